@@ -1,12 +1,12 @@
 """For programs: our lossless JSON, and JSON-LD."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
 
 from cm_core.formats.exports.contents import Contents, Page
+from cm_core.formats.exports.controls import json_text
 from cm_core.model import Message
 from cm_core.vocab import FORMAT
 
@@ -25,7 +25,7 @@ _TERMS = ("type", "relevance", "confidence", "private", "source", "source_date",
 def lossless(contents: Contents) -> Iterator[str]:
     """A record a line, so that it can be written and read as a stream."""
     about = {"format": "context-memory", "version": FORMAT, "workspace": contents.workspace, "exported": contents.at}
-    yield _json(about).removesuffix("}")
+    yield json_text(about).removesuffix("}")
     yield from _list("notes", map(_note, contents.pages))
     yield from _list("relations", contents.relations)
     yield from _list("messages", map(_message, contents.messages()))
@@ -41,7 +41,7 @@ def linked(contents: Contents) -> Iterator[str]:
     edges: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for source, relation, target in contents.edges:
         edges[source]["isPartOf" if relation == "parent" else f"rel:{quote(relation)}"].append(address(target))
-    yield _json({"@context": _CONTEXT}).removesuffix("}")
+    yield json_text({"@context": _CONTEXT}).removesuffix("}")
     yield from _list(
         "@graph",
         (
@@ -69,9 +69,5 @@ def _message(said: Message) -> dict[str, Any]:
 
 def _list(name: str, records: Iterable[Any]) -> Iterator[str]:
     yield f',\n"{name}": ['
-    yield from (f"{',' * bool(position)}\n{_json(record)}" for position, record in enumerate(records))
+    yield from (f"{',' * bool(position)}\n{json_text(record)}" for position, record in enumerate(records))
     yield "\n]"
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)

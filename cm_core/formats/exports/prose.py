@@ -1,10 +1,10 @@
 """For readers and for language models: one Markdown document, and plain chunks."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 
 from cm_core import relations
+from cm_core.formats.exports import controls
 from cm_core.formats.exports.contents import Contents
 from cm_core.model import Note
 from cm_core.text import chunks as chunking
@@ -14,6 +14,10 @@ _CHARACTERS = 1200
 
 
 def document(contents: Contents) -> Iterator[str]:
+    return map(controls.spelled_out, _document(contents))
+
+
+def _document(contents: Contents) -> Iterator[str]:
     around: dict[str, list[str]] = defaultdict(list)
     for source, relation, target in contents.edges:
         around[source].append(f"{relation}: {_named(contents.knowledge[target].note)}")
@@ -46,11 +50,7 @@ def chunks(contents: Contents) -> Iterator[str]:
             opening = f"As of {note.as_of or note.date}: {f'({status}) ' * (status != 'active')}{named}"
             metadata = about | {"status": status, "workspace": contents.workspace}
             chunk = {"id": f"{note.id}:{position}", "note_id": note.id, "text": (opening + piece).strip()}
-            yield json.dumps(chunk | {"metadata": metadata}, ensure_ascii=False).translate(_BREAKS) + "\n"
-
-
-# Some readers of JSON Lines take these for the end of a line.
-_BREAKS = {0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}
+            yield controls.json_text(chunk | {"metadata": metadata}) + "\n"
 
 
 def _packed(text: str) -> list[str]:

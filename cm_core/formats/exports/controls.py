@@ -1,0 +1,20 @@
+"""Keeps control characters out of an export, where they would steer the terminal that shows it."""
+
+import json
+import re
+
+# All but the tab and the line feed.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# JSON allows these as they are. Some readers of JSON Lines take the last two for the end of a line.
+_LEFT_BY_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
+
+
+def spelled_out(text: str) -> str:
+    """As the command line shows them."""
+    return _CONTROLS.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+
+
+def json_text(value: object, indent: str | None = None) -> str:
+    """It parses to the same value."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    return _LEFT_BY_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
