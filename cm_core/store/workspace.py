@@ -10,7 +10,7 @@ from typing import Any
 
 from cm_core.config import Home, bundled, read_toml
 from cm_core.errors import BadInput, StoreError
-from cm_core.store import bindings, files
+from cm_core.store import bindings, files, vault_presence
 from cm_core.store.bindings import Binding
 from cm_core.vocab import FORMAT, GLOBAL
 
@@ -95,8 +95,8 @@ class Workspace:
         self.check_format()
         if self.vault and not self._vault_is_present(self.vault):
             raise StoreError(
-                f"The vault {self.vault} is missing or empty. Mount its drive, or, if it has moved, "
-                f'run: cm init "{self.name}" --path NEW_PLACE'
+                f"The vault {self.vault} is missing or empty. Mount its drive, or, if it is meant to be empty, "
+                f'put a first note into it. If it has moved, run: cm init "{self.name}" --path NEW_PLACE'
             )
 
     @property
@@ -139,13 +139,10 @@ class Workspace:
             raise StoreError(f"{link} is a symbolic link, which could lead anywhere. Remove it, or make it real.")
 
     def _vault_is_present(self, vault: Path) -> bool:
-        try:
-            names = os.listdir(vault)
-        except OSError:
-            return False
-        # A drive that is not mounted leaves its mount point behind, as an empty folder.
-        has_history = (self.path / ".vault.git" / "logs").exists()
-        return not has_history or any(name == ".obsidian" or not name.startswith(".") for name in names)
+        if not self.exists:
+            # It was deleted meanwhile, and a record of its vault must not bring its folder back.
+            return vault.is_dir()
+        return vault_presence.is_present(vault, self.local / vault_presence.FILE, self.path / ".vault.git")
 
 
 def is_name(name: str) -> bool:
