@@ -52,7 +52,8 @@ class Daemon:
     def ask(self, operation: str, result: type[T], seconds: float | None, **arguments: object) -> T:
         """Calls a daemon that is already up, and waits for at most this long."""
         deadline = None if seconds is None else time.monotonic() + seconds
-        signature = wire.signature(self.home, settings := self.home.settings())
+        settings = self.home.settings()
+        signature = wire.signature(self.home)
         request = {"operation": operation, "signature": signature, "build": wire.build(), "arguments": arguments}
         # Whoever started the daemon may not have had the providers' keys.
         variables = (role.key_variable for role in settings.roles)

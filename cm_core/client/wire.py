@@ -10,7 +10,6 @@ from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from cm_core.config import Home, short_hash
-from cm_core.settings import Settings
 from cm_core.version import VERSION
 
 
@@ -22,14 +21,18 @@ def log_path(home: Home) -> Path:
     return home.state / "daemon.log"
 
 
-def signature(home: Home, settings: Settings) -> str:
-    """Equal for a client and a daemon that would behave alike."""
-    return short_hash(repr((home, settings)))
+def signature(home: Home) -> str:
+    """Equal for a client and a daemon that use the same places. Every version must work it out alike.
+
+    The settings are no part of it, since each version knows others. The daemon sees for itself that they have changed.
+    """
+    places = (home.path, home.state, home.cache, home.database_url, home.postgres_bin)
+    return short_hash(json.dumps([str(place or "") for place in places]))
 
 
 @cache
 def build() -> list[list[int]]:
-    """Orders copies of the package by age. A `git pull` changes the code more often than the version."""
+    """Orders copies of the package: by version, and within one by the files' times, which a `git pull` changes."""
     newest = 0
     folders = [os.path.dirname(os.path.dirname(__file__))]
     while folders:

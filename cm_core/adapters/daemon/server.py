@@ -12,12 +12,18 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from cm_core import process
-from cm_core.client import wire
+from cm_core.client import first_release, wire
 from cm_core.config import Home
 from cm_core.errors import ContextMemoryError, Unavailable, reason
 from cm_core.model import Progress
 from cm_core.ops.engine import Engine
 from cm_core.settings import Settings
+from cm_core.version import VERSION
+
+_UPGRADE = (
+    f"the daemon is of the newer version {VERSION}, and cannot answer this older one. "
+    "Upgrade Context Memory here, or run cm daemon stop"
+)
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +33,7 @@ class Server:
         self._home, self._settings, self._listener = home, settings, listener
         self._lock_file = os.fstat(lock)
         self._socket_file = _stat(wire.socket_path(home))
-        self._signature = wire.signature(home, settings)
+        self._signatures = {wire.signature(home), first_release.signature(home, settings)}
         self._ending = threading.Event()
         self._clients: set[socket.socket] = set()
         self._last_used = time.monotonic()
@@ -100,10 +106,16 @@ class Server:
 
         if request["operation"] == "pid":
             return {"result": os.getpid()}
-        if request["signature"] != self._signature or request["build"] > wire.build():
+        if request["build"] > wire.build() or self._settings_have_changed():
             return {"outdated": True}
+        is_older_version = request["build"][0] < wire.build()[0]
+        if request["signature"] not in self._signatures:
+            # If an older version replaced this daemon, the two would do so in turn.
+            return {"error": [Unavailable.code, _UPGRADE]} if is_older_version else {"outdated": True}
         os.environ.update(request.get("keys", {}))
         try:
+            if request["operation"] == "search" and is_older_version:
+                self._look_for_writes([*request["arguments"]["notes"], *request["arguments"]["messages"]])
             operation = getattr(self._engine, request["operation"])
             return {"result": operation(**wire.decode_arguments(operation, request["arguments"]), report=report)}
         except ContextMemoryError as error:
@@ -112,7 +124,20 @@ class Server:
             raise
         except Exception as error:
             log.exception("%s failed", request["operation"])
-            return {"error": [Unavailable.code, f"the daemon failed: {reason(error)}. See {wire.log_path(self._home)}"]}
+            failure = f"the daemon failed: {reason(error)}. See {wire.log_path(self._home)}"
+            return {"error": [Unavailable.code, _UPGRADE if is_older_version else failure]}
+
+    def _settings_have_changed(self) -> bool:
+        try:
+            return self._home.settings() != self._settings
+        except ContextMemoryError:
+            return True
+
+    def _look_for_writes(self, workspaces: list[str]) -> None:
+        """Each version notes its writes in a catalog of its own, so those of another are found only in the files."""
+        for name in set(workspaces):
+            for mirror in self._engine.indexer.both(name):
+                mirror.reconcile(None)
 
 
 def _stat(file: Path) -> os.stat_result | None:
