@@ -14,7 +14,7 @@ from cm_core.indexer import nearest
 from cm_core.indexer.backlog import Backlog
 from cm_core.indexer.indexer import Indexer
 from cm_core.ops import enrich, eval_drift
-from cm_core.store import archive, git, runs, topics, usage
+from cm_core.store import archive, git, runs, topics, unsaid, usage
 from cm_core.store import catalog as catalogs
 from cm_core.store.workspace import Workspace
 
@@ -74,6 +74,7 @@ class Upkeep:
         job.done_for, job.not_before = state, began + max(pause, pace * (time.monotonic() - began))
 
     def _daily(self, workspace: Workspace) -> None:
+        unsaid.expire(workspace)
         # `abs`, because a clock that was wrong must not put this off for years.
         if abs(time.time() - (last := usage.load(workspace).at)) >= _DAY:
             usage.fold(workspace)
