@@ -134,7 +134,10 @@ def test_salience_rises_with_use_fades_and_ranks_only_if_switched_on(live):
 def test_the_daemon_catches_up_on_consolidation_and_backups(memory, place):
     memory.get(memory.add("Text").id)
     place.configure(f'[backup]\nfolder = "{place.folder}/backups"\n')
-    old = [write(place.folder / f"backups/project-2020010{day}T000000.000Z.zip", "") for day in range(1, 9)]
+    made = Path(memory.backup().path)
+    mark = made.name.partition("Z")[2]
+    old = [write(made.with_name(f"project-2020010{day}T000000.000Z{mark}"), made.read_bytes()) for day in range(1, 9)]
+    made.unlink()
     foreign = write(place.folder / "backups/project-2.zip", "")
     for file in old:
         os.utime(file, (time.time() - 2 * 86400,) * 2)

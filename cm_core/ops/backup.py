@@ -26,7 +26,7 @@ def backup(caller: Caller, output: PathLike | None = None) -> Backup:
         elif target.is_dir() or not target.suffix:
             target, warnings = archive.write_in(workspace, target, keep=None)
         elif target.exists() and target not in archive.known(workspace):
-            raise Conflict(f"{target} exists, and is no backup of this workspace. Choose another name.")
+            raise Conflict(f"{target} exists, and is not this machine's backup of this workspace. Choose another name.")
         else:
             warnings = archive.write(workspace, target)
     except Unavailable as error:
@@ -52,7 +52,13 @@ def restore_backup(caller: Caller, file: PathLike, *, path: PathLike | None = No
             archive.check_out(repositories[archive.DIALOGUE], folder / archive.DIALOGUE)
         if path is not None:
             files.make_folders(vault := caller.locate(path))
-            workspaces.attach(caller, workspace, vault, str(about["notes_folder"]).removeprefix(VAULT))
+            workspace = workspaces.attach(caller, workspace, vault, str(about["notes_folder"]).removeprefix(VAULT))
             archive.check_out(repositories[VAULT], vault)
-        folder.replace(workspace.path)
-    return workspaces.init(replace(caller, name=workspace.name))
+        archive.install(workspace, folder, about)
+    restored = workspaces.init(replace(caller, name=workspace.name))
+    warnings = list(restored.warnings)
+    if about["lacking"]:
+        warnings.append(f"When this backup was made, {about['lacking']:,} of the workspace's files were left out.")
+    if command := archive.offered_remotes(workspace):
+        warnings.append(f"The backup names remotes, which are not connected. If they are yours, run: {command}")
+    return replace(restored, warnings=warnings)

@@ -205,13 +205,15 @@ def _backups(caller: Caller) -> Findings:
         yield "optional", "There is none.", "cm backup writes one, and [backup] folder in config.toml one a day."
         return
     newest = max(made, key=lambda file: file.stat().st_mtime)
-    archive.manifest(newest)
+    lacking = archive.manifest(newest)["lacking"]
     is_old = (days := int(time.time() - newest.stat().st_mtime) // 86400) > _OLD_BACKUP_DAYS
     yield (
         "warning" if is_old else "ok",
         f"The newest is {days} days old: {newest}",
         "Run cm backup." if is_old else None,
     )
+    if lacking:
+        yield "optional", f"It lacks {lacking:,} of the workspace's files.", "cm backup names them, and says why."
 
 
 def _disk(caller: Caller) -> Findings:

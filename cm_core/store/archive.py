@@ -2,55 +2,56 @@
 
 import json
 import os
-import re
 import shutil
 import tempfile
 import zipfile
 import zlib
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from cm_core.config import Home, absolute
-from cm_core.errors import BadInput, StoreError, Unavailable, reason
+from cm_core.errors import StoreError, Unavailable, reason
+from cm_core.store import (
+    archive_gaps,
+    archive_manifest,
+    archive_owners,
+    archive_remotes,
+    dialogue,
+    files,
+    git,
+    hand_edits,
+    incoming,
+    search_log,
+    unsaid,
+    vault_presence,
+)
 from cm_core.store import catalog as catalogs
-from cm_core.store import dialogue, files, git, hand_edits, incoming, search_log
+from cm_core.store.archive_manifest import manifest as manifest
+from cm_core.store.archive_owners import default_folder as default_folder
+from cm_core.store.archive_owners import doubtful as doubtful
+from cm_core.store.archive_owners import known as known
+from cm_core.store.archive_owners import of as of
+from cm_core.store.archive_remotes import offered_remotes as offered_remotes
 from cm_core.store.git import Repository
 from cm_core.store.workspace import SETTINGS, VAULT, Workspace
 from cm_core.vocab import FORMAT
 
 KEPT = 7
-_MANIFEST, _LOCAL, _LEDGER = "manifest.json", "local/", "backups.txt"
+_LOCAL = "local/"
 DIALOGUE = "dialogue/"
 _BUNDLES = {"": "notes.bundle", VAULT: "vault.bundle", DIALOGUE: "dialogue.bundle"}
 _GIT_FOLDERS = {"": ".git", VAULT: ".vault.git", DIALOGUE: "dialogue/.git"}
-
-
-def default_folder(home: Home) -> Path:
-    configured = home.settings().backup_folder
-    return absolute(home.path / os.path.expanduser(configured)) if configured else home.path / ".backups"
-
-
-def of(workspace: Workspace, folder: Path) -> list[Path]:
-    """The archives in a folder that we named for this workspace, oldest first."""
-    named = re.compile(rf"{re.escape(workspace.name)}-\d{{8}}T\d{{6}}\.\d{{3}}Z\.zip")
-    return sorted(file for file in (folder.iterdir() if folder.is_dir() else ()) if named.fullmatch(file.name))
-
-
-def known(workspace: Workspace) -> list[Path]:
-    """Every archive of this workspace that still lies where we wrote it."""
-    written = os.fsdecode(files.read(workspace.local / _LEDGER) or b"").splitlines()
-    named = of(workspace, default_folder(workspace.home))
-    # A clone can bring a list of its own, and what is on it may get deleted.
-    return sorted({*named, *(file for file in map(Path, written) if file.is_file() and _is_of(workspace, file))})
+# The first two would outlive a forget in a backup. The others are made anew by a restore.
+_LEFT_OUT = (search_log.FILE, unsaid.FILE, vault_presence.FILE, archive_remotes.FILE)
 
 
 def write_in(workspace: Workspace, folder: Path, *, keep: int | None = KEPT) -> tuple[Path, list[str]]:
-    target = folder / f"{workspace.name}-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}"
-    warnings = write(workspace, target := target.with_name(f"{target.name[:-3]}Z.zip"))
-    for old in [file for file in of(workspace, folder) if file != target][: 1 - keep] if keep else ():
-        old.unlink()
+    target = folder / archive_owners.new_name(workspace)
+    warnings = write(workspace, target)
+    if keep:
+        newest_first = [file for file in reversed(of(workspace, folder)) if file != target]
+        for old in newest_first[keep - 1 :]:
+            old.unlink(missing_ok=True)
     return target, warnings
 
 
@@ -58,37 +59,19 @@ def write(workspace: Workspace, target: Path) -> list[str]:
     """The file appears only after it has been unpacked again and found whole. Returns warnings."""
     with catalogs.opened(workspace) as catalog, workspace.lock_history():
         warnings = hand_edits.commit(catalog)
-        if left := hand_edits.uncommitted(catalog):
-            warnings.append(
-                f"The backup lacks what is not committed in {len(left)} files, such as {left[0]}. See cm status."
-            )
+        gaps = archive_gaps.find(workspace, hand_edits.uncommitted(catalog))
         files.make_folders(target.parent)
         with tempfile.TemporaryDirectory(prefix=".cm-backup-", dir=target.parent) as scratch:
             packed = Path(scratch, "archive.zip")
             with open(packed, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
                 with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-                    _pack(workspace, archive, Path(scratch))
+                    _pack(workspace, archive, Path(scratch), lacking=sum(map(len, gaps.values())))
                 stream.flush()
                 os.fsync(stream.fileno())
             unpack(packed, Path(scratch, "check"))
             packed.replace(target)
-        ledger = "".join(f"{file}\n" for file in {*known(workspace), target})
-        files.write(workspace.local / _LEDGER, os.fsencode(ledger))
-    return warnings
-
-
-def manifest(file: Path) -> dict[str, Any]:
-    try:
-        with zipfile.ZipFile(file) as archive:
-            about = dict(json.loads(archive.read(_MANIFEST)))
-        about["workspace"], about["heads"] = str(about["workspace"]), dict(about["heads"])
-    except (OSError, zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError) as error:
-        raise BadInput(f"{file} is no backup of Context Memory, or is damaged: {reason(error)}.") from error
-    if about.get("format") != FORMAT:
-        raise StoreError(
-            f"{file} has format {about.get('format')}, and this version reads {FORMAT}. Upgrade Context Memory."
-        )
-    return about
+        archive_owners.record(workspace, target)
+    return warnings + archive_gaps.warnings(workspace, gaps)
 
 
 def unpack(file: Path, folder: Path) -> dict[str, Repository]:
@@ -102,7 +85,8 @@ def unpack(file: Path, folder: Path) -> dict[str, Repository]:
                     repository = Repository(folder / _GIT_FOLDERS[prefix], (folder / _GIT_FOLDERS[prefix]).parent)
                     repositories[prefix] = _unbundle(archive, name, repository, *about["heads"][name])
             local = (name for name in archive.namelist() if name.startswith(_LOCAL) and incoming.is_plain(name))
-            files.write_all({folder / ".cm" / name.removeprefix(_LOCAL): archive.read(name) for name in local})
+            wanted = (name for name in local if _travels(Path(name).name))
+            files.write_all({folder / ".cm" / name.removeprefix(_LOCAL): archive.read(name) for name in wanted})
         if SETTINGS not in repositories[""].tree("HEAD"):
             raise KeyError(SETTINGS)
     except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, Unavailable) as error:
@@ -117,14 +101,24 @@ def check_out(repository: Repository, root: Path) -> None:
     incoming.put(root, {path: blobs[name] for path, name in tree.items()})
 
 
-def _is_of(workspace: Workspace, file: Path) -> bool:
-    try:
-        return bool(manifest(file)["workspace"] == workspace.name)
-    except (BadInput, StoreError):
-        return False
+def install(workspace: Workspace, folder: Path, about: dict[str, Any]) -> None:
+    """Make the folder into which an archive was unpacked the workspace's. The caller holds the lock."""
+    local = folder / workspace.local.name
+    if not archive_owners.is_from_here(workspace, about):
+        # It lists the backups of another machine, or of the workspace that this is a copy of.
+        (local / archive_owners.LEDGER).unlink(missing_ok=True)
+    if workspace.vault and _BUNDLES[VAULT] in about["heads"]:
+        vault_presence.accept(workspace.vault, local / vault_presence.FILE)
+    archive_remotes.offer(local, about.get("remotes"))
+    folder.replace(workspace.path)
 
 
-def _pack(workspace: Workspace, archive: zipfile.ZipFile, scratch: Path) -> None:
+def _travels(name: str) -> bool:
+    """Whether a file of `.cm/` goes into a backup, and comes out of one."""
+    return name not in _LEFT_OUT and not name.endswith(files.TEMPORARY)
+
+
+def _pack(workspace: Workspace, archive: zipfile.ZipFile, scratch: Path, lacking: int) -> None:
     heads = {}
     with dialogue.lock(workspace):
         dialogue.commit(workspace)
@@ -135,13 +129,20 @@ def _pack(workspace: Workspace, archive: zipfile.ZipFile, scratch: Path) -> None
                 heads[_BUNDLES[prefix]] = [repository.branch(), head]
         for file in sorted(workspace.local.rglob("*")):
             with suppress(FileNotFoundError):
-                # What was searched for would outlive a forget here.
-                if file.is_file() and not file.is_symlink() and file.name != search_log.FILE:
+                if file.is_file() and not file.is_symlink() and _travels(file.name):
                     archive.writestr(_LOCAL + file.relative_to(workspace.local).as_posix(), file.read_bytes())
     for name in heads:
         archive.write(scratch / name, name, zipfile.ZIP_STORED)
-    about = {"format": FORMAT, "workspace": workspace.name, "notes_folder": workspace.notes_folder, "heads": heads}
-    archive.writestr(_MANIFEST, json.dumps(about, indent=2))
+    about = {
+        "format": FORMAT,
+        **archive_owners.identity(workspace),
+        "notes_folder": workspace.notes_folder,
+        "heads": heads,
+        "remotes": archive_remotes.for_manifest(workspace),
+        # Only their number: a file's name would outlive a forget here.
+        "lacking": lacking,
+    }
+    archive.writestr(archive_manifest.FILE, json.dumps(about, indent=2))
 
 
 def _unbundle(archive: zipfile.ZipFile, name: str, repository: Repository, branch: str, head: str) -> Repository:
