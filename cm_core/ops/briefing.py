@@ -9,7 +9,7 @@ from cm_core.errors import ContextMemoryError, reason
 from cm_core.model import DaemonStatus
 from cm_core.ops import capture, context
 from cm_core.ops.caller import Caller
-from cm_core.store import bindings, commits, erasing, hook_state, runs
+from cm_core.store import bindings, commits, erasing, hook_state, runs, unsaid
 from cm_core.store import catalog as catalogs
 from cm_core.store.hook_state import HookState
 from cm_core.text import dates, naming, quoting
@@ -26,6 +26,7 @@ def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
     """The text for the agent, and what its user should see too. After a compaction, the session is not new."""
     notices, recalled = [], ""
     try:
+        unsaid.expire_all(caller.home)
         workspace = caller.workspace()
         if is_new:
             HookState(workspace, session).write("started", [dates.stamp(datetime.now(UTC))])
@@ -40,6 +41,7 @@ def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
         whole = re.findall(r'(?m)^- \[([\w-]+), .*[^…]"$', recalled)
         HookState(workspace, session).write("seen", [*map(short_hash, whole)], append=True)
     except (ContextMemoryError, OSError) as error:
+        hook_state.log_failure(caller.home, "SessionStart", error)
         notices = [_unwell(reason(error))]
     return f"{_opening(notices)}\n{recalled}".strip(), " ".join(notices)
 

@@ -1,7 +1,11 @@
 """Keeps the new part of an agent's transcript. It needs no daemon."""
 
+import json
+import math
+import time
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from cm_core.config import short_hash
@@ -12,59 +16,115 @@ from cm_core.model import Capture
 from cm_core.ops import messages, sessions
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft
-from cm_core.store import bindings, unsaid
+from cm_core.store import capture_switch, hook_state, unsaid
+from cm_core.store.capture_switch import Pause
 from cm_core.store.hook_state import HookState
-from cm_core.text import dates, encoding
+from cm_core.text import encoding
 
 _BATCH = 500
 
 
+@dataclass
+class _Position:
+    """How far a transcript has been read. What comes after `offset` was written after the time `read_at`."""
+
+    file: str
+    offset: int = 0
+    read_at: float = 0
+
+    @classmethod
+    def load(cls, state: HookState, file: str, size: int) -> "_Position":
+        with suppress(ValueError):
+            known, offset, read_at = [*state.read("offset"), "0"][:3]
+            if known == file and 0 <= int(offset) <= size:
+                return cls(file, int(offset), float(read_at))
+        return cls(file)
+
+    def save(self, state: HookState) -> None:
+        state.write("offset", [self.file, str(self.offset), str(self.read_at)])
+
+
 def capture(caller: Caller, on: bool | None = None) -> Capture:
     """Say whether hooks keep this workspace's conversations on this machine, or switch that."""
-    name = caller.workspace().name
-    is_on = bindings.load(caller.home)["capture"].get(name) is not False
-    if on is not None and on != is_on:
-        # The time, so that what was said while it was off stays out.
-        bindings.save(caller.home, "capture", {name: on and dates.stamp(datetime.now(UTC) + timedelta(seconds=1))})
-    return Capture(name, is_on if on is None else on)
+    workspace = caller.workspace()
+    if on is not None:
+        capture_switch.turn(workspace, on=on)
+    return Capture(workspace.name, capture_switch.is_on(workspace))
 
 
 def take(caller: Caller, session: str, transcript: Path) -> None:
     workspace = caller.workspace()
-    if (since := bindings.load(caller.home)["capture"].get(workspace.name, "")) is False or not transcript.is_file():
+    is_forgotten = unsaid.checker(workspace)
+    unsaid.expire(workspace)
+    if not transcript.is_file():
+        return
+    # These come before the switch is read, since it may be turned off while the transcript grows.
+    now, size = time.time(), transcript.stat().st_size
+    pauses = capture_switch.pauses(workspace)
+    if _began_while_off(caller, session, pauses):
         return
     state, draft = HookState(workspace, session), Draft(caller.today)
-    is_forgotten = unsaid.checker(workspace)
     with transcript.open("rb") as stream:
         # The offset holds only for the same file, and the same workspace behind it.
-        start = short_hash(repr((transcript, stream.readline(2000), workspace.exists and workspace.id)))
-        known, offset = [*state.read("offset"), "", ""][:2]
-        done = int(offset) if known == start and offset.isdigit() and int(offset) <= transcript.stat().st_size else 0
-        stream.seek(done)
+        file = short_hash(repr((transcript, stream.readline(2000), workspace.exists and workspace.id)))
+        position = _Position.load(state, file, size)
+        stream.seek(position.offset)
         batch: list[Said] = []
-        for line in stream:
+        while data := stream.readline(max(size - stream.tell(), 0)):
             with suppress(BadInput):
-                said = formats.parse(encoding.decode(line)[0], session)
-                is_wanted = said and (said.at or "9") >= since and not is_forgotten(said.text, said.at or "")
-                if said and is_wanted and (checked := messages.check(said, draft)):
-                    batch.append(checked)
+                line = encoding.decode(data)[0]
+                said = formats.parse(line, session)
+                if said and not _was_off(said, line, pauses, position.read_at):
+                    checked = messages.check(said, draft)
+                    if checked and not is_forgotten(said.text, said.at or ""):
+                        batch.append(checked)
             # A line with no end may still be being written, and is read again.
-            done += len(line) * line.endswith(b"\n")
+            if data.endswith(b"\n"):
+                position.offset += len(data)
             if len(batch) >= _BATCH:
                 messages.store(caller, batch)
-                state.write("offset", [start, str(done)])
+                position.save(state)
                 batch = []
-        if batch:
-            messages.store(caller, batch)
-        state.write("offset", [start, str(done)])
+    if batch:
+        messages.store(caller, batch)
+    if position.offset == size:
+        position.read_at = now
+    position.save(state)
 
 
 def end(caller: Caller, session: str) -> None:
     with suppress(ContextMemoryError):
         caller.daemon.ask("session", object, 0.2, name=session, is_open=False)
     workspace = caller.workspace()
-    if capture(caller).capture and messages.has(workspace, session):
+    if capture_switch.is_on(workspace) and messages.has(workspace, session):
         started = next(iter(HookState(workspace, session).read("started")), None)
         sessions.session(
             caller, f"{session} {started or ''}".strip(), conversations=[session], end=True, _started=started
         )
+
+
+def _began_while_off(caller: Caller, session: str, pauses: list[Pause]) -> bool:
+    """Whether capture has been off since before a hook first saw the session. Its transcript is then not even read."""
+    if not pauses or pauses[-1].end != math.inf:
+        return False
+    beginning = hook_state.beginning(caller.home, session)
+    return beginning is None or beginning.at >= pauses[-1].start
+
+
+def _was_off(said: Said, line: str, pauses: list[Pause], read_at: float) -> bool:
+    """Whether it may have been said while capture was off."""
+    if not pauses:
+        return False
+    earliest, latest = _span(said.at, line) if said.at else (read_at, math.inf)
+    return any(pause.overlaps(earliest, latest) for pause in pauses)
+
+
+def _span(at: str, line: str) -> tuple[float, float]:
+    """A message's time is cut to the second, in which the switch may have moved. Claude Code's line is more exact."""
+    with suppress(ValueError, KeyError, TypeError):
+        stamp = json.loads(line)["timestamp"]
+        exact = datetime.fromisoformat(stamp)
+        if exact.tzinfo and "." in stamp:
+            return exact.timestamp(), exact.timestamp() + 0.001
+    second = datetime.fromisoformat(at).timestamp()
+    return second, second + 1

@@ -16,7 +16,7 @@ from cm_core.errors import StoreError, reason
 from cm_core.store import files
 from cm_core.vocab import GLOBAL
 
-# `capture` holds false, or the time at which it was switched on again.
+# `capture` holds false, or the time at which it was switched on again. See `capture_switch`.
 _SECTIONS = ("repositories", "folders", "vaults", "capture", "briefed")
 
 
