@@ -21,7 +21,7 @@ print(*project["dependencies"], *extras, sep="\\n")
 
 
 def build(folder: str, ready: str, root: str, extras: List[str]) -> None:
-    _make_folder(os.path.dirname(folder))
+    make_folder(os.path.dirname(folder))
     python = os.path.join(folder, "bin", "python")
     with open(folder + ".lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -81,10 +81,10 @@ def _call(command: List[str], folder: str = "/") -> str:
     return done.stdout.decode()
 
 
-def _make_folder(folder: str) -> None:
+def make_folder(folder: str) -> None:
     """Root runs Postgres from this cache under another account, which has to pass through."""
     if not os.path.isdir(folder):
-        _make_folder(os.path.dirname(folder))
+        make_folder(os.path.dirname(folder))
         os.makedirs(folder, 0o700, exist_ok=True)
         if os.geteuid() == 0:
             os.chmod(folder, 0o711)

@@ -12,13 +12,22 @@ if False:  # Importing `typing` would double what this launcher costs.
 
 ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 _READY = ".complete"
+_CALL = "import sys; sys.path.insert(0, %(root)a); import %(module)s as m; m.main()"
+# A checkout that is half updated must not fail a prompt.
+_CALL_AS_HOOK = (
+    "try: " + _CALL + "\n"
+    "except Exception as error: sys.path.insert(0, %(root)a + '/scripts'); import _hook_log; _hook_log.give_up(error)"
+)
 
 
 def cm() -> "NoReturn":
     arguments = sys.argv[1:]
-    if arguments[:1] in (["hook"], ["mcp"]) and not {"-h", "--help"} & set(arguments) and not _ready_python([]):
+    wants_help = {"-h", "--help"} & set(arguments)
+    if arguments[:1] == ["hook"] and not wants_help:
+        _hook(arguments)
+    if arguments[:1] == ["mcp"] and not wants_help and not _ready_python([]):
         _build_in_background()
-        (_hook_meanwhile if arguments[0] == "hook" else _serve_meanwhile)(arguments)
+        _serve_meanwhile(arguments)
     _run("cm_core.adapters.cli", arguments)
 
 
@@ -63,7 +72,21 @@ def _run(module: str, arguments: "List[str]") -> "NoReturn":
     os.execv(command[0], command)
 
 
-def _command(module: str, arguments: "List[str]") -> "List[str]":
+def _hook(arguments: "List[str]") -> "NoReturn":
+    """It exits 0, whatever fails."""
+    try:
+        if not _ready_python([]):
+            _build_in_background()
+            _hook_meanwhile()
+        command = _command("cm_core.adapters.cli", arguments, _CALL_AS_HOOK)
+        os.execv(command[0], command)
+    except Exception as error:
+        import _hook_log
+
+        _hook_log.give_up(error)
+
+
+def _command(module: str, arguments: "List[str]", call: str = _CALL) -> "List[str]":
     # The user's own project may have set these for a different Python.
     for name in ("PYTHONPATH", "PYTHONHOME"):
         os.environ.pop(name, None)
@@ -74,7 +97,7 @@ def _command(module: str, arguments: "List[str]") -> "List[str]":
         # Compiling on every start would take longer than a hook has. The checkout may be read-only.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = os.path.join(folder, "bytecode")
-    code = "import sys; sys.path.insert(0, %a); import %s as m; m.main()" % (ROOT, module)
+    code = call % {"root": ROOT, "module": module}
     return [python, "-P", "-c", code] + arguments
 
 
@@ -86,11 +109,12 @@ def _build_in_background() -> None:
     subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True)
 
 
-def _hook_meanwhile(arguments: "List[str]") -> "NoReturn":
+def _hook_meanwhile() -> "NoReturn":
     """The transcript stays where it is, so a later hook captures what this one cannot."""
     import json
 
-    if b'"SessionStart"' in sys.stdin.buffer.read():
+    event = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+    if event["hook_event_name"] == "SessionStart":
         line = (
             "Context Memory is setting itself up in the background. If this stays so, run: %s/scripts/cm status" % ROOT
         )

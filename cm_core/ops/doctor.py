@@ -16,7 +16,7 @@ from cm_core.model import Check, Diagnosis
 from cm_core.ops import indexing, setup, status
 from cm_core.ops.caller import Caller
 from cm_core.providers import models
-from cm_core.store import archive, commits, git, hand_edits
+from cm_core.store import archive, commits, git, hand_edits, hook_state
 from cm_core.store import catalog as catalogs
 from cm_core.text.naming import shorten
 
@@ -198,6 +198,9 @@ def _hooks(caller: Caller) -> Findings:
         yield "ok", f"Claude Code has them from {'the plugin' if is_plugin else 'cm setup'}.", None
     else:
         yield "optional", "Claude Code's user settings have none of ours.", "cm setup claude-code adds them."
+    if failures := hook_state.recent_failures(caller.home):
+        remedy = f"{hook_state.failures_log(caller.home)} lists them. Delete that file to clear this warning."
+        yield "warning", f"Failures in the last seven days: {len(failures)}. The latest: {failures[-1]}", remedy
 
 
 def _backups(caller: Caller) -> Findings:
