@@ -125,7 +125,9 @@ def test_a_transcript_that_is_captured_twice_resumed_or_imported_is_stored_once(
     write(resumed.transcript, first.transcript.read_text().replace(first.id, resumed.id))
     resumed.answer("Hi again")
     assert memory.import_(first.transcript).messages == 0
-    assert texts(memory) == ["Hello", "Hi", "Hi again"]
+    # Times are kept to the second, and two conversations have no order within one.
+    assert [message.text for message in memory.messages(first.id).messages] == ["Hello", "Hi"]
+    assert [message.text for message in memory.messages(resumed.id).messages] == ["Hi again"]
     assert memory.status().daemon.pid is None
     memory.forget(first.id, yes=True)
     write(first.transcript, first.transcript.read_text().replace(first.id, "another"))
@@ -150,7 +152,6 @@ def test_what_is_said_while_capture_is_off_is_never_captured(talk, project):
     conversation.answer("Off the record")
     conversation.end()
     cm("capture", "on", cwd=project)
-    time.sleep(1.1)
     conversation.answer("On the record")
     assert texts(Memory(folder=project)) == ["On the record"]
 
