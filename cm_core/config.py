@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,11 @@ def absolute(path: str | os.PathLike[str]) -> Path:
 
 def short_hash(text: str, length: int = 12) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:length]
+
+
+def time_zone() -> str:
+    """Differs between processes for which a moment can fall on different days."""
+    return f"{time.tzname}{time.timezone}"
 
 
 def bundled(name: str) -> Path:

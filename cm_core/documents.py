@@ -19,7 +19,9 @@ from cm_core.model import Message, Note
 from cm_core.text import chunks, periods, terms
 
 # Raise this when chunks, terms or postings come out differently. Keywords are then indexed again.
-RECIPE = 4
+RECIPE = 5
+# Ends the path of a note's second document, which has the text in <private> tags too.
+WITH_SPANS = "#private"
 
 POSITION_BITS = 20
 _KEY_SHIFT, _HEAD_SHIFT, _COUNT_SHIFT = 18, 17, 10

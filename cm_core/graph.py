@@ -72,3 +72,8 @@ def _trail(before: dict[str, str | None], last: str) -> list[str]:
     while (earlier := before[trail[-1]]) is not None:
         trail.append(earlier)
     return trail
+
+
+def centres(groups: Iterable[list[str]]) -> dict[str, str]:
+    """For each note that is not alone in its community, the most central one of that."""
+    return {each: group[0] for group in groups if len(group) > 1 for each in group}

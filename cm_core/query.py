@@ -1,8 +1,8 @@
 """What a search asks for, and which notes are valid on a given day."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from cm_core.model import Hit, Note
 from cm_core.vocab import RECORDS
@@ -23,6 +23,8 @@ class Filter:
     private: bool = True
     kind: str | None = None
     today: str = ""
+    # For notes from the index, which does not know what is private through another note.
+    is_private: Callable[[Note], bool] | None = None
 
     @property
     def narrows(self) -> bool:
@@ -35,18 +37,23 @@ class Filter:
 
     def admits_time(self, first: str, last: str = "") -> bool:
         """For a message, or for a run of them."""
-        ends = filter(None, (self.until, self.as_of))
-        return (self.since or "") <= (last or first)[:10] and all(first[:10] <= end for end in ends)
+        if self.since and day_of(last or first) < self.since:
+            return False
+        return all(day_of(first) <= end for end in (self.until, self.as_of) if end)
 
     def admits(self, note: Note) -> bool:
         return (
             self.is_in_time(note)
-            and (self.private or not note.private)
             and (note.type in self.types if self.types else note.type not in RECORDS)
             # As in Obsidian, `role` also finds `role/system`.
             and all(any(f"{tag}/".startswith(f"{asked}/") for tag in note.tags) for asked in self.tags)
             and (self.since or note.date) <= note.date <= (self.until or note.date)
+            and self.shows(note)
         )
+
+    def shows(self, note: Note) -> bool:
+        """Whether the caller may see it."""
+        return self.private or not (self.is_private(note) if self.is_private else note.private)
 
     def is_in_time(self, note: Note) -> bool:
         if self.as_of:
@@ -84,6 +91,14 @@ def is_current(note: Note, today: str) -> bool:
     return status_on(note, today) in _CURRENT
 
 
+def day_of(moment: str) -> str:
+    """The user's day of a moment in UTC. A plain day stays as it is."""
+    try:
+        return datetime.fromisoformat(moment).astimezone().date().isoformat()
+    except (ValueError, OverflowError):
+        return moment[:10]
+
+
 def day_before(day: str) -> str:
     return (max(date.fromisoformat(day), date(1, 1, 2)) - timedelta(1)).isoformat()
 
@@ -94,18 +109,18 @@ def hit_of(note: Note, today: str, snippet: str, score: float = 0.0, channels: S
 
 
 def quoted_title(speaker: str, at: str) -> str:
-    return f"{speaker} said on {at[:10]}"
+    return f"{speaker} said on {day_of(at)}"
 
 
 def _had_begun(note: Note, day: str) -> bool:
     if stated := note.valid_from or note.source_date:
         return stated <= day
     # A note that was written down well after it had ended does not say when it began.
-    return note.created[:10] <= day or (note.valid_until or "9") < day_before(note.created[:10])
+    return note.date <= day or (note.valid_until or "9") < day_before(note.date)
 
 
 def _had_ended(note: Note, day: str) -> bool:
     if note.valid_until and (note.valid_until < day or note.status != "outdated"):
         return note.valid_until < day
     # With no last day, the best guess is the day on which it was marked.
-    return note.status != "active" and note.updated[:10] <= day
+    return note.status != "active" and day_of(note.updated) <= day

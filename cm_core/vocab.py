@@ -9,6 +9,10 @@ GLOBAL = "global"
 STATUSES = ("active", "outdated", "superseded")
 # The status of a hit that is derived from sources which have changed.
 NEEDS_REGROUNDING = "needs_regrounding"
+# The status of a file that Dropbox, iCloud or another sync service has made beside the note itself.
+CONFLICT_COPY = "conflict_copy"
+# Ends the name of the tombstone which says that a forgotten note was private.
+WAS_PRIVATE = ".private"
 RELEVANCES = ("critical", "high", "medium", "low")
 CONFIDENCES = ("high", "medium", "low", "unknown")
 

@@ -22,6 +22,14 @@ CREATE INDEX IF NOT EXISTS files_by_claimed_id ON files (claimed_id);
 CREATE INDEX IF NOT EXISTS files_by_id ON files (id);
 CREATE INDEX IF NOT EXISTS files_by_digest ON files (digest);
 CREATE INDEX IF NOT EXISTS files_by_touched ON files (touched);
+CREATE INDEX IF NOT EXISTS files_that_are_copies ON files (path) WHERE claimed_id != id;
+
+-- What is known of the notes that have no file any more, by id and by path. Other notes may still rest on them.
+CREATE TABLE IF NOT EXISTS departed (
+    name TEXT PRIMARY KEY,
+    private INTEGER,
+    moved_to TEXT  -- its path now, if it was only renamed and has another id for that
+);
 
 -- What a note can be looked up by, beside its id, each as `kind:value`.
 CREATE TABLE IF NOT EXISTS marks (mark TEXT, path TEXT, PRIMARY KEY (mark, path)) WITHOUT ROWID;

@@ -218,8 +218,6 @@ def test_a_backup_names_the_notes_that_it_lacks(memory):
     write(folder / ".gitignore", (folder / ".gitignore").read_text() + "local.md\n")
     lacking = [write(folder / name, "Not committed") for name in ("drafts/edited.md", "drafts/new.md", "local.md")]
     made = memory.backup()
-    assert made.warnings == [
-        f"The backup lacks what .cmignore hides: {lacking[0]}, {lacking[1]}.",
-        f"The backup lacks what .gitignore covers: {lacking[2]}.",
-    ]
-    assert "3 of the workspace's files" in Memory("again").restore_backup(made.path).warnings[0]
+    assert made.warnings == [f"The backup lacks what .cmignore hides: {lacking[0]}, {lacking[1]}."]
+    assert "2 of the workspace's files" in Memory("again").restore_backup(made.path).warnings[0]
+    assert (folder.with_name("again") / "local.md").read_text() == "Not committed"

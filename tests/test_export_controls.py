@@ -10,7 +10,6 @@ from cm_core.formats.exports import WRITERS
 
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 ESCAPES = "\x1b[2J\x1b]0;title\x07\x08\x7f\x9b31m\x85"
-CANVAS = pytest.param("canvas", marks=pytest.mark.xfail(reason="It does not write through controls.json_text"))
 
 
 @pytest.fixture
@@ -25,7 +24,7 @@ def note(memory):
     return memory.get("odd")
 
 
-@pytest.mark.parametrize("format", [CANVAS if name == "canvas" else name for name in WRITERS])
+@pytest.mark.parametrize("format", WRITERS)
 def test_no_export_holds_a_control_character(memory, note, format):
     text = Path(memory.export(format, "out/").path).read_bytes().decode()
     assert "odd" in text

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from cm_core import errors, process
 from cm_core.client import wire
-from cm_core.config import Home, make_folder
+from cm_core.config import Home, make_folder, time_zone
 from cm_core.errors import Unavailable, reason
 from cm_core.model import Progress, Report
 
@@ -55,6 +55,7 @@ class Daemon:
         settings = self.home.settings()
         signature = wire.signature(self.home)
         request = {"operation": operation, "signature": signature, "build": wire.build(), "arguments": arguments}
+        request["time_zone"] = time_zone()
         # Whoever started the daemon may not have had the providers' keys.
         variables = (role.key_variable for role in settings.roles)
         request["keys"] = {name: os.environ[name] for name in variables if name and os.environ.get(name)}

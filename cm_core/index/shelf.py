@@ -83,7 +83,9 @@ class Shelf:
         return {term: Postings.unpack(np.frombuffer(packed, _POSTING)) for term, packed in rows if packed}
 
     def _remember(self, document: Document) -> None:
-        self.documents[document.number] = self.by_path[document.path] = self.by_id[document.note.id] = document
+        self.documents[document.number] = self.by_path[document.path] = document
+        if not document.path.endswith(documents.WITH_SPANS):
+            self.by_id[document.note.id] = document
         for label in document.labels:
             self.by_label[label].add(document.number)
         self.chunk_count += document.chunks

@@ -9,9 +9,9 @@ from contextlib import suppress
 from cm_core.documents import Document
 from cm_core.errors import ContextMemoryError
 from cm_core.index.vectors import Vectors
-from cm_core.indexer.sources import Source, source_in
+from cm_core.indexer import sources
+from cm_core.indexer.sources import Source
 from cm_core.providers.embedder import Embedder
-from cm_core.store import catalog as catalogs
 from cm_core.store.workspace import Workspace
 
 # More chunks than this at once are bulk work: a search does not wait for them, and later notes overtake them.
@@ -79,10 +79,8 @@ class Backlog:
             current = [document for document in group if self.shelf.documents.get(document.number) is document]
             self.vectors.finish([document.number for document in current])
         # Only `status` reads this. A vault whose drive is gone must not hold up other work.
-        with suppress(ContextMemoryError), catalogs.opened(self.workspace) as catalog:
-            source_in(catalog, has_messages=self.has_messages).mark_indexed(
-                (document.path, document.note.revision) for document in current
-            )
+        with suppress(ContextMemoryError), sources.opened(self.workspace, has_messages=self.has_messages) as source:
+            source.mark_indexed((document.path, document.note.revision) for document in current)
 
 
 def _first(queue: dict[int, Document]) -> list[Document]:

@@ -17,7 +17,6 @@ from cm_core.indexer.loading import Loading
 from cm_core.indexer.sources import Source
 from cm_core.model import Progress
 from cm_core.providers.embedder import Embedder
-from cm_core.store import catalog as catalogs
 from cm_core.store import catalog_file
 from cm_core.store.catalog import Entry
 from cm_core.store.workspace import Workspace
@@ -73,8 +72,7 @@ class Mirror:
                 self.scanned_at = time.monotonic()
             if rebuild and not self.has_messages:
                 catalog_file.discard(self.workspace)
-            with catalogs.opened(self.workspace) as catalog:
-                source = sources.source_in(catalog, has_messages=self.has_messages)
+            with sources.opened(self.workspace, has_messages=self.has_messages) as source:
                 before = source.sequence()
                 if paths or paths is None or not source.identity:
                     source.refresh(paths if source.identity else None, self._note)

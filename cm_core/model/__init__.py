@@ -1,6 +1,6 @@
 """The values that cross layers. The public ones mirror the JSON of the command line, field for field.
 
-Days are `YYYY-MM-DD` and times `YYYY-MM-DDTHH:MM:SSZ`, both in UTC, so that they compare as text.
+Days are `YYYY-MM-DD`, in the user's time zone. Times are `YYYY-MM-DDTHH:MM:SSZ`, in UTC. Both compare as text.
 """
 
 import importlib

@@ -1,6 +1,6 @@
 """History, forgetting, review, sync and backup."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,16 +20,21 @@ class History:
 
 @dataclass(frozen=True, kw_only=True)
 class Copy:
-    """Another place that holds the text of a note. `id` is None where it is no note."""
+    """Another place that holds the text of a note, with the passage that has it. `id` is None where it is no note."""
 
     kind: str
     id: str | None
     path: str
+    title: str = ""
+    passage: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Forgotten:
-    """What was erased, or with `erased` false, what would be. `remaining` says what is out of reach."""
+    """What was erased, or with `erased` false, what would be. `remaining` says what is out of reach.
+
+    `included` are other files of the same note, which go with it. `kept` are the copies that stay.
+    """
 
     id: str
     workspace: str
@@ -40,6 +45,9 @@ class Forgotten:
     mentions: list[Copy]
     remaining: list[str]
     warnings: list[str]
+    title: str = ""
+    included: list[Copy] = field(default_factory=list)
+    kept: list[Copy] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft, Tags
 from cm_core.ops.filters import Day
 from cm_core.ops.grounding import Ids
+from cm_core.ops.reader import reading_in
 from cm_core.query import is_current, status_on
 from cm_core.relations import SUPERSEDED_BY, SUPERSEDES
 from cm_core.store import linking, notefile
@@ -18,6 +19,9 @@ from cm_core.store.change import Change, changing
 from cm_core.store.notefile import NoteFile
 from cm_core.text import naming
 from cm_core.text.header import Value
+from cm_core.text.private import has_private
+
+KEPT_SPANS = "The text in <private> tags is kept in the file, and is withheld from agents and providers."
 
 
 def add(
@@ -74,7 +78,8 @@ def add(
     for other in filter(None, (given.get("parent"), supersedes)):
         lookup.require_in(caller, workspace, str(other))
     with changing(workspace, caller.client) as change:
-        if found := cited and grounding.resolve(caller, change.catalog, cited):
+        if found := cited and grounding.resolve(reading_in(caller, change), cited):
+            grounding.anchor(change, found)
             given = grounding.header(found, kind.name) | given
         repeated = repeat_of(caller, change, given, body)
         if supersedes:
@@ -82,6 +87,8 @@ def add(
         else:
             note = repeated or create(caller, change, given, body).note
     warnings = change.warnings + (_about_repeat(repeated, given) if repeated else [])
+    if has_private(body):
+        warnings.append(KEPT_SPANS)
     if status_on(note, caller.today) == "expired":
         warnings.append(f"The note ended on {note.valid_until}, so only --all and --as-of find it.")
     if found and kind.is_derived:
@@ -117,16 +124,11 @@ def create(caller: Caller, change: Change, given: Mapping[str, Value], body: str
 
 
 def repeat_of(caller: Caller, change: Change, given: Mapping[str, Value], body: str) -> Note | None:
-    change.catalog.ensure()
-    repeats = change.catalog.repeats(notefile.digest(str(given["title"]), body))
+    repeats = reading_in(caller, change).repeats(notefile.digest(str(given["title"]), body))
     # A layer's note and a plain one are different things, even with the same words.
     layer = vocab.type_named(str(given.get("type"))).is_layer and given["type"]
-    visible = (
-        e.note
-        for e in repeats
-        if caller.sees(e.note) and layer == (vocab.type_named(e.note.type).is_layer and e.note.type)
-    )
-    return min(visible, key=lambda note: note.status != "active", default=None)
+    alike = (note for note in repeats if layer == (vocab.type_named(note.type).is_layer and note.type))
+    return min(alike, key=lambda note: note.status != "active", default=None)
 
 
 def _succeed(
@@ -134,7 +136,7 @@ def _succeed(
 ) -> tuple[Note, Note | None]:
     """The successor, and the same note again if it is not new."""
     old = lookup.within(caller, change, old_id).note
-    later = linking.succession(change.catalog, old_id, SUPERSEDED_BY)
+    later = reading_in(caller, change).succession(old_id, SUPERSEDED_BY)
     if repeated and repeated.id in later:
         return repeated, repeated
     if repeated and repeated.id == old_id and not given.keys() & {"valid_from", "source_date"}:
@@ -144,9 +146,10 @@ def _succeed(
     if repeated and (repeated.id == old_id or not is_current(repeated, caller.today)):
         # What was true once is true again, and gets a period of its own.
         repeated = None
-    inherited: dict[str, Value] = {name: getattr(old, name) for name in ("tags", "relevance", "private")}
+    inherited: dict[str, Value] = {name: getattr(old, name) for name in ("tags", "relevance")}
+    inherited["private"] = reading_in(caller, change).is_private(old)
     inherited |= {"type": old.type} if old.type != "entity" and not vocab.type_named(old.type).is_layer else {}
-    inherited |= {"parent": old.parent} if old.parent and change.catalog.entry(old.parent) else {}
+    inherited |= {"parent": old.parent} if old.parent and change.knows(old.parent) else {}
     inherited["valid_from"] = given.get("source_date", caller.today)
     note = repeated or create(caller, change, {k: v for k, v in inherited.items() if v} | given, body).note
     change.anchor(lookup.within(caller, change, note.id))

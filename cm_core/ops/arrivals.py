@@ -13,6 +13,7 @@ from cm_core.model import Progress, Skipped
 from cm_core.ops import generated
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft
+from cm_core.ops.reader import reading_in
 from cm_core.store import fields, labels, linking, notefile, rows, scan
 from cm_core.store.change import Change
 from cm_core.store.notefile import NoteFile
@@ -36,12 +37,14 @@ class Tally:
 class Arrivals:
     def __init__(self, caller: Caller, change: Change, tally: Tally, overwrite: bool) -> None:
         self._caller, self._change, self._tally, self._overwrite = caller, change, tally, overwrite
+        # An import must not repeat a note because its caller cannot see that. It shows nothing of what it finds.
+        self._reader = reading_in(caller.as_owner(), change)
         # For each id of the source, the note that it has become here. None for one that has been forgotten.
         self._ids: dict[str, str | None] = {}
         self._written: set[str] = set()
 
     def take(self, records: Sequence[Placed]) -> None:
-        self._change.catalog.refresh(report=self._caller.report)
+        self._reader.refresh()
         ordered = sorted(records, key=lambda placed: isinstance(placed[2], RelationRecord))
         for done, (file, position, record) in enumerate(ordered):
             self._caller.report(Progress("Importing (notes and relations)", done, len(ordered)))
@@ -73,10 +76,12 @@ class Arrivals:
             self._ids[known_as] = None
             self._tally.counts["repeated"] += 1
             return
-        twins = change.catalog.repeats(notefile.digest(new.note.title, new.note.content)) if new.body.strip() else []
-        twin = next((entry.note for entry in twins if entry.note.status == new.note.status), None)
+        twins = self._reader.repeats(notefile.digest(new.note.title, new.note.content)) if new.body.strip() else []
+        twin = next((each for each in twins if each.status == new.note.status), None)
         self._ids.setdefault(known_as, twin.id if twin and not old else note_id)
         is_same = old and (old.note.title, old.note.content.strip()) == (new.note.title, new.note.content.strip())
+        if old and self._overwrite and self._caller.is_agent and (old.has_spans or self._reader.is_private(old.note)):
+            raise BadInput(f"{note_id} has private text, which only a person can replace")
         if old and not self._overwrite and not is_same:
             raise BadInput(f"{note_id} exists with another text, and is kept. --overwrite replaces it")
         if (old and not self._overwrite) or (twin and not old):
@@ -87,7 +92,10 @@ class Arrivals:
             new, path, {"id": note_id, "imported_from": record.origin} if record.origin else {"id": note_id}
         )
         self._tally.counts["repeated" if old and old.data == data else "nodes"] += 1
-        self._written.add(placed := change.put(path, data, old).note.id)
+        file = change.put(path, data, old)
+        if old and self._reader.is_private(old.note):
+            change.make_private(file)
+        self._written.add(placed := file.note.id)
         if placed != note_id:
             # A broken header cannot take the id.
             self._ids[known_as] = placed
@@ -147,7 +155,7 @@ class Arrivals:
     def _entity(self, new: NoteFile) -> str | None:
         change, label = self._change, str(new.note.properties["label"])
         mark = rows.entity_mark(label, new.note.title)
-        note_id = next((entry.note.id for entry in change.catalog.marked(mark)), notefile.stable_id("ent", mark))
+        note_id = next((each.id for each in self._reader.marked(mark)), notefile.stable_id("ent", mark))
         if old := generated.load(change, note_id):
             present = set(old.body.split("\n"))
             lacking = "\n".join(line for line in new.body.split("\n") if line not in present)
@@ -175,15 +183,14 @@ class Arrivals:
     def _resolve(self, known_as: str) -> str | None:
         if known_as in self._ids:
             return self._ids[known_as]
-        catalog = self._change.catalog
         if is_name := known_as.startswith("title:"):
             # Spelt otherwise, or of an earlier import.
             alike = (note_id for name, note_id in self._ids.items() if links.fold(name) == links.fold(known_as))
             if note_id := next(alike, None):
                 return note_id
-        found = catalog.marked(links.fold(known_as)) if is_name else [catalog.entry(known_as)]
-        if entry := next(iter(found), None):
-            return entry.note.id
+        found = self._reader.marked(links.fold(known_as)) if is_name else [self._reader.note(known_as)]
+        if note := next(iter(found), None):
+            return note.id
         raise BadInput(
             f'this relation leads to "{naming.shorten(known_as.removeprefix("title:"), 80)}", which is missing'
         )

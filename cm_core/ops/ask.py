@@ -21,7 +21,7 @@ def ask(caller: Caller, question: str) -> Answer:
     if (gateway := outside.gateway(caller.home, caller.workspace().name, "answerer")) is None:
         return plain
     hits = found.hits + _lessons(caller, question, found.hits)
-    passages = [each for each in outside.passages(caller.home, hits, _CHARACTERS) if not each.private]
+    passages = [each for each in outside.passages(caller, hits, _CHARACTERS) if not each.private]
     warnings = found.warnings + ["Private notes among the hits were not shown to the model."] * (
         len(passages) < len(hits)
     )

@@ -9,8 +9,8 @@ from cm_core.errors import ContextMemoryError, reason
 from cm_core.model import DaemonStatus
 from cm_core.ops import capture, context
 from cm_core.ops.caller import Caller
+from cm_core.ops.reader import reading
 from cm_core.store import bindings, commits, erasing, hook_state, runs, unsaid
-from cm_core.store import catalog as catalogs
 from cm_core.store.hook_state import HookState
 from cm_core.text import dates, naming, quoting
 from cm_core.vocab import DELIMITER, SEARCH_FIRST
@@ -54,9 +54,8 @@ def _ailments(caller: Caller) -> list[str]:
     found = []
     caller.home.settings()
     if (workspace := caller.workspace()).exists:
-        with catalogs.opened(workspace) as catalog:
-            catalog.refresh()
-            if problems := catalog.problems():
+        with reading(caller, workspace, refresh=True) as reader:
+            if problems := reader.condition.problems(with_private=True):
                 found.append(f"{len(problems)} of its files need a look")
         found += ["git is not taking commits"] * (len(commits.queued(workspace)) > 1)
         found += ["a forget was interrupted"] * bool(erasing.unfinished(workspace))

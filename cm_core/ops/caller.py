@@ -1,14 +1,14 @@
 """Who asks, from where, and what they may see. Every operation takes this first."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
 from cm_core.client.daemon import Daemon
 from cm_core.config import Home, absolute
 from cm_core.errors import ContextMemoryError
-from cm_core.model import Note, Report
+from cm_core.model import Report
 from cm_core.store import bindings
 from cm_core.store.workspace import Workspace
 from cm_core.vocab import GLOBAL
@@ -48,8 +48,13 @@ class Caller:
     def locate(self, path: str | os.PathLike[str]) -> Path:
         return absolute(self.folder / os.path.expanduser(path))
 
-    def sees(self, note: Note) -> bool:
-        return not (self.is_agent and note.private)
+    def as_agent(self) -> "Caller":
+        """For what is handed to a model, whoever asks for it."""
+        return replace(self, is_agent=True)
+
+    def as_owner(self) -> "Caller":
+        """For keeping the files consistent. Nothing that it reads may be shown to an agent."""
+        return replace(self, is_agent=False)
 
     def workspace(self) -> Workspace:
         name = os.environ.get("CM_WORKSPACE") or None if self.name is None else self.name

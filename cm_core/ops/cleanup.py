@@ -9,13 +9,11 @@ from cm_core.errors import BadInput
 from cm_core.model import Finding, Note, Review
 from cm_core.ops import consolidate
 from cm_core.ops.caller import Caller
-from cm_core.query import is_current, status_on
-from cm_core.store import catalog as catalogs
-from cm_core.store import scan, topics, usage
-from cm_core.store.catalog import Catalog
+from cm_core.ops.reader import Reader, reading
+from cm_core.query import day_of, is_current, status_on
+from cm_core.store import usage
 from cm_core.store.change import changing
 from cm_core.text import dates, wording
-from cm_core.vocab import RECORDS
 
 _DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}
 _SAME_WORDS, _SAME_MEANING, _WORTH_READING = 0.75, 0.9, 0.7
@@ -32,21 +30,16 @@ def cleanup(caller: Caller, *, older_than: int | str = 90, auto_mark: bool = Fal
             stale=[], expired=[], orphaned=[], duplicates=[], contradictions=[], dangling=[], marked=[], warnings=[]
         )
     warnings = consolidate.await_neighbours(caller, workspace)
-    used, templates = usage.load(workspace), scan.template_folders(workspace)
-    with catalogs.opened(workspace) as catalog:
-        catalog.refresh(report=caller.report)
-        touched = catalog.touched()
-        notes = [
-            e.note
-            for e in catalog.entries()
-            if caller.sees(e.note) and e.note.type not in RECORDS and not e.note.path.startswith(templates)
-        ]
+    used = usage.load(workspace)
+    with reading(caller, workspace, refresh=True) as reader:
+        touched = reader.condition.touched()
+        notes = list(reader.knowledge())
         notes.sort(key=lambda note: (used.level(note.id), touched[note.id], note.id))
         current = {note.id: note for note in notes if is_current(note, caller.today)}
-        stale = [note for note in current.values() if touched[note.id][:10] <= last_day]
-        duplicates, contradictions = _twins(catalog, current)
-        explicit = list(_contradictions(catalog, current))
-        orphaned, dangling = list(_orphans(catalog, current)), list(_dangling(caller, catalog))
+        stale = [note for note in current.values() if day_of(touched[note.id]) <= last_day]
+        duplicates, contradictions = _twins(reader, current)
+        explicit = list(_contradictions(reader, current))
+        orphaned, dangling = list(_orphans(reader, current)), list(_dangling(reader))
     marked = []
     if auto_mark and stale:
         with changing(workspace, caller.client) as change:
@@ -63,7 +56,7 @@ def cleanup(caller: Caller, *, older_than: int | str = 90, auto_mark: bool = Fal
         warnings += change.warnings
     pairs = {frozenset((each.id, each.other)) for each in explicit}
     return Review(
-        stale=[Finding(note.id, note.title, f"unchanged since {touched[note.id][:10]}") for note in stale],
+        stale=[Finding(note.id, note.title, f"unchanged since {day_of(touched[note.id])}") for note in stale],
         expired=[
             Finding(n.id, n.title, f"valid until {n.valid_until}")
             for n in notes
@@ -88,17 +81,17 @@ def _last_stale_day(typed: str, today: str) -> str:
         raise BadInput(f"Give an age such as 90, 12w or 6m, or a date. {error}") from error
 
 
-def _twins(catalog: Catalog, current: dict[str, Note]) -> tuple[list[Finding], list[Finding]]:
+def _twins(reader: Reader, current: dict[str, Note]) -> tuple[list[Finding], list[Finding]]:
     """Near-duplicates, and those of them that differ in a number or a negation."""
-    similarity = dict.fromkeys(catalog.worded_alike(), 0.0)
-    for note_id, (_, others) in topics.all_nearest(catalog).items():
+    similarity = dict.fromkeys(reader.condition.worded_alike(), 0.0)
+    for note_id, others in reader.condition.all_nearest().items():
         similarity |= {(min(note_id, other), max(note_id, other)): s for other, s in others if s >= _WORTH_READING}
     duplicates, contradictions = [], []
     for pair in sorted(similarity):
-        files = [file for each in pair if each in current and (e := catalog.entry(each)) and (file := catalog.read(e))]
-        if len(files) < 2 or not all(file.note.content.strip() for file in files):
+        notes = list(reader.read(current[each] for each in pair if each in current))
+        if len(notes) < 2 or not all(note.content.strip() for note in notes):
             continue
-        first, second = (file.note for file in files)
+        first, second = notes
         shared = wording.overlap(wording.words(first.content), wording.words(second.content))
         if shared >= _SAME_WORDS and (difference := wording.opposition(first.content, second.content)):
             contradictions.append(Finding(first.id, first.title, f"nearly the same, but for {difference}", second.id))
@@ -108,32 +101,32 @@ def _twins(catalog: Catalog, current: dict[str, Note]) -> tuple[list[Finding], l
     return duplicates, contradictions
 
 
-def _contradictions(catalog: Catalog, current: dict[str, Note]) -> Iterator[Finding]:
+def _contradictions(reader: Reader, current: dict[str, Note]) -> Iterator[Finding]:
     for note in current.values():
-        for other in catalog.edges.related(note.id, "contradicts"):
+        for other in reader.related(note.id, "contradicts"):
             if other in current and note.id < other:
                 yield Finding(note.id, note.title, "related as contradicting", other)
-        for old in catalog.edges.related(note.id, relations.SUPERSEDES):
-            for other in catalog.edges.related(old, relations.SUPERSEDED_BY):
+        for old in reader.related(note.id, relations.SUPERSEDES):
+            for other in reader.related(old, relations.SUPERSEDED_BY):
                 if other in current and note.id < other:
                     yield Finding(note.id, note.title, f"both supersede {old}", other)
         if note.conflict_of in current:
             yield Finding(note.id, note.title, "another machine's version", note.conflict_of)
 
 
-def _orphans(catalog: Catalog, current: dict[str, Note]) -> Iterator[Finding]:
-    connected = {each for source, _, target, _ in catalog.edges.everything() for each in (source, target)}
+def _orphans(reader: Reader, current: dict[str, Note]) -> Iterator[Finding]:
+    connected = {each for source, _, target, _ in reader.edges() for each in (source, target)}
     connected.update(note.parent for note in current.values() if note.parent)
     for note in current.values():
-        if note.parent and not catalog.entry(note.parent):
+        if note.parent and not reader.exists(note.parent):
             yield Finding(note.id, note.title, "its parent is missing", note.parent)
         elif not note.parent and note.id not in connected:
             yield Finding(note.id, note.title, "no relation, link, parent or child")
 
 
-def _dangling(caller: Caller, catalog: Catalog) -> Iterator[Finding]:
-    for source, relation, target in list(catalog.edges.dangling()):
-        if not (entry := catalog.entry(source)):
+def _dangling(reader: Reader) -> Iterator[Finding]:
+    for source, relation, target in reader.condition.dangling():
+        if not reader.exists(source):
             yield Finding(source, "", f"is missing, but still has the relation {relation}", target)
-        elif caller.sees(entry.note):
-            yield Finding(source, entry.note.title, f"{relation} a note that is missing", target)
+        elif note := reader.note(source):
+            yield Finding(source, note.title, f"{relation} a note that is missing", target)

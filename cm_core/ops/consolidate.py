@@ -6,8 +6,7 @@ from cm_core.errors import Unavailable, reason
 from cm_core.model import Consolidated, Indexed, Reference, Topic, Topics
 from cm_core.ops import eval_drift
 from cm_core.ops.caller import Caller
-from cm_core.store import catalog as catalogs
-from cm_core.store import topics as communities
+from cm_core.ops.reader import reading
 from cm_core.store import usage
 from cm_core.store.workspace import Workspace
 
@@ -26,11 +25,9 @@ def topics(caller: Caller) -> Topics:
     if not (workspace := caller.workspace()).exists:
         return Topics([], [])
     warnings, found = await_neighbours(caller, workspace), []
-    with catalogs.opened(workspace) as catalog:
-        catalog.refresh(report=caller.report)
-        communities.refresh(catalog)
-        for ids in communities.members(catalog):
-            if notes := [entry.note for entry in map(catalog.entry, ids) if entry and caller.sees(entry.note)]:
+    with reading(caller, workspace, refresh=True) as reader:
+        for ids in reader.topics(renew=True):
+            if notes := list(filter(None, map(reader.note, ids))):
                 counts = Counter(tag for note in notes for tag in note.tags)
                 tags = [tag for tag, count in counts.most_common(3) if count > 1]
                 members = [Reference(note.id, note.title) for note in notes]

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from cm_core.errors import BadInput
-from cm_core.model import Context, Hit, Recalled
+from cm_core.model import Context, Hit, Note, Recalled
 from cm_core.ops import layers, search, sessions, threads
 from cm_core.ops.caller import Caller
-from cm_core.query import is_current
-from cm_core.store import catalog as catalogs
-from cm_core.store import scan, usage, working
-from cm_core.store.catalog import Catalog, Entry
+from cm_core.ops.reader import Reader, reading
+from cm_core.query import day_of, is_current
+from cm_core.store import usage, working
 from cm_core.text import quoting
-from cm_core.vocab import RECORDS
+from cm_core.vocab import CONFLICT_COPY, RECORDS
 
 # In the order in which they are shown, each with its share of the budget. What one leaves, the others get.
 _SECTIONS = {
@@ -47,57 +46,53 @@ def context(caller: Caller, query: str | None = None, *, budget: int = 1500) -> 
     if not 1 <= budget <= 100_000:
         raise BadInput(f"The budget must be from 1 to 100,000 tokens, and is {budget}.")
     # What is private stays out even for a person, since this text is made to be handed to a model.
-    caller = replace(caller, is_agent=True)
+    caller = caller.as_agent()
     warnings: list[str] = []
     sections: dict[str, list[_Item]] = {name: [] for name in _SECTIONS}
     with ExitStack() as stack:
         for workspace in caller.scopes(warnings):
-            catalog = stack.enter_context(catalogs.opened(workspace))
-            catalog.refresh(report=caller.report)
-            sections["Critical"] += _critical(caller, catalog)
+            reader = stack.enter_context(reading(caller, workspace, refresh=True))
+            sections["Critical"] += _critical(reader)
             if workspace.name == caller.workspace().name:
                 sections["Working memory"] = [
-                    _Item(i.id, i.used[:10], partial(str, i.content)) for i in working.load(workspace)
+                    _Item(i.id, day_of(i.used), partial(str, i.content)) for i in working.load(workspace)
                 ]
-                due = (each for each in threads.within(caller, catalog) if threads.is_due(each, caller.today))
+                due = (each for each in threads.within(reader) if threads.is_due(each, caller.today))
                 sections["Due threads"] = [
                     _Item(t.id, t.resurface or t.date, partial(quoting.joined, t.title, t.summary or "")) for t in due
                 ]
-                sections["Last checkpoint"] = _last_checkpoint(caller, catalog)
+                sections["Last checkpoint"] = _last_checkpoint(reader)
         for each in layers.lessons(caller, query).lessons:
             sections["Lessons"].append(_Item(each.id, each.date, partial(str, f"{each.lesson} (Task: {each.query})")))
         if query:
             found = search.search(caller, query, limit=_HITS)
-            sections["Best hits"] = [_of_hit(hit) for hit in found if hit.score >= _WORTH_SHOWING]
+            worthy = (hit for hit in found if hit.score >= _WORTH_SHOWING and hit.status != CONFLICT_COPY)
+            sections["Best hits"] = [*map(_of_hit, worthy)]
             warnings += found.warnings
         return _fit(sections, budget, warnings)
 
 
-def _critical(caller: Caller, catalog: Catalog) -> list[_Item]:
-    used, templates = usage.load(catalog.workspace), scan.template_folders(catalog.workspace)
-    entries = [
-        e for e in catalog.marked("critical") if e.note.type not in RECORDS and not e.note.path.startswith(templates)
-    ]
-    return list(_items(caller, catalog, sorted(entries, key=lambda entry: -used.level(entry.note.id))))
+def _critical(reader: Reader) -> list[_Item]:
+    used = usage.load(reader.workspace)
+    notes = [note for note in reader.marked("critical") if note.type not in RECORDS and not reader.is_template(note)]
+    return list(_items(reader, sorted(notes, key=lambda note: -used.level(note.id))))
 
 
-def _last_checkpoint(caller: Caller, catalog: Catalog) -> list[_Item]:
+def _last_checkpoint(reader: Reader) -> list[_Item]:
     """A session that was only a greeting does not hide the one before it."""
-    latest = list(_items(caller, catalog, catalog.marked("type:checkpoint")[:3]))
+    latest = list(_items(reader, reader.marked("type:checkpoint")[:3]))
     return [item for item in latest if len(item.text().split()) >= _WORTH_A_CHECKPOINT][:1] or latest[:1]
 
 
-def _items(caller: Caller, catalog: Catalog, entries: Iterable[Entry]) -> Iterator[_Item]:
-    def text(entry: Entry) -> str:
-        note = file.note if (file := catalog.read(entry)) else entry.note
-        return (
-            sessions.with_quotations(catalog, note)
-            if note.type == "checkpoint"
-            else quoting.joined(note.title, note.content)
-        )
+def _items(reader: Reader, notes: Iterable[Note]) -> Iterator[_Item]:
+    def text(listed: Note) -> str:
+        note = next(reader.read([listed]), listed)
+        if note.type == "checkpoint":
+            return sessions.with_quotations(reader, note)
+        return quoting.joined(note.title, note.content)
 
-    for entry in (each for each in entries if caller.sees(each.note) and is_current(each.note, caller.today)):
-        yield _Item(entry.note.id, entry.note.date, partial(text, entry))
+    for note in (each for each in notes if is_current(each, reader.caller.today)):
+        yield _Item(note.id, note.date, partial(text, note))
 
 
 def _of_hit(hit: Hit) -> _Item:

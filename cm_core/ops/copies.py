@@ -1,109 +1,161 @@
 """Finds the other places that hold the text of a note or a message."""
 
-import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from cm_core.model import Copy, Message, Note
-from cm_core.store import archive, dialogue, files, notefile, scan, working
-from cm_core.store.catalog import Catalog
-from cm_core.store.lineage import Lineage, Tracer
+from cm_core import relations, vocab
+from cm_core.model import Copy, Note
+from cm_core.ops.reader import Reader
+from cm_core.store import archive, dialogue, files, lineage, scan, working
+from cm_core.store.lineage import Lineage
+from cm_core.store.verdict import Verdict
+from cm_core.store.versions import Version
 from cm_core.store.workspace import Workspace
-from cm_core.text import encoding, terms
+from cm_core.text import encoding, secrets
+from cm_core.text.traces import Match, Traces
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
-# Anything shorter stands in many notes by chance. A whole text counts from a shorter length.
-_TELLING, _TELLING_IF_ALL, _TELLING_NAME = 20, 8, 12
-_TEXTS = 50
+LABELS, FILE, MESSAGE, BACKUP, CHECKPOINT = "labels", "file", "message", "backup", "checkpoint"
+WORKING_MEMORY, EARLIER_VERSION = "working memory", "earlier version"
 
-
-@dataclass(frozen=True)
-class Traces:
-    """What would give away the things with these ids."""
-
-    ids: set[str]
-    # The sentences of each text.
-    bodies: set[frozenset[str]]
-    names: set[str]
-
-    @classmethod
-    def of_note(cls, versions: list[Note]) -> "Traces":
-        names = {terms.fold(name) for note in versions for name in (note.title, note.path.rpartition("/")[2][:-3])}
-        called = {f"[[{name}{end}" for name in names for end in "]|#"} | {n for n in names if len(n) >= _TELLING_NAME}
-        return cls({note.id for note in versions}, _bodies([note.content for note in versions]), called)
-
-    @classmethod
-    def of_messages(cls, messages: list[Message]) -> "Traces":
-        return cls({message.id for message in messages}, _bodies([message.text for message in messages]), set())
-
-    def match(self, text: str) -> str | None:
-        """`copy` if the text has most of one of the bodies, `mention` if it has a name or a sentence."""
-        folded = terms.fold(text)
-        shares = [sum(len(each) for each in body if each in folded) / sum(map(len, body)) for body in self.bodies]
-        if any(share > 0.5 for share in shares):
-            return "copy"
-        return "mention" if any(shares) or any(name in folded for name in self.names) else None
+_TEXT_FILES = (".md", ".txt", ".canvas", ".base", ".json", ".jsonl", ".csv", ".markdown")
+_NOT_SEARCHED = (".git", ".vault.git", ".cm", ".obsidian")
 
 
-def find(catalog: Catalog, traces: Traces, lineages: list[Lineage]) -> tuple[list[Copy], list[Copy]]:
-    """Copies repeat most of the text, or were made from it. Mentions hold only its title or a sentence."""
-    workspace = catalog.workspace
-    found: dict[str, dict[str, Copy]] = {"copy": {}, "mention": {}}
-    for note in (entry.note for entry in catalog.marked(*(f"source:{each}" for each in traces.ids))):
-        if note.derived:
-            found["copy"][note.id] = Copy(kind=_kind(note, "derived note"), id=note.id, path=note.path)
-    for match, copy in (*_notes(catalog, traces, lineages), *_others(workspace, traces)):
-        if copy.id not in traces.ids:
-            found["copy" if copy.kind in ("checkpoint", "labels") else match].setdefault(copy.id or copy.path, copy)
-    return list(found["copy"].values()), [each for key, each in found["mention"].items() if key not in found["copy"]]
+@dataclass
+class Places:
+    """Copies repeat most of the text, or were made from it. Mentions hold a part, or much else."""
+
+    copies: dict[str, Copy] = field(default_factory=dict)
+    mentions: dict[str, Copy] = field(default_factory=dict)
+
+    def add(self, copy: Copy, *, is_copy: bool) -> None:
+        """The first word on a place counts."""
+        name = copy.id or copy.path
+        if name not in self.copies and name not in self.mentions:
+            (self.copies if is_copy else self.mentions)[name] = copy
 
 
-def backups(workspace: Workspace, since: float, until: float = float("inf")) -> list[Copy]:
-    made = (file for file in archive.known(workspace) if since <= file.stat().st_mtime < until)
-    return [Copy(kind="backup", id=None, path=str(file)) for file in made]
+def find(reader: Reader, traces: Traces, ids: set[str], going: list[Verdict]) -> Places:
+    """`ids` and `going` are what is erased anyway."""
+    workspace, found = reader.workspace, Places()
+    erased = {str(workspace.locate(path)) for each in going for path in each.files(each.erased)}
+    for note in reader.marked(*(f"source:{each}" for each in ids)):
+        if note.derived and note.id not in ids:
+            match = traces.match(_text_of(Path(note.path)))
+            found.add(of_note(note, "derived note", match), is_copy=True)
+    for note in (each for each in reader.notes() if each.id not in ids and each.path not in erased):
+        if match := traces.match(_text_of(Path(note.path))):
+            _add_note(found, note, "note", traces, match, _body_of(reader, note))
+    for file in _other_files(reader):
+        if str(file) not in erased and not _is_dealt_with(workspace.relative(file), ids):
+            _add_file(found, workspace, file, traces.match(_text_of(file)))
+    for each in going:
+        _add_from_history(found, reader, traces, ids, each)
+    _add_dialogue(found, workspace, traces, ids)
+    return found
 
 
-def _notes(catalog: Catalog, traces: Traces, lineages: list[Lineage]) -> Iterator[tuple[str, Copy]]:
-    workspace = catalog.workspace
-    for entry in catalog.entries():
-        text = encoding.decode(files.read(workspace.locate(entry.path)) or b"")[0]
-        if (match := traces.match(text)) and entry.note.conflict_of not in traces.ids:
-            yield match, Copy(kind=_kind(entry.note, "note"), id=entry.note.id, path=entry.note.path)
-    own = {version for each in lineages for version in each.versions}
-    for prefix in workspace.roots():
-        tracer = Tracer(workspace, prefix, "--all")
-        committed = tracer.repository.tree(tracer.repository.head()).items()
-        for version, text in tracer.texts():
-            if version not in own and version not in committed and (match := traces.match(text)):
-                note = notefile.parse(workspace, prefix + version[0], text.encode(), "").note
-                kind = "earlier version" if catalog.entry(note.id) else "deleted note"
-                yield match if kind == "deleted note" else "mention", Copy(kind=kind, id=note.id, path=note.path)
+def of_note(note: Note, kind: str, match: Match | None = None) -> Copy:
+    kind = CHECKPOINT if note.type == CHECKPOINT else kind
+    return Copy(kind=kind, id=note.id, path=note.path, title=note.title, passage=_passage(match))
 
 
-def _others(workspace: Workspace, traces: Traces) -> Iterator[tuple[str, Copy]]:
+def backups(workspace: Workspace, since: float, until: float) -> Places:
+    """One that may be another machine's is never deleted."""
+    found = Places()
+    for made, is_ours in ((archive.known(workspace), True), (archive.doubtful(workspace), False)):
+        for file in (each for each in made if since <= each.stat().st_mtime < until):
+            found.add(Copy(kind=BACKUP, id=None, path=str(file), title=file.name), is_copy=is_ours)
+    return found
+
+
+def _add_note(found: Places, note: Note, kind: str, traces: Traces, match: Match, body: str) -> None:
+    """`match` is that of the whole file. Its header must not count as text of its own."""
+    in_body = traces.match(body) or match
+    is_copy = note.type == CHECKPOINT or (match.has_most_of_it and in_body.has_little_else)
+    found.add(of_note(note, kind, in_body), is_copy=is_copy)
+
+
+def _add_file(found: Places, workspace: Workspace, file: Path, match: Match | None, *, is_live: bool = True) -> None:
+    if match is None:
+        return
+    path = workspace.relative(file)
+    is_labels = path.startswith("eval/")
+    is_copy = match.has_most_of_it and match.has_little_else and not relations.source_of(path)
+    kind = LABELS if is_labels else FILE if is_live or not os.path.lexists(file) else EARLIER_VERSION
+    copy = Copy(kind=kind, id=None, path=str(file), title=file.name, passage=_passage(match))
+    found.add(copy, is_copy=is_labels or (is_copy and kind == FILE))
+
+
+def _add_from_history(found: Places, reader: Reader, traces: Traces, ids: set[str], going: Verdict) -> None:
+    past = going.past
+    others = [each for each in past.versions if each not in going.erased and not past.is_live(each)]
+    searched = (each for each in others if each.path.lower().endswith(_TEXT_FILES))
+    seen: set[Version] = set()
+    for version, data in past.contents(searched):
+        path = past.repository.prefix + version.path
+        match = None if version in seen else traces.match(encoding.decode(data)[0])
+        if match and scan.is_note(path) and not scan.is_hidden(path):
+            whole = Lineage.around(past, version)
+            seen |= whole.versions
+            _add_past_note(found, reader, traces, whole, match)
+        elif not _is_dealt_with(path, ids):
+            _add_file(found, reader.workspace, reader.workspace.locate(path), match, is_live=False)
+
+
+def _add_past_note(found: Places, reader: Reader, traces: Traces, whole: Lineage, match: Match) -> None:
+    past = whole.past
+    if past.is_live(whole.latest):
+        note = reader.at(past.repository.prefix + whole.latest.path) or past.note(whole.latest).note
+        found.add(of_note(note, EARLIER_VERSION, match), is_copy=False)
+        return
+    last = past.note(whole.last, lineage.name_of(past, whole.last))
+    if as_it_ended := traces.match(last.text):
+        _add_note(found, last.note, "deleted note", traces, as_it_ended, last.body)
+    else:
+        found.add(of_note(last.note, "deleted note", match), is_copy=False)
+
+
+def _add_dialogue(found: Places, workspace: Workspace, traces: Traces, ids: set[str]) -> None:
     for stem, paths in dialogue.listing(workspace).items():
-        for message in dialogue.read(workspace, stem, paths).messages:
-            if match := traces.match(message.text):
-                yield match, Copy(kind="message", id=message.id, path=message.path)
+        for said in dialogue.read(workspace, stem, paths).messages:
+            if said.id not in ids and (match := traces.match(said.text)):
+                title = f"{said.speaker} in {said.conversation}"
+                copy = Copy(kind=MESSAGE, id=said.id, path=said.path, title=title, passage=_passage(match))
+                found.add(copy, is_copy=match.has_most_of_it)
     for item in working.load(workspace):
         if match := traces.match(item.content):
-            yield match, Copy(kind="working memory", id=item.id, path=str(working.location(workspace)))
-    for file in sorted((workspace.path / "eval").rglob("*")):
-        if scan.stamp_of(file) and not scan.is_note(file.name) and traces.match(encoding.decode(file.read_bytes())[0]):
-            yield "copy", Copy(kind="labels", id=None, path=str(file))
+            copy = Copy(kind=WORKING_MEMORY, id=item.id, path=str(working.location(workspace)), passage=_passage(match))
+            found.add(copy, is_copy=match.has_most_of_it)
 
 
-def _kind(note: Note, otherwise: str) -> str:
-    return "checkpoint" if note.type == "checkpoint" else otherwise
+def _other_files(reader: Reader) -> Iterator[Path]:
+    """Such as Obsidian's trash, a canvas, or what `.cmignore` hides."""
+    workspace, notes = reader.workspace, {note.path for note in reader.notes()}
+    for root in workspace.roots().values():
+        for folder, inner, names in os.walk(root):
+            inner[:] = sorted(name for name in inner if name not in _NOT_SEARCHED)
+            if Path(folder) == dialogue.root(workspace):
+                inner[:] = []
+            for file in (Path(folder, name) for name in sorted(names) if name.lower().endswith(_TEXT_FILES)):
+                if str(file) not in notes and scan.stamp_of(file) and file.stat().st_size <= vocab.MAX_NOTE_BYTES:
+                    yield file
 
 
-def _bodies(texts: Collection[str]) -> set[frozenset[str]]:
-    return {body for text in sorted(set(texts), key=len, reverse=True)[:_TEXTS] if (body := _sentences(text))}
+def _is_dealt_with(path: str, ids: set[str]) -> bool:
+    return relations.source_of(path) in ids
 
 
-def _sentences(text: str) -> frozenset[str]:
-    sentences = {terms.fold(sentence).strip(".!?#-* ") for sentence in _SENTENCE_END.split(text)}
-    telling = [each for each in sentences if len(each) >= _TELLING]
-    if not telling and len(whole := terms.fold(text).strip(".!?#-* ")) >= _TELLING_IF_ALL:
-        return frozenset([whole])
-    return frozenset(sorted(telling, key=lambda each: (-len(each), each))[:200])
+def _text_of(file: Path) -> str:
+    return encoding.decode(files.read(file) or b"")[0]
+
+
+def _body_of(reader: Reader, note: Note) -> str:
+    file = reader.file(note)
+    return file.body if file else ""
+
+
+def _passage(match: Match | None) -> str:
+    return secrets.mask(encoding.clean(match.passage))[0] if match else ""

@@ -7,6 +7,7 @@ from cm_core.errors import BadInput
 from cm_core.model import Costs, Spending
 from cm_core.ops.caller import Caller
 from cm_core.providers import ledger
+from cm_core.query import day_of
 from cm_core.text import dates
 
 
@@ -16,7 +17,7 @@ def costs(caller: Caller, month: str | None = None) -> Costs:
     settings, groups, days = caller.home.settings(), defaultdict(list), defaultdict[str, float](float)
     for call in ledger.read(caller.home, name):
         groups[call.purpose, call.model].append(call)
-        days[call.at[:10]] += call.cost or 0
+        days[day_of(call.at)] += call.cost or 0
     spending = [
         Spending(
             purpose=purpose,

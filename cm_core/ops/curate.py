@@ -10,6 +10,8 @@ from cm_core.ops import generated
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft
 from cm_core.ops.generated import Run
+from cm_core.ops.reader import reading_in
+from cm_core.query import day_of
 from cm_core.relations import SUPERSEDES
 from cm_core.store import bindings, fields, linking, notefile
 from cm_core.store.change import Change
@@ -54,8 +56,9 @@ def curate(
         for topic in chosen:
             _relate(change, topic, ids)
         # An unreadable manifest must not look like a repository with no dependencies.
-        for entry in change.catalog.marked(f"parent:{ids[OVERVIEW]}") if not focus and not repository.skipped else ():
-            old = None if entry.note.id in ids.values() else generated.load(change, entry.note.id)
+        is_whole = not focus and not repository.skipped
+        for child in reading_in(caller, change).marked(f"parent:{ids[OVERVIEW]}") if is_whole else ():
+            old = None if child.id in ids.values() else generated.load(change, child.id)
             if old and generated.is_generated(old) and "curated" in old.note.tags:
                 run.remove(change, old)
         change.message = run.draft.text(f"Curate {repository.name}")
@@ -108,4 +111,4 @@ def _relate(change: Change, topic: Topic, ids: dict[str, str]) -> None:
         and successor is not own
         and linking.connect(change, successor.note.id, SUPERSEDES, own.note.id)
     ):
-        linking.supersede(change, successor, own, change.now[:10])
+        linking.supersede(change, successor, own, day_of(change.now))

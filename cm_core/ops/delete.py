@@ -13,11 +13,12 @@ def delete(caller: Caller, id: str) -> Deleted:
     """Remove a note and its relations. Its children move up. `restore` undoes it."""
     workspace, found = lookup.find(caller, id)
     with changing(workspace, caller.client) as change:
-        change.catalog.refresh()
+        change.scan()
         file = lookup.within(caller, change, found.note.id)
         refuse_if_uncommittable(file)
         change.remove(file)
         linking.take_out(change, file.note.id, file.note.parent)
+        linking.part_from_copies(change, file.note.id)
         change.message = f"Delete {file.note.id}: {file.note.title}"
     return Deleted(id=file.note.id, workspace=workspace.name, warnings=change.warnings)
 

@@ -6,8 +6,9 @@ from cm_core.errors import BadInput, Unavailable, reason
 from cm_core.model import Distilled, Message, Progress, Reference
 from cm_core.ops import add, messages, outside
 from cm_core.ops.caller import Caller
+from cm_core.ops.reader import reading
 from cm_core.providers.gateway import Passage
-from cm_core.store import catalog as catalogs
+from cm_core.query import day_of
 from cm_core.text import naming, replies
 from cm_core.vocab import CONFIDENCES
 
@@ -22,10 +23,9 @@ def distill(caller: Caller, conversation: str) -> Distilled:
             "Distilling needs a language model, as [answerer] in config.toml. "
             "Without one, read the conversation with cm log, and save what follows with cm insight."
         )
-    with catalogs.opened(workspace) as catalog:
-        catalog.refresh()
-        citing = filter(None, map(catalog.read, catalog.marked(*(f"source:{each.id}" for each in said))))
-        cited = {each for file in citing if "distilled_by" in file.note.properties for each in file.note.source_ids}
+    with reading(caller.as_owner(), workspace, refresh=True) as reader:
+        citing = reader.read(reader.marked(*(f"source:{each.id}" for each in said)))
+        cited = {each for note in citing if "distilled_by" in note.properties for each in note.source_ids}
     done = max((position + 1 for position, each in enumerate(said) if each.id in cited), default=0)
     windows, insights, warnings = list(_windows(said[done:])), list[Reference](), list[str]()
     for number, window in enumerate(windows):
@@ -60,7 +60,7 @@ def distill(caller: Caller, conversation: str) -> Distilled:
 def _windows(said: list[Message]) -> Iterator[list[Passage]]:
     window, size = list[Passage](), 0
     for message in said:
-        text = f"{message.speaker}, {message.at[:10]}: {naming.shorten(message.text, _MESSAGE)}"
+        text = f"{message.speaker}, {day_of(message.at)}: {naming.shorten(message.text, _MESSAGE)}"
         if size + len(text) > _WINDOW:
             yield window
             window, size = [], 0

@@ -17,7 +17,6 @@ from cm_core.ops import indexing, setup, status
 from cm_core.ops.caller import Caller
 from cm_core.providers import models
 from cm_core.store import archive, commits, git, hand_edits, hook_state
-from cm_core.store import catalog as catalogs
 from cm_core.text.naming import shorten
 
 _OLDEST_GIT = (2, 30)
@@ -107,7 +106,9 @@ def _history(caller: Caller) -> Findings:
         return
     try:
         for repository in (each for each in git.repositories(workspace).values() if each.exists):
-            repository.run("fsck", "--no-dangling", "--no-progress")
+            # git takes a sync service's copy of a ref for damage. The store's check names those.
+            commits_only = sorted(set(repository.refs().values())) if repository.stray_refs() else []
+            repository.run("fsck", "--no-dangling", "--no-progress", *commits_only)
     except Unavailable as error:
         remedy = "The notes are not affected. Restore a backup under another name, or move .git away to start anew."
         yield "broken", f"{shorten(reason(error), 300)}.", remedy
@@ -121,9 +122,8 @@ def _history(caller: Caller) -> Findings:
 def _commit(caller: Caller) -> str | None:
     if not (workspace := caller.workspace()).exists:
         return None
-    with catalogs.opened(workspace) as catalog:
-        if refusal := hand_edits.commit(catalog):
-            raise Unavailable(refusal[0])
+    if refusal := hand_edits.commit_in(workspace):
+        raise Unavailable(refusal[0])
     return "Committed what was waiting."
 
 

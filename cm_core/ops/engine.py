@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from cm_core.index.database import Broken
 from cm_core.indexer import nearest
 from cm_core.indexer.indexer import Indexer
 from cm_core.model import DaemonStatus, Hit, Hits, Indexed, Note, Reference, Report
-from cm_core.ops import reading, waiting
+from cm_core.ops import open_index, waiting
+from cm_core.ops.reader import reading
 from cm_core.ops.remote_vectors import RemoteVectors, RemoteView
 from cm_core.ops.upkeep import Upkeep
 from cm_core.providers.reranker import Reranker
@@ -70,7 +72,7 @@ class Engine:
 
         def attempt() -> Hits:
             view = None if query.vector else self._remote_view(notes, messages, query, deadline, warnings, report)
-            with reading.opened(self.indexer, notes, messages, deadline, report) as index:
+            with open_index.opened(self.indexer, notes, messages, query.filter, deadline, report) as index:
                 remote = (
                     (scopes, view.meanings, view.withheld)
                     if view and (scopes := index.with_vectors(view.vectors))
@@ -110,7 +112,7 @@ class Engine:
         """What should arrive with a prompt of this session. It answers after about `within` seconds at most."""
         self.session(session, True, report)
         began, candidates = time.monotonic(), list[Candidate]()
-        with reading.opened(self.indexer, notes, messages, began + within / 3, report) as index:
+        with open_index.opened(self.indexer, notes, messages, query.filter, began + within / 3, report) as index:
             if index.embedder is None:
                 raise Unavailable("the model is not ready")
             queries = [replace(query, text=sentence) for sentence in relevance.sentences(query.text)]
@@ -123,7 +125,8 @@ class Engine:
                     if relevance.may_arrive(each, asked.text, session)
                 ]
                 for is_message in (False, True):
-                    best = [each for each in found if bool(each.turn) == is_message][:3]
+                    of_kind = (each for each in found if bool(each.turn) == is_message)
+                    best = list(islice(search.still_shown(index.scopes, of_kind), 3))
                     candidates += [Candidate(short_hash(search.hit(each, asked).id), asked.text, each) for each in best]
         reranker = self.indexer.reranker.value
         logits = (lambda pairs: list(self._models.map(reranker.logit, *zip(*pairs, strict=True)))) if reranker else None
@@ -148,13 +151,17 @@ class Engine:
             raise Unavailable("the index is not ready")
         texts = documents.analyse(0, "", note).texts[:6]
         centroid = ranking.unit(np.sum([embedder.passage(text) for text in texts], axis=0))
-        found = []
+        found: list[tuple[float, Reference]] = []
         for backlog in backlogs:
             with backlog.shelf.lock:
-                for number, cosine in backlog.vectors.nearest_documents(centroid, 10):
-                    other = backlog.shelf.documents[number].note
-                    if embedder.similarity(np.array(cosine)) >= _SIMILAR and wanted.admits(other):
-                        found.append((cosine, Reference(other.id, other.title)))
+                nearest_notes = [
+                    (cosine, backlog.shelf.documents[number].note)
+                    for number, cosine in backlog.vectors.nearest_documents(centroid, 10)
+                    if embedder.similarity(np.array(cosine)) >= _SIMILAR
+                ]
+            if close := [(cosine, other) for cosine, other in nearest_notes if wanted.admits(other)]:
+                with reading(open_index.caller_for(self.indexer, wanted), backlog.workspace) as reader:
+                    found += ((cosine, Reference(o.id, o.title)) for cosine, o in close if reader.still_shows(o))
         return [other for _, other in sorted(found, key=lambda each: -each[0]) if other.id != note.id]
 
     def closeness(self, texts: list[str], others: list[str], report: Report) -> list[list[float]]:
@@ -219,7 +226,7 @@ class Engine:
     ) -> RemoteView | None:
         if not self._remote:
             return None
-        with reading.opened(self.indexer, notes, messages, deadline, report) as index:
+        with open_index.opened(self.indexer, notes, messages, query.filter, deadline, report) as index:
             shelves = index.shelves
         try:
             until = min(deadline, time.monotonic() + _REMOTE_SECONDS)
@@ -257,7 +264,7 @@ class Engine:
         waiting.for_work(partial(nearest.refresh, backlogs[0]), "Finding neighbours", report)
         return Indexed(
             workspace=workspace,
-            nodes=len(backlogs[0].shelf.documents),
+            nodes=len(backlogs[0].shelf.by_id),
             messages=sum(
                 len(each.turns) for backlog in backlogs[1:] for each in list(backlog.shelf.documents.values())
             ),

@@ -16,14 +16,12 @@ from cm_core.errors import BadInput, ContextMemoryError, NotFound
 from cm_core.ops import entity, lookup, outside
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft
+from cm_core.ops.reader import Reader, reading
 from cm_core.providers.gateway import Gateway, Passage
-from cm_core.store import catalog as catalogs
 from cm_core.store import files, linking
-from cm_core.store.catalog import Catalog
 from cm_core.store.change import changing
 from cm_core.store.workspace import Workspace
 from cm_core.text import links, naming, replies, secrets
-from cm_core.text.private import without_private
 
 _TYPES = ("thought", "task", "idea", "reference", "date", "person")
 _REFRESH_EVERY, _MOST = 10, 40
@@ -64,12 +62,10 @@ def _enrich_all(caller: Caller) -> None:
 
 
 def _enrich(caller: Caller, gateway: Gateway, note_id: str) -> None:
-    workspace, file = lookup.find(caller, note_id)
-    text = naming.shorten(secrets.mask(without_private(file.note.content))[0], 4000)
-    with catalogs.opened(workspace) as catalog:
-        if outside.is_private(catalog, file.note):
-            return
-        vocabulary = _vocabulary(catalog, text)
+    workspace, file = lookup.find(caller.as_agent(), note_id)
+    text = naming.shorten(secrets.mask(file.note.content)[0], 4000)
+    with reading(caller.as_agent(), workspace) as reader:
+        vocabulary = _vocabulary(reader, text)
     reply = gateway.chat(
         "enrich", "entities", {"types": ", ".join(_TYPES)} | vocabulary, [Passage(note_id, text, False)]
     )
@@ -96,22 +92,19 @@ def _enrich(caller: Caller, gateway: Gateway, note_id: str) -> None:
         change.message = f"Enrich {note_id}"
 
 
-def _vocabulary(catalog: Catalog, text: str) -> dict[str, str]:
+def _vocabulary(reader: Reader, text: str) -> dict[str, str]:
     """The labels and relations in use, counted anew every tenth thought, and the known entities that the text names."""
-    file, stored = catalog.workspace.local / "vocabulary.json", dict[str, Any]()
+    file, stored = reader.workspace.local / "vocabulary.json", dict[str, Any]()
     with suppress(OSError, ValueError, TypeError):
         stored = dict(json.loads(file.read_bytes()))
     if not (uses := stored.get("uses", 0)) % _REFRESH_EVERY:
-        catalog.refresh()
-        shown = {entry.note.id for entry in catalog.entries() if not entry.note.private}
-        used = Counter(name for one, name, other, _ in catalog.edges.everything() if {one, other} <= shown)
-        labels = Counter(
-            mark.partition(":")[0] for mark, entry in catalog.marked_as("entity:") if entry.note.id in shown
-        )
+        reader.refresh()
+        used = Counter(name for _, name, _, _ in reader.edges())
+        labels = Counter(mark.partition(":")[0] for mark, _ in reader.marked_as("entity:"))
         stored = {
             "relations": ", ".join(dict(used.most_common(_MOST))),
             "labels": ", ".join(dict(labels.most_common(_MOST))),
         }
     files.write(file, json.dumps(stored | {"uses": uses + 1}).encode())
-    named = ", ".join(entry.note.title for entry in catalog.named_in(text)[:_MOST] if not entry.note.private)
+    named = ", ".join(note.title for note in reader.named_in(text)[:_MOST])
     return {f"known-{name}": str(stored.get(name, "")) for name in ("relations", "labels")} | {"known-entities": named}

@@ -8,7 +8,7 @@ from cm_core.model import Added, Reference
 from cm_core.ops import add
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft
-from cm_core.store import catalog as catalogs
+from cm_core.ops.reader import reading, reading_in
 from cm_core.store import notefile, rows
 from cm_core.store.change import changing
 from cm_core.text import links
@@ -34,11 +34,11 @@ def entity(
     own = draft.properties(properties or {}, "entity_")
     body, mark = draft.body(content or "").strip("\n"), rows.entity_mark(label, name)
     with changing(caller.workspace(), caller.client) as change:
-        change.catalog.ensure()
         wanted = mark if is_labelled else f"title:{links.fold(name)}"
-        change.catalog.refresh([entry.path for entry in change.catalog.marked(wanted)])
-        notes = (entry.note for entry in change.catalog.marked(wanted) if caller.sees(entry.note))
-        known = sorted(note.id for note in notes if note.type in ("entity", "person"))
+        reader = reading_in(caller, change)
+        notes = reader.read(reader.marked(wanted))
+        named = (note for note in notes if links.fold(note.title) == links.fold(name))
+        known = sorted(note.id for note in named if note.type in ("entity", "person"))
         if file := known and change.load(known[0]):
             note = change.edit(file, own, append="" if body in file.body else body).note
             change.message = f"Update {note.id}: {note.title}"
@@ -51,7 +51,7 @@ def entity(
 
 def found_or_made(caller: Caller, name: str, label: str, properties: Mapping[str, Any]) -> Reference:
     """An entity of this name under any label stays as it is."""
-    with catalogs.opened(caller.workspace()) as catalog:
-        known = (entry.note for entry in catalog.named_in(name) if links.fold(entry.note.title) == links.fold(name))
+    with reading(caller, caller.workspace()) as reader:
+        known = (note for note in reader.named_in(name) if links.fold(note.title) == links.fold(name))
         found = next(known, None) or entity(caller, name, label=label, properties=properties)
     return Reference(found.id, found.title)

@@ -13,10 +13,10 @@ from cm_core.model import Drift, Drifts
 from cm_core.ops import eval_runs, indexing
 from cm_core.ops.caller import Caller
 from cm_core.ops.eval_set import EvalSet
-from cm_core.store import catalog as catalogs
+from cm_core.ops.reader import reading
+from cm_core.query import day_of
 from cm_core.store import runs
 from cm_core.store.change import changing
-from cm_core.store.segments import Segments
 from cm_core.version import VERSION
 
 _DROP, _DAYS = 0.05, 7
@@ -25,7 +25,7 @@ _DROP, _DAYS = 0.05, 7
 def drift(caller: Caller) -> Drift:
     """Run the golden set now, and compare its precision@5 with the mean of the last seven days. The run is kept."""
     # The figures are the person's, whoever asks. They name no note.
-    known = EvalSet(caller := replace(caller, is_agent=False))
+    known = EvalSet(caller := caller.as_owner())
     indexing.index(caller)
     measured = eval_runs.on_split(known, "golden")
     if measured.handicaps:
@@ -37,7 +37,9 @@ def drift(caller: Caller) -> Drift:
     # Only queries that both runs have are compared.
     days = [
         run
-        for run in {run["at"][:10]: run for run in ([r for r in earlier if not r["drifted"]] or earlier)[::-1]}.values()
+        for run in {
+            day_of(run["at"]): run for run in ([r for r in earlier if not r["drifted"]] or earlier)[::-1]
+        }.values()
         if run["precisions"].keys() & precisions
     ]
     drop = (
@@ -88,11 +90,13 @@ def main() -> None:
 def _state(known: EvalSet) -> dict[str, Any]:
     settings = known.caller.home.settings()
     remote = settings.remote("embedder")
-    with catalogs.opened(known.workspace) as catalog:
+    with reading(known.caller, known.workspace) as reader:
         notes = sorted(
-            each for each in catalog.revisions().items() if each[0].endswith(".md") or each[0].startswith("relations/")
+            each
+            for each in reader.condition.revisions().items()
+            if each[0].endswith(".md") or each[0].startswith("relations/")
         )
-        messages = sum(each.messages for each in Segments(catalog).conversations())
+        messages = sum(each.messages for each in reader.dialogue.conversations())
     parts = {
         "model": (settings.embedder_model, settings.embedder_query_prefix, remote and remote.fingerprint),
         "settings": known.workspace.settings().get("ranking"),

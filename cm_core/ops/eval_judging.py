@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from cm_core.errors import BadInput, NotFound, Unavailable, reason
@@ -12,7 +12,6 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft
 from cm_core.ops.eval_set import DEPTH, EvalSet
 from cm_core.providers.gateway import Passage
-from cm_core.store import catalog as catalogs
 from cm_core.store import labels
 from cm_core.store.change import changing
 from cm_core.text import naming, replies
@@ -29,7 +28,7 @@ def judge(caller: Caller) -> Judged:
     session = _Session(known)
     for done, query in enumerate(known.reviewed):
         caller.report(Progress("Judging", done, len(known.queries)))
-        session.score(query.id, query.text, outside.passages(caller.home, known.hits(query, DEPTH), _CHARACTERS))
+        session.score(query.id, query.text, outside.passages(caller, known.hits(query, DEPTH), _CHARACTERS))
         if len(session.unsaved) >= _QUERIES_A_COMMIT:
             session.save()
     return session.result({})
@@ -141,8 +140,6 @@ def _is_spot_check(query_id: str, result: str) -> bool:
 
 def _is_private(caller: Caller, note_id: str) -> bool:
     try:
-        workspace, file = lookup.find(replace(caller, is_agent=False), note_id)
+        return lookup.find(caller.as_owner(), note_id)[1].note.private
     except NotFound:
         return False
-    with catalogs.opened(workspace) as catalog:
-        return outside.is_private(catalog, file.note)

@@ -16,8 +16,8 @@ from cm_core.model import Calibration, Evaluation, Hits, Progress, Report
 from cm_core.ops import drafts, eval_set, indexing
 from cm_core.ops.caller import Caller
 from cm_core.ops.eval_set import SPLITS, EvalSet
+from cm_core.ops.reader import reading
 from cm_core.ranking import Weights
-from cm_core.store import catalog as catalogs
 from cm_core.store.change import changing
 from cm_core.store.workspace import SETTINGS
 from cm_core.text import dates, encoding
@@ -68,8 +68,8 @@ def calibrate(caller: Caller, *, apply: bool = False) -> Calibration:
     before = on_split(known, "golden")
     weights = Weights.of(known.workspace.settings().get("ranking", {}), known.workspace.path)
     current = tuple(float(getattr(weights, name)) for name in _CHANNELS)
-    with catalogs.opened(known.workspace) as catalog:
-        graphs = (0.0, Weights().graph, 0.7) if next(catalog.edges.everything(), None) else current[2:]
+    with reading(caller, known.workspace) as reader:
+        graphs = (0.0, Weights().graph, 0.7) if reader.edges() else current[2:]
     grid = dict.fromkeys([current, *((*text, graph) for text, graph in product(_GRID, graphs))])
     # Of equals, the first wins, and that is what is set now.
     best = max(grid, key=lambda each: on_split(known, "calibration", weights=each).evaluation.ndcg_at_10)

@@ -12,9 +12,8 @@ from cm_core.errors import BadInput, NotFound, StoreError
 from cm_core.model import Agreement, EvalQuery, Hits
 from cm_core.ops import search
 from cm_core.ops.caller import Caller
-from cm_core.store import catalog as catalogs
+from cm_core.ops.reader import reading
 from cm_core.store import labels
-from cm_core.store.sources import Grounding
 from cm_core.text import naming
 
 SPLITS = ("calibration", "golden")
@@ -162,9 +161,9 @@ class EvalSet:
 
     def _queries(self, stored: dict[str, dict[str, Any]]) -> Iterator[EvalQuery]:
         """One whose message has been forgotten, or is on another machine, is left out."""
-        with catalogs.opened(self.workspace) as catalog:
+        with reading(self.caller, self.workspace) as reader:
             ids = (str(each["message"]) for each in stored.values() if each.get("message"))
-            said = {message.id: message.text for message in Grounding(catalog).sources(ids).messages}
+            said = {message.id: message.text for message in reader.sources(ids).messages}
         for name, each in stored.items():
             if text := str(each.get("text") or said.get(str(each.get("message")), "")):
                 split, count = str(each.get("split")), len(self.labels.get(name, ()))

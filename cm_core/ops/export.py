@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from cm_core import relations, vocab
+from cm_core import graph, relations, vocab
 from cm_core.errors import BadInput, NotFound, reason
 from cm_core.formats.exports import WRITERS
 from cm_core.formats.exports.contents import Contents, Page
@@ -18,15 +18,16 @@ from cm_core.model import Exported, Message
 from cm_core.ops import drafts, filters, validate
 from cm_core.ops.caller import Caller
 from cm_core.ops.filters import Day, Names
+from cm_core.ops.reader import Reader, reading
 from cm_core.query import Filter
-from cm_core.store import catalog as catalogs
-from cm_core.store import dialogue, files, notefile, topics, working
-from cm_core.store.catalog import Catalog
-from cm_core.store.notefile import NoteFile
+from cm_core.store import dialogue, files, notefile, working
+from cm_core.store.notefile import NoteFile, without_spans
 from cm_core.store.workspace import VAULT, Workspace
 from cm_core.text import dates, encoding, header, secrets
+from cm_core.text.private import values_without_private
 
 _ALIASES = {"md": "markdown", "json-ld": "jsonld"}
+_LOSSLESS = "json"
 
 
 def export(
@@ -58,27 +59,25 @@ def export(
         _check_place(caller, workspace, each, place)
     warnings: list[str] = []
     counts = Counter[str]()
-    with catalogs.opened(workspace) as catalog:
-        catalog.refresh(report=caller.report)
-        if "html" in chosen:
-            topics.refresh(catalog)
-        contents = _contents(caller, catalog, wanted, counts, warnings)
+    with reading(caller, workspace, refresh=True) as reader:
+        whole = _contents(reader, wanted, counts, warnings, with_topics="html" in chosen)
+    contents = {each: _for_format(whole, each) for each in chosen}
     with files.explained(f"write to {target}"):
         for each, place in places.items():
-            files.write_stream(
-                place, (text.encode(errors="backslashreplace") for text in WRITERS[each].write(contents))
-            )
-    if places.keys() & {"chunks", "html"} and (
-        private := sum(page.note.private for page in contents.knowledge.values())
-    ):
-        warnings.append(f"The formats chunks and html leave out what is private: {private} of the notes.")
+            written = WRITERS[each].write(contents[each])
+            files.write_stream(place, (text.encode(errors="backslashreplace") for text in written))
+    sharing = [each for each in chosen if WRITERS[each].for_sharing]
+    if sharing and (private := sum(page.note.private for page in whole.knowledge.values())):
+        warnings.append(f"What is private is left out of {', '.join(sharing)}: {private} of the notes.")
+    if chosen != [_LOSSLESS] and any(page.has_spans for page in whole.pages):
+        warnings.append(f"Text in <private> tags is left out of every format but {_LOSSLESS}.")
     if "canvas" in places and not places["canvas"].is_relative_to(workspace.notes_path):
         warnings.append(f"The canvas shows its notes once it lies in {workspace.notes_path}.")
     return Exported(
         path=str(target if name == "all" else places[name]),
         files=[*map(str, places.values())],
-        nodes=len(contents.knowledge),
-        relations=len(contents.relations),
+        nodes=len(whole.knowledge),
+        relations=len(whole.relations),
         messages=counts["messages"],
         score=validate.validate(caller).score,
         warnings=warnings,
@@ -94,15 +93,26 @@ def _check_place(caller: Caller, workspace: Workspace, name: str, place: Path) -
         raise BadInput(f"{place} is no regular file. Name a file or a folder.")
 
 
-def _contents(caller: Caller, catalog: Catalog, wanted: Filter, counts: Counter[str], warnings: list[str]) -> Contents:
-    workspace, is_whole = catalog.workspace, not wanted.narrows and not wanted.kind
+def _for_format(whole: Contents, name: str) -> Contents:
+    if name == _LOSSLESS:
+        return whole
+    kept = [page for page in whole.pages if not (page.note.private and WRITERS[name].for_sharing)]
+    pages = [replace(page, note=without_spans(page.note)) if page.has_spans else page for page in kept]
+    return replace(whole, pages=pages, relations=values_without_private(whole.relations))
+
+
+def _contents(
+    reader: Reader, wanted: Filter, counts: Counter[str], warnings: list[str], *, with_topics: bool
+) -> Contents:
+    caller, workspace, is_whole = reader.caller, reader.workspace, not wanted.narrows and not wanted.kind
     broad = wanted if wanted.as_of else replace(wanted, all=True)
-    entries = [e for e in catalog.entries() if caller.sees(e.note) and (is_whole or broad.admits(e.note))]
-    found = [] if wanted.kind == "message" else map(catalog.read, sorted(entries, key=lambda entry: entry.path))
-    pages = [_page(file) for file in found if file]
+    notes = [note for note in reader.notes() if is_whole or broad.admits(note)]
+    notes.sort(key=lambda note: workspace.relative(note.path))
+    found = [] if wanted.kind == "message" else map(reader.file, notes)
+    pages = [_page(caller, file) for file in found if file]
     ids = {page.note.id for page in pages}
-    if problems := [each for each in catalog.problems() if not catalog.at(workspace.relative(each.path))]:
-        warnings += (f"{each.path} was left out. {each.message}" for each in problems)
+    related = [each for page in pages for each in _relations(workspace, page.note.id) if each["to"] in ids]
+    warnings += (f"{each.path} was left out. {each.message}" for each in reader.condition.unreadable())
 
     def messages() -> Iterator[Message]:
         for stem, paths in dialogue.listing(workspace).items() if wanted.wants_messages else ():
@@ -117,18 +127,22 @@ def _contents(caller: Caller, catalog: Catalog, wanted: Filter, counts: Counter[
         today=caller.today,
         pages=pages,
         current={page.note.id for page in pages if wanted.is_in_time(page.note)},
-        relations=[each for page in pages for each in _relations(workspace, page.note.id) if each["to"] in ids],
-        links=[(source, to) for source, name, to, _ in catalog.edges.everything() if name == relations.LINKS_TO],
-        topics=topics.centres(catalog),
+        relations=values_without_private(related) if caller.is_agent else related,
+        links=[(source, to) for source, name, to, _ in reader.edges() if name == relations.LINKS_TO],
+        topics=graph.centres(reader.topics(renew=with_topics)),
         messages=messages,
         working_memory=working.load(workspace) if is_whole else [],
-        labels=dict(_labels(catalog, warnings)) if is_whole and not caller.is_agent else {},
+        labels=dict(_labels(reader, warnings)) if is_whole and not caller.is_agent else {},
     )
 
 
-def _page(file: NoteFile) -> Page:
+def _page(caller: Caller, file: NoteFile) -> Page:
     text = encoding.clean(encoding.decode(notefile.without_secrets(file))[0])
-    return Page(file.note, file.path.removeprefix(VAULT), text[: header.read(text).body])
+    typed = text[: header.read(text).body]
+    if caller.is_agent and file.has_spans:
+        # Its title may be from the text in the tags.
+        typed = header.render({"id": file.note.id, "title": file.note.title})
+    return Page(file.note, file.path.removeprefix(VAULT), typed, file.has_spans)
 
 
 def _relations(workspace: Workspace, note_id: str) -> list[dict[str, Any]]:
@@ -140,9 +154,11 @@ def _relations(workspace: Workspace, note_id: str) -> list[dict[str, Any]]:
     return []
 
 
-def _labels(catalog: Catalog, warnings: list[str]) -> Iterator[tuple[str, Any]]:
-    for path in sorted(each for each in catalog.revisions() if each.startswith("eval/") and each.endswith(".json")):
+def _labels(reader: Reader, warnings: list[str]) -> Iterator[tuple[str, Any]]:
+    for path in sorted(
+        each for each in reader.condition.revisions() if each.startswith("eval/") and each.endswith(".json")
+    ):
         try:
-            yield path, json.loads(encoding.decode(catalog.workspace.locate(path).read_bytes())[0])
+            yield path, json.loads(encoding.decode(reader.workspace.locate(path).read_bytes())[0])
         except (OSError, ValueError, RecursionError) as error:
-            warnings.append(f"{catalog.workspace.locate(path)} was left out: {reason(error)}.")
+            warnings.append(f"{reader.workspace.locate(path)} was left out: {reason(error)}.")

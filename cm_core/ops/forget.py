@@ -1,186 +1,203 @@
-"""Erases a note, a message or a conversation for good. This is the only operation that destroys."""
+"""Erases a note, a message or a conversation for good. This is the only operation that destroys.
 
-import os
-import shutil
-from contextlib import suppress
-from dataclasses import dataclass, field
+The preview and the erasing work from the same tombstones, and another machine does too.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from cm_core.client import wire
-from cm_core.errors import BadInput, NotFound, Unavailable
+from cm_core.errors import BadInput, Conflict
 from cm_core.model import Copy, Forgotten
 from cm_core.ops import copies as copy_search
-from cm_core.ops import history, messages
+from cm_core.ops import forget_target, purging
 from cm_core.ops.caller import Caller
-from cm_core.ops.copies import Traces
+from cm_core.ops.copies import BACKUP, CHECKPOINT, FILE, LABELS, MESSAGE, WORKING_MEMORY, Places
+from cm_core.ops.forget_target import Target
+from cm_core.ops.reader import Reader, reading
 from cm_core.store import (
     archive,
-    catalog_file,
     dialogue,
     erasing,
     erasing_messages,
     git,
-    notefile,
-    search_log,
+    previews,
+    tombstones,
     unsaid,
+    verdict,
     working,
 )
-from cm_core.store import catalog as catalogs
-from cm_core.store.lineage import Lineage
-from cm_core.store.workspace import TOMBSTONES, Workspace
+from cm_core.store.verdict import Verdict
+from cm_core.store.workspace import Workspace
 
 
-@dataclass
-class _Target:
-    """`traces` is None where it has been forgotten already. `period` is when a backup would have it."""
+@dataclass(frozen=True)
+class _Order:
+    """The tombstones for a target and some of its copies, what they mean, and the files that go."""
 
-    workspace: Workspace
-    traces: Traces | None
-    paths: set[str]
-    period: tuple[float, float]
-    notes: list[str] = field(default_factory=list)
-    tombstones: list[str] = field(default_factory=list)
-    lineages: list[Lineage] = field(default_factory=list)
+    names: set[str]
+    verdicts: list[Verdict]
+    files: set[str]
 
 
-def forget(caller: Caller, id: str, *, yes: bool = False, copies: bool = False) -> Forgotten:
+def forget(
+    caller: Caller, id: str, *, yes: bool = False, copies: bool = False, keep: str | Sequence[str] = ()
+) -> Forgotten:
     """Without `yes`, only say what would be erased. With it, erase that from files, history, index and logs.
 
     `id` is that of a note or a message, or a conversation's name. `copies` also erases the listed copies.
-    Backups among them are replaced by a new one.
+    Backups among them are replaced by a new one. `keep` leaves out those with these ids or paths.
     """
     if caller.is_agent:
         raise BadInput("Only a person can have something forgotten, with cm forget.")
-    try:
-        target = _note(caller, id := id.strip())
-    except NotFound:
-        if not (said := _messages(caller, id)):
-            raise
-        target = said
-    workspace, found, mentions = target.workspace, list[Copy](), list[Copy]()
-    if target.traces:
-        with catalogs.opened(workspace) as catalog:
-            catalog.refresh()
-            found, mentions = copy_search.find(catalog, target.traces, target.lineages)
-    found += copy_search.backups(workspace, *target.period)
-    # A checkpoint is our own pointer to these messages.
-    going = [each for each in found if copies or each.kind == "checkpoint"]
-    warnings = _erase(caller, target, going) if yes else []
-    if target.tombstones and "#" not in id:
+    target = forget_target.find(caller, id := id.strip())
+    workspace = target.workspace
+    shown = previews.recall(workspace, id) if yes else None
+    if shown and target.marks and not any(mark in shown for mark in target.marks):
+        raise Conflict(f"{id} is another note than the preview showed. Nothing was erased. Look again, without --yes.")
+    with reading(caller, workspace, refresh=True) as reader:
+        found = _other_places(reader, target)
+        # A checkpoint is our own pointer to these messages.
+        included = [*target.included, *(each for each in found.copies.values() if each.kind == CHECKPOINT)]
+        listed = [each for each in found.copies.values() if each.kind != CHECKPOINT]
+        left_out = _left_out(caller, keep, [*included, *listed, *found.mentions.values()])
+        chosen = [each for each in included + listed * copies if each not in left_out]
+        unseen = [each for each in chosen if shown and (each.id or each.path) not in shown]
+        going = [each for each in chosen if each not in unseen]
+        own = _order(reader, target, [each for each in going if each in included])
+        order = _order(reader, target, going) if copies else own
+    _refuse_to_keep_in_vain(workspace, order, left_out)
+    kept = [each for each in included + listed if each not in going and not _is_in(workspace, order, each)]
+    paths = _paths(target, own)
+    if yes:
+        warnings = _erase(caller, id, target, order, going)
+        previews.discard(workspace, id)
+    else:
+        warnings = list(filter(None, [erasing.obstacle(order.verdicts)]))
+        previews.remember(workspace, id, [*target.marks, *(each.id or each.path for each in included + listed)])
+    if target.message_tombstones and "#" not in id:
         warnings.append("Nothing more of this conversation will be stored, even if it goes on.")
-    if yes and len(going) < len(found):
+    warnings += (f"{each.path} stays, because it was not in the preview." for each in unseen if each in kept)
+    if yes and kept:
         warnings.append(
             "The copies still hold the text. Forget them by their ids; for backups, repeat this with --copies."
         )
     return Forgotten(
         id=id,
         workspace=workspace.name,
+        title=target.title,
         erased=yes,
-        paths=sorted(target.paths | {each.path for each in found if each.kind == "checkpoint"}),
-        commits=len({logged.commit for past in target.lineages for logged in past.commits}),
-        copies=[each for each in found if each.kind != "checkpoint"],
-        mentions=mentions,
+        paths=paths,
+        commits=_commits(own),
+        included=[each for each in included if each not in kept],
+        copies=[each for each in included if each in kept] + listed,
+        kept=kept,
+        mentions=list(found.mentions.values()),
         remaining=_out_of_reach(workspace),
         warnings=warnings,
     )
 
 
-def purge(caller: Caller, workspace: Workspace) -> list[str]:
-    """After something was erased from the files: take it out of the caches, the index and the logs."""
-    home, warnings = caller.home, []
-    catalog_file.discard(workspace)
-    search_log.clear(workspace)
-    if home.database_url or (home.state / "postgres").exists() or caller.daemon.pid():
-        try:
-            is_done = caller.daemon.call("purge", bool, workspace=workspace.name)
-        except (Unavailable, BadInput):
-            caller.daemon.stop()
-            for name in ("postgres", "carried", "carried.partial"):
-                shutil.rmtree(home.state / name, ignore_errors=True)
-            is_done = not home.database_url
-        if not is_done:
-            warnings.append("The server in CM_DATABASE_URL could not be reached. Run cm index once it is back.")
-    for log in (wire.log_path(home), home.state / "postgres.log"):
-        with suppress(FileNotFoundError):
-            os.truncate(log, 0)
-    return warnings
+def _other_places(reader: Reader, target: Target) -> Places:
+    found = Places()
+    if target.traces:
+        ids = target.ids | {each.id for each in target.included if each.id}
+        found = copy_search.find(reader, target.traces, ids, _order(reader, target, target.included).verdicts)
+    for each in target.suspected:
+        found.add(each, is_copy=True)
+    backups = copy_search.backups(target.workspace, *target.period)
+    return Places(found.copies | backups.copies, found.mentions | backups.mentions)
 
 
-def _note(caller: Caller, note_id: str) -> _Target:
-    try:
-        workspace, file, lineages = history.trace(caller, note_id)
-    except NotFound:
-        # A second run finishes one that was interrupted, and can still reach the backups.
-        for workspace in (each for each in caller.scopes() if "/" not in note_id and each.has_forgotten(note_id)):
-            return _Target(
-                workspace, None, set(), (0, (workspace.path / TOMBSTONES / note_id).stat().st_mtime), [note_id]
-            )
-        raise
-    versions = [file.note] if file else []
-    for past in lineages:
-        blobs = dict(past.repository.blobs({blob for _, blob in past.versions}))
-        versions += (
-            notefile.parse(workspace, past.prefix + p, blobs[b], "", note_id).note for p, b in sorted(past.versions)
+def _left_out(caller: Caller, keep: str | Sequence[str], listed: list[Copy]) -> list[Copy]:
+    found = []
+    for name in [keep] if isinstance(keep, str) else keep:
+        meant = [each for each in listed if each.id == name or each.path in (name, str(caller.locate(name)))]
+        if not meant:
+            raise BadInput(f"{name} is not among the copies, so it cannot be left out. Nothing was erased.")
+        found += meant
+    return found
+
+
+def _refuse_to_keep_in_vain(workspace: Workspace, order: _Order, left_out: list[Copy]) -> None:
+    for each in (each for each in left_out if each.id and _is_in(workspace, order, each)):
+        raise BadInput(
+            f"{each.path} is a version of a note that goes, so it cannot be left out. Nothing was erased. "
+            "Save what you need of it as a new note first."
         )
-    with catalogs.opened(workspace) as catalog:
-        paths = {entry.note.path for entry in [*catalog.claiming(note_id), *catalog.marked(f"conflict:{note_id}")]} | {
-            note.path for note in versions
-        }
-    since = min((logged.time for past in lineages for logged in past.commits), default=float("inf"))
-    return _Target(workspace, Traces.of_note(versions), paths, (since, float("inf")), [note_id], lineages=lineages)
 
 
-def _messages(caller: Caller, name: str) -> _Target | None:
-    workspace, (conversation, _, message_id) = caller.workspace(), name.partition("#")
-    tombstone = dialogue.tombstone(conversation, message_id if "#" in name else None)
-    said = [
-        m for m in dialogue.read(workspace, dialogue.stem_of(conversation)).messages if name in (m.id, m.conversation)
-    ]
-    if said:
-        # A resumed conversation would bring these back under another name.
-        each = [dialogue.tombstone(conversation, m.message_id) for m in said if dialogue.is_uuid(m.message_id)]
-        paths = {message.path for message in said}
-        intent = notefile.stable_id("int", name)
-        with catalogs.opened(workspace) as catalog:
-            own = [intent] if catalog.load(intent, scan=False) else []
-        return _Target(workspace, Traces.of_messages(said), paths, (0, float("inf")), own, [tombstone, *each])
-    if tombstone in dialogue.tombstones(workspace):
-        buried_at = (dialogue.root(workspace) / TOMBSTONES / tombstone).stat().st_mtime
-        return _Target(workspace, None, set(), (0, buried_at), tombstones=[tombstone])
-    if "#" in name:
-        messages.get(caller, name)
-    return None
+def _is_in(workspace: Workspace, order: _Order, copy: Copy) -> bool:
+    is_in_the_files = copy.kind not in (BACKUP, MESSAGE, WORKING_MEMORY, "deleted note")
+    return is_in_the_files and workspace.relative(copy.path) in order.files
 
 
-def _erase(caller: Caller, target: _Target, copies: list[Copy]) -> list[str]:
-    workspace, warnings = target.workspace, []
-    said = [each.id for each in copies if each.kind == "message" and each.id]
-    notes = [*target.notes, *(each.id for each in copies if each.id and each.kind not in ("message", "working memory"))]
-    with catalogs.opened(workspace) as catalog:
-        notes += (
-            e.note.id for e in catalog.marked(*(f"source:{each}" for each in said)) if e.note.type == "checkpoint"
-        )
+def _order(reader: Reader, target: Target, copies: list[Copy]) -> _Order:
+    workspace = target.workspace
+    names, files = target.tombstones | erasing.unfinished(workspace), set(target.files)
+    said = [f"source:{each.id}" for each in copies if each.kind == MESSAGE]
+    notes = [note.id for note in reader.marked(*said) if note.type == CHECKPOINT]
+    for each in (each for each in copies if each.kind not in (BACKUP, MESSAGE, WORKING_MEMORY)):
+        if each.kind in (FILE, LABELS):
+            files.add(path := workspace.relative(each.path))
+            names |= tombstones.for_file(target.pasts, path)
+        elif each.id:
+            notes.append(each.id)
+    for note_id in notes:
+        names |= forget_target.tombstones_for(reader, target.pasts, note_id)
+        files.update(workspace.relative(note.path) for note in [reader.note(note_id)] if note)
+    verdicts = verdict.of(target.pasts, names)
+    return _Order(names, verdicts, files.union(*(each.files(each.erased) for each in verdicts)))
+
+
+def _paths(target: Target, order: _Order) -> list[str]:
+    """Also its earlier paths, unless another note stands there now."""
+    earlier = {
+        each.past.repository.prefix + version.path
+        for each in order.verdicts
+        for version in each.erased
+        if not version.is_blank and not each.past.at(version.path)
+    }
+    return sorted({str(target.workspace.locate(path)) for path in order.files | earlier} | target.transcripts)
+
+
+def _commits(order: _Order) -> int:
+    erased = (version for each in order.verdicts for version in each.erased)
+    return len({step.identity for version in erased for step in (*version.steps, *version.removed_in)})
+
+
+def _erase(caller: Caller, name: str, target: Target, order: _Order, copies: list[Copy]) -> list[str]:
+    workspace, warnings = target.workspace, list[str]()
+    said = [dialogue.tombstone(*each.id.split("#", 1)) for each in copies if each.id and each.kind == MESSAGE]
+    buried = [*target.message_tombstones, *said]
     with workspace.lock_history():
+        if order.names or order.files:
+            erasing.prepare(workspace)
+            message = "Forget notes" if target.message_tombstones else f"Forget {name}"
+            erased = erasing.erase(
+                workspace, order.names, order.verdicts, caller.client, message, more_files=order.files
+            )
+            warnings += erased.warnings
         if target.traces:
-            unsaid.add(workspace, (sentence for body in target.traces.bodies for sentence in body))
-        if notes:
-            warnings += erasing.erase(workspace, list(dict.fromkeys(notes)), caller.client)
-        if tombstones := [*target.tombstones, *(dialogue.tombstone(*each.split("#", 1)) for each in said)]:
-            erasing_messages.erase(workspace, tombstones)
-        if labels := [workspace.relative(each.path) for each in copies if each.kind == "labels"]:
-            erasing.erase_files(workspace, labels, caller.client)
-        if items := {each.id for each in copies if each.kind == "working memory"}:
+            unsaid.add(workspace, target.traces.sentences)
+        if buried:
+            erasing_messages.erase(workspace, buried)
+        if items := {each.id for each in copies if each.kind == WORKING_MEMORY}:
             with working.lock(workspace):
                 working.save(workspace, [item for item in working.load(workspace) if item.id not in items])
-        warnings += purge(caller, workspace)
-        erasing.finish(workspace) if notes else None
-        erasing_messages.finish(workspace) if tombstones else None
-    backups = [Path(each.path) for each in copies if each.kind == "backup"]
+        warnings += purging.purge(caller, workspace)
+        erasing.finish(workspace)
+        if buried:
+            erasing_messages.finish(workspace)
+    return warnings + _replace_backups(workspace, [Path(each.path) for each in copies if each.kind == BACKUP])
+
+
+def _replace_backups(workspace: Workspace, backups: list[Path]) -> list[str]:
+    warnings = []
     for folder in sorted({file.parent for file in backups}):
         # The new one comes first, so that there is never none.
-        warnings.append(
-            f"The backups in {folder} were replaced by {archive.write_in(workspace, folder, keep=None)[0].name}."
-        )
+        new, _ = archive.write_in(workspace, folder, keep=None)
+        warnings.append(f"The backups in {folder} were replaced by {new.name}.")
     for file in backups:
         file.unlink(missing_ok=True)
     return warnings

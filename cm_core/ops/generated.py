@@ -34,7 +34,7 @@ class Run:
     @contextmanager
     def changing(self, caller: Caller) -> Iterator[Change]:
         with (pretending if self.dry_run else changing)(self.workspace, caller.client) as change:
-            change.catalog.refresh(report=caller.report)
+            change.scan(caller.report)
             yield change
         self.warnings += change.warnings
 
@@ -106,7 +106,7 @@ class Run:
 
 def load(change: Change, note_id: str) -> NoteFile | None:
     """The catalog is fresh, so a note that it lacks need not be looked for."""
-    return change.load(note_id, scan=False) if note_id in change.notes or change.catalog.entry(note_id) else None
+    return change.load(note_id, scan=False) if change.knows(note_id) else None
 
 
 def is_generated(file: NoteFile) -> bool:

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from cm_core import vocab
 from cm_core.errors import BadInput, ContextMemoryError, NotFound, reason
 from cm_core.ops.caller import Caller
-from cm_core.store.catalog import Catalog
-from cm_core.store.sources import Grounding, Sources
+from cm_core.ops.reader import Reader
+from cm_core.query import day_of
+from cm_core.store.change import Change
+from cm_core.store.sources import Sources
 from cm_core.text import chunks, fidelity, naming, periods
 from cm_core.text.header import Value
 
@@ -22,18 +24,26 @@ def listed(ids: Ids) -> list[str]:
     return [name for each in (ids.split(",") if isinstance(ids, str) else ids or ()) if (name := str(each).strip())]
 
 
-def resolve(caller: Caller, catalog: Catalog, ids: list[str]) -> Sources:
+def resolve(reader: Reader, ids: list[str]) -> Sources:
     """Unknown sources are refused. A derived one brings its own sources along."""
-    found = Grounding(catalog).sources(ids)
-    if unknown := [each for each in found.missing if each in ids] or ids * (found.is_private and caller.is_agent):
+    found = reader.sources(ids)
+    unknown = [each for each in ids if each in found.missing or ("#" not in each and not reader.note(each))]
+    if unknown:
         raise NotFound(
-            f'The source "{naming.shorten(unknown[0], 200)}" is not in the workspace {catalog.workspace.name}. '
+            f'The source "{naming.shorten(unknown[0], 200)}" is not in the workspace {reader.workspace.name}. '
             "Give the ids of notes, or of messages as <conversation>#<message_id>."
         )
     if not found.messages and not found.notes:
         raise BadInput("These sources do not reach down to any original. Name the messages or notes themselves.")
     found.ids = [each for each in found.ids if each not in found.missing]
     return found
+
+
+def anchor(change: Change, found: Sources) -> None:
+    """A source with no id in its file would get another one with a rename, and its privacy would be lost."""
+    for note in found.notes:
+        if file := change.load(note.id, scan=False):
+            change.anchor(file)
 
 
 def header(found: Sources, type_name: str) -> dict[str, Value]:
@@ -46,7 +56,7 @@ def header(found: Sources, type_name: str) -> dict[str, Value]:
 def doubts(caller: Caller, text: str, found: Sources) -> list[str]:
     """Warnings about a derived text. It is kept all the same."""
     warnings, whole = [], "\n".join(found.texts)
-    days = {caller.today, *(m.at[:10] for m in found.messages), *(n.date for n in found.notes)}
+    days = {caller.today, *(day_of(m.at) for m in found.messages), *(n.date for n in found.notes)}
     # A note may well say on which day something was said.
     dated = " ".join([whole, *(days if any(each.first in days for each in periods.stated(text)) else ())])
     if invented := fidelity.unsupported(text, dated):

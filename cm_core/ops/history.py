@@ -1,40 +1,36 @@
-"""Reads git as an audit log, and brings back what it holds."""
+"""Reads git as an audit log."""
 
 import difflib
-from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 
-from cm_core import relations, vocab
-from cm_core.errors import BadInput, ContextMemoryError, NotFound
+from cm_core import relations
+from cm_core.errors import BadInput
 from cm_core.model import Commit, History
-from cm_core.ops import filters, lookup
+from cm_core.ops import filters, tracing
 from cm_core.ops.caller import Caller
-from cm_core.store import catalog as catalogs
-from cm_core.store import fields, git, hand_edits, lineage
-from cm_core.store.lineage import Edit, Lineage, Logged
-from cm_core.store.notefile import NoteFile
+from cm_core.ops.reader import reading
+from cm_core.ops.tracing import Traced
+from cm_core.store import fields, git, git_log
+from cm_core.store.git_log import Edit, Logged
 from cm_core.store.workspace import Workspace
 from cm_core.text import dates, encoding, secrets
+
+# The prefix of a repository, and one of its commits.
+_Row = tuple[str, Logged]
 
 
 def history(caller: Caller, id: str | None = None, *, limit: int = 50, diff: bool = False) -> History:
     """When, who and what, newest first: for the workspace, or for one note, also a deleted one."""
     most = filters.limit(limit)
-    if caller.is_agent:
-        raise BadInput("The history holds private notes, so it is not open to agents.")
+    if caller.is_agent and (id is None or diff):
+        raise BadInput("The history holds private text, so an agent gets only that of one note, with no diff.")
     if id is not None:
-        workspace, _, lineages = trace(caller, id)
-        rows = [(each.prefix, logged) for each in lineages for logged in _without_plain_merges(each.commits)]
-        own = lineage.log(git.repositories(workspace)[""], "HEAD", "--", relations.path_of(id))
-        named = lineage.log(git.repositories(workspace)[""], "HEAD", "-E", f"--grep=^(Relate|Unrelate) .* {id}$")
-        rows += (("", logged) for logged in own + named)
+        traced = tracing.trace(caller, id := id.strip())
+        workspace, rows = traced.workspace, _of_note(traced)
     elif (workspace := caller.workspace()).exists:
-        _catch_up(workspace)
-        rows = [
-            (p, c) for p, repository in git.repositories(workspace).items() for c in lineage.log(repository, f"-{most}")
-        ]
+        rows = _of_workspace(workspace, most)
     else:
         return History([])
     edits: dict[tuple[str, str], dict[Edit, None]] = {}
@@ -43,30 +39,32 @@ def history(caller: Caller, id: str | None = None, *, limit: int = 50, diff: boo
     unique = {(prefix, logged.commit): logged for prefix, logged in rows}
     ordered = sorted(unique, key=_ranking(workspace, unique))[:most]
     changes = [_commit(workspace, key[0], unique[key], list(edits[key]), diff) for key in ordered]
-    return History((changes + (_before_the_import(workspace, id) if len(changes) < most else []))[:most])
+    if len(changes) < most:
+        changes += _before_the_import(caller, workspace, id)[: most - len(changes)]
+    return History([*map(_without_names, changes)] if caller.is_agent else changes)
 
 
-def trace(caller: Caller, note_id: str) -> tuple[Workspace, NoteFile | None, list[Lineage]]:
-    """A note's workspace, its file unless it is deleted, and its past."""
-    try:
-        workspace, file = lookup.find(caller, note_id)
-    except NotFound:
-        for workspace in caller.scopes() if vocab.ID.fullmatch(note_id) else ():
-            if workspace.has_forgotten(note_id):
-                raise
-            _catch_up(workspace)
-            lineages = lineage.of(workspace, note_id, None)
-            if any(each.commits for each in lineages):
-                return workspace, None, lineages
-        raise
-    _catch_up(workspace)
-    return workspace, file, lineage.of(workspace, file.note.id, file.path)
+def _of_note(traced: Traced) -> list[_Row]:
+    main = traced.pasts[0].repository
+    rows = [(each.past.repository.prefix, logged) for each in traced.lineages for logged in each.commits()]
+    held = git_log.log(main, "HEAD", "--", relations.path_of(traced.id))
+    named = git_log.log(main, "HEAD", "-E", f"--grep=^(Relate|Unrelate) .* {traced.id}$")
+    return rows + [("", logged) for logged in held + named]
 
 
-def _before_the_import(workspace: Workspace, note_id: str | None) -> list[Commit]:
+def _of_workspace(workspace: Workspace, most: int) -> list[_Row]:
+    tracing.catch_up(workspace)
+    return [
+        (prefix, logged)
+        for prefix, repository in git.repositories(workspace).items()
+        for logged in git_log.log(repository, f"-{most}", "--ignore-missing", "HEAD", git.LOCAL_REF)
+    ]
+
+
+def _before_the_import(caller: Caller, workspace: Workspace, note_id: str | None) -> list[Commit]:
     """What the earlier skill had logged. It kept no versions, so these have no commit."""
-    with catalogs.opened(workspace) as catalog:
-        found = [catalog.read(entry) for entry in catalog.marked("earlier") if note_id in (None, entry.note.id)]
+    with reading(caller, workspace) as reader:
+        found = [reader.file(note) for note in reader.marked("earlier") if note_id in (None, note.id)]
     logged = (
         Commit(commit="", at=line[:20], author="earlier skill", summary=line[21:], paths=[file.note.path], diff=None)
         for file in filter(None, found)
@@ -75,15 +73,9 @@ def _before_the_import(workspace: Workspace, note_id: str | None) -> list[Commit
     return sorted(logged, key=lambda each: each.at, reverse=True)
 
 
-def _catch_up(workspace: Workspace) -> None:
-    with suppress(ContextMemoryError, OSError), catalogs.opened(workspace) as catalog:
-        hand_edits.commit(catalog)
-
-
-def _without_plain_merges(commits: list[Logged]) -> list[Logged]:
-    """A merge counts only where it made a version of its own, and so differs from every parent."""
-    counts = Counter(logged.commit for logged in commits)
-    return [logged for logged in commits if counts[logged.commit] >= len(logged.parents)]
+def _without_names(commit: Commit) -> Commit:
+    """An earlier title or file name may have words that are private by now."""
+    return replace(commit, summary=commit.summary.partition(" ")[0], paths=[])
 
 
 def _ranking(
@@ -92,7 +84,8 @@ def _ranking(
     """By time, and within one second by the order in git."""
     repositories = git.repositories(workspace)
     listed = (
-        repositories[prefix].text("rev-list", "--topo-order", "HEAD").split() for prefix in {p for p, _ in commits}
+        repositories[prefix].text("rev-list", "--topo-order", "HEAD", f"--glob={git.OWN_REFS}*").split()
+        for prefix in {prefix for prefix, _ in commits}
     )
     place = {commit: position for names in listed for position, commit in enumerate(names)}
     return lambda key: (-commits[key].time, place.get(key[1], 0))
@@ -100,7 +93,7 @@ def _ranking(
 
 def _commit(workspace: Workspace, prefix: str, logged: Logged, edits: list[Edit], with_diff: bool) -> Commit:
     repository = git.repositories(workspace)[prefix]
-    paths = (str(workspace.locate(prefix + path)) for edit in edits for path, _ in edit.versions)
+    paths = (str(workspace.locate(prefix + path)) for edit in edits for path, _ in edit.sides)
     return Commit(
         commit=logged.commit,
         at=dates.stamp(datetime.fromtimestamp(logged.time, UTC)),
@@ -112,7 +105,7 @@ def _commit(workspace: Workspace, prefix: str, logged: Logged, edits: list[Edit]
 
 
 def _diff(repository: git.Repository, edits: list[Edit]) -> str:
-    blobs = dict(repository.blobs({blob for edit in edits for _, blob in edit.versions}))
+    blobs = dict(repository.blobs({blob for edit in edits for _, blob in edit.sides}))
     lines: list[str] = []
     for edit in edits:
         sides = (edit.before, edit.after)

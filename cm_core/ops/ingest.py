@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -20,11 +20,12 @@ from cm_core.ops import drafts, generated, lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft, Tags
 from cm_core.ops.generated import Run
-from cm_core.store import catalog as catalogs
+from cm_core.ops.reader import Reader, reading, reading_in
 from cm_core.store import fields, notefile
 from cm_core.store.change import Change
 from cm_core.text import encoding, naming
 from cm_core.text.header import Value
+from cm_core.text.private import has_private, is_open_after, without_private
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -75,7 +76,7 @@ def ingest(
     named = [caller.locate(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if not named or not any(map(os.path.exists, named)):
         raise BadInput(f"{named[0]} does not exist." if named else "Name a file or a folder.")
-    found, known, documents = list(dict.fromkeys(_files(caller, run, named))), _Known(run), []
+    found, known, documents = list(dict.fromkeys(_files(caller, run, named))), _Known(caller, run), []
     with closing(Worker()) as worker:
         for done, file in enumerate(found):
             caller.report(Progress("Reading files", done, len(found)))
@@ -93,7 +94,7 @@ def ingest(
                 change.anchor(lookup.within(caller, change, parent))
             for done, document in enumerate(documents):
                 caller.report(Progress("Writing notes", done, len(documents)))
-                _write(run, change, document, given)
+                _write(reading_in(caller, change), run, change, document, given)
             first = Path(str(documents[0].values["source"])).name
             change.message = f"Ingest {first}" + f" and {len(documents) - 1} more" * (len(documents) > 1)
     return run.result()
@@ -116,18 +117,17 @@ def _files(caller: Caller, run: Run, named: Sequence[Path]) -> Iterator[Path]:
 class _Known:
     """The files that were ingested before. A revision is `<hash of the bytes>-<split>`."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, caller: Caller, run: Run) -> None:
         self._run = run
         self._by_source: dict[str, tuple[Note, str]] = {}
         self._ids: set[str] = set()
         self._sources: dict[str, list[str]] = {}
         if run.workspace.exists:
-            with catalogs.opened(run.workspace) as catalog:
-                catalog.refresh()
-                for revision, entry in catalog.marked_as("file:"):
-                    self._by_source[entry.note.source or ""] = entry.note, revision
-                    self._ids.add(entry.note.id)
-                    self.add(entry.note.source or "", revision)
+            with reading(caller.as_owner(), run.workspace, refresh=True) as reader:
+                for revision, note in reader.marked_as("file:"):
+                    self._by_source[note.source or ""] = note, revision
+                    self._ids.add(note.id)
+                    self.add(note.source or "", revision)
 
     def add(self, file: Path | str, revision: str) -> None:
         self._sources.setdefault(revision.partition("-")[0], []).append(str(file))
@@ -162,6 +162,8 @@ class _Known:
 def _prepared(run: Run, file: Path, parsed: Parsed, note_id: str, revision: str) -> _Document:
     draft, ours, theirs = run.draft, fields.ours(parsed.header), fields.theirs(parsed.header)
     title = ours.get("title") or (file.name if _NO_TITLE.fullmatch(parsed.title.strip()) else parsed.title)
+    if has_private(parsed.text) and title in parsed.text and title not in without_private(parsed.text):
+        title = file.name
     stated = (ours.get("source_date"), theirs.get("date"), ours.get("created"), parsed.day, file.name[:10])
     day = next(filter(None, (fields.first_day(each) for each in stated if len(str(each)) > 7)), None)
     values: dict[str, Value] = {name: ours[name] for name in _FROM_HEADER if name in ours}
@@ -179,7 +181,7 @@ def _prepared(run: Run, file: Path, parsed: Parsed, note_id: str, revision: str)
     return _Document(note_id, revision, values, body, pieces)
 
 
-def _write(run: Run, change: Change, document: _Document, given: dict[str, Value]) -> None:
+def _write(reader: Reader, run: Run, change: Change, document: _Document, given: dict[str, Value]) -> None:
     values, before = document.values, len(run.nodes) + len(run.removed) + len(run.skipped)
     children = {notefile.stable_id("ref", document.id, piece.key): piece for piece in document.pieces}
     old = generated.load(change, document.id)
@@ -191,11 +193,18 @@ def _write(run: Run, change: Change, document: _Document, given: dict[str, Value
     # What a person has set for the document holds for its parts.
     shared = {name: value for name, value in values.items() if fields.is_ours(name)} | {"parent": document.id}
     shared |= {name: getattr(top.note, name) for name in _INHERITED}
+    read_so_far = document.body
     for note_id, piece in children.items():
+        # A part that begins inside <private> tags lacks the opening one, and has its name from that text.
+        is_inside = is_open_after(read_so_far)
+        read_so_far = (read_so_far if is_inside else "") + piece.text
+        if is_inside:
+            piece = replace(piece, title="private part", place={})
         own: dict[str, Value] = {"title": f"{naming.shorten(str(values['title']), 50)}, {piece.title}", **piece.place}
+        own |= {"private": True} if is_inside else {}
         is_whole &= run.put(change, note_id, shared | own, piece.text)
-    for entry in change.catalog.marked(f"parent:{document.id}"):
-        old = None if entry.note.id in children else generated.load(change, entry.note.id)
+    for child in reader.marked(f"parent:{document.id}"):
+        old = None if child.id in children else generated.load(change, child.id)
         if old and generated.is_generated(old) and "source_revision" not in old.header.values:
             run.remove(change, old)
     if (top := generated.load(change, document.id)) and not top.header.broken:

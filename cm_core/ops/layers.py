@@ -10,7 +10,7 @@ from cm_core.ops import add, drafts, enrich, lookup, recent, relate, search
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Tags
 from cm_core.ops.grounding import Ids
-from cm_core.store import catalog as catalogs
+from cm_core.ops.reader import reading
 from cm_core.text import naming, thoughts, wording
 from cm_core.text.private import has_private, without_private
 
@@ -83,15 +83,14 @@ def thought(caller: Caller, text: str) -> Thought:
     is_marked, text = has_private(text), without_private(text) if caller.is_agent else text
     added = add.add(caller, text, type=thoughts.classify(text), private=is_marked and not caller.is_agent)
     if is_marked:
+        added.warnings[:] = [each for each in added.warnings if each != add.KEPT_SPANS]
         added.warnings.append(
             "Text in <private> tags was left out."
             if caller.is_agent
             else "It has <private> text, so the note is private."
         )
-    with catalogs.opened(caller.workspace()) as catalog:
-        named = [
-            entry.note for entry in catalog.named_in(text) if entry.note.id != added.id and caller.sees(entry.note)
-        ]
+    with reading(caller, caller.workspace()) as reader:
+        named = [note for note in reader.named_in(without_private(text)) if note.id != added.id]
     related = [relate.relate(caller, added.id, "related_to", note.id).to for note in named[:10]]
     if added.created:
         enrich.enqueue(caller, added.id)

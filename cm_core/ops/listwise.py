@@ -15,7 +15,7 @@ _CHARACTERS = 400
 def reranked(caller: Caller, query: str, found: Hits) -> Hits:
     """A private note keeps its place, and each place its score. If the call fails, the cross-encoder's order stays."""
     gateway = outside.gateway(caller.home, caller.workspace().name, "reranker")
-    passages = outside.passages(caller.home, found.hits[:CANDIDATES], _CHARACTERS)
+    passages = outside.passages(caller, found.hits[:CANDIDATES], _CHARACTERS)
     places = [position for position, passage in enumerate(passages) if not passage.private]
     if gateway is None or len(places) < 2:
         return found

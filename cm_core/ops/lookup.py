@@ -1,9 +1,9 @@
 """Finds a note by its id."""
 
 from cm_core import vocab
-from cm_core.errors import BadInput, NotFound
+from cm_core.errors import BadInput, Conflict, NotFound
 from cm_core.ops.caller import Caller
-from cm_core.store import catalog as catalogs
+from cm_core.ops.reader import reading, reading_in
 from cm_core.store.change import Change
 from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import Workspace
@@ -15,8 +15,8 @@ def find(caller: Caller, note_id: str) -> tuple[Workspace, NoteFile]:
     # A scan of a large workspace is slow, so every scope is first asked what it already knows.
     for scan in (False, True):
         for workspace in scopes:
-            with catalogs.opened(workspace) as catalog:
-                if (file := catalog.load(note_id, scan=scan)) and caller.sees(file.note):
+            with reading(caller, workspace) as reader:
+                if file := reader.load(note_id, scan=scan):
                     return workspace, file
     if any(workspace.has_forgotten(note_id) for workspace in scopes):
         raise NotFound(f"{note_id} has been forgotten.")
@@ -29,11 +29,9 @@ def find_named(caller: Caller, name: str) -> tuple[Workspace, NoteFile]:
         return find(caller, name)
     except NotFound:
         for workspace in caller.scopes():
-            with catalogs.opened(workspace) as catalog:
-                catalog.refresh()
-                path = catalog.edges.resolve(links.fold(encoding.clean(name)))
-                if path and (entry := catalog.at(path)) and caller.sees(entry.note):
-                    return find(caller, entry.note.id)
+            with reading(caller, workspace, refresh=True) as reader:
+                if note := reader.linked_as(links.fold(encoding.clean(name))):
+                    return find(caller, note.id)
         raise
 
 
@@ -56,10 +54,20 @@ def require_in(caller: Caller, workspace: Workspace, note_id: str) -> None:
 
 
 def within(caller: Caller, change: Change, note_id: str) -> NoteFile:
-    """For a change, which has to read its notes again once it holds the lock."""
-    if vocab.ID.fullmatch(note_id) and (file := change.load(note_id)) and caller.sees(file.note):
+    """For a change, which reads its notes again once it holds the lock. The file is whole, and not for showing."""
+    file = change.load(note_id) if vocab.ID.fullmatch(note_id) else None
+    if file and reading_in(caller, change).sees(file.note):
         return file
     raise not_found(note_id, change.workspace.name)
+
+
+def refuse_if_unseen(caller: Caller, file: NoteFile) -> None:
+    """Before a note's text is replaced."""
+    if caller.is_agent and file.has_spans:
+        raise Conflict(
+            f"{file.note.id} has private text that you cannot see, so you cannot replace its text. "
+            "Append to it, or ask the user."
+        )
 
 
 def not_found(note_id: str, where: str) -> NotFound:

@@ -1,6 +1,6 @@
 """Stores and reads the original messages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -15,11 +15,10 @@ from cm_core.ops import filters
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft
 from cm_core.ops.filters import Day
-from cm_core.query import quoted_title
-from cm_core.store import catalog as catalogs
+from cm_core.ops.reader import reading
+from cm_core.query import day_of, quoted_title
 from cm_core.store import dialogue, files
 from cm_core.store.change import changing
-from cm_core.store.segments import Segments
 from cm_core.store.workspace import Workspace
 from cm_core.text import dates, naming
 from cm_core.text.private import values_without_private, without_private
@@ -75,8 +74,8 @@ def conversations(caller: Caller, *, since: Day = None, until: Day = None) -> Co
     wanted = filters.of(caller, since=since, until=until)
     if not (workspace := caller.workspace()).exists:
         return Conversations([])
-    with catalogs.opened(workspace) as catalog:
-        (segments := Segments(catalog)).refresh(report=caller.report)
+    with reading(caller, workspace) as reader:
+        (segments := reader.dialogue).refresh(report=caller.report)
         return Conversations([each for each in segments.conversations() if wanted.admits_time(each.first, each.last)])
 
 
@@ -92,7 +91,7 @@ def get(caller: Caller, message_id: str) -> FullMessage:
         after=around[position + 1 :][:_AROUND],
         title=quoted_title(message.speaker, message.at),
         content=message.text,
-        date=message.at[:10],
+        date=day_of(message.at),
         workspace=workspace.name,
         revision=short_hash(message.text, 16),
     )
@@ -127,8 +126,8 @@ def store(caller: Caller, checked: Sequence[Said]) -> list[tuple[Message, str]]:
     for position, said in enumerate(checked):
         by_conversation.setdefault(said.conversation, []).append(position)
     results: dict[int, tuple[Message, str]] = {}
-    with files.explained("store the messages"), dialogue.lock(workspace), catalogs.opened(workspace) as catalog:
-        segments, buried = Segments(catalog), dialogue.tombstones(workspace)
+    with files.explained("store the messages"), dialogue.lock(workspace), reading(caller, workspace) as reader:
+        segments, buried = reader.dialogue, dialogue.tombstones(workspace)
         segments.refresh(())
         listing = dialogue.listing(workspace, {*map(dialogue.stem_of, by_conversation)})
         for conversation, positions in by_conversation.items():
@@ -136,7 +135,7 @@ def store(caller: Caller, checked: Sequence[Said]) -> list[tuple[Message, str]]:
             known = {message.message_id: message for message in dialogue.read(workspace, stem, paths).messages}
             new = []
             for position in positions:
-                message, outcome = results[position] = _placed(checked[position], known, buried, segments)
+                message, outcome = results[position] = _placed(checked[position], known, buried, segments.holder_of)
                 if outcome == "new":
                     new.append(known.setdefault(message.message_id, message))
             if new:
@@ -151,18 +150,30 @@ def _is_plain(name: str) -> bool:
     return name in ("", "user", "assistant") or (isinstance(name, str) and dialogue.is_uuid(name))
 
 
-def _placed(said: Said, known: dict[str, Message], buried: set[str], segments: Segments) -> tuple[Message, str]:
+def _placed(
+    said: Said, known: dict[str, Message], buried: set[str], holder_of: Callable[[str], str | None]
+) -> tuple[Message, str]:
     last = next(reversed(known.values()), None)
     if not said.id and not said.at and last and (last.speaker, last.text) == (said.speaker, said.text):
         return last, "repeat"
     # With no time either, "yes" said twice differs by what came before it.
     name = said.id or short_hash(repr((said.speaker, said.text, said.at or (last and last.message_id))))
+    if said.at and not said.id and (earlier := known.get(_name_in_release_one(said))):
+        return earlier, "repeat"
     at = said.at or dates.stamp(datetime.now(UTC))
     message = dialogue.message_of(said.conversation, name, said.speaker, said.text, at, said.metadata)
     if dialogue.is_buried(message, buried):
         return message, "forgotten"
     if name in known:
         return known[name], "repeat" if known[name].text == said.text else "differs"
-    if dialogue.is_uuid(name) and (holder := segments.holder_of(name)):
+    if dialogue.is_uuid(name) and (holder := holder_of(name)):
         return replace(message, id=f"{holder}#{name}", conversation=holder), "repeat"
     return message, "new"
+
+
+def _name_in_release_one(said: Said) -> str:
+    """Release 0.1 took a time with no zone for UTC, and made the message's id from that."""
+    with suppress(ValueError, OverflowError):
+        on_the_clock = datetime.fromisoformat(said.at or "").astimezone().replace(tzinfo=UTC)
+        return short_hash(repr((said.speaker, said.text, dates.stamp(on_the_clock))))
+    return ""

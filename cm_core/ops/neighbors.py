@@ -1,9 +1,8 @@
 """Reads the graph: a note's neighbours, the path between two notes, and the tree of parents."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 from itertools import islice, pairwise
 
 from cm_core import graph, relations, vocab
@@ -12,9 +11,8 @@ from cm_core.graph import Edge
 from cm_core.model import Branch, Hit, Neighbor, Neighbors, Note, Route, Step, Tree
 from cm_core.ops import drafts, lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.reader import Reader, reading
 from cm_core.query import status_on
-from cm_core.store import catalog as catalogs
-from cm_core.store.catalog import Catalog
 from cm_core.store.workspace import Workspace
 from cm_core.text import naming
 
@@ -22,37 +20,22 @@ _FIRST = ("superseded_by", "contradicts", "depends_on", "fixed_by", "fixes", "ca
 _PER_HIT = 8
 
 
-class _View:
-    """The graph as one caller may see it."""
-
-    def __init__(self, caller: Caller, catalog: Catalog) -> None:
-        self.caller, self.catalog = caller, catalog
-        self.entry = cache(catalog.entry)
-
-    def around(self, note_id: str) -> Iterator[Edge]:
-        return (
-            edge for edge in self.catalog.edges.around(note_id) if not self.caller.is_agent or self.note(edge.other)
-        )
-
-    def note(self, note_id: str) -> Note | None:
-        return entry.note if (entry := self.entry(note_id)) and self.caller.sees(entry.note) else None
-
-    def neighbors(self, steps: Iterator[tuple[int, str, Edge]]) -> Iterator[Neighbor]:
-        for depth, via, edge in steps:
-            if note := self.note(edge.other):
-                yield Neighbor(
-                    id=note.id,
-                    title=note.title,
-                    type=note.type,
-                    status=status_on(note, self.caller.today),
-                    relation=edge.relation,
-                    direction="out" if edge.outgoing else "in",
-                    depth=depth,
-                    via=via,
-                    weight=edge.weight,
-                    note=edge.note,
-                    properties=json.loads(edge.properties),
-                )
+def _neighbors(reader: Reader, steps: Iterable[tuple[int, str, Edge]]) -> Iterator[Neighbor]:
+    for depth, via, edge in steps:
+        if note := reader.note(edge.other):
+            yield Neighbor(
+                id=note.id,
+                title=note.title,
+                type=note.type,
+                status=status_on(note, reader.caller.today),
+                relation=edge.relation,
+                direction="out" if edge.outgoing else "in",
+                depth=depth,
+                via=via,
+                weight=edge.weight,
+                note=edge.note,
+                properties=json.loads(edge.properties),
+            )
 
 
 def neighbors(
@@ -82,11 +65,9 @@ def neighbors(
         return (way != "in" and seen_as == name.lower()) or (backwards and seen_as == relations.inverse(name).lower())
 
     workspace, start = lookup.find_named(caller, id)
-    with catalogs.opened(workspace) as catalog:
-        catalog.refresh(report=caller.report)
-        view = _View(caller, catalog)
-        steps = list(graph.walk(lambda here: filter(is_wanted, view.around(here)), start.note.id, depth))
-        return Neighbors(start.note.id, list(view.neighbors(islice(steps, limit))), len(steps))
+    with reading(caller, workspace, refresh=True) as reader:
+        steps = list(graph.walk(lambda here: filter(is_wanted, reader.around(here)), start.note.id, depth))
+        return Neighbors(start.note.id, list(_neighbors(reader, islice(steps, limit))), len(steps))
 
 
 def path(caller: Caller, start: str, end: str, *, depth: int = vocab.MAX_DEPTH) -> Route:
@@ -95,12 +76,10 @@ def path(caller: Caller, start: str, end: str, *, depth: int = vocab.MAX_DEPTH) 
     (workspace, first), (elsewhere, last) = lookup.find_named(caller, start), lookup.find_named(caller, end)
     if workspace.name != elsewhere.name:
         return Route([], [], [])
-    with catalogs.opened(workspace) as catalog:
-        catalog.refresh(report=caller.report)
-        view = _View(caller, catalog)
-        ids = graph.shortest_path(view.around, first.note.id, last.note.id, depth)
-        steps = [Step(a, next(e.relation for e in view.around(a) if e.other == b), b) for a, b in pairwise(ids)]
-        return Route(ids, [note.title for note in map(view.note, ids) if note], steps)
+    with reading(caller, workspace, refresh=True) as reader:
+        ids = graph.shortest_path(reader.around, first.note.id, last.note.id, depth)
+        steps = [Step(a, next(e.relation for e in reader.around(a) if e.other == b), b) for a, b in pairwise(ids)]
+        return Route(ids, [note.title for note in map(reader.note, ids) if note], steps)
 
 
 def tree(caller: Caller, id: str | None = None) -> Tree:
@@ -108,10 +87,9 @@ def tree(caller: Caller, id: str | None = None) -> Tree:
     workspace, top = lookup.find_named(caller, id) if id else (caller.workspace(), None)
     if not workspace.exists:
         return Tree([])
-    with catalogs.opened(workspace) as catalog:
-        catalog.refresh(report=caller.report)
+    with reading(caller, workspace, refresh=True) as reader:
         notes = sorted(
-            (e.note for e in catalog.entries() if caller.sees(e.note) and e.note.type not in vocab.RECORDS),
+            (note for note in reader.notes() if note.type not in vocab.RECORDS),
             key=lambda n: (naming.natural(n.title), n.id),
         )
     known = {note.id for note in notes}
@@ -133,20 +111,18 @@ def tree(caller: Caller, id: str | None = None) -> Tree:
     return Tree(list(branches.values()))
 
 
-def most_telling(caller: Caller, catalog: Catalog, note_id: str, limit: int) -> list[Neighbor]:
+def most_telling(reader: Reader, note_id: str, limit: int) -> list[Neighbor]:
     """A note's own edges: first what it depends on, fixes or contradicts, and mere links last."""
-    edges = catalog.edges.around(note_id)
+    edges = reader.linked(note_id)
     edges.sort(key=lambda edge: (edge.relation not in _FIRST, edge.relation.startswith("link")))
-    return list(islice(_View(caller, catalog).neighbors((1, note_id, edge) for edge in edges), limit))
+    return list(islice(_neighbors(reader, ((1, note_id, edge) for edge in edges)), limit))
 
 
 def of_hits(caller: Caller, scopes: list[Workspace], hits: list[Hit]) -> list[Hit]:
     found: dict[str, list[Neighbor]] = {}
     for workspace in scopes:
-        with catalogs.opened(workspace) as catalog:
-            found |= {
-                h.path: most_telling(caller, catalog, h.id, _PER_HIT) for h in hits if h.workspace == workspace.name
-            }
+        with reading(caller, workspace) as reader:
+            found |= {h.path: most_telling(reader, h.id, _PER_HIT) for h in hits if h.workspace == workspace.name}
     return [replace(hit, relations=found[hit.path]) for hit in hits]
 
 

@@ -5,17 +5,36 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from cm_core.errors import StoreError
-from cm_core.ops import forget
+from cm_core.errors import Conflict, StoreError
+from cm_core.ops import purging
 from cm_core.ops.caller import Caller
-from cm_core.store import archive, commits, dialogue, erasing, erasing_messages, incoming, repairs, rewrite
-from cm_core.store import catalog as catalogs
-from cm_core.store.lineage import Tracer
+from cm_core.ops.reader import reading
+from cm_core.store import (
+    archive,
+    catalog_file,
+    commits,
+    dialogue,
+    erasing,
+    erasing_messages,
+    incoming,
+    leftovers,
+    lineage,
+    pairing,
+    repairs,
+    rewrite,
+    tombstones,
+    verdict,
+    withholding,
+)
+from cm_core.store.pairing import Plan
+from cm_core.store.past import Past
 from cm_core.store.remote import Remote
-from cm_core.store.segments import Segments
+from cm_core.store.verdict import Verdict
 from cm_core.store.workspace import SETTINGS, TOMBSTONES, Workspace
-from cm_core.vocab import FORMAT, ID
+from cm_core.vocab import FORMAT
 
+# Once for the ids that are in the way, once for the paths, and once for the merge.
+_ROUNDS = 3
 _OF_A_NEW_REPOSITORY = re.compile(r"(?i)(readme|licen[sc]e|\.git\w+)(\.\w+)?")
 _OF_A_DIALOGUE = re.compile(rf"\d+/\d+/[^/]+\.jsonl|{TOMBSTONES}(message|conversation)-\w+")
 
@@ -34,8 +53,7 @@ class _Pull:
         return self.caller.workspace()
 
     def _tombstones(self, commit: str | None) -> set[str]:
-        paths = (path for path in self.remote.repository.tree(commit, [TOMBSTONES]) if path.startswith(TOMBSTONES))
-        return {name for path in paths if ID.fullmatch(name := path.removeprefix(TOMBSTONES))}
+        return tombstones.among(self.remote.repository.tree(commit, [TOMBSTONES]))
 
     def _is_news(self, theirs: str) -> bool:
         return self.remote.repository.text("merge-base", "HEAD", theirs, allow=[1, 128]) != theirs
@@ -52,52 +70,112 @@ class _Pull:
             self._drop()
 
     def _drop(self) -> None:
-        erasing.forget_remote(self.remote.repository)
-        rewrite.scrub(self.remote.repository)
+        leftovers.drop_remote_refs(self.remote.repository)
+        leftovers.prune(self.remote.repository)
 
     def _purge(self) -> None:
-        self.warnings += forget.purge(self.caller, self.workspace)
+        self.warnings += purging.purge(self.caller, self.workspace)
         if archive.known(self.workspace):
             self.warnings.append(
                 "This machine's backups may still hold what is forgotten. cm forget ID --copies lists them."
             )
 
 
+@dataclass
 class NotesPull(_Pull):
+    # The remote's commit, without what is forgotten.
+    _theirs: str | None = None
+
     def commit(self) -> None:
-        erasing.prepare(self.workspace, rewriting=False)
+        erasing.prepare(self.workspace)
+        repairs.seal_local_sources(self.workspace, self.caller.client)
 
     def take(self, theirs: str | None) -> bool:
         """Returns whether the remote's history has notes that are forgotten here."""
-        repository, workspace, is_tainted = self.remote.repository, self.workspace, False
+        repository, is_tainted = self.remote.repository, False
         with self._dropping(lambda: is_tainted):
             self._check(repository.tree(theirs))
-            here = self._tombstones(repository.head())
-            due = erasing.due(workspace, here, self._tombstones(theirs))
-            erased = erasing.erase_buried(workspace, due, self.caller.client, self.remote.ref) if due else None
-            self.warnings += erased or []
-            if theirs and self._is_news(theirs):
-                with workspace.lock():
-                    commits.flush(workspace)
-                    if buried := self._tombstones(repository.head()):
-                        tracer = Tracer(workspace, "", self.remote.ref)
-                        is_tainted = rewrite.without(tracer, tracer.buried(buried), [self.remote.ref])
-                    parents = [repository.head(), theirs := repository.refs()[self.remote.ref]]
-                    resolver = incoming.Resolver(workspace)
-                    self.changed += len(incoming.merge(repository, theirs, self.caller.client, resolver))
-                self._settle(resolver, parents)
-        if erased is not None:
+            arrived = self._tombstones(theirs) - self._tombstones(repository.head())
+            is_tainted = self._obey_tombstones(theirs, arrived)
+            self._theirs = theirs and repository.resolve(self.remote.ref)
+            if self._theirs and self._is_news(self._theirs):
+                self._merge(self._theirs, has_new_tombstones=bool(arrived))
+        if erasing.unfinished(self.workspace):
             self._purge()
-            erasing.finish(workspace)
+            erasing.finish(self.workspace)
         return is_tainted
 
-    def _settle(self, resolver: incoming.Resolver, parents: list[str | None]) -> None:
-        with catalogs.opened(self.workspace) as catalog:
-            catalog.refresh(report=self.caller.report)
+    def before_push(self) -> None:
+        # The merge may have brought new patterns in `.gitignore`.
+        self.commit()
+        with self.workspace.lock():
+            withholding.before_push(self.workspace, self._theirs)
+
+    def _obey_tombstones(self, theirs: str | None, arrived: set[str]) -> bool:
+        """Old ones too, since git itself can bring a note back. Returns whether the remote's history had any."""
+        repository, workspace = self.remote.repository, self.workspace
+        unfinished = erasing.unfinished(workspace)
+        names = self._tombstones(repository.head()) | arrived | unfinished
+        if not names or (repository.head() == theirs and not unfinished):
+            return False
+        verdicts = verdict.of(lineage.everywhere(workspace), names)
+        is_tainted = False
+        if unfinished or any(self._is_among_our_commits(each) for each in verdicts):
+            erased = erasing.erase(
+                workspace, names, verdicts, self.caller.client, tombstones.TAKING_OVER, remote_ref=self.remote.ref
+            )
+            self.warnings += erased.warnings
+            if erased.ids:
+                self.warnings.append(f"Erased here, because they are forgotten: {', '.join(erased.ids)}.")
+            is_tainted = self.remote.ref in erased.refs
+        elif verdicts[0].changed:
+            is_tainted = bool(rewrite.without(verdicts[0], [self.remote.ref]))
+        if arrived or is_tainted:
+            self.warnings += (warning for each in verdicts for warning in _doubts(each))
+        return is_tainted
+
+    def _is_among_our_commits(self, found: Verdict) -> bool:
+        """And not only among those that were just fetched."""
+        repository = found.past.repository
+        if not found.changed or not repository.resolve(self.remote.ref):
+            return bool(found.changed)
+        fetched = repository.text("rev-list", self.remote.ref, "--not", f"--exclude={self.remote.ref}", "--all")
+        return not {step.name for version in found.changed for step in version.steps} <= set(fetched.split())
+
+    def _merge(self, theirs: str, *, has_new_tombstones: bool) -> None:
+        repository, workspace = self.remote.repository, self.workspace
+        for _ in range(_ROUNDS):
+            with workspace.lock():
+                commits.flush(workspace)
+                parents, plan = [repository.head(), theirs], self._plan(theirs)
+                resolver = incoming.Resolver(workspace)
+                if not plan or not (plan.needing_a_path or plan.needing_an_id):
+                    self.changed += len(incoming.merge(repository, theirs, self.caller.client, resolver, plan))
+                    break
+            self.warnings += repairs.before_merge(workspace, plan, self.caller.client)
+        else:
+            clashing = ", ".join(plan.needing_a_path + plan.needing_an_id) if plan else ""
+            raise Conflict(f"The remote has another note in the place of {clashing}. Rename it here, and sync again.")
+        if has_new_tombstones:
+            # A file whose id is made from its path gets another one if that id is forgotten.
+            catalog_file.discard(workspace)
+        self._settle(resolver, parents, plan or Plan())
+
+    def _plan(self, theirs: str) -> Plan | None:
+        """None if we have nothing that they lack."""
+        repository = self.remote.repository
+        ours = repository.head()
+        if ours is None or repository.text("merge-base", ours, theirs, allow=[1]) == ours:
+            return None
+        past = Past(self.workspace, repository, tips=[theirs])
+        return pairing.plan(past, past.head, past.snapshot(theirs))
+
+    def _settle(self, resolver: incoming.Resolver, parents: list[str | None], plan: Plan) -> None:
+        with reading(self.caller, self.workspace) as reader:
+            reader.refresh()
         self.conflicts += resolver.conflicts
-        self.warnings += resolver.warnings + repairs.after_merge(
-            self.workspace, resolver.survivors, parents, self.caller.client
-        )
+        self.warnings += resolver.warnings
+        self.warnings += repairs.after_merge(self.workspace, plan, resolver.survivors, parents, self.caller.client)
 
     def _check(self, tree: dict[str, str]) -> None:
         if SETTINGS in tree:
@@ -118,6 +196,9 @@ class DialoguePull(_Pull):
         with dialogue.lock(self.workspace):
             dialogue.commit(self.workspace)
 
+    def before_push(self) -> None:
+        """Every message is shared."""
+
     def take(self, theirs: str | None) -> bool:
         repository, workspace, is_tainted = self.remote.repository, self.workspace, False
         with self._dropping(lambda: is_tainted):
@@ -134,7 +215,7 @@ class DialoguePull(_Pull):
                 with dialogue.lock(workspace):
                     dialogue.commit(workspace)
                     if (buried := dialogue.tombstones(workspace)) - self._tombstones(theirs):
-                        is_tainted = erasing_messages.rewrite_without(repository, [self.remote.ref], buried)
+                        is_tainted = erasing_messages.rewrite_without(workspace, [self.remote.ref], buried)
 
                     def both(
                         path: str, base: bytes | None, ours: bytes | None, other: bytes | None
@@ -145,8 +226,8 @@ class DialoguePull(_Pull):
                     self.changed += len(
                         incoming.merge(repository, repository.refs()[self.remote.ref], self.caller.client, both)
                     )
-                with catalogs.opened(workspace) as catalog:
-                    Segments(catalog).refresh(report=self.caller.report)
+                with reading(self.caller, workspace) as reader:
+                    reader.dialogue.refresh(report=self.caller.report)
         if has_erased:
             self._purge()
             erasing_messages.finish(workspace)
@@ -154,3 +235,12 @@ class DialoguePull(_Pull):
 
 
 Pull = NotesPull | DialoguePull
+
+
+def _doubts(found: Verdict) -> Iterator[str]:
+    kept = {version.path for version in found.doubtful if not version.later and not version.removed_in}
+    for path in sorted(kept):
+        yield (
+            f"{found.past.repository.prefix}{path} was kept, though it may have text of a forgotten note. "
+            "Look at it, and forget it too if it has."
+        )

@@ -6,11 +6,10 @@ from cm_core.ops import add, grounding, lookup, relate
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft
 from cm_core.ops.grounding import Ids
+from cm_core.ops.reader import reading, reading_in
 from cm_core.relations import SUPERSEDED_BY, SUPERSEDES
-from cm_core.store import catalog as catalogs
 from cm_core.store import linking
 from cm_core.store.change import changing
-from cm_core.store.sources import Grounding
 from cm_core.text import naming
 from cm_core.text.header import Value
 
@@ -25,23 +24,24 @@ def reground(
     workspace, file = lookup.find(caller, id)
     if not (old := file.note).derived:
         raise BadInput(f"{old.id} is not derived from sources. Update it, or supersede it.")
-    with catalogs.opened(workspace) as catalog:
-        ground = Grounding(catalog)
-        objection, rivals = ground.objection(file), ground.rivals(old) if old.status == "active" else []
-        ids = [*old.source_ids, *(s for each in rivals if (e := catalog.entry(each)) for s in e.note.source_ids)]
-        earlier = ground.sources(ids)
+    with reading(caller, workspace) as reader:
+        objection, rivals = reader.objection(file), reader.other_versions(old) if old.status == "active" else []
+        others = filter(None, map(reader.note, rivals))
+        earlier = reader.sources([*old.source_ids, *(source for other in others for source in other.source_ids)])
         # Where a source has been corrected since, the correction is the original now.
         for note in earlier.notes:
-            earlier.ids += linking.succession(catalog, note.id, SUPERSEDED_BY)[-1:]
+            earlier.ids += reader.succession(note.id, SUPERSEDED_BY)[-1:]
         wanted = [each for each in earlier.ids if each not in earlier.missing] + grounding.listed(source_ids)
-        found = grounding.resolve(caller, catalog, wanted)
+        found = grounding.resolve(reader, wanted)
     new, draft, warnings = old, Draft(caller.today), list[str]()
     if content is not None:
         if not (body := draft.body(content)).strip():
             raise BadInput("The new version has no text.")
         with changing(workspace, caller.client) as change:
-            if later := linking.succession(change.catalog, old.id, SUPERSEDED_BY):
+            if later := reading_in(caller, change).succession(old.id, SUPERSEDED_BY):
                 raise Conflict(f"{old.id} already has a newer version. Reground {later[-1]}.")
+            lookup.refuse_if_unseen(caller, file)
+            grounding.anchor(change, found)
             given = _inherited(old, body) | grounding.header(found, old.type) | {"valid_from": caller.today}
             new = add.create(caller, change, given | {"version": _version(old) + 1}, body).note
             for each in (old.id, *rivals):

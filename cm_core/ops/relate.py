@@ -11,6 +11,7 @@ from cm_core.model import Related, Step, Unrelated
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft
+from cm_core.ops.reader import Reader, reading_in
 from cm_core.query import day_before
 from cm_core.relations import SUPERSEDED_BY, SUPERSEDES, Entry
 from cm_core.store import linking
@@ -69,19 +70,24 @@ def unrelate(caller: Caller, source: str, relation: str | None, target: str) -> 
             )
         for each, new, old in ((SUPERSEDES, source, target), (SUPERSEDED_BY, target, source)):
             if each in removed:
-                _reinstate(change, old, new)
+                _reinstate(reading_in(caller, change), change, old, new)
         change.message = f"Unrelate {source} {', '.join(removed)} {target}"
     return Unrelated([Step(source, each, target) for each in removed], change.warnings)
 
 
 def mark_superseded(caller: Caller, change: Change, new: str, old: str) -> None:
-    if old in linking.succession(change.catalog, new, SUPERSEDED_BY):
+    reader = reading_in(caller, change)
+    if old in reader.succession(new, SUPERSEDED_BY):
         raise BadInput(f"{old} already supersedes {new}, so the two would supersede each other. Save a new note.")
-    linking.supersede(change, lookup.within(caller, change, new), lookup.within(caller, change, old), caller.today)
+    successor, predecessor = lookup.within(caller, change, new), lookup.within(caller, change, old)
+    if reader.is_private(predecessor.note) and not successor.note.private:
+        successor = change.make_private(successor)
+        change.warnings.append(f"{new} is now private, as {old} is.")
+    linking.supersede(change, successor, predecessor, caller.today)
 
 
-def _reinstate(change: Change, old: str, former_successor: str) -> None:
-    is_last = set(change.catalog.edges.related(old, SUPERSEDED_BY)) <= {former_successor}
+def _reinstate(reader: Reader, change: Change, old: str, former_successor: str) -> None:
+    is_last = set(reader.related(old, SUPERSEDED_BY)) <= {former_successor}
     file, successor = change.load(old), change.load(former_successor)
     if is_last and file and successor and file.note.status == "superseded":
         # An earlier last day was the note's own.

@@ -20,14 +20,13 @@ from cm_core.index.shelf import Shelf
 from cm_core.index.vectors import Vectors
 from cm_core.model import Progress, Report
 from cm_core.ops import outside, waiting
+from cm_core.ops.caller import Caller
+from cm_core.ops.reader import Reader, reading
 from cm_core.providers import embedder
 from cm_core.providers.gateway import Gateway
 from cm_core.retrieval.scoring import Meaning
 from cm_core.settings import Role
-from cm_core.store import catalog as catalogs
-from cm_core.store.catalog import Catalog, Entry
 from cm_core.store.workspace import Workspace
-from cm_core.text.private import has_private
 
 _DOCUMENTS, _CHUNKS = 200, 1000
 # After a failure, searches do not each wait for the provider.
@@ -100,8 +99,8 @@ class RemoteVectors:
             due = [
                 shelf.documents[number] for number in sorted(shelf.documents.keys() - vectors.embedded(shelf.documents))
             ]
-        with catalogs.opened(workspace) as catalog:
-            withheld = {each.note.path for each in due if not each.turns and not _may_be_sent(catalog, each)}
+        with reading(Caller.of_task(self._home, workspace.name, "gateway").as_agent(), workspace) as reader:
+            withheld = {each.note.path for each in due if not each.turns and not _may_be_sent(reader, each)}
         due = [each for each in due if each.note.path not in withheld]
         while due:
             # Under the lock, so that a note cannot change between the look at it and the reading of its text.
@@ -125,8 +124,7 @@ class RemoteVectors:
         return ranking.unit(found)
 
 
-def _may_be_sent(catalog: Catalog, document: Document) -> bool:
-    """Its chunks would lose the tags that mark a part as private, so such a note is withheld as a whole."""
-    file = catalog.read(Entry(document.path, document.note))
-    is_current = file is not None and file.note.revision == document.note.revision
-    return bool(file and is_current and not outside.is_private(catalog, file.note) and not has_private(file.text))
+def _may_be_sent(reader: Reader, document: Document) -> bool:
+    """A note with text in <private> tags has two documents, and both keep their local vectors."""
+    file = reader.file(document.note)
+    return file is not None and file.note.revision == document.note.revision and not file.has_spans

@@ -1,48 +1,39 @@
 """Brings back a deleted note, or an earlier version of one."""
 
 import re
+from pathlib import PurePosixPath
 
-from cm_core.errors import BadInput, NotFound
+from cm_core.errors import BadInput, Conflict, NotFound
 from cm_core.model import Updated
-from cm_core.ops import history
+from cm_core.ops import lookup, tracing
 from cm_core.ops.caller import Caller
 from cm_core.ops.delete import refuse_if_uncommittable
+from cm_core.ops.reader import Reader, reading_in
+from cm_core.ops.tracing import Traced
 from cm_core.relations import SUPERSEDED_BY
-from cm_core.store import git, lineage, linking, notefile, repairs, scan
+from cm_core.store import git, git_log, lineage, local_notes, notefile, repairs, scan
 from cm_core.store.change import Change, changing
 from cm_core.store.lineage import Lineage
 from cm_core.store.notefile import NoteFile
+from cm_core.store.versions import Version
+from cm_core.text import encoding, wording
+from cm_core.text.private import only_private, without_private
 
 
 def restore(caller: Caller, id: str, *, to: str | None = None) -> Updated:
     """Bring back a deleted note with its relations and children. With `to`, the version that it had in that commit."""
-    workspace, _, lineages = history.trace(caller, id := id.strip())
-    with changing(workspace, caller.client) as change:
+    traced = tracing.trace(caller, id := id.strip())
+    with changing(traced.workspace, caller.client) as change:
         current = change.load(id)
-        if current and to is None:
+        if to is None and (current or _is_only_left_out(traced, change)):
             raise BadInput(
                 f"{id} is not deleted. For an earlier version, give --to COMMIT; cm history {id} lists them."
             )
-        past, (path, blob) = _version(lineages, id, to)
-        old = notefile.parse(workspace, past.prefix + path, past.repository.blob(blob), change.now, id)
-        if not caller.sees(old.note):
-            raise NotFound(f'There is no note "{id}" in the workspace {workspace.name}.')
-        if current:
-            refuse_if_uncommittable(current)
-        file = change.put(current.path if current else _free_path(change, old), old.data, current, id)
-        if notefile.parse(workspace, file.path, file.data, change.now).note.id != id:
-            file = change.anchor(file)
-        if current is None:
-            _reconnect(change, id, past)
-        # An old version must not undo a correction.
-        last = current or notefile.parse(
-            workspace, old.path, past.repository.blob(_version([past], id, None)[1][1]), "", id
-        )
-        if last.note.status == "superseded" != file.note.status and (
-            not current or linking.succession(change.catalog, id, SUPERSEDED_BY)
-        ):
-            file = change.edit(file, {"status": "superseded", "valid_until": last.note.valid_until})
-            change.warnings.append(f"{id} stays superseded.")
+        found, version = _version(traced, to)
+        if found not in traced.lineages or lineage.is_by_version(id):
+            current, id = None, notefile.random_id(found.past.note(version).note.type)
+            change.warnings.append(f"Another note has had that path since, so this one is now {id}.")
+        file = _put_back(reading_in(caller, change), change, id, found, version, current)
         change.message = f"Restore {id}: {file.note.title}"
     note = file.note
     return Updated(
@@ -50,43 +41,106 @@ def restore(caller: Caller, id: str, *, to: str | None = None) -> Updated:
     )
 
 
-def _version(lineages: list[Lineage], note_id: str, commit: str | None) -> tuple[Lineage, lineage.Version]:
-    for past in (each for each in lineages if each.commits):
-        if commit is None:
-            return past, past.commits[0].edits[0].versions[-1]
-        if re.fullmatch(r"\w[\w~^/.-]*", commit):
-            found = past.repository.text("rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}", allow=[1, 128])
-            if versions := past.versions & past.repository.tree(found or None).items():
-                return past, min(versions)
-    raise NotFound(f'There is no commit "{commit}" that has a version of {note_id}. cm history {note_id} lists them.')
+def _is_only_left_out(traced: Traced, change: Change) -> bool:
+    """By `.cmignore`."""
+    return any(
+        each.past.is_live(each.latest) and change.read(each.past.repository.prefix + each.latest.path) is not None
+        for each in traced.lineages
+    )
+
+
+def _version(traced: Traced, commit: str | None) -> tuple[Lineage, Version]:
+    if commit is None:
+        return traced.last, traced.last.latest
+    for past in traced.pasts if re.fullmatch(r"\w[\w~^/.-]*", commit) else ():
+        name = past.repository.text("rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}", allow=[1, 128])
+        held = past.held_by(name) if name in past.steps else []
+        for found in traced.lineages:
+            if own := [version for version in held if version in found.versions]:
+                return found, own[0]
+        # The id is made from the path, where another note stood at that time.
+        if earlier := [version for version in held if not version.is_blank and past.answers_to(version, traced.id)]:
+            found = Lineage.around(past, earlier[0])
+            if not past.is_live(found.latest):
+                return found, earlier[0]
+    raise NotFound(
+        f'There is no commit "{commit}" that has a version of {traced.id}. cm history {traced.id} lists them.'
+    )
+
+
+def _put_back(
+    reader: Reader, change: Change, note_id: str, found: Lineage, version: Version, current: NoteFile | None
+) -> NoteFile:
+    old = found.past.note(version, note_id)
+    last = current or found.past.note(found.latest, note_id)
+    if not reader.sees(old.note) or not reader.sees(last.note):
+        raise lookup.not_found(note_id, change.workspace.name)
+    if current:
+        refuse_if_uncommittable(current)
+        lookup.refuse_if_unseen(reader.caller, current)
+    would_publish = _shows_hidden_text(old, last, found)
+    if would_publish and reader.caller.is_agent:
+        raise Conflict(f"That version of {note_id} has text that is private by now. Ask the user.")
+    is_private = would_publish or reader.is_private(last.note)
+    file = change.put(current.path if current else _free_path(change, old), old.data, current, note_id)
+    if notefile.parse(change.workspace, file.path, file.data, change.now).note.id != note_id:
+        file = change.anchor(file)
+    if current is None:
+        _reconnect(change, note_id, found)
+    # An old version must not publish the note, or undo a correction.
+    if is_private and not file.note.private and _lacks_the_reason(file, last, would_publish):
+        file = change.make_private(file)
+        change.warnings.append(f"{note_id} stays private. To change that: cm update {note_id} --no-private")
+    if last.note.status == "superseded" != file.note.status and (
+        not current or reader.succession(note_id, SUPERSEDED_BY)
+    ):
+        file = change.edit(file, {"status": "superseded", "valid_until": last.note.valid_until})
+        change.warnings.append(f"{note_id} stays superseded.")
+    return file
+
+
+def _lacks_the_reason(restored: NoteFile, last: NoteFile, would_publish: bool) -> bool:
+    """False where it is private only through sources which the restored version names too."""
+    has_its_sources = bool(last.note.source_ids) and set(last.note.source_ids) <= set(restored.note.source_ids)
+    return would_publish or last.note.private or not has_its_sources
+
+
+def _shows_hidden_text(old: NoteFile, last: NoteFile, found: Lineage) -> bool:
+    """Whether the old version has text in the open that was put in <private> tags at some time."""
+    texts = [last.text, *(encoding.decode(data)[0] for _, data in found.past.contents(found.versions))]
+    hidden = {line for text in texts for line in only_private(text).splitlines() if wording.sequence(line)}
+    then, now = without_private(old.text), without_private(last.text)
+    return any(wording.share_kept(line, then) > max(wording.share_kept(line, now), 0.3) for line in hidden)
 
 
 def _free_path(change: Change, old: NoteFile) -> str:
-    is_free = scan.is_direct(change.workspace, old.path) and change.read(old.path) is None
-    return old.path if is_free else change.path_for(old.note.id, old.note.title, old.note.type)
+    if scan.is_direct(change.workspace, old.path) and change.read(old.path) is None:
+        return old.path
+    main = git.repositories(change.workspace)[""]
+    if git.prefix_of(old.path) or not local_notes.covered(main, [old.path]):
+        return change.path_for(old.note.id, old.note.title, old.note.type)
+    beside = str(PurePosixPath(old.path).with_stem(f"{PurePosixPath(old.path).stem} ({old.note.id})"))
+    if not local_notes.covered(main, [beside]):
+        raise Conflict(f"{old.note.path} is another note now, and .gitignore covers no other name. Move it first.")
+    return beside
 
 
-def _reconnect(change: Change, note_id: str, past: Lineage) -> None:
+def _reconnect(change: Change, note_id: str, found: Lineage) -> None:
     """Undo what the deletion did to other files, as far as those have not moved on."""
-    removal = next((c for c in past.commits if len(c.parents) < 2 and not c.edits[0].after), None)
+    removal, prefix = found.removal, found.past.repository.prefix
     if removal is None:
         return
     main = git.repositories(change.workspace)[""]
-    # An attached vault's relations are in another repository, under the same message.
-    choice = (
-        ("--fixed-strings", f"--grep={removal.subject}", f"--since={removal.time - 5}")
-        if past.prefix
-        else (removal.commit,)
-    )
-    earlier = [edit.before for logged in lineage.log(main, "-1", *choice) for edit in logged.edits if edit.before]
+    # The relations of a note in a vault, or of a local one, are in another history, in a commit of the same time.
+    is_elsewhere = prefix or not found.past.head.has_any([removal])
+    subject = removal.subject.partition(": ")[0]
+    same_time = ("HEAD", "--fixed-strings", f"--grep={subject}", f"--since={removal.time - 5}")
+    logs = git_log.log(main, "-1", *(same_time if is_elsewhere else [removal.name]))
+    earlier = [edit.before for logged in logs for edit in logged.edits if edit.before]
     repairs.restore_relations(change, main, earlier, note_id)
-    (whole,) = lineage.log(past.repository, "-1", removal.commit)
-    for edit in whole.edits:
-        if edit.before and edit.after and scan.is_note(edit.after[0]):
-            before, after = (
-                notefile.parse(change.workspace, past.prefix + path, past.repository.blob(blob), "").note
-                for path, blob in edit.versions
-            )
-            child = change.load(after.id, scan=False) if before.parent == note_id else None
-            if child and child.note.parent == after.parent and not child.header.broken:
+    for path, (before, after) in removal.changes.items():
+        if before and after and scan.is_note(path) and found.past.note(before).note.parent == note_id:
+            moved = found.past.note(after).note
+            child = change.load(moved.id, scan=False)
+            if child and child.note.parent == moved.parent and not child.header.broken:
                 change.edit(child, {"parent": note_id})

@@ -8,10 +8,10 @@ from cm_core.indexer import sources
 from cm_core.indexer.sources import Source
 from cm_core.model import Hit, Progress
 from cm_core.ops.caller import Caller
+from cm_core.ops.reader import reading
 from cm_core.query import Query
 from cm_core.retrieval import search as retrieval
 from cm_core.retrieval.corpus import Scanned
-from cm_core.store import catalog as catalogs
 from cm_core.store.workspace import Workspace
 
 
@@ -26,7 +26,7 @@ def search(caller: Caller, scopes: list[Workspace], with_messages: list[Workspac
     with ExitStack() as stack:
         found: list[retrieval.Scope] = []
         for workspace, has_messages in [(each, False) for each in scopes] + [(each, True) for each in with_messages]:
-            catalog = stack.enter_context(catalogs.opened(workspace))
-            read = analyses(sources.source_in(catalog, has_messages=has_messages))
-            found.append((Scanned(read, retrieval.terms_of(query), has_messages=has_messages), catalog))
+            reader = stack.enter_context(reading(caller, workspace))
+            read = analyses(stack.enter_context(sources.opened(workspace, has_messages=has_messages)))
+            found.append((Scanned(read, retrieval.terms_of(query), has_messages=has_messages), reader))
         return retrieval.search(found, query, [None] * (1 + len(query.also)))

@@ -1,15 +1,18 @@
 """A session is a stretch of work, over one conversation or several. Its end leaves a checkpoint."""
 
+from itertools import islice, takewhile
+
 from cm_core.errors import BadInput
 from cm_core.model import Added, Note, Session
-from cm_core.ops import add, grounding, threads
+from cm_core.ops import add, grounding, lookup, threads
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft
 from cm_core.ops.grounding import Ids
+from cm_core.ops.reader import Reader, reading_in
+from cm_core.query import day_of
 from cm_core.store import dialogue, notefile
-from cm_core.store.catalog import Catalog
 from cm_core.store.change import Change, changing
-from cm_core.store.sources import Grounding, Sources
+from cm_core.store.sources import Sources
 from cm_core.text import naming
 from cm_core.text.header import Value
 from cm_core.vocab import RECORDS
@@ -25,8 +28,8 @@ def session(
     if not name.strip():
         raise BadInput("A session needs a name.")
     with changing(workspace, caller.client) as change:
-        change.catalog.ensure()
-        file = change.load(note_id := notefile.stable_id("ses", name), scan=False)
+        note_id = notefile.stable_id("ses", name)
+        file = change.load(note_id, scan=False) and lookup.within(caller, change, note_id)
         earlier = threads.listed(file.note, "conversations") if file else []
         joined = list(dict.fromkeys([*earlier, *map(draft.text, grounding.listed(conversations))]))
         values: dict[str, Value] = {"conversations": joined or None, **({"ended": change.now} if end else {})}
@@ -55,9 +58,9 @@ def intent(caller: Caller, conversation: str, text: str) -> Added:
     if not (body := draft.body(text)).strip() or not (name := draft.text(conversation).strip()):
         raise BadInput("An intent needs a conversation and a text.")
     with changing(caller.workspace(), caller.client) as change:
-        change.catalog.ensure()
         given = {"id": notefile.stable_id("int", name), "title": naming.default_title(body), "type": "intent"}
         if file := change.load(given["id"], scan=False):
+            lookup.refuse_if_unseen(caller, lookup.within(caller, change, given["id"]))
             note = change.edit(file, {"title": given["title"]}, body=body).note
             change.message = f"Update {note.id}: {note.title}"
         else:
@@ -78,30 +81,28 @@ def _checkpoint(caller: Caller, change: Change, session_id: str, conversations: 
         asked[0].id: ("It began with", asked[0]),
     }
     quoted = [labelled[message.id] for message in said if message.id in labelled]
-    found = Sources([message.id for _, message in quoted], [message for _, message in quoted])
+    found = Sources.of_messages([message for _, message in quoted])
     note_id = notefile.stable_id("chk", session_id, *found.ids)
-    if change.catalog.entry(note_id) or change.workspace.has_forgotten(note_id):
+    if change.knows(note_id) or change.workspace.has_forgotten(note_id):
         return note_id
-    recent: list[str] = []
-    for entry in change.catalog.entries():
-        if entry.note.updated < started or len(recent) == 10:
-            break
-        recent += [entry.note.id] * (entry.note.type not in RECORDS and not entry.note.private)
-    still_open = [each.id for each in threads.within(caller, change.catalog) if threads.is_open(each)][:10]
+    reader = reading_in(caller.as_agent(), change)
+    changed = takewhile(lambda note: note.updated >= started, reader.notes())
+    recent = [note.id for note in islice((note for note in changed if note.type not in RECORDS), 10)]
+    still_open = [each.id for each in threads.within(reader) if threads.is_open(each)][:10]
     lines = [f"{label}: {message.id}" for label, message in quoted]
     lines += (
         f"{label}: {', '.join(ids)}"
         for label, ids in (("Notes that changed", recent), ("Open threads", still_open))
         if ids
     )
-    given = {"id": note_id, "title": f"Checkpoint of {change.now[:10]}", "type": "checkpoint", "parent": session_id}
+    given = {"id": note_id, "title": f"Checkpoint of {day_of(change.now)}", "type": "checkpoint", "parent": session_id}
     return add.create(caller, change, {**given, **grounding.header(found, "checkpoint")}, "\n\n".join(lines)).note.id
 
 
-def with_quotations(catalog: Catalog, checkpoint: Note) -> str:
+def with_quotations(reader: Reader, checkpoint: Note) -> str:
     """Its text, with the messages that this machine has in place of their ids."""
     text = checkpoint.content
-    for message in Grounding(catalog).sources(checkpoint.source_ids).messages:
+    for message in reader.sources(checkpoint.source_ids).messages:
         said = naming.shorten(" ".join(message.text[:2000].split()), _QUOTED)
         text = f"{text}\n".replace(f": {message.id}\n", f" ({message.speaker}): {said}\n").removesuffix("\n")
     return text

@@ -7,9 +7,8 @@ from cm_core.errors import ContextMemoryError, reason
 from cm_core.model import Note, Reference
 from cm_core.ops import filters
 from cm_core.ops.caller import Caller
+from cm_core.ops.reader import Reader, reading
 from cm_core.query import Filter
-from cm_core.store import catalog as catalogs
-from cm_core.store.catalog import Catalog
 from cm_core.text import wording
 
 _MOST = 5
@@ -25,10 +24,9 @@ def to(caller: Caller, note: Note, warnings: list[str]) -> list[Reference]:
     with suppress(ContextMemoryError, OSError):
         scopes, others = caller.scopes(), False
         for workspace in scopes:
-            with catalogs.opened(workspace) as catalog:
-                catalog.ensure()
-                found += _by_wording(catalog, note, wanted)
-                others = others or any(entry.note.id != note.id for entry in catalog.entries())
+            with reading(caller, workspace) as reader:
+                found += _by_wording(reader, note, wanted)
+                others = others or any(other.id != note.id for other in reader.notes())
         try:
             names = [workspace.name for workspace in scopes]
             found += caller.daemon.ask(
@@ -44,11 +42,12 @@ def _opening(note: Note) -> Note:
     return replace(note, content=note.content[:3000])
 
 
-def _by_wording(catalog: Catalog, note: Note, wanted: Filter) -> list[Reference]:
+def _by_wording(reader: Reader, note: Note, wanted: Filter) -> list[Reference]:
     words = wording.words(note.content)
     scored = []
-    for entry in catalog.most_marked(wording.sketch(words), _CANDIDATES):
-        if entry.note.id != note.id and (file := catalog.read(entry)) and wanted.admits(other := file.note):
+    candidates = reader.most_marked(wording.sketch(words), _CANDIDATES)
+    for other in reader.read(each for each in candidates if each.id != note.id):
+        if wanted.admits(other):
             shared = wording.overlap(words, wording.words(other.content))
             if shared >= _SHARED_WORDS:
                 scored.append((shared, Reference(other.id, other.title)))

@@ -9,11 +9,8 @@ from cm_core.errors import BadInput, Unavailable, reason
 from cm_core.model import DaemonStatus, Problem, Stats, Status
 from cm_core.ops import costs
 from cm_core.ops.caller import Caller
-from cm_core.store import bindings, erasing, erasing_messages, hand_edits, hook_state, repairs, runs, scan
-from cm_core.store import catalog as catalogs
-from cm_core.store.catalog import Catalog
-from cm_core.store.segments import Segments
-from cm_core.store.sources import Grounding
+from cm_core.ops.reader import Reader, reading
+from cm_core.store import bindings, erasing, erasing_messages, git, hook_state, runs, scan, unsaid
 from cm_core.store.workspace import Workspace
 
 _DAEMON_SECONDS = 10
@@ -25,23 +22,21 @@ def status(caller: Caller) -> Status:
     problems: list[Problem] = []
     nodes = messages = pending = uncommitted = 0
     if workspace.exists:
-        with catalogs.opened(workspace) as catalog:
-            problems += catalog.refresh(report=caller.report)
+        unsaid.expire(workspace)
+        with reading(caller, workspace) as reader:
+            problems += reader.refresh()
             # A template's header is full of placeholders, which are not YAML until Obsidian fills them in.
-            hidden = (
-                *scan.template_folders(workspace),
-                *(e.note.path for e in catalog.entries() if not caller.sees(e.note)),
-            )
-            problems += (problem for problem in catalog.problems() if not problem.path.startswith(hidden))
-            (segments := Segments(catalog)).refresh(report=caller.report)
-            problems += [*segments.problems(), *_ungrounded(caller, catalog)]
-            nodes, pending = catalog.count(), catalog.pending() + segments.pending()
+            templates, condition = scan.template_folders(workspace), reader.condition
+            found = condition.problems(with_private=not caller.is_agent)
+            problems += (problem for problem in found if not problem.path.startswith(templates))
+            (segments := reader.dialogue).refresh(report=caller.report)
+            problems += [*segments.problems(), *_ungrounded(reader), *_stray_refs(workspace)]
+            nodes, pending = condition.count(), condition.pending() + segments.pending()
             messages = sum(each.messages for each in segments.conversations())
             if erasing.unfinished(workspace) or erasing_messages.is_unfinished(workspace):
                 problems.append(Problem(str(workspace.path), None, "A cm forget was interrupted. Run it again."))
-            problems += (Problem(str(workspace.path), None, message) for message in repairs.succession_cycles(catalog))
             try:
-                uncommitted = len(hand_edits.uncommitted(catalog))
+                uncommitted = len(condition.uncommitted())
             except Unavailable as error:
                 problems.append(Problem(str(workspace.path), None, f"The history cannot be read: {reason(error)}."))
     daemon = _daemon(caller, workspace, problems)
@@ -64,9 +59,8 @@ def stats(caller: Caller) -> Stats:
     """What the workspace holds, by type, status, relevance and tag."""
     notes = []
     if (workspace := caller.workspace()).exists:
-        with catalogs.opened(workspace) as catalog:
-            catalog.refresh(report=caller.report)
-            notes = [entry.note for entry in catalog.entries() if caller.sees(entry.note)]
+        with reading(caller, workspace, refresh=True) as reader:
+            notes = list(reader.notes())
     return Stats(
         workspace=workspace.name,
         nodes=len(notes),
@@ -80,10 +74,17 @@ def stats(caller: Caller) -> Stats:
     )
 
 
-def _ungrounded(caller: Caller, catalog: Catalog) -> Iterator[Problem]:
-    grounding = Grounding(catalog)
-    for file in map(catalog.read, catalog.marked("derived")):
-        if file and caller.sees(file.note) and (objection := grounding.objection(file)):
+def _stray_refs(workspace: Workspace) -> Iterator[Problem]:
+    message = (
+        "This is a sync service's conflict copy, which git cannot use. Delete it, and keep .git out of that service."
+    )
+    for repository in git.repositories(workspace).values():
+        yield from (Problem(str(file), None, message) for file in repository.stray_refs())
+
+
+def _ungrounded(reader: Reader) -> Iterator[Problem]:
+    for file in map(reader.file, reader.marked("derived")):
+        if file and (objection := reader.objection(file)):
             yield Problem(
                 file.note.path, None, f"This needs a new version, because {objection}: cm reground {file.note.id}"
             )

@@ -4,7 +4,7 @@ from cm_core.errors import BadInput, Unavailable, reason
 from cm_core.model import Synced
 from cm_core.ops.caller import Caller
 from cm_core.ops.pulling import DialoguePull, NotesPull, Pull
-from cm_core.store import dialogue, files, git
+from cm_core.store import archive, dialogue, files, git
 from cm_core.store.change import changing
 from cm_core.store.remote import Remote
 
@@ -22,7 +22,9 @@ def sync(caller: Caller, *, remote: str | None = None, dialogue_remote: str | No
     typed = zip((remote, dialogue_remote), repositories, strict=True)
     notes_url, dialogue_url = (Remote.address(url, caller.folder) if url else own.remote() for url, own in typed)
     if not notes_url and not dialogue_url:
-        raise BadInput(f"The workspace {workspace.name} has no remote yet. Give one: cm sync --remote URL")
+        offer = archive.offered_remotes(workspace)
+        advice = f"Its backup named one. If that is yours, run: {offer}" if offer else "Give one: cm sync --remote URL"
+        raise BadInput(f"The workspace {workspace.name} has no remote yet. {advice}")
     if notes_url == dialogue_url:
         raise BadInput("The dialogue needs a repository of its own, apart from that of the notes.")
     with changing(workspace, caller.client):
@@ -60,6 +62,7 @@ def _exchange(pull: Pull, *, may_rewrite: bool) -> bool:
                     "to erase it there, which rewrites its history."
                 )
                 return False
+            pull.before_push()
             if remote.push(theirs, rewriting=is_tainted):
                 return True
         raise Unavailable("the remote keeps changing")

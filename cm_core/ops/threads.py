@@ -9,9 +9,9 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft
 from cm_core.ops.filters import Day
 from cm_core.ops.grounding import Ids
-from cm_core.store import catalog as catalogs
+from cm_core.ops.reader import Reader, reading, reading_in
+from cm_core.query import day_of
 from cm_core.store import notefile
-from cm_core.store.catalog import Catalog
 from cm_core.store.change import Change, changing
 from cm_core.store.notefile import NoteFile
 from cm_core.text import dates, links, naming
@@ -45,7 +45,7 @@ def thread(
     with changing(workspace, caller.client) as change:
         title = _title(draft, name)
         file = _named(caller, change, title, ("thread", "candidate"))
-        earlier = file and _summary(change.catalog, file.note)
+        earlier = file and _summary(reading_in(caller, change), file.note)
         if summary is not None and not (earlier or grounding.listed(source_ids)):
             raise BadInput("A thread's first summary needs its sources: the ids of messages.")
         if file is None and re.fullmatch(r"thr-[a-z0-9]+", title):
@@ -53,7 +53,7 @@ def thread(
         if summary is not None and not confirm and (file.note.type == "candidate" if file else candidate):
             raise BadInput("A candidate is hidden, and a summary would show it. Confirm it first.")
         if summary is not None and source_ids:
-            grounding.resolve(caller, change.catalog, grounding.listed(source_ids))
+            grounding.resolve(reading_in(caller, change), grounding.listed(source_ids))
         if space is not None:
             changes["parent"] = _space(caller, change, _title(draft, space))[0].id if space else None
         cited = [each.partition("#")[0] for each in grounding.listed(source_ids) if "#" in each]
@@ -82,8 +82,8 @@ def thread(
         warnings += add.add(
             caller, summary, title=note.title, type="summary", parent=note.id, source_ids=source_ids
         ).warnings
-    with catalogs.opened(workspace) as catalog:
-        return _view(caller, catalog, note, warnings)
+    with reading(caller, workspace) as reader:
+        return _view(reader, next(reader.read([note]), note), warnings)
 
 
 def threads(
@@ -98,9 +98,8 @@ def threads(
     """The threads, the most recently changed first. `due` ones have not ended, and their day to resurface has come."""
     if not (workspace := caller.workspace()).exists:
         return Threads([])
-    with catalogs.opened(workspace) as catalog:
-        catalog.refresh()
-        found = within(caller, catalog, candidates=candidates)
+    with reading(caller, workspace, refresh=True) as reader:
+        found = within(reader, candidates=candidates)
     return Threads(
         [
             each
@@ -121,11 +120,9 @@ def space(caller: Caller, name: str) -> Added:
     return add.result(note, created, [], draft, change.warnings)
 
 
-def within(caller: Caller, catalog: Catalog, *, candidates: bool = False) -> list[Thread]:
-    files = map(catalog.read, catalog.marked("type:candidate" if candidates else "type:thread"))
-    return [
-        _view(caller, catalog, f.note, []) for f in files if f and caller.sees(f.note) and f.note.status == "active"
-    ]
+def within(reader: Reader, *, candidates: bool = False) -> list[Thread]:
+    notes = reader.read(reader.marked("type:candidate" if candidates else "type:thread"))
+    return [_view(reader, note, []) for note in notes if note.status == "active"]
 
 
 def is_open(found: Thread) -> bool:
@@ -148,12 +145,7 @@ def _title(draft: Draft, typed: str) -> str:
 
 
 def _named(caller: Caller, change: Change, name: str, types: tuple[str, ...]) -> NoteFile | None:
-    change.catalog.ensure()
-    known = (
-        e.note
-        for e in change.catalog.marked(f"title:{links.fold(name)}")
-        if e.note.type in types and caller.sees(e.note)
-    )
+    known = (note for note in reading_in(caller, change).marked(f"title:{links.fold(name)}") if note.type in types)
     return next(filter(None, (change.load(note.id) for note in known)), None)
 
 
@@ -164,26 +156,24 @@ def _space(caller: Caller, change: Change, name: str) -> tuple[Note, bool]:
     return add.create(caller, change, given, "").note, True
 
 
-def _summary(catalog: Catalog, of: Note) -> Note | None:
-    current = (e for e in catalog.marked(f"parent:{of.id}") if e.note.type == "summary" and e.note.status == "active")
-    return next((file.note for file in map(catalog.read, current) if file), None)
+def _summary(reader: Reader, of: Note) -> Note | None:
+    current = (note for note in reader.marked(f"parent:{of.id}") if note.type == "summary" and note.status == "active")
+    return next(reader.read(current), None)
 
 
-def _view(caller: Caller, catalog: Catalog, note: Note, warnings: list[str]) -> Thread:
-    summary, above = _summary(catalog, note), catalog.entry(note.parent or "")
-    summary = summary if summary and caller.sees(summary) else None
-    above = above if above and caller.sees(above.note) else None
+def _view(reader: Reader, note: Note, warnings: list[str]) -> Thread:
+    summary, above = _summary(reader, note), reader.note(note.parent)
     return Thread(
         id=note.id,
         title=note.title,
         state=str(note.properties.get("state") or "open"),
         candidate=note.type == "candidate",
         conversations=listed(note, "conversations"),
-        space=above.note.title if above else None,
-        space_id=above.note.id if above else None,
+        space=above.title if above else None,
+        space_id=above.id if above else None,
         resurface=str(note.properties.get("resurface") or "") or None,
         summary=summary.content if summary else None,
         summary_id=summary.id if summary else None,
-        date=note.updated[:10],
+        date=day_of(note.updated),
         warnings=warnings,
     )

@@ -7,6 +7,7 @@ from cm_core.ops import drafts, lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft, Tags
 from cm_core.ops.filters import Day
+from cm_core.ops.reader import reading_in
 from cm_core.query import status_on
 from cm_core.store import fields, linking
 from cm_core.store.change import Change, changing
@@ -72,6 +73,8 @@ def update(
             raise BadInput(
                 f"{file.note.id} is derived, and is never overwritten. For a new version: cm reground {file.note.id}"
             )
+        if content is not None:
+            lookup.refuse_if_unseen(caller, file)
         if type and vocab.type_named(drafts.type_name(type)).needs_sources and not file.note.source_ids:
             raise BadInput(f"A note of the type {type} needs its sources. Save it as a new note.")
         draft = Draft(caller.today, allow_secrets, keep=file.text if file.holds_secret or file.allows_secrets else "")
@@ -92,9 +95,14 @@ def update(
             changes["allow_secrets"] = True
         _check(caller, change, file, changes, content)
         edited = change.edit(file, changes, body=body, append=draft.body(append or "").strip("\n")).note
-        for entry in change.catalog.marked(f"source:{edited.id}") if private else ():
-            if entry.note.derived and (derived := change.load(entry.note.id, scan=False)):
-                change.edit(derived, {"private": True})
+        reader = reading_in(caller, change)
+        for other in reader.marked(f"source:{edited.id}") if private else ():
+            if other.derived and (derived := change.load(other.id, scan=False)):
+                change.make_private(derived)
+        if private is False and reader.is_private(edited):
+            change.warnings.append(
+                f"{edited.id} stays private, because it rests on a private note or is a copy of one."
+            )
         linking.follow(change, file.note, edited)
         if changes.get("status") == "active" and status_on(edited, caller.today) == "expired":
             change.warnings.append(f'It ended on {edited.valid_until}. To make it current, add --valid-until "".')
@@ -137,7 +145,7 @@ def _check(caller: Caller, change: Change, file: NoteFile, changes: dict[str, Va
             )
     if parent := changes.get("parent"):
         above = change.anchor(lookup.within(caller, change, str(parent))).note
-        if note.id in (above.id, *(ancestor.id for ancestor in change.catalog.ancestors(above))):
+        if note.id in (above.id, *(ancestor.id for ancestor in reading_in(caller.as_owner(), change).ancestors(above))):
             raise BadInput(f"{parent} cannot be the parent of {note.id}: the note would be its own ancestor.")
 
 

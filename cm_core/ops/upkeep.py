@@ -14,8 +14,9 @@ from cm_core.indexer import nearest
 from cm_core.indexer.backlog import Backlog
 from cm_core.indexer.indexer import Indexer
 from cm_core.ops import enrich, eval_drift
+from cm_core.ops.caller import Caller
+from cm_core.ops.reader import reading
 from cm_core.store import archive, git, runs, topics, unsaid, usage
-from cm_core.store import catalog as catalogs
 from cm_core.store.workspace import Workspace
 
 _DAY = 86400
@@ -91,8 +92,9 @@ class Upkeep:
 
 
 def _topics(backlog: Backlog) -> None:
-    with catalogs.opened(backlog.workspace) as catalog:
-        if catalog.count() < 3 or topics.are_current(catalog):
+    workspace = backlog.workspace
+    with reading(Caller.of_task(workspace.home, workspace.name, "daemon"), workspace) as reader:
+        if reader.condition.count() < 3 or reader.condition.has_current_topics():
             return
     _task(topics, backlog.workspace)()
 

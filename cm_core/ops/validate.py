@@ -6,13 +6,9 @@ from collections.abc import Iterator
 
 from cm_core.model import Flaw, Note, Reference, Validated
 from cm_core.ops.caller import Caller
+from cm_core.ops.reader import Reader, reading
 from cm_core.query import is_current
-from cm_core.store import catalog as catalogs
-from cm_core.store import scan
-from cm_core.store.catalog import Catalog
-from cm_core.store.sources import Grounding
 from cm_core.text import links, plain
-from cm_core.vocab import RECORDS
 
 _LEAST_CHARACTERS = 30
 # What each check takes off if every note fails it, and what it says. A fault costs a fifth of that at the least.
@@ -36,13 +32,10 @@ def validate(caller: Caller) -> Validated:
     notes: dict[str, Note] = {}
     failing: dict[str, dict[str, Reference]] = {check: {} for check in _CHECKS}
     if (workspace := caller.workspace()).exists:
-        templates = scan.template_folders(workspace)
-        with catalogs.opened(workspace) as catalog:
-            catalog.refresh(report=caller.report)
-            shown = (e.note for e in catalog.entries() if caller.sees(e.note) and e.note.type not in RECORDS)
-            notes = {note.id: note for note in shown if not note.path.startswith(templates)}
-            for check, note_id in (*_in_notes(catalog, notes), *_between_notes(caller, catalog, notes)):
-                if note_id in notes or not catalog.entry(note_id):
+        with reading(caller, workspace, refresh=True) as reader:
+            notes = {note.id: note for note in reader.knowledge()}
+            for check, note_id in (*_in_notes(reader, notes), *_between_notes(reader, notes)):
+                if note_id in notes or not reader.exists(note_id):
                     failing[check][note_id] = Reference(note_id, notes[note_id].title if note_id in notes else "")
     if not notes:
         empty = Flaw(check="nothing_active", message="The workspace has no notes.", points=100, notes=[])
@@ -56,9 +49,8 @@ def validate(caller: Caller) -> Validated:
     return Validated(workspace=workspace.name, score=score, nodes=len(notes), findings=findings)
 
 
-def _in_notes(catalog: Catalog, notes: dict[str, Note]) -> Iterator[tuple[str, str]]:
-    grounding = Grounding(catalog)
-    for file in (catalog.read(entry) for entry in catalog.entries() if entry.note.id in notes):
+def _in_notes(reader: Reader, notes: dict[str, Note]) -> Iterator[tuple[str, str]]:
+    for file in map(reader.file, notes.values()):
         if file is None:
             continue
         note = file.note
@@ -71,19 +63,21 @@ def _in_notes(catalog: Catalog, notes: dict[str, Note]) -> Iterator[tuple[str, s
             "missing_tags": not note.tags,
             "unknown_confidence": note.confidence == "unknown",
             "no_source_date": not (note.source_date or note.valid_from or note.as_of),
-            "missing_source": note.source_ids and grounding.sources(note.source_ids).missing,
-            "dangling_relation": note.parent and not catalog.entry(note.parent),
+            "missing_source": note.source_ids and reader.sources(note.source_ids).missing,
+            "dangling_relation": note.parent and not reader.exists(note.parent),
         }
         yield from ((check, note.id) for check, is_failed in failed.items() if is_failed)
 
 
-def _between_notes(caller: Caller, catalog: Catalog, notes: dict[str, Note]) -> Iterator[tuple[str, str]]:
-    current = [note for note in notes.values() if is_current(note, caller.today)]
+def _between_notes(reader: Reader, notes: dict[str, Note]) -> Iterator[tuple[str, str]]:
+    current = [note for note in notes.values() if is_current(note, reader.caller.today)]
     titles = Counter(links.fold(note.title) for note in current)
-    connected = {each for source, _, target, _ in catalog.edges.everything() for each in (source, target)}
+    connected = {each for source, _, target, _ in reader.edges() for each in (source, target)}
     connected.update(each for note in notes.values() if note.parent in notes for each in (note.id, note.parent))
     yield from (("duplicate_title", note.id) for note in current if titles[links.fold(note.title)] > 1)
     yield from (("no_relations", note_id) for note_id in notes if note_id not in connected and len(notes) > 1)
     yield from (("nothing_active", note_id) for note_id in notes if not current)
-    yield from (("dangling_relation", source) for source, _, _ in list(catalog.edges.dangling()))
-    yield from (("broken_link", source) for source, target in catalog.edges.unresolved() if links.means_a_note(target))
+    yield from (("dangling_relation", source) for source, _, _ in reader.condition.dangling())
+    yield from (
+        ("broken_link", source) for source, target in reader.condition.unresolved_links() if links.means_a_note(target)
+    )

@@ -3,14 +3,12 @@
 from collections import defaultdict
 from urllib.parse import quote
 
-from cm_core import vocab
+from cm_core import graph, vocab
 from cm_core.model import Dot, FullNote, Picture, Reference, Setting, Step, View
 from cm_core.ops import drafts, get, lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.reader import reading
 from cm_core.query import is_current
-from cm_core.store import catalog as catalogs
-from cm_core.store import scan, topics
-from cm_core.store.sources import Grounding
 from cm_core.store.workspace import Workspace, names
 from cm_core.text import html, naming, plain
 from cm_core.version import VERSION
@@ -20,18 +18,18 @@ _MOST_DOTS, _SIMILAR_EACH, _RENDERED = 2000, 2, 500_000
 
 def view(caller: Caller, id: str) -> View:
     note = get.get(caller, id)
-    with catalogs.opened(Workspace.open(caller.home, note.workspace)) as catalog:
-        own = catalog.workspace.relative(note.path)
+    with reading(caller, Workspace.open(caller.home, note.workspace)) as reader:
+        own = reader.workspace.relative(note.path)
 
         def resolve(target: str) -> str | None:
-            entry = catalog.at(catalog.edges.resolve(target, own) or "")
-            return f"/note/{quote(entry.note.id)}" if entry else None
+            linked = reader.linked_as(target, own)
+            return f"/note/{quote(linked.id)}" if linked else None
 
         text = note.content[:_RENDERED] + "\n\n*The file has the rest.*" * (len(note.content) > _RENDERED)
         is_note = isinstance(note, FullNote)
-        properties, ancestors = (note.properties, catalog.ancestors(note)) if isinstance(note, FullNote) else ({}, ())
-        children = catalog.marked(f"parent:{note.id}") if is_note else []
-        sources = Grounding(catalog).sources(getattr(note, "source_ids", ()))
+        properties, ancestors = (note.properties, reader.ancestors(note)) if isinstance(note, FullNote) else ({}, [])
+        children = reader.marked(f"parent:{note.id}") if is_note else []
+        sources = reader.sources(getattr(note, "source_ids", ()))
         shown = {name: plain.flat(value) for name, value in properties.items()}
         return View(
             note=note,
@@ -39,7 +37,7 @@ def view(caller: Caller, id: str) -> View:
             properties_html={name: html.render(value, resolve, inline=True) for name, value in shown.items() if value},
             ancestors=[Reference(each.id, each.title) for each in ancestors][::-1],
             children=sorted(
-                (Reference(e.note.id, e.note.title) for e in children), key=lambda c: naming.natural(c.title)
+                (Reference(each.id, each.title) for each in children), key=lambda c: naming.natural(c.title)
             ),
             messages=sources.messages,
             notes=sources.notes,
@@ -53,20 +51,14 @@ def picture(caller: Caller, *, around: str | None = None, depth: int = 2) -> Pic
     workspace, centre = lookup.find(caller, around) if around else (caller.workspace(), None)
     if not workspace.exists:
         return Picture(nodes=[], edges=[], total=0, centre=None)
-    templates = scan.template_folders(workspace)
-    with catalogs.opened(workspace) as catalog:
-        catalog.refresh()
-        shown = (e.note for e in catalog.entries() if caller.sees(e.note) and e.note.type not in vocab.RECORDS)
-        notes = {note.id: note for note in shown if not note.path.startswith(templates) or note.id == around}
-        if len(notes) <= _MOST_DOTS:
-            # For more, this takes seconds, and the daemon's last result will do.
-            topics.refresh(catalog)
-        topic_of = topics.centres(catalog)
-        steps = [Step(source, relation, target) for source, relation, target, _ in catalog.edges.everything()]
+    with reading(caller, workspace, refresh=True) as reader:
+        shown = (note for note in reader.notes() if note.type not in vocab.RECORDS)
+        notes = {note.id: note for note in shown if not reader.is_template(note) or note.id == around}
+        # For more, renewing them takes seconds, and the daemon's last result will do.
+        topic_of = graph.centres(reader.topics(renew=len(notes) <= _MOST_DOTS))
+        steps = [Step(source, relation, target) for source, relation, target, _ in reader.edges()]
         steps += (Step(note.id, "parent", note.parent) for note in notes.values() if note.parent)
-        steps += (
-            Step(each, "similar", other) for each in notes for other, _ in topics.nearest(catalog, each)[:_SIMILAR_EACH]
-        )
+        steps += (Step(each, "similar", other) for each in notes for other, _ in reader.nearest(each)[:_SIMILAR_EACH])
     edges: dict[frozenset[str], Step] = {}
     adjacent: dict[str, list[str]] = defaultdict(list)
     for step in (each for each in steps if each.from_ in notes and each.to in notes and each.from_ != each.to):

@@ -7,7 +7,7 @@ from cm_core.model import Item, Items, Kept
 from cm_core.ops import add, drafts
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft
-from cm_core.store import catalog as catalogs
+from cm_core.ops.reader import reading, reading_in
 from cm_core.store import notefile, working
 from cm_core.store.change import changing
 from cm_core.store.workspace import Workspace
@@ -67,13 +67,8 @@ def working_memory(caller: Caller, *, archive: bool = False, min_importance: flo
     items = working.load(workspace := caller.workspace())
     if archive and workspace.exists:
         present = {each.content for each in items}
-        with catalogs.opened(workspace) as catalog:
-            catalog.refresh()
-            notes = [
-                file.note
-                for file in map(catalog.read, catalog.marked("type:archived"))
-                if file and caller.sees(file.note)
-            ]
+        with reading(caller, workspace, refresh=True) as reader:
+            notes = list(reader.read(reader.marked("type:archived")))
         items = [
             Item(n.id, n.content, _number(n.properties.get("importance")), n.updated)
             for n in notes
@@ -85,8 +80,8 @@ def working_memory(caller: Caller, *, archive: bool = False, min_importance: flo
 def _archive(caller: Caller, workspace: Workspace, item: Item) -> str:
     with changing(workspace, caller.client) as change:
         given = {"title": naming.default_title(item.content), "type": "archived"}
-        repeats = change.catalog.repeats(notefile.digest(given["title"], item.content))
-        if known := next((entry.note.id for entry in repeats if entry.note.type == "archived"), None):
+        repeats = reading_in(caller, change).repeats(notefile.digest(given["title"], item.content))
+        if known := next((note.id for note in repeats if note.type == "archived"), None):
             return known
         return add.create(caller, change, {**given, "importance": item.importance}, item.content).note.id
 

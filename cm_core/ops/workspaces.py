@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 from cm_core.errors import BadInput, Unavailable, reason
 from cm_core.model import Initialised, Linked, Location, Locations
 from cm_core.ops.caller import Caller
+from cm_core.ops.reader import reading
 from cm_core.store import bindings, hand_edits
-from cm_core.store import catalog as catalogs
 from cm_core.store.change import changing
 from cm_core.store.workspace import VAULT, Workspace, names
 from cm_core.vocab import GLOBAL
@@ -23,17 +23,17 @@ def init(caller: Caller, *, path: str | os.PathLike[str] | None = None, folder: 
     if path is not None or folder is not None:
         workspace = attach(caller, workspace, path, folder)
     with changing(workspace, caller.client) as change:
-        change.catalog.refresh(report=caller.report)
-    with catalogs.opened(workspace) as catalog:
+        change.scan(caller.report)
+    with reading(caller, workspace) as reader:
         try:
-            warnings = hand_edits.commit(catalog)
+            warnings = hand_edits.commit_in(workspace)
         except Unavailable as error:
             warnings = [f"The files are not committed yet: {reason(error)}."]
         if workspace.vault and workspace.name == GLOBAL:
             warnings.append("As the workspace global, this vault is part of every project's searches.")
         elif (here := bindings.for_folder(caller.home, caller.folder).name) not in (workspace.name, GLOBAL):
             warnings.append(f"This folder still uses the workspace {here}. To change that: cm link {workspace.name}")
-        return Initialised(workspace.name, str(workspace.notes_path), catalog.count(), warnings)
+        return Initialised(workspace.name, str(workspace.notes_path), reader.condition.count(), warnings)
 
 
 def workspaces(caller: Caller) -> Locations:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, fields
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 from cm_core.config import Home
@@ -30,7 +30,7 @@ class Call:
 
 
 def this_month() -> str:
-    return f"{datetime.now(UTC):%Y-%m}"
+    return f"{datetime.now():%Y-%m}"
 
 
 def cost(role: Role, input_tokens: int, output_tokens: int) -> float | None:

@@ -1,6 +1,7 @@
 """Puts notes and messages into one order, in which what someone wrote down is not drowned by chatter."""
 
 from cm_core.model import Note
+from cm_core.query import day_of
 from cm_core.retrieval.scoring import Found
 from cm_core.text import terms
 
@@ -32,7 +33,7 @@ def blend(notes: list[Found], messages: list[Found], limit: int) -> list[Found]:
 
 
 def is_later(note: Note, at: str) -> bool:
-    return note.updated >= at or note.date > at[:10]
+    return note.updated >= at or note.date > day_of(at)
 
 
 def _outranks(note: Found, message: Found) -> bool:

@@ -76,7 +76,7 @@ class Picker:
     def _stands_in(self, number: int) -> bool:
         note, wanted = self._corpus.documents[number].note, self._query.filter
         has_heir = note.status == "superseded" or note.id in self._succession
-        return has_heir and not wanted.is_in_time(note) and (wanted.private or not note.private)
+        return has_heir and not wanted.is_in_time(note) and wanted.shows(note)
 
     def _chunks_in(self, numbers: Iterable[int]) -> int:
         return sum(self._corpus.documents[number].chunks for number in numbers)

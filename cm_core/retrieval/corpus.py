@@ -65,7 +65,9 @@ class Scanned:
         self.has_messages, self.vocabulary = has_messages, Vocabulary()
         for analysis in analyses:
             number = analysis.document.number
-            self.documents[number] = self.by_id[analysis.document.note.id] = analysis.document
+            self.documents[number] = analysis.document
+            if not analysis.document.path.endswith(documents.WITH_SPANS):
+                self.by_id[analysis.document.note.id] = analysis.document
             for term in analysis.postings.keys() & terms:
                 self._postings[term] += analysis.postings[term]
             # The graph can bring up a note that has none of the terms. Its opening is enough for that.

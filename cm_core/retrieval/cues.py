@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 
 from cm_core.model import Note
+from cm_core.query import day_of
 from cm_core.text import naming, periods, terms, wording
 from cm_core.text.terms import Word
 
@@ -29,7 +30,7 @@ class Cues:
         self._codes = [_holds(word.text) for word in words if _CODE.fullmatch(word.text)][:20]
 
     def names_day(self, day: str) -> bool:
-        return any(first <= day[:10] <= last for first, last in self.periods)
+        return any(first <= day_of(day) <= last for first, last in self.periods)
 
     def names_speaker(self, speaker: str) -> bool:
         if speaker not in self._speakers:

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from cm_core import relations
 from cm_core.documents import Document
 from cm_core.query import Filter
+from cm_core.retrieval.notes import Notes
 from cm_core.retrieval.scoring import Found, Scorer
-from cm_core.store.catalog import Catalog
 
 _SEEDS, _STRONG, _NEAR_THE_BEST = 3, 0.4, 0.8
 # Each neighbour of a note with more edges than this gets less.
@@ -18,9 +18,14 @@ _NEW_PER_SEED = 20
 class Expansion:
     """`found` holds one corpus's results by id, and is changed in place."""
 
-    def __init__(self, scorer: Scorer, catalog: Catalog, wanted: Filter, found: list[Found]) -> None:
-        self._scorer, self._catalog, self._wanted = scorer, catalog, wanted
-        self.found = {each.document.note.id: each for each in found}
+    def __init__(self, scorer: Scorer, notes: Notes, wanted: Filter, found: list[Found]) -> None:
+        self._scorer, self._notes, self._wanted = scorer, notes, wanted
+        self.found: dict[str, Found] = {}
+        for each in found:
+            # A note with text in <private> tags has two documents.
+            other = self.found.get(each.document.note.id)
+            if other is None or each.score > other.score:
+                self.found[each.document.note.id] = each
 
     def replace_superseded(self) -> None:
         """A note that is not valid on the day asked for hands its score to the one that is."""
@@ -46,7 +51,7 @@ class Expansion:
         pulls: list[tuple[str, float, float]] = []
         for seed, score in seeds.items():
             weights: dict[str, float] = {}
-            for edge in self._catalog.edges.around(seed):
+            for edge in self._notes.linked(seed):
                 if edge.weight > 0 and not edge.relation.startswith("supersede"):
                     weights.setdefault(edge.other, min(edge.weight, 1))
             share = self._scorer.weights.graph / math.sqrt(max(1, len(weights) / _FEW_EDGES))
@@ -63,7 +68,7 @@ class Expansion:
         for relation in (relations.SUPERSEDED_BY, *[relations.SUPERSEDES] * bool(self._wanted.as_of)):
             seen, level = {note_id}, [note_id]
             while level:
-                level = [o for each in level for o in self._catalog.edges.related(each, relation) if o not in seen]
+                level = [o for each in level for o in self._notes.related(each, relation) if o not in seen]
                 seen.update(level)
                 if heirs := self._admitted(level):
                     return heirs
@@ -71,8 +76,7 @@ class Expansion:
 
     def _named(self, query: str) -> list[str]:
         """The entities and people whose name or alias stands in the query."""
-        notes = (entry.note for entry in self._catalog.named_in(query))
-        return [note.id for note in notes if self._wanted.private or not note.private][:_SEEDS]
+        return [note.id for note in self._notes.named_in(query)][:_SEEDS]
 
     def _admitted(self, ids: Iterable[str]) -> list[Document]:
         documents = filter(None, map(self._scorer.corpus.by_id.get, ids))

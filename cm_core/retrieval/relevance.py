@@ -53,7 +53,7 @@ def choose(candidates: list[Candidate], seen: Collection[str], logits: Logits | 
     """At most three. Without the cross-encoder, the first step is stricter and the only one."""
     best: dict[str, Candidate] = {}
     for each in sorted(candidates, key=lambda each: -each.found.gate):
-        if each.found.gate >= (_FIRST_STEP if logits else _ALONE) and not each.found.is_template:
+        if each.found.gate >= (_FIRST_STEP if logits else _ALONE) and not each.found.ranks_last:
             best.setdefault(each.id, each)
     notes = [each for each in best.values() if each.found.turn is None]
     # A note that was shown earlier still is the later word.

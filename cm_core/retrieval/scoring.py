@@ -56,6 +56,11 @@ class Found:
     passages: tuple[tuple[float, str], ...] = ()
     instead_of: str | None = None
     is_template: bool = False
+    is_conflict_copy: bool = False
+
+    @property
+    def ranks_last(self) -> bool:
+        return self.is_template or self.is_conflict_copy
 
     def move(self, cause: str, score: float) -> None:
         if score != self.score:

@@ -1,24 +1,26 @@
 """Hybrid search: the channels name candidates, one formula scores them, and a note counts as its best chunk."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from cm_core import ranking
 from cm_core.model import Hit
-from cm_core.query import Query, hit_of, quoted_title
+from cm_core.query import Filter, Query, day_of, hit_of, quoted_title
 from cm_core.ranking import Weights
 from cm_core.retrieval import blending, refining
 from cm_core.retrieval.candidates import Picker
 from cm_core.retrieval.corpus import Corpus
 from cm_core.retrieval.cues import Cues
 from cm_core.retrieval.expansion import Expansion
+from cm_core.retrieval.notes import Notes
 from cm_core.retrieval.scoring import Found, Meaning, Scorer
-from cm_core.store import scan, usage
-from cm_core.store.catalog import Catalog
+from cm_core.store import usage
 from cm_core.text import terms, vocabulary
+from cm_core.vocab import CONFLICT_COPY
 
 # A workspace's notes, or its messages, as a search reads them.
-Scope = tuple[Corpus, Catalog]
+Scope = tuple[Corpus, Notes]
 
 # In a query of more words than this, no single one matters much.
 _WIDENED = 30
@@ -53,45 +55,62 @@ def search(
         refining.rerank(found, query.text, logits)
     found.sort(key=_order)
     notes, messages = ([each for each in found if bool(each.turn) == is_message] for is_message in (False, True))
+    notes = list(islice(still_shown(scopes, notes), query.limit))
     return [hit(each, query) for each in blending.blend(notes, messages, query.limit)]
+
+
+def still_shown(scopes: Sequence[Scope], found: Iterable[Found]) -> Iterator[Found]:
+    """Without the notes that someone has made private a moment ago."""
+    readers = {reader.workspace.name: reader for _, reader in scopes}
+    return (
+        each for each in found if each.turn or readers[each.document.note.workspace].still_shows(each.document.note)
+    )
 
 
 def ranked(scopes: Sequence[Scope], query: Query, meaning: Meaning | None) -> list[Found]:
     """Notes and messages, the best first. The first scope's settings apply."""
     if not scopes:
         return []
+    query = replace(query, filter=knowing_privacy(query.filter, [reader for _, reader in scopes]))
     workspace = scopes[0][1].workspace
     weights = Weights.of(workspace.settings().get("ranking", {}), workspace.path).mixed(query.mix)
     if query.weights:
         weights = replace(weights, vector=query.weights[0], keyword=query.weights[1], graph=query.weights[2])
-    notes: list[tuple[Expansion, Catalog]] = []
+    notes: list[tuple[Expansion, Notes]] = []
     messages: list[Found] = []
     results = _by_text(scopes, query, meaning, weights)
     if weights.fusion == "rrf":
         refining.fuse_by_rank([each for _, found in results for each in found], weights)
-    for (scorer, found), (corpus, catalog) in zip(results, scopes, strict=True):
+    for (scorer, found), (corpus, reader) in zip(results, scopes, strict=True):
         if corpus.has_messages:
             messages += (
                 each for each in found if each.channels and each.turn and query.filter.admits_time(each.turn.at)
             )
         else:
-            notes.append((Expansion(scorer, catalog, query.filter, found), catalog))
+            notes.append((Expansion(scorer, reader, query.filter, found), reader))
             notes[-1][0].replace_superseded()
     best = max((each.score for expansion, _ in notes for each in expansion.found.values()), default=0)
-    for expansion, catalog in notes:
+    for expansion, reader in notes:
         if weights.graph:
             expansion.add_neighbours(query.text, best)
-        templates = scan.template_folders(catalog.workspace)
-        used = usage.load(catalog.workspace) if weights.salience else usage.Usage()
+        used = usage.load(reader.workspace) if weights.salience else usage.Usage()
         for note_id, each in expansion.found.items():
             each.move("salience", each.score + weights.salience * used.level(note_id))
-            each.is_template = each.document.note.path.startswith(templates)
+            each.is_template = reader.is_template(each.document.note)
+            each.is_conflict_copy = reader.is_conflict_copy(each.document.note)
     return sorted([*(each for e, _ in notes for each in e.found.values() if each.channels), *messages], key=_order)
+
+
+def knowing_privacy(wanted: Filter, readers: Iterable[Notes]) -> Filter:
+    by_name = {reader.workspace.name: reader for reader in readers}
+    return replace(wanted, is_private=lambda note: by_name[note.workspace].is_private(note))
 
 
 def hit(found: Found, query: Query) -> Hit:
     note, turn = found.document.note, found.turn
     plain = hit_of(note, query.filter.today, found.snippet, round(found.score, 4), found.channels)
+    if found.is_conflict_copy:
+        plain = replace(plain, status=CONFLICT_COPY)
     if query.explain:
         plain = replace(
             plain, explanation={name: round(part, 4) for name, part in found.parts.items() if round(part, 4)}
@@ -99,7 +118,7 @@ def hit(found: Found, query: Query) -> Hit:
     if turn is None:
         return replace(plain, instead_of=found.instead_of)
     said = replace(
-        plain, conversation=note.title, message_id=turn.id, speaker=turn.speaker, at=turn.at, date=turn.at[:10]
+        plain, conversation=note.title, message_id=turn.id, speaker=turn.speaker, at=turn.at, date=day_of(turn.at)
     )
     return replace(said, id=f"{note.title}#{turn.id}", kind="message", title=quoted_title(turn.speaker, turn.at))
 
@@ -107,7 +126,7 @@ def hit(found: Found, query: Query) -> Hit:
 def _order(found: Found) -> tuple[bool, float, str, str, int]:
     document = found.document
     return (
-        found.is_template,
+        found.ranks_last,
         -round(found.score, 4),
         document.note.path,
         document.path,
@@ -132,9 +151,9 @@ def _by_text(
     # One or two common words are matched by chance.
     specificity = min(1, sum(idf) / (4 * ranking.idf(0, chunks)))
     cues, results = Cues(query.text, words, query.filter.today), []
-    for (corpus, catalog), row in zip(scopes, matches, strict=True):
+    for (corpus, reader), row in zip(scopes, matches, strict=True):
         shares = [(m, weight / sum(idf)) for m, weight in zip(row, idf, strict=True) if m]
-        picker = Picker(corpus, query, cues, catalog.edges.in_succession() if query.filter.as_of else ())
+        picker = Picker(corpus, query, cues, reader.in_succession() if query.filter.as_of else ())
         by_keywords = picker.by_keywords(*ranking.bm25(shares, average_words)) if weights.keyword else []
         by_vector = picker.by_vector(meaning.vector) if meaning and corpus.documents and weights.vector else []
         scorer = Scorer(corpus, shares, meaning, cues, weights, specificity, _PASSAGES * query.deep)

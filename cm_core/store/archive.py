@@ -21,6 +21,7 @@ from cm_core.store import (
     git,
     hand_edits,
     incoming,
+    local_notes,
     search_log,
     unsaid,
     vault_presence,
@@ -38,6 +39,7 @@ from cm_core.vocab import FORMAT
 
 KEPT = 7
 _LOCAL = "local/"
+_REFS = ("--branches", "--tags", f"--glob={git.OWN_REFS}*")
 DIALOGUE = "dialogue/"
 _BUNDLES = {"": "notes.bundle", VAULT: "vault.bundle", DIALOGUE: "dialogue.bundle"}
 _GIT_FOLDERS = {"": ".git", VAULT: ".vault.git", DIALOGUE: "dialogue/.git"}
@@ -96,7 +98,8 @@ def unpack(file: Path, folder: Path) -> dict[str, Repository]:
 
 def check_out(repository: Repository, root: Path) -> None:
     """A file that is there already stays as it is."""
-    tree = {path: name for path, name in repository.tree("HEAD").items() if not os.path.lexists(root / path)}
+    committed = repository.tree("HEAD") | local_notes.tree(repository)
+    tree = {path: name for path, name in committed.items() if not os.path.lexists(root / path)}
     blobs = dict(repository.blobs(set(tree.values())))
     incoming.put(root, {path: blobs[name] for path, name in tree.items()})
 
@@ -125,7 +128,7 @@ def _pack(workspace: Workspace, archive: zipfile.ZipFile, scratch: Path, lacking
     with workspace.lock():
         for prefix, repository in (git.repositories(workspace) | {DIALOGUE: dialogue.repository(workspace)}).items():
             if head := repository.head():
-                repository.run("bundle", "create", str(scratch / _BUNDLES[prefix]), "--branches", "--tags")
+                repository.run("bundle", "create", str(scratch / _BUNDLES[prefix]), *_REFS)
                 heads[_BUNDLES[prefix]] = [repository.branch(), head]
         for file in sorted(workspace.local.rglob("*")):
             with suppress(FileNotFoundError):

@@ -3,29 +3,27 @@
 import os
 from collections.abc import Collection, Iterator
 
-from cm_core.store import files, git, scan
+from cm_core.store import files, git, local_notes, scan
 from cm_core.store.workspace import Workspace
 from cm_core.text import encoding
 
 _NAMED = 20
 _UNCOMMITTED = "what is not committed (see cm status)"
 _HIDDEN = f"what {scan.IGNORE_FILE} hides"
-_IGNORED = "what .gitignore covers"
 _UNREADABLE = "what cannot be read"
 
 
 def find(workspace: Workspace, uncommitted: Collection[str]) -> dict[str, list[str]]:
     """The paths, by the reason."""
-    gaps = {_UNCOMMITTED: list(uncommitted), _HIDDEN: [], _IGNORED: [], _UNREADABLE: []}
+    gaps = {_UNCOMMITTED: list(uncommitted), _HIDDEN: [], _UNREADABLE: []}
     packed = _packed(workspace)
     listing = scan.everything(workspace)
     is_hidden = scan.ignore_rule(workspace)
     gaps[_UNREADABLE] += listing.unread
     for path in sorted(set(_notes_on_disk(workspace)).difference(uncommitted)):
         if path in listing.stamps:
-            if path not in packed:
-                gaps[_IGNORED].append(path)
-        elif path not in packed or not _is_unchanged(workspace, path, packed[path]):
+            continue
+        if path not in packed or not _is_unchanged(workspace, path, packed[path]):
             folders = [path[: end + 1] for end, character in enumerate(path) if character == "/"]
             gaps[_HIDDEN if any(map(is_hidden, [path, *folders])) else _UNREADABLE].append(path)
     return {why: paths for why, paths in gaps.items() if paths}
@@ -45,7 +43,7 @@ def _packed(workspace: Workspace) -> dict[str, str]:
     return {
         prefix + path: name
         for prefix, repository in git.repositories(workspace).items()
-        for path, name in repository.tree(repository.head()).items()
+        for path, name in (repository.tree(repository.head()) | local_notes.tree(repository)).items()
     }
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from cm_core.config import Home, absolute, short_hash
 from cm_core.errors import BadInput, StoreError
-from cm_core.store import dialogue, files
+from cm_core.store import files, machine
 from cm_core.store.archive_manifest import manifest
 from cm_core.store.workspace import Workspace
 
@@ -42,12 +42,12 @@ def new_name(workspace: Workspace) -> str:
 
 def identity(workspace: Workspace) -> dict[str, str]:
     """For the manifest."""
-    return {"workspace": workspace.name, "workspace_id": workspace.id, "machine": dialogue.machine(workspace.home)}
+    return {"workspace": workspace.name, "workspace_id": workspace.id, "machine": machine.name(workspace.home)}
 
 
 def is_from_here(workspace: Workspace, about: dict[str, Any]) -> bool:
     """Whether this machine wrote the archive of that manifest, for a workspace of this name."""
-    return (about["workspace"], about.get("machine")) == (workspace.name, dialogue.machine(workspace.home))
+    return (about["workspace"], about.get("machine")) == (workspace.name, machine.name(workspace.home))
 
 
 def of(workspace: Workspace, folder: Path) -> list[Path]:
@@ -127,7 +127,7 @@ def _pattern(workspace: Workspace) -> re.Pattern[str]:
 
 def _mark(workspace: Workspace) -> str:
     # A hash, because the id in a memory.toml can be any text.
-    return f".{short_hash(workspace.id, 8)}.{dialogue.machine(workspace.home)}"
+    return f".{short_hash(workspace.id, 8)}.{machine.name(workspace.home)}"
 
 
 def _ledger(workspace: Workspace) -> set[Path]:

@@ -5,6 +5,7 @@ time. So every process shares this cache in the state folder. It also tells the 
 """
 
 import json
+import math
 import os
 import sqlite3
 from collections import Counter
@@ -12,15 +13,20 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain, count
+from typing import TYPE_CHECKING
 
 from cm_core.errors import BadInput, StoreError, Unavailable, reason
 from cm_core.model import Note, Problem, Progress, Report
-from cm_core.store import catalog_file, git, notefile, rows, scan
+from cm_core.store import catalog_file, first_days, notefile, rows, scan
 from cm_core.store.edges import Edges
 from cm_core.store.notefile import NoteFile
 from cm_core.store.rows import Row
 from cm_core.store.workspace import Workspace
-from cm_core.text import dates, wording
+from cm_core.text import conflict_copies, dates, wording
+
+if TYPE_CHECKING:
+    from cm_core.store.past import Past
 
 _BATCH = 200
 _COLUMNS = ("stamp", "revision", "problems", "claimed_id", "id", "digest", "touched", "note")
@@ -28,10 +34,11 @@ _COLUMNS = ("stamp", "revision", "problems", "claimed_id", "id", "digest", "touc
 
 @dataclass(frozen=True)
 class Entry:
-    """A note's file. `note` lacks the text and the properties."""
+    """A note's file. `note` lacks the text and the properties. It may answer to another id than it has `claimed`."""
 
     path: str
     note: Note
+    claimed: str = ""
 
 
 class Catalog:
@@ -39,6 +46,7 @@ class Catalog:
         self.workspace = workspace
         self.database = database
         self.edges = Edges(database)
+        self._pasts: list[Past] = []
 
     @property
     def identity(self) -> str | None:
@@ -65,6 +73,16 @@ class Catalog:
         if paths is None and not self.identity:
             self.database.execute("INSERT OR IGNORE INTO facts VALUES ('identity', ?)", [os.urandom(8).hex()])
         return listing.problems
+
+    def freshen(self, paths: Iterable[str]) -> None:
+        """Read those of the paths again whose files have changed. That costs one `stat` where none has."""
+        stale = []
+        for path in paths:
+            (known,) = self._rows("SELECT stamp FROM files WHERE path = ?", path).fetchone() or [None]
+            if known != scan.stamp_of(self.workspace.locate(path)):
+                stale.append(path)
+        if stale:
+            self.refresh(stale)
 
     def ensure(self) -> None:
         """Make sure that it has been filled once, without the cost of a scan each time."""
@@ -115,6 +133,31 @@ class Catalog:
         query = "SELECT mark, path, id, note FROM marks JOIN files USING (path) WHERE mark GLOB ? ORDER BY path"
         return [(mark.removeprefix(kind), _entry(*row)) for mark, *row in self._rows(query, f"{kind}*")]
 
+    def has_mark(self, path: str, mark: str) -> bool:
+        return bool(self._rows("SELECT 1 FROM marks WHERE mark = ? AND path = ?", mark, path).fetchone())
+
+    def paths_marked(self, mark: str) -> set[str]:
+        return {path for (path,) in self._rows("SELECT path FROM marks WHERE mark = ?", mark)}
+
+    def possible_copies(self) -> set[str]:
+        """The files that are named like a copy, or whose id another file has too."""
+        return self.paths_marked("copy") | set(self._paths("claimed_id != id"))
+
+    def was_private(self, name: str) -> bool | None:
+        """For the id or the path of a note that is gone. None if that is not known."""
+        found = self._rows("SELECT private FROM departed WHERE name = ?", name).fetchone()
+        return bool(found[0]) if found else None
+
+    def moved_to(self, note_id: str) -> str | None:
+        return next((path for (path,) in self._rows("SELECT moved_to FROM departed WHERE name = ?", note_id)), None)
+
+    def record_departure(self, name: str, is_private: bool, moved_to: str | None = None) -> None:
+        self._rows("REPLACE INTO departed VALUES (?, ?, ?)", name, is_private, moved_to)
+
+    def doubt_departures(self) -> None:
+        """After the history has grown, which may have a later word on them."""
+        self._rows("DELETE FROM departed WHERE NOT private")
+
     def named_in(self, text: str) -> list[Entry]:
         """The entities and people whose name or alias, of up to five words, stands in a text."""
         words = wording.sequence(text[:5000])
@@ -128,6 +171,10 @@ class Catalog:
 
     def at(self, path: str) -> Entry | None:
         return next(self._entries("path = ? AND id IS NOT NULL", path), None)
+
+    def fresh_at(self, path: str) -> Entry | None:
+        self.freshen([path])
+        return self.at(path)
 
     def touched(self) -> dict[str, str]:
         """When each note last changed, by us or by hand."""
@@ -173,14 +220,15 @@ class Catalog:
     def problems(self) -> list[Problem]:
         stored = self._rows("SELECT problems FROM files WHERE problems IS NOT NULL")
         found = [Problem(*problem) for (problems,) in stored for problem in json.loads(problems)]
-        clashes = """SELECT copy.path, copy.id, first.path, first.id FROM files first
-                     JOIN files copy ON copy.claimed_id = first.id AND copy.id != first.id"""
+        clashes = """SELECT copy.path, copy.id, first.path, first.id FROM files copy
+                     JOIN files first ON first.id = copy.claimed_id WHERE copy.claimed_id != copy.id"""
         for path, note_id, first, claimed in self._rows(clashes):
             message = (
                 f"The id {claimed} also stands in {self.workspace.locate(first)}, which is older and keeps it. "
                 f"This file answers to {note_id}. Remove its id line to settle that."
             )
-            found.append(Problem(str(self.workspace.locate(path)), None, message))
+            if self.has_mark(path, "identified"):
+                found.append(Problem(str(self.workspace.locate(path)), None, message))
         for note in (entry.note for entry in self.marked("conflict") if not entry.note.derived):
             message = (
                 f"This is the other machine's version of {note.conflict_of}, from a sync. "
@@ -214,6 +262,7 @@ class Catalog:
                 claims.update(self._store_row(path, row))
             for claimed in claims:
                 self._settle(claimed)
+            self._pasts = []
             self.edges.settle()
 
     def _store_row(self, path: str, row: Row) -> list[str]:
@@ -223,6 +272,8 @@ class Catalog:
         if (old.revision, old.problems, old.note) == (row.revision, row.problems, row.note):
             self._rows("UPDATE files SET stamp = ?2 WHERE path = ?1 AND stamp IS NOT ?2", path, row.stamp)
             return []
+        if old.note:
+            self._take_leave(path, old, row)
         if old.note and row.touched and row.stamp and old.revision != row.revision:
             # An editor does not set `updated`.
             modified = datetime.fromtimestamp(int(row.stamp.partition(":")[0]) / 1e9, UTC)
@@ -238,24 +289,61 @@ class Catalog:
         self.database.executemany("INSERT INTO marks VALUES (?, ?)", ((mark, path) for mark in row.marks))
         return [claimed for claimed in (old.claimed_id, row.claimed_id) if claimed]
 
+    def _take_leave(self, path: str, old: Row, row: Row) -> None:
+        """Keep what would otherwise be lost with a note's earlier row."""
+        before = json.loads(old.note or "{}")
+        if row.note is None:
+            first_days.release(self.workspace, path)
+        if row.id != old.claimed_id:
+            for name in (path, old.id or ""):
+                self._rows("DELETE FROM departed WHERE name = ?", name)
+                if before["private"]:
+                    self.record_departure(name, True)
+        if row.note and "undated" in row.marks and row.id == old.claimed_id and self.has_mark(path, "undated"):
+            now = json.loads(row.note)
+            if before["date"] < now["date"] or first_days.of(self.workspace, path, old.revision or ""):
+                first_days.keep(self.workspace, path, before["created"], old.revision or "", row.revision or "")
+                row.note = json.dumps(now | {"created": before["created"], "date": before["date"]})
+
     def _settle(self, claimed: str) -> None:
-        """Of the files that claim one id, the oldest keeps it, and the others are named after their paths."""
-        claims = self._rows("SELECT path, id, stamp FROM files WHERE claimed_id = ?", claimed).fetchall()
-        if len(claims) > 1:
-            claims.sort(key=lambda row: self._age(row[0], row[2]))
-        for position, (path, note_id, _) in enumerate(claims):
-            wanted = notefile.id_from_path(self.workspace, path) if position else claimed
-            if wanted == claimed and position:
-                wanted += "-2"
-            if wanted != note_id:
+        """Of the files that claim one id, the original keeps it, and the others are named after their paths."""
+        current = dict(self._rows("SELECT path, id FROM files WHERE claimed_id = ?", claimed))
+        for position, path in enumerate(self._original_first(claimed, list(current))):
+            wanted = self._spare_id(path, claimed) if position else claimed
+            if wanted != current[path]:
                 self._rows("UPDATE files SET id = ?, sequence = ? WHERE path = ?", wanted, self.sequence() + 1, path)
 
-    def _age(self, path: str, stamp: str) -> tuple[float, int, int, str]:
+    def _spare_id(self, path: str, taken: str) -> str:
+        own = notefile.id_from_path(self.workspace, path)
+        for each in chain([own], (f"{own}-{number}" for number in count(2))):
+            is_free = not self._paths("claimed_id = ? AND path != ?", each, path) and each != taken
+            if is_free and not self.workspace.has_forgotten(each):
+                return each
+        raise AssertionError
+
+    def _original_first(self, claimed: str, paths: list[str]) -> list[str]:
+        if len(paths) < 2:
+            return paths
+        typed = [path for path in paths if self.has_mark(path, "identified")]
         # The history decides, because editing the original makes its file the younger one.
-        prefix, added = git.prefix_of(path), float("inf")
+        ages = self._ages(claimed, typed) if len(typed) > 1 else {}
+
+        def rank(path: str) -> tuple[bool, bool, float, int, str]:
+            is_conflict_copy = conflict_copies.original_of(path) is not None
+            return path not in typed, is_conflict_copy, ages.get(path, math.inf), len(path), path
+
+        return sorted(paths, key=rank)
+
+    def _ages(self, claimed: str, paths: list[str]) -> dict[str, float]:
+        ages: dict[str, float] = {}
         with suppress(Unavailable, OSError):
-            added = git.repositories(self.workspace)[prefix].first_added(path.removeprefix(prefix))
-        return added, int(stamp.partition(":")[0]), len(path), path
+            # Only here, because few commands need it.
+            from cm_core.store import lineage
+
+            self._pasts = self._pasts or lineage.own(self.workspace)
+            for past in self._pasts:
+                ages |= lineage.ages(past, claimed, paths)
+        return ages
 
 
 @contextmanager
@@ -272,4 +360,5 @@ def opened(workspace: Workspace) -> Iterator[Catalog]:
 
 
 def _entry(path: str, note_id: str, note: str) -> Entry:
-    return Entry(path, Note(**json.loads(note) | {"id": note_id}))
+    stored = json.loads(note)
+    return Entry(path, Note(**stored | {"id": note_id}), stored["id"])

@@ -5,14 +5,14 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from cm_core.config import bundled, make_folder, short_hash
+from cm_core.config import bundled, make_folder, short_hash, time_zone
 from cm_core.store.workspace import Workspace
 from cm_core.version import VERSION
 
 
 def location(workspace: Workspace) -> Path:
     """A new file for whatever would make the rows wrong."""
-    depends_on = (VERSION, _schema(), workspace.id, workspace.path, workspace.vault)
+    depends_on = (VERSION, _schema(), workspace.id, workspace.path, workspace.vault, time_zone())
     return workspace.home.state / "catalogs" / f"{workspace.name}.{short_hash(str(depends_on))}.sqlite"
 
 

@@ -9,14 +9,17 @@ from sqlite3 import DatabaseError
 
 from cm_core import relations, vocab
 from cm_core.errors import BadInput, Conflict, StoreError, reason
+from cm_core.model import Report
+from cm_core.query import day_of
 from cm_core.relations import Entry
 from cm_core.store import catalog as catalogs
-from cm_core.store import commits, files, hand_edits, notefile, scan
+from cm_core.store import commits, files, hand_edits, notefile, scan, unsaid
 from cm_core.store.catalog import Catalog
 from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import VAULT, Workspace
 from cm_core.text import dates, encoding, naming
 from cm_core.text.header import Value
+from cm_core.text.private import without_private
 
 
 @dataclass
@@ -37,6 +40,22 @@ class Change:
         """A note as this change leaves it so far."""
         file = self.notes.get(note_id) or self.catalog.load(note_id, scan=scan)
         return file if file and self.after.get(file.path, b"") is not None else None
+
+    def at(self, path: str) -> NoteFile | None:
+        """The note at a path, as this change leaves it so far."""
+        entry, data = self.catalog.at(path), self.read(path)
+        if entry is None or data is None:
+            return None
+        return notefile.parse(self.workspace, path, data, entry.note.created, entry.note.id)
+
+    def scan(self, report: Report | None = None) -> None:
+        """Look at every file first, for a change that must not overlook a new or a moved one."""
+        self.catalog.refresh(report=report)
+
+    def knows(self, note_id: str) -> bool:
+        """Whether there is such a note, as far as the last look at the files says."""
+        self.catalog.ensure()
+        return note_id in self.notes or self.catalog.entry(note_id) is not None
 
     def create(self, values: Mapping[str, Value], body: str) -> NoteFile:
         """A new note. `values` holds at least its title and type. An id in it is used if it is free."""
@@ -63,14 +82,34 @@ class Change:
         if file.header.broken:
             self.warnings.append(f"{file.note.path}, {file.header.broken}. The header was left as it is.")
         else:
-            changes = {"id": file.note.id, **changes, "updated": self.now}
-        return self.put(file.path, notefile.edit(file, changes, body=body, append=append), file)
+            changes = {**self._identity(file), **changes, "updated": self.now}
+        edited = self.put(file.path, notefile.edit(file, changes, body=body, append=append), file)
+        return self._renamed(edited) if edited.is_named_after_span and not edited.header.broken else edited
+
+    def _renamed(self, file: NoteFile) -> NoteFile:
+        """To a name without the text that is now in <private> tags."""
+        self.remove(file)
+        path = str(PurePosixPath(file.path).with_name(naming.file_name(file.note.id, file.note.title)))
+        return self.put(path, file.data, None, file.note.id)
 
     def anchor(self, file: NoteFile) -> NoteFile:
         """Write a note's id into its file, so that a reference to it survives a rename."""
-        if file.header.broken or (data := notefile.edit(file, {"id": file.note.id})) == file.data:
+        if file.header.broken or notefile.edit(file, {"id": file.note.id}) == file.data:
             return file
-        return self.put(file.path, data, file)
+        return self.put(file.path, notefile.edit(file, self._identity(file)), file)
+
+    def make_private(self, file: NoteFile) -> NoteFile:
+        if file.note.private:
+            return file
+        if file.header.broken:
+            return self.put(file.path, notefile.made_private(file), file)
+        return self.edit(file, {"private": True})
+
+    def _identity(self, file: NoteFile) -> dict[str, Value]:
+        """What a file has only from its path and its time, and would lose with a rename or this very write."""
+        if file.is_undated and file.note.date < day_of(self.now):
+            return {"id": file.note.id, "created": file.note.created}
+        return {"id": file.note.id}
 
     def put(self, path: str, data: bytes, old: NoteFile | None, note_id: str | None = None) -> NoteFile:
         if len(data) > vocab.MAX_NOTE_BYTES + vocab.MAX_HEADER_BYTES:
@@ -114,6 +153,7 @@ def changing(workspace: Workspace, client: str) -> Iterator[Change]:
     """Creates the workspace if this is its first write."""
     with files.explained(f"write to the workspace {workspace.name}"), workspace.lock():
         commits.enqueue(workspace, "Create the workspace", client, workspace.create())
+        unsaid.expire(workspace)
         with catalogs.opened(workspace) as catalog:
             # What is still queued may be of a writer that was killed before it had told the catalog.
             if unsettled := [*commits.recover(workspace), *commits.last_paths(workspace)]:
@@ -153,7 +193,7 @@ def _apply(change: Change, client: str) -> None:
         if data and scan.is_note(path) and notefile.parse(workspace, path, data, change.now).holds_secret:
             change.warnings.append(f"{PurePosixPath(path).name} holds a secret, and is not committed. See cm status.")
             del committed[path]
-    message = naming.shorten(" ".join(change.message.split()), 100)
+    message = naming.shorten(" ".join(without_private(change.message).split()), 100)
     with commits.announced(workspace, message, client, committed, change.before) as warnings:
         files.write_all({workspace.locate(path): data for path, data in written.items()})
     # From here on the save has happened, and nothing may report it as failed.

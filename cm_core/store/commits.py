@@ -13,8 +13,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from cm_core.errors import Unavailable, reason
-from cm_core.store import files, git, scan
-from cm_core.store.git import Commit
+from cm_core.store import files, git, local_notes, machine, scan
+from cm_core.store.git import Commit, Repository
 from cm_core.store.workspace import Workspace
 
 HAND_EDIT = "hand edit"
@@ -78,10 +78,10 @@ def flush(workspace: Workspace) -> list[str]:
     if not (entries := queued(workspace)):
         return []
     try:
-        commits = [_load(entry)[0] for entry in entries]
+        commits = [replace(_load(entry)[0], machine=machine.name(workspace.home)) for entry in entries]
         for prefix, repository in git.repositories(workspace).items():
             if own := [part for commit in commits if (part := _within(commit, prefix)).files]:
-                repository.commit(own)
+                local_notes.commit(repository, _with_whole_renames(repository, own))
         for entry in entries:
             entry.unlink()
     except (Unavailable, OSError) as error:
@@ -128,3 +128,26 @@ def _load(entry: Path) -> tuple[Commit, dict[str, str]]:
 def _within(commit: Commit, prefix: str) -> Commit:
     own = ((path, data) for path, data in commit.files.items() if git.prefix_of(path) == prefix and scan.counts(path))
     return replace(commit, files={path.removeprefix(prefix): data for path, data in own})
+
+
+def _with_whole_renames(repository: Repository, commits: list[Commit]) -> list[Commit]:
+    """Before we change a file, its state is committed. If a person has just renamed it, the old name goes with that."""
+    first = commits[0]
+    notes = [path for path, data in first.files.items() if data and scan.is_note(path)]
+    if first.author != HAND_EDIT or len(commits) == 1 or not notes or not (head := repository.head()):
+        return commits
+    if repository.tree(head, notes).keys() >= set(notes):
+        return commits
+    committed = repository.tree(head) | local_notes.tree(repository)
+    queued = {path for commit in commits for path in commit.files}
+    gone = [path for path in committed.keys() - queued if scan.is_note(path) and is_gone(repository.work_tree / path)]
+    return [replace(first, files={**dict.fromkeys(filter(scan.counts, gone)), **first.files}), *commits[1:]]
+
+
+def is_gone(file: Path) -> bool:
+    """A file in a folder that cannot be read is not."""
+    try:
+        file.lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False

@@ -8,10 +8,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cm_core.config import Home, short_hash
+from cm_core.config import short_hash
 from cm_core.errors import BadInput, StoreError
 from cm_core.model import Message, Problem
-from cm_core.store import files, git, git_locks, notefile, scan
+from cm_core.store import files, git, git_locks, machine, notefile, scan
 from cm_core.store.workspace import TOMBSTONES, Workspace
 from cm_core.text import dates, encoding
 
@@ -123,7 +123,8 @@ def message_of(
 
 def append(workspace: Workspace, messages: Sequence[Message], first_at: str, paths: Sequence[Path]) -> Path:
     """Add messages of one conversation to this machine's file among its `paths`. The caller holds the lock."""
-    stem, here = stem_of(messages[0].conversation), machine(workspace.home)
+    # Two machines never append to one file, so a sync has nothing to merge.
+    stem, here = stem_of(messages[0].conversation), machine.name(workspace.home)
     own = (file for file in paths if file.name == f"{stem}.{here}.jsonl")
     file = next(own, root(workspace) / first_at[:4] / first_at[5:7] / f"{stem}.{here}.jsonl")
     if not scan.is_direct(workspace, workspace.relative(file)):
@@ -186,11 +187,3 @@ def _line(message: Message) -> str:
         json.dumps(stored | {"at": message.at, "text": message.text, "metadata": message.metadata}, ensure_ascii=False)
         + "\n"
     )
-
-
-def machine(home: Home) -> str:
-    """Two machines never append to one file, so a sync has nothing to merge."""
-    file = home.path / ".machine"
-    if not re.fullmatch(rb"\w{1,20}", name := (files.read(file) or b"").strip()):
-        files.write(file, name := os.urandom(3).hex().encode())
-    return name.decode()

@@ -1,122 +1,85 @@
-"""Erases notes from a workspace's files and history. The caller holds the history's lock."""
+"""Erases what tombstones mean from a workspace's files and history. The caller holds the history's lock."""
 
 import json
 from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from cm_core.errors import Conflict, Unavailable
-from cm_core.store import catalog as catalogs
-from cm_core.store import commits, files, git, hand_edits, lineage, linking, rewrite
+from cm_core.store import commits, files, hand_edits, leftovers, lineage, linking, notefile, rewrite, verdict
 from cm_core.store.change import Change, changing
-from cm_core.store.lineage import Tracer
+from cm_core.store.verdict import Verdict
+from cm_core.store.versions import is_unique
 from cm_core.store.workspace import TOMBSTONES, Workspace
 
 
-def erase(workspace: Workspace, ids: Collection[str], client: str) -> list[str]:
-    """Also finishes what an interrupted run has left. Returns warnings. The index is the caller's to purge."""
-    prepare(workspace)
-    tombstones = set(ids)
-    with catalogs.opened(workspace) as catalog:
-        for tracer in (Tracer(workspace, prefix, "--all") for prefix in workspace.roots()):
-            for note_id in ids:
-                paths = [file.path] if (file := catalog.load(note_id, scan=False)) else []
-                # Once a note is gone, a new file at its path is another note.
-                past = tracer.lineage(note_id, paths, by_path=not workspace.has_forgotten(note_id))
-                tombstones.update(lineage.tombstone_of(v) for v in past.versions if tracer.claimed(v[1]) != note_id)
-    return _erase(workspace, tombstones, ids, client, "")
+@dataclass
+class Erased:
+    """`ids` are the notes that had files. `refs` are those of the main repository that were rewritten."""
+
+    ids: list[str] = field(default_factory=list)
+    refs: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
 
 
-def erase_buried(workspace: Workspace, tombstones: Collection[str], client: str, keep: str) -> list[str] | None:
-    """What another machine has forgotten; None if it never was here. The sync deals with the ref `keep` itself."""
-    tracer = Tracer(workspace, "", "HEAD", "--branches", "--tags")
-    versions = {version for each in tracer.buried(tombstones).values() for version in each.versions}
-    if not versions and not unfinished(workspace):
-        return None
-    prepare(workspace)
-    with catalogs.opened(workspace) as catalog:
-        present = (catalog.at(path) for path, _ in versions & tracer.repository.tree("HEAD").items())
-        ids = sorted(entry.note.id for entry in present if entry)
-    warnings = _erase(workspace, tombstones, ids, client, keep)
-    return warnings + [f"Erased here, because they are forgotten: {', '.join(ids)}."] * bool(ids)
+def erase(
+    workspace: Workspace,
+    names: set[str],
+    verdicts: list[Verdict],
+    client: str,
+    message: str,
+    *,
+    more_files: Collection[str] = (),
+    remote_ref: str = "",
+) -> Erased:
+    """Write these tombstones, and carry out the verdicts on them. The index is the caller's to purge.
 
-
-def due(workspace: Workspace, here: set[str], there: set[str]) -> set[str]:
-    """The tombstones that are new, unfinished, or whose note git itself has brought back."""
-    with catalogs.opened(workspace) as catalog:
-        return (there - here) | unfinished(workspace) | {name for name in here if catalog.claiming(name)}
-
-
-def _erase(
-    workspace: Workspace, tombstones: Collection[str], ids: Collection[str], client: str, keep: str
-) -> list[str]:
-    pending = sorted({*unfinished(workspace), *tombstones, *ids})
-    files.write(_marker(workspace), json.dumps(pending).encode())
-    warnings: list[str] = []
-    for note_id in ids:
-        with changing(workspace, client) as change:
-            file = change.load(note_id)
-            # A copy of the file would take over the id, and a sync's other version is the same text.
-            others = [*change.catalog.claiming(note_id), *change.catalog.marked(f"conflict:{note_id}")]
-            for each in filter(None, [file, *map(change.catalog.read, others)]):
-                change.remove(each)
-            linking.take_out(change, note_id, file.note.parent if file else None)
-            _bury(change, [note_id])
-            change.message = f"Forget {note_id}"
-        warnings += change.warnings
+    `more_files` go too, though git does not have them. Of the refs of remotes, only `remote_ref` is kept.
+    """
+    if reason := obstacle(verdicts):
+        raise Conflict(reason)
+    names = names | unfinished(workspace)
+    files.write(_marker(workspace), json.dumps(sorted(names)).encode())
+    erased = Erased()
     with changing(workspace, client) as change:
-        _bury(change, pending)
-        change.message = "Add tombstones"
+        erased.ids = _remove_files(change, verdicts, more_files)
+        _part_from_kept_files(change, names)
+        for name in names:
+            change.write(TOMBSTONES + name, b"", change.read(TOMBSTONES + name))
+        change.message = message
+    erased.warnings += change.warnings
     with workspace.lock():
         if refused := commits.flush(workspace):
             raise Unavailable(f"The history still holds the text. {refused[0]} Run the same command again then.")
-        for prefix, repository in git.repositories(workspace).items():
-            if repository.head():
-                forget_remote(repository, keep)
-                refs = [ref for ref in repository.refs() if ref != keep]
-                tracer = Tracer(workspace, prefix, *refs)
-                rewrite.without(tracer, tracer.buried(pending), refs)
-                rewrite.scrub(repository)
-    return warnings
+        _rewrite(workspace, names, verdicts, remote_ref, erased)
+    return erased
 
 
-def _bury(change: Change, names: Collection[str]) -> None:
-    for name in names:
-        change.write(TOMBSTONES + name, b"", change.read(TOMBSTONES + name))
-
-
-def erase_files(workspace: Workspace, paths: Collection[str], client: str) -> None:
-    """Files that are no notes, with all their versions."""
-    with changing(workspace, client) as change:
-        for path in paths:
-            change.write(path, None, change.read(path))
-        change.message = "Remove files that repeat a forgotten note"
-    with workspace.lock():
-        tracer = Tracer(workspace, "", "--all")
-        swaps = dict.fromkeys(version for version in tracer.versions if version[0] in paths)
-        rewrite.apply(tracer.repository, tracer.repository.refs(), swaps, {}, ())
-        rewrite.scrub(tracer.repository)
-
-
-def prepare(workspace: Workspace, *, rewriting: bool = True) -> None:
-    """Commit what is pending, or raise if the history cannot be changed now."""
-    with catalogs.opened(workspace) as catalog:
+def obstacle(verdicts: list[Verdict]) -> str | None:
+    """Why the history cannot be rewritten now."""
+    for each in (each for each in verdicts if each.changed):
+        repository = each.past.repository
         try:
-            refused = hand_edits.commit(catalog)
+            repository.branch()
         except Unavailable as error:
-            refused = [f"{error}."]
+            return f"Nothing can be erased while {error}."
+        if "refs/stash" in repository.refs():
+            return f"{repository.work_tree} has a git stash, which would be lost. Apply or drop it first."
+        for folder, commit in leftovers.worktrees(repository).items():
+            reached = set(repository.text("rev-list", commit).split())
+            if any(step.name in reached for version in each.changed for step in version.steps):
+                return f"The git worktree {folder} holds it too. Remove that first, with git worktree remove."
+    return None
+
+
+def prepare(workspace: Workspace) -> None:
+    """Commit what is pending, or raise if the history cannot be changed now."""
+    try:
+        refused = hand_edits.commit_in(workspace)
+    except Unavailable as error:
+        refused = [f"{error}."]
     if refused:
         raise Unavailable(f"Nothing was done, because git takes no commit now: {refused[0].rpartition('yet: ')[2]}")
-    for repository in git.repositories(workspace).values():
-        if rewriting and "refs/stash" in repository.refs():
-            raise Conflict(f"{repository.work_tree} has a git stash, which would be lost. Apply or drop it first.")
-
-
-def forget_remote(repository: git.Repository, keep: str = "") -> None:
-    """What we last saw of a remote may hold the text. The next sync fetches it again."""
-    deletions = "".join(
-        f"delete {ref}\n" for ref in repository.refs() if ref.startswith("refs/remotes/") and ref != keep
-    )
-    repository.run("update-ref", "--no-deref", "--stdin", stdin=deletions.encode())
 
 
 def unfinished(workspace: Workspace) -> set[str]:
@@ -126,6 +89,64 @@ def unfinished(workspace: Workspace) -> set[str]:
 
 def finish(workspace: Workspace) -> None:
     _marker(workspace).unlink(missing_ok=True)
+
+
+def _remove_files(change: Change, verdicts: list[Verdict], more_files: Collection[str]) -> list[str]:
+    catalog = change.catalog
+    catalog.refresh()
+    paths = {*more_files, *(path for each in verdicts for path in each.files(each.erased))}
+    going = [entry for entry in map(catalog.at, sorted(paths)) if entry]
+    parents = {entry.note.id: entry.note.parent for entry in going}
+    ids = {*parents, *(note_id for each in verdicts for note_id in each.ids)}
+    for path in paths:
+        change.write(path, None, change.read(path))
+    # Privacy is worked out from the files as they still are.
+    for note_id in sorted(ids):
+        holder = catalog.entry(note_id)
+        # With an id that was made from a path, another note may answer to it by now.
+        if holder is None or holder.path in paths or is_unique(note_id):
+            linking.take_out(change, note_id, parents.get(note_id))
+    return sorted(parents)
+
+
+def _part_from_kept_files(change: Change, names: set[str]) -> None:
+    """A copy that stays must not take over the forgotten id."""
+    for note_id in filter(is_unique, sorted(names)):
+        for entry in change.catalog.claiming(note_id):
+            if file := change.at(entry.path):
+                change.put(entry.path, notefile.edit(file, {"id": None}), file)
+
+
+def _rewrite(workspace: Workspace, names: set[str], shown: list[Verdict], remote_ref: str, erased: Erased) -> None:
+    for each in (each for each in shown if each.past.repository.head()):
+        repository = each.past.repository
+        # What git would still let a person bring back is rewritten, and not thrown away with the reflog.
+        leftovers.set_aside(repository, leftovers.undone(repository, *leftovers.unreferenced(repository)))
+        leftovers.drop_remote_refs(repository, remote_ref)
+        leftovers.drop_reflogs(repository)
+    # The histories are read again, since they have the new commit, and may have a save that came in between.
+    for each in verdict.of(lineage.everywhere(workspace), names):
+        repository = each.past.repository
+        if not repository.head():
+            continue
+        changed = rewrite.without(each, repository.refs())
+        if not repository.prefix:
+            erased.refs = changed
+        erased.warnings += _clear_out(each)
+
+
+def _clear_out(done: Verdict) -> list[str]:
+    """Drop the old objects. Returns a warning if git holds on to one."""
+    repository = done.past.repository
+    kept = {version.blob for version in done.past.versions if version not in done.changed}
+    blobs = {version.blob for version in done.erased if not version.claims.is_empty} - kept
+    leftovers.unstage(repository, {version.blob for version in done.changed}, repository.tree(repository.head()))
+    leftovers.drop_merged(repository)
+    leftovers.drop_reflogs(repository)
+    leftovers.prune(repository)
+    if left := leftovers.still_there(repository, blobs):
+        return [f"git still holds the object {left[0]} in {repository.folder}: in a tag, a .keep pack or an alternate."]
+    return []
 
 
 def _marker(workspace: Workspace) -> Path:

@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from cm_core.store import dialogue, erasing, files, git, lineage, rewrite
+from cm_core.store import dialogue, files, leftovers, rewrite
+from cm_core.store.past import Past
+from cm_core.store.rewrite import Order
 from cm_core.store.workspace import TOMBSTONES, Workspace
 
 
@@ -17,29 +19,21 @@ def erase(workspace: Workspace, tombstones: Collection[str], keep: str = "") -> 
         present = {file: file.read_bytes() for paths in dialogue.listing(workspace).values() for file in paths}
         files.write_all({file: without(data, buried) for file, data in present.items() if _holds(data, buried)})
         dialogue.commit(workspace, "Forget messages")
-        erasing.forget_remote(repository, keep)
-        rewrite_without(repository, [ref for ref in repository.refs() if ref != keep], buried)
-        rewrite.scrub(repository)
+        leftovers.drop_remote_refs(repository, keep)
+        rewrite_without(workspace, [ref for ref in repository.refs() if ref != keep], buried)
+        leftovers.drop_reflogs(repository)
+        leftovers.prune(repository)
 
 
-def rewrite_without(repository: git.Repository, refs: Collection[str], buried: set[str]) -> bool:
+def rewrite_without(workspace: Workspace, refs: Collection[str], buried: set[str]) -> bool:
     """True if one of the refs changed."""
-    versions: dict[str, set[str]] = {}
-    for path, blob in (
-        v for logged in lineage.log(repository, "-m", *refs) for edit in logged.edits for v in edit.versions
-    ):
-        if path.endswith(".jsonl"):
-            versions.setdefault(path, set()).add(blob)
-    swaps: dict[tuple[str, str], str | None] = {}
-    for path, blobs in versions.items():
-        # Every version of such a file, because an early one may have the message as a torn line.
-        if any(_holds(data, buried) for _, data in repository.blobs(blobs)):
-            for blob, data in repository.blobs(blobs):
-                repository.store([kept] if (kept := without(data, buried)) else [])
-                swaps[path, blob] = git.object_name(kept) if kept else None
-    return rewrite.apply(
-        repository, {ref: name for ref, name in repository.refs().items() if ref in refs}, swaps, {}, ()
-    )
+    past = Past(workspace, dialogue.repository(workspace), *refs)
+    transcripts = [version for version in past.versions if version.path.endswith(".jsonl")]
+    holding = {version.path for version, data in past.contents(transcripts) if _holds(data, buried)}
+    # Every version of such a file, because an early one may have the message as a torn line.
+    affected = past.contents(version for version in transcripts if version.path in holding)
+    order = Order.swapping(past, {version: without(data, buried) for version, data in affected})
+    return bool(rewrite.apply(past.repository, refs, order))
 
 
 def without(data: bytes, buried: set[str]) -> bytes | None:

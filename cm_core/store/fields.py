@@ -26,7 +26,7 @@ def _one_of(*choices: str) -> Reader:
     return lambda value: word if isinstance(value, str) and (word := value.strip().lower()) in choices else None
 
 
-def _flag(value: Any) -> bool | None:
+def flag(value: Any) -> bool | None:
     word = value.strip().lower() if isinstance(value, str) else ""
     if word in ("true", "yes", "ja", "on", "1", "wahr"):
         return True
@@ -63,8 +63,8 @@ _READERS: dict[str, Reader] = {
     "status": _one_of(*vocab.STATUSES),
     "relevance": _one_of(*vocab.RELEVANCES),
     "confidence": _one_of(*vocab.CONFIDENCES),
-    "private": _flag,
-    "allow_secrets": _flag,
+    "private": flag,
+    "allow_secrets": flag,
     "parent": _id,
     "source": _text,
     "created": _dated(dates.parse_time),
@@ -74,7 +74,7 @@ _READERS: dict[str, Reader] = {
     "valid_until": _dated(lambda text: dates.parse(text).last),
     "temporal_confidence": _text,
     "source_ids": lambda value: value if isinstance(value, list) and all(map(_text, value)) else None,
-    "derived": _flag,
+    "derived": flag,
     "as_of": first_day,
     "sources_revision": _text,
     "conflict_of": _id,

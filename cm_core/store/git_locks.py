@@ -12,6 +12,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _PREFIX = "cm-running-"
+_LOCKS = (
+    "*.lock",
+    "refs/**/*.lock",
+    "reftable/*.lock",
+    "logs/**/*.lock",
+    "objects/info/**/*.lock",
+    "packed-refs.new",
+    "gc.pid",
+)
 _ORPHAN_SECONDS = 20
 # Someone else's git may have taken a lock since the crash. It would not keep it for this long.
 _GRACE_SECONDS = 0.5
@@ -49,8 +58,7 @@ def recover(folder: Path) -> None:
 
 
 def _locks(folder: Path) -> list[Path]:
-    patterns = ("*.lock", "refs/**/*.lock", "logs/**/*.lock", "objects/info/**/*.lock", "packed-refs.new", "gc.pid")
-    return [lock for pattern in patterns for lock in folder.glob(pattern)]
+    return [lock for pattern in _LOCKS for lock in folder.glob(pattern)]
 
 
 def _is_alive(marker: Path) -> bool:

@@ -1,11 +1,11 @@
 """Commits what people changed in the files themselves."""
 
-import os
 from contextlib import suppress
 from pathlib import PurePosixPath
 
 from cm_core.errors import BadInput
-from cm_core.store import commits, files, git, notefile, scan
+from cm_core.store import catalog as catalogs
+from cm_core.store import commits, files, git, local_notes, notefile, scan
 from cm_core.store.catalog import Catalog
 from cm_core.store.workspace import Workspace
 from cm_core.text import encoding, secrets
@@ -19,14 +19,17 @@ def uncommitted(catalog: Catalog) -> list[str]:
     committed = {
         prefix + path: name
         for prefix, repository in git.repositories(workspace).items()
-        for path, name in repository.tree(repository.head()).items()
+        for path, name in (repository.tree(repository.head()) | local_notes.tree(repository)).items()
     }
     changed = [path for path, revision in revisions.items() if not committed.get(path, "").startswith(revision)]
-    ignored = _ignored_by_git(workspace, [path for path in changed if path not in committed])
-    changed = [path for path in changed if path not in ignored]
     # A file that is only ignored, or in a folder that cannot be read, was not deleted.
     missing = (path for path in committed if path not in revisions and scan.counts(path))
-    return sorted([*changed, *(path for path in missing if _is_gone(workspace, path))])
+    return sorted([*changed, *(path for path in missing if commits.is_gone(workspace.locate(path)))])
+
+
+def commit_in(workspace: Workspace) -> list[str]:
+    with catalogs.opened(workspace) as catalog:
+        return commit(catalog)
 
 
 def commit(catalog: Catalog) -> list[str]:
@@ -41,6 +44,7 @@ def commit(catalog: Catalog) -> list[str]:
             if repository.exists:
                 # During a merge the files are git's, not a person's.
                 repository.branch()
+            local_notes.follow_gitignore(repository)
         batch: dict[str, bytes | None] = {}
         size = 0
         for path in uncommitted(catalog):
@@ -55,6 +59,8 @@ def commit(catalog: Catalog) -> list[str]:
         # A drive that went away during the scan must not be recorded as a deletion.
         workspace.check()
         enqueue(workspace, batch)
+        if batch:
+            catalog.doubt_departures()
         return commits.flush(workspace) or warnings
 
 
@@ -64,24 +70,7 @@ def enqueue(workspace: Workspace, contents: dict[str, bytes | None]) -> None:
     commits.enqueue(workspace, f"{verb} {secrets.mask(what)[0]} by hand", commits.HAND_EDIT, contents)
 
 
-def _ignored_by_git(workspace: Workspace, new: list[str]) -> set[str]:
-    """A vault's own `.gitignore` is about its own repository, and does not count."""
-    own = [path for path in new if scan.is_note(path) and not git.prefix_of(path)]
-    if not own or not (repository := git.repositories(workspace)[""]).exists:
-        return set()
-    listed = repository.run("ls-files", "-z", "--others", "--ignored", "--exclude-per-directory=.gitignore")
-    return set(own) & set(map(os.fsdecode, listed.split(b"\0")))
-
-
 def _holds_secret(workspace: Workspace, path: str, data: bytes) -> bool:
     if scan.is_note(path):
         return notefile.parse(workspace, path, data, modified="").holds_secret
     return bool(secrets.find(encoding.decode(data)[0]))
-
-
-def _is_gone(workspace: Workspace, path: str) -> bool:
-    try:
-        workspace.locate(path).lstat()
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False

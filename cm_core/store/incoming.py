@@ -8,8 +8,10 @@ from pathlib import Path, PurePosixPath
 
 from cm_core import merging, relations, vocab
 from cm_core.errors import BadInput, Conflict
-from cm_core.store import files, git, notefile, scan
+from cm_core.store import files, git, local_notes, notefile, scan
 from cm_core.store.git import Commit, Repository
+from cm_core.store.notefile import NoteFile
+from cm_core.store.pairing import Blobs, Plan
 from cm_core.store.workspace import SETTINGS, VAULT, Workspace
 from cm_core.text import encoding, naming
 from cm_core.text.header import Value
@@ -19,22 +21,23 @@ Contents = dict[str, bytes | None]
 Resolve = Callable[[str, bytes | None, bytes | None, bytes | None], Contents]
 
 
-def merge(repository: Repository, theirs: str, author: str, resolve: Resolve) -> list[str]:
-    """Returns the paths that changed."""
+def merge(repository: Repository, theirs: str, author: str, resolve: Resolve, notes: Plan | None = None) -> list[str]:
+    """Returns the paths that changed. `notes` has the plan for the notes. Other files go by their paths."""
     ours = repository.head()
     base = ours and repository.text("merge-base", ours, theirs, allow=[1])
     if base == theirs:
         return []
     old, left, right = (repository.tree(commit or None) for commit in (base, ours, theirs))
-    moves = [repository.renames(base, side) if base and side and base != ours else {} for side in (ours, theirs)]
-    wanted, contested = _three_way(old, left, right, *moves)
+    paths = [path for path in sorted({*left, *right}) if notes is None or not scan.is_note(path)]
+    wanted, contested = _three_way(paths, old, left, right)
+    if notes:
+        wanted, contested = wanted | notes.wanted, contested | notes.contested
     loaded = dict(repository.blobs(set(filter(None, wanted.values()))))
     contents = {path: loaded[blob] if blob else None for path, blob in wanted.items()}
     for path, blobs in contested.items():
         contents |= resolve(path, *(repository.blob(blob) if blob else None for blob in blobs))
     contents = {path: data for path, data in contents.items() if git.object_name(data) != left.get(path, git.NOTHING)}
-    _check_untouched(repository.work_tree, contents, left)
-    put(repository.work_tree, contents)
+    _write(repository, contents, left)
     if ours and base != ours:
         tracked = {path: data for path, data in contents.items() if is_plain(path)}
         repository.commit([Commit("Merge what the remote has", author, int(time.time()), tracked, theirs)])
@@ -42,6 +45,18 @@ def merge(repository: Repository, theirs: str, author: str, resolve: Resolve) ->
         repository.stage({path: git.object_name(data) for path, data in contents.items() if is_plain(path)})
         repository.run("update-ref", repository.branch(), theirs, ours or git.NOTHING)
     return list(contents)
+
+
+def _write(repository: Repository, contents: Contents, committed: dict[str, str]) -> None:
+    """A file that `.gitignore` covers is this machine's own, and stays as it is. New patterns count at once."""
+    root = repository.work_tree
+    present = [path for path in contents if is_plain(path) and (root / path).is_file()]
+    local = local_notes.covered(repository, present)
+    _check_untouched(root, {path: data for path, data in contents.items() if path not in local}, committed)
+    if ".gitignore" in contents:
+        put(root, {".gitignore": contents[".gitignore"]})
+        local |= local_notes.covered(repository, present)
+    put(root, {path: data for path, data in contents.items() if path not in local})
 
 
 def put(root: Path, contents: Mapping[str, bytes | None]) -> None:
@@ -79,9 +94,7 @@ class Resolver:
             self.survivors.append(path)
             return {path: theirs if ours is None else ours}
         if scan.is_note(path):
-            text, is_whole = merging.notes(old, left, right, self._lines)
-            note = encoding.decode(ours)[1].encode(text)
-            return {path: note} | ({} if is_whole else self._aside(path, note, theirs))
+            return self._notes(path, base, ours, theirs)
         if path == SETTINGS and base is None:
             # A machine that joins takes over the workspace's id.
             return {path: theirs}
@@ -96,8 +109,24 @@ class Resolver:
         self.warnings.append(f"Both sides changed {path}. The other version is {beside}.")
         return {path: ours, beside: theirs}
 
-    def _aside(self, path: str, ours: bytes, theirs: bytes) -> Contents:
-        original, other = (notefile.parse(self.workspace, path, data, "") for data in (ours, theirs))
+    def _notes(self, path: str, base: bytes | None, ours: bytes, theirs: bytes) -> Contents:
+        old, left, right = (notefile.parse(self.workspace, path, data or b"", "") for data in (base, ours, theirs))
+        text, is_whole = merging.notes(old.text, left.text, right.text, self._lines)
+        merged = notefile.parse(self.workspace, path, encoding.decode(ours)[1].encode(text), "")
+        # One side may have made it public, but not what the other side has since written into a private note.
+        is_private = any(
+            side.note.private and (not old.note.private or side.body != old.body) for side in (left, right)
+        )
+        has_lost_spans = not is_whole and right.has_spans and not merged.has_spans
+        if (is_private or has_lost_spans) and not merged.note.private:
+            merged = notefile.parse(self.workspace, path, notefile.made_private(merged), "")
+        if is_whole:
+            return {path: merged.data}
+        # The other version refers to it by its id, which has to survive a rename.
+        anchored = merged.data if merged.header.broken else notefile.edit(merged, {"id": merged.note.id})
+        return {path: anchored} | self._aside(merged, right)
+
+    def _aside(self, original: NoteFile, other: NoteFile) -> Contents:
         note_id = notefile.stable_id(vocab.id_prefix(other.note.type), original.note.id, other.note.revision)
         values: dict[str, Value] = {"id": note_id, "title": other.note.title, "conflict_of": original.note.id}
         # It must not undo a correction, or publish what one side made private.
@@ -127,31 +156,16 @@ class Resolver:
         return results.pop().decode() if len(results) == 1 else None
 
 
-Blobs = tuple[str | None, str | None, str | None]
-
-
 def _three_way(
-    base: dict[str, str],
-    ours: dict[str, str],
-    theirs: dict[str, str],
-    our_moves: dict[str, str],
-    their_moves: dict[str, str],
+    paths: list[str], base: dict[str, str], ours: dict[str, str], theirs: dict[str, str]
 ) -> tuple[dict[str, str | None], dict[str, Blobs]]:
-    """The blob that each path is to get, and the paths that both sides changed. An edit follows a rename."""
-    base, moved_ours, theirs = dict(base), dict(ours), dict(theirs)
-    for old in sorted(our_moves.keys() | their_moves):
-        left, right = our_moves.get(old, old), their_moves.get(old, old)
-        new = left if left != old else right
-        if (new == left or new not in ours) and (new == right or new not in theirs):
-            for tree, path in ((base, old), (moved_ours, left), (theirs, right)):
-                if path in tree:
-                    tree[new] = tree.pop(path)
+    """The blob that each path is to get, and the paths that both sides changed."""
     wanted, contested = {}, {}
-    for path in sorted({*ours, *moved_ours, *theirs}):
-        before, first, second = blobs = (base.get(path), moved_ours.get(path), theirs.get(path))
+    for path in paths:
+        before, first, second = blobs = (base.get(path), ours.get(path), theirs.get(path))
         if len(set(blobs)) == 3:
             contested[path] = blobs
-        if (kept := second if first == before else first) != ours.get(path):
+        if (kept := second if first == before else first) != first:
             wanted[path] = kept
     return wanted, contested
 

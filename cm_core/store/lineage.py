@@ -1,183 +1,172 @@
-"""Reads git's log, and finds the versions of one note in it, through renames and after its deletion."""
+"""Finds the versions of one note in a history, through renames and after its deletion."""
 
-import os
-import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from dataclasses import dataclass
 
-from cm_core.store import fields, git, notefile, scan
-from cm_core.store.git import Repository
+from cm_core.store import git, leftovers, scan, tombstones
+from cm_core.store.git_log import Edit, Logged
+from cm_core.store.past import Past
+from cm_core.store.versions import Step, Version, ancestors, descendants, is_unique
 from cm_core.store.workspace import Workspace
-from cm_core.text import encoding, header
-from cm_core.vocab import MAX_HEADER_BYTES
+from cm_core.text import wording
 
-# A path and the name of the blob at it.
-Version = tuple[str, str]
-
-_ID_LINE = re.compile(r"""(?:id|conflict_of)["']?\s*:\s*["']?([a-z0-9][a-z0-9-]*)""")
-# Stands where a note's id would, for the versions that are known by their own tombstones.
-_BY_VERSION = "versions-without-an-id"
-
-
-@dataclass(frozen=True)
-class Edit:
-    """None where the file was not there."""
-
-    before: Version | None
-    after: Version | None
-
-    @property
-    def versions(self) -> list[Version]:
-        return [version for version in (self.before, self.after) if version]
-
-
-@dataclass(frozen=True)
-class Logged:
-    """A merge comes once for each parent from which it differs."""
-
-    commit: str
-    parents: list[str]
-    time: int
-    author: str
-    subject: str
-    edits: list[Edit] = field(default_factory=list)
+# Names a note in the history whose id, made from its path, has since gone to another file at that path.
+_BY_VERSION = "past-"
+_ALIKE = 0.6
+# A shorter text stands in another note by chance.
+_TELLING_CHARACTERS = 20
 
 
 @dataclass(frozen=True)
 class Lineage:
-    """One note in one repository. `commits` are newest first, and hold only the edits of this note."""
+    """One note in one repository. `latest` is the version that it has, or had last."""
 
-    prefix: str
-    repository: Repository
-    commits: list[Logged]
+    past: Past
+    latest: Version
     versions: set[Version]
 
+    @classmethod
+    def around(cls, past: Past, latest: Version, *more: Version) -> "Lineage":
+        versions = ancestors(descendants([latest, *more]))
+        while branches := _ended_branches(past, latest, versions):
+            versions |= ancestors(branches)
+        live = [version for version in descendants([latest]) if past.is_live(version)]
+        return cls(past, latest if past.is_live(latest) or not live else live[0], versions)
 
-def log(repository: Repository, *arguments: str) -> list[Logged]:
-    """Newest first. The arguments choose the commits."""
-    if not repository.head():
-        return []
-    options = (
-        "-z",
-        "--raw",
-        "--no-abbrev",
-        "-M80%",
-        "--root",
-        "--topo-order",
-        "--format=%x01%H%x00%P%x00%at%x00%an%x00%s",
-    )
-    words = iter(repository.run("log", *options, *arguments).split(b"\0"))
-    found: list[Logged] = []
-    for word in (word.lstrip(b"\n") for word in words):
-        if word.startswith(b"\x01"):
-            parents, time, author, subject = (next(words).decode(errors="replace") for _ in range(4))
-            found.append(Logged(word[1:].decode(), parents.split(), int(time), author, subject))
-        elif word.startswith(b":"):
-            old_mode, mode, old, new, kind = word[1:].decode().split()
-            first = os.fsdecode(next(words))
-            second = os.fsdecode(next(words)) if kind[0] in "RC" else first
-            sides = (((first, old), old_mode), ((second, new), mode))
-            found[-1].edits.append(Edit(*(version if mode.startswith("100") else None for version, mode in sides)))
+    @property
+    def shared(self) -> set[Version]:
+        """The versions with which another note began too, such as a template that two machines filled in."""
+        forks = (
+            version
+            for version in self.versions
+            if any(later not in self.versions and self.past.head.knows(later) for later in version.later)
+        )
+        return ancestors(forks) | {version for version in self.versions if version.is_blank}
+
+    @property
+    def last(self) -> Version:
+        """The latest version, also where the lineage was found by an earlier one."""
+        return max(descendants([self.latest]), key=lambda version: _standing(self.past, version))
+
+    @property
+    def removal(self) -> Step | None:
+        return next(iter(self.latest.removed_in), None)
+
+    def commits(self) -> list[Logged]:
+        """With the edits of this note only. A merge counts only where it made a version of its own."""
+        edits: dict[Step, list[Edit]] = {}
+        for version in sorted(self.versions, key=lambda each: each.order):
+            before = next(((each.path, each.blob) for each in version.earlier if not each.removed_in), None)
+            edit = Edit(before, (version.path, version.blob))
+            if all((each.path, each.blob) != edit.after or each.removed_in for each in version.earlier):
+                edits.setdefault(version.steps[0], []).append(edit)
+            for step in version.removed_in[:1]:
+                edits.setdefault(step, []).append(Edit((version.path, version.blob), None))
+        return [Logged(step.name, step.time, step.author, step.subject, made) for step, made in edits.items()]
+
+    def probably_earlier(self) -> Iterator[tuple["Lineage", bool]]:
+        """Deleted files that may be this note before a rename with an edit, and whether it has all of their text."""
+        for root in {root for version in self.versions for root in version.roots}:
+            step = root.steps[0]
+            for before, _ in step.changes.values():
+                if before is None or step not in before.removed_in or not self._could_be_it(before):
+                    continue
+                earlier, later = self.past.text(before), self.past.text(root)
+                is_contained = wording.lines_kept(earlier, later) == 1 and len(earlier) >= _TELLING_CHARACTERS
+                if is_contained or wording.overlap(wording.words(earlier), wording.words(later)) >= _ALIKE:
+                    yield Lineage.around(self.past, before), is_contained
+
+    def _could_be_it(self, version: Version) -> bool:
+        is_another = version.later or version.is_blank or version.last_unique_id or version in self.versions
+        return scan.is_note(version.path) and not is_another
+
+
+def own(workspace: Workspace) -> list[Past]:
+    """For each of the workspace's repositories: the current branch, and what we keep beside it."""
+    return [Past(workspace, each, f"--glob={git.OWN_REFS}*") for each in git.repositories(workspace).values()]
+
+
+def everywhere(workspace: Workspace) -> list[Past]:
+    """For each of the workspace's repositories: every commit that git still has."""
+    return [
+        Past(workspace, each, "--all", "--reflog", *leftovers.unreferenced(each))
+        for each in git.repositories(workspace).values()
+    ]
+
+
+def find(past: Past, note_id: str, path: str | None = None) -> Lineage | None:
+    """`path` is where the note is now, if it is not deleted."""
+    carriers = [each for each in past.carriers(note_id) if not each.is_copy] if is_unique(note_id) else []
+    if path is None:
+        candidates = carriers or _once_called(past, note_id)
+        if past.workspace.has_forgotten(note_id):
+            # Another machine's note can have had the same id, if that was made from a path.
+            candidates = tombstones.unknown_to(past, note_id, [] if is_unique(note_id) else candidates)
+    else:
+        prefix = past.repository.prefix
+        current = past.at(path.removeprefix(prefix)) if git.prefix_of(path) == prefix else None
+        if current:
+            return Lineage.around(past, current, *carriers)
+        candidates = carriers
+    if not candidates:
+        return None
+    return Lineage.around(past, max(candidates, key=lambda version: _standing(past, version)), *carriers)
+
+
+def name_of(past: Past, version: Version) -> str:
+    """The id by which `find` gives the note of a version, where that note has no file."""
+    last = max(descendants([version]), key=lambda each: _standing(past, each))
+    if scan.is_note(last.path):
+        note_id = last.claims.id if last.claims.id and not last.is_copy else [*past.path_ids(last.path)][-1]
+        found = None if past.at(last.path) and not is_unique(note_id) else find(past, note_id)
+        if found and version in found.versions and not past.is_live(found.latest):
+            return note_id
+    return _BY_VERSION + last.key
+
+
+def is_by_version(note_id: str) -> bool:
+    return note_id.startswith(_BY_VERSION)
+
+
+def ages(past: Past, note_id: str, paths: Collection[str]) -> dict[str, float]:
+    """For files with one id in them: lower for the original than for its copies."""
+    prefix = past.repository.prefix
+    committed = {prefix + each.path: each for each in past.carriers(note_id) if past.is_live(each)}
+    found = {path: _age(version) for path, version in committed.items()}
+    # A file that git has yet to see is the renamed one, if one is missing.
+    vanished = [age for path, age in found.items() if path not in paths]
+    new = sorted((path for path in paths if path not in found and git.prefix_of(path) == prefix), key=len)
+    return found | dict(zip(new, sorted(vanished), strict=False))
+
+
+def _ended_branches(past: Past, latest: Version, versions: set[Version]) -> set[Version]:
+    """What another machine made of the note before it deleted it."""
+    found: set[Version] = set()
+    for base in (each for each in versions if len(each.later) > 1 and not each.is_blank):
+        branch = descendants(each for each in base.later if each not in versions)
+        ends = [each for each in branch - versions if not each.later]
+        if all(end.removed_in and past.is_one_note(base, latest, end) for end in ends):
+            found |= branch - versions
     return found
 
 
-def of(workspace: Workspace, note_id: str, path: str | None, *revisions: str) -> list[Lineage]:
-    """In each of the workspace's repositories. `path` is where the note is now."""
-    tracers = (Tracer(workspace, prefix, *revisions) for prefix in git.repositories(workspace))
-    return [tracer.lineage(note_id, [path] if path else []) for tracer in tracers]
+def _age(version: Version) -> float:
+    return min(each.order for each in ancestors([version])) if version.is_copy else -1
 
 
-class Tracer:
-    def __init__(self, workspace: Workspace, prefix: str, *revisions: str) -> None:
-        self.workspace, self.prefix = workspace, prefix
-        self.repository = git.repositories(workspace)[prefix]
-        self.log = log(self.repository, "-m", *(revisions or ["HEAD"]))
-        self.versions = {version for logged in self.log for edit in logged.edits for version in edit.versions}
-        self.claimed = cache(self._claimed)
-
-    def texts(self) -> Iterator[tuple[Version, str]]:
-        """Every version of every note."""
-        paths: dict[str, list[str]] = {}
-        for path, blob in sorted(self.versions):
-            if scan.is_note(path):
-                paths.setdefault(blob, []).append(path)
-        for blob, data in self.repository.blobs(paths):
-            yield from (((path, blob), encoding.decode(data)[0]) for path in paths[blob])
-
-    def lineage(self, note_id: str, paths: Collection[str] = (), *, by_path: bool = True) -> Lineage:
-        """`paths` are known to have held the note last. `by_path` also takes files whose path gives this id."""
-        own = {path.removeprefix(self.prefix) for path in paths if git.prefix_of(path) == self.prefix}
-        latest = {
-            e.versions[-1][0]: e.versions[-1] for logged in reversed(self.log) for e in logged.edits if e.versions
-        }
-        # A copy of another note's file claims that note's id, and still is this note.
-        seeds = {latest[path] for path in own if path in latest} | self._named(note_id)
-        born_at = {path for path in latest if by_path and scan.is_note(path) and self._is_id_of(path, note_id)}
-        return self._follow(seeds | {v for v in self.versions if v[0] in born_at and self.claimed(v[1]) is None})
-
-    def buried(self, tombstones: Collection[str]) -> dict[str, Lineage]:
-        """What has been forgotten, maybe on another machine. A path proves nothing: two people can have a Todo.md."""
-        marked = {version for version in self.versions if tombstone_of(version) in tombstones}
-        named = {name: self._follow(self._named(name, or_its_conflict=True)) for name in tombstones}
-        return named | {_BY_VERSION: self._follow(marked)}
-
-    def _named(self, note_id: str, *, or_its_conflict: bool = False) -> set[Version]:
-        found = self._mentions.get(note_id, ())
-        return {version for version, text in found if note_id in _ids_in(text)[: 1 + or_its_conflict]}
-
-    @cached_property
-    def _mentions(self) -> dict[str, list[tuple[Version, str]]]:
-        found: dict[str, list[tuple[Version, str]]] = {}
-        for version, text in self.texts():
-            opening = text[: MAX_HEADER_BYTES + 100] if text.startswith("---") else ""
-            for match in _ID_LINE.finditer(opening):
-                found.setdefault(match[1], []).append((version, opening))
-        return found
-
-    def _follow(self, seeds: set[Version]) -> Lineage:
-        """Along edits and renames, backwards and forwards, as long as the file does not become another note."""
-        versions = set(seeds)
-        steps = (
-            [(e.before, e.after) for logged in self.log for e in logged.edits if e.before and e.after] if seeds else []
-        )
-        size = 0
-        while size != len(versions):
-            size = len(versions)
-            for known, other in (*((after, before) for before, after in steps), *reversed(steps)):
-                if known in versions and other not in versions and self._is_same_note(known, other):
-                    versions.add(other)
-        commits = []
-        for logged in self.log if versions else ():
-            touching = (edit for edit in logged.edits if not versions.isdisjoint(edit.versions))
-            edits = [Edit(*(v if v in versions else None for v in (edit.before, edit.after))) for edit in touching]
-            commits += [replace(logged, edits=edits)] if edits else []
-        return Lineage(self.prefix, self.repository, commits, versions)
-
-    def _is_same_note(self, known: Version, other: Version) -> bool:
-        first, second = self.claimed(known[1]), self.claimed(other[1])
-        # A file with no id can gain one only from its path. Any other means that it was overwritten.
-        return second in (None, first) or (first is None and str(second).startswith("note-"))
-
-    def _claimed(self, blob: str) -> str | None:
-        return _id_in(encoding.decode(self.repository.blob(blob))[0])
-
-    def _is_id_of(self, path: str, note_id: str) -> bool:
-        for each in notefile.ids_from_path(self.workspace, path):
-            if each == note_id or not self.workspace.has_forgotten(each):
-                return each == note_id
-        return False
+def _once_called(past: Past, note_id: str) -> list[Version]:
+    if is_by_version(note_id):
+        return [version for version in past.versions if version.key == note_id.removeprefix(_BY_VERSION)]
+    if is_unique(note_id):
+        return past.carriers(note_id)
+    return [version for version in past.versions if past.answers_to(version, note_id)]
 
 
-def tombstone_of(version: Version) -> str:
-    """For a version with no id in it, which another machine could not recognise otherwise."""
-    return notefile.stable_id("version", *version)
+def _standing(past: Past, version: Version) -> tuple[bool, bool, bool, int, int]:
+    """Highest for the last version that was in the files."""
 
+    def was_here(each: Version) -> bool:
+        return past.head.knows(each) or past.local.knows(each)
 
-def _ids_in(text: str) -> list[str | None]:
-    ours = fields.ours(header.read(text).values)
-    return [ours.get("id"), ours.get("conflict_of")]
-
-
-def _id_in(text: str) -> str | None:
-    return _ids_in(text)[0]
+    is_last = not any(map(was_here, version.later))
+    return not version.is_blank, was_here(version), is_last, version.steps[0].time, version.order

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from cm_core import relations
 from cm_core.model import Note
-from cm_core.query import day_before
+from cm_core.query import day_before, day_of
 from cm_core.relations import SUPERSEDED_BY, SUPERSEDES, Entry
+from cm_core.store import notefile
 from cm_core.store.catalog import Catalog
 from cm_core.store.change import Change
 from cm_core.store.notefile import NoteFile
+from cm_core.store.privacy import Privacy
 
 
 def connect(
@@ -51,7 +53,11 @@ def disconnect(change: Change, source: str, target: str, relation: str | None) -
 def supersede(change: Change, new: NoteFile, old: NoteFile, today: str) -> None:
     """The old note ends on the day before the new one begins, unless it has ended already."""
     note, begins = old.note, new.note.valid_from or new.note.source_date or today
-    ends = [day_before(begins), note.valid_until, day_before(note.updated[:10]) if note.status == "outdated" else None]
+    ends = [
+        day_before(begins),
+        note.valid_until,
+        day_before(day_of(note.updated)) if note.status == "outdated" else None,
+    ]
     change.edit(old, {"status": "superseded", "valid_until": min(filter(None, ends))})
     if new.note.date < begins:
         change.edit(new, {"valid_from": begins})
@@ -79,6 +85,7 @@ def succession(catalog: Catalog, note_id: str, relation: str) -> list[str]:
 
 def take_out(change: Change, note_id: str, parent: str | None) -> None:
     """Leave nothing pointing at a note. Its children move up, and a chain of corrections closes over the gap."""
+    hand_on_privacy(change, note_id)
     edges = change.catalog.edges
     older, newer = edges.related(note_id, SUPERSEDES), edges.related(note_id, SUPERSEDED_BY)
     for source in edges.sources(note_id):
@@ -92,6 +99,56 @@ def take_out(change: Change, note_id: str, parent: str | None) -> None:
                 f'{old} stays superseded. If it is true again: cm update {old} --status active --valid-until ""'
             )
     move_children(change, note_id, parent)
+
+
+def hand_on_privacy(change: Change, note_id: str) -> None:
+    """Before a private note goes, write `private: true` into the notes that are private through it."""
+    catalog, privacy = change.catalog, Privacy(change.catalog)
+    entry = catalog.entry(note_id)
+    relying = catalog.marked(f"source:{note_id}", f"conflict:{note_id}")
+    for other in filter(None, map(catalog.at, catalog.possible_copies()) if entry else ()):
+        if entry in privacy.originals(other.note):
+            relying.append(other)
+    for other in relying:
+        if privacy.is_private(other.note) and (file := change.at(other.path)):
+            change.make_private(file)
+
+
+def part_from_copies(change: Change, note_id: str) -> None:
+    """Before a note goes, its copies get their own ids, or one of them would take its place."""
+    for entry in change.catalog.claiming(note_id):
+        file = change.at(entry.path)
+        if file and file.has_id and entry.note.id != note_id:
+            change.anchor(file)
+
+
+def move_relations(change: Change, gone: str, kept: str) -> None:
+    def moved(holder: str, entries: list[Entry]) -> list[Entry]:
+        unique: dict[tuple[str, str], Entry] = {}
+        for entry in (entry | {"to": kept} if entry["to"] == gone else entry for entry in entries):
+            first = unique.setdefault(relations.key(entry), entry)
+            if first is not entry and entry.get("note") and entry["note"] != first.get("note"):
+                first["note"] = "; ".join(str(text) for text in (first.get("note"), entry["note"]) if text)
+        return [entry for entry in unique.values() if entry["to"] != holder]
+
+    for source in set(change.catalog.edges.sources(gone)) - {gone, kept}:
+        change.set_relations(source, moved(source, change.relations(source)))
+    change.set_relations(kept, moved(kept, change.relations(kept) + change.relations(gone)))
+    change.set_relations(gone, [])
+
+
+def give_new_id(change: Change, file: NoteFile) -> str:
+    """Whatever refers to the note follows."""
+    old, new = file.note.id, notefile.random_id(file.note.type)
+    change.write(file.path, notefile.edit(file, {"id": new}), file.data)
+    move_relations(change, old, new)
+    move_children(change, old, new)
+    for entry in change.catalog.marked(f"source:{old}", f"conflict:{old}"):
+        if (other := change.at(entry.path)) and not other.header.broken:
+            sources = [new if source == old else source for source in other.note.source_ids]
+            original = new if other.note.conflict_of == old else other.note.conflict_of
+            change.edit(other, {"source_ids": sources or None, "conflict_of": original})
+    return new
 
 
 def move_children(change: Change, note_id: str, parent: str | None) -> None:

@@ -7,7 +7,8 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Any
@@ -15,12 +16,12 @@ from typing import Any
 from cm_core import vocab
 from cm_core.errors import BadInput, StoreError
 from cm_core.model import Note, Problem
-from cm_core.store import fields, git
+from cm_core.query import day_of
+from cm_core.store import fields, first_days, git, privacy_line
 from cm_core.store.workspace import VAULT, Workspace
-from cm_core.text import dates, encoding, header, naming, secrets
+from cm_core.text import dates, encoding, header, naming, secrets, wording
+from cm_core.text.private import has_private, values_without_private, without_private
 
-# A slip in the header, even one that makes it no header, must not publish a private note.
-_MEANT_PRIVATE = re.compile(r"""(?i)\s*---(?:(?![\r\n]---)[\s\S])*?[\r\n][ \t]*private *: *["']?(?:true|yes|ja)\b""")
 _MEANT_AS_HEADER = re.compile(r"\s*---[ \t]*[\r\n]+(?:id|title|type|tags|private|status|aliases) *:")
 
 
@@ -36,6 +37,12 @@ class NoteFile:
     holds_secret: bool
     allows_secrets: bool
     problems: list[Problem]
+    # Whether it has text in <private> tags, which is in the note's content and properties only.
+    has_spans: bool
+    is_named_after_span: bool
+    # Whether its id stands in it, and whether it has only its file's time for a date.
+    has_id: bool
+    is_undated: bool
 
     @property
     def text(self) -> str:
@@ -60,25 +67,50 @@ def parse(workspace: Workspace, path: str, data: bytes, modified: str, note_id: 
     typed_secrets = [] if allows_secrets else secrets.find(text)
     values = secrets.mask_values(_cleaned(head.values))[0] if typed_secrets else _cleaned(head.values)
     content = secrets.mask(body)[0] if typed_secrets else body
-    ours, theirs = fields.ours(values), fields.theirs(values)
+    has_spans = has_private(text)
+    ours = fields.ours(values_without_private(values) if has_spans else values)
+    theirs = fields.theirs(values)
+    open_content = without_private(content) if has_spans else content
     name = unicodedata.normalize("NFC", PurePosixPath(path).stem)
     # A meeting's `date`, or a daily note's name, says more than the file's time, which any copy changes.
     dated = fields.first_day(theirs.get("date")) or (fields.first_day(name[:10]) if name[7:8] == "-" else None)
     # Below properties, a lesser heading opens a section, such as "## Quotes", and does not name the note.
-    heading = naming.first_heading(content, deepest=1 if values else 6)
+    heading = naming.first_heading(open_content, deepest=1 if values else 6)
+    is_undated = not dated and not ours.keys() & {"created", "source_date", "valid_from"}
+    began = first_days.of(workspace, path, revision(data)) if is_undated else None
     guessed = {
         "title": naming.shorten(heading or name, 400),
-        "private": bool(_MEANT_PRIVATE.match(text[:5000])),
-        "created": f"{dated}T00:00:00Z" if dated else modified,
+        "created": dates.parse_time(dated) if dated else began or modified,
         "updated": modified,
     }
-    tags = list(dict.fromkeys([*ours.get("tags", []), *naming.body_tags(content)]))
-    known = guessed | ours | {"tags": tags, "properties": theirs, "content": content}
+    tags = list(dict.fromkeys([*ours.get("tags", []), *naming.body_tags(open_content)]))
+    known: dict[str, Any] = guessed | ours | {"tags": tags, "properties": theirs, "content": content}
+    known["private"] = privacy_line.says_private(text, head, ours.get("private"))
+    if has_spans:
+        known["title"] = _open_title(known["title"], content, open_content)
+    is_named_after_span = has_spans and _is_named_after_a_span(name, ours.get("id"), text)
+    known["private"] |= is_named_after_span
     note = note_of(
         known, note_id or ours.get("id") or id_from_path(workspace, path), workspace.name, file, revision(data)
     )
     problems = [Problem(file, line, message) for line, message in _problems(text, head, typed_secrets)]
-    return NoteFile(path, data, note, head, body, bool(typed_secrets), allows_secrets, problems)
+    if is_named_after_span:
+        message = "Its name has text from its <private> tags, so all of it is private until you rename the file."
+        problems.append(Problem(file, None, message))
+    return NoteFile(
+        path=path,
+        data=data,
+        note=note,
+        header=head,
+        body=body,
+        holds_secret=bool(typed_secrets),
+        allows_secrets=allows_secrets,
+        problems=problems,
+        has_spans=has_spans,
+        is_named_after_span=is_named_after_span,
+        has_id="id" in ours,
+        is_undated=is_undated,
+    )
 
 
 def note_of(known: Mapping[str, Any], note_id: str, workspace: str, path: str, revision: str) -> Note:
@@ -104,7 +136,7 @@ def note_of(known: Mapping[str, Any], note_id: str, workspace: str, path: str, r
         source_ids=known.get("source_ids", []),
         as_of=known.get("as_of"),
         conflict_of=known.get("conflict_of"),
-        date=known.get("source_date") or known.get("valid_from") or known["created"][:10],
+        date=known.get("source_date") or known.get("valid_from") or _day_of(known["created"]),
         workspace=workspace,
         path=path,
         revision=revision,
@@ -144,6 +176,20 @@ def edit(file: NoteFile, changes: Mapping[str, header.Value], *, body: str | Non
     return stored_as.encode(head + rest)
 
 
+def made_private(file: NoteFile) -> bytes:
+    """Also where the header is broken, and cannot be edited."""
+    with suppress(StoreError):
+        return edit(file, {"private": True})
+    text, stored_as = encoding.decode(file.data)
+    line = f"private: true{encoding.line_end(text)}"
+    return stored_as.encode(text[: file.header.start] + line + text[file.header.start :])
+
+
+def without_spans(note: Note) -> Note:
+    """Its title, tags and source never have any."""
+    return replace(note, content=without_private(note.content), properties=values_without_private(note.properties))
+
+
 def without_secrets(file: NoteFile) -> bytes:
     text, stored_as = encoding.decode(file.data)
     return stored_as.encode(secrets.mask(text)[0]) if file.holds_secret else file.data
@@ -176,6 +222,29 @@ def ids_from_path(workspace: Workspace, path: str) -> Iterator[str]:
 def stable_id(prefix: str, *parts: str) -> str:
     """The same on every machine. Longer than a random id, because it cannot be drawn again when two are equal."""
     return f"{prefix}-{_base32(hashlib.sha256(chr(0).join(parts).encode()).digest(), 10)}"
+
+
+def _day_of(created: str) -> str:
+    # Imports have written a plain day as its midnight in UTC.
+    return created[:10] if created.endswith("T00:00:00Z") else day_of(created)
+
+
+def _open_title(title: str, content: str, open_content: str) -> str:
+    """A title may have been taken from the text before that was put in <private> tags."""
+    words, whole, shown = (f" {' '.join(wording.sequence(each))} " for each in (title, content, open_content))
+    return naming.default_title(open_content) if words in whole and words not in shown else title.strip()
+
+
+def _is_named_after_a_span(name: str, note_id: str | None, text: str) -> bool:
+    """For a name that we made of the note's first words. The path would give them away."""
+    if not name.startswith(f"{note_id}-"):
+        return False
+    words = name.removeprefix(f"{note_id}-").replace("-", " ")
+    without_title = re.sub(r"(?m)^title:.*", "", text, count=1)
+    is_in_text = words in naming.plain_words(without_title)
+    return words not in naming.plain_words(without_private(without_title if is_in_text else text)) and (
+        words in naming.plain_words(text)
+    )
 
 
 def _base32(data: bytes, length: int) -> str:

@@ -1,7 +1,7 @@
 """What the catalog records about one file."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cm_core import relations
@@ -9,7 +9,8 @@ from cm_core.errors import BadInput, reason
 from cm_core.model import Note
 from cm_core.store import notefile, scan
 from cm_core.store.workspace import Workspace
-from cm_core.text import encoding, links, pseudonyms, secrets, wording
+from cm_core.text import conflict_copies, encoding, links, pseudonyms, secrets, wording
+from cm_core.text.private import values_without_private, without_private
 from cm_core.vocab import RECORDS
 
 _PEOPLE = ("person", "people", "persons", "personen", "human", "mensch", "contact", "contacts", "kontakt", "kontakte")
@@ -62,6 +63,9 @@ def _fill_note(row: Row, file: notefile.NoteFile) -> None:
     row.problems = json.dumps([[p.path, p.line, p.message] for p in file.problems]) if file.problems else None
     row.digest = notefile.digest(note.title, note.content)
     row.note = json.dumps(vars(note) | {"content": "", "properties": {}})
+    if file.has_spans:
+        # What is looked up here is there for every caller.
+        note = replace(note, content=without_private(note.content), properties=values_without_private(note.properties))
     row.links = links.find(note.content, note.properties)
     names = [links.fold(name) for name in (note.title, *aliases(note))]
     row.marks = {
@@ -78,6 +82,10 @@ def _fill_note(row: Row, file: notefile.NoteFile) -> None:
         *(["earlier"] if "earlier_history" in file.header.values else []),
         *(["generated"] if "generated_revision" in file.header.values else []),
         *([f"file:{revision}"] if (revision := file.header.values.get("source_revision")) else []),
+        *(["spans"] if file.has_spans else []),
+        *(["undated"] if file.is_undated else []),
+        *(["identified"] if file.has_id else []),
+        *(["copy"] if conflict_copies.original_of(file.path) or conflict_copies.unnumbered(file.path) else []),
         *(["critical"] if note.relevance == "critical" else []),
         *(["derived"] if note.derived and note.status == "active" and note.type not in RECORDS else []),
     }
@@ -100,7 +108,8 @@ def _fill_other(row: Row, path: str, location: Path) -> None:
     row.revision = notefile.revision(data := location.read_bytes())
     if source := relations.source_of(path):
         for entry in relations.parse(encoding.decode(data)[0]):
-            note, properties = encoding.clean(str(entry.get("note") or "")), entry.get("properties")
+            note = without_private(encoding.clean(str(entry.get("note") or "")))
+            properties = values_without_private(entry.get("properties"))
             shown = (
                 json.dumps(secrets.mask_values(properties)[0]) if properties and isinstance(properties, dict) else "{}"
             )

@@ -1,11 +1,12 @@
 """This machine's runs of the golden set. Another machine has another index, so its runs do not compare."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import date
 from typing import Any
 
 from cm_core.errors import StoreError
-from cm_core.store import dialogue, labels
+from cm_core.query import day_of
+from cm_core.store import labels, machine
 from cm_core.store.change import Change
 from cm_core.store.workspace import Workspace
 
@@ -16,19 +17,17 @@ def load(workspace: Workspace) -> list[dict[str, Any]]:
     """The oldest first. One that lacks something is left out."""
     if not (workspace.path / "eval/runs").is_dir():
         return []
-    found = labels.load(workspace, "runs", f"*-{dialogue.machine(workspace.home)}").values()
+    found = labels.load(workspace, "runs", f"*-{machine.name(workspace.home)}").values()
     return [run for run in found if all(isinstance(run.get(name), kind) for name, kind in _NEEDED.items())]
 
 
 def add(change: Change, run: dict[str, Any]) -> None:
     number = sum(each["at"] == run["at"] for each in load(change.workspace))
-    labels.write(
-        change, "runs", f"{run['at'].replace(':', '')}-{number}-{dialogue.machine(change.workspace.home)}", run
-    )
+    labels.write(change, "runs", f"{run['at'].replace(':', '')}-{number}-{machine.name(change.workspace.home)}", run)
 
 
 def has_run_today(workspace: Workspace) -> bool:
-    return any(run["at"][:10] == datetime.now(UTC).date().isoformat() for run in load(workspace))
+    return any(day_of(run["at"]) == date.today().isoformat() for run in load(workspace))
 
 
 def alarm(workspace: Workspace) -> list[str]:

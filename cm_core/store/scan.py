@@ -4,6 +4,7 @@ import json
 import os
 import stat
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -100,8 +101,12 @@ def is_direct(workspace: Workspace, path: str) -> bool:
 
 
 def template_folders(workspace: Workspace) -> tuple[str, ...]:
-    """Obsidian's template folder, and the Templater plugin's, as absolute prefixes."""
+    """Obsidian's template folder, the Templater plugin's, and Obsidian's excluded files, as absolute prefixes."""
     folders = []
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        excluded = json.loads((workspace.notes_path / ".obsidian" / "app.json").read_bytes())["userIgnoreFilters"]
+        # One between slashes is a pattern.
+        folders += [f"{workspace.notes_path}/{each}" for each in excluded if each and not each.startswith("/")]
     for name, key in (("templates.json", "folder"), ("plugins/templater-obsidian/data.json", "templates_folder")):
         try:
             if folder := json.loads((workspace.notes_path / ".obsidian" / name).read_bytes())[key].strip("/"):

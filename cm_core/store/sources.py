@@ -7,6 +7,7 @@ from functools import cache
 from cm_core import vocab
 from cm_core.config import short_hash
 from cm_core.model import Message, Note
+from cm_core.query import day_of
 from cm_core.relations import SUPERSEDED_BY, SUPERSEDES
 from cm_core.store import dialogue, fields
 from cm_core.store.catalog import Catalog
@@ -21,16 +22,18 @@ class Sources:
     messages: list[Message] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
+    derived: list[Note] = field(default_factory=list)
     is_private: bool = False
+    # Of the originals as they are in their files, whoever reads them.
+    revision: str = ""
 
-    @property
-    def revision(self) -> str:
-        said = [(m.id, m.text) for m in self.messages] + [(n.id, f"{n.status} {n.content}") for n in self.notes]
-        return short_hash(repr(sorted(said)))
+    @classmethod
+    def of_messages(cls, messages: list[Message]) -> "Sources":
+        return cls([message.id for message in messages], messages, revision=_revision(messages, []))
 
     @property
     def as_of(self) -> str | None:
-        return max([*(m.at[:10] for m in self.messages), *(note.date for note in self.notes)], default=None)
+        return max([*(day_of(m.at) for m in self.messages), *(note.date for note in self.notes)], default=None)
 
     @property
     def texts(self) -> list[str]:
@@ -50,14 +53,15 @@ class Grounding:
             if message := "#" in each and self._conversation(each.partition("#")[0]).get(each):
                 found.messages.append(message)
             elif file := vocab.ID.fullmatch(each) and self._catalog.load(each, scan=not found.missing):
-                found.is_private |= file.note.private
                 if file.note.derived:
+                    found.derived.append(file.note)
                     found.ids += [below for below in dict.fromkeys(file.note.source_ids) if below not in found.ids]
                 else:
                     found.notes.append(file.note)
             else:
                 found.missing.append(each)
         found.messages.sort(key=lambda message: message.at)
+        found.revision = _revision(found.messages, found.notes)
         return found
 
     def rivals(self, note: Note) -> list[str]:
@@ -93,3 +97,8 @@ class Grounding:
     def _read(self, conversation: str) -> dict[str, Message]:
         messages = dialogue.read(self._catalog.workspace, dialogue.stem_of(conversation)).messages
         return {message.id: message for message in messages}
+
+
+def _revision(messages: list[Message], notes: list[Note]) -> str:
+    said = [(m.id, m.text) for m in messages] + [(n.id, f"{n.status} {n.content}") for n in notes]
+    return short_hash(repr(sorted(said)))

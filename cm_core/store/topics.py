@@ -47,11 +47,6 @@ def members(catalog: Catalog) -> list[list[str]]:
     return sorted(groups.values(), key=len, reverse=True)
 
 
-def centres(catalog: Catalog) -> dict[str, str]:
-    """For each note that is not alone in its topic."""
-    return {each: group[0] for group in members(catalog) if len(group) > 1 for each in group}
-
-
 def are_current(catalog: Catalog) -> bool:
     stored = catalog.database.execute("SELECT value FROM facts WHERE name = 'topics'").fetchone()
     return bool(stored) and stored[0] == _basis(catalog)

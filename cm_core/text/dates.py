@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
@@ -81,13 +82,15 @@ def period_of(found: re.Match[str]) -> Period:
 
 
 def parse_time(text: str) -> str:
-    """A moment in UTC. A plain date stands for its midnight."""
+    """A moment in UTC. A time with no zone is the user's, and a plain date stands for its midnight."""
     return stamp(_iso_moment(text) or datetime.fromisoformat(parse(text).first))
 
 
 def stamp(moment: datetime) -> str:
-    in_utc = moment.astimezone(UTC) if moment.tzinfo else moment
-    return in_utc.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+    # The first and the last day of the calendar cannot be moved to another zone.
+    with suppress(ValueError, OverflowError):
+        moment = moment.astimezone(UTC)
+    return moment.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
 def _iso_moment(text: str) -> datetime | None:

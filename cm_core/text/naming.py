@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from cm_core.text.markdown import prose_only
+from cm_core.text.private import without_private
 from cm_core.vocab import TYPE_OF_PLAIN_TEXT, TYPES
 
 _TITLE_LENGTH = 70
@@ -19,8 +20,9 @@ def first_heading(text: str, deepest: int) -> str | None:
 
 def default_title(text: str) -> str:
     """The first sentence of the first line that says something."""
-    lines = (line for line in text[:5000].splitlines() if re.search(r"\w", line) and not line.startswith("```"))
-    line = " ".join(re.sub(r"^\s*(#{1,6} |[-*>] (\[.\] )?)", "", next(lines, text[:5000])).split())
+    text = without_private(text[:5000])
+    lines = (line for line in text.splitlines() if re.search(r"\w", line) and not line.startswith("```"))
+    line = " ".join(re.sub(r"^\s*(#{1,6} |[-*>] (\[.\] )?)", "", next(lines, text)).split())
     title = re.split(r"(?<=[^\W\d]{3}[.!?]) (?=[A-ZÄÖÜ])", line, maxsplit=1)[0].removesuffix(".")
     return shorten(title, _TITLE_LENGTH) or "Untitled"
 
@@ -73,14 +75,17 @@ def body_tags(text: str) -> list[str]:
 
 
 def file_name(note_id: str, title: str) -> str:
-    return "-".join(filter(None, (note_id, _slug(title)))) + ".md"
+    return "-".join(filter(None, (note_id, _slug(without_private(title))))) + ".md"
+
+
+def plain_words(text: str) -> str:
+    """ASCII only, which every file system stores in the same way. May be empty."""
+    plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFC", text).lower().translate(UMLAUTS))
+    return " ".join(re.findall(r"[a-z0-9]+", plain.encode("ascii", "ignore").decode()))
 
 
 def _slug(title: str) -> str:
-    """ASCII only, which every file system stores in the same way. May be empty."""
-    plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFC", title).lower().translate(UMLAUTS))
-    words = " ".join(re.findall(r"[a-z0-9]+", plain.encode("ascii", "ignore").decode()))
-    return shorten(words, 48).removesuffix("…").replace(" ", "-")
+    return shorten(plain_words(title), 48).removesuffix("…").replace(" ", "-")
 
 
 def near_miss(what: str, name: str, known: Iterable[str]) -> list[str]:

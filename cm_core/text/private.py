@@ -16,6 +16,20 @@ def without_private(text: str) -> str:
     return "".join(kept) + text[position:] * (depth == 0)
 
 
+def only_private(text: str) -> str:
+    """What `without_private` leaves out, with a line break for each tag."""
+    hidden, depth, position = [], 0, 0
+    for tag in _TAG.finditer(text):
+        hidden += [text[position : tag.start()]] * (depth > 0)
+        depth, position = max(depth + (-1 if tag[1] or tag[2] else 1), 0), tag.end()
+    return "\n".join(hidden + [text[position:]] * (depth > 0))
+
+
+def is_open_after(text: str) -> bool:
+    """Whether what follows this text would stand inside a tag."""
+    return without_private(f"{text}.") == without_private(text)
+
+
 def has_private(text: str) -> bool:
     return bool(_TAG.search(text))
 

@@ -32,6 +32,19 @@ def overlap(first: frozenset[str], second: frozenset[str]) -> float:
     return min(_dice(first, second), 2 * _dice(*telling))
 
 
+def share_kept(earlier: str, later: str) -> float:
+    """From 0 to 1: how many of a text's telling words another one has too."""
+    wanted = words(earlier) - STOP_WORDS or words(earlier)
+    return len(wanted & set(sequence(later))) / len(wanted) if wanted else 1.0
+
+
+def lines_kept(earlier: str, later: str) -> float:
+    """From 0 to 1: how many of a text's lines stand in another one too."""
+    lines = {line.strip() for line in earlier.splitlines()} - {""}
+    whole = {line.strip() for line in later.splitlines()}
+    return sum(line in whole or line in later for line in lines) / len(lines) if lines else 1.0
+
+
 def opposition(first: str, second: str) -> str | None:
     """What could make two texts that are nearly the same say opposite things."""
     numbers = [set(_NUMBER.findall(text)) for text in (first, second)]

@@ -6,6 +6,7 @@ import io
 import os
 import re
 import sys
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -46,6 +47,13 @@ def line(*parts: str, err: bool = False) -> None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def local_time(at: str, layout: str = "%Y-%m-%d %H:%M") -> str:
+    try:
+        return datetime.fromisoformat(at).astimezone().strftime(layout)
+    except (ValueError, OverflowError):
+        return at
 
 
 def redacted(kinds: list[str], *, hint: bool = True) -> None:
@@ -100,7 +108,7 @@ def message(said: Message, *, is_main: bool = True) -> None:
 
 
 def quotation(speaker: str, at: str, text: str) -> None:
-    line(" ", styled(f"{speaker} said on {at[:10]} at {at[11:16]} UTC:", bold=True))
+    line(" ", styled(f"{speaker} said on {local_time(at, '%Y-%m-%d at %H:%M')}:", bold=True))
     for each in text.splitlines():
         line("  >", each)
 

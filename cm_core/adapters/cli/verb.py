@@ -1,4 +1,4 @@
-"""What all commands share: `-w`, `--json`, progress, and text that looks like an option."""
+"""What all commands share: `-w`, `--json`, `--agent`, progress, and text that looks like an option."""
 
 import json
 import re
@@ -72,10 +72,11 @@ def verb(show: Callable[[R], None], name: str | None = None) -> Callable[[Callab
 
     def decorate(function: Callable[..., R]) -> click.Command:
         @wraps(function)
-        def run(workspace: str | None, print_json: bool, **options: Any) -> int:
+        def run(workspace: str | None, print_json: bool, as_agent: bool, **options: Any) -> int:
             workspace = options.pop("workspace_name", None) or workspace
             with showing_progress() as progress:
-                result = function(Memory(workspace, client="cli", progress=progress), **options)
+                memory = Memory(workspace, client="cli", agent=as_agent, progress=progress)
+                result = function(memory, **options)
             if print_json:
                 click.echo(json.dumps(as_json(result), ensure_ascii=False))
             else:
@@ -88,6 +89,7 @@ def verb(show: Callable[[R], None], name: str | None = None) -> Callable[[Callab
         command.params += [
             click.Option(["-w", "--workspace"], metavar="NAME", help="Use this workspace.", shell_complete=_workspaces),
             click.Option(["--json", "print_json"], is_flag=True, help="Print one JSON object."),
+            click.Option(["--agent", "as_agent"], is_flag=True, help="Leave out what is private, as MCP does."),
         ]
         return command
 

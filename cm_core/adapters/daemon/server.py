@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from cm_core import process
 from cm_core.client import first_release, wire
-from cm_core.config import Home
+from cm_core.config import Home, time_zone
 from cm_core.errors import ContextMemoryError, Unavailable, reason
 from cm_core.model import Progress
 from cm_core.ops.engine import Engine
@@ -107,6 +107,9 @@ class Server:
         if request["operation"] == "pid":
             return {"result": os.getpid()}
         if request["build"] > wire.build() or self._settings_have_changed():
+            return {"outdated": True}
+        if request.get("time_zone", time_zone()) != time_zone():
+            # The user has travelled, and their days begin at another moment.
             return {"outdated": True}
         is_older_version = request["build"][0] < wire.build()[0]
         if request["signature"] not in self._signatures:

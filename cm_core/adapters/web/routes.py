@@ -139,9 +139,11 @@ def restore(memory: Memory, id: str, to: str | None = None) -> model.Updated:
 
 
 @_route("POST", "notes/forget")
-def forget(memory: Memory, id: str, yes: bool = False, copies: bool = False) -> model.Forgotten:
+def forget(
+    memory: Memory, id: str, yes: bool = False, copies: bool = False, keep: list[str] | None = None
+) -> model.Forgotten:
     """As cm forget. Without yes, nothing is erased."""
-    return memory.forget(id, yes=yes, copies=copies)
+    return memory.forget(id, yes=yes, copies=copies, keep=keep or ())
 
 
 @_route("GET", "history")

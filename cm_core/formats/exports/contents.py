@@ -17,6 +17,7 @@ class Page:
     note: Note
     file: str
     header: str
+    has_spans: bool
 
 
 @dataclass(frozen=True, kw_only=True)

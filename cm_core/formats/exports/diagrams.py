@@ -1,11 +1,11 @@
 """The graph as a picture: Mermaid, and an Obsidian canvas."""
 
-import json
 import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from cm_core.formats.exports import controls
 from cm_core.formats.exports.contents import Contents
 from cm_core.text import naming
 
@@ -41,7 +41,7 @@ def canvas(contents: Contents) -> Iterator[str]:
         start, end = sides if (x, y) < (to_x, to_y) else sides[::-1]
         ends = {"fromNode": source, "fromSide": start, "toNode": target, "toSide": end}
         arrows.append({"id": f"edge:{number}", **ends, "label": relation})
-    yield json.dumps({"nodes": cards, "edges": arrows}, ensure_ascii=False, indent="\t") + "\n"
+    yield controls.json_text({"nodes": cards, "edges": arrows}, indent="\t") + "\n"
 
 
 def _places(contents: Contents) -> dict[str, tuple[int, int]]:

@@ -29,8 +29,7 @@ document.querySelector("main").append(graphView(stored, open));
 
 
 def graph(contents: Contents) -> Iterator[str]:
-    """It is made to be passed on, so it has no private note."""
-    notes = {name: page.note for name, page in contents.knowledge.items() if not page.note.private}
+    notes = {name: page.note for name, page in contents.knowledge.items()}
     by_name = {links.name_of(contents.knowledge[name].file): f"#{name}" for name in notes}
     by_name = {links.fold(note.title): f"#{name}" for name, note in notes.items()} | by_name
     nodes = [
@@ -39,11 +38,7 @@ def graph(contents: Contents) -> Iterator[str]:
         | {"html": html.render(n.content, lambda target: by_name.get(target.rpartition("/")[2]))}
         for n in notes.values()
     ]
-    edges = [
-        {"from": one, "relation": name, "to": other}
-        for one, name, other in contents.edges
-        if {one, other} <= notes.keys()
-    ]
+    edges = [{"from": one, "relation": name, "to": other} for one, name, other in contents.edges]
     data = json.dumps({"nodes": nodes, "edges": edges}).replace("<", "\\u003c")
     modules = (bundled(f"web/{name}.js").read_text(encoding="utf-8") for name in ("dom", "layout", "graph"))
     script = re.sub(r"(?m)^import .*\n", "", "".join(modules)) + _START

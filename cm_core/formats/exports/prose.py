@@ -38,9 +38,9 @@ def _document(contents: Contents) -> Iterator[str]:
 
 
 def chunks(contents: Contents) -> Iterator[str]:
-    """Each stands on its own, with its date and its note's title. They are made for a model, so none is private."""
+    """Each stands on its own, with its date and its note's title."""
     for note in (page.note for page in contents.knowledge.values()):
-        if note.private or note.id not in contents.current:
+        if note.id not in contents.current:
             continue
         status, title = contents.status(note), plain.of(_line(note.title))
         text = plain.of("\n".join(plain.properties(note.properties)) + "\n\n" + note.content)

@@ -5,25 +5,22 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import (
-    Forgotten,
-)
+from cm_core.model import Copy, Forgotten
 
 
 def show(result: Forgotten) -> None:
-    places = "from the files, their history, the index and the logs"
-    output.line(
-        "Erased" if result.erased else "This would erase", output.note_id(result.id), places + ":" * bool(result.paths)
-    )
+    places = "from the files, their history, the index and the logs" + ":" * bool(result.paths)
+    title = f'"{result.title}"' * bool(result.title)
+    output.line("Erased" if result.erased else "This would erase", output.note_id(result.id), title, places)
     for path in result.paths:
         output.line(" ", path)
+    going = [each for each in result.copies if each not in result.kept]
     with_copies = click.get_current_context().params["copies"]
-    copies = "Also these copies:" if with_copies else "These copies stay, unless you add --copies:"
-    for heading, found in ((copies, result.copies), ("These hold its title or a sentence, and stay:", result.mentions)):
-        if found:
-            output.line(output.styled(heading, fg="yellow"))
-        for each in found:
-            output.line(" ", output.note_id(each.id or ""), output.dim(each.kind), each.path)
+    leaving_out = "" if result.erased else " (--keep ID leaves one out)"
+    _list(f"With it, as its other files{leaving_out}:", result.included)
+    _list(f"Also these copies{leaving_out}:", going)
+    _list("These copies stay:" if with_copies else "These copies stay, unless you add --copies:", result.kept)
+    _list("These quote or name it, and stay:", result.mentions)
     output.line(output.styled("Out of reach:", fg="yellow"))
     for text in result.remaining:
         output.line(" ", text)
@@ -31,10 +28,20 @@ def show(result: Forgotten) -> None:
         output.line("Nothing was erased. This cannot be undone; to go ahead, add --yes.")
 
 
+def _list(heading: str, found: list[Copy]) -> None:
+    if found:
+        output.line(output.styled(heading, fg="yellow"))
+    for each in found:
+        output.line(" ", output.note_id(each.id or ""), each.title, output.dim(f"({each.kind}) {each.path}"))
+        if each.passage:
+            output.line("    >", each.passage)
+
+
 @verb(show)
 @click.argument("id")
 @click.option("--yes", is_flag=True, help="Really erase it.")
 @click.option("--copies", is_flag=True, help="Also erase the listed notes, messages, backups and so on that repeat it.")
+@click.option("--keep", metavar="ID", multiple=True, help="Leave out this copy, by its id or path. Can be repeated.")
 def forget(memory: Memory, id: str, **options: Any) -> Forgotten:
     """Erase a note, a message or a conversation for good.
 
@@ -43,6 +50,6 @@ def forget(memory: Memory, id: str, **options: Any) -> Forgotten:
     \b
     Examples:
       cm forget per-7k3m9q
-      cm forget per-7k3m9q --yes --copies
+      cm forget per-7k3m9q --yes --copies --keep note-4hd2xa
     """
     return memory.forget(id, **options)

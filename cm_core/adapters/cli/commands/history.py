@@ -17,7 +17,9 @@ def show(result: History) -> None:
         output.line("Nothing has happened yet.")
     for change in result.changes:
         output.line(
-            output.styled(change.commit[:10], fg="yellow"), output.dim(f"{change.at} {change.author}:"), change.summary
+            output.styled(change.commit[:10], fg="yellow"),
+            output.dim(f"{output.local_time(change.at)} {change.author}:"),
+            change.summary,
         )
         for text in (change.diff or "").splitlines():
             output.line("   ", output.styled(text, fg=_COLOURS.get(text[:1])))

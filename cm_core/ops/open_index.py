@@ -15,20 +15,22 @@ from cm_core.index.vectors import Vectors
 from cm_core.indexer.indexer import Indexer
 from cm_core.model import Report
 from cm_core.ops import waiting
+from cm_core.ops.caller import Caller
+from cm_core.ops.reader import reading
 from cm_core.providers.embedder import Embedder
-from cm_core.query import Query
+from cm_core.query import Filter, Query
 from cm_core.retrieval.corpus import Shelved
 from cm_core.retrieval.scoring import Meaning
 from cm_core.retrieval.search import Scope
-from cm_core.store import catalog as catalogs
 from cm_core.store.workspace import Workspace
+from cm_core.vocab import GLOBAL
 
 # A caller with all the time in the world still should not wait longer than this for vectors.
 _VECTOR_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Reading:
+class OpenIndex:
     scopes: list[Scope]
     embedder: Embedder | None
     warnings: list[str]
@@ -39,7 +41,7 @@ class Reading:
         if not vectors.keys() >= set(self.shelves):
             return None
         pairs = zip(self.shelves, self.scopes, strict=True)
-        return [(Shelved(vectors[shelf], has_messages=c.has_messages), catalog) for shelf, (c, catalog) in pairs]
+        return [(Shelved(vectors[shelf], has_messages=c.has_messages), reader) for shelf, (c, reader) in pairs]
 
     def meaning(self, query: Query, pool: Executor) -> Meaning | None:
         if self.embedder is None:
@@ -52,10 +54,16 @@ class Reading:
         return Meaning(pending, self.embedder.similarity)
 
 
+def caller_for(indexer: Indexer, wanted: Filter) -> Caller:
+    """Stands in for the client that has sent this filter."""
+    caller = Caller.of_task(indexer.home, GLOBAL, "daemon")
+    return caller if wanted.private else caller.as_agent()
+
+
 @contextmanager
 def opened(
-    indexer: Indexer, notes: list[str], messages: list[str], deadline: float, report: Report
-) -> Iterator[Reading]:
+    indexer: Indexer, notes: list[str], messages: list[str], wanted: Filter, deadline: float, report: Report
+) -> Iterator[OpenIndex]:
     """The notes and the messages of these workspaces. After the deadline it takes what is ready, and says so."""
     mirrors = [indexer.mirror(name) for name in notes] + [m for name in messages for m in indexer.both(name)[1:]]
     indexer.recover()
@@ -81,10 +89,11 @@ def opened(
             )
     with ExitStack() as held:
         workspaces = {backlog.workspace.name: backlog.workspace for backlog in backlogs}
-        catalog_of = {name: held.enter_context(catalogs.opened(each)) for name, each in workspaces.items()}
+        caller = caller_for(indexer, wanted)
+        readers = {name: held.enter_context(reading(caller, each)) for name, each in workspaces.items()}
         for backlog in backlogs:
             held.enter_context(backlog.shelf.lock)
         scopes: list[Scope] = [
-            (Shelved(b.vectors, has_messages=b.has_messages), catalog_of[b.workspace.name]) for b in backlogs
+            (Shelved(b.vectors, has_messages=b.has_messages), readers[b.workspace.name]) for b in backlogs
         ]
-        yield Reading(scopes, embedder, warnings, {backlog.shelf: backlog.workspace for backlog in backlogs})
+        yield OpenIndex(scopes, embedder, warnings, {backlog.shelf: backlog.workspace for backlog in backlogs})
