@@ -105,6 +105,36 @@ def test_supersede_delete_restore_and_forget(page):
         memory.get(new.id)
 
 
+def test_forget_shows_titles_and_passages_and_erases_what_is_ticked(page, visit, live):
+    text = "The quokka of Zanzibar eats marmalade."
+    note = live.add(text)
+    _, second = (live.add(f"As {name} said: {text}", title=f"From {name}") for name in ("Ada", "Bo"))
+    diary = live.add("We walked along the coast all day. " * 20 + text, title="Diary")
+    visit(f"/note/{note.id}")
+    press(page, "Forget…")
+    expect(page.locator("dialog .place")).to_have_count(3)
+    expect(page.locator("dialog .place").filter(has_text="Diary")).to_contain_text(text)
+    page.get_by_label("From Ada").check()
+    press(page, "Erase")
+    expect(page.get_by_role("status")).to_contain_text("Erased")
+    assert {hit.id for hit in live.recent()} == {second.id, diary.id}
+
+
+def test_a_private_notes_successor_is_private_and_deleting_it_offers_to_revive_the_first(page, visit, live):
+    old = live.add("We use Redis.", private=True)
+    visit(f"/note/{old.id}")
+    press(page, "Supersede")
+    page.get_by_label("Text").fill("We use Valkey.")
+    press(page, "Save")
+    expect(page.locator("h1")).to_contain_text("We use Valkey")
+    assert live.get(live.get(old.id).superseded_by[0].id).private
+    press(page, "Delete")
+    expect(page.locator("p.warning")).to_contain_text("stays superseded")
+    press(page, "It is true again")
+    expect(page.locator("h1")).to_contain_text("We use Redis")
+    assert (live.get(old.id).status, live.get(old.id).valid_until) == ("active", None)
+
+
 def test_a_note_cannot_run_or_load_anything_and_its_links_and_sources_unfold(page, visit, live):
     with socket.create_server(("127.0.0.1", 0)) as outside:
         address = f"http://127.0.0.1:{outside.getsockname()[1]}/x.png"

@@ -6,6 +6,7 @@ export const notePath = (id) => `/note/${encodeURIComponent(id)}`;
 export const conversationPath = (name) => `/conversations/${encodeURIComponent(name)}`;
 export const noteLink = (note) => h("a", { href: notePath(note.id) }, note.title || note.id);
 export const when = (at) => new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const dayOf = (at) => new Date(at).toLocaleDateString("sv"); // Swedish writes days as 2026-03-02.
 export const facts = (...parts) => h("p.facts", parts.flat().filter((part) => part).map((part) => h("span", part)));
 export const mark = (status) => status !== "active" && h("span.mark", status.replace("_", " "));
 export const warnings = (texts) => texts.map((text) => h("p.warning", text));

@@ -4,7 +4,11 @@ import {
   acting, conversationPath, facts, folded, go, mark, noteLink, notePath, paged, quotation, rendered, section, toast,
   warnings,
 } from "../parts.js";
-import { editor, forgetting, history } from "./note_changes.js";
+import { forgetting } from "./forgetting.js";
+import { editor, history } from "./note_changes.js";
+
+// For each note that was deleted here, the notes that it had superseded.
+const predecessors = new Map();
 
 export async function show(id) {
   let view;
@@ -23,6 +27,7 @@ function note(view) {
   const edit = (isSuccessor) => () => fill(page, editor(note, isSuccessor)).querySelector("textarea").focus();
   const remove = acting(async () => {
     await post("notes/delete", { id: note.id });
+    predecessors.set(note.id, note.superseded_by.length ? [] : note.relations.filter((each) => each.relation === "supersedes"));
     go(notePath(note.id));
   });
   const isDerived = note.derived || "enriched_by" in note.properties && note.type === "entity";
@@ -35,6 +40,7 @@ function note(view) {
     facts(note.type, note.date, note.valid_until && `until ${note.valid_until}`, note.relevance !== "medium" && note.relevance,
       note.tags.map((tag) => h("a.quiet", { href: `/?tag=${encodeURIComponent(tag)}` }, `#${tag}`)), h("code", note.id)),
     note.superseded_by.map((each) => h("p.warning", "Superseded by ", noteLink(each), ".")),
+    note.status === "superseded" && !note.superseded_by.length && h("p.warning", "The note that superseded this one is gone. ", reviving(note)),
     note.needs_regrounding && warnings([`This needs a new version, because ${note.needs_regrounding}.`]),
     properties.length && h("dl", properties.map(([name, html]) => [h("dt", name), rendered("dd", html)])),
     isDerived ? h("div.derived", h("p.label", `Derived, as of ${note.as_of ?? note.date}. Not an original.`), body) : body,
@@ -68,7 +74,16 @@ async function gone(id, error) {
   });
   if (!past) return [h("h1", "Not found"), warnings([error.message])];
   return [h("h1", "This note is deleted"), h("p", "The history still has it, with its relations."),
+    (predecessors.get(id) ?? []).map((older) => h("p.warning", "It superseded ", noteLink(older), ", which stays superseded. ", reviving(older))),
     h("div.row.actions", h("button.primary", { onclick: restore }, "Restore"), forgetting(id)), section("History", past)];
+}
+
+function reviving(note) {
+  const onclick = acting(async () => {
+    await post("notes/update", { id: note.id, status: "active", valid_until: "" });
+    go(notePath(note.id));
+  });
+  return h("button.link", { onclick }, "It is true again");
 }
 
 const links = (notes) => h("ul.plain", paged(notes, (each) => h("li", noteLink(each)), 30));

@@ -1,4 +1,4 @@
-// Editing, superseding, the history and forgetting, for the page of a note.
+// Editing, superseding and the history, for the page of a note.
 
 import { get, post, setting } from "../api.js";
 import { choice, fill, h } from "../dom.js";
@@ -72,27 +72,4 @@ export async function history(id) {
       facts(when(change.at), change.author, isVersion && h("button.link", { onclick: restore }, "Restore this version")),
       lines.length && h("pre.diff", lines.slice(0, 400).map((line) => h({ "+": "ins", "-": "del" }[line[0]] ?? "span", line))));
   });
-}
-
-export function forgetting(id) {
-  const onclick = acting(async () => {
-    const plan = await post("notes/forget", { id });
-    const copies = h("input", { type: "checkbox" });
-    const erase = acting(async () => {
-      const done = await post("notes/forget", { id, yes: true, copies: copies.checked });
-      dialog.close();
-      toast(["Erased.", ...done.warnings].join(" "));
-      go("/");
-    });
-    const list = (texts) => h("ul", texts.map((text) => h("li", text)));
-    const dialog = h("dialog.card", { onclose: () => dialog.remove() },
-      h("h2", "Erase this for good?"), h("p", "It goes from the files, their history and the index. This cannot be undone."),
-      plan.copies.length && [h("label.tick", copies, "Also erase what repeats it:"), list(plan.copies.map((each) => each.id ?? each.path))],
-      h("p.quiet", "Out of reach:"), list(plan.remaining),
-      h("div.row.actions", h("button", { onclick: () => dialog.close(), autofocus: true }, "Keep it"),
-        h("button.danger", { onclick: erase }, "Erase")));
-    document.body.append(dialog);
-    dialog.showModal();
-  });
-  return h("button.danger", { onclick }, "Forget…");
 }

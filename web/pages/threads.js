@@ -1,6 +1,6 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { conversationPath, empty, facts, mark, notePath, section } from "../parts.js";
+import { conversationPath, dayOf, empty, facts, mark, notePath, section } from "../parts.js";
 
 export async function show() {
   const [{ threads }, candidates, spaces] = await Promise.all([
@@ -14,7 +14,7 @@ export async function show() {
 }
 
 function card(thread) {
-  const isDue = thread.resurface && thread.resurface <= new Date().toISOString() && thread.state !== "closed";
+  const isDue = thread.resurface && thread.resurface <= dayOf(Date.now()) && thread.state !== "closed";
   return h("li.hit", h("a.title", { href: notePath(thread.id) }, thread.title), isDue && mark("due"),
     facts(thread.state, thread.resurface && `resurfaces on ${thread.resurface}`,
       thread.conversations.slice(0, 5).map((name) => h("a.quiet", { href: conversationPath(name) }, name))),
