@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import settings
+from machines import two_machines
 from support import temporary_place
 
 from cm_core import Memory
@@ -41,3 +42,9 @@ def live(place, running, monkeypatch):
     started = memory.start_daemon()
     assert (started.postgres, started.embedder) == ("ready", "ready")
     return memory
+
+
+@pytest.fixture
+def machines(place, monkeypatch):
+    with two_machines(place, monkeypatch) as pair:
+        yield pair

@@ -1,8 +1,9 @@
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
-from support import KEY, contents, data, eventually, folder_of, git, ids, titles, write
+from support import KEY, contents, data, eventually, folder_of, git, ids, run, titles, write
 
 from cm_core import Memory, StoreError
 
@@ -161,3 +162,11 @@ def test_a_note_that_git_ignores_is_read_and_not_committed(memory):
     write(folder / "diary/Monday.md", "Text")
     assert memory.init().nodes == 1
     assert "Monday" not in git(folder, "ls-tree", "-r", "HEAD")
+
+
+def test_a_note_whose_successor_was_deleted_by_hand_is_named_and_can_be_revived(memory):
+    old = memory.add("We use Redis.")
+    Path(memory.add("We use Valkey.", supersedes=old.id).path).unlink()
+    (problem,) = (each for each in memory.status().problems if each.path == old.path)
+    assert run(*shlex.split(problem.message.partition(": cm ")[2]), "-w", "project").returncode == 0
+    assert ids(memory.recent()) == [old.id] and memory.get(old.id).status == "active"

@@ -1,0 +1,77 @@
+"""The copies that Dropbox, iCloud, Syncthing and Obsidian Sync make of a file that changed in two places."""
+
+import json
+import shutil
+
+import pytest
+from support import folder_of, ids, write
+
+from cm_core import Memory
+
+PLAN = "The walnut plan is for small teams, is billed each month, and costs {} euros.\n"
+NAMES = [
+    "Plan (Ada's conflicted copy 2026-03-01).md",
+    "Plan (In Konflikt stehende Kopie von Ada 2026-03-01).md",
+    "Plan 2.md",
+    "Plan.sync-conflict-20260301-101500-ABCDEFG.md",
+    "Plan (Conflicted copy Laptop 202603011015).md",
+]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_is_marked_named_by_status_and_as_private_as_its_original(memory, name):
+    original = write(folder_of(memory) / "Plan.md", PLAN.format(29))
+    copy = write(original.with_name(name), PLAN.format(24))
+    assert {hit.path: hit.status for hit in memory.recent(all=True)}[str(copy)] == "conflict_copy"
+    assert [problem.path for problem in memory.status().problems] == [str(copy)]
+    write(original, "---\nprivate: true\n---\n" + PLAN.format(29))
+    assert Memory("project", agent=True).recent(all=True).hits == []
+
+
+def test_a_numbered_note_with_a_text_of_its_own_is_none(memory):
+    write(folder_of(memory) / "Chapter.md", PLAN.format(29))
+    write(folder_of(memory) / "Chapter 2.md", "In which the quokka sets out for Zanzibar.\n")
+    assert [hit.status for hit in memory.recent()] == ["active", "active"]
+
+
+def test_it_ranks_below_its_original_and_is_never_injected(live):
+    folder = folder_of(live)
+    write(folder / ".obsidian/app.json", json.dumps({"userIgnoreFilters": ["Drafts/"]}))
+    original = write(folder / "Plan.md", PLAN.format(29))
+    write(folder / "Drafts/Plan.md", PLAN.format(19))
+    write(folder / NAMES[3], PLAN.format(24))
+    live.index()
+    hits = live.search("walnut plan")
+    assert hits[0].path == str(original)
+    assert all(hit.status == "conflict_copy" for hit in hits if "24" in hit.snippet)
+    injected = live.context("What does the walnut plan cost?").text
+    assert "29 euros" in injected and "24 euros" not in injected and "19 euros" not in injected
+
+
+def test_the_copy_of_a_note_with_an_id_never_takes_that_id(memory):
+    note = memory.add(PLAN.format(29))
+    copy = shutil.copy(note.path, note.path.replace(".md", ".sync-conflict-20260301-101500-ABCDEFG.md"))
+    assert memory.get(note.id).path == note.path
+    (other,) = (hit for hit in memory.recent(all=True) if hit.path == copy)
+    memory.merge(note.id, other.id)
+    assert ids(memory.recent(all=True)) == [note.id] and memory.status().problems == []
+
+
+def test_it_survives_an_export_and_an_import(memory, place):
+    write(folder_of(memory) / "Plan.md", PLAN.format(29))
+    write(folder_of(memory) / NAMES[0], PLAN.format(24))
+    again = Memory("again")
+    assert again.import_(memory.export(format="json", output=place.folder / "all.json").path).skipped == []
+    assert len(again.recent(all=True)) == 2 and len(again.recent()) == len(memory.recent())
+
+
+@pytest.mark.parametrize(
+    "name", ["main (Ada's conflicted copy 2026-03-01)", "main 2", "main.sync-conflict-20260301-101500-ABCDEFG"]
+)
+def test_one_among_gits_refs_breaks_nothing(memory, name):
+    note, gone = memory.add("Text"), memory.add("The quokka sleeps under the stairs.")
+    heads = folder_of(memory) / ".git/refs/heads"
+    stray = write(heads / name, (heads / "main").read_text())
+    assert Memory("again").restore_backup(memory.backup().path).nodes == 2
+    assert [problem.path for problem in memory.status().problems] == [str(stray)]
+    assert memory.forget(gone.id, yes=True).erased and memory.history(note.id).changes

@@ -1,0 +1,47 @@
+"""Days are the user's, and a note keeps the day on which it began."""
+
+import json
+import os
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from support import cm, run, write
+
+# At any moment, one of the two is on another day than UTC.
+ZONES = {"<+14>-14": 14, "<-12>12": -12}
+
+
+@pytest.mark.parametrize("zone", ZONES)
+def test_what_is_saved_now_is_of_today(zone):
+    def today():
+        return f"{datetime.now(UTC) + timedelta(hours=ZONES[zone]):%F}"
+
+    before, away = today(), {"TZ": zone}
+    note = cm("get", cm("add", "Text", env=away)["id"], env=away)
+    cm("log", "Said just now", "--conversation", "chat", env=away)
+    assert before <= note["date"] <= today()
+    for verb, found in (("recent", "hits"), ("log", "messages")):
+        assert len(cm(verb, "--since", before, "--until", today(), env=away)[found]) == 1
+
+
+def test_a_message_is_of_the_day_on_which_the_user_said_it(place):
+    said = {"conversation": "k", "id": "1", "speaker": "Ada", "at": "2026-03-02T19:30:00-08:00", "text": "It cracked."}
+    cm("import", write(place.folder / "m.jsonl", json.dumps(said)))
+    for zone, day, time in (("America/Los_Angeles", "2026-03-02", "19:30"), ("Europe/Berlin", "2026-03-03", "04:30")):
+        days = ("--since", day, "--until", day)
+        assert f"said on {day} at {time}" in run("log", *days, env={"TZ": zone}).stdout
+        hits = cm("search", "cracked", "--kind", "message", *days, env={"TZ": zone})["hits"]
+        assert [hit["date"] for hit in hits] == [day]
+
+
+@pytest.mark.parametrize("is_by_hand", [False, True])
+def test_a_note_with_no_date_keeps_its_day_when_it_is_edited(memory, place, is_by_hand):
+    file = write(place.folder / "vault/Old.md", "Written long ago\n")
+    os.utime(file, (moment := datetime(2020, 5, 17, 12).timestamp(), moment))
+    memory.init(path=file.parent)
+    (note,) = memory.recent()
+    if is_by_hand:
+        write(file, "Written long ago, and mended today\n")
+    else:
+        memory.update(note.id, append="Mended today")
+    assert memory.get(note.id).date == memory.recent()[0].date == "2020-05-17"
