@@ -1,0 +1,114 @@
+"""Search and add beside an earlier commit, taking turns in one run: python -m bench.release [COMMIT]"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from statistics import median
+
+ROOT = Path(__file__).parent.parent
+_SUBJECTS = ("deploys", "invoices", "sessions", "backups", "alerts", "payments", "reports", "builds", "logins", "mails")
+# Each line on standard input is a statement. The reply is the time that it took.
+_WORKER = """
+import sys, time
+from cm_core import Memory
+person, agent = Memory("bench"), Memory("bench", agent=True)
+for line in sys.stdin:
+    began = time.perf_counter()
+    exec(line)
+    print(time.perf_counter() - began, flush=True)
+"""
+
+
+class Version:
+    """One copy of the product, with a home and a warm process of its own."""
+
+    def __init__(self, code: Path, folder: Path) -> None:
+        places = {"PYTHONPATH": code, "CM_HOME": folder / "home", "CM_STATE": folder / "state"}
+        self._variables = os.environ | {name: str(place) for name, place in places.items()}
+        self._variables.pop("CM_DATABASE_URL", None)
+        command = [sys.executable, "-P", "-c", _WORKER]
+        self.worker = subprocess.Popen(
+            command, env=self._variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1
+        )
+
+    def call(self, statement: str) -> float:
+        assert self.worker.stdin and self.worker.stdout
+        self.worker.stdin.write(statement + "\n")
+        return float(self.worker.stdout.readline())
+
+    def run(self, *arguments: str) -> float:
+        command = [sys.executable, "-P", "-m", "cm_core", *arguments, "-w", "bench"]
+        began = time.perf_counter()
+        subprocess.run(command, env=self._variables, check=True, capture_output=True)
+        return time.perf_counter() - began
+
+
+@contextmanager
+def started(code: Path, notes: int) -> Iterator[Version]:
+    with tempfile.TemporaryDirectory(prefix="cm-bench-") as folder:
+        # For root, Postgres runs under another account, which has to get in.
+        Path(folder).chmod(0o711)
+        version = Version(code, Path(folder))
+        try:
+            for number in range(notes):
+                version.call(f"person.add({json.dumps(sentence(number))})")
+            version.call("person.index()")
+            yield version
+        finally:
+            version.run("daemon", "stop")
+            version.worker.communicate()
+
+
+def sentence(number: int) -> str:
+    first, second = _SUBJECTS[number % 10], _SUBJECTS[number // 7 % 10]
+    return f"The {first} of team {number // 10} wait for the {second} on port {number}."
+
+
+def compare(versions: list[Version], notes: int, turns: int) -> None:
+    times: dict[str, list[list[float]]] = defaultdict(lambda: [[] for _ in versions])
+
+    def take_turns(name: str, turn: int, *arguments: str) -> None:
+        for side in (0, 1) if turn % 2 else (1, 0):
+            version = versions[side]
+            times[name][side].append(version.run(*arguments) if len(arguments) > 1 else version.call(*arguments))
+
+    for turn in range(turns):
+        question = f"what do the {_SUBJECTS[turn % 10]} of team {turn} wait for"
+        take_turns("A search as a person, warm", turn, f"person.search({question!r})")
+        take_turns("A search as an agent, warm", turn, f"agent.search({question + ' now'!r})")
+        take_turns("`cm search` as a new process", turn, "search", f"{question} today")
+    for turn in range(turns):
+        take_turns("An add, warm", turn, f"person.add({sentence(notes + 2 * turn)!r})")
+        take_turns("`cm add` as a new process", turn, "add", sentence(notes + 2 * turn + 1))
+    for name, sides in times.items():
+        earlier, now = (1000 * median(side) for side in sides)
+        print(f"| {name} | {earlier:.1f} | {now:.1f} | {now / earlier:.2f} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("commit", nargs="?", default="c01a1a6")
+    parser.add_argument("--notes", type=int, default=300)
+    parser.add_argument("--turns", type=int, default=60)
+    arguments = parser.parse_args()
+    with ExitStack() as stack:
+        earlier = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cm-bench-")))
+        packed = subprocess.run(["git", "archive", arguments.commit], cwd=ROOT, check=True, capture_output=True)
+        subprocess.run(["tar", "-x"], input=packed.stdout, cwd=earlier, check=True)
+        versions = [stack.enter_context(started(code, arguments.notes)) for code in (earlier, ROOT)]
+        # Neighbours and topics are worked out now.
+        time.sleep(10)
+        print(f"| Median, ms | {arguments.commit} | Now | Ratio |")
+        compare(versions, arguments.notes, arguments.turns)
+
+
+if __name__ == "__main__":
+    main()
