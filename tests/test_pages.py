@@ -110,7 +110,7 @@ def test_forget_shows_titles_and_passages_and_erases_what_is_ticked(page, visit,
     note = live.add(text)
     _, second = (live.add(f"As {name} said: {text}", title=f"From {name}") for name in ("Ada", "Bo"))
     diary = live.add("We walked along the coast all day. " * 20 + text, title="Diary")
-    visit(f"/note/{note.id}")
+    visit(f"note/{note.id}")
     press(page, "Forget…")
     expect(page.locator("dialog .place")).to_have_count(3)
     expect(page.locator("dialog .place").filter(has_text="Diary")).to_contain_text(text)
@@ -122,7 +122,7 @@ def test_forget_shows_titles_and_passages_and_erases_what_is_ticked(page, visit,
 
 def test_a_private_notes_successor_is_private_and_deleting_it_offers_to_revive_the_first(page, visit, live):
     old = live.add("We use Redis.", private=True)
-    visit(f"/note/{old.id}")
+    visit(f"note/{old.id}")
     press(page, "Supersede")
     page.get_by_label("Text").fill("We use Valkey.")
     press(page, "Save")
