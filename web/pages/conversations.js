@@ -1,7 +1,7 @@
 import { get } from "../api.js";
 import { counted, fill, h } from "../dom.js";
 import { conversationPath, empty, facts, paged, quotation, when } from "../parts.js";
-import { forgetting } from "./note_changes.js";
+import { forgetting } from "./forgetting.js";
 
 export async function show(name) {
   return name ? one(name) : all();

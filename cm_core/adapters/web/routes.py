@@ -120,10 +120,11 @@ def update(
     relevance: str | None = None,
     private: bool | None = None,
     if_revision: str | None = None,
+    valid_until: str | None = None,
 ) -> model.Updated:
     """As cm update. A stale if_revision gives 409."""
     more: dict[str, Any] = {"status": status, "relevance": relevance, "private": private, "if_revision": if_revision}
-    return memory.update(id, content=content, title=title, type=type, tags=tags, **more)
+    return memory.update(id, content=content, title=title, type=type, tags=tags, valid_until=valid_until, **more)
 
 
 @_route("POST", "notes/delete")
