@@ -130,12 +130,44 @@ def test_a_machine_that_cannot_tell_keeps_the_file_and_says_so(machines):
     assert a.notes() == b.notes() == {"Plain.md": WOMBAT}
 
 
+def test_a_later_note_with_the_same_typed_id_is_another(machines):
+    a, b = machines
+    a.write("First.md", f"---\nid: intro\n---\n{QUOKKA}")
+    level(a, b)
+    b.move("First.md", "Moved.md", adding="More\n")
+    a.memory.forget("intro", yes=True)
+    a.write("Second.md", f"---\nid: intro\n---\n{WOMBAT}")
+    level(a, b, yes=True)
+    b.memory.forget(b.memory.add("Something else").id, yes=True)
+    level(b, a, yes=True)
+    assert list(b.notes()) == ["Second.md"] and a.memory.get("intro").content == WOMBAT.strip()
+
+
+def test_an_entity_of_the_same_name_that_the_preview_never_showed_stays(machines):
+    a, b = machines
+    a.memory.forget(a.memory.entity("Alex", label="Person", content=QUOKKA).id, yes=True)
+    other = b.memory.entity("Alex", label="Person", content=WOMBAT)
+    assert "was kept" in " ".join(level(a, b, yes=True))
+    assert "wombat" in a.memory.get(other.id).content
+
+
+def test_a_rename_with_an_edit_elsewhere_is_kept_and_named(machines):
+    a, b = machines
+    a.write("Plain.md", QUOKKA)
+    level(a, b)
+    b.move("Plain.md", "Other.md", adding=WOMBAT)
+    a.memory.forget(a.id_of("Plain.md"), yes=True)
+    a.sync(yes=True)
+    assert "Other.md was kept" in " ".join(b.sync().warnings)
+
+
 def test_an_edited_copy_of_a_file_outlives_the_original(machines):
     a, b = machines
     note = a.memory.add(QUOKKA)
     shutil.copy(note.path, a.folder / "Copy.md")
     a.write("Copy.md", a.read("Copy.md").replace(QUOKKA, WOMBAT).replace("quokka", "wombat"))
     level(a, b)
+    assert "Copy.md has the same id" in a.memory.forget(note.id).warnings[0]
     assert str(a.folder / "Copy.md") not in a.memory.forget(note.id, yes=True).paths
     level(a, b, yes=True)
     assert list(b.notes()) == ["Copy.md"] and note.id not in b.read("Copy.md")

@@ -75,6 +75,15 @@ def forget(
     else:
         warnings = list(filter(None, [erasing.obstacle(order.verdicts)]))
         previews.remember(workspace, id, [*target.marks, *(each.id or each.path for each in included + listed)])
+    warnings += (
+        f"{workspace.locate(path)} has the same id in it. It stays, as a note of its own, without that line."
+        for each in order.verdicts
+        for path in each.files(set(each.renamed))
+    )
+    if target.traces is None:
+        warnings.append(
+            "It was forgotten before, so only backups can still be found. Forget other copies by their ids."
+        )
     if target.message_tombstones and "#" not in id:
         warnings.append("Nothing more of this conversation will be stored, even if it goes on.")
     warnings += (f"{each.path} stays, because it was not in the preview." for each in unseen if each in kept)

@@ -131,7 +131,7 @@ class NotesPull(_Pull):
         elif verdicts[0].changed:
             is_tainted = bool(rewrite.without(verdicts[0], [self.remote.ref]))
         if arrived or is_tainted:
-            self.warnings += (warning for each in verdicts for warning in _doubts(each))
+            self.warnings += (warning for each in verdicts for warning in _doubts(each, arrived))
         return is_tainted
 
     def _is_among_our_commits(self, found: Verdict) -> bool:
@@ -237,9 +237,9 @@ class DialoguePull(_Pull):
 Pull = NotesPull | DialoguePull
 
 
-def _doubts(found: Verdict) -> Iterator[str]:
-    kept = {version.path for version in found.doubtful if not version.later and not version.removed_in}
-    for path in sorted(kept):
+def _doubts(found: Verdict, arrived: set[str]) -> Iterator[str]:
+    namesakes = {version for version in found.namesakes if version.claims.id in arrived}
+    for path in sorted({version.path for version in found.doubtful | namesakes if version.is_last}):
         yield (
             f"{found.past.repository.prefix}{path} was kept, though it may have text of a forgotten note. "
             "Look at it, and forget it too if it has."

@@ -9,7 +9,7 @@ from cm_core.errors import Conflict, Unavailable
 from cm_core.store import commits, files, hand_edits, leftovers, lineage, linking, notefile, rewrite, verdict
 from cm_core.store.change import Change, changing
 from cm_core.store.verdict import Verdict
-from cm_core.store.versions import is_unique
+from cm_core.store.versions import is_random, is_unique
 from cm_core.store.workspace import TOMBSTONES, Workspace
 
 
@@ -43,7 +43,7 @@ def erase(
     erased = Erased()
     with changing(workspace, client) as change:
         erased.ids = _remove_files(change, verdicts, more_files)
-        _part_from_kept_files(change, names)
+        _part_from_kept_files(change, names, verdicts)
         for name in names:
             change.write(TOMBSTONES + name, b"", change.read(TOMBSTONES + name))
         change.message = message
@@ -109,12 +109,12 @@ def _remove_files(change: Change, verdicts: list[Verdict], more_files: Collectio
     return sorted(parents)
 
 
-def _part_from_kept_files(change: Change, names: set[str]) -> None:
-    """A copy that stays must not take over the forgotten id."""
-    for note_id in filter(is_unique, sorted(names)):
-        for entry in change.catalog.claiming(note_id):
-            if file := change.at(entry.path):
-                change.put(entry.path, notefile.edit(file, {"id": None}), file)
+def _part_from_kept_files(change: Change, names: set[str], verdicts: list[Verdict]) -> None:
+    """A copy that stays must not take over the forgotten id. Git may not have it yet."""
+    copies = {path for each in verdicts for path in each.files(set(each.renamed))}
+    copies.update(entry.path for note_id in filter(is_random, names) for entry in change.catalog.claiming(note_id))
+    for file in filter(None, map(change.at, sorted(copies))):
+        change.put(file.path, notefile.edit(file, {"id": None}), file)
 
 
 def _rewrite(workspace: Workspace, names: set[str], shown: list[Verdict], remote_ref: str, erased: Erased) -> None:

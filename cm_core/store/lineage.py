@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cm_core.store import git, leftovers, scan, tombstones
 from cm_core.store.git_log import Edit, Logged
 from cm_core.store.past import Past
-from cm_core.store.versions import Step, Version, ancestors, descendants, is_unique
+from cm_core.store.versions import Step, Version, ancestors, descendants, is_random, is_unique
 from cm_core.store.workspace import Workspace
 from cm_core.text import wording
 
@@ -100,8 +100,8 @@ def find(past: Past, note_id: str, path: str | None = None) -> Lineage | None:
     if path is None:
         candidates = carriers or _once_called(past, note_id)
         if past.workspace.has_forgotten(note_id):
-            # Another machine's note can have had the same id, if that was made from a path.
-            candidates = tombstones.unknown_to(past, note_id, [] if is_unique(note_id) else candidates)
+            # Another machine's note can have had the same id, unless that is a random one.
+            candidates = tombstones.unknown_to(past, note_id, [] if is_random(note_id) else candidates)
     else:
         prefix = past.repository.prefix
         current = past.at(path.removeprefix(prefix)) if git.prefix_of(path) == prefix else None

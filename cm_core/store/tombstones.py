@@ -1,6 +1,6 @@
 """The empty files in `forgotten/`, which tell every machine what to erase.
 
-<id>                 The note is forgotten. If the id is unique, so is every version that carries it.
+<id>                 The note is forgotten. If the id is a random one, so is every version that carries it.
 <id>.<key>           So is this version, and what has come of it on a machine that had not heard yet.
 <id>.<key>.only      So is this version, but another note may go on from it.
 <id>.private         It was private, and so is what rests on it.
@@ -55,13 +55,13 @@ class Tombstones:
 
 
 def for_note(note_id: str, lineages: Iterable["Lineage"], *, is_private: bool) -> set[str]:
-    """Versions that carry a unique id need no name of their own. One has it anyway, to tell this from release 0.1."""
+    """Versions that carry a random id need no name of their own. One has it anyway, to tell this from release 0.1."""
     names: set[str] = set()
     for found in lineages:
         shared = found.shared
         names.update(f"{note_id}.{version.key}.{_ONLY}" for version in shared)
         own = sorted(found.versions - shared, key=lambda version: version.order)
-        named = own[:1] + [version for version in own if not version.has_unique_id(note_id)]
+        named = own[:1] + [version for version in own if not version.has_random_id(note_id)]
         names.update(f"{note_id}.{key}" for version in named for key in found.past.keys(version))
     plain = {note_id, note_id + vocab.WAS_PRIVATE} if is_private else {note_id}
     return plain | (names or {f"{note_id}.none.{_ONLY}"})

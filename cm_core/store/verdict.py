@@ -8,6 +8,8 @@ from cm_core.store import scan, tombstones
 from cm_core.store.past import Past
 from cm_core.store.tombstones import Horizon, Tombstones
 from cm_core.store.versions import Version, ancestors, descendants, is_unique
+from cm_core.text import encoding
+from cm_core.text.traces import Traces
 
 
 @dataclass
@@ -18,6 +20,8 @@ class Verdict:
     erased: set[Version] = field(default_factory=set)
     renamed: dict[Version, bytes] = field(default_factory=dict)
     doubtful: set[Version] = field(default_factory=set)
+    # Other notes, that have got a forgotten id by themselves.
+    namesakes: set[Version] = field(default_factory=set)
     # The ids of the erased notes, without those that another note has too.
     ids: set[str] = field(default_factory=set)
 
@@ -52,7 +56,9 @@ class _Judge:
             self._follow(version, note_id)
         self._take_conflict_notes()
         self._part_from_copies()
+        self._doubt_what_repeats_it()
         self._verdict.doubtful -= self._erased
+        self._verdict.namesakes -= self._erased
         self._verdict.ids = self._gone_ids()
         return self._verdict
 
@@ -73,8 +79,10 @@ class _Judge:
             for version in self._past.carriers(note_id):
                 # Release 0.1 showed every file with that id as erased, copies too.
                 is_shown = note_id in self._buried.old_ids and self._was_known(version, note_id)
-                if not version.is_copy or is_shown:
+                if is_shown or version.has_random_id(note_id):
                     self._take(version, note_id)
+                elif not version.is_copy:
+                    self._verdict.namesakes.add(version)
 
     def _take_what_release_one_meant(self) -> None:
         """It named each path with its bytes, and followed them into every other note that had begun alike."""
@@ -146,7 +154,7 @@ class _Judge:
     def _take_conflict_notes(self) -> None:
         conflicts = [version for version in self._past.versions if version.claims.conflict_of]
         while conflicts:
-            gone = self._gone_ids() | set(filter(is_unique, self._buried.ids))
+            gone = self._ids_of_nobody()
             due = [version for version in conflicts if version.claims.conflict_of in gone]
             if not due:
                 return
@@ -156,14 +164,30 @@ class _Judge:
     def _part_from_copies(self) -> None:
         """A copy that someone has edited is a note of its own. With the id in it, it would be the next to go."""
         blobs = {version.blob for version in self._erased}
-        for note_id in self._gone_ids() | set(filter(is_unique, self._buried.ids)):
+        for note_id in self._ids_of_nobody():
             for copy in (each for each in self._past.carriers(note_id) if each.is_copy and each not in self._erased):
                 data = None if copy.blob in blobs else self._without_id(copy)
                 if data is None:
                     self._erased.add(copy)
                 else:
                     self._verdict.renamed[copy] = data
-                self._verdict.doubtful |= descendants([copy])
+                if not self._was_known(copy, note_id):
+                    self._verdict.doubtful |= descendants([copy])
+
+    def _doubt_what_repeats_it(self) -> None:
+        """A copy, a merge or a rename with an edit that the forget's preview cannot have listed."""
+        past, ids = self._past, {note_id for _, note_id in self._open_ends}
+        last = (each for each in past.versions if scan.is_note(each.path) and each.is_last)
+        unseen = [each for each in last if not all(self._was_known(each, note_id) for note_id in ids)]
+        if not unseen:
+            return
+        bodies = {each: past.note(each).body for each in self._erased if scan.is_note(each.path)}
+        beginnings = [body for each, body in bodies.items() if past.begins_several(each)]
+        traces = Traces.of(bodies.values(), beginnings=beginnings)
+        for version, data in past.contents(unseen):
+            match = traces.match(encoding.decode(data)[0])
+            if match and match.has_most_of_it:
+                self._verdict.doubtful.add(version)
 
     def _without_id(self, copy: Version) -> bytes | None:
         try:
@@ -177,6 +201,10 @@ class _Judge:
     def _gone_ids(self) -> set[str]:
         ids = {each.claims.id for each in self._erased if not each.is_copy or each.claims.id in self._buried.ids}
         return {note_id for note_id in ids if note_id and not self._lives_on(note_id)}
+
+    def _ids_of_nobody(self) -> set[str]:
+        """With those whose notes were erased earlier."""
+        return self._gone_ids() | {each for each in self._buried.ids if is_unique(each) and not self._lives_on(each)}
 
     def _lives_on(self, note_id: str) -> bool:
         kept = (version for version in self._past.carriers(note_id) if version not in self._erased)

@@ -14,6 +14,7 @@ from functools import cached_property
 
 from cm_core.config import short_hash
 
+_RANDOM = re.compile(r"[a-z]+-[a-z2-7]{6}")
 _FROM_A_PATH = re.compile(r"note-[a-z2-7]{10}(?:-\d+)?")
 
 
@@ -84,12 +85,17 @@ class Version:
         return all(root.blob == self.blob for root in self.roots)
 
     @property
+    def is_last(self) -> bool:
+        """Nothing has changed or deleted it since."""
+        return not self.later and not self.removed_in
+
+    @property
     def order(self) -> int:
         """Higher for a later version."""
         return self.steps[0].number
 
-    def has_unique_id(self, note_id: str) -> bool:
-        return self.claims.id == note_id and is_unique(note_id) and not self.is_copy
+    def has_random_id(self, note_id: str) -> bool:
+        return self.claims.id == note_id and is_random(note_id) and not self.is_copy
 
     def follows(self, earlier: Iterable["Version"]) -> None:
         for each in earlier:
@@ -118,6 +124,11 @@ class Snapshot:
 def is_unique(note_id: str | None) -> bool:
     """An id that was made from a path is not: the next file at that path gets it too, on any machine."""
     return note_id is not None and not _FROM_A_PATH.fullmatch(note_id)
+
+
+def is_random(note_id: str) -> bool:
+    """Only such an id is proof enough to erase a file. One that was typed, or made from a name, can come up again."""
+    return bool(_RANDOM.fullmatch(note_id))
 
 
 def ancestors(versions: Iterable[Version]) -> set[Version]:

@@ -15,11 +15,11 @@ def show(result: Forgotten) -> None:
     for path in result.paths:
         output.line(" ", path)
     going = [each for each in result.copies if each not in result.kept]
-    with_copies = click.get_current_context().params["copies"]
+    is_settled = result.erased or click.get_current_context().params["copies"]
     leaving_out = "" if result.erased else " (--keep ID leaves one out)"
     _list(f"With it, as its other files{leaving_out}:", result.included)
     _list(f"Also these copies{leaving_out}:", going)
-    _list("These copies stay:" if with_copies else "These copies stay, unless you add --copies:", result.kept)
+    _list("These copies stay:" if is_settled else "These copies stay, unless you add --copies:", result.kept)
     _list("These quote or name it, and stay:", result.mentions)
     output.line(output.styled("Out of reach:", fg="yellow"))
     for text in result.remaining:
