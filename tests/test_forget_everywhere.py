@@ -150,3 +150,27 @@ def test_the_conflict_note_of_a_sync_goes_with_its_note_on_every_machine(machine
     a.memory.forget(note.id, yes=True)
     level(a, b, yes=True)
     assert titles(b.memory.recent()) == holders_of("quokka", place.folder) == []
+
+
+def test_a_sentence_with_quotes_is_found_in_json(memory, folder):
+    text = 'The "quokka" of März eats marmalade.'
+    note = memory.add(text)
+    memory.relate(memory.add("One").id, "documents", memory.add("Two").id, note=text)
+    (mention,) = memory.forget(note.id).mentions
+    assert "/relations/" in mention.path and mention.passage == text
+
+
+def test_a_persons_commit_message_loses_the_sentence_or_is_listed(memory, folder):
+    write(folder / "Mine.md", TEXT)
+    git(folder, "add", "Mine.md")
+    git(folder, "commit", "-m", f"Wrote down: {TEXT}")
+    git(folder, "commit", "--allow-empty", "-m", f"By the way\n\n{TEXT}")
+    (mention,) = memory.forget(memory.recent()[0].id, yes=True).mentions
+    assert mention.kind == "commit message" and git(folder, "log", "--format=%B").count("quokka") == 1
+
+
+def test_a_note_that_was_merged_into_it_is_a_copy(memory, place):
+    note, part = memory.add(DIARY), memory.add(TEXT)
+    memory.merge(note.id, part.id)
+    assert ids(memory.forget(note.id, yes=True, copies=True).copies) == [part.id]
+    assert holders_of("quokka", place.folder) == []

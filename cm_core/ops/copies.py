@@ -1,14 +1,17 @@
 """Finds the other places that hold the text of a note or a message."""
 
+import json
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cm_core import relations, vocab
 from cm_core.model import Copy, Note
 from cm_core.ops.reader import Reader
-from cm_core.store import archive, dialogue, files, lineage, scan, working
+from cm_core.store import archive, dialogue, files, git_log, lineage, scan, working
 from cm_core.store.lineage import Lineage
 from cm_core.store.verdict import Verdict
 from cm_core.store.versions import Version
@@ -17,9 +20,11 @@ from cm_core.text import encoding, secrets
 from cm_core.text.traces import Match, Traces
 
 LABELS, FILE, MESSAGE, BACKUP, CHECKPOINT = "labels", "file", "message", "backup", "checkpoint"
-WORKING_MEMORY, EARLIER_VERSION = "working memory", "earlier version"
+WORKING_MEMORY, EARLIER_VERSION, DELETED_NOTE = "working memory", "earlier version", "deleted note"
 
-_TEXT_FILES = (".md", ".txt", ".canvas", ".base", ".json", ".jsonl", ".csv", ".markdown")
+_JSON_FILES = (".json", ".jsonl", ".canvas")
+_TEXT_FILES = (*_JSON_FILES, ".md", ".markdown", ".txt", ".base", ".csv", ".html", ".bak", ".orig", "~")
+_JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
 _NOT_SEARCHED = (".git", ".vault.git", ".cm", ".obsidian")
 
 
@@ -53,6 +58,7 @@ def find(reader: Reader, traces: Traces, ids: set[str], going: list[Verdict]) ->
             _add_file(found, workspace, file, traces.match(_text_of(file)))
     for each in going:
         _add_from_history(found, reader, traces, ids, each)
+        _add_commit_messages(found, traces, each)
     _add_dialogue(found, workspace, traces, ids)
     return found
 
@@ -75,7 +81,8 @@ def _add_note(found: Places, note: Note, kind: str, traces: Traces, match: Match
     """`match` is that of the whole file. Its header must not count as text of its own."""
     in_body = traces.match(body) or match
     is_copy = note.type == CHECKPOINT or (match.has_most_of_it and in_body.has_little_else)
-    found.add(of_note(note, kind, in_body), is_copy=is_copy)
+    # A deleted note may have been merged into this one.
+    found.add(of_note(note, kind, in_body), is_copy=is_copy or (kind == DELETED_NOTE and in_body.has_nothing_else))
 
 
 def _add_file(found: Places, workspace: Workspace, file: Path, match: Match | None, *, is_live: bool = True) -> None:
@@ -96,7 +103,7 @@ def _add_from_history(found: Places, reader: Reader, traces: Traces, ids: set[st
     seen: set[Version] = set()
     for version, data in past.contents(searched):
         path = past.repository.prefix + version.path
-        match = None if version in seen else traces.match(encoding.decode(data)[0])
+        match = None if version in seen else traces.match(_text_in(path, data))
         if match and scan.is_note(path) and not scan.is_hidden(path):
             whole = Lineage.around(past, version)
             seen |= whole.versions
@@ -113,9 +120,20 @@ def _add_past_note(found: Places, reader: Reader, traces: Traces, whole: Lineage
         return
     last = past.note(whole.last, lineage.name_of(past, whole.last))
     if as_it_ended := traces.match(last.text):
-        _add_note(found, last.note, "deleted note", traces, as_it_ended, last.body)
+        _add_note(found, last.note, DELETED_NOTE, traces, as_it_ended, last.body)
     else:
-        found.add(of_note(last.note, "deleted note", match), is_copy=False)
+        found.add(of_note(last.note, DELETED_NOTE, match), is_copy=False)
+
+
+def _add_commit_messages(found: Places, traces: Traces, going: Verdict) -> None:
+    """Those of the commits that touched the note lose its sentences."""
+    repository = going.past.repository
+    touching = {step for version in going.erased for step in (*version.steps, *version.removed_in)}
+    others = [step.name for step in going.past.steps.values() if step.is_by_a_person and step not in touching]
+    for commit, message in git_log.messages(repository, others).items():
+        if match := traces.match(message):
+            place = f"{repository.folder}#{commit[:10]}"
+            found.add(Copy(kind="commit message", id=None, path=place, passage=_passage(match)), is_copy=False)
 
 
 def _add_dialogue(found: Places, workspace: Workspace, traces: Traces, ids: set[str]) -> None:
@@ -149,7 +167,16 @@ def _is_dealt_with(path: str, ids: set[str]) -> bool:
 
 
 def _text_of(file: Path) -> str:
-    return encoding.decode(files.read(file) or b"")[0]
+    return _text_in(file.name, files.read(file) or b"")
+
+
+def _text_in(name: str, data: bytes) -> str:
+    """Of JSON, its strings, in which quotes and line breaks are escaped."""
+    text = encoding.decode(data)[0]
+    with suppress(ValueError):
+        if name.lower().endswith(_JSON_FILES):
+            return "\n".join(map(json.loads, _JSON_STRING.findall(text)))
+    return text
 
 
 def _body_of(reader: Reader, note: Note) -> str:

@@ -12,7 +12,7 @@ from cm_core.model import Copy, Forgotten
 from cm_core.ops import copies as copy_search
 from cm_core.ops import forget_target, purging
 from cm_core.ops.caller import Caller
-from cm_core.ops.copies import BACKUP, CHECKPOINT, FILE, LABELS, MESSAGE, WORKING_MEMORY, Places
+from cm_core.ops.copies import BACKUP, CHECKPOINT, DELETED_NOTE, FILE, LABELS, MESSAGE, WORKING_MEMORY, Places
 from cm_core.ops.forget_target import Target
 from cm_core.ops.reader import Reader, reading
 from cm_core.store import (
@@ -137,7 +137,7 @@ def _refuse_to_keep_in_vain(workspace: Workspace, order: _Order, left_out: list[
 
 
 def _is_in(workspace: Workspace, order: _Order, copy: Copy) -> bool:
-    is_in_the_files = copy.kind not in (BACKUP, MESSAGE, WORKING_MEMORY, "deleted note")
+    is_in_the_files = copy.kind not in (BACKUP, MESSAGE, WORKING_MEMORY, DELETED_NOTE)
     return is_in_the_files and workspace.relative(copy.path) in order.files
 
 

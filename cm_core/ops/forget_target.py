@@ -72,7 +72,7 @@ def _note(caller: Caller, traced: Traced) -> Target:
         earlier = list(_probably_earlier(traced.lineages))
         for found, is_contained in earlier:
             note = found.past.note(found.latest, lineage.name_of(found.past, found.latest)).note
-            (target.included if is_contained else target.suspected).append(copies.of_note(note, "deleted note"))
+            (target.included if is_contained else target.suspected).append(copies.of_note(note, copies.DELETED_NOTE))
         lineages = [*traced.lineages, *(found for found, is_contained in earlier if is_contained)]
         target.traces = _traces(reader, [*([file.note] if file else []), *reader.read(conflicts)], lineages)
     return target

@@ -1,6 +1,7 @@
 """Reads git's log for a person. Renames in it are git's guesses, so nothing is merged or erased by them."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from cm_core.store.git import Repository
@@ -49,3 +50,10 @@ def log(repository: Repository, *arguments: str) -> list[Logged]:
             after = (second, new) if mode.startswith("100") else None
             found[-1].edits.append(Edit(before, after))
     return found
+
+
+def messages(repository: Repository, commits: Collection[str]) -> dict[str, str]:
+    if not commits:
+        return {}
+    listed = repository.run("log", "--no-walk", "--stdin", "-z", "--format=%H%B", stdin="\n".join(commits).encode())
+    return {entry[:40]: entry[40:] for entry in listed.decode(errors="replace").split("\0") if entry}

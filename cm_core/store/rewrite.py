@@ -19,12 +19,12 @@ from typing import Any
 
 from cm_core import process, relations
 from cm_core.errors import BadInput
-from cm_core.store import files, git, notefile, scan
+from cm_core.store import files, git, git_log, notefile, scan
 from cm_core.store.git import Repository
 from cm_core.store.past import Past
 from cm_core.store.verdict import Verdict
 from cm_core.store.versions import Version
-from cm_core.text import encoding
+from cm_core.text import encoding, traces
 
 _FORGOTTEN = "[forgotten]"
 
@@ -103,11 +103,14 @@ def _relations_without(past: Past, ids: Collection[str]) -> dict[Version, bytes 
 
 
 def _names(past: Past, erased: set[Version]) -> dict[str, list[str]]:
-    """For each commit that touched an erased note, all that this note has been called, the longest first."""
+    """For each commit that touched an erased note, what would give it away in the message, the longest first."""
+    touching = {step.name for each in erased for step in (*each.steps, *each.removed_in) if step.is_by_a_person}
+    typed = "\n".join(git_log.messages(past.repository, touching).values())
     called: dict[Version, set[str]] = {}
     for version, data in past.contents(each for each in erased if scan.is_note(each.path)):
         note = notefile.parse(past.workspace, past.repository.prefix + version.path, data, "").note
         called[version] = {PurePosixPath(version.path).name, PurePosixPath(version.path).stem, note.title} - {note.id}
+        called[version].update(each for each in (traces.as_written(note.content) if typed else ()) if each in typed)
     by_note: dict[frozenset[Version], set[str]] = defaultdict(set)
     for version, own in called.items():
         by_note[version.roots] |= own

@@ -35,6 +35,11 @@ class Step:
         self.depth: int = self.parents[0].depth + 1 if self.parents else 0
 
     @property
+    def is_by_a_person(self) -> bool:
+        """With git itself, and so with a message of their own."""
+        return not self.address.startswith("context-memory")
+
+    @property
     def identity(self) -> tuple[int, int, str]:
         """What a commit keeps when a forget rewrites the history, and its name changes."""
         return self.depth, self.time, self.address

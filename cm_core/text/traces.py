@@ -20,6 +20,7 @@ _PASSAGE = 200
 class Match:
     has_most_of_it: bool
     has_little_else: bool
+    has_nothing_else: bool
     passage: str
 
 
@@ -64,7 +65,18 @@ class Traces:
         has_most = any(_length(body & found) > _length(body) / 2 for body in self.bodies)
         own = len(folded) - _length(found)
         passage = _passage(text, telling - self.common or telling)
-        return Match(has_most and not is_only_common, own <= max(_OWN_CHARACTERS, _length(found)), passage)
+        return Match(
+            has_most_of_it=has_most and not is_only_common,
+            has_little_else=own <= max(_OWN_CHARACTERS, _length(found)),
+            has_nothing_else=own <= _length(found) / 10 and not is_only_common,
+            passage=passage,
+        )
+
+
+def as_written(text: str) -> list[str]:
+    """Its telling sentences."""
+    sentences = (sentence.strip().strip(_TRIMMINGS) for sentence in _SENTENCE_END.split(text))
+    return [sentence for sentence in sentences if len(sentence) >= _TELLING]
 
 
 def _length(sentences: Iterable[str]) -> int:
