@@ -37,6 +37,11 @@ def test_updating_and_deleting_it_reaches_no_remote_and_can_be_undone(machines, 
     assert a.memory.status().uncommitted == 0
 
 
+def test_a_canvas_stays_here_too(machines, local, place):
+    machines[0].write("journal/Board.canvas", f'{{"nodes": [{{"text": "{QUOKKA}"}}]}}')
+    assert elsewhere(machines, place) == [] and machines[0].memory.status().uncommitted == 0
+
+
 def test_forget_erases_its_local_history(machines, local, place):
     a, _ = machines
     a.memory.update(local, content="Nothing any more")
@@ -60,6 +65,7 @@ def test_ignoring_a_shared_note_leaves_each_machine_its_file(machines, place):
     level(a, b)
     a.append(".gitignore", "Plan.md\n")
     a.append("Plan.md", QUOKKA)
+    assert "Plan.md is in .gitignore now" in " ".join(level(a, b))
     assert elsewhere(machines, place) == [] and b.read("Plan.md") == "Shared so far\n"
 
 

@@ -19,6 +19,7 @@ from cm_core.store import (
     incoming,
     leftovers,
     lineage,
+    local_notes,
     pairing,
     repairs,
     rewrite,
@@ -107,7 +108,10 @@ class NotesPull(_Pull):
 
     def before_push(self) -> None:
         # The merge may have brought new patterns in `.gitignore`.
+        local = local_notes.tree(self.remote.repository)
         self.commit()
+        for path in sorted(local_notes.tree(self.remote.repository).keys() - local):
+            self.warnings.append(f"{path} is in .gitignore now. It stays on this machine, and is no longer synced.")
         with self.workspace.lock():
             withholding.before_push(self.workspace, self._theirs)
 

@@ -1,4 +1,4 @@
-"""Keeps the notes that `.gitignore` covers out of the branch that is pushed. Their history is a ref of its own.
+"""Keeps the files that `.gitignore` covers out of the branch that is pushed. Their history is a ref of its own.
 
 A vault's own `.gitignore` is about its own repository, and does not count. The caller holds the workspace's lock.
 """
@@ -20,12 +20,13 @@ _AUTHOR = "Context Memory"
 
 
 def covered(repository: Repository, paths: Collection[str]) -> set[str]:
-    notes = [path for path in paths if scan.is_note(path)]
-    if repository.prefix or not _may_be_covered(repository, notes):
+    """The workspace's settings and tombstones are shared whatever the patterns say."""
+    candidates = [path for path in paths if scan.counts(path) and not scan.is_needed_everywhere(path)]
+    if repository.prefix or not _may_be_covered(repository, candidates):
         return set()
     if not repository.exists:
         repository.create()
-    asked = os.fsencode("".join(f"./{path}\0" for path in notes))
+    asked = os.fsencode("".join(f"./{path}\0" for path in candidates))
     listed = repository.run("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, allow=[1])
     return {os.fsdecode(path).removeprefix("./") for path in listed.split(b"\0") if path}
 
@@ -78,9 +79,9 @@ def _without_titles(whole: Commit, local: set[str]) -> Commit:
     return replace(shared, message=whole.message.partition(": ")[0])
 
 
-def _may_be_covered(repository: Repository, notes: list[str]) -> bool:
+def _may_be_covered(repository: Repository, paths: list[str]) -> bool:
     """Asking git would slow every save, and most workspaces have only the patterns that we wrote."""
-    if not notes:
+    if not paths:
         return False
     root = repository.work_tree
     if files.read(root / ".gitignore") not in (_our_patterns(), None):
@@ -88,7 +89,7 @@ def _may_be_covered(repository: Repository, notes: list[str]) -> bool:
     excluded = (files.read(repository.folder / "info" / "exclude") or b"").splitlines()
     if any(line.strip() and not line.startswith(b"#") for line in excluded):
         return True
-    innermost = {path.rpartition("/")[0] for path in notes} - {""}
+    innermost = {path.rpartition("/")[0] for path in paths} - {""}
     folders = {str(above) for folder in innermost for above in (folder, *PurePosixPath(folder).parents[:-1])}
     return "dialogue" in folders or any((root / folder / ".gitignore").exists() for folder in folders)
 

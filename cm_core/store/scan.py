@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cm_core.model import Problem
 from cm_core.store import files
-from cm_core.store.workspace import SETTINGS, VAULT, Workspace
+from cm_core.store.workspace import SETTINGS, TOMBSTONES, VAULT, Workspace
 from cm_core.text import encoding
 
 IGNORE_FILE = ".cmignore"
@@ -33,6 +33,10 @@ def is_note(path: str) -> bool:
 
 def is_hidden(path: str) -> bool:
     return "/." in "/" + path.removeprefix(VAULT) and path not in _OWN_FILES
+
+
+def is_needed_everywhere(path: str) -> bool:
+    return path in _OWN_FILES or path.startswith(TOMBSTONES)
 
 
 def counts(path: str) -> bool:

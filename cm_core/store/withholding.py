@@ -1,6 +1,6 @@
 """Takes the notes that have become local out of the commits that a remote does not have yet."""
 
-from cm_core.store import git, leftovers, local_notes, rewrite, scan
+from cm_core.store import git, leftovers, local_notes, rewrite
 from cm_core.store.past import Past
 from cm_core.store.verdict import Verdict
 from cm_core.store.versions import ancestors
@@ -27,7 +27,7 @@ def before_push(workspace: Workspace, theirs: str | None) -> None:
     due = {each for each in ancestors(local) if past.head.knows(each) and not pushed.knows(each)}
     # One that is shared again goes out with its past.
     due -= ancestors(past.head.files.values()) - {each for each in due if each.path in ignored}
-    due = {version for version in due if scan.is_note(version.path) and not past.head.holds(version)}
+    due = {version for version in due if not past.head.holds(version)}
     if due:
         leftovers.set_aside(repository, [head])
         rewrite.without(Verdict(past, erased=due), [repository.branch()])
