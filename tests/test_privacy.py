@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from machines import level
-from support import cm, folder_of, git, ids, run, write
+from support import KEY, cm, folder_of, git, ids, run, write
 
 from cm_core import BadInput, Conflict, Memory, NotFound
 from cm_core.formats.exports import WRITERS
@@ -213,3 +213,35 @@ def test_the_skills_commands_see_what_mcp_sees(memory):
     assert "ocelot" in run("recent", "-w", "project").stdout
     assert "ocelot" not in run("recent", "--agent", "-w", "project").stdout
     assert cm("get", note.id, "--agent", "-w", "project", status=1)["error"]["code"] == "not_found"
+
+
+def test_an_insight_that_repeats_what_its_source_has_since_tagged_is_hidden(memory, agent):
+    source = memory.add("Lunch was fine. The ocelot test was positive.", title="Monday")
+    telling, harmless = (
+        memory.insight(text, [source.id]) for text in ("The ocelot tested positive.", "Lunch is fine.")
+    )
+    memory.update(source.id, content=SPAN)
+    assert is_hidden(agent, telling.id) and not is_hidden(agent, harmless.id)
+
+
+def test_a_tag_or_a_propertys_name_cannot_be_a_span(memory):
+    for given in ({"tags": "<private>ocelot</private>"}, {"properties": {"<private>ocelot</private>": 1}}):
+        with pytest.raises(BadInput, match="cannot be <private>"):
+            memory.add("Text", **given)
+
+
+def test_an_agent_does_not_renew_a_private_document(memory, agent, place):
+    (note,) = memory.ingest(write(place.folder / "letter.txt", "The first letter"), private=True).nodes
+    again = agent.ingest(write(place.folder / "letter.txt", "The second letter"))
+    assert again.nodes == [] and memory.get(note.id).content == "The first letter"
+
+
+def test_a_sync_and_a_backup_name_no_private_file_to_an_agent(machines):
+    a, b = machines
+    a.write("Ocelot.md", "---\nprivate: true\n---\nText\n")
+    level(a, b)
+    a.remove("Ocelot.md")
+    a.sync()
+    b.append("Ocelot.md", "More\n")
+    b.write("Ocelot key.md", f"---\nprivate: true\n---\n{KEY}\n")
+    assert "Ocelot" in repr(b.memory.backup()) and "Ocelot" not in repr([b.agent.sync(), b.agent.backup()])

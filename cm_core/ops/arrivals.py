@@ -80,7 +80,7 @@ class Arrivals:
         twin = next((each for each in twins if each.status == new.note.status), None)
         self._ids.setdefault(known_as, twin.id if twin and not old else note_id)
         is_same = old and (old.note.title, old.note.content.strip()) == (new.note.title, new.note.content.strip())
-        if old and self._overwrite and self._caller.is_agent and (old.has_spans or self._reader.is_private(old.note)):
+        if old and self._overwrite and not self._reader.sees_all_of(old):
             raise BadInput(f"{note_id} has private text, which only a person can replace")
         if old and not self._overwrite and not is_same:
             raise BadInput(f"{note_id} exists with another text, and is kept. --overwrite replaces it")

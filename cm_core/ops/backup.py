@@ -31,6 +31,9 @@ def backup(caller: Caller, output: PathLike | None = None) -> Backup:
             warnings = archive.write(workspace, target)
     except Unavailable as error:
         raise Unavailable(f"No backup was written: {reason(error)}.") from error
+    if warnings and caller.is_agent:
+        # Nobody knows whether a file that is not read is private.
+        warnings = ["The backup lacks some files. cm backup tells the user which."]
     return Backup(workspace.name, str(target), warnings)
 
 

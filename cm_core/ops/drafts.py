@@ -12,6 +12,7 @@ from cm_core.errors import BadInput, reason
 from cm_core.store.fields import is_ours
 from cm_core.text import dates, encoding, naming, secrets
 from cm_core.text.header import Value
+from cm_core.text.private import has_private
 
 Tags = str | Iterable[str]
 
@@ -55,17 +56,22 @@ class Draft:
 
     def properties(self, typed: Mapping[str, Any], prefix: str = "own_") -> dict[str, Value]:
         """For a header: flat, since Obsidian cannot edit nested ones, and clear of our own keys."""
-        return {_key(key, prefix): _flat(value) for key, value in self.values(typed).items()}
+        return {_key(self._name(key), prefix): _flat(value) for key, value in self.values(typed).items()}
 
     def body(self, typed: str) -> str:
         return self.text(typed).removeprefix("\ufeff")
 
     def tags(self, typed: Tags) -> list[str]:
-        return naming.normal_tags(self.text(typed) if isinstance(typed, str) else map(self.text, typed))
+        return naming.normal_tags(self._name(typed) if isinstance(typed, str) else map(self._name, typed))
 
     def fields(self, given: Mapping[str, str | date | None]) -> dict[str, Value]:
         """The header values for those that were given. An empty text stands for "remove it"."""
         return {name: self._field(name, typed) for name, typed in given.items() if typed is not None}
+
+    def _name(self, typed: str) -> str:
+        if has_private(name := self.text(typed)):
+            raise BadInput("A tag or a property's name cannot be <private>. Put that in the text, or give --private.")
+        return name
 
     def _note(self, kinds: list[str]) -> None:
         self.redacted = list(dict.fromkeys([*self.redacted, *kinds]))

@@ -8,6 +8,7 @@ from cm_core.config import short_hash
 from cm_core.model import Ingested, Reference, Skipped, Written
 from cm_core.ops.caller import Caller
 from cm_core.ops.drafts import Draft
+from cm_core.ops.reader import Reader, reading_in
 from cm_core.store import fields, linking, notefile
 from cm_core.store.change import Change, changing, pretending
 from cm_core.store.notefile import NoteFile
@@ -30,11 +31,13 @@ class Run:
     removed: list[Reference] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    _reader: Reader = field(init=False)
 
     @contextmanager
     def changing(self, caller: Caller) -> Iterator[Change]:
         with (pretending if self.dry_run else changing)(self.workspace, caller.client) as change:
             change.scan(caller.report)
+            self._reader = reading_in(caller, change)
             yield change
         self.warnings += change.warnings
 
@@ -74,6 +77,9 @@ class Run:
                 | own,
                 body,
             )
+        elif not self._reader.sees_all_of(old):
+            self.skip(source, "Its note has private text, which only a person can replace.")
+            return False
         elif is_edited(old) and _recorded(old)[0] != digest:
             self.skip(source, f"Its note {note_id} has been edited, and is kept. Delete that to have it made anew.")
             return False
@@ -92,6 +98,8 @@ class Run:
 
     def remove(self, change: Change, file: NoteFile) -> None:
         """A note whose part of the source is gone. The history keeps it."""
+        if not self._reader.sees_all_of(file):
+            return
         if is_edited(file):
             self.warnings.append(f"{file.note.id} is no longer in its source. It has been edited, and is kept.")
         else:

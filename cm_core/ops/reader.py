@@ -22,7 +22,7 @@ from cm_core.store.notefile import NoteFile, without_spans
 from cm_core.store.privacy import Privacy
 from cm_core.store.segments import Segments
 from cm_core.store.sources import Grounding, Sources
-from cm_core.store.workspace import Workspace
+from cm_core.store.workspace import VAULT, Workspace
 from cm_core.vocab import CONFLICT_COPY, RECORDS
 
 
@@ -47,6 +47,15 @@ class Reader:
 
     def sees(self, note: Note) -> bool:
         return not (self.caller.is_agent and self.is_private(note))
+
+    def sees_all_of(self, file: NoteFile) -> bool:
+        return self.sees(file.note) and not (self.caller.is_agent and file.has_spans)
+
+    def without_hidden_paths(self, texts: list[str]) -> list[str]:
+        """Leaves out the texts that name a file which the caller may not see."""
+        entries = self._catalog.entries() if texts and self.caller.is_agent else ()
+        hidden = [entry.path.removeprefix(VAULT) for entry in entries if not self.sees(entry.note)]
+        return [text for text in texts if not any(path in text for path in hidden)]
 
     def still_shows(self, indexed: Note) -> bool:
         """For a note from the index, which may lag behind its file by a moment."""

@@ -16,8 +16,8 @@ from cm_core.store.change import Change, changing
 from cm_core.store.lineage import Lineage
 from cm_core.store.notefile import NoteFile
 from cm_core.store.versions import Version
-from cm_core.text import encoding, wording
-from cm_core.text.private import only_private, without_private
+from cm_core.text import encoding
+from cm_core.text.private import gives_away, only_private, without_private
 
 
 def restore(caller: Caller, id: str, *, to: str | None = None) -> Updated:
@@ -108,9 +108,8 @@ def _lacks_the_reason(restored: NoteFile, last: NoteFile, would_publish: bool) -
 def _shows_hidden_text(old: NoteFile, last: NoteFile, found: Lineage) -> bool:
     """Whether the old version has text in the open that was put in <private> tags at some time."""
     texts = [last.text, *(encoding.decode(data)[0] for _, data in found.past.contents(found.versions))]
-    hidden = {line for text in texts for line in only_private(text).splitlines() if wording.sequence(line)}
-    then, now = without_private(old.text), without_private(last.text)
-    return any(wording.share_kept(line, then) > max(wording.share_kept(line, now), 0.3) for line in hidden)
+    hidden = "\n".join(dict.fromkeys(map(only_private, texts)))
+    return gives_away(without_private(old.text), hidden, known=without_private(last.text))
 
 
 def _free_path(change: Change, old: NoteFile) -> str:

@@ -4,6 +4,7 @@ from cm_core.errors import BadInput, Unavailable, reason
 from cm_core.model import Synced
 from cm_core.ops.caller import Caller
 from cm_core.ops.pulling import DialoguePull, NotesPull, Pull
+from cm_core.ops.reader import reading
 from cm_core.store import archive, dialogue, files, git
 from cm_core.store.change import changing
 from cm_core.store.remote import Remote
@@ -34,6 +35,8 @@ def sync(caller: Caller, *, remote: str | None = None, dialogue_remote: str | No
     with workspace.lock_history():
         pushed = [_exchange(pull, may_rewrite=yes) for pull in pulls]
     warnings = [warning for pull in pulls for warning in pull.warnings]
+    with reading(caller, caller.workspace(), refresh=caller.is_agent) as reader:
+        warnings = reader.without_hidden_paths(warnings)
     if workspace.vault:
         warnings.append(f"The notes in the vault {workspace.vault} are not synced. Use the vault's own means.")
     return Synced(

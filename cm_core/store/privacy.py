@@ -11,6 +11,7 @@ from cm_core.model import Note
 from cm_core.store import git
 from cm_core.store.catalog import Catalog, Entry
 from cm_core.text import conflict_copies, wording
+from cm_core.text.private import gives_away, only_private, without_private
 from cm_core.vocab import WAS_PRIVATE
 
 if TYPE_CHECKING:
@@ -63,12 +64,24 @@ class Privacy:
     def _reasons(self, note: Note) -> Iterator[bool]:
         for source in filter(vocab.ID.fullmatch, [*note.source_ids, note.conflict_of or ""]):
             yield self._is_id_private(source)
+            yield self._repeats_a_span(note, source)
         for original in self.originals(note):
             # The copy may be from before a part was marked.
             yield self.is_private(original.note) or self._catalog.has_mark(original.path, "spans")
         if note.path in self._copies:
             beside = conflict_copies.original_of(self._workspace.relative(note.path))
             yield bool(beside and self._catalog.was_private(beside))
+
+    def _repeats_a_span(self, note: Note, source_id: str) -> bool:
+        """It may have been written before that part of its source was marked."""
+        entry = self._catalog.entry(source_id)
+        if entry is None or not self._catalog.has_mark(entry.path, "spans"):
+            return False
+        source, own = self._catalog.read(entry), self._catalog.read(Entry(self._workspace.relative(note.path), note))
+        if source is None or own is None:
+            return True
+        shown = f"{own.note.title}\n{without_private(own.body)}"
+        return gives_away(shown, only_private(source.text), known=without_private(source.body))
 
     def _is_id_private(self, note_id: str) -> bool:
         if self._workspace.has_forgotten(note_id + WAS_PRIVATE):
