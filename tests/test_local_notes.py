@@ -51,10 +51,10 @@ def test_forget_erases_its_local_history(machines, local, place):
 
 def test_a_note_that_is_ignored_before_its_first_sync_stays_here_with_its_past(machines, place):
     a, _ = machines
-    note = a.memory.add(QUOKKA, title="Mine")
+    note = a.memory.add(QUOKKA, title="Mine, " + "and long " * 5 + "about the quokka" + ", and longer" * 9)
     a.memory.update(note.id, content="The quokka has moved out.")
     kept = a.memory.add("Shared")
-    a.append(".gitignore", f"{a.path_of(note.id)}\n")
+    a.append(".gitignore", f"{note.id}*\n")
     assert elsewhere(machines, place) == [] and machines[1].memory.get(kept.id)
     assert QUOKKA in a.past_of(note.id)
 

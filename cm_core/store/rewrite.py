@@ -26,8 +26,6 @@ from cm_core.store.verdict import Verdict
 from cm_core.store.versions import Version
 from cm_core.text import encoding, traces
 
-_FORGOTTEN = "[forgotten]"
-
 
 @dataclass
 class Order:
@@ -37,6 +35,8 @@ class Order:
     names: dict[str, list[str]] = field(default_factory=dict)
     # The notes whose titles go from every message.
     ids: list[str] = field(default_factory=list)
+    # What stands in a message in the place of a name.
+    mark: str = ""
 
     @classmethod
     def swapping(cls, past: Past, swaps: Mapping[Version, bytes | None]) -> "Order":
@@ -51,12 +51,12 @@ class Order:
         return order
 
 
-def without(verdict: Verdict, refs: Collection[str]) -> set[str]:
+def without(verdict: Verdict, refs: Collection[str], mark: str = "[forgotten]") -> set[str]:
     """Rewrite these refs, which the verdict's history has read. Returns those that changed. `prune` comes next."""
     past = verdict.past
     swaps = _relations_without(past, verdict.ids) | verdict.renamed | dict.fromkeys(verdict.erased)
     order = Order.swapping(past, swaps)
-    order.names, order.ids = _names(past, verdict.erased), sorted(verdict.ids)
+    order.names, order.ids, order.mark = _names(past, verdict.erased), sorted(verdict.ids), mark
     return apply(past.repository, refs, order)
 
 
@@ -118,6 +118,10 @@ def _names(past: Past, erased: set[Version]) -> dict[str, list[str]]:
     for version, own in called.items():
         for step in (*version.steps, *version.removed_in):
             names[step.name] |= own if version.is_blank else by_note[version.roots]
+            # A long title is cut in a subject.
+            ending = step.subject.partition(": ")[2]
+            if ending.endswith("…") and any(name.startswith(ending[:-1]) for name in names[step.name]):
+                names[step.name].add(ending)
     return {commit: sorted(own, key=lambda name: (-len(name), name)) for commit, own in names.items()}
 
 
@@ -148,7 +152,7 @@ def _filter(scratch: Path) -> None:
         commit.file_changes = edits
         message = titled.sub(r"\1", commit.message.decode(errors="surrogateescape"))
         if names := order["names"].get(commit.original_id.decode()):
-            message = re.sub(rf"(?<![\w\[-])(?:{'|'.join(map(re.escape, names))})(?![\w-])", _FORGOTTEN, message)
+            message = re.sub(rf"(?<![\w\[-])(?:{'|'.join(map(re.escape, names))})(?![\w-])", order["mark"], message)
         commit.message = message.encode(errors="surrogateescape")
 
     keeping = ["--prune-empty", "never", "--prune-degenerate", "never", "--preserve-commit-hashes"]

@@ -30,4 +30,4 @@ def before_push(workspace: Workspace, theirs: str | None) -> None:
     due = {version for version in due if not past.head.holds(version)}
     if due:
         leftovers.set_aside(repository, [head])
-        rewrite.without(Verdict(past, erased=due), [repository.branch()])
+        rewrite.without(Verdict(past, erased=due), [repository.branch()], mark="[local]")
