@@ -1,12 +1,13 @@
 """A note is its id: an edit, a restore or a forget reaches that note, and none that only looks like it."""
 
+import re
 import shutil
 
 import pytest
 from machines import level
 from support import holders_of, titles
 
-from cm_core import BadInput, Conflict, NotFound
+from cm_core import BadInput, Conflict, ContextMemoryError, NotFound
 
 TEMPLATE = "## Who was there\n\n## What we decided in this meeting\n\n## What happens next, and who does it\n\n"
 RUNBOOK = "# Runbook {0}\n\n" + "".join(f"{n}. Check the gauge number {n} before you go on.\n\n" for n in range(9))
@@ -207,6 +208,41 @@ def test_a_note_that_was_restored_elsewhere_is_forgotten_there_too(machines, pla
     b.memory.forget(note, yes=True)
     level(b, a, yes=True)
     assert holders_of("quokka", place.folder) == []
+
+
+def other_name(machine, note_id):
+    with pytest.raises(ContextMemoryError) as refused:
+        machine.memory.restore(note_id)
+    return re.search(r"past-\w+", str(refused.value))[0]
+
+
+@pytest.mark.parametrize("is_deleted_too", [False, True])
+def test_a_copy_that_has_inherited_the_id_is_forgotten_without_the_original(machines, place, is_deleted_too):
+    a, b = machines
+    note = a.memory.add(WOMBAT, title="Animal")
+    a.write("Copy.md", a.read(original := a.path_of(note.id)).replace(WOMBAT, QUOKKA))
+    a.remove(original)
+    level(a, b)
+    if is_deleted_too:
+        a.memory.delete(note.id)
+    assert "wombat" not in a.past_of(note.id)
+    assert [each.path for each in a.memory.forget(note.id, yes=True).kept] == [note.path]
+    level(a, b, yes=True)
+    assert holders_of("quokka", place.folder) == []
+    assert b.memory.get(b.memory.restore(note.id).id).content == WOMBAT
+
+
+@pytest.mark.parametrize("is_forgotten", [False, True])
+def test_a_deleted_note_whose_id_has_gone_to_a_new_file_can_still_be_restored(machines, is_forgotten):
+    a, _ = machines
+    a.write("Untitled.md", WOMBAT)
+    a.memory.update(note := a.id_of("Untitled.md"), append="More")
+    a.move("Untitled.md", "First.md")
+    a.memory.delete(note)
+    a.write("Untitled.md", QUOKKA)
+    if is_forgotten:
+        a.memory.forget(note, yes=True)
+    assert a.memory.restore(other_name(a, note)).path.endswith("First.md") and WOMBAT in a.read("First.md")
 
 
 def test_a_new_file_in_the_place_of_a_deleted_one_has_a_past_of_its_own(machines):

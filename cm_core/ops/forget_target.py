@@ -54,7 +54,10 @@ def tombstones_for(reader: Reader, pasts: list[Past], note_id: str) -> set[str]:
     path = reader.workspace.relative(note.path) if note else None
     lineages = [found for past in pasts if (found := lineage.find(past, note_id, path))]
     last = [note] if note else [each.past.note(each.latest).note for each in lineages]
-    return tombstones.for_note(note_id, lineages, is_private=any(map(reader.is_private, last)))
+    # A tombstone for the id in a copy would erase the note that it was copied from.
+    copied = [each.latest for each in lineages if each.latest.is_copy and each.latest.claims.id == note_id]
+    name = lineage.by_version(copied[0]) if copied else note_id
+    return tombstones.for_note(name, lineages, is_private=any(map(reader.is_private, last)))
 
 
 def _note(caller: Caller, traced: Traced) -> Target:
@@ -71,11 +74,16 @@ def _note(caller: Caller, traced: Traced) -> Target:
         target.included = [copies.of_note(note, "conflict copy") for note in conflicts]
         earlier = list(_probably_earlier(traced.lineages))
         for found, is_contained in earlier:
-            note = found.past.note(found.latest, lineage.name_of(found.past, found.latest)).note
+            note = found.past.note(found.latest, _name_beside(traced, found)).note
             (target.included if is_contained else target.suspected).append(copies.of_note(note, copies.DELETED_NOTE))
         lineages = [*traced.lineages, *(found for found, is_contained in earlier if is_contained)]
         target.traces = _traces(reader, [*([file.note] if file else []), *reader.read(conflicts)], lineages)
     return target
+
+
+def _name_beside(traced: Traced, other: Lineage) -> str:
+    name = lineage.name_of(other.past, other.latest)
+    return lineage.by_version(other.latest) if name == traced.id else name
 
 
 def _probably_earlier(lineages: list[Lineage]) -> Iterator[tuple[Lineage, bool]]:

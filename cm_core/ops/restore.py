@@ -26,13 +26,12 @@ def restore(caller: Caller, id: str, *, to: str | None = None) -> Updated:
     with changing(traced.workspace, caller.client) as change:
         current = change.load(id)
         if to is None and (current or _is_only_left_out(traced, change)):
-            raise BadInput(
-                f"{id} is not deleted. For an earlier version, give --to COMMIT; cm history {id} lists them."
-            )
+            advice = f"For an earlier version, give --to COMMIT; cm history {id} lists them."
+            raise BadInput(f"{id} is not deleted. {advice}{tracing.about_namesakes(caller, traced)}")
         found, version = _version(traced, to)
         if found not in traced.lineages or lineage.is_by_version(id):
             current, id = None, notefile.random_id(found.past.note(version).note.type)
-            change.warnings.append(f"Another note has had that path since, so this one is now {id}.")
+            change.warnings.append(f"Another note has had its id since, so this one is now {id}.")
         file = _put_back(reading_in(caller, change), change, id, found, version, current)
         change.message = f"Restore {id}: {file.note.title}"
     note = file.note

@@ -14,6 +14,8 @@ from cm_core.store.notefile import NoteFile
 from cm_core.store.past import Past
 from cm_core.store.workspace import Workspace
 
+_NAMED = 5
+
 
 @dataclass(frozen=True)
 class Traced:
@@ -34,13 +36,25 @@ def trace(caller: Caller, note_id: str, *, everywhere: bool = False) -> Traced:
     """With `everywhere`, also on other branches and in the commits that git has not dropped yet."""
     try:
         workspace, file = lookup.find(caller, note_id)
-    except NotFound:
+    except NotFound as error:
+        advice = ""
         for workspace in caller.scopes() if vocab.ID.fullmatch(note_id) else ():
             traced = _in(workspace, note_id, None, everywhere)
             if traced.lineages and _is_deleted(caller, traced):
                 return traced
-        raise
+            advice = advice or about_namesakes(caller, traced)
+        raise NotFound(f"{error}{advice}") from None
     return _in(workspace, file.note.id, file, everywhere)
+
+
+def about_namesakes(caller: Caller, traced: Traced) -> str:
+    """Sentences on the deleted notes that the id no longer leads to."""
+    own = {each.past: each for each in traced.lineages}
+    others = [(past, each) for past in traced.pasts for each in lineage.namesakes(past, traced.id, own.get(past))]
+    return "".join(
+        f' The deleted note "{past.note(version).note.title}" had this id too, and is {lineage.by_version(version)}.'
+        for past, version in ([] if caller.is_agent else others[-_NAMED:])
+    )
 
 
 def catch_up(workspace: Workspace) -> None:

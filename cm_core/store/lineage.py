@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from cm_core.store import git, leftovers, scan, tombstones
+from cm_core.store import git, leftovers, scan
 from cm_core.store.git_log import Edit, Logged
 from cm_core.store.past import Past
-from cm_core.store.versions import Step, Version, ancestors, descendants, is_random, is_unique
+from cm_core.store.versions import Step, Version, ancestors, descendants, is_unique
 from cm_core.store.workspace import Workspace
 from cm_core.text import wording
 
@@ -66,6 +66,10 @@ class Lineage:
 
     def probably_earlier(self) -> Iterator[tuple["Lineage", bool]]:
         """Deleted files that may be this note before a rename with an edit, and whether it has all of their text."""
+        for original in namesakes(self.past, self.latest.claims.id or "", self) if self.latest.is_copy else ():
+            # It has taken over the id of the note that it was copied from.
+            body, own = self.past.note(original).body, self.past.text(self.latest)
+            yield Lineage.around(self.past, original), wording.lines_kept(body, own) == 1
         for root in {root for version in self.versions for root in version.roots}:
             step = root.steps[0]
             for before, _ in step.changes.values():
@@ -95,22 +99,27 @@ def everywhere(workspace: Workspace) -> list[Past]:
 
 
 def find(past: Past, note_id: str, path: str | None = None) -> Lineage | None:
-    """`path` is where the note is now, if it is not deleted."""
+    """`path` is where the note is now, if it is not deleted. A forgotten id never leads to another deleted note."""
     carriers = [each for each in past.carriers(note_id) if not each.is_copy] if is_unique(note_id) else []
     if path is None:
-        candidates = carriers or _once_called(past, note_id)
         if past.workspace.has_forgotten(note_id):
-            # Another machine's note can have had the same id, unless that is a random one.
-            candidates = tombstones.unknown_to(past, note_id, [] if is_random(note_id) else candidates)
+            return None
+        candidates = _heirs_to_the_id(past, note_id, carriers) or carriers or _once_called(past, note_id)
     else:
         prefix = past.repository.prefix
         current = past.at(path.removeprefix(prefix)) if git.prefix_of(path) == prefix else None
-        if current:
-            return Lineage.around(past, current, *carriers)
-        candidates = carriers
+        candidates = [current] if current else carriers
     if not candidates:
         return None
-    return Lineage.around(past, max(candidates, key=lambda version: _standing(past, version)), *carriers)
+    latest = max(candidates, key=lambda version: _standing(past, version))
+    is_apart = latest.is_copy or past.workspace.has_forgotten(note_id)
+    return Lineage.around(past, latest, *([] if is_apart else carriers))
+
+
+def namesakes(past: Past, note_id: str, own: Lineage | None) -> list[Version]:
+    """The last versions of the other notes, now deleted, that have had this id."""
+    ended = (each for each in past.versions if each.removed_in and not each.later and not each.is_blank)
+    return [each for each in ended if past.answers_to(each, note_id) and not (own and each in own.versions)]
 
 
 def name_of(past: Past, version: Version) -> str:
@@ -121,7 +130,11 @@ def name_of(past: Past, version: Version) -> str:
         found = None if past.at(last.path) and not is_unique(note_id) else find(past, note_id)
         if found and version in found.versions and not past.is_live(found.latest):
             return note_id
-    return _BY_VERSION + last.key
+    return by_version(last)
+
+
+def by_version(version: Version) -> str:
+    return _BY_VERSION + version.key
 
 
 def is_by_version(note_id: str) -> bool:
@@ -137,6 +150,15 @@ def ages(past: Past, note_id: str, paths: Collection[str]) -> dict[str, float]:
     vanished = [age for path, age in found.items() if path not in paths]
     new = sorted((path for path in paths if path not in found and git.prefix_of(path) == prefix), key=len)
     return found | dict(zip(new, sorted(vanished), strict=False))
+
+
+def _heirs_to_the_id(past: Past, note_id: str, originals: list[Version]) -> list[Version]:
+    """A copy answers to the id in it once the original is deleted. These were deleted after that."""
+    ended = [step.number for each in originals for step in each.removed_in]
+    if not ended or any(each.is_last for each in originals):
+        return []
+    copies = (each for each in past.carriers(note_id) if each.is_copy and not each.later)
+    return [each for each in copies if any(step.number > max(ended) for step in each.removed_in)]
 
 
 def _ended_branches(past: Past, latest: Version, versions: set[Version]) -> set[Version]:

@@ -83,12 +83,6 @@ def old_name(version: Version) -> str:
     return notefile.stable_id("version", version.path, version.blob)
 
 
-def unknown_to(past: Past, name: str, versions: Iterable[Version]) -> list[Version]:
-    """The versions that the machine which wrote a tombstone cannot have meant, since it did not have them."""
-    horizon = Horizon(past)
-    return [version for version in versions if not horizon.includes(past, version, name)]
-
-
 class Horizon:
     """What the machine that wrote a tombstone had in its history at that time. `main` holds the tombstones."""
 
