@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from cm_core.store import local_notes, scan
+from cm_core.store.lineage import Lineage
 from cm_core.store.past import Past
 from cm_core.store.versions import Snapshot, Version, ancestors, descendants, is_unique
 from cm_core.text import wording
@@ -70,10 +71,12 @@ def plan(past: Past, ours: Snapshot, theirs: Snapshot) -> Plan:
             result.wanted.pop(note.path, None)
         else:
             result.wanted[note.path] = second if first == base else first
-        if note.base and not (note.ours and note.theirs):
-            deleting, kept = (theirs, note.ours) if note.ours else (ours, note.theirs)
-            result.heirs[note.path] = _heirs(past, note.base, deleting)
-            result.to_hide += [note.path] * _was_hidden(past, note.base, deleting, kept)
+        if not (note.ours and note.theirs):
+            other_side, kept = (theirs, note.ours) if note.ours else (ours, note.theirs)
+            if note.base:
+                result.heirs[note.path] = _heirs(past, note.base, other_side)
+            if kept and _was_hidden(past, kept, other_side, ours if note.ours else theirs):
+                result.to_hide.append(note.path)
     result.needing_a_path = [path for path, meeting in at_path.items() if len(meeting) > 1]
     result.needing_an_id = _sharing_an_id(staying)
     return result
@@ -127,10 +130,10 @@ def _as_deleted(version: Version, *, by: Snapshot, unknown_to: Snapshot) -> Vers
     return base if any(by.has_any([step]) and not unknown_to.has_any([step]) for step in removals) else None
 
 
-def _was_hidden(past: Past, base: Version, side: Snapshot, kept: Version | None) -> bool:
-    last = [past.note(each) for each in descendants([base]) if side.has_any(each.removed_in) and each is not base]
-    has_spans = kept is not None and past.note(kept).has_spans
-    return any(file.note.private or (file.has_spans and not has_spans) for file in last)
+def _was_hidden(past: Past, kept: Version, deleting: Snapshot, keeping: Snapshot) -> bool:
+    versions = Lineage.around(past, kept).versions
+    last = [past.note(each) for each in versions if deleting.has_any(each.removed_in) and not keeping.knows(each)]
+    return any(file.note.private or (file.has_spans and not past.note(kept).has_spans) for file in last)
 
 
 def _heirs(past: Past, base: Version, side: Snapshot) -> list[str]:
