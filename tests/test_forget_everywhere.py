@@ -174,3 +174,12 @@ def test_a_note_that_was_merged_into_it_is_a_copy(memory, place):
     memory.merge(note.id, part.id)
     assert ids(memory.forget(note.id, yes=True, copies=True).copies) == [part.id]
     assert holders_of("quokka", place.folder) == []
+
+
+def test_the_parts_of_a_document_are_offered_with_it(memory, place):
+    file = write(place.folder / "doc.md", f"# Animals\n\n## First\n\n{TEXT}\n\n## Second\n\n{DIARY}")
+    whole, *parts = memory.ingest(file, split="sections").nodes
+    file.unlink()
+    assert "stay public" in memory.update(whole.id, private=True).warnings[0]
+    assert set(ids(memory.forget(whole.id, yes=True, copies=True).copies)) == set(ids(parts)) != set()
+    assert holders_of("quokka", place.folder) == []

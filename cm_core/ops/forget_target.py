@@ -35,7 +35,7 @@ class Target:
     transcripts: set[str] = field(default_factory=set)
     # What tells it from another note that may have its id by the time of the confirmation.
     marks: set[str] = field(default_factory=set)
-    # Other files of the same note, and the deleted ones that may be.
+    # Other files of the same note, and those that may be.
     included: list[Copy] = field(default_factory=list)
     suspected: list[Copy] = field(default_factory=list)
 
@@ -72,6 +72,7 @@ def _note(caller: Caller, traced: Traced) -> Target:
         others = reader.copies_of(file.note) if file else []
         conflicts = [note for note in others if note.conflict_of or reader.is_conflict_copy(note)]
         target.included = [copies.of_note(note, "conflict copy") for note in conflicts]
+        target.suspected = [copies.of_note(part, "part") for part in (reader.parts_of(file.note) if file else ())]
         earlier = list(_probably_earlier(traced.lineages))
         for found, is_contained in earlier:
             note = found.past.note(found.latest, _name_beside(traced, found)).note

@@ -137,6 +137,14 @@ class Reader:
             if any(original.note.id == note.id for original in self._privacy.originals(other))
         ]
 
+    def parts_of(self, note: Note) -> list[Note]:
+        """The notes into which its document was split."""
+        generated, found = self._catalog.paths_marked("generated"), [note]
+        for each in found:
+            children = self.marked(f"parent:{each.id}")
+            found += (c for c in children if c not in found and self.workspace.relative(c.path) in generated)
+        return found[1:] if self.workspace.relative(note.path) in generated else []
+
     def ancestors(self, note: Note) -> list[Note]:
         return [above for each in self._catalog.ancestors(note) if (above := self.note(each.id))]
 

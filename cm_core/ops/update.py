@@ -99,6 +99,8 @@ def update(
         for other in reader.marked(f"source:{edited.id}") if private else ():
             if other.derived and (derived := change.load(other.id, scan=False)):
                 change.make_private(derived)
+        if private and any(not part.private for part in reader.parts_of(edited)):
+            change.warnings.append("Its parts are notes of their own, and stay public. Ingest it again with --private.")
         if private is False and reader.is_private(edited):
             change.warnings.append(
                 f"{edited.id} stays private, because it rests on a private note or is a copy of one."
