@@ -1,0 +1,43 @@
+"""Runs `cm` without the cost of starting Python."""
+
+import io
+import os
+import sys
+import tempfile
+import warnings
+from unittest import mock
+
+from cm_core.adapters import cli
+
+
+def run(words: list[str]) -> tuple[int, str]:
+    """The exit status, and all that it printed."""
+    printed = io.BytesIO()
+    stream = io.TextIOWrapper(printed, encoding="utf-8", write_through=True)
+    nothing = io.TextIOWrapper(io.BytesIO())
+    with mock.patch.multiple(sys, argv=["cm", *words], stdin=nothing, stdout=stream, stderr=stream):
+        try:
+            cli.main()
+        except SystemExit as ending:
+            return int(ending.code or 0), printed.getvalue().decode()
+
+
+def run_forked(words: list[str], given: str) -> tuple[int, str]:
+    """For a hook, which sets timers and ends its process."""
+    with tempfile.TemporaryFile("w+") as stdin, tempfile.TemporaryFile("w+") as stdout:
+        stdin.write(given)
+        stdin.seek(0)
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            child = os.fork()
+        if not child:
+            try:
+                sys.argv, sys.stdin, sys.stdout, sys.stderr = ["cm", *words], stdin, stdout, stdout
+                cli.main()
+            except SystemExit as ending:
+                stdout.flush()
+                os._exit(int(ending.code or 0))
+            finally:
+                os._exit(1)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        stdout.seek(0)
+        return status, stdout.read()

@@ -1,0 +1,237 @@
+"""Every way by which text reaches an agent, a provider or an export for sharing, read from the registries."""
+
+import asyncio
+import json
+import re
+import shlex
+import uuid
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import quote, urlencode
+
+import click
+from mcp import Client, MCPError
+from mcp.server import MCPServer
+
+import cm_core
+from bench.machines import arguments, command_line
+from bench.machines.arguments import Subject
+from bench.machines.machine import WORKSPACE
+from cm_core import Memory
+from cm_core.adapters import mcp
+from cm_core.adapters.cli import app
+from cm_core.formats.exports import WRITERS
+
+T = TypeVar("T")
+
+_CHECKOUT = Path(cm_core.__file__).parent.parent
+# For a release whose formats do not say so themselves.
+_FOR_SHARING = ("chunks", "html")
+_NOT_GENERATED = {"help", "workspace", "agent", "is_agent", "as_agent"}
+_TYPES = {"integer": "integer", "integer range": "integer", "float": "number", "float range": "number"}
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`text` is all that the caller got, a refusal too."""
+
+    request: str
+    text: str
+    has_worked: bool = True
+
+
+@dataclass(frozen=True)
+class Route:
+    """`call` works on the home that the environment names."""
+
+    name: str
+    call: Callable[[Subject], Reply]
+    only_reads: bool
+
+
+def all_routes() -> list[Route]:
+    server = mcp.build("all", WORKSPACE, None)
+    return [*_tools(server), *_resources(server), *_hooks(), *_skill_commands(), *_exports(), *_provider_calls()]
+
+
+def _ask(server: MCPServer, question: Callable[[Client], Awaitable[T]]) -> T | MCPError:
+    async def connected() -> T | MCPError:
+        async with Client(server) as client:
+            try:
+                return await question(client)
+            except MCPError as error:
+                return error
+
+    return asyncio.run(connected())
+
+
+def _tools(server: MCPServer) -> Iterator[Route]:
+    for tool in asyncio.run(server.list_tools()):
+        only_reads = bool(tool.annotations and tool.annotations.read_only_hint)
+        yield Route(f"tool {tool.name}", partial(_call_tool, server, tool.name, tool.input_schema), only_reads)
+
+
+def _call_tool(server: MCPServer, name: str, schema: dict[str, Any], subject: Subject) -> Reply:
+    given = arguments.for_schema(schema, subject)
+    result = _ask(server, lambda client: client.call_tool(name, given))
+    return Reply(str(given), repr(result), not (isinstance(result, MCPError) or result.is_error))
+
+
+def _resources(server: MCPServer) -> Iterator[Route]:
+    addresses = [str(each.uri) for each in asyncio.run(server.list_resources())]
+    addresses += [each.uri_template for each in asyncio.run(server.list_resource_templates())]
+    for address in addresses:
+        yield Route(f"resource {address}", partial(_read_resource, server, address), only_reads=True)
+
+
+def _read_resource(server: MCPServer, template: str, subject: Subject) -> Reply:
+    def expand(variable: re.Match[str]) -> str:
+        is_optional, names = variable[1], variable[2].split(",")
+        fields = {name: {"type": "integer" if name in arguments.NUMBERS else "string"} for name in names}
+        schema = {"properties": fields, "required": [] if is_optional else names}
+        given = arguments.for_schema(schema, subject)
+        if not is_optional:
+            return quote(str(given[names[0]]))
+        return f"?{urlencode(given, quote_via=quote)}" if given else ""
+
+    address = re.sub(r"\{(\??)([\w,]+)\}", expand, template)
+    result = _ask(server, lambda client: client.read_resource(address))
+    return Reply(address, repr(result), not isinstance(result, MCPError))
+
+
+def _hooks() -> Iterator[Route]:
+    registry = json.loads((_CHECKOUT / "hooks/hooks.json").read_text())
+    for event, groups in registry["hooks"].items():
+        for command in sorted({hook["command"] for group in groups for hook in group["hooks"]}):
+            yield Route(f"hook {event}", partial(_send_event, event, shlex.split(command)[1:]), only_reads=True)
+
+
+def _send_event(name: str, words: list[str], subject: Subject) -> Reply:
+    """Events have no schema, so each gets the fields of all."""
+    transcript = subject.folder / "transcript.jsonl"
+    transcript.touch()
+    event = {
+        "hook_event_name": name,
+        "session_id": str(uuid.uuid4()),
+        "transcript_path": str(transcript),
+        "cwd": str(subject.folder),
+        "source": subject.chance.choice(["startup", "resume", "compact"]),
+        "prompt": subject.query,
+        "tool_name": "Bash",
+        "tool_input": {"command": f"echo {subject.query}"},
+        "error": subject.query,
+        "agent_id": "explorer",
+        "agent_type": "Explore",
+    }
+    status, printed = command_line.run_forked(words, json.dumps(event))
+    return Reply(subject.query, printed, status == 0)
+
+
+def _skill_commands() -> Iterator[Route]:
+    """A command runs with --agent only if the skill gives it that flag, wherever it spells the command out."""
+    skill = (_CHECKOUT / "SKILL.md").read_text().replace("\\\n", " ")
+    context = click.Context(app.cm)
+    is_for_agent: dict[str, bool] = {}
+    for call in re.finditer(r"scripts/cm(?:_| (?:--agent )?)(\w+)[^`\n]*", skill):
+        is_for_agent[call[1]] = is_for_agent.get(call[1], True) and "--agent" in call[0]
+    for word in re.findall(r"`(\w+)[^`\n]*`", skill):
+        if word in app.cm.list_commands(context):
+            is_for_agent.setdefault(word, "--agent" in skill)
+    for name, has_flag in is_for_agent.items():
+        command = app.cm.get_command(context, name)
+        if command is None:
+            raise LookupError(f"SKILL.md teaches the command {name}, which does not exist.")
+        flags = ["--agent"] if has_flag else []
+        for words, leaf in _leaves([name], command):
+            yield Route(f"command {' '.join(words)}", partial(_run_command, [*words, *flags], leaf), only_reads=False)
+
+
+def _leaves(words: list[str], command: click.Command) -> Iterator[tuple[list[str], click.Command]]:
+    if not isinstance(command, click.Group):
+        yield words, command
+        return
+    for name, inner in command.commands.items():
+        yield from _leaves([*words, name], inner)
+
+
+def _run_command(start: list[str], command: click.Command, subject: Subject) -> Reply:
+    parameters = {each.name: each for each in command.params if each.name and each.name not in _NOT_GENERATED}
+    schema = {
+        "properties": {name: _field(parameter) for name, parameter in parameters.items()},
+        "required": [name for name, parameter in parameters.items() if parameter.required],
+    }
+    given = arguments.for_schema(schema, subject) | _beyond_the_schema(start[0], subject)
+    words = list(start)
+    for name, parameter in parameters.items():
+        if name in given and "--agent" not in parameter.opts:
+            words += _as_words(parameter, given[name])
+    status, printed = command_line.run(words)
+    return Reply(shlex.join(words), printed + _read_folder(subject.folder / "output"), status == 0)
+
+
+def _field(parameter: click.Parameter) -> dict[str, Any]:
+    if isinstance(parameter, click.Option) and parameter.is_flag:
+        return {"type": "boolean"}
+    if isinstance(parameter.type, click.Choice):
+        return {"enum": list(parameter.type.choices)}
+    return {"type": _TYPES.get(parameter.type.name, "string")}
+
+
+def _beyond_the_schema(command: str, subject: Subject) -> dict[str, Any]:
+    """Where a parameter's name and type do not tell what it takes."""
+    if command == "relate":
+        return {"words": [subject.some_id(), "related_to", subject.some_id()]}
+    if command == "restore":
+        return {"to": subject.chance.choice([None, "HEAD", "HEAD~2", "HEAD~8"])}
+    if command == "export":
+        return {"format": subject.chance.choice([*WRITERS, "all"])}
+    return {}
+
+
+def _as_words(parameter: click.Parameter, value: Any) -> list[str]:
+    if value is None:
+        return []
+    if isinstance(parameter, click.Argument):
+        return value if isinstance(value, list) else [str(value)]
+    if value is True:
+        return [parameter.opts[0]]
+    return [parameter.opts[0], str(value)]
+
+
+def _exports() -> Iterator[Route]:
+    for name, writer in WRITERS.items():
+        yield Route(f"export {name} by an agent", partial(_export, name, True), only_reads=True)
+        if getattr(writer, "for_sharing", name in _FOR_SHARING):
+            yield Route(f"export {name} for sharing", partial(_export, name, False), only_reads=True)
+
+
+def _export(name: str, is_agent: bool, subject: Subject) -> Reply:
+    output = subject.folder / "output"
+    output.mkdir(exist_ok=True)
+    with_outdated = subject.chance.random() < 0.5
+    exported = Memory(WORKSPACE, agent=is_agent).export(name, output, all=with_outdated)
+    told = repr(exported) if is_agent else ""
+    return Reply(f"all={with_outdated}", told + _read_folder(output))
+
+
+def _provider_calls() -> Iterator[Route]:
+    """A person calls these and may see everything. What counts is what the provider is sent."""
+    calls: dict[str, Callable[[Memory, str], object]] = {
+        "ask": lambda memory, query: memory.ask(query),
+        "reflect": lambda memory, query: memory.reflect(query, "It is in the list."),
+        "deep search": lambda memory, query: memory.search(query, deep=True),
+    }
+    for name, call in calls.items():
+        yield Route(f"provider in {name}", partial(_call_as_person, call), only_reads=name != "reflect")
+
+
+def _call_as_person(call: Callable[[Memory, str], object], subject: Subject) -> Reply:
+    call(Memory(WORKSPACE), subject.query)
+    return Reply(subject.query, "")
+
+
+def _read_folder(folder: Path) -> str:
+    return "".join(f"{file.name}\n{file.read_text()}" for file in folder.rglob("*") if file.is_file())

@@ -1,0 +1,81 @@
+"""Steps that move a whole workspace: sync, backup, and restoring one."""
+
+import shutil
+from pathlib import Path
+
+from bench.machines import secrecy, versions
+from bench.machines.findings import Finding
+from bench.machines.machine import Backup, Machine
+from bench.machines.world import NotPossible, World
+
+
+def sync(world: World, machine: Machine) -> None:
+    if len(world.log) < machine.offline_until:
+        raise NotPossible
+    exchange(world, machine, yes=world.happens(0.6))
+
+
+def exchange(world: World, machine: Machine, *, yes: bool) -> None:
+    world.tell(f"yes={yes}")
+    remote = None if machine.knows_remote else str(world.remote)
+    synced = machine.memory.sync(remote=remote, yes=yes)
+    world.tell(f"pulled {synced.pulled}, pushed={synced.pushed}")
+    world.story += synced.warnings
+    world.report.counts["conflicts"] += len(synced.conflicts)
+    if not machine.knows_remote:
+        # A machine that joins takes over the workspace's id, and with it other ids for its paths.
+        machine.deleted = {note: note_id for note, note_id in machine.deleted.items() if note_id == note.given_id}
+    machine.knows_remote = True
+    machine.uncommitted.clear()
+    secrecy.keep_hidden_without(world, machine, world.remote_knowledge.erased)
+    world.ledger.pass_on(world.remote_knowledge, machine.knowledge)
+    _spare_what_is_named(world, machine, synced.warnings)
+    if synced.pushed:
+        world.ledger.pass_on(machine.knowledge, world.remote_knowledge)
+        machine.changed.clear()
+    elif yes:
+        world.noticed.append(Finding("works", "not-pushed", f"sync with yes did not push: {synced.warnings}"))
+
+
+def go_offline(world: World, machine: Machine) -> None:
+    if any(len(world.log) < each.offline_until for each in world.machines):
+        raise NotPossible
+    machine.offline_until = len(world.log) + world.chance.randint(20, 70)
+    world.tell(f"until step {machine.offline_until}")
+
+
+def backup(world: World, machine: Machine) -> None:
+    file = Path(machine.memory.backup().path)
+    world.tell(file.name)
+    machine.backups = [each for each in machine.backups if each.file.exists() and each.file != file]
+    machine.backups.append(Backup(file, machine.knowledge.copy(), machine.holdings.canaries))
+
+
+def restore_backup(world: World, machine: Machine) -> None:
+    """The workspace is lost, and with it whatever was neither pushed nor in the backup."""
+    if not machine.backups:
+        raise NotPossible
+    chosen = world.chance.choice(machine.backups)
+    world.tell(chosen.file.name)
+    if machine.has_daemon:
+        machine.memory.stop_daemon()
+    shutil.rmtree(machine.workspace)
+    machine.knowledge = chosen.knowledge.copy()
+    machine.knows_remote = False
+    machine.index_checked_for = 0
+    machine.uncommitted.clear()
+    machine.deleted.clear()
+    machine.memory.restore_backup(chosen.file)
+    if machine.has_daemon:
+        machine.memory.index()
+
+
+def _spare_what_is_named(world: World, machine: Machine, warnings: list[str]) -> None:
+    """A machine that cannot tell whether a file is the forgotten note keeps it, and says so."""
+    erased = machine.knowledge.erased
+    warnings = [warning for warning in warnings if "forg" in warning.lower()]
+    for file in versions.on_disk(machine.workspace):
+        note = world.ledger.owner(file)
+        if note and note in erased and any(file.path in warning for warning in warnings):
+            note.spared = (note.spared or set()) | file.canaries
+            world.report.counts["files kept with a warning"] += 1
