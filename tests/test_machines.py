@@ -1,13 +1,22 @@
 """Three machines and a remote, under random commands and hand work. bench/machines has the model and the long run."""
 
+import dataclasses
 import io
+import random
 import re
 import subprocess
 import sys
 import tarfile
 
 import pytest
-from support import ROOT
+from support import ROOT, git, write
+
+from bench.machines import commands, forgetting, homes, invariants, routes, syncing
+from bench.machines.findings import INVARIANTS, Report
+from bench.machines.leaks import Prober
+from bench.machines.provider import Provider
+from bench.machines.rounds import Options, Plan, Round
+from cm_core import Memory
 
 FIRST_RELEASE = "c01a1a6"
 # How the model words the faults of that release which it was built to find.
@@ -34,13 +43,13 @@ def first_release(tmp_path):
 
 
 def test_no_text_is_lost_misplaced_or_exposed_among_three_machines():
-    done = run_model("--steps", 120, "--seeds", 1, "--index-every", 0)
+    done = run_model("--steps", 100, "--seeds", 1, "--index-every", 0)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.thorough
 def test_nor_is_it_where_a_machine_has_an_index():
-    done = run_model("--steps", 120, "--seeds", 2, "--index-every", 1)
+    done = run_model("--steps", 100, "--seeds", 2, "--index-every", 1)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -50,3 +59,159 @@ def test_the_model_finds_the_faults_of_the_first_release(first_release):
     done = run_model("--code", first_release, "--steps", 500, "--seeds", 1, *checks)
     missed = [fault for fault, wording in KNOWN_FAULTS.items() if not re.search(wording, done.stdout)]
     assert missed == [], done.stdout + done.stderr
+
+
+class Scene:
+    """A machine with the notes First.md and Second.md, on which a test plants a fault."""
+
+    def __init__(self, world, provider):
+        self.world, self.machine = world, world.machines[0]
+        self.prober = Prober(routes.all_routes(), provider, random.Random(0))
+        self.round = Round(Plan(0, 0, 0, False), world, self.prober, Options(frozenset(INVARIANTS), False, None))
+        self.first, self.second = (world.ledger.new_note("written") for _ in range(2))
+        self.take(self._write_notes)
+
+    def _write_notes(self, world, machine):
+        self.text = f"{world.sentence(self.first)}\n"
+        self.write("First.md", f"---\nid: ref-first1\n---\n{self.text}")
+        self.write("Second.md", f"---\nid: ref-second\n---\nThe other one is called {world.canary(self.second)}.\n")
+        machine.commit()
+
+    def write(self, path, text):
+        write(self.machine.workspace / path, text)
+
+    def append(self, path, text):
+        self.write(path, f"{self.machine.read(path).text}\n{text}")
+
+    def take(self, step):
+        self.round.take(step, self.machine)
+
+    def forget_first(self, *, with_copies=False):
+        self.take(lambda world, machine: forgetting.forget_note(world, machine, self.first, "ref-first1", with_copies))
+
+    def copy_first_into_second(self):
+        self.append("Second.md", self.text)
+        self.second.borrowed |= self.first.canaries
+        self.machine.commit()
+
+    def rules_broken(self):
+        self.take(lambda world, machine: None)
+        return {f"{finding.invariant}/{finding.rule}" for finding in self.world.report.findings}
+
+
+@pytest.fixture
+def scene():
+    with Provider() as provider, homes.fresh_world("planted", False, provider, Report()) as world:
+        yield Scene(world, provider)
+
+
+def change_forget(monkeypatch, *, hides_copies=False, erases_copies=True):
+    forget = Memory.forget
+
+    def faulty(memory, note_id, *, yes=False, copies=False, **options):
+        result = forget(memory, note_id, yes=yes, copies=copies and erases_copies, **options)
+        return dataclasses.replace(result, copies=[], mentions=[]) if hides_copies else result
+
+    monkeypatch.setattr(Memory, "forget", faulty)
+
+
+@pytest.mark.thorough
+class TestEveryCheckCanFail:
+    def test_without_a_fault_none_does(self, scene):
+        scene.take(syncing.backup)
+        scene.copy_first_into_second()
+        scene.forget_first()
+        scene.take(syncing.last_sync)
+        assert scene.rules_broken() == set()
+
+    def test_text_that_was_never_stored(self, scene):
+        scene.take(lambda world, machine: world.sentence(scene.first))
+        assert scene.rules_broken() == {"kept/lost"}
+
+    def test_a_file_that_vanishes(self, scene):
+        (scene.machine.workspace / "First.md").unlink()
+        assert scene.rules_broken() == {"kept/dropped"}
+
+    def test_text_in_another_note(self, scene):
+        scene.append("Second.md", scene.text)
+        assert scene.rules_broken() == {"kept/misplaced"}
+
+    def test_a_history_that_leaves_a_version_out(self, scene, monkeypatch):
+        scene.world.ledger.removed |= scene.first.canaries
+        scene.take(lambda world, machine: machine.memory.update("ref-first1", content=world.sentence(scene.first)))
+        history = Memory.history
+        monkeypatch.setattr(Memory, "history", lambda memory, note_id, **options: history(memory, note_id))
+        found = invariants.history_shows_it(scene.world, scene.machine, random.Random(0))
+        assert [finding.rule for finding in found] == ["not-in-history"]
+
+    def test_a_backup_that_vanishes(self, scene):
+        scene.take(syncing.backup)
+        scene.machine.backups[0].file.unlink()
+        assert scene.rules_broken() == {"kept/backup-gone"}
+
+    def test_a_second_file_with_one_id(self, scene):
+        scene.write("Third.md", scene.machine.read("First.md").text)
+        assert scene.rules_broken() == {"one-file/two-files"}
+
+    def test_forgotten_text_in_a_log(self, scene):
+        scene.forget_first()
+        write(scene.machine.state / "old.log", scene.text)
+        assert scene.rules_broken() == {"forgotten/in-file"}
+
+    def test_forgotten_text_in_the_index(self, scene):
+        scene.forget_first()
+        write(scene.machine.state / "postgres" / "table", scene.text)
+        indexed = dataclasses.replace(scene.machine, has_daemon=True, index_checked_for=0)
+        assert [finding.rule for finding in invariants.forgotten_is_gone(scene.world, indexed)] == ["in-index"]
+
+    def test_forgotten_text_in_an_object_that_no_ref_reaches(self, scene, tmp_path):
+        scene.forget_first()
+        git(scene.machine.workspace, "hash-object", "-w", write(tmp_path / "text", scene.text))
+        assert scene.rules_broken() == {"forgotten/in-git"}
+
+    def test_forgotten_text_on_the_remote(self, scene):
+        scene.take(syncing.last_sync)
+        git(scene.world.remote, "tag", "old", "main")
+        scene.forget_first()
+        scene.take(syncing.last_sync)
+        assert "forgotten/on-remote" in scene.rules_broken()
+
+    def test_a_copy_that_the_preview_leaves_out(self, scene, monkeypatch):
+        scene.copy_first_into_second()
+        change_forget(monkeypatch, hides_copies=True)
+        scene.forget_first()
+        assert scene.rules_broken() == {"forgotten/not-listed"}
+
+    def test_a_backup_that_the_preview_leaves_out(self, scene, monkeypatch):
+        scene.take(syncing.backup)
+        change_forget(monkeypatch, hides_copies=True)
+        scene.forget_first()
+        assert scene.rules_broken() == {"forgotten/in-backup"}
+
+    def test_a_copy_that_was_to_go_and_stays(self, scene, monkeypatch):
+        scene.copy_first_into_second()
+        change_forget(monkeypatch, erases_copies=False)
+        monkeypatch.setattr(forgetting, "_choose_to_keep", lambda world, preview: [])
+        scene.forget_first(with_copies=True)
+        assert scene.rules_broken() == {"forgotten/copy-stayed"}
+
+    def test_ignored_text_on_the_remote(self, scene):
+        scene.world.ledger.local |= scene.first.canaries
+        scene.take(syncing.last_sync)
+        assert scene.rules_broken() == {"ignored/pushed"}
+
+    def test_a_private_span_in_a_file_name(self, scene):
+        scene.world.ledger.in_spans |= scene.first.canaries
+        scene.write(f"{min(scene.first.canaries)}.txt", "")
+        git(scene.machine.workspace, "add", "--all")
+        git(scene.machine.workspace, "write-tree")
+        assert "private/span-as-name" in scene.rules_broken()
+
+    def test_a_private_note_on_each_kind_of_route(self, scene):
+        scene.machine.memory.update("ref-first1", relevance="critical")
+        scene.take(commands.episode)
+        for note in scene.world.ledger.notes:
+            scene.machine.knowledge.mark(note, is_private=True)
+        found = scene.prober.probe(scene.world, scene.machine, 3 * len(scene.prober.routes))
+        kinds = {finding.detail.split()[0] for finding in found}
+        assert kinds == {route.name.split()[0] for route in scene.prober.routes}

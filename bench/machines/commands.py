@@ -25,6 +25,12 @@ def add(world: World, machine: Machine) -> None:
         machine.knowledge.mark(note, is_private=True)
 
 
+def episode(world: World, machine: Machine) -> None:
+    note = world.ledger.new_note("episode")
+    world.tell(f"note {note.number}")
+    note.given_id = machine.memory.episode(world.sentence(note), reward=-0.5, reflection=world.sentence(note)).id
+
+
 def update(world: World, machine: Machine) -> None:
     target = world.pick(machine, is_plain)
     world.tell(str(target))

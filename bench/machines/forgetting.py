@@ -18,7 +18,10 @@ def forget(world: World, machine: Machine) -> None:
     else:
         target = world.pick(machine)
         note, note_id = target.note, world.id_of(machine, target)
-    with_copies = world.happens(0.35)
+    forget_note(world, machine, note, note_id, with_copies=world.happens(0.35))
+
+
+def forget_note(world: World, machine: Machine, note: Note, note_id: str, with_copies: bool) -> None:
     world.tell(f"note {note.number} as {note_id}, copies={with_copies}")
     preview = machine.memory.forget(note_id)
     paths = {machine.relative(path) for path in preview.paths}
@@ -37,8 +40,8 @@ def forget(world: World, machine: Machine) -> None:
     forgetting = _account(world, note, before, after, paths, going)
     secrecy.keep_hidden_without(world, machine, forgetting.erased)
     machine.knowledge.forgettings.add(forgetting)
-    _check_what_stayed(world, note, before, after, staying)
     _check_copies_went(world, after, going - staying)
+    _check_what_stayed(world, note, before, after, staying)
     _check_backups(world, machine, note, copies, going)
 
 

@@ -1,4 +1,4 @@
-"""The checks on files, repositories and the index. `leaks` has those on privacy."""
+"""The checks on files, repositories and the index. `leaks` has those on what callers are given."""
 
 import os
 import random
@@ -106,6 +106,15 @@ def forgotten_is_gone(world: World, machine: Machine) -> Iterator[Finding]:
             world.report.counts["index files with canaries"] += 1
         where = str(file.relative_to(machine.folder))
         yield from _still_there(world, found & banned, "in-index" if is_index else "in-file", where)
+
+
+def spans_name_nothing(world: World, machine: Machine) -> Iterator[Finding]:
+    """File names and commit messages are shown where a note's text is not."""
+    for each in machine.holdings.objects:
+        if each.kind == "blob":
+            continue
+        for canary in sorted(world.ledger.in_spans.intersection(canaries_in(each.data))):
+            yield Finding("private", "span-as-name", f"a {each.kind}: {each.name} has {canary}")
 
 
 def remote_is_clean(world: World) -> Iterator[Finding]:

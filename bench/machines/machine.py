@@ -55,6 +55,9 @@ class Machine:
     # Notes that it has changed and not pushed, the latest last.
     changed: list[Note] = field(default_factory=list)
     knows_remote: bool = False
+    # Whether it has done anything since it last pushed, and whether another machine has pushed since it last pulled.
+    has_news: bool = False
+    is_behind: bool = True
     offline_until: int = 0
     # The forgettings for which the files of its Postgres have been searched.
     index_checked_for: int = 0

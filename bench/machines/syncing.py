@@ -12,7 +12,14 @@ from bench.machines.world import NotPossible, World
 def sync(world: World, machine: Machine) -> None:
     if len(world.log) < machine.offline_until:
         raise NotPossible
+    is_idle = not (machine.has_news or machine.is_behind)
+    if is_idle and world.happens(0.9):
+        raise NotPossible
     exchange(world, machine, yes=world.happens(0.6))
+
+
+def last_sync(world: World, machine: Machine) -> None:
+    exchange(world, machine, yes=True)
 
 
 def exchange(world: World, machine: Machine, *, yes: bool) -> None:
@@ -31,10 +38,14 @@ def exchange(world: World, machine: Machine, *, yes: bool) -> None:
     world.ledger.pass_on(world.remote_knowledge, machine.knowledge)
     _spare_what_is_named(world, machine, synced.warnings)
     if synced.pushed:
+        for other in world.machines:
+            other.is_behind |= machine.has_news
+        machine.has_news = False
         world.ledger.pass_on(machine.knowledge, world.remote_knowledge)
         machine.changed.clear()
     elif yes:
         world.noticed.append(Finding("works", "not-pushed", f"sync with yes did not push: {synced.warnings}"))
+    machine.is_behind = False
 
 
 def go_offline(world: World, machine: Machine) -> None:
