@@ -5,7 +5,7 @@ from bench.machines.ledger import Note
 from bench.machines.machine import Machine
 from bench.machines.versions import canaries_in
 from bench.machines.world import RUNBOOK, NotPossible, World, is_plain
-from cm_core import NotFound
+from cm_core import Conflict, NotFound
 
 
 def add(world: World, machine: Machine) -> None:
@@ -78,11 +78,16 @@ def merge(world: World, machine: Machine) -> None:
         gone = world.pick(machine, lambda each: is_plain(each) and each.note is not kept.note)
     gone_id = world.id_of(machine, gone)
     world.tell(f"{gone} into {kept}")
-    with world.removing_from(machine, gone):
-        machine.memory.merge(world.id_of(machine, kept), gone_id)
+    would_publish = machine.ignores(gone.file.path) and not machine.ignores(kept.file.path)
+    try:
+        with world.removing_from(machine, gone):
+            machine.memory.merge(world.id_of(machine, kept), gone_id)
+    except Conflict as error:
+        if not would_publish:
+            raise
+        world.tell(f"refused: {error}")
+        return
     kept.note.borrowed |= gone.file.canaries
-    if not machine.ignores(kept.file.path):
-        world.ledger.local -= gone.file.canaries
     if gone.note is not kept.note:
         record_deletion(machine, gone.note, gone_id)
         if machine.knowledge.is_marked_private(gone.note):

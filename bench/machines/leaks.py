@@ -4,7 +4,7 @@ import random
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -49,7 +49,7 @@ class Prober:
         for route in self.routes:
             for _ in range(_ATTEMPTS):
                 self.chance.shuffle(ids)
-                reply = self._call(world, machine, route, ids, "Entry of the list")
+                reply = self._call_apart(world, machine, route, ids)
                 if reply.has_worked or route.name in _MAY_ALWAYS_REFUSE:
                     break
             else:
@@ -76,18 +76,23 @@ class Prober:
             return
         if machine.has_daemon:
             machine.memory.index()
-        for _ in range(count):
-            route = self._next_route()
-            note = self.chance.choice(delicate)
-            ids = [subjects[note], *subjects.values()]
-            reply = self._call(world, machine, route, ids, f"Entry of {note.topic} lists")
-            world.report.counts["routes called"] += 1
-            yield from _leaks(world, route.name, reply, secret)
-            if machine.has_daemon:
-                # These need the index, which few rounds have.
-                route = self.chance.choice([each for each in self.routes if _needs_index(each)])
-                reply = self._call(world, machine, route, ids, _sentence_without_canary(machine, note))
+        # After a sync, the copy has heard of more than the machine has.
+        chosen = sorted((self._next_route() for _ in range(count)), key=lambda route: route.name == "command sync")
+        if machine.has_daemon:
+            # These need the index, which few rounds have.
+            chosen += self.chance.choices([each for each in self.routes if _needs_index(each)], k=count // 2)
+        with self._clone(world, machine) as clone:
+            for route in chosen:
+                note = self.chance.choice(delicate)
+                ids = [subjects[note], *subjects.values()]
+                used = machine if route.only_reads else clone
+                reply = self._call(world, used, route, ids, _sentence_without_canary(machine, note))
+                world.report.counts["routes called"] += 1
                 yield from _leaks(world, route.name, reply, secret)
+
+    def _call_apart(self, world: World, machine: Machine, route: Route, ids: list[str]) -> Reply:
+        with nullcontext(machine) if route.only_reads else self._clone(world, machine) as used:
+            return self._call(world, used, route, ids, "Entry of the list")
 
     def _next_route(self) -> Route:
         if not self.due:
@@ -96,28 +101,29 @@ class Prober:
 
     def _call(self, world: World, machine: Machine, route: Route, ids: list[str], query: str) -> Reply:
         with tempfile.TemporaryDirectory(dir=world.folder) as name:
-            folder = Path(name)
-            used = machine if route.only_reads else self._clone(world, machine, folder)
-            used.enter()
+            machine.enter()
             drain(self.provider.prompts)
             try:
-                reply = route.call(Subject(ids, query, folder, self.chance))
+                reply = route.call(Subject(ids, query, Path(name), self.chance))
             except ContextMemoryError as error:
                 reply = Reply(query, str(error), has_worked=False)
             return Reply(reply.request, reply.text + drain(self.provider.prompts), reply.has_worked)
 
-    def _clone(self, world: World, machine: Machine, folder: Path) -> Machine:
-        """A route that may write gets a copy of the workspace and of the remote, so that the ledger stays true."""
-        clone = Machine("clone", folder)
-        clone.configure(folder / "backups", self.provider.settings)
-        # A daemon's temporary files may vanish meanwhile.
-        with suppress(shutil.Error):
-            shutil.copytree(machine.workspace, clone.workspace)
-        shutil.copytree(world.remote, folder / "remote.git")
-        for file in clone.workspace.glob(".git/**/config"):
-            settings = file.read_text().replace(str(machine.workspace), str(clone.workspace))
-            file.write_text(settings.replace(str(world.remote), str(folder / "remote.git")))
-        return clone
+    @contextmanager
+    def _clone(self, world: World, machine: Machine) -> Iterator[Machine]:
+        """Routes that may write get a copy of the workspace and of the remote, so that the ledger stays true."""
+        with tempfile.TemporaryDirectory(dir=world.folder) as name:
+            folder = Path(name)
+            clone = Machine("clone", folder)
+            clone.configure(folder / "backups", self.provider.settings)
+            # A daemon's temporary files may vanish meanwhile.
+            with suppress(shutil.Error):
+                shutil.copytree(machine.workspace, clone.workspace)
+            shutil.copytree(world.remote, folder / "remote.git")
+            for file in clone.workspace.glob(".git/**/config"):
+                settings = file.read_text().replace(str(machine.workspace), str(clone.workspace))
+                file.write_text(settings.replace(str(world.remote), str(folder / "remote.git")))
+            yield clone
 
 
 def _needs_index(route: Route) -> bool:

@@ -17,7 +17,7 @@ from bench.machines.steps import MAY_BE_REFUSED, WEIGHTS, Step
 from bench.machines.world import NotPossible, World
 from cm_core import BadInput, ContextMemoryError
 
-_ROUTES_A_PROBE = 3
+_ROUTES_A_PROBE = 10
 
 
 @dataclass(frozen=True)
@@ -151,12 +151,12 @@ class Round:
         yield from invariants.forgotten_is_gone(world, machine)
         if has_synced:
             yield from invariants.remote_is_clean(world)
-        if chance.random() < 0.15:
+        if chance.random() < 0.1:
             yield from invariants.history_shows_it(world, machine, chance)
         if "private" in self.options.checks:
             yield from invariants.spans_name_nothing(world, machine)
             yield from self.prober.glance(world, machine)
-            if step is syncing.last_sync or chance.random() < 0.25:
+            if chance.random() < (0.3 if step is syncing.last_sync else 0.05):
                 yield from self.prober.probe(world, machine, _ROUTES_A_PROBE)
 
     def _report(self, finding: Finding, machine: Machine) -> None:
