@@ -63,7 +63,14 @@ def supersede(world: World, machine: Machine) -> None:
     old_id = world.id_of(machine, old)
     note = world.ledger.new_note(f"successor of note {old.note.number}")
     world.tell(f"{old} by note {note.number}")
-    note.given_id = machine.memory.add(world.paragraphs(note), supersedes=old_id).id
+    try:
+        note.given_id = machine.memory.add(world.paragraphs(note), supersedes=old_id).id
+    except Conflict:
+        # It has a successor, though a hand edit or a merge has left its file without the status.
+        if any(each.was_superseded for each in {old.note, *old.note.kin}):
+            raise NotPossible from None
+        raise
+    old.note.was_superseded = True
     if machine.knowledge.is_marked_private(old.note):
         machine.knowledge.mark(note, is_private=True)
 

@@ -27,6 +27,7 @@ class Note:
     namesakes: set["Note"] = field(default_factory=set)
     was_copied: bool = False
     was_deleted: bool = False
+    was_superseded: bool = False
     # Its canaries that a preview or a sync's warning named as kept. None if nothing was named.
     spared: set[str] | None = None
     # It had a finding, and one fault should be reported once.

@@ -87,6 +87,9 @@ def _spare_what_is_named(world: World, machine: Machine, warnings: list[str]) ->
     warnings = [warning for warning in warnings if "forg" in warning.lower()]
     for file in versions.on_disk(machine.workspace):
         note = world.ledger.owner(file)
-        if note and note in erased and any(file.path in warning for warning in warnings):
+        if note is None or note not in erased:
+            continue
+        leaves_no_doubt = note.given_id is not None and file.id == note.given_id and not note.was_copied
+        if not leaves_no_doubt and any(file.path in warning for warning in warnings):
             note.spared = (note.spared or set()) | file.canaries
             world.report.counts["files kept with a warning"] += 1
