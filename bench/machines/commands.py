@@ -169,7 +169,7 @@ def pick_deleted(world: World, machine: Machine) -> tuple[Note, str]:
     candidates = []
     for note, note_id in machine.deleted.items():
         shares_path = any(note.paths & other.paths for other in world.ledger.notes if other is not note)
-        is_ambiguous = bool(note.kin) or (note_id != note.given_id and shares_path)
+        is_ambiguous = bool(note.kin) or note.was_split or (note_id != note.given_id and shares_path)
         is_here = bool(note.canaries & machine.knowledge.canaries) and note not in written_off
         if is_here and note not in present and not is_ambiguous and not note.is_spoiled:
             candidates.append((note, note_id))

@@ -28,6 +28,8 @@ class Note:
     was_copied: bool = False
     was_deleted: bool = False
     was_superseded: bool = False
+    # One machine ignores it while another shares it, and a sync has said that it made two notes of it.
+    was_split: bool = False
     # Its canaries that a preview or a sync's warning named as kept. None if nothing was named.
     spared: set[str] | None = None
     # It had a finding, and one fault should be reported once.

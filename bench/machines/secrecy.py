@@ -33,6 +33,10 @@ def secret_canaries(world: World, machine: Machine) -> set[str]:
         note = world.ledger.owner(version)
         if note is None or note not in hidden or _is_public_twin(version, ids.get(note)):
             secret -= version.canaries
+    for file in machine.holdings.files:
+        note = world.ledger.owner(file)
+        if note and note.was_split and not file.says_private:
+            secret -= file.canaries
     return secret | world.ledger.in_spans
 
 

@@ -37,6 +37,7 @@ def exchange(world: World, machine: Machine, *, yes: bool) -> None:
     secrecy.keep_hidden_without(world, machine, world.remote_knowledge.erased)
     world.ledger.pass_on(world.remote_knowledge, machine.knowledge)
     _spare_what_is_named(world, machine, synced.warnings)
+    _record_splits(world, machine, synced.warnings)
     if synced.pushed:
         for other in world.machines:
             other.is_behind |= machine.has_news
@@ -79,6 +80,15 @@ def restore_backup(world: World, machine: Machine) -> None:
     machine.memory.restore_backup(chosen.file)
     if machine.has_daemon:
         machine.memory.index()
+
+
+def _record_splits(world: World, machine: Machine, warnings: list[str]) -> None:
+    for file in versions.on_disk(machine.workspace):
+        note = world.ledger.owner(file)
+        is_announced = any(f"{file.path} is now {file.id}" in warning for warning in warnings)
+        if note and is_announced and machine.ignores(file.path):
+            note.was_split = True
+            world.report.counts["ignored notes given a new id"] += 1
 
 
 def _spare_what_is_named(world: World, machine: Machine, warnings: list[str]) -> None:

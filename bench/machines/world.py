@@ -95,7 +95,7 @@ class World:
         found = []
         for file in machine.holdings.files:
             note = self.ledger.owner(file)
-            if note and not note.is_spoiled and note not in written_off:
+            if note and not (note.is_spoiled or note.was_split or note in written_off):
                 found.append(Target(note, file))
         return sorted(found, key=lambda target: (target.note.number, target.file.body))
 
