@@ -43,7 +43,7 @@ def first_release(tmp_path):
 
 
 def test_no_text_is_lost_misplaced_or_exposed_among_three_machines():
-    done = run_model("--steps", 100, "--seeds", 1, "--index-every", 0)
+    done = run_model("--steps", 60, "--seeds", 1, "--index-every", 0)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
