@@ -294,6 +294,31 @@ def test_a_rename_with_an_edit_is_shown_and_can_be_left_out(machines, place):
     assert titles(a.memory.recent()) == ["Draft"] and holders_of("wombat", place.folder) == []
 
 
+def test_a_probable_earlier_version_leaves_a_living_note_its_past(machines):
+    a, b = machines
+    a.write("Old.md", QUOKKA)
+    level(a, b)
+    b.append("Old.md", "A second line that is long enough.\n")
+    b.move("Old.md", "New.md", adding=WOMBAT)
+    a.write("Old.md", "Something else altogether.\n")
+    level(a, b)
+    assert a.id_of("Old.md") in [each.id for each in a.memory.forget(a.id_of("New.md"), yes=True).mentions]
+    assert "quokka" in a.past_of(a.id_of("Old.md"))
+
+
+def test_an_unchanged_copy_goes_on_a_machine_where_another_note_has_had_its_id(machines, place):
+    a, b = machines
+    for machine, text in ((a, QUOKKA), (b, WOMBAT)):
+        machine.write("Untitled.md", text)
+        machine.memory.update(note := machine.id_of("Untitled.md"), append="More")
+    b.memory.delete(note)
+    a.write("Twin.md", a.read("Untitled.md"))
+    level(a, b)
+    assert str(a.folder / "Twin.md") in a.memory.forget(note, yes=True).paths
+    level(a, b, yes=True)
+    assert holders_of("quokka", place.folder) == []
+
+
 def test_a_deleted_look_alike_is_only_suggested(machines):
     a, _ = machines
     a.write("Runbook staging.md", RUNBOOK.format("staging") + QUOKKA)

@@ -245,3 +245,17 @@ def test_a_sync_and_a_backup_name_no_private_file_to_an_agent(machines):
     b.append("Ocelot.md", "More\n")
     b.write("Ocelot key.md", f"---\nprivate: true\n---\n{KEY}\n")
     assert "Ocelot" in repr(b.memory.backup()) and "Ocelot" not in repr([b.agent.sync(), b.agent.backup()])
+
+
+def test_a_source_that_goes_on_under_another_id_still_hides_its_insight(machines):
+    a, b = machines
+    a.write("Result.md", "The test was positive, and the doctor has said so twice.\n")
+    a.append("Result.md", "More\n")
+    level(a, b)
+    b.move("Result.md", "There.md")
+    insight = b.memory.insight("The ocelot is ill.", [source := b.id_of("There.md")])
+    b.memory.delete(source)
+    a.move("Result.md", "Here.md")
+    a.memory.update(a.id_of("Here.md"), private=True)
+    level(a, b)
+    assert is_hidden(a.agent, insight.id) and is_hidden(b.agent, insight.id)

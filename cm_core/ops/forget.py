@@ -153,9 +153,11 @@ def _order(reader: Reader, target: Target, copies: list[Copy]) -> _Order:
         elif each.id:
             notes.append(each.id)
     for note_id in notes:
-        names |= forget_target.tombstones_for(reader, target.pasts, note_id)
+        names |= forget_target.tombstones_for(reader, target.pasts, note_id, is_copy=True)
         files.update(workspace.relative(note.path) for note in [reader.note(note_id)] if note)
     verdicts = verdict.of(target.pasts, names)
+    if target.traces:
+        names |= tombstones.for_the_rest(names, (version for each in verdicts for version in each.erased))
     return _Order(names, verdicts, files.union(*(each.files(each.erased) for each in verdicts)))
 
 

@@ -49,10 +49,12 @@ def find(caller: Caller, name: str) -> Target:
         raise
 
 
-def tombstones_for(reader: Reader, pasts: list[Past], note_id: str) -> set[str]:
+def tombstones_for(reader: Reader, pasts: list[Past], note_id: str, *, is_copy: bool = False) -> set[str]:
+    """What goes only as a copy leaves alone the versions that are another note's past too."""
     note = reader.note(note_id)
     path = reader.workspace.relative(note.path) if note else None
     lineages = [found for past in pasts if (found := lineage.find(past, note_id, path))]
+    lineages = [each.without_shared() if is_copy else each for each in lineages]
     last = [note] if note else [each.past.note(each.latest).note for each in lineages]
     # A tombstone for the id in a copy would erase the note that it was copied from.
     copied = [each.latest for each in lineages if each.latest.is_copy and each.latest.claims.id == note_id]

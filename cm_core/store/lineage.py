@@ -1,7 +1,7 @@
 """Finds the versions of one note in a history, through renames and after its deletion."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cm_core.store import git, leftovers, scan
 from cm_core.store.git_log import Edit, Logged
@@ -42,6 +42,18 @@ class Lineage:
             if any(later not in self.versions and self.past.head.knows(later) for later in version.later)
         )
         return ancestors(forks) | {version for version in self.versions if version.is_blank}
+
+    def without_shared(self) -> "Lineage":
+        return replace(self, versions=self.versions - {each for each in self.shared if not each.is_blank})
+
+    @property
+    def survivor(self) -> Version | None:
+        """Its file, also where it was deleted on one machine and has gone on from an earlier version on another."""
+        for base in sorted(ancestors([self.latest]), key=lambda version: -version.order):
+            for version in descendants([base]):
+                if self.past.is_live(version) and self.past.is_one_note(base, self.latest, version):
+                    return version
+        return None
 
     @property
     def last(self) -> Version:

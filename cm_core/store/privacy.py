@@ -124,7 +124,7 @@ class Privacy:
             last = [each.past.note(each.latest) for each in found]
         except (Unavailable, OSError):
             return
-        paths = [file.path for each, file in zip(found, last, strict=True) if each.past.is_live(each.latest)]
+        paths = [each.past.repository.prefix + version.path for each in found if (version := each.survivor)]
         is_private = any(file.note.private for file in last)
         self._catalog.record_departure(note_id, is_private, next(iter(paths), None))
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # The subject of the commit with which a machine records another one's tombstones.
 TAKING_OVER = "Take over tombstones"
-# Stands where an id would, for files that are no notes.
+# Stands where an id would, for files that are no notes or have no id of their own.
 _OF_FILES = "files"
 
 _ONLY, _OLD = "only", "version-"
@@ -71,6 +71,14 @@ def for_file(pasts: Iterable[Past], path: str) -> set[str]:
     """For one that is no note."""
     versions = (each for past in pasts for each in past.versions if past.repository.prefix + each.path == path)
     return {f"{_OF_FILES}.{version.key}" for version in versions}
+
+
+def for_the_rest(names: set[str], versions: Iterable[Version]) -> set[str]:
+    """For those that go only by inference, such as an unchanged copy. Another machine might not infer the same."""
+    named = Tombstones.named(names)
+    unnamed = (each for each in versions if each.key not in named.keys)
+    inferred = (each for each in unnamed if not (each.claims.id in named.ids and each.has_random_id(each.claims.id)))
+    return {f"{_OF_FILES}.{version.key}.{_ONLY}" for version in inferred}
 
 
 def among(paths: Iterable[str]) -> set[str]:
