@@ -313,7 +313,8 @@ def test_an_unchanged_copy_goes_on_a_machine_where_another_note_has_had_its_id(m
         machine.memory.update(note := machine.id_of("Untitled.md"), append="More")
     b.memory.delete(note)
     a.write("Twin.md", a.read("Untitled.md"))
-    level(a, b)
+    a.sync()
+    b.sync()
     assert str(a.folder / "Twin.md") in a.memory.forget(note, yes=True).paths
     level(a, b, yes=True)
     assert holders_of("quokka", place.folder) == []

@@ -250,7 +250,6 @@ def test_a_sync_and_a_backup_name_no_private_file_to_an_agent(machines):
 def test_a_source_that_goes_on_under_another_id_still_hides_its_insight(machines):
     a, b = machines
     a.write("Result.md", "The test was positive, and the doctor has said so twice.\n")
-    a.append("Result.md", "More\n")
     level(a, b)
     b.move("Result.md", "There.md")
     insight = b.memory.insight("The ocelot is ill.", [source := b.id_of("There.md")])

@@ -48,10 +48,11 @@ class Lineage:
 
     @property
     def survivor(self) -> Version | None:
-        """Its file, also where it was deleted on one machine and has gone on from an earlier version on another."""
+        """Its file, or one that has gone on from an earlier version on another machine, and may be the same note."""
+        past = self.past
         for base in sorted(ancestors([self.latest]), key=lambda version: -version.order):
-            for version in descendants([base]):
-                if self.past.is_live(version) and self.past.is_one_note(base, self.latest, version):
+            for version in filter(past.is_live, descendants([base])):
+                if past.is_one_note(base, self.latest, version) or not past.may_be_template(base):
                     return version
         return None
 
