@@ -3,7 +3,7 @@
 The preview and the erasing work from the same tombstones, and another machine does too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +27,7 @@ from cm_core.store import (
     verdict,
     working,
 )
+from cm_core.store.previews import Shown
 from cm_core.store.verdict import Verdict
 from cm_core.store.workspace import Workspace
 
@@ -38,6 +39,17 @@ class _Order:
     names: set[str]
     verdicts: list[Verdict]
     files: set[str]
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """`included` go unless they are left out, and `offered` only if asked for. `unseen` came after the preview."""
+
+    included: list[Copy]
+    offered: list[Copy]
+    left_out: list[Copy]
+    unseen: list[Copy]
+    going: list[Copy]
 
 
 def forget(
@@ -57,36 +69,20 @@ def forget(
         raise Conflict(f"{id} is another note than the preview showed. Nothing was erased. Look again, without --yes.")
     with reading(caller, workspace, refresh=True) as reader:
         found = _other_places(reader, target)
-        # A checkpoint is our own pointer to these messages.
-        included = [*target.included, *(each for each in found.copies.values() if each.kind == CHECKPOINT)]
-        listed = [each for each in found.copies.values() if each.kind != CHECKPOINT]
-        left_out = _left_out(caller, keep, [*included, *listed, *found.mentions.values()])
-        chosen = [each for each in included + listed * copies if each not in left_out]
-        unseen = [each for each in chosen if shown and (each.id or each.path) not in shown]
-        going = [each for each in chosen if each not in unseen]
-        own = _order(reader, target, [each for each in going if each in included])
-        order = _order(reader, target, going) if copies else own
-    _refuse_to_keep_in_vain(workspace, order, left_out)
-    kept = [each for each in included + listed if each not in going and not _is_in(workspace, order, each)]
-    paths = _paths(target, own)
+        choice = _choose(caller, target, found, shown, with_copies=copies, keep=keep)
+        own = _order(reader, target, [each for each in choice.going if each in choice.included])
+        order = _order(reader, target, choice.going) if copies else own
+    _refuse_to_keep_in_vain(workspace, order, choice.left_out)
+    listed = choice.included + choice.offered
+    kept = [each for each in listed if each not in choice.going and not _is_in(workspace, order, each)]
     if yes:
-        warnings = _erase(caller, id, target, order, going)
+        warnings = _erase(caller, id, target, order, choice.going)
         previews.discard(workspace, id)
     else:
         warnings = list(filter(None, [erasing.obstacle(order.verdicts)]))
-        previews.remember(workspace, id, [*target.marks, *(each.id or each.path for each in included + listed)])
-    warnings += (
-        f"{workspace.locate(path)} has the same id in it. It stays, as a note of its own, without that line."
-        for each in order.verdicts
-        for path in each.files(set(each.renamed))
-    )
-    if target.traces is None:
-        warnings.append(
-            "It was forgotten before, so only backups can still be found. Forget other copies by their ids."
-        )
-    if target.message_tombstones and "#" not in id:
-        warnings.append("Nothing more of this conversation will be stored, even if it goes on.")
-    warnings += (f"{each.path} stays, because it was not in the preview." for each in unseen if each in kept)
+        previews.remember(workspace, id, [*target.marks, *(each.id or each.path for each in listed)])
+    warnings += _side_effects(id, target, order)
+    warnings += (f"{each.path} stays, because it was not in the preview." for each in choice.unseen if each in kept)
     if yes and kept:
         warnings.append(
             "The copies still hold the text. Forget them by their ids; for backups, repeat this with --copies."
@@ -96,10 +92,10 @@ def forget(
         workspace=workspace.name,
         title=target.title,
         erased=yes,
-        paths=paths,
+        paths=_paths(target, own),
         commits=_commits(own),
-        included=[each for each in included if each not in kept],
-        copies=[each for each in included if each in kept] + listed,
+        included=[each for each in choice.included if each not in kept],
+        copies=[each for each in choice.included if each in kept] + choice.offered,
         kept=kept,
         mentions=list(found.mentions.values()),
         remaining=_out_of_reach(workspace),
@@ -116,6 +112,28 @@ def _other_places(reader: Reader, target: Target) -> Places:
         found.add(each, is_copy=True)
     backups = copy_search.backups(target.workspace, *target.period)
     return Places(found.copies | backups.copies, found.mentions | backups.mentions)
+
+
+def _choose(
+    caller: Caller, target: Target, found: Places, shown: Shown | None, *, with_copies: bool, keep: str | Sequence[str]
+) -> _Choice:
+    # A checkpoint is our own pointer to these messages.
+    included = [*target.included, *(each for each in found.copies.values() if each.kind == CHECKPOINT)]
+    offered = [each for each in found.copies.values() if each.kind != CHECKPOINT]
+    left_out = _left_out(caller, keep, [*included, *offered, *found.mentions.values()])
+    wanted = [each for each in (included + offered if with_copies else included) if each not in left_out]
+    unseen = [each for each in wanted if shown and (each.id or each.path) not in shown]
+    return _Choice(included, offered, left_out, unseen, going=[each for each in wanted if each not in unseen])
+
+
+def _side_effects(name: str, target: Target, order: _Order) -> Iterator[str]:
+    for each in order.verdicts:
+        for file in map(target.workspace.locate, each.files(set(each.renamed))):
+            yield f"{file} has the same id in it. It stays, as a note of its own, without that line."
+    if target.traces is None:
+        yield "It was forgotten before, so only backups can still be found. Forget other copies by their ids."
+    if target.message_tombstones and "#" not in name:
+        yield "Nothing more of this conversation will be stored, even if it goes on."
 
 
 def _left_out(caller: Caller, keep: str | Sequence[str], listed: list[Copy]) -> list[Copy]:

@@ -1,6 +1,5 @@
 """Reads a repository's commits, and links each version of a file to the versions that it came from."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -9,19 +8,15 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from cm_core.errors import StoreError
-from cm_core.store import fields, git, notefile, scan
+from cm_core.store import git, notefile, scan
 from cm_core.store.git import Repository
+from cm_core.store.git_steps import Diff, claims_of, read_diffs, read_steps
 from cm_core.store.notefile import NoteFile
 from cm_core.store.versions import Claims, Snapshot, Step, Version, descendants, is_unique
 from cm_core.store.workspace import Workspace
-from cm_core.text import encoding, header, wording
-from cm_core.vocab import MAX_HEADER_BYTES
-
-# The new blob of each path that a commit changes, or None.
-_Diff = dict[str, str | None]
+from cm_core.text import encoding, wording
 
 _EMPTY = git.object_name(b"")
-_AS_WE_WRITE_IT = re.compile(r"---\nid: ([a-z0-9][a-z0-9-]{0,99})\n")
 _RESTORING = re.compile(r"Restore ([a-z0-9-]+)")
 _UNTITLED = re.compile(r"(?i)(untitled|unbenannt|new note|neue notiz)[ \d]*")
 
@@ -144,10 +139,10 @@ class Past:
         return Counter(version.blob for version in self.versions if version in version.roots)
 
     def _read(self, revisions: list[str], wanted: set[str]) -> None:
-        self.steps = _steps(self.repository, revisions)
-        diffs = _diffs(self.repository, self.steps.values())
+        self.steps = read_steps(self.repository, revisions)
+        diffs = read_diffs(self.repository, self.steps.values())
         notes = {blob for diff in diffs.values() for path, blob in diff.items() if blob and scan.is_note(path)}
-        self._claims = {blob: _claims_of(data) for blob, data in self.repository.blobs(notes)}
+        self._claims = {blob: claims_of(data) for blob, data in self.repository.blobs(notes)}
         children = Counter(parent.name for step in self.steps.values() for parent in step.parents)
         for step in self.steps.values():
             parents = [self._snapshots[parent.name] for parent in step.parents]
@@ -176,7 +171,7 @@ class Past:
             seen |= parent.seen
         return Snapshot(files, seen)
 
-    def _edit(self, step: Step, diff: _Diff, parent: Snapshot) -> None:
+    def _edit(self, step: Step, diff: Diff, parent: Snapshot) -> None:
         old = {path: parent.files[path] for path in diff if path in parent.files}
         new = {path: self._version(step, path, blob) for path, blob in diff.items() if blob}
         step.changes = {path: (old.get(path), new.get(path)) for path in diff}
@@ -252,7 +247,7 @@ class Past:
         ended = [each for each in candidates if parent.has_any(each.removed_in)]
         return [each for each in ended if not any(map(parent.knows, each.later))][-1:]
 
-    def _merge(self, step: Step, diff: _Diff, parents: list[Snapshot]) -> None:
+    def _merge(self, step: Step, diff: Diff, parents: list[Snapshot]) -> None:
         first = parents[0]
         differing = {path for other in parents[1:] for path, _ in other.files.items() ^ first.files.items()}
         taken: dict[str, Version] = {}
@@ -361,44 +356,6 @@ class Past:
                 source = removed.get(name)
                 if source and not source.later and source not in descendants([version]):
                     version.follows([source])
-
-
-def _steps(repository: Repository, revisions: list[str]) -> dict[str, Step]:
-    """Parents before their children."""
-    layout = "--format=%H%x00%P%x00%at%x00%an%x00%ae%x00%s"
-    listed = repository.run("log", "-z", "--date-order", "--reverse", layout, *revisions, "--").split(b"\0")
-    words = (word.decode(errors="replace") for word in listed)
-    steps: dict[str, Step] = {}
-    for name, parents, time, author, address, subject in zip(*[words] * 6, strict=False):
-        above = [steps[parent] for parent in parents.split()]
-        steps[name] = Step(name, len(steps), above, int(time), author, address, subject)
-    return steps
-
-
-def _diffs(repository: Repository, steps: Iterable[Step]) -> dict[str, _Diff]:
-    """Of each commit against its first parent."""
-    asked = "".join(" ".join([step.name, *(parent.name for parent in step.parents[:1])]) + "\n" for step in steps)
-    options = ("--stdin", "-r", "-z", "--raw", "--root", "--no-renames", "--no-abbrev")
-    words = iter(repository.run("diff-tree", *options, stdin=asked.encode()).split(b"\0"))
-    diffs: dict[str, _Diff] = {}
-    diff: _Diff = {}
-    for word in words:
-        if word.startswith(b":"):
-            _, mode, _, blob, _ = word.decode().split()
-            diff[os.fsdecode(next(words))] = blob if mode.startswith("100") else None
-        elif word:
-            diff = diffs[word.decode()] = {}
-    return diffs
-
-
-def _claims_of(data: bytes) -> Claims:
-    text = encoding.decode(data[: 4 * MAX_HEADER_BYTES + 400])[0]
-    # Most headers are ours, and parsing them all would be most of the work.
-    usual = _AS_WE_WRITE_IT.match(text)
-    if usual and "conflict_of" not in text and "cm_id" not in text:
-        return Claims(usual[1])
-    ours = fields.ours(header.read(text).values)
-    return Claims(ours.get("id"), ours.get("conflict_of"), is_empty=not text.strip())
 
 
 def _same_name_and_bytes(version: Version) -> object:
