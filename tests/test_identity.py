@@ -320,6 +320,36 @@ def test_an_unchanged_copy_goes_on_a_machine_where_another_note_has_had_its_id(m
     assert holders_of("quokka", place.folder) == []
 
 
+def test_a_look_alike_from_elsewhere_is_not_named_for_the_lines_that_all_of_them_have(machines):
+    a, b = machines
+    a.write("First.md", RUNBOOK.format("first"))
+    a.write("Second.md", RUNBOOK.format("second") + QUOKKA)
+    level(a, b)
+    b.write("Third.md", RUNBOOK.format("third") + WOMBAT)
+    a.memory.forget(a.id_of("Second.md"), yes=True)
+    assert "Third.md" not in " ".join(level(a, b, yes=True))
+
+
+def test_a_save_does_not_tear_another_notes_rename_apart(machines):
+    a, _ = machines
+    note = a.memory.add(WOMBAT)
+    a.write("Plan.md", QUOKKA)
+    for old, new in (("Plan.md", "Moved.md"), (a.path_of(note.id), "Animal.md")):
+        (a.folder / old).rename(a.folder / new)
+    a.memory.update(note.id, append="More")
+    assert len(a.memory.history(a.id_of("Moved.md")).changes) == 2
+
+
+def test_an_original_that_comes_back_beside_its_copy_has_its_past(machines):
+    a, _ = machines
+    note = a.memory.add(QUOKKA, title="Animal")
+    text = a.read(path := a.path_of(note.id))
+    a.write("Copy.md", text.replace(QUOKKA, WOMBAT))
+    a.remove(path)
+    a.write("Back.md", text + "More\n")
+    assert a.path_of(note.id) == "Back.md" and a.memory.history(note.id).changes[-1].summary.startswith("Add")
+
+
 def test_a_deleted_look_alike_is_only_suggested(machines):
     a, _ = machines
     a.write("Runbook staging.md", RUNBOOK.format("staging") + QUOKKA)

@@ -258,3 +258,15 @@ def test_a_source_that_goes_on_under_another_id_still_hides_its_insight(machines
     a.memory.update(a.id_of("Here.md"), private=True)
     level(a, b)
     assert is_hidden(a.agent, insight.id) and is_hidden(b.agent, insight.id)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_file_that_becomes_two_notes_is_private_in_both(machines, first):
+    a, b = machines
+    a.write("Untitled.md", "The ocelot is ill.\n")
+    level(a, b)
+    a.write("Untitled.md", "---\nprivate: true\n---\nSomething else.\n")
+    b.move("Untitled.md", "Named.md")
+    b.append("Named.md", "More\n")
+    level(machines[first], machines[1 - first])
+    assert len(a.memory.recent()) == 2 and a.agent.recent().hits == b.agent.recent().hits == []

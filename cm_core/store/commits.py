@@ -15,6 +15,7 @@ from pathlib import Path
 from cm_core.errors import Unavailable, reason
 from cm_core.store import files, git, local_notes, machine, scan
 from cm_core.store.git import Commit, Repository
+from cm_core.store.git_steps import claims_of
 from cm_core.store.workspace import Workspace
 
 HAND_EDIT = "hand edit"
@@ -141,7 +142,18 @@ def _with_whole_renames(repository: Repository, commits: list[Commit]) -> list[C
     committed = repository.tree(head) | local_notes.tree(repository)
     queued = {path for commit in commits for path in commit.files}
     gone = [path for path in committed.keys() - queued if scan.is_note(path) and is_gone(repository.work_tree / path)]
-    return [replace(first, files={**dict.fromkeys(filter(scan.counts, gone)), **first.files}), *commits[1:]]
+    old_names = {path: committed[path] for path in gone if scan.counts(path)}
+    if len(old_names) > 1:
+        # The others may be halves of renames too, and must wait for their other halves.
+        marks = {mark for data in filter(None, first.files.values()) for mark in _marks_of(data)}
+        blobs = dict(repository.blobs(set(old_names.values())))
+        old_names = {path: blob for path, blob in old_names.items() if marks & _marks_of(blobs[blob])}
+    return [replace(first, files={**dict.fromkeys(old_names), **first.files}), *commits[1:]]
+
+
+def _marks_of(data: bytes) -> set[str]:
+    """What a renamed file has in common with its old self."""
+    return set(filter(None, [git.object_name(data), claims_of(data).id]))
 
 
 def is_gone(file: Path) -> bool:

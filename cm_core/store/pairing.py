@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from cm_core.store import local_notes, scan
-from cm_core.store.lineage import Lineage
 from cm_core.store.past import Past
 from cm_core.store.versions import Snapshot, Version, ancestors, descendants, is_unique
 from cm_core.text import wording
@@ -28,7 +27,7 @@ class Plan:
     needing_an_id: list[str] = field(default_factory=list)
     # For a note that one side deleted and the other changed: the files into which the first has put its text.
     heirs: dict[str, list[str]] = field(default_factory=dict)
-    # Those of them of which the first had made something private that the other has in the open.
+    # Files that only one side has, with text that the other side has made private.
     to_hide: list[str] = field(default_factory=list)
 
 
@@ -130,10 +129,16 @@ def _as_deleted(version: Version, *, by: Snapshot, unknown_to: Snapshot) -> Vers
     return base if any(by.has_any([step]) and not unknown_to.has_any([step]) for step in removals) else None
 
 
-def _was_hidden(past: Past, kept: Version, deleting: Snapshot, keeping: Snapshot) -> bool:
-    versions = Lineage.around(past, kept).versions
-    last = [past.note(each) for each in versions if deleting.has_any(each.removed_in) and not keeping.knows(each)]
-    return any(file.note.private or (file.has_spans and not past.note(kept).has_spans) for file in last)
+def _was_hidden(past: Past, kept: Version, other_side: Snapshot, own_side: Snapshot) -> bool:
+    """Also where the two count as two notes, since they share a text. A template is not such a text."""
+    for base in (each for each in ancestors([kept]) if not each.is_blank and other_side.knows(each)):
+        for end in (each for each in descendants([base]) if other_side.knows(each) and not own_side.knows(each)):
+            is_last = other_side.holds(end) or other_side.has_any(end.removed_in)
+            if is_last and (not past.begins_several(base) or past.is_one_note(base, kept, end)):
+                file = past.note(end)
+                if file.note.private or (file.has_spans and not past.note(kept).has_spans):
+                    return True
+    return False
 
 
 def _heirs(past: Past, base: Version, side: Snapshot) -> list[str]:

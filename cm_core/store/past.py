@@ -128,7 +128,7 @@ class Past:
 
     def may_be_template(self, version: Version) -> bool:
         """Whether different notes could have begun with this very version."""
-        is_unnamed = any(_UNTITLED.fullmatch(PurePosixPath(root.path).stem) for root in version.roots)
+        is_unnamed = bool(_UNTITLED.fullmatch(PurePosixPath(version.path).stem))
         return version.is_as_it_began and (is_unnamed or self.begins_several(version))
 
     def begins_several(self, version: Version) -> bool:
@@ -183,14 +183,16 @@ class Past:
         # Those that go on come first, so that a copy made in the same commit is seen to be one.
         settled: set[Version] = set()
         for version in sorted(new.values(), key=lambda each: (each not in sources, len(each.path), each.path)):
-            is_beside_holder = any(
-                other in settled or (parent.holds(other) and other.path not in diff)
+            holders = [
+                other
                 for other in self._others_with_its_id(version, sources.get(version))
-            )
-            if version in sources:
-                earlier = [sources[version]]
-            else:
-                earlier = [] if is_beside_holder else self._back_from_deletion(version, step, parent)
+                if other in settled or (parent.holds(other) and other.path not in diff)
+            ]
+            back = self._back_from_deletion(version, step, parent) if version not in sources else []
+            # The original can come back beside a copy of it.
+            is_back = any(not each.is_copy for each in back) and all(other.is_copy for other in holders)
+            is_beside_holder = bool(holders) and not is_back
+            earlier = [sources[version]] if version in sources else [] if is_beside_holder else back
             self._settle(version, earlier, is_beside_holder=is_beside_holder)
             settled.add(version)
 

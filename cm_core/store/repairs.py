@@ -46,7 +46,9 @@ def after_merge(
                     restore_relations(change, repository, tree.items(), entry.note.id)
                 _keep_private(change, entry.path, plan.heirs.get(path, []))
         for file in filter(None, map(change.at, plan.to_hide)):
-            change.make_private(file)
+            if not file.note.private:
+                change.make_private(file)
+                change.warnings.append(f"{file.path} has text that the other side made private, and is now private.")
         _part_local_notes_from_shared(change, repository, parents[0])
         change.message = "Mend the notes that were deleted on one side"
         cycles = list(succession_cycles(change.catalog))

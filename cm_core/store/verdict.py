@@ -73,6 +73,8 @@ class _Judge:
                 self._erased.add(version)
                 if not is_only_this:
                     self._open_ends.append((version, note_id))
+                elif version.is_copy:
+                    self._verdict.doubtful |= descendants([version])
 
     def _take_carriers(self) -> None:
         for note_id in filter(is_unique, sorted(self._buried.ids)):
@@ -177,17 +179,20 @@ class _Judge:
     def _doubt_what_repeats_it(self) -> None:
         """A copy, a merge or a rename with an edit that the forget's preview cannot have listed."""
         past, ids = self._past, {note_id for _, note_id in self._open_ends}
-        last = (each for each in past.versions if scan.is_note(each.path) and each.is_last)
-        unseen = [each for each in last if not all(self._was_known(each, note_id) for note_id in ids)]
+        kept = [each for each in past.versions if scan.is_note(each.path) and each not in self._erased] if ids else []
+        unseen = {each for each in kept if not all(self._was_known(each, note_id) for note_id in ids)}
         if not unseen:
             return
-        bodies = {each: past.note(each).body for each in self._erased if scan.is_note(each.path)}
-        beginnings = [body for each, body in bodies.items() if past.begins_several(each)]
-        traces = Traces.of(bodies.values(), beginnings=beginnings)
-        for version, data in past.contents(unseen):
-            match = traces.match(encoding.decode(data)[0])
-            if match and match.has_most_of_it:
-                self._verdict.doubtful.add(version)
+        traces = Traces.of([past.note(each).body for each in self._erased if scan.is_note(each.path)])
+        repeated = self._sentences_in([each for each in unseen if each.is_last], traces)
+        # What the notes that stayed have too, such as a template's lines, gives nothing away.
+        shown = [each for each in kept if repeated and each not in unseen and unseen.issuperset(each.later)]
+        common = set[str]().union(*self._sentences_in(shown, traces).values())
+        self._verdict.doubtful.update(each for each, sentences in repeated.items() if sentences - common)
+
+    def _sentences_in(self, versions: list[Version], traces: Traces) -> dict[Version, set[str]]:
+        found = ((each, traces.sentences_in(encoding.decode(data)[0])) for each, data in self._past.contents(versions))
+        return {version: sentences for version, sentences in found if sentences}
 
     def _without_id(self, copy: Version) -> bytes | None:
         try:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from cm_core.text import naming, terms
 
@@ -50,9 +51,13 @@ class Traces:
         called = links | {name for name in folded if len(name) >= _TELLING_NAME}
         return cls(bodies, called, frozenset().union(*map(_sentences, beginnings)))
 
-    @property
+    @cached_property
     def sentences(self) -> frozenset[str]:
         return frozenset().union(*self.bodies)
+
+    def sentences_in(self, text: str) -> set[str]:
+        folded = terms.fold(text)
+        return {sentence for sentence in self.sentences if sentence in folded}
 
     def match(self, text: str) -> Match | None:
         """None unless the text has a name or a sentence."""
