@@ -13,6 +13,8 @@ from cm_core.text import wording
 # Names a note in the history whose id, made from its path, has since gone to another file at that path.
 _BY_VERSION = "past-"
 _ALIKE = 0.6
+# An age, below that of every copy.
+_OF_THE_ORIGINAL = -1
 # A shorter text stands in another note by chance.
 _TELLING_CHARACTERS = 20
 
@@ -159,8 +161,10 @@ def ages(past: Past, note_id: str, paths: Collection[str]) -> dict[str, float]:
     prefix = past.repository.prefix
     committed = {prefix + each.path: each for each in past.carriers(note_id) if past.is_live(each)}
     found = {path: _age(version) for path, version in committed.items()}
-    # A file that git has yet to see is the renamed one, if one is missing.
+    # A file that git has yet to see is the renamed one, or the original that has come back, if one is missing.
     vanished = [age for path, age in found.items() if path not in paths]
+    if found and _OF_THE_ORIGINAL not in found.values():
+        vanished.append(_OF_THE_ORIGINAL)
     new = sorted((path for path in paths if path not in found and git.prefix_of(path) == prefix), key=len)
     return found | dict(zip(new, sorted(vanished), strict=False))
 
@@ -186,7 +190,7 @@ def _ended_branches(past: Past, latest: Version, versions: set[Version]) -> set[
 
 
 def _age(version: Version) -> float:
-    return min(each.order for each in ancestors([version])) if version.is_copy else -1
+    return min(each.order for each in ancestors([version])) if version.is_copy else _OF_THE_ORIGINAL
 
 
 def _once_called(past: Past, note_id: str) -> list[Version]:
