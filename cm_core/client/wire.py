@@ -50,8 +50,8 @@ def encode(message: dict[str, Any]) -> bytes:
 
 def decode(kind: Any, value: Any) -> Any:
     """Turn parsed JSON back into the given type. Fields that only a newer version knows are dropped."""
-    if value is None:
-        return None
+    if value is None or isinstance(value, str | int | float):
+        return value
     if isinstance(kind, UnionType):
         return decode(next(each for each in get_args(kind) if each is not NoneType), value)
     if (container := get_origin(kind)) in (list, tuple):

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from cm_core import relations
 from cm_core.graph import Edge
@@ -17,13 +18,16 @@ from cm_core.store import catalog as catalogs
 from cm_core.store import linking, scan, topics
 from cm_core.store.catalog import Catalog, Entry
 from cm_core.store.change import Change
-from cm_core.store.condition import Condition
 from cm_core.store.notefile import NoteFile, without_spans
 from cm_core.store.privacy import Privacy
-from cm_core.store.segments import Segments
 from cm_core.store.sources import Grounding, Sources
 from cm_core.store.workspace import VAULT, Workspace
 from cm_core.vocab import CONFLICT_COPY, RECORDS
+
+# These are loaded where they are used, since a save needs neither.
+if TYPE_CHECKING:
+    from cm_core.store.condition import Condition
+    from cm_core.store.segments import Segments
 
 
 class Reader:
@@ -192,7 +196,9 @@ class Reader:
         return topics.members(self._catalog)
 
     @cached_property
-    def condition(self) -> Condition:
+    def condition(self) -> "Condition":
+        from cm_core.store.condition import Condition
+
         return Condition(self._catalog)
 
     # Sources and conversations.
@@ -212,8 +218,10 @@ class Reader:
         return self._grounding.rivals(derived)
 
     @cached_property
-    def dialogue(self) -> Segments:
+    def dialogue(self) -> "Segments":
         """Messages are stored without what is private, so every caller sees the same."""
+        from cm_core.store.segments import Segments
+
         return Segments(self._catalog)
 
     @cached_property

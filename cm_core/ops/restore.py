@@ -17,7 +17,8 @@ from cm_core.store.lineage import Lineage
 from cm_core.store.notefile import NoteFile
 from cm_core.store.versions import Version
 from cm_core.text import encoding
-from cm_core.text.private import gives_away, only_private, without_private
+from cm_core.text.private import only_private, without_private
+from cm_core.text.wording import gives_away
 
 
 def restore(caller: Caller, id: str, *, to: str | None = None) -> Updated:

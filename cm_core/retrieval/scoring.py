@@ -135,14 +135,17 @@ class _Batch:
             channels = ["keyword"] * bool(has_words[n]) + ["vector"] * by_vector[n]
             snippet, passage = self._shown(document, turn, self.keys[start:end], own[start:end])
             best = start + int(score[start:end].argmax())
-            ahead = start + np.argsort(-score[start:end], kind="stable")[: 0 if turn else self.scorer.passages]
-            passages = tuple(
-                (float(score[best] - score[at]), self._in_context(document, int(self.keys[at]))) for at in ahead
-            )
+            wants_passages = self.scorer.passages and not turn
+            passages = self._passages(document, self.keys[start:end], score[start:end]) if wants_passages else ()
             shares = {name: float(part[best]) for name, part in parts.items()}
             shares["name"] = weights.name * (not turn and cues.is_name_of(document.note))
             shares["relevance"] = ranking.RELEVANCE_LIFT[document.note.relevance]
             yield Found(document, sum(shares.values()), snippet, channels, gates[n], passage, shares, turn, passages)
+
+    def _passages(self, document: Document, keys: Integers, scores: Floats) -> tuple[tuple[float, str], ...]:
+        """The document's best chunks, each with how far it is behind the first."""
+        ahead = np.argsort(-scores, kind="stable")[: self.scorer.passages]
+        return tuple((float(scores.max() - scores[at]), self._in_context(document, int(keys[at]))) for at in ahead)
 
     def _cued(self, document: Document, turn: Turn | None, text: str) -> float:
         cues = self.scorer.cues

@@ -11,7 +11,7 @@ from cm_core.model import Note
 from cm_core.store import git
 from cm_core.store.catalog import Catalog, Entry
 from cm_core.text import conflict_copies, wording
-from cm_core.text.private import gives_away, only_private, without_private
+from cm_core.text.private import only_private, without_private
 from cm_core.vocab import WAS_PRIVATE
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class Privacy:
         if source is None or own is None:
             return True
         shown = f"{own.note.title}\n{without_private(own.body)}"
-        return gives_away(shown, only_private(source.text), known=without_private(source.body))
+        return wording.gives_away(shown, only_private(source.text), known=without_private(source.body))
 
     def _is_id_private(self, note_id: str) -> bool:
         if self._workspace.has_forgotten(note_id + WAS_PRIVATE):

@@ -49,7 +49,7 @@ class Workspace:
     def name(self) -> str:
         return self.binding.name
 
-    @property
+    @cached_property
     def path(self) -> Path:
         return self.home.path / self.name
 

@@ -3,9 +3,6 @@
 import re
 from typing import Any
 
-from cm_core.text import wording
-
-_TELLING_SHARE = 0.3
 # A tag that stands alone in backticks is being talked about.
 _TAG = re.compile(r"(?i)(?<!`)<(/?)private(?:\s[^<>]*)?>|<(/?)private(?:\s[^<>]*)?>(?!`)")
 
@@ -26,12 +23,6 @@ def only_private(text: str) -> str:
         hidden += [text[position : tag.start()]] * (depth > 0)
         depth, position = max(depth + (-1 if tag[1] or tag[2] else 1), 0), tag.end()
     return "\n".join(hidden + [text[position:]] * (depth > 0))
-
-
-def gives_away(text: str, hidden: str, known: str) -> bool:
-    """Whether a text has more of a hidden line's telling words than the `known` one has, and a good part of them."""
-    lines = (line for line in hidden.splitlines() if wording.sequence(line))
-    return any(wording.share_kept(line, text) > max(wording.share_kept(line, known), _TELLING_SHARE) for line in lines)
 
 
 def is_open_after(text: str) -> bool:

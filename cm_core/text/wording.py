@@ -9,6 +9,7 @@ from cm_core.text.stopwords import STOP_WORDS
 
 _READ = 20_000
 _SKETCH = 8
+_TELLING_SHARE = 0.3
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NEGATION = re.compile(r"(?i)\b(?:not|no|never|cannot|without|nicht|kein\w*|nie|niemals|ohne)\b|n['’]t\b")
 # A script without spaces gives a word for each character.
@@ -36,6 +37,12 @@ def share_kept(earlier: str, later: str) -> float:
     """From 0 to 1: how many of a text's telling words another one has too."""
     wanted = words(earlier) - STOP_WORDS or words(earlier)
     return len(wanted & set(sequence(later))) / len(wanted) if wanted else 1.0
+
+
+def gives_away(text: str, hidden: str, known: str) -> bool:
+    """Whether a text has more of a hidden line's telling words than the `known` one has, and a good part of them."""
+    lines = (line for line in hidden.splitlines() if sequence(line))
+    return any(share_kept(line, text) > max(share_kept(line, known), _TELLING_SHARE) for line in lines)
 
 
 def lines_kept(earlier: str, later: str) -> float:
