@@ -41,6 +41,23 @@ def test_a_note_that_a_reset_undid_and_the_work_beside_it(memory, folder, place,
     assert memory.get(memory.restore(other.id).id).content == "Undone too, and still wanted"
 
 
+@pytest.mark.parametrize("gone", ["HEAD~1", "HEAD^{tree}", "HEAD:Draft.md"])
+def test_what_a_killed_pruning_has_left_of_old_commits(memory, folder, place, gone):
+    note = memory.add(TEXT)
+    for text in ("A quokka", "Two quokkas"):
+        write(folder / "Draft.md", text)
+        git(folder, "add", "Draft.md")
+        git(folder, "commit", "--message", "Draft")
+    name = git(folder, "rev-parse", gone).strip()
+    git(folder, "commit-graph", "write", "--reachable")
+    git(folder, "reset", "--hard", "HEAD~2")
+    git(folder, "reflog", "expire", "--expire=now", "--all")
+    (folder / ".git" / "objects" / name[:2] / name[2:]).unlink()
+    memory.forget(note.id, yes=True)
+    assert holders_of("quokka", place.folder) == []
+    assert git(folder, "fsck") == ""
+
+
 def test_a_version_in_a_dropped_stash_or_in_the_index(memory, folder, place):
     note = memory.add("Harmless")
     file = Path(note.path)

@@ -5,7 +5,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from cm_core.store import git
+from cm_core.errors import Unavailable
+from cm_core.store import git, git_locks
 from cm_core.store.git import Repository
 
 _PSEUDO_REFS = ("ORIG_HEAD", "AUTO_MERGE", "REBASE_HEAD")
@@ -36,8 +37,13 @@ def unreferenced(repository: Repository) -> list[str]:
     """The commits that not even a reflog names, such as a dropped stash or what a stray ref points at."""
     if not repository.head():
         return []
+    # The git of a forget that was killed may still be pruning them, or may have got half way.
+    git_locks.recover(repository.folder)
     listed = repository.text("fsck", "--connectivity-only", "--no-progress", allow=range(1, 128))
-    return re.findall(r"(?m)^dangling commit (\w+)$", listed)
+    commits = re.findall(r"(?m)^dangling commit (\w+)$", listed)
+    if not commits or _are_whole(repository, commits):
+        return commits
+    return [commit for commit in commits if _are_whole(repository, [commit])]
 
 
 def worktrees(repository: Repository) -> dict[str, str]:
@@ -88,3 +94,13 @@ def still_there(repository: Repository, blobs: Collection[str]) -> list[str]:
     asked = "".join(f"{blob}\n" for blob in blobs).encode()
     lines = repository.run("cat-file", "--batch-check", stdin=asked).decode().splitlines()
     return [line.split()[0] for line in lines if not line.endswith(" missing")]
+
+
+def _are_whole(repository: Repository, commits: list[str]) -> bool:
+    # Without the commit graph, which may list commits that are gone.
+    walk = ("-c", "core.commitGraph=false", "rev-list", "--objects", "--quiet")
+    try:
+        repository.run(*walk, *commits, "--not", "--all")
+    except Unavailable:
+        return False
+    return True
