@@ -131,6 +131,54 @@ def test_a_machine_that_cannot_tell_keeps_the_file_and_says_so(machines):
     assert a.notes() == b.notes() == {"Plain.md": WOMBAT}
 
 
+def kept_in_the_history(warnings):
+    (name,) = set(re.findall(r"was kept in the history as (past-\w+)", " ".join(warnings)))
+    return name
+
+
+def test_a_deleted_note_that_a_machine_cannot_tell_is_named_too(machines, place):
+    a, b = machines
+    a.write("Plain.md", QUOKKA)
+    level(a, b)
+    b.write("Plain.md", WOMBAT)
+    b.remove("Plain.md")
+    a.memory.forget(a.id_of("Plain.md"), yes=True)
+    name = kept_in_the_history(level(a, b, yes=True))
+    assert "wombat" in a.past_of(name)
+    b.memory.forget(name, yes=True)
+    level(b, a, yes=True)
+    assert holders_of("wombat", a.root, b.root) == []
+
+
+def test_a_new_text_that_a_sync_has_merged_with_the_note_is_named_too(machines, place):
+    a, b = machines
+    a.write("Plain.md", QUOKKA)
+    level(a, b)
+    backup = a.memory.backup(place.folder / "a.zip").path
+    a.write("Plain.md", WOMBAT)
+    b.append("Plain.md", "It snores.\n")
+    level(a, b)
+    shutil.rmtree(a.folder)
+    a.memory.restore_backup(backup)
+    a.memory.forget(a.id_of("Plain.md"), yes=True)
+    name = kept_in_the_history(a.sync(remote=str(place.folder / "remote.git"), yes=True).warnings)
+    level(a, b, yes=True)
+    assert a.notes() == b.notes() == {} and "wombat" in b.past_of(name)
+    a.memory.forget(name, yes=True)
+    level(a, b, yes=True)
+    assert holders_of("wombat", a.root, b.root) == []
+
+
+def test_a_deleted_copy_is_named_as_it_is_without_the_forgotten_id(machines):
+    a, b = machines
+    note = a.memory.add(QUOKKA, title="Animal")
+    level(a, b)
+    b.write("Copy.md", b.read(b.path_of(note.id)) + WOMBAT)
+    b.remove("Copy.md")
+    a.memory.forget(note.id, yes=True)
+    assert "wombat" in a.past_of(kept_in_the_history(level(a, b, yes=True)))
+
+
 def test_a_later_note_with_the_same_typed_id_is_another(machines):
     a, b = machines
     a.write("First.md", f"---\nid: intro\n---\n{QUOKKA}")

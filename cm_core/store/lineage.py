@@ -149,7 +149,11 @@ def name_of(past: Past, version: Version) -> str:
 
 
 def by_version(version: Version) -> str:
-    return _BY_VERSION + version.key
+    return by_key(version.key)
+
+
+def by_key(key: str) -> str:
+    return _BY_VERSION + key
 
 
 def is_by_version(note_id: str) -> bool:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from cm_core.errors import StoreError
-from cm_core.store import scan, tombstones
+from cm_core.store import git, scan, tombstones
 from cm_core.store.past import Past
 from cm_core.store.tombstones import Horizon, Tombstones
 from cm_core.store.versions import Version, ancestors, descendants, is_unique
@@ -32,6 +32,14 @@ class Verdict:
     def files(self, versions: set[Version]) -> list[str]:
         """The paths, within the workspace, of those among the versions that are in the files."""
         return sorted(self.past.repository.prefix + each.path for each in versions if self.past.is_live(each))
+
+    def doubtful_in_history(self) -> dict[str, Version]:
+        """The last versions of the doubtful notes that have no file, by the keys that they have after the rewrite."""
+        ended = (each for each in self.doubtful if not each.is_last and self.erased.issuperset(each.later))
+        return {self._key_afterwards(each): each for each in ended if not each.is_blank}
+
+    def _key_afterwards(self, version: Version) -> str:
+        return version.key_with(git.object_name(self.renamed[version])) if version in self.renamed else version.key
 
 
 def of(pasts: list[Past], names: set[str]) -> list[Verdict]:
