@@ -24,7 +24,9 @@ def forget(world: World, machine: Machine) -> None:
 def forget_note(world: World, machine: Machine, note: Note, note_id: str, with_copies: bool) -> None:
     world.tell(f"note {note.number} as {note_id}, copies={with_copies}")
     preview = machine.memory.forget(note_id)
-    paths = {machine.relative(path) for path in preview.paths}
+    # Release 0.1.0 has no `included`.
+    included = [each.path for each in getattr(preview, "included", [])]
+    paths = {machine.relative(path) for path in [*preview.paths, *included]}
     copies = {machine.relative(each.path) for each in preview.copies}
     mentions = {machine.relative(each.path) for each in preview.mentions}
     keep = _choose_to_keep(world, preview) if with_copies else []

@@ -28,6 +28,9 @@ def secret_canaries(world: World, machine: Machine) -> set[str]:
     """Text that was copied into a public note stays public there."""
     hidden = hidden_notes(world, machine)
     ids = _ids_in_files(world, machine)
+    # A copy goes by the note that the id in it belongs to, and that need not be the file that was copied.
+    public_ids = {note_id for note, note_id in ids.items() if note not in hidden}
+    ids = {note: note_id for note, note_id in ids.items() if note_id not in public_ids}
     secret = {canary for note in hidden for canary in note.canaries}
     for version in machine.holdings.versions:
         note = world.ledger.owner(version)

@@ -95,11 +95,14 @@ def _spare_what_is_named(world: World, machine: Machine, warnings: list[str]) ->
     """A machine that cannot tell whether a file is the forgotten note keeps it, and says so."""
     erased = machine.knowledge.erased
     warnings = [warning for warning in warnings if "forg" in warning.lower()]
-    for file in versions.on_disk(machine.workspace):
+    named = [file for file in versions.on_disk(machine.workspace) if any(file.path in each for each in warnings)]
+    if in_history := [warning for warning in warnings if "kept in the history" in warning]:
+        named += [file for file in machine.look().history if any(file.path in each for each in in_history)]
+    for file in named:
         note = world.ledger.owner(file)
         if note is None or note not in erased:
             continue
         leaves_no_doubt = note.given_id is not None and file.id == note.given_id and not note.was_copied
-        if not leaves_no_doubt and any(file.path in warning for warning in warnings):
+        if not leaves_no_doubt:
             note.spared = (note.spared or set()) | file.canaries
             world.report.counts["files kept with a warning"] += 1
