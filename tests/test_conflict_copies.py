@@ -28,6 +28,31 @@ def test_it_is_marked_named_by_status_and_as_private_as_its_original(memory, nam
     assert Memory("project", agent=True).recent(all=True).hits == []
 
 
+@pytest.mark.parametrize("name", NAMES[1:3])
+@pytest.mark.parametrize("header", ["", "id: plan\n"])
+@pytest.mark.parametrize("is_renamed", [False, True])
+def test_it_stays_private_when_its_original_goes_by_hand(memory, name, header, is_renamed):
+    original = write(folder_of(memory) / "Plan.md", f"---\n{header}private: true\n---\n{PLAN.format(29)}")
+    write(original.with_name(name), f"---\n{header}---\n{PLAN.format(24)}")
+    chapter = write(original.with_name("Plan 3.md"), "In which the quokka sets out for Zanzibar.\n")
+    memory.history()
+    if is_renamed:
+        shutil.copy(original, original.with_name("Prices.md"))
+    original.unlink()
+    for _ in ("before the commit", "after it"):
+        assert [hit.path for hit in Memory("project", agent=True).recent(all=True)] == [str(chapter)]
+        memory.history()
+
+
+def test_a_forget_of_another_note_does_not_make_it_public(memory):
+    original = write(folder_of(memory) / "Plan.md", f"---\nprivate: true\n---\n{PLAN.format(29)}")
+    write(original.with_name(NAMES[0]), PLAN.format(24))
+    memory.history()
+    original.unlink()
+    memory.forget(memory.add("The quokka sleeps under the stairs.").id, yes=True)
+    assert Memory("project", agent=True).recent(all=True).hits == []
+
+
 def test_a_numbered_note_with_a_text_of_its_own_is_none(memory):
     write(folder_of(memory) / "Chapter.md", PLAN.format(29))
     write(folder_of(memory) / "Chapter 2.md", "In which the quokka sets out for Zanzibar.\n")

@@ -10,6 +10,7 @@ from cm_core.errors import Unavailable
 from cm_core.model import Note
 from cm_core.store import git
 from cm_core.store.catalog import Catalog, Entry
+from cm_core.store.notefile import NoteFile
 from cm_core.text import conflict_copies, wording
 from cm_core.text.private import only_private, without_private
 from cm_core.vocab import WAS_PRIVATE
@@ -69,8 +70,10 @@ class Privacy:
             # The copy may be from before a part was marked.
             yield self.is_private(original.note) or self._catalog.has_mark(original.path, "spans")
         if note.path in self._copies:
-            beside = conflict_copies.original_of(self._workspace.relative(note.path))
-            yield bool(beside and self._catalog.was_private(beside))
+            path = self._workspace.relative(note.path)
+            beside = conflict_copies.original_of(path)
+            yield bool(beside and self._has_a_private_one_left(beside))
+            yield self._is_numbered_after_a_private_one_that_left(path)
 
     def _repeats_a_span(self, note: Note, source_id: str) -> bool:
         """It may have been written before that part of its source was marked."""
@@ -119,8 +122,7 @@ class Privacy:
         from cm_core.store import lineage
 
         try:
-            self._pasts = self._pasts or lineage.own(self._workspace)
-            found = [each for past in self._pasts if (each := lineage.find(past, note_id))]
+            found = [each for past in self._histories() if (each := lineage.find(past, note_id))]
             last = [each.past.note(each.latest) for each in found]
         except (Unavailable, OSError):
             return
@@ -130,18 +132,63 @@ class Privacy:
 
     def _numbered_after(self, path: str) -> Entry | None:
         """iCloud names a conflict copy `Plan 2.md`. So do people their next chapter, which has another text."""
-        beside = conflict_copies.unnumbered(path)
-        if beside is None or _FIRST_COPY.search(path) or self._catalog.at(f"{beside[:-3]} 1.md"):
+        beside = self._unnumbered(path)
+        if beside is None:
             return None
         own, original = self._catalog.at(path), self._catalog.fresh_at(beside)
         if own is None or original is None:
             return None
         if own.claimed == original.claimed:
             return original
-        texts = [wording.words(file.body) for file in map(self._catalog.read, (own, original)) if file]
-        has_own_id = self._catalog.has_mark(path, "identified")
-        is_alike = len(texts) == 2 and wording.overlap(*texts) >= _NEARLY_THE_SAME
-        return original if is_alike and not has_own_id else None
+        file, other = self._catalog.read(own), self._catalog.read(original)
+        return original if file and other and _is_alike(file, other) else None
+
+    def _has_a_private_one_left(self, path: str) -> bool:
+        """If git cannot say, it counts as so."""
+        if self._catalog.was_private(path) is None and not self._catalog.at(path):
+            try:
+                self._catalog.record_departure(path, any(file.note.private for file in self._last_at(path)))
+            except (Unavailable, OSError):
+                return True
+        return bool(self._catalog.was_private(path))
+
+    def _is_numbered_after_a_private_one_that_left(self, path: str) -> bool:
+        """Only the history still has that note's text. If git cannot say, it counts as a copy."""
+        beside, own = self._unnumbered(path), self._catalog.at(path)
+        # Numbered names are too common to ask the history about each.
+        if beside is None or own is None or not self._catalog.was_private(beside):
+            return False
+        name = f"{path}:{own.note.revision}"
+        if self._catalog.was_private(name) is None:
+            try:
+                file, originals = self._catalog.read(own), list(self._last_at(beside))
+            except (Unavailable, OSError):
+                return True
+            is_copy = any(not file or own.claimed == each.note.id or _is_alike(file, each) for each in originals)
+            self._catalog.record_departure(name, is_copy)
+        return bool(self._catalog.was_private(name))
+
+    def _last_at(self, path: str) -> Iterator[NoteFile]:
+        """The last version of each note that has had this path."""
+        for past in self._histories():
+            for version in past.versions:
+                is_last = all(later.path != version.path for later in version.later)
+                if is_last and past.repository.prefix + version.path == path:
+                    yield past.note(version)
+
+    def _histories(self) -> list["Past"]:
+        # Only here, because few commands need it.
+        from cm_core.store import lineage
+
+        self._pasts = self._pasts or lineage.own(self._workspace)
+        return self._pasts
+
+    def _unnumbered(self, path: str) -> str | None:
+        """Nothing for a series that someone has counted from 1."""
+        beside = conflict_copies.unnumbered(path)
+        if beside is None or _FIRST_COPY.search(path) or self._catalog.at(f"{beside[:-3]} 1.md"):
+            return None
+        return beside
 
     @cached_property
     def _copies(self) -> set[str]:
@@ -149,3 +196,9 @@ class Privacy:
         roots = {prefix: str(root) for prefix, root in self._workspace.roots().items()}
         paths = ((git.prefix_of(path), path) for path in self._catalog.possible_copies())
         return {f"{roots[prefix]}/{path.removeprefix(prefix)}" for prefix, path in paths}
+
+
+def _is_alike(copy: NoteFile, original: NoteFile) -> bool:
+    """A file with another id in it is a note of its own, whatever it says."""
+    overlap = wording.overlap(wording.words(copy.body), wording.words(original.body))
+    return not copy.has_id and overlap >= _NEARLY_THE_SAME
