@@ -49,9 +49,11 @@ def context(caller: Caller, query: str | None = None, *, budget: int = 1500) -> 
     caller = caller.as_agent()
     warnings: list[str] = []
     sections: dict[str, list[_Item]] = {name: [] for name in _SECTIONS}
+    readers: list[Reader] = []
     with ExitStack() as stack:
         for workspace in caller.scopes(warnings):
             reader = stack.enter_context(reading(caller, workspace, refresh=True))
+            readers.append(reader)
             sections["Critical"] += _critical(reader)
             if workspace.name == caller.workspace().name:
                 sections["Working memory"] = [
@@ -66,8 +68,7 @@ def context(caller: Caller, query: str | None = None, *, budget: int = 1500) -> 
             sections["Lessons"].append(_Item(each.id, each.date, partial(str, f"{each.lesson} (Task: {each.query})")))
         if query:
             found = search.search(caller, query, limit=_HITS)
-            worthy = (hit for hit in found if hit.score >= _WORTH_SHOWING and hit.status != CONFLICT_COPY)
-            sections["Best hits"] = [*map(_of_hit, worthy)]
+            sections["Best hits"] = [_of_hit(hit) for hit in found if _is_worth_showing(hit, readers)]
             warnings += found.warnings
         return _fit(sections, budget, warnings)
 
@@ -93,6 +94,11 @@ def _items(reader: Reader, notes: Iterable[Note]) -> Iterator[_Item]:
 
     for note in (each for each in notes if is_current(each, reader.caller.today)):
         yield _Item(note.id, note.date, partial(text, note))
+
+
+def _is_worth_showing(hit: Hit, readers: list[Reader]) -> bool:
+    is_template = any(reader.is_template(hit) for reader in readers)
+    return hit.score >= _WORTH_SHOWING and hit.status != CONFLICT_COPY and not is_template
 
 
 def _of_hit(hit: Hit) -> _Item:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from cm_core import relations
 from cm_core.graph import Edge
-from cm_core.model import Note, Problem
+from cm_core.model import Hit, Note, Problem
 from cm_core.ops.caller import Caller
 from cm_core.store import catalog as catalogs
 from cm_core.store import linking, scan, topics
@@ -73,7 +73,7 @@ class Reader:
     def is_conflict_copy(self, note: Note) -> bool:
         return self._privacy.is_conflict_copy(note)
 
-    def is_template(self, note: Note) -> bool:
+    def is_template(self, note: Note | Hit) -> bool:
         """Or among the files that Obsidian is told to exclude."""
         return note.path.startswith(self._templates)
 
