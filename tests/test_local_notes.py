@@ -104,6 +104,20 @@ def test_a_note_that_is_ignored_here_and_edited_there_leaves_no_two_files_with_o
     assert a.agent.recent(all=True).hits == elsewhere(machines, place) == []
 
 
+@pytest.mark.parametrize("has_own_commits", [False, True])
+def test_a_pattern_that_arrives_with_a_rename_leaves_no_two_files_with_one_id(machines, has_own_commits):
+    a, b = machines
+    a.write("Plan.md", "---\nid: ref-abcdef\n---\nShared so far\n")
+    level(a, b)
+    a.move("Plan.md", "Renamed.md", adding="From there\n")
+    a.append(".gitignore", "Plan.md\n")
+    if has_own_commits:
+        b.write("Other.md", "Something else\n")
+    level(a, b)
+    assert b.path_of("ref-abcdef") == "Renamed.md" and "id: ref-abcdef" not in b.read("Plan.md")
+    assert b.memory.get(b.id_of("Plan.md")).conflict_of == "ref-abcdef" and "Plan.md" not in a.notes()
+
+
 def test_a_note_that_is_ignored_here_and_renamed_there_stays_there(machines):
     a, b = machines
     a.write("Plan.md", "Shared so far\n")

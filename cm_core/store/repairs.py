@@ -69,12 +69,14 @@ def seal_local_sources(workspace: Workspace, client: str) -> None:
 
 def _part_local_notes_from_shared(change: Change, repository: git.Repository, before: str | None) -> None:
     """A note that has become local here may have gone on as a shared one elsewhere."""
-    local = local_notes.tree(repository)
+    old, new = repository.tree(before).keys(), repository.tree(repository.head()).keys()
+    # A file that the merge would have moved stays, if a pattern for it came along. It is not yet committed as local.
+    local = {*local_notes.tree(repository), *local_notes.covered(repository, old - new)}
     if not local:
         return
-    arrived = repository.tree(repository.head()).keys() - repository.tree(before).keys() - local.keys()
+    arrived = new - old - local
     claimed = {entry.claimed: entry.path for entry in map(change.catalog.at, sorted(arrived)) if entry}
-    for entry in filter(None, map(change.catalog.at, local)):
+    for entry in filter(None, map(change.catalog.at, sorted(local))):
         own, shared = change.at(entry.path), change.at(claimed.get(entry.claimed, ""))
         if not (own and shared and own.has_id and shared.has_id) or own.header.broken:
             continue
