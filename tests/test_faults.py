@@ -17,6 +17,10 @@ from serving import served
 from support import CACHE, COMMAND, cm, contents, eventually, folder_of, git, ids, run, write
 
 from cm_core import ContextMemoryError, Memory, StoreError
+from cm_core.config import Home
+from cm_core.store import catalog
+from cm_core.store.workspace import Workspace
+from cm_core.text import wording
 
 
 def needs(*command):
@@ -56,6 +60,17 @@ Memory("project").add("We use Valkey.", supersedes="{old.id}")
     assert (note.status, len(note.superseded_by), status.nodes) in (("active", 0, 2), ("superseded", 1, 3))
     assert not status.uncommitted and not list(folder_of(memory).rglob("*.cm-tmp"))
     assert "hand edit" not in [each.author for each in memory.history().changes]
+
+
+def test_a_note_that_goes_during_the_look_for_similar_ones_is_left_out(memory):
+    going, staying = memory.add("Quokkas sleep under stairs"), memory.add("Quokkas sleep beside wombats")
+
+    def marks_and_then_a_deletion():
+        yield from wording.sketch(wording.words("Quokkas sleep"))
+        memory.delete(going.id)
+
+    with catalog.opened(Workspace.open(Home.find(), memory.workspace)) as files:
+        assert [entry.note.id for entry in files.most_marked(marks_and_then_a_deletion(), 10)] == [staying.id]
 
 
 def test_sixteen_writers_beside_an_editor_and_a_checkout(live, place):

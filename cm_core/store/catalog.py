@@ -184,7 +184,8 @@ class Catalog:
         """The notes that carry the most of these marks. Of a mark that very many carry, only some count."""
         holders = "SELECT path FROM marks WHERE mark = ? LIMIT 2000"
         counts = Counter(path for mark in marks for (path,) in self._rows(holders, mark))
-        return [entry for path, _ in counts.most_common(limit) for entry in self._entries("path = ?", path)]
+        # Another process may have seen a file go since its marks were read.
+        return [entry for path, _ in counts.most_common(limit) if (entry := self.at(path))]
 
     def worded_alike(self) -> list[tuple[str, str]]:
         """Pairs of ids, each in order, that share at least two of their rarer sketched words."""
