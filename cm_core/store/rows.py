@@ -1,7 +1,7 @@
 """What the catalog records about one file."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from cm_core import relations
@@ -65,7 +65,7 @@ def _fill_note(row: Row, file: notefile.NoteFile) -> None:
     row.note = json.dumps(vars(note) | {"content": "", "properties": {}})
     if file.has_spans:
         # What is looked up here is there for every caller.
-        note = replace(note, content=without_private(note.content), properties=values_without_private(note.properties))
+        note = notefile.without_spans(note)
     row.links = links.find(note.content, note.properties)
     names = [links.fold(name) for name in (note.title, *aliases(note))]
     row.marks = {

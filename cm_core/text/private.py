@@ -1,6 +1,7 @@
 """Leaves out what stands between <private> tags."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 # A tag that stands alone in backticks is being talked about.
@@ -9,20 +10,12 @@ _TAG = re.compile(r"(?i)(?<!`)<(/?)private(?:\s[^<>]*)?>|<(/?)private(?:\s[^<>]*
 
 def without_private(text: str) -> str:
     """A tag that is never closed hides the rest."""
-    kept, depth, position = [], 0, 0
-    for tag in _TAG.finditer(text):
-        kept += [text[position : tag.start()]] * (depth == 0)
-        depth, position = max(depth + (-1 if tag[1] or tag[2] else 1), 0), tag.end()
-    return "".join(kept) + text[position:] * (depth == 0)
+    return "".join(part for part, is_hidden in _parts(text) if not is_hidden)
 
 
 def only_private(text: str) -> str:
     """What `without_private` leaves out, with a line break for each tag."""
-    hidden, depth, position = [], 0, 0
-    for tag in _TAG.finditer(text):
-        hidden += [text[position : tag.start()]] * (depth > 0)
-        depth, position = max(depth + (-1 if tag[1] or tag[2] else 1), 0), tag.end()
-    return "\n".join(hidden + [text[position:]] * (depth > 0))
+    return "\n".join(part for part, is_hidden in _parts(text) if is_hidden)
 
 
 def is_open_after(text: str) -> bool:
@@ -40,3 +33,14 @@ def values_without_private(value: Any) -> Any:
     if isinstance(value, list):
         return [*map(values_without_private, value)]
     return without_private(value) if isinstance(value, str) else value
+
+
+def _parts(text: str) -> Iterator[tuple[str, bool]]:
+    """The text between the tags, and whether it is hidden."""
+    depth, position = 0, 0
+    for tag in _TAG.finditer(text):
+        yield text[position : tag.start()], depth > 0
+        is_closing = tag[1] or tag[2]
+        depth = max(depth - 1, 0) if is_closing else depth + 1
+        position = tag.end()
+    yield text[position:], depth > 0

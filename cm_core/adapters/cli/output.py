@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import io
 import os
-import re
 import sys
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from cm_core.text.controls import spelled_out
+
 if TYPE_CHECKING:
     from cm_core.model import Added, DaemonStatus, Hit, Hits, Ingested, Initialised, Message, Neighbor, Skipped
 
 _SHOWN = 20
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class _Styled(str):
@@ -29,7 +29,7 @@ def use_utf8() -> None:
 
 
 def styled(text: str, **style: Any) -> str:
-    return _Styled(click.style(_harmless(text), **style) if text else "")
+    return _Styled(click.style(spelled_out(text), **style) if text else "")
 
 
 def dim(text: str) -> str:
@@ -41,7 +41,7 @@ def note_id(text: str) -> str:
 
 
 def line(*parts: str, err: bool = False) -> None:
-    text = " ".join(part if isinstance(part, _Styled) else _harmless(part) for part in parts if part)
+    text = " ".join(part if isinstance(part, _Styled) else spelled_out(part) for part in parts if part)
     click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
 
 
@@ -165,7 +165,3 @@ def _more(count: int) -> None:
 
 def initialised(result: Initialised) -> None:
     line("The workspace", note_id(result.workspace), f"is at {result.path}, with {counted(result.nodes, 'note')}.")
-
-
-def _harmless(text: str) -> str:
-    return _CONTROL.sub(lambda found: f"\\x{ord(found.group()):02x}", text)

@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import quote
 
 from cm_core.formats.exports.contents import Contents, Page
-from cm_core.formats.exports.controls import json_text
 from cm_core.model import Message
+from cm_core.text.controls import json_text
 from cm_core.vocab import FORMAT
 
 _OURS = "urn:context-memory:"

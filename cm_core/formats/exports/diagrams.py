@@ -5,9 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from cm_core.formats.exports import controls
 from cm_core.formats.exports.contents import Contents
-from cm_core.text import naming
+from cm_core.text import controls, naming
 
 _WIDTH, _HEIGHT, _GAP = 400, 240, 160
 

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from cm_core import relations
-from cm_core.formats.exports import controls
 from cm_core.formats.exports.contents import Contents
 from cm_core.model import Note
 from cm_core.text import chunks as chunking
-from cm_core.text import markdown, plain
+from cm_core.text import controls, markdown, plain
 
 _CHARACTERS = 1200
 

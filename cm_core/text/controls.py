@@ -1,4 +1,4 @@
-"""Keeps control characters out of an export, where they would steer the terminal that shows it."""
+"""Keeps control characters out of what is printed or exported, where they would steer a terminal."""
 
 import json
 import re
@@ -10,7 +10,6 @@ _LEFT_BY_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 def spelled_out(text: str) -> str:
-    """As the command line shows them."""
     return _CONTROLS.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
