@@ -102,7 +102,7 @@ def _add_from_history(found: Places, reader: Reader, traces: Traces, ids: set[st
     searched = (each for each in others if each.path.lower().endswith(_TEXT_FILES))
     seen: set[Version] = set()
     for version, data in past.contents(searched):
-        path = past.repository.prefix + version.path
+        path = past.path_of(version)
         match = None if version in seen else traces.match(_text_in(path, data))
         if match and scan.is_note(path) and not scan.is_hidden(path):
             whole = Lineage.around(past, version)
@@ -115,7 +115,7 @@ def _add_from_history(found: Places, reader: Reader, traces: Traces, ids: set[st
 def _add_past_note(found: Places, reader: Reader, traces: Traces, whole: Lineage, match: Match) -> None:
     past = whole.past
     if past.is_live(whole.latest):
-        note = reader.at(past.repository.prefix + whole.latest.path) or past.note(whole.latest).note
+        note = reader.at(past.path_of(whole.latest)) or past.note(whole.latest).note
         found.add(of_note(note, EARLIER_VERSION, match), is_copy=False)
         return
     last = past.note(whole.last, lineage.name_of(past, whole.last))
@@ -128,7 +128,7 @@ def _add_past_note(found: Places, reader: Reader, traces: Traces, whole: Lineage
 def _add_commit_messages(found: Places, traces: Traces, going: Verdict) -> None:
     """Those of the commits that touched the note lose its sentences."""
     repository = going.past.repository
-    touching = {step for version in going.erased for step in (*version.steps, *version.removed_in)}
+    touching = {step for version in going.erased for step in version.touching_steps}
     others = [step.name for step in going.past.steps.values() if step.is_by_a_person and step not in touching]
     for commit, message in git_log.messages(repository, others).items():
         if match := traces.match(message):

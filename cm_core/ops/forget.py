@@ -182,7 +182,7 @@ def _order(reader: Reader, target: Target, copies: list[Copy]) -> _Order:
 def _paths(target: Target, order: _Order) -> list[str]:
     """Also its earlier paths, unless another note stands there now."""
     earlier = {
-        each.past.repository.prefix + version.path
+        each.past.path_of(version)
         for each in order.verdicts
         for version in each.erased
         if not version.is_blank and not each.past.at(version.path)
@@ -192,7 +192,7 @@ def _paths(target: Target, order: _Order) -> list[str]:
 
 def _commits(order: _Order) -> int:
     erased = (version for each in order.verdicts for version in each.erased)
-    return len({step.identity for version in erased for step in (*version.steps, *version.removed_in)})
+    return len({step.identity for version in erased for step in version.touching_steps})
 
 
 def _erase(caller: Caller, name: str, target: Target, order: _Order, copies: list[Copy]) -> list[str]:

@@ -104,7 +104,7 @@ def _traces(reader: Reader, present: list[Note], lineages: list[Lineage]) -> Tra
     notes, beginnings = list(present), []
     for found in lineages:
         for version, data in found.past.contents(each for each in found.versions if not each.is_blank):
-            note = notefile.parse(reader.workspace, found.past.repository.prefix + version.path, data, "").note
+            note = notefile.parse(reader.workspace, found.past.path_of(version), data, "").note
             notes.append(note)
             beginnings += [note.content] * found.past.begins_several(version)
     names = {name for note in notes for name in (note.title, PurePosixPath(note.path).stem)}

@@ -251,6 +251,6 @@ def _doubts(found: Verdict, arrived: set[str]) -> Iterator[str]:
     for key, version in sorted(found.doubtful_in_history().items()):
         name = lineage.by_key(key)
         yield (
-            f"{found.past.repository.prefix}{version.path} was kept in the history as {name}, though it may have text "
+            f"{found.past.path_of(version)} was kept in the history as {name}, though it may have text "
             f"of a forgotten note. Look at it with cm history {name} --diff, and forget it too if it has."
         )

@@ -44,7 +44,7 @@ def restore(caller: Caller, id: str, *, to: str | None = None) -> Updated:
 def _is_only_left_out(traced: Traced, change: Change) -> bool:
     """By `.cmignore`."""
     return any(
-        each.past.is_live(each.latest) and change.read(each.past.repository.prefix + each.latest.path) is not None
+        each.past.is_live(each.latest) and change.read(each.past.path_of(each.latest)) is not None
         for each in traced.lineages
     )
 

@@ -75,7 +75,7 @@ def _is_deleted(caller: Caller, traced: Traced) -> bool:
     with reading(caller, traced.workspace) as reader:
         if reader.exists(traced.id) or not reader.sees(past.note(latest).note):
             return False
-        renamed = reader.at(past.repository.prefix + latest.path) if past.is_live(latest) else None
+        renamed = reader.at(past.path_of(latest)) if past.is_live(latest) else None
     if renamed:
         raise NotFound(f"{traced.id} was renamed, and has no id in its file. It is now {renamed.id}.")
     return True

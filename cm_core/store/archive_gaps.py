@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterator
 
-from cm_core.store import files, git, local_notes, scan
+from cm_core.store import files, git, hand_edits, scan
 from cm_core.store.workspace import Workspace
 from cm_core.text import encoding
 
@@ -16,7 +16,7 @@ _UNREADABLE = "what cannot be read"
 def find(workspace: Workspace, uncommitted: Collection[str]) -> dict[str, list[str]]:
     """The paths, by the reason."""
     gaps = {_UNCOMMITTED: list(uncommitted), _HIDDEN: [], _UNREADABLE: []}
-    packed = _packed(workspace)
+    packed = hand_edits.committed(workspace)
     listing = scan.everything(workspace)
     is_hidden = scan.ignore_rule(workspace)
     gaps[_UNREADABLE] += listing.unread
@@ -36,15 +36,6 @@ def warnings(workspace: Workspace, gaps: dict[str, list[str]]) -> list[str]:
         more = f", and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else ""
         said.append(f"The backup lacks {why}: {named}{more}.")
     return said
-
-
-def _packed(workspace: Workspace) -> dict[str, str]:
-    """The object of each file that a restore writes."""
-    return {
-        prefix + path: name
-        for prefix, repository in git.repositories(workspace).items()
-        for path, name in (repository.tree(repository.head()) | local_notes.tree(repository)).items()
-    }
 
 
 def _notes_on_disk(workspace: Workspace) -> Iterator[str]:

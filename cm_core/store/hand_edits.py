@@ -13,17 +13,22 @@ from cm_core.text import encoding, secrets
 _BYTES_PER_COMMIT = 50_000_000
 
 
-def uncommitted(catalog: Catalog) -> list[str]:
-    """The paths that differ from the last commit. The catalog must be fresh."""
-    workspace, revisions = catalog.workspace, catalog.revisions()
-    committed = {
+def committed(workspace: Workspace) -> dict[str, str]:
+    """The blob of each file as it was last committed, in the shared history or the local one."""
+    return {
         prefix + path: name
         for prefix, repository in git.repositories(workspace).items()
         for path, name in (repository.tree(repository.head()) | local_notes.tree(repository)).items()
     }
-    changed = [path for path, revision in revisions.items() if not committed.get(path, "").startswith(revision)]
+
+
+def uncommitted(catalog: Catalog) -> list[str]:
+    """The paths that differ from the last commit. The catalog must be fresh."""
+    workspace, revisions = catalog.workspace, catalog.revisions()
+    blobs = committed(workspace)
+    changed = [path for path, revision in revisions.items() if not blobs.get(path, "").startswith(revision)]
     # A file that is only ignored, or in a folder that cannot be read, was not deleted.
-    missing = (path for path in committed if path not in revisions and scan.counts(path))
+    missing = (path for path in blobs if path not in revisions and scan.counts(path))
     return sorted([*changed, *(path for path in missing if commits.is_gone(workspace.locate(path)))])
 
 

@@ -61,7 +61,7 @@ class Lineage:
     @property
     def last(self) -> Version:
         """The latest version, also where the lineage was found by an earlier one."""
-        return max(descendants([self.latest]), key=lambda version: _standing(self.past, version))
+        return _last_from(self.past, self.latest)
 
     @property
     def removal(self) -> Step | None:
@@ -139,7 +139,7 @@ def namesakes(past: Past, note_id: str, own: Lineage | None) -> list[Version]:
 
 def name_of(past: Past, version: Version) -> str:
     """The id by which `find` gives the note of a version, where that note has no file."""
-    last = max(descendants([version]), key=lambda each: _standing(past, each))
+    last = _last_from(past, version)
     if scan.is_note(last.path):
         note_id = last.claims.id if last.claims.id and not last.is_copy else [*past.path_ids(last.path)][-1]
         found = None if past.at(last.path) and not is_unique(note_id) else find(past, note_id)
@@ -203,6 +203,10 @@ def _once_called(past: Past, note_id: str) -> list[Version]:
     if is_unique(note_id):
         return past.carriers(note_id)
     return [version for version in past.versions if past.answers_to(version, note_id)]
+
+
+def _last_from(past: Past, version: Version) -> Version:
+    return max(descendants([version]), key=lambda each: _standing(past, each))
 
 
 def _standing(past: Past, version: Version) -> tuple[bool, bool, bool, int, int]:

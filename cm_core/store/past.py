@@ -80,9 +80,12 @@ class Past:
             if not self.workspace.has_forgotten(note_id):
                 return
 
+    def path_of(self, version: Version) -> str:
+        """Within the workspace. A version's own path is within its repository."""
+        return self.repository.prefix + version.path
+
     def note(self, version: Version, note_id: str | None = None) -> NoteFile:
-        path = self.repository.prefix + version.path
-        return notefile.parse(self.workspace, path, self.repository.blob(version.blob), "", note_id)
+        return notefile.parse(self.workspace, self.path_of(version), self.repository.blob(version.blob), "", note_id)
 
     def text(self, version: Version) -> str:
         if version.blob not in self._texts:

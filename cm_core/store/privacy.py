@@ -126,7 +126,7 @@ class Privacy:
             last = [each.past.note(each.latest) for each in found]
         except (Unavailable, OSError):
             return
-        paths = [each.past.repository.prefix + version.path for each in found if (version := each.survivor)]
+        paths = [each.past.path_of(version) for each in found if (version := each.survivor)]
         is_private = any(file.note.private for file in last)
         self._catalog.record_departure(note_id, is_private, next(iter(paths), None))
 
@@ -173,7 +173,7 @@ class Privacy:
         for past in self._histories():
             for version in past.versions:
                 is_last = all(later.path != version.path for later in version.later)
-                if is_last and past.repository.prefix + version.path == path:
+                if is_last and past.path_of(version) == path:
                     yield past.note(version)
 
     def _histories(self) -> list["Past"]:

@@ -104,11 +104,11 @@ def _relations_without(past: Past, ids: Collection[str]) -> dict[Version, bytes 
 
 def _names(past: Past, erased: set[Version]) -> dict[str, list[str]]:
     """For each commit that touched an erased note, what would give it away in the message, the longest first."""
-    touching = {step.name for each in erased for step in (*each.steps, *each.removed_in) if step.is_by_a_person}
+    touching = {step.name for each in erased for step in each.touching_steps if step.is_by_a_person}
     typed = "\n".join(git_log.messages(past.repository, touching).values())
     called: dict[Version, set[str]] = {}
     for version, data in past.contents(each for each in erased if scan.is_note(each.path)):
-        note = notefile.parse(past.workspace, past.repository.prefix + version.path, data, "").note
+        note = notefile.parse(past.workspace, past.path_of(version), data, "").note
         called[version] = {PurePosixPath(version.path).name, PurePosixPath(version.path).stem, note.title} - {note.id}
         called[version].update(each for each in (traces.as_written(note.content) if typed else ()) if each in typed)
     by_note: dict[frozenset[Version], set[str]] = defaultdict(set)
@@ -116,7 +116,7 @@ def _names(past: Past, erased: set[Version]) -> dict[str, list[str]]:
         by_note[version.roots] |= own
     names: dict[str, set[str]] = defaultdict(set)
     for version, own in called.items():
-        for step in (*version.steps, *version.removed_in):
+        for step in version.touching_steps:
             names[step.name] |= own if version.is_blank else by_note[version.roots]
             # A long title is cut in a subject.
             ending = step.subject.partition(": ")[2]

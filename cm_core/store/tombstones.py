@@ -69,7 +69,7 @@ def for_note(note_id: str, lineages: Iterable["Lineage"], *, is_private: bool) -
 
 def for_file(pasts: Iterable[Past], path: str) -> set[str]:
     """For one that is no note."""
-    versions = (each for past in pasts for each in past.versions if past.repository.prefix + each.path == path)
+    versions = (each for past in pasts for each in past.versions if past.path_of(each) == path)
     return {f"{_OF_FILES}.{version.key}" for version in versions}
 
 

@@ -31,7 +31,7 @@ class Verdict:
 
     def files(self, versions: set[Version]) -> list[str]:
         """The paths, within the workspace, of those among the versions that are in the files."""
-        return sorted(self.past.repository.prefix + each.path for each in versions if self.past.is_live(each))
+        return sorted(self.past.path_of(each) for each in versions if self.past.is_live(each))
 
     def doubtful_in_history(self) -> dict[str, Version]:
         """The last versions of the doubtful notes that have no file, by the keys that they have after the rewrite."""

@@ -95,6 +95,11 @@ class Version:
         return not self.later and not self.removed_in
 
     @property
+    def touching_steps(self) -> list[Step]:
+        """The commits that wrote it or deleted it."""
+        return [*self.steps, *self.removed_in]
+
+    @property
     def order(self) -> int:
         """Higher for a later version."""
         return self.steps[0].number
