@@ -34,14 +34,10 @@ def drift(caller: Caller) -> Drift:
     since = (datetime.fromisoformat(now.at) - timedelta(_DAYS)).isoformat()
     earlier = [run for run in runs.load(known.workspace) if since <= run["at"] <= now.at]
     # A day counts once, with its first run. The runs after a drop count only once it is a week old.
+    counted = [run for run in earlier if not run["drifted"]] or earlier
+    first_of_day = {day_of(run["at"]): run for run in reversed(counted)}
     # Only queries that both runs have are compared.
-    days = [
-        run
-        for run in {
-            day_of(run["at"]): run for run in ([r for r in earlier if not r["drifted"]] or earlier)[::-1]
-        }.values()
-        if run["precisions"].keys() & precisions
-    ]
+    days = [run for run in first_of_day.values() if run["precisions"].keys() & precisions]
     drop = (
         fmean(fmean(p - precisions[q] for q, p in run["precisions"].items() if q in precisions) for run in days)
         if days

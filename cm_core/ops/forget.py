@@ -79,7 +79,8 @@ def forget(
         warnings = _erase(caller, id, target, order, choice.going)
         previews.discard(workspace, id)
     else:
-        warnings = list(filter(None, [erasing.obstacle(order.verdicts)]))
+        obstacle = erasing.obstacle(order.verdicts)
+        warnings = [obstacle] if obstacle else []
         previews.remember(workspace, id, [*target.marks, *(each.id or each.path for each in listed)])
     warnings += _side_effects(id, target, order)
     warnings += (f"{each.path} stays, because it was not in the preview." for each in choice.unseen if each in kept)
@@ -147,9 +148,10 @@ def _left_out(caller: Caller, keep: str | Sequence[str], listed: list[Copy]) -> 
 
 
 def _refuse_to_keep_in_vain(workspace: Workspace, order: _Order, left_out: list[Copy]) -> None:
-    for each in (each for each in left_out if each.id and _is_in(workspace, order, each)):
+    going = [each for each in left_out if each.id and _is_in(workspace, order, each)]
+    if going:
         raise BadInput(
-            f"{each.path} is a version of a note that goes, so it cannot be left out. Nothing was erased. "
+            f"{going[0].path} is a version of a note that goes, so it cannot be left out. Nothing was erased. "
             "Save what you need of it as a new note first."
         )
 
@@ -166,13 +168,15 @@ def _order(reader: Reader, target: Target, copies: list[Copy]) -> _Order:
     notes = [note.id for note in reader.marked(*said) if note.type == CHECKPOINT]
     for each in (each for each in copies if each.kind not in (BACKUP, MESSAGE, WORKING_MEMORY)):
         if each.kind in (FILE, LABELS):
-            files.add(path := workspace.relative(each.path))
+            path = workspace.relative(each.path)
+            files.add(path)
             names |= tombstones.for_file(target.pasts, path)
         elif each.id:
             notes.append(each.id)
     for note_id in notes:
         names |= forget_target.tombstones_for(reader, target.pasts, note_id, is_copy=True)
-        files.update(workspace.relative(note.path) for note in [reader.note(note_id)] if note)
+        if note := reader.note(note_id):
+            files.add(workspace.relative(note.path))
     verdicts = verdict.of(target.pasts, names)
     if target.traces:
         names |= tombstones.for_the_rest(names, (version for each in verdicts for version in each.erased))

@@ -96,7 +96,8 @@ def _probably_earlier(lineages: list[Lineage]) -> Iterator[tuple[Lineage, bool]]
         for found, is_contained in waiting.pop().probably_earlier():
             if found.latest not in seen:
                 seen |= found.versions
-                waiting += [found] * is_contained
+                if is_contained:
+                    waiting.append(found)
                 yield found, is_contained
 
 
@@ -106,7 +107,8 @@ def _traces(reader: Reader, present: list[Note], lineages: list[Lineage]) -> Tra
         for version, data in found.past.contents(each for each in found.versions if not each.is_blank):
             note = notefile.parse(reader.workspace, found.past.path_of(version), data, "").note
             notes.append(note)
-            beginnings += [note.content] * found.past.begins_several(version)
+            if found.past.begins_several(version):
+                beginnings.append(note.content)
     names = {name for note in notes for name in (note.title, PurePosixPath(note.path).stem)}
     templates = [] if any(map(reader.is_template, notes)) else reader.read(filter(reader.is_template, reader.notes()))
     return Traces.of(

@@ -94,11 +94,8 @@ def _header(reader: Reader, change: Change, kept: NoteFile, gone: NoteFile) -> d
         changes["parent"] = second.parent
     changes |= {"source": second.source} if second.source and not first.source else {}
     changes |= {"conflict_of": None} if first.conflict_of == second.id else {}
-    return changes | {
-        name: True
-        for name, value in (
-            ("private", reader.is_private(second) or reader.is_private(first)),
-            ("allow_secrets", gone.allows_secrets),
-        )
-        if value
-    }
+    if reader.is_private(second) or reader.is_private(first):
+        changes["private"] = True
+    if gone.allows_secrets:
+        changes["allow_secrets"] = True
+    return changes

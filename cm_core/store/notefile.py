@@ -241,10 +241,10 @@ def _is_named_after_a_span(name: str, note_id: str | None, text: str) -> bool:
         return False
     words = name.removeprefix(f"{note_id}-").replace("-", " ")
     without_title = re.sub(r"(?m)^title:.*", "", text, count=1)
-    is_in_text = words in naming.plain_words(without_title)
-    return words not in naming.plain_words(without_private(without_title if is_in_text else text)) and (
-        words in naming.plain_words(text)
-    )
+    # If the words stand below the title too, the title may have been taken from them, and proves nothing.
+    source = without_title if words in naming.plain_words(without_title) else text
+    is_shown = words in naming.plain_words(without_private(source))
+    return not is_shown and words in naming.plain_words(text)
 
 
 def _base32(data: bytes, length: int) -> str:

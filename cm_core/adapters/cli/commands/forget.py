@@ -9,8 +9,10 @@ from cm_core.model import Copy, Forgotten
 
 
 def show(result: Forgotten) -> None:
-    places = "from the files, their history, the index and the logs" + ":" * bool(result.paths)
-    title = f'"{result.title}"' * bool(result.title)
+    places = "from the files, their history, the index and the logs"
+    if result.paths:
+        places += ":"
+    title = f'"{result.title}"' if result.title else ""
     output.line("Erased" if result.erased else "This would erase", output.note_id(result.id), title, places)
     for path in result.paths:
         output.line(" ", path)
