@@ -11,12 +11,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from cm_core import relations
-from cm_core.errors import BadInput
 from cm_core.formats import imports
 from cm_core.formats.imports.records import Source
+from cm_core.model import relations
+from cm_core.model.errors import BadInput
 from cm_core.store import dialogue
-from cm_core.text import encoding, header, html, links
+from cm_core.text import encoding
+from cm_core.text.markdown import header, html, links
 
 
 def splice(data: bytes) -> None:

@@ -23,10 +23,10 @@ import psycopg
 from bench import datasets, synthetic
 from bench.home import temporary_home
 from cm_core import Memory
-from cm_core.config import Home
+from cm_core.config.home import Home
 from cm_core.index.database import EF_SEARCH
 from cm_core.index.vectors import EXACT_UP_TO
-from cm_core.providers.embedder import Embedder
+from cm_core.providers.local.embedder import Embedder
 from cm_core.text import chunks
 
 FILTERS: dict[str, dict[str, Any]] = {"no filter": {}, "a third": {"type": "bug"}, "1%": {"tag": "team7"}}

@@ -19,8 +19,8 @@ from bench.datasets import Collection
 from bench.home import temporary_home
 from bench.peer import BEST, Peer
 from cm_core import Memory
-from cm_core.config import Home
-from cm_core.providers.embedder import Embedder
+from cm_core.config.home import Home
+from cm_core.providers.local.embedder import Embedder
 
 _CM = [sys.executable, "-m", "cm_core"]
 _COMMANDS = 12

@@ -10,9 +10,9 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from bench import datasets
-from cm_core.config import Home
-from cm_core.providers import models
-from cm_core.settings import Settings
+from cm_core.config.home import Home
+from cm_core.config.settings import Settings
+from cm_core.providers.local import models
 
 CHUNKS_PER_NOTE = 10
 

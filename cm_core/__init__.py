@@ -3,95 +3,93 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from cm_core.errors import BadInput, Conflict, ContextMemoryError, NotFound, StoreError, Unavailable
+from cm_core.model.errors import BadInput, Conflict, ContextMemoryError, NotFound, StoreError, Unavailable
 from cm_core.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from cm_core.memory import Memory
-    from cm_core.model import (
-        Added,
-        Agreement,
-        Answer,
-        Backup,
-        Branch,
-        Calibration,
-        Capture,
-        Check,
-        Commit,
-        Consolidated,
+    from cm_core.model.results.conversations import (
         Context,
         Conversation,
         Conversations,
-        Copy,
-        Costs,
-        DaemonStatus,
-        Deleted,
-        Diagnosis,
-        Distilled,
-        Drift,
-        Drifts,
-        Edit,
-        EvalQueries,
-        EvalQuery,
-        Evaluation,
-        Exported,
-        Finding,
-        Flaw,
-        Forgotten,
         FullMessage,
-        FullNote,
-        History,
-        Hit,
-        Hits,
-        Imported,
-        Indexed,
-        Ingested,
-        Initialised,
         Item,
         Items,
-        Judged,
         Kept,
-        Labelling,
         Lesson,
         Lessons,
-        Linked,
-        Location,
-        Locations,
         Logged,
         Message,
         Messages,
-        Neighbor,
-        Neighbors,
-        Note,
-        Problem,
-        Progress,
         Recalled,
-        Reference,
-        Reflection,
         Regrounded,
-        Related,
-        Review,
-        Route,
         Session,
-        Setup,
-        Skipped,
-        Spending,
-        Stats,
-        Status,
-        Step,
-        Synced,
         Thought,
         Thread,
         Threads,
+    )
+    from cm_core.model.results.eval import (
+        Agreement,
+        Answer,
+        Calibration,
+        Costs,
+        Distilled,
+        Drift,
+        Drifts,
+        EvalQueries,
+        EvalQuery,
+        Evaluation,
+        Judged,
+        Labelling,
+        Reflection,
+        Spending,
+        Unlabelled,
+    )
+    from cm_core.model.results.exchange import Exported, Flaw, Imported, Ingested, Skipped, Validated, Written
+    from cm_core.model.results.health import (
+        Capture,
+        Check,
+        DaemonStatus,
+        Diagnosis,
+        Edit,
+        Indexed,
+        Initialised,
+        Linked,
+        Location,
+        Locations,
+        Problem,
+        Setup,
+        Stats,
+        Status,
+    )
+    from cm_core.model.results.history import (
+        Backup,
+        Commit,
+        Consolidated,
+        Copy,
+        Finding,
+        Forgotten,
+        History,
+        Review,
+        Synced,
+    )
+    from cm_core.model.results.notes import (
+        Added,
+        Branch,
+        Deleted,
+        FullNote,
+        Neighbors,
+        Reference,
+        Related,
+        Route,
+        Step,
         Topic,
         Topics,
         Tree,
-        Unlabelled,
         Unrelated,
         Updated,
-        Validated,
-        Written,
     )
+    from cm_core.model.results.search import Hit, Hits, Neighbor, Note, Progress
 
 __all__ = [
     "Added",
@@ -190,7 +188,9 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module("cm_core.memory" if name == "Memory" else "cm_core.model"), name)
+    results = ("search", "health", "notes", "conversations", "history", "exchange", "eval")
+    modules = map(importlib.import_module, ["cm_core.memory", *(f"cm_core.model.results.{part}" for part in results)])
+    return next(getattr(module, name) for module in modules if hasattr(module, name))
 
 
 def __dir__() -> list[str]:

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from types import MethodType
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
-from cm_core.config import Home, absolute
-from cm_core.errors import StoreError, reason
-from cm_core.model import Progress
+from cm_core.config.home import Home, absolute
+from cm_core.model.errors import StoreError, reason
+from cm_core.model.results.search import Progress
 from cm_core.ops.caller import Caller
 
 P = ParamSpec("P")
@@ -34,28 +34,6 @@ class _Verb:
                 raise StoreError(f"{reason(error)}.") from error
 
         return method if memory is None else MethodType(method, memory)
-
-
-class _Module:
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __getattr__(self, operation: str) -> tuple[str, str]:
-        return self._name, operation
-
-
-class _Modules:
-    def __getattr__(self, name: str) -> _Module:
-        return _Module(name)
-
-
-if TYPE_CHECKING:
-    from cm_core import ops
-
-    def _verb(operation: Callable[Concatenate[Caller, P], R]) -> Callable[Concatenate["Memory", P], R]: ...
-
-else:
-    ops, _verb = _Modules(), _Verb
 
 
 class Memory:
@@ -90,101 +68,101 @@ class Memory:
         """The workspace's name."""
         return self._caller.workspace().name
 
-    init = _verb(ops.workspaces.init)
-    link = _verb(ops.workspaces.link)
-    workspaces = _verb(ops.workspaces.workspaces)
+    init = _Verb(("health.workspaces", "init"))
+    link = _Verb(("health.workspaces", "link"))
+    workspaces = _Verb(("health.workspaces", "workspaces"))
 
-    add = _verb(ops.add.add)
-    get = _verb(ops.get.get)
-    update = _verb(ops.update.update)
-    delete = _verb(ops.delete.delete)
-    search = _verb(ops.search.search)
-    recent = _verb(ops.recent.recent)
+    add = _Verb(("notes.add", "add"))
+    get = _Verb(("notes.get", "get"))
+    update = _Verb(("notes.update", "update"))
+    delete = _Verb(("notes.delete", "delete"))
+    search = _Verb(("search.search", "search"))
+    recent = _Verb(("notes.recent", "recent"))
 
-    log = _verb(ops.messages.log)
-    messages = _verb(ops.messages.messages)
-    conversations = _verb(ops.messages.conversations)
+    log = _Verb(("conversations.messages", "log"))
+    messages = _Verb(("conversations.messages", "messages"))
+    conversations = _Verb(("conversations.messages", "conversations"))
 
-    ingest = _verb(ops.ingest.ingest)
-    curate = _verb(ops.curate.curate)
-    import_ = _verb(ops.importing.import_)
-    export = _verb(ops.export.export)
-    validate = _verb(ops.validate.validate)
+    ingest = _Verb(("exchange.ingest", "ingest"))
+    curate = _Verb(("exchange.curate", "curate"))
+    import_ = _Verb(("exchange.import_", "import_"))
+    export = _Verb(("exchange.export", "export"))
+    validate = _Verb(("health.validate", "validate"))
 
-    insight = _verb(ops.layers.insight)
-    reground = _verb(ops.reground.reground)
-    handoff = _verb(ops.layers.handoff)
-    episode = _verb(ops.layers.episode)
-    lessons = _verb(ops.layers.lessons)
-    thought = _verb(ops.layers.thought)
-    keep_in_mind = _verb(ops.working.keep_in_mind)
-    let_go = _verb(ops.working.let_go)
-    working_memory = _verb(ops.working.working_memory)
-    thread = _verb(ops.threads.thread)
-    threads = _verb(ops.threads.threads)
-    space = _verb(ops.threads.space)
-    session = _verb(ops.sessions.session)
-    intent = _verb(ops.sessions.intent)
-    context = _verb(ops.context.context)
+    insight = _Verb(("derived.insight", "insight"))
+    reground = _Verb(("derived.reground", "reground"))
+    handoff = _Verb(("derived.insight", "handoff"))
+    episode = _Verb(("derived.insight", "episode"))
+    lessons = _Verb(("derived.insight", "lessons"))
+    thought = _Verb(("derived.insight", "thought"))
+    keep_in_mind = _Verb(("agent.working_memory", "keep_in_mind"))
+    let_go = _Verb(("agent.working_memory", "let_go"))
+    working_memory = _Verb(("agent.working_memory", "working_memory"))
+    thread = _Verb(("conversations.threads", "thread"))
+    threads = _Verb(("conversations.threads", "threads"))
+    space = _Verb(("conversations.threads", "space"))
+    session = _Verb(("conversations.sessions", "session"))
+    intent = _Verb(("conversations.sessions", "intent"))
+    context = _Verb(("agent.context", "context"))
 
-    entity = _verb(ops.entity.entity)
-    relate = _verb(ops.relate.relate)
-    unrelate = _verb(ops.relate.unrelate)
-    neighbors = _verb(ops.neighbors.neighbors)
-    path = _verb(ops.neighbors.path)
-    tree = _verb(ops.neighbors.tree)
-    topics = _verb(ops.consolidate.topics)
+    entity = _Verb(("thoughts.entity", "entity"))
+    relate = _Verb(("graph.relate", "relate"))
+    unrelate = _Verb(("graph.relate", "unrelate"))
+    neighbors = _Verb(("graph.neighbors", "neighbors"))
+    path = _Verb(("graph.neighbors", "path"))
+    tree = _Verb(("graph.neighbors", "tree"))
+    topics = _Verb(("graph.consolidate", "topics"))
 
-    history = _verb(ops.history.history)
-    restore = _verb(ops.restore.restore)
-    forget = _verb(ops.forget.forget)
-    cleanup = _verb(ops.cleanup.cleanup)
-    merge = _verb(ops.merge.merge)
-    consolidate = _verb(ops.consolidate.consolidate)
-    sync = _verb(ops.sync.sync)
-    backup = _verb(ops.backup.backup)
-    restore_backup = _verb(ops.backup.restore_backup)
+    history = _Verb(("history.history", "history"))
+    restore = _Verb(("history.restore", "restore"))
+    forget = _Verb(("history.forget", "forget"))
+    cleanup = _Verb(("notes.cleanup", "cleanup"))
+    merge = _Verb(("notes.merge", "merge"))
+    consolidate = _Verb(("graph.consolidate", "consolidate"))
+    sync = _Verb(("history.sync", "sync"))
+    backup = _Verb(("history.backup", "backup"))
+    restore_backup = _Verb(("history.backup", "restore_backup"))
 
-    ask = _verb(ops.ask.ask)
-    reflect = _verb(ops.reflect.reflect)
-    distill = _verb(ops.distill.distill)
-    costs = _verb(ops.costs.costs)
+    ask = _Verb(("search.ask", "ask"))
+    reflect = _Verb(("derived.reflect", "reflect"))
+    distill = _Verb(("derived.distill", "distill"))
+    costs = _Verb(("health.costs", "costs"))
 
-    eval_sample = _verb(ops.eval_queries.sample)
-    eval_add = _verb(ops.eval_queries.add)
-    eval_queries = _verb(ops.eval_queries.queries)
-    eval_remove = _verb(ops.eval_queries.remove)
-    eval_pending = _verb(ops.eval_queries.pending)
-    eval_label = _verb(ops.eval_queries.label)
-    eval_judge = _verb(ops.eval_judging.judge)
-    eval_run = _verb(ops.eval_runs.run)
-    eval_calibrate = _verb(ops.eval_runs.calibrate)
-    eval_drift = _verb(ops.eval_drift.drift)
-    eval_history = _verb(ops.eval_drift.history)
+    eval_sample = _Verb(("eval.queries", "sample"))
+    eval_add = _Verb(("eval.queries", "add"))
+    eval_queries = _Verb(("eval.queries", "queries"))
+    eval_remove = _Verb(("eval.queries", "remove"))
+    eval_pending = _Verb(("eval.queries", "pending"))
+    eval_label = _Verb(("eval.queries", "label"))
+    eval_judge = _Verb(("eval.judging", "judge"))
+    eval_run = _Verb(("eval.runs", "run"))
+    eval_calibrate = _Verb(("eval.runs", "calibrate"))
+    eval_drift = _Verb(("eval.drift", "drift"))
+    eval_history = _Verb(("eval.drift", "history"))
 
-    status = _verb(ops.status.status)
-    doctor = _verb(ops.doctor.doctor)
-    stats = _verb(ops.status.stats)
-    index = _verb(ops.indexing.index)
-    start_daemon = _verb(ops.indexing.start_daemon)
-    stop_daemon = _verb(ops.indexing.stop_daemon)
-    capture = _verb(ops.capture.capture)
-    setup = _verb(ops.setup.setup)
+    status = _Verb(("health.status", "status"))
+    doctor = _Verb(("health.doctor", "doctor"))
+    stats = _Verb(("health.status", "stats"))
+    index = _Verb(("health.indexing", "index"))
+    start_daemon = _Verb(("health.indexing", "start_daemon"))
+    stop_daemon = _Verb(("health.indexing", "stop_daemon"))
+    capture = _Verb(("agent.capture", "capture"))
+    setup = _Verb(("agent.setup", "setup"))
 
     # For our own web page, MCP server and hooks.
-    _view = _verb(ops.viewing.view)
-    _picture = _verb(ops.viewing.picture)
-    _setting = _verb(ops.viewing.setting)
-    _submit = _verb(ops.submitting.submit)
-    _transcribe = _verb(ops.submitting.transcribe)
-    _token = _verb(ops.submitting.token)
-    _judge_texts = _verb(ops.eval_judging.judge_texts)
-    _attend = _verb(ops.indexing.attend)
-    _briefing = _verb(ops.briefing.briefing)
-    _for_prompt = _verb(ops.prompt.for_prompt)
-    _count_miss = _verb(ops.prompt.count_miss)
-    _take = _verb(ops.capture.take)
-    _end = _verb(ops.capture.end)
+    _view = _Verb(("graph.web_views", "view"))
+    _picture = _Verb(("graph.web_views", "picture"))
+    _setting = _Verb(("graph.web_views", "setting"))
+    _submit = _Verb(("thoughts.submit", "submit"))
+    _transcribe = _Verb(("thoughts.submit", "transcribe"))
+    _token = _Verb(("thoughts.submit", "token"))
+    _judge_texts = _Verb(("eval.judging", "judge_texts"))
+    _attend = _Verb(("health.indexing", "attend"))
+    _briefing = _Verb(("agent.briefing", "briefing"))
+    _for_prompt = _Verb(("agent.prompt", "for_prompt"))
+    _count_miss = _Verb(("agent.prompt", "count_miss"))
+    _take = _Verb(("agent.capture", "take"))
+    _end = _Verb(("agent.capture", "end"))
 
 
 def _current_folder() -> Path:

@@ -1,6 +1,7 @@
 """Logs a hook that fails before Context Memory's own code runs. Runs on an old Python too.
 
-The place and the form are those of cm_core/config.py and cm_core/store/hook_state.py, which cannot be imported then.
+The place and the form are those of cm_core/config/home.py and cm_core/store/local/hook_state.py,
+which cannot be imported then.
 """
 
 import hashlib

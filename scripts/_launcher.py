@@ -151,7 +151,7 @@ def _installed_python() -> str:
 
 
 def _cache() -> str:
-    """The same folder as in cm_core/config.py, which cannot be imported yet."""
+    """The same folder as in cm_core/config/home.py, which cannot be imported yet."""
     if os.environ.get("CM_CACHE"):
         return os.path.realpath(os.path.expanduser(os.environ["CM_CACHE"]))
     if os.geteuid() == 0:

@@ -7,7 +7,7 @@ from support import CACHE, folder_of, git, write
 
 from cm_core import Memory
 from cm_core.client.daemon import Daemon
-from cm_core.config import Home
+from cm_core.config.home import Home
 
 
 class Machine:

@@ -14,7 +14,7 @@ import pytest
 
 from cm_core import Memory
 from cm_core.client.daemon import Daemon
-from cm_core.config import Home, make_folder
+from cm_core.config.home import Home, make_folder
 
 ROOT = Path(__file__).parent.parent
 CACHE = Path(os.environ.get("CM_TEST_CACHE") or f"/var/tmp/context-memory-tests-{os.geteuid()}")

@@ -11,8 +11,8 @@ import pytest
 from support import cm, eventually, folder_of, git, write
 
 from cm_core import Conflict, Memory
-from cm_core.config import Home
-from cm_core.store import archive
+from cm_core.config.home import Home
+from cm_core.store.backup import archive
 from cm_core.store.workspace import Workspace
 
 SENTENCE = "The quokka is on leave until March."

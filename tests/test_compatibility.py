@@ -17,7 +17,7 @@ import cm_core
 from cm_core import Memory, StoreError, model
 from cm_core.adapters import mcp
 from cm_core.adapters.web import rest, routes
-from cm_core.settings import Role, Settings
+from cm_core.config.settings import Role, Settings
 
 SURFACE, STORED = ROOT / "tests/data/surface.txt", ROOT / "tests/data/format-1"
 

@@ -9,7 +9,7 @@ from support import COMMAND, ROOT, cm, eventually, ids, is_alive, postgres_pid
 
 from cm_core import Memory, Unavailable
 from cm_core.client.daemon import Daemon
-from cm_core.config import Home
+from cm_core.config.home import Home
 
 QUERIES = ("Welche Datenbank nutzen wir?", "release day", "cache")
 

@@ -13,8 +13,8 @@ from support import COMMAND, ROOT, write
 from cm_core import __version__
 from cm_core.adapters import mcp
 from cm_core.adapters.cli import app as cli
-from cm_core.ranking import Weights
-from cm_core.settings import Settings
+from cm_core.config.settings import Settings
+from cm_core.search.ranking import Weights
 
 PAGES = [ROOT / "README.md", ROOT / "SKILL.md", *ROOT.glob("docs/*.md")]
 

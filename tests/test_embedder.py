@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from support import CACHE, ROOT
 
-from cm_core.providers import hub, models
-from cm_core.providers.embedder import Embedder
-from cm_core.providers.reranker import Reranker
-from cm_core.settings import Settings
+from cm_core.config.settings import Settings
+from cm_core.providers.local import hub, models
+from cm_core.providers.local.embedder import Embedder
+from cm_core.providers.local.reranker import Reranker
 
 # From sentence-transformers on torch, in full precision.
 REFERENCE = json.loads((ROOT / "tests/data/reference_vectors.json").read_text())

@@ -14,7 +14,8 @@ from mcp_client import connected
 from support import KEY, cm, data, folder_of, holders_of, run, write
 
 from bench import datasets
-from cm_core import BadInput, Memory, metrics
+from cm_core import BadInput, Memory
+from cm_core.ops.eval import metrics
 
 
 @pytest.mark.filterwarnings("ignore")

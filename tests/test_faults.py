@@ -17,10 +17,10 @@ from serving import served
 from support import CACHE, COMMAND, cm, contents, eventually, folder_of, git, ids, run, write
 
 from cm_core import ContextMemoryError, Memory, StoreError
-from cm_core.config import Home
-from cm_core.store import catalog
+from cm_core.config.home import Home
+from cm_core.store.catalog import catalog
 from cm_core.store.workspace import Workspace
-from cm_core.text import wording
+from cm_core.text import word_overlap
 
 
 def needs(*command):
@@ -66,7 +66,7 @@ def test_a_note_that_goes_during_the_look_for_similar_ones_is_left_out(memory):
     going, staying = memory.add("Quokkas sleep under stairs"), memory.add("Quokkas sleep beside wombats")
 
     def marks_and_then_a_deletion():
-        yield from wording.sketch(wording.words("Quokkas sleep"))
+        yield from word_overlap.sketch(word_overlap.words("Quokkas sleep"))
         memory.delete(going.id)
 
     with catalog.opened(Workspace.open(Home.find(), memory.workspace)) as files:

@@ -5,7 +5,7 @@ import pytest
 from support import cm, contents, folder_of, git, holders_of, ids, titles, write
 
 from cm_core import Conflict, Memory, NotFound
-from cm_core.store import rewrite
+from cm_core.store.history import rewrite
 
 WORDS = ("Zanzibar", "zanzibar", "quokka", "Xylophon", "marmalade")
 

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import KEY, cm, contents, eventually, folder_of, git, holders_of, ids, titles, write
 
-from cm_core import BadInput, Memory, NotFound, StoreError, graph, relations
-from cm_core.text import links
+from cm_core import BadInput, Memory, NotFound, StoreError
+from cm_core.model import graph, relations
+from cm_core.text.markdown import links
 
 
 @pytest.fixture

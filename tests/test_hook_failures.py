@@ -12,8 +12,9 @@ import pytest
 from claude_code import Conversation
 from support import COMMAND, ROOT, cm, eventually, folder_of, run, write
 
-from cm_core.config import Home
-from cm_core.store import dialogue, hook_state
+from cm_core.config.home import Home
+from cm_core.store import dialogue
+from cm_core.store.local import hook_state
 from cm_core.store.workspace import Workspace
 
 

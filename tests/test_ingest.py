@@ -14,7 +14,7 @@ from support import KEY, cm, contents, data, folder_of, git, holders_of, run, wr
 
 from cm_core import BadInput
 from cm_core.formats import readers
-from cm_core.text import markdown
+from cm_core.text.markdown import structure
 
 
 def reasons(result):
@@ -265,7 +265,7 @@ def test_no_reader_fetches_anything(memory, place):
 
 @given(st.lists(st.sampled_from(["# A", "## B", "## C", "### D", "```", "text", "", "#tag"]), min_size=1))
 def test_sections_lose_no_line(lines):
-    found = "\n".join(text for _, text in markdown.sections("\n".join(lines)))
+    found = "\n".join(text for _, text in structure.sections("\n".join(lines)))
     assert found.split() == " ".join(lines).split()
 
 

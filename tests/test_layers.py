@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import cm, folder_of, ids, titles, write
 
-from cm_core import BadInput, Conflict, Memory, NotFound, vocab
-from cm_core.text import fidelity, quoting, thoughts
+from cm_core import BadInput, Conflict, Memory, NotFound
+from cm_core.model import vocab
+from cm_core.text import fidelity, quoting, thought_types
 
 
 def said(memory):
@@ -194,7 +195,7 @@ def test_the_context_has_every_layer_once_and_keeps_any_budget(live):
     ],
 )
 def test_thoughts_are_classified(text, kind):
-    assert thoughts.classify(text) == kind
+    assert thought_types.classify(text) == kind
 
 
 def test_a_thought_is_related_to_the_entities_that_it_names(memory):

@@ -9,7 +9,7 @@ from support import KEY, cm, eventually, folder_of, git, holders_of, ids, write
 from cm_core import BadInput, Conflict, Memory, NotFound
 from cm_core.formats import messages as formats
 from cm_core.store import dialogue
-from cm_core.text.private import without_private
+from cm_core.text.privacy.private_spans import without_private
 
 
 def line(number, text, **more):

@@ -10,7 +10,7 @@ import pytest
 from support import folder_of, git, holders_of, write
 
 from cm_core import Memory, Unavailable
-from cm_core.store import remote
+from cm_core.store.git import remote
 
 # A folder with git 2.45 or later, where the system's is older.
 NEWER_GIT = os.environ.get("CM_TEST_GIT")

@@ -180,7 +180,7 @@ def test_the_graph_can_be_walked(page, visit, live):
 
 
 def test_of_a_large_graph_a_neighbourhood_is_given(memory, monkeypatch):
-    monkeypatch.setattr("cm_core.ops.viewing._MOST_DOTS", 4)
+    monkeypatch.setattr("cm_core.ops.graph.web_views._MOST_DOTS", 4)
     for n in range(9):
         write(folder_of(memory) / f"n{n}.md", f"---\nid: n{n}\n---\n[[n{n + 1}]]" + " [[n7]] [[n8]]" * (n == 5))
     picture = memory._picture()

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from support import ROOT
 
 from cm_core.store import privacy_line
-from cm_core.text import header
-from cm_core.text.private import only_private, without_private
-from cm_core.text.traces import Traces
+from cm_core.text.markdown import header
+from cm_core.text.privacy.private_spans import only_private, without_private
+from cm_core.text.privacy.text_traces import Traces
 
 TAGS = st.sampled_from(["<private>", "</private>", "<PRIVATE why='x'>", "</Private>"])
 PROSE = st.text("abcdefg ü\n.", max_size=80)

@@ -11,11 +11,11 @@ from provider import Provider, passages
 from support import KEY, cm, eventually, folder_of, holders_of, ids, run, temporary_place, write
 
 from cm_core import BadInput, Memory, Unavailable
-from cm_core.config import Home
-from cm_core.ops import outside
-from cm_core.providers import ledger
-from cm_core.text import replies
-from cm_core.text.pseudonyms import Pseudonyms
+from cm_core.config.home import Home
+from cm_core.ops import provider_access
+from cm_core.providers import cost_ledger
+from cm_core.text import llm_replies
+from cm_core.text.privacy.pseudonyms import Pseudonyms
 
 KINDS = pytest.mark.parametrize("kind", ["anthropic", "openai"])
 RATED = {"reward": 0.9, "reasoning": "Fine."}
@@ -119,12 +119,12 @@ def test_a_gateway_that_cannot_do_its_job_makes_no_call(memory, place, provider,
 def test_embeddings_go_in_batches_within_the_limits(place, provider):
     place.configure(provider.table("embedder"))
     texts = ["a"] * 2100 + ["ä" * 9000] * 40
-    assert len(outside.gateway(Home.find(), "w", "embedder").embed(texts)) == len(texts)
+    assert len(provider_access.gateway(Home.find(), "w", "embedder").embed(texts)) == len(texts)
     sizes = [[len(text.encode()) for text in request["body"]["input"]] for request in provider.requests]
     assert (
         all(len(batch) <= 2048 and max(batch) <= 8192 and sum(batch) <= 300_000 for batch in sizes) and len(sizes) == 3
     )
-    assert ledger.spent(Home.find()) == pytest.approx(3 * 1000 * 0.02 / 1e6)
+    assert cost_ledger.spent(Home.find()) == pytest.approx(3 * 1000 * 0.02 / 1e6)
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_a_reply_gets_back_what_was_hidden_and_pseudonyms_are_stable(words):
 
 @given(st.text(), st.text())
 def test_the_json_in_a_reply_is_found_whatever_surrounds_it(before, after):
-    assert replies.object_in(f'{before} {{"the key": [1]}} {after}', "the key") == {"the key": [1]}
+    assert llm_replies.object_in(f'{before} {{"the key": [1]}} {after}', "the key") == {"the key": [1]}
 
 
 def test_no_provider_ever_receives_a_name_a_secret_or_a_private_note(remote):

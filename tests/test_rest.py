@@ -15,7 +15,7 @@ from serving import TOKEN, served
 from support import KEY, cm, holders_of
 
 from cm_core import Memory
-from cm_core.text import html
+from cm_core.text.markdown import html
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cm_core.text import secrets
+from cm_core.text.privacy import secrets
 
 
 def made(length, alphabet=string.ascii_letters + string.digits, seed=0):
@@ -237,6 +237,6 @@ def test_repetitive_text_takes_linear_time(unit):
 
 def test_a_harmless_note_does_not_load_detect_secrets():
     note = "The key point is in https://example.org/notes/2026-01-31"
-    code = f"import sys; from cm_core.text import secrets; secrets.mask({note!r}); print(*sys.modules)"
+    code = f"import sys; from cm_core.text.privacy import secrets; secrets.mask({note!r}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[1], text=True)
     assert "detect_secrets" not in loaded

@@ -18,8 +18,8 @@ from test_hand_edits import (  # noqa: F401
 from test_search import *  # noqa: F403
 
 from cm_core import Memory
-from cm_core.config import Home
-from cm_core.index import binaries
+from cm_core.config.home import Home
+from cm_core.index.postgres import binaries
 
 PASSWORD = "horse-battery"
 

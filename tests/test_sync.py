@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import KEY, contents, folder_of, git, holders_of, ids, temporary_place, titles, write
 
-from cm_core import BadInput, Conflict, Memory, StoreError, Unavailable, merging, relations
-from cm_core.text import header
+from cm_core import BadInput, Conflict, Memory, StoreError, Unavailable
+from cm_core.model import relations
+from cm_core.store.history import merge_notes
+from cm_core.text.markdown import header
 
 
 @pytest.fixture
@@ -162,9 +164,11 @@ targets = st.sets(st.sampled_from("abcdef"))
 def test_relations_and_tags_merge_as_sets(base, ours, theirs):
     expected = (ours & theirs) | (ours - base) | (theirs - base)
     lists = [relations.render([{"relation": "fixes", "to": to} for to in side]) or b"" for side in (base, ours, theirs)]
-    assert {entry["to"] for entry in merging.relation_lists(*(relations.parse(d.decode()) for d in lists))} == expected
+    assert {
+        entry["to"] for entry in merge_notes.relation_lists(*(relations.parse(d.decode()) for d in lists))
+    } == expected
     texts = [f"---\nid: x # stays\ntags: [{', '.join(sorted(side))}]\n---\nBody\n" for side in (base, ours, theirs)]
-    merged, is_whole = merging.notes(*texts, None)
+    merged, is_whole = merge_notes.notes(*texts, None)
     assert is_whole and set(header.read(merged).values["tags"]) == expected and "# stays" in merged
 
 
@@ -176,7 +180,7 @@ def test_a_header_merge_loses_no_change_silently(base, ours, theirs):
     texts = [
         "---\nid: x\n" + "".join(f"{k}: {v}\n" for k, v in side.items()) + "---\n" for side in (base, ours, theirs)
     ]
-    merged, is_whole = merging.notes(*texts, None)
+    merged, is_whole = merge_notes.notes(*texts, None)
     for side in (ours, theirs) if is_whole else (ours,):
         assert all(f"{key}: {value}\n" in merged for key, value in side.items() if base.get(key) != value)
 

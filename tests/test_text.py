@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cm_core import BadInput
-from cm_core.text import chunks, dates, encoding, header, terms
+from cm_core.text import chunks, dates, encoding, terms
+from cm_core.text.markdown import header
 
 text = st.text().map(encoding.clean)
 value = st.one_of(text.filter(bool), st.lists(text.filter(bool), min_size=1, max_size=3))

@@ -9,8 +9,8 @@ from claude_code import Conversation
 from support import COMMAND, eventually, folder_of, write
 
 from cm_core import Memory
-from cm_core.config import Home
-from cm_core.store import unsaid
+from cm_core.config.home import Home
+from cm_core.store.local import forgotten_sentences
 from cm_core.store.workspace import Workspace
 
 
@@ -55,5 +55,5 @@ def test_the_next_forget_keeps_only_those_that_are_due(memory):
 @pytest.mark.parametrize("damaged", ["[[", '{"a": 1}', "[[1, 2, 3]]", "7"])
 def test_a_damaged_file_is_removed(memory, damaged):
     file = write(folder_of(memory) / ".cm/unsaid.json", damaged)
-    unsaid.expire(Workspace.open(Home.find(), "project"))
+    forgotten_sentences.expire(Workspace.open(Home.find(), "project"))
     assert not file.exists()

@@ -19,7 +19,7 @@ def later(place):
     for name in ("cm_core", "sql", "store_template"):
         shutil.copytree(ROOT / name, folder / name)
     (folder / "cm_core/version.py").write_text('VERSION = "99.0.0"\n')
-    settings = folder / "cm_core/settings.py"
+    settings = folder / "cm_core/config/settings.py"
     settings.write_text(settings.read_text().replace("    costs_stop:", "    costs_more: int = 1\n    costs_stop:"))
     return {"PYTHONPATH": str(folder)}
 

@@ -10,11 +10,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from cm_core import errors, process
 from cm_core.client import wire
-from cm_core.config import Home, make_folder, time_zone
-from cm_core.errors import Unavailable, reason
-from cm_core.model import Progress, Report
+from cm_core.config import process
+from cm_core.config.home import Home, make_folder, time_zone
+from cm_core.model import errors
+from cm_core.model.errors import Unavailable, reason
+from cm_core.model.results.search import Progress, Report
 
 T = TypeVar("T")
 
@@ -98,7 +99,7 @@ class Daemon:
             make_folder(self.home.state)
             with open(log, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as output:
                 started = subprocess.run(
-                    process.python_command("cm_core.adapters.daemon"),
+                    process.python_command("cm_core.daemon.startup"),
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,

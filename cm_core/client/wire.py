@@ -9,7 +9,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from cm_core.config import Home, short_hash
+from cm_core.config.home import Home, short_hash
 from cm_core.version import VERSION
 
 

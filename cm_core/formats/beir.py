@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from cm_core.errors import BadInput
+from cm_core.model.errors import BadInput
 from cm_core.text import encoding
 
 

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 
 from pathspec import GitIgnoreSpec
 
-from cm_core.text import encoding, ignoring
+from cm_core.text import encoding, gitignore
 
 HOLDS_KEYS = "Files of this name hold keys or passwords, and are never read."
 _KEY_FILE = re.compile(
@@ -72,4 +72,4 @@ def _is_ignored(entry: Path, rules: Rules) -> bool:
 def _rules(folder: Path) -> Rules:
     files = [file for file in (folder / ".git/info/exclude", folder / ".gitignore") if os.path.isfile(file)]
     text = "\n".join(encoding.decode(file.read_bytes())[0] for file in files)
-    return [(folder, ignoring.spec(text))] if text else []
+    return [(folder, gitignore.spec(text))] if text else []

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from cm_core.errors import BadInput
-from cm_core.vocab import MAX_NESTING
+from cm_core.model.errors import BadInput
+from cm_core.model.vocab import MAX_NESTING
 
 _BLOCK = 1 << 20
 _LARGEST_RECORD = 1 << 30

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from cm_core.errors import BadInput
+from cm_core.model.errors import BadInput
+from cm_core.model.vocab import DELIMITER
 from cm_core.text import dates
-from cm_core.vocab import DELIMITER
 
 # What the harness, a tool or we ourselves put into a turn. Nobody said it.
 _NOT_SAID = re.compile(

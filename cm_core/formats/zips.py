@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
-from cm_core.errors import BadInput, reason
+from cm_core.model.errors import BadInput, reason
 
 MAGIC = b"PK\x03\x04"
 # Text packs about 5 to 1, and repetitive XML 50 to 1.

@@ -11,8 +11,8 @@ import psycopg
 from pgvector.psycopg import register_vector
 from psycopg import sql
 
-from cm_core.config import APPLICATION, Home, bundled, short_hash
-from cm_core.errors import Unavailable, reason
+from cm_core.config.home import APPLICATION, Home, bundled, short_hash
+from cm_core.model.errors import Unavailable, reason
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 

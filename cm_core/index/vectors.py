@@ -9,9 +9,9 @@ import numpy as np
 from pgvector import HalfVector
 from psycopg import sql
 
-from cm_core.config import bundled
-from cm_core.documents import Chunks, Floats
-from cm_core.index.shelf import Shelf
+from cm_core.config.home import bundled
+from cm_core.index.partition import Shelf
+from cm_core.search.documents import Chunks, Floats
 
 # Up to here an exact scan is quick, and misses nothing.
 EXACT_UP_TO = 30_000

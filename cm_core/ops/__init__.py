@@ -1,1 +1,1 @@
-"""Each operation, written once. A module for each capability."""
+"""What the product can do. Each operation is written once, and every adapter calls it through `Memory`."""

@@ -6,12 +6,12 @@ from datetime import date
 from pathlib import Path
 
 from cm_core.client.daemon import Daemon
-from cm_core.config import Home, absolute
-from cm_core.errors import ContextMemoryError
-from cm_core.model import Report
-from cm_core.store import bindings
+from cm_core.config.home import Home, absolute
+from cm_core.model.errors import ContextMemoryError
+from cm_core.model.results.search import Report
+from cm_core.model.vocab import GLOBAL
+from cm_core.store.local import bindings
 from cm_core.store.workspace import Workspace
-from cm_core.vocab import GLOBAL
 
 # How long an agent waits for downloads and indexing before it gets what is ready.
 _AGENT_PATIENCE = 10.0

@@ -1,13 +1,14 @@
 """Finds a note by its id."""
 
-from cm_core import vocab
-from cm_core.errors import BadInput, Conflict, NotFound
+from cm_core.model import vocab
+from cm_core.model.errors import BadInput, Conflict, NotFound
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading, reading_in
 from cm_core.store.change import Change
 from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import Workspace
-from cm_core.text import encoding, links, naming
+from cm_core.text import encoding, naming
+from cm_core.text.markdown import links
 
 
 def find(caller: Caller, note_id: str) -> tuple[Workspace, NoteFile]:

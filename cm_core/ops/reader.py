@@ -10,24 +10,26 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from cm_core import relations
-from cm_core.graph import Edge
-from cm_core.model import Hit, Note, Problem
+from cm_core.model import relations
+from cm_core.model.graph import Edge
+from cm_core.model.results.health import Problem
+from cm_core.model.results.search import Hit, Note
+from cm_core.model.vocab import CONFLICT_COPY, RECORDS
 from cm_core.ops.caller import Caller
-from cm_core.store import catalog as catalogs
-from cm_core.store import linking, scan, topics
-from cm_core.store.catalog import Catalog, Entry
+from cm_core.store import linking, scan
+from cm_core.store.catalog import catalog as catalogs
+from cm_core.store.catalog import topics
+from cm_core.store.catalog.catalog import Catalog, Entry
+from cm_core.store.catalog.privacy import Privacy
+from cm_core.store.catalog.sources import Grounding, Sources
 from cm_core.store.change import Change
 from cm_core.store.notefile import NoteFile, without_spans
-from cm_core.store.privacy import Privacy
-from cm_core.store.sources import Grounding, Sources
 from cm_core.store.workspace import VAULT, Workspace
-from cm_core.vocab import CONFLICT_COPY, RECORDS
 
 # These are loaded where they are used, since a save needs neither.
 if TYPE_CHECKING:
-    from cm_core.store.condition import Condition
-    from cm_core.store.segments import Segments
+    from cm_core.store.catalog.segments import Segments
+    from cm_core.store.catalog.statistics import Condition
 
 
 class Reader:
@@ -197,7 +199,7 @@ class Reader:
 
     @cached_property
     def condition(self) -> "Condition":
-        from cm_core.store.condition import Condition
+        from cm_core.store.catalog.statistics import Condition
 
         return Condition(self._catalog)
 
@@ -220,7 +222,7 @@ class Reader:
     @cached_property
     def dialogue(self) -> "Segments":
         """Messages are stored without what is private, so every caller sees the same."""
-        from cm_core.store.segments import Segments
+        from cm_core.store.catalog.segments import Segments
 
         return Segments(self._catalog)
 

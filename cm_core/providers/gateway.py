@@ -10,14 +10,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from cm_core.config import Home
-from cm_core.errors import ContextMemoryError, Unavailable, reason
-from cm_core.providers import ledger
+from cm_core.config.home import Home
+from cm_core.config.settings import Role
+from cm_core.model.errors import ContextMemoryError, Unavailable, reason
+from cm_core.providers import cost_ledger
 from cm_core.providers.remote import Failure, Reply
-from cm_core.settings import Role
-from cm_core.text import dates, encoding, replies, secrets
-from cm_core.text.private import without_private
-from cm_core.text.pseudonyms import Pseudonyms
+from cm_core.text import dates, encoding, llm_replies
+from cm_core.text.privacy import secrets
+from cm_core.text.privacy.private_spans import without_private
+from cm_core.text.privacy.pseudonyms import Pseudonyms
 
 _PAUSES, _LONGEST_WAIT = (0.5, 1.5), 15
 # OpenAI takes 2,048 inputs, 8,192 tokens of each and 300,000 in all. A token has at least one byte.
@@ -58,7 +59,7 @@ class Gateway:
 
         def send(api: Any, secret: str) -> Reply:
             reply: Reply = api.chat(self.role, secret, prompt("common") + "\n" + prompt(purpose), text, most_tokens)
-            found = replies.object_in(reply.value, key)
+            found = llm_replies.object_in(reply.value, key)
             fault = reply.fault or (None if found else "its reply is not the JSON that was asked for")
             return Reply(found, reply.input_tokens, reply.output_tokens, fault)
 
@@ -101,7 +102,7 @@ class Gateway:
         if not (secret := os.environ.get(variable, "").strip() if variable else "none"):
             raise Unavailable(f"{self._name} needs a key in {variable}")
         with self._precaution("its cost cannot be logged"):
-            ledger.append(self._home, None)
+            cost_ledger.append(self._home, None)
             self._check_budget()
         api = importlib.import_module(f"cm_core.providers.remote.{self.role.provider}_api")
         for pause in (*_PAUSES, None):
@@ -120,25 +121,25 @@ class Gateway:
 
     def _check_budget(self) -> None:
         settings = self._home.settings()
-        if (spent := ledger.spent(self._home)) >= settings.costs_budget:
+        if (spent := cost_ledger.spent(self._home)) >= settings.costs_budget:
             said = f"month's calls have cost {spent:.2f} EUR, and the budget is {settings.costs_budget:g} EUR"
             if settings.costs_stop:
                 raise _OverBudget(f"{self._name} was not asked, because this {said}")
             self.warnings[:] = [f"This {said}. See cm costs."]
 
     def _log(self, purpose: str, reply: Reply) -> None:
-        call = ledger.Call(
+        call = cost_ledger.Call(
             at=dates.stamp(datetime.now(UTC)),
             workspace=self._workspace,
             purpose=purpose,
             model=self.role.model,
             input_tokens=reply.input_tokens,
             output_tokens=reply.output_tokens,
-            cost=ledger.cost(self.role, reply.input_tokens, reply.output_tokens),
+            cost=cost_ledger.cost(self.role, reply.input_tokens, reply.output_tokens),
             failure=reply.fault,
         )
         try:
-            ledger.append(self._home, call)
+            cost_ledger.append(self._home, call)
         except OSError as error:
             self.warnings.append(f"A call's cost was not logged: {reason(error)}.")
 

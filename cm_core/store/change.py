@@ -7,19 +7,21 @@ from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from sqlite3 import DatabaseError
 
-from cm_core import relations, vocab
-from cm_core.errors import BadInput, Conflict, StoreError, reason
-from cm_core.model import Report
-from cm_core.query import day_of
-from cm_core.relations import Entry
-from cm_core.store import catalog as catalogs
-from cm_core.store import commits, files, hand_edits, notefile, scan, unsaid
-from cm_core.store.catalog import Catalog
+from cm_core.model import relations, vocab
+from cm_core.model.errors import BadInput, Conflict, StoreError, reason
+from cm_core.model.query import day_of
+from cm_core.model.relations import Entry
+from cm_core.model.results.search import Report
+from cm_core.store import files, notefile, scan
+from cm_core.store.catalog import catalog as catalogs
+from cm_core.store.catalog.catalog import Catalog
+from cm_core.store.git import commit_queue, hand_edits
+from cm_core.store.local import forgotten_sentences
 from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import VAULT, Workspace
 from cm_core.text import dates, encoding, naming
-from cm_core.text.header import Value
-from cm_core.text.private import without_private
+from cm_core.text.markdown.header import Value
+from cm_core.text.privacy.private_spans import without_private
 
 
 @dataclass
@@ -152,11 +154,11 @@ class Change:
 def changing(workspace: Workspace, client: str) -> Iterator[Change]:
     """Creates the workspace if this is its first write."""
     with files.explained(f"write to the workspace {workspace.name}"), workspace.lock():
-        commits.enqueue(workspace, "Create the workspace", client, workspace.create())
-        unsaid.expire(workspace)
+        commit_queue.enqueue(workspace, "Create the workspace", client, workspace.create())
+        forgotten_sentences.expire(workspace)
         with catalogs.opened(workspace) as catalog:
             # What is still queued may be of a writer that was killed before it had told the catalog.
-            if unsettled := [*commits.recover(workspace), *commits.last_paths(workspace)]:
+            if unsettled := [*commit_queue.recover(workspace), *commit_queue.last_paths(workspace)]:
                 catalog.refresh(unsettled)
             change = Change(workspace, catalog, dates.stamp(datetime.now(UTC)))
             yield change
@@ -194,10 +196,10 @@ def _apply(change: Change, client: str) -> None:
             change.warnings.append(f"{PurePosixPath(path).name} holds a secret, and is not committed. See cm status.")
             del committed[path]
     message = naming.shorten(" ".join(without_private(change.message).split()), 100)
-    with commits.announced(workspace, message, client, committed, change.before) as warnings:
+    with commit_queue.announced(workspace, message, client, committed, change.before) as warnings:
         files.write_all({workspace.locate(path): data for path, data in written.items()})
     # From here on the save has happened, and nothing may report it as failed.
     change.warnings += warnings
     with suppress(DatabaseError, OSError, StoreError):
         change.catalog.refresh(change.after.keys())
-    change.warnings += commits.flush(workspace)
+    change.warnings += commit_queue.flush(workspace)

@@ -8,10 +8,14 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cm_core.config import short_hash
-from cm_core.errors import BadInput, StoreError
-from cm_core.model import Message, Problem
-from cm_core.store import files, git, git_locks, machine, notefile, scan
+from cm_core.config.home import short_hash
+from cm_core.model.errors import BadInput, StoreError
+from cm_core.model.results.conversations import Message
+from cm_core.model.results.health import Problem
+from cm_core.store import files, notefile, scan
+from cm_core.store.git import locks
+from cm_core.store.git.repository import Repository
+from cm_core.store.local import machine_name
 from cm_core.store.workspace import TOMBSTONES, Workspace
 from cm_core.text import dates, encoding
 
@@ -33,8 +37,8 @@ def root(workspace: Workspace) -> Path:
     return workspace.path / FOLDER
 
 
-def repository(workspace: Workspace) -> git.Repository:
-    return git.Repository(root(workspace) / ".git", root(workspace))
+def repository(workspace: Workspace) -> Repository:
+    return Repository(root(workspace) / ".git", root(workspace))
 
 
 def lock(workspace: Workspace) -> AbstractContextManager[None]:
@@ -124,7 +128,7 @@ def message_of(
 def append(workspace: Workspace, messages: Sequence[Message], first_at: str, paths: Sequence[Path]) -> Path:
     """Add messages of one conversation to this machine's file among its `paths`. The caller holds the lock."""
     # Two machines never append to one file, so a sync has nothing to merge.
-    stem, here = stem_of(messages[0].conversation), machine.name(workspace.home)
+    stem, here = stem_of(messages[0].conversation), machine_name.name(workspace.home)
     own = (file for file in paths if file.name == f"{stem}.{here}.jsonl")
     file = next(own, root(workspace) / first_at[:4] / first_at[5:7] / f"{stem}.{here}.jsonl")
     if not scan.is_direct(workspace, workspace.relative(file)):
@@ -174,7 +178,7 @@ def commit(workspace: Workspace, summary: str = "Add messages") -> None:
     if not (own := repository(workspace)).exists:
         own.create()
     own.branch()
-    git_locks.free(own.folder, older_than=60)
+    locks.free(own.folder, older_than=60)
     own.run("add", "--all", "--", ".")
     if own.text("diff", "--cached", "--name-only"):
         identity = ("-c", "user.name=Context Memory", "-c", "user.email=context-memory@localhost")

@@ -7,8 +7,8 @@ overwritten. Ours then goes under the same key with `cm_` before it.
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from cm_core import vocab
-from cm_core.errors import BadInput
+from cm_core.model import vocab
+from cm_core.model.errors import BadInput
 from cm_core.text import dates, naming
 
 Reader = Callable[[Any], Any]

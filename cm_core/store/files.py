@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from cm_core.errors import StoreError, reason
+from cm_core.model.errors import StoreError, reason
 
 TEMPORARY = ".cm-tmp"
 _LOCK_SECONDS = 120

@@ -13,14 +13,19 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Any
 
-from cm_core import vocab
-from cm_core.errors import BadInput, StoreError
-from cm_core.model import Note, Problem
-from cm_core.query import day_of
-from cm_core.store import fields, first_days, git, privacy_line
+from cm_core.model import vocab
+from cm_core.model.errors import BadInput, StoreError
+from cm_core.model.query import day_of
+from cm_core.model.results.health import Problem
+from cm_core.model.results.search import Note
+from cm_core.store import fields, privacy_line
+from cm_core.store.git import repository
+from cm_core.store.local import first_days
 from cm_core.store.workspace import VAULT, Workspace
-from cm_core.text import dates, encoding, header, naming, secrets, wording
-from cm_core.text.private import has_private, values_without_private, without_private
+from cm_core.text import dates, encoding, naming, word_overlap
+from cm_core.text.markdown import header
+from cm_core.text.privacy import secrets
+from cm_core.text.privacy.private_spans import has_private, values_without_private, without_private
 
 _MEANT_AS_HEADER = re.compile(r"\s*---[ \t]*[\r\n]+(?:id|title|type|tags|private|status|aliases) *:")
 
@@ -197,7 +202,7 @@ def without_secrets(file: NoteFile) -> bytes:
 
 def revision(data: bytes) -> str:
     """The start of git's name for these bytes, so that it can be compared with any commit."""
-    return git.object_name(data)[:16]
+    return repository.object_name(data)[:16]
 
 
 def digest(title: str, content: str) -> str:
@@ -231,7 +236,7 @@ def _day_of(created: str) -> str:
 
 def _open_title(title: str, content: str, open_content: str) -> str:
     """A title may have been taken from the text before that was put in <private> tags."""
-    words, whole, shown = (f" {' '.join(wording.sequence(each))} " for each in (title, content, open_content))
+    words, whole, shown = (f" {' '.join(word_overlap.sequence(each))} " for each in (title, content, open_content))
     return naming.default_title(open_content) if words in whole and words not in shown else title.strip()
 
 

@@ -2,9 +2,9 @@
 
 import re
 
+from cm_core.model.vocab import MAX_HEADER_BYTES
 from cm_core.store import fields
-from cm_core.text.header import Header
-from cm_core.vocab import MAX_HEADER_BYTES
+from cm_core.text.markdown.header import Header
 
 _UNSEEN = r"\s\u200b-\u200d\u2060\ufeff"
 _OPENING = re.compile(rf"[{_UNSEEN}]*[-–—]{{3}}")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cm_core.model import Problem
+from cm_core.model.results.health import Problem
 from cm_core.store import files
 from cm_core.store.workspace import SETTINGS, TOMBSTONES, VAULT, Workspace
 from cm_core.text import encoding
@@ -125,9 +125,9 @@ def ignore_rule(workspace: Workspace) -> Callable[[str], bool]:
     sources = [files.read(root / IGNORE_FILE) for root in workspace.roots().values() if stamp_of(root / IGNORE_FILE)]
     if not any(sources):
         return lambda path: False
-    from cm_core.text import ignoring
+    from cm_core.text import gitignore
 
-    spec = ignoring.spec("\n".join(encoding.decode(data or b"")[0] for data in sources))
+    spec = gitignore.spec("\n".join(encoding.decode(data or b"")[0] for data in sources))
     return lambda path: (is_note(path) or path[-1] == "/") and spec.match_file(path.removeprefix(VAULT))
 
 

@@ -8,11 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cm_core.config import Home, bundled, read_toml
-from cm_core.errors import BadInput, StoreError
-from cm_core.store import bindings, files, vault_presence
-from cm_core.store.bindings import Binding
-from cm_core.vocab import FORMAT, GLOBAL
+from cm_core.config.home import Home, bundled, read_toml
+from cm_core.model.errors import BadInput, StoreError
+from cm_core.model.vocab import FORMAT, GLOBAL
+from cm_core.store import files
+from cm_core.store.local import bindings, vault_presence
+from cm_core.store.local.bindings import Binding
 
 # Paths within a workspace are relative and use "/". An attached vault appears in them under this folder,
 # which does not exist on disk.

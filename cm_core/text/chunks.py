@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from cm_core.text import markdown, naming
+from cm_core.text import naming
+from cm_core.text.markdown import structure
 
 # In bytes of UTF-8, which follow a tokenizer's count across scripts better than characters do.
 TARGET = 300
@@ -52,7 +53,7 @@ def _blocks(text: str) -> Iterator[tuple[str, float]]:
     block: list[str] = []
     cut_from: float = 0
     after_blank = closed = False
-    for line, is_code in markdown.lines(text):
+    for line, is_code in structure.lines(text):
         if not line.strip():
             after_blank = True
             continue

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
-from cm_core.errors import BadInput
+from cm_core.model.errors import BadInput
 
 _MONTH_NAMES = (
     "january jan januar jänner",

@@ -2,7 +2,7 @@
 
 import re
 
-from cm_core.text import wording
+from cm_core.text import word_overlap
 from cm_core.text.stopwords import STOP_WORDS
 
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.!?])\s+|(?<=\d[.!?])\s+(?=[A-Z][a-z]* [a-z])|\n+")
@@ -32,14 +32,14 @@ def sentences(text: str) -> list[str]:
 
 def unsupported(text: str, sources: str) -> list[str]:
     """The numbers and names that stand in the text, and in none of the sources."""
-    words = set(wording.sequence(sources))
+    words = set(word_overlap.sequence(sources))
     numbers = {_plain(part) for whole in _NUMBER.findall(sources) for part in (whole, *re.split("[.,:]", whole))}
     numbers.update(_VALUES[word] for word in words & _VALUES.keys())
     found = [number for number in _NUMBER.findall(text) if _plain(number) not in numbers]
     stems, is_german = {word[:5] for word in words}, len(_GERMAN.findall(text)) > len(text) / 100
     for sentence in sentences(text):
         for name in _NAME.finditer(sentence):
-            before, parts = sentence[: name.start()], wording.sequence(name.group())
+            before, parts = sentence[: name.start()], word_overlap.sequence(name.group())
             is_plain = name.group().istitle() and name.group().isalpha()
             is_noun = is_german and (_BEFORE_A_NOUN.search(before) or _NOUN.search(name.group()))
             if is_plain and (is_noun or not re.search(r"\w[^:\"“„]*$", before) or parts[0] in STOP_WORDS):
@@ -51,7 +51,7 @@ def unsupported(text: str, sources: str) -> list[str]:
 
 def support(sentence: str, source: str) -> float:
     """The share of the sentence's telling words that the source has, by their beginnings."""
-    own, other = ({word[:5] for word in wording.words(text) - STOP_WORDS} for text in (sentence, source))
+    own, other = ({word[:5] for word in word_overlap.words(text) - STOP_WORDS} for text in (sentence, source))
     return len(own & other) / len(own) if own else 1.0
 
 
@@ -60,14 +60,14 @@ def reversal(text: str, sources: str) -> str | None:
     originals = sentences(sources)[:500]
     for sentence in sentences(text)[:50]:
         alike = [each for each in originals if min(support(sentence, each), 1.5 * support(each, sentence)) >= 0.75]
-        if alike and all(wording.is_negated(each) != wording.is_negated(sentence) for each in alike):
+        if alike and all(word_overlap.is_negated(each) != word_overlap.is_negated(sentence) for each in alike):
             return sentence
     return None
 
 
 def padding(text: str, sources: str) -> str | None:
     """Why the text says little for its length, if it does."""
-    words = wording.sequence(text)
+    words = word_overlap.sequence(text)
     if len(words) < 15:
         return None
     if len(fillers := _FILLER.findall(text)) >= max(3, len(words) / 20):

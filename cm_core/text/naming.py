@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from cm_core.text.markdown import prose_only
-from cm_core.text.private import without_private
-from cm_core.vocab import TYPE_OF_PLAIN_TEXT, TYPES
+from cm_core.model.vocab import TYPE_OF_PLAIN_TEXT, TYPES
+from cm_core.text.markdown.structure import prose_only
+from cm_core.text.privacy.private_spans import without_private
 
 _TITLE_LENGTH = 70
 UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"})

@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.errors import BadInput, ContextMemoryError
+from cm_core.model.errors import BadInput, ContextMemoryError
 from cm_core.version import VERSION
 
 # In the order of the help page. Each name has its module in `commands`.
@@ -43,7 +43,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        module = importlib.import_module(f"{__package__}.commands.{cmd_name}")
+        module = importlib.import_module(f"{__package__}.commands.{cmd_name}".replace(".import", ".import_"))
         return next(each for each in vars(module).values() if isinstance(each, click.Command) and each.name == cmd_name)
 
     def resolve_command(

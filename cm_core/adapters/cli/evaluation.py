@@ -6,7 +6,7 @@ import click
 
 from cm_core.adapters.cli import output
 from cm_core.memory import Memory
-from cm_core.model import Calibration, Drift, EvalQueries, Evaluation, Judged, Labelling
+from cm_core.model.results.eval import Calibration, Drift, EvalQueries, Evaluation, Judged, Labelling
 from cm_core.text.naming import shorten
 
 _NAMES = {"precision_at_5": "Precision@5", "recall_at_5": "Recall@5", "mrr": "MRR", "ndcg_at_10": "nDCG@10"}

@@ -10,10 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cm_core.text.controls import spelled_out
+from cm_core.text.control_characters import spelled_out
 
 if TYPE_CHECKING:
-    from cm_core.model import Added, DaemonStatus, Hit, Hits, Ingested, Initialised, Message, Neighbor, Skipped
+    from cm_core.model.results.conversations import Message
+    from cm_core.model.results.exchange import Ingested, Skipped
+    from cm_core.model.results.health import DaemonStatus, Initialised
+    from cm_core.model.results.notes import Added
+    from cm_core.model.results.search import Hit, Hits, Neighbor
 
 _SHOWN = 20
 

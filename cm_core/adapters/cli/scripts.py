@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from cm_core.adapters.cli import app
-from cm_core.errors import BadInput, reason
+from cm_core.model.errors import BadInput, reason
 
 _RENAMED = {"--project-name": "--workspace", "-n": "--workspace", "--output-dir": "--output"}
 # Flags whose value is now an argument, in the order of those arguments.

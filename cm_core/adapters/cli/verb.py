@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 import click
 
-from cm_core import vocab
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.progress import showing_progress
-from cm_core.errors import BadInput
 from cm_core.memory import Memory
-from cm_core.model import as_json
+from cm_core.model import vocab
+from cm_core.model.errors import BadInput
+from cm_core.model.results.as_json import as_json
 
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])

@@ -55,7 +55,7 @@ def _answer(name: str, event: dict[str, Any], workspace: str | None, deadline: f
 
 
 def _handle(name: str, event: dict[str, Any], workspace: str | None, deadline: float) -> tuple[str, str]:
-    from cm_core.vocab import SEARCH_FIRST
+    from cm_core.model.vocab import SEARCH_FIRST
 
     session = str(event.get("session_id") or "unknown")
     if name == "SessionStart":
@@ -84,9 +84,9 @@ def _handle(name: str, event: dict[str, Any], workspace: str | None, deadline: f
 
 
 def _memory(event: dict[str, Any], workspace: str | None) -> "Memory":
-    from cm_core.config import Home, absolute
+    from cm_core.config.home import Home, absolute
     from cm_core.memory import Memory
-    from cm_core.ops.hook_session import place
+    from cm_core.ops.agent.session_workspace import place
 
     name, folder = place(
         Home.find(),
@@ -107,8 +107,8 @@ def _log(name: str, error: BaseException) -> None:
     with suppress(BaseException):
         # The alarm must not cut this short. `_end_after` still sets a limit.
         signal.setitimer(signal.ITIMER_REAL, 0)
-        from cm_core.config import Home
-        from cm_core.store import hook_state
+        from cm_core.config.home import Home
+        from cm_core.store.local import hook_state
 
         hook_state.log_failure(Home.find(), name, error)
 

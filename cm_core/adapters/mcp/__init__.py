@@ -6,7 +6,7 @@ import threading
 from cm_core.adapters.mcp import cognitive, core, thoughts
 from cm_core.adapters.mcp.server import Server
 from cm_core.memory import Memory
-from cm_core.vocab import SEARCH_FIRST
+from cm_core.model.vocab import SEARCH_FIRST
 
 _TOOLSETS = {"core": core.TOOLS, "cognitive": cognitive.TOOLS, "thoughts": thoughts.TOOLS}
 

@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 
 from cm_core.adapters.mcp import core
 from cm_core.adapters.mcp.server import Offer, Result, trimmed
-from cm_core.errors import BadInput, NotFound
 from cm_core.memory import Memory
-from cm_core.model import as_json
+from cm_core.model.errors import BadInput, NotFound
+from cm_core.model.results.as_json import as_json
 from cm_core.text.naming import shorten
 
 ADVICE = (

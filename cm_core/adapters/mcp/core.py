@@ -8,9 +8,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from cm_core.adapters.mcp.server import Offer, Result, trimmed
-from cm_core.errors import BadInput
 from cm_core.memory import Memory
-from cm_core.model import FullMessage, FullNote, Hit, Hits, Message, Neighbor, as_json
+from cm_core.model.errors import BadInput
+from cm_core.model.results.as_json import as_json
+from cm_core.model.results.conversations import FullMessage, Message
+from cm_core.model.results.notes import FullNote
+from cm_core.model.results.search import Hit, Hits, Neighbor
 from cm_core.text.naming import shorten
 
 ADVICE = (

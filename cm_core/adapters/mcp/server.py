@@ -12,10 +12,10 @@ from mcp.server.mcpserver import Context, ResourceSecurity
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
-from cm_core import vocab
-from cm_core.errors import ContextMemoryError
 from cm_core.memory import Memory
-from cm_core.model import as_json
+from cm_core.model import vocab
+from cm_core.model.errors import ContextMemoryError
+from cm_core.model.results.as_json import as_json
 from cm_core.version import VERSION
 
 Result = dict[str, Any]

@@ -11,8 +11,8 @@ import uvicorn
 
 from cm_core.adapters.web import app
 from cm_core.adapters.web.guard import Policy
-from cm_core.errors import BadInput, Unavailable, reason
 from cm_core.memory import Memory
+from cm_core.model.errors import BadInput, Unavailable, reason
 
 
 def serve(

@@ -18,8 +18,8 @@ from cm_core.adapters import mcp
 from cm_core.adapters.web import rest
 from cm_core.adapters.web.guard import Guard, Policy, failure
 from cm_core.adapters.web.routes import ENDPOINTS
-from cm_core.config import bundled
-from cm_core.vocab import MAX_BODY_BYTES
+from cm_core.config.home import bundled
+from cm_core.model.vocab import MAX_BODY_BYTES
 
 PAGES = ("", "note", "graph", "conversations", "threads", "mind", "capture", "ask", "label", "health")
 _COOKIE_SECONDS = 400 * 86400

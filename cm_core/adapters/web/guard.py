@@ -11,7 +11,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cm_core.vocab import MAX_BODY_BYTES
+from cm_core.model.vocab import MAX_BODY_BYTES
 
 _HEADERS = {
     "content-security-policy": (

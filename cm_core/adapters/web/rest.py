@@ -14,9 +14,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from cm_core.adapters.web.guard import failure
-from cm_core.errors import BadInput, ContextMemoryError
 from cm_core.memory import Memory
-from cm_core.model import as_json
+from cm_core.model.errors import BadInput, ContextMemoryError
+from cm_core.model.results.as_json import as_json
 from cm_core.version import VERSION
 
 # A parameter of this type comes from the header of its name.

@@ -9,9 +9,16 @@ from typing import Any, Literal, TypeVar
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
-from cm_core import model
 from cm_core.adapters.web.rest import Audio, Endpoint, Header
 from cm_core.memory import Memory
+from cm_core.model.results.conversations import Conversations, Items, Lessons, Messages, Thought, Threads
+from cm_core.model.results.eval import Answer, Costs, Drifts, EvalQueries, Judged, Labelling
+from cm_core.model.results.exchange import Validated
+from cm_core.model.results.health import Status
+from cm_core.model.results.history import Forgotten, History, Review
+from cm_core.model.results.notes import Added, Deleted, Updated
+from cm_core.model.results.search import Hits
+from cm_core.model.results.web import Picture, Setting, Transcription, View
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -27,19 +34,19 @@ def _route(method: str, path: str) -> Callable[[F], F]:
 
 
 @_route("GET", "setting")
-def setting(memory: Memory) -> model.Setting:
+def setting(memory: Memory) -> Setting:
     """The workspaces, the types of note, and what a provider is set up for."""
     return memory._setting()
 
 
 @_route("POST", "capture/submit")
-def submit(memory: Memory, text: str, idempotency_key: Header | None = None) -> model.Thought:
+def submit(memory: Memory, text: str, idempotency_key: Header | None = None) -> Thought:
     """Save a thought. With the same key again, it is not saved again."""
     return memory._submit(text, idempotency_key)
 
 
 @_route("POST", "capture/transcribe")
-def transcribe(memory: Memory, audio: Audio) -> model.Transcription:
+def transcribe(memory: Memory, audio: Audio) -> Transcription:
     """Have the configured transcriber turn speech into text. Neither is kept."""
     return memory._transcribe(audio.data, audio.media_type)
 
@@ -61,7 +68,7 @@ def search(
     all: bool = False,
     with_relations: bool = False,
     draft: bool = False,
-) -> model.Hits:
+) -> Hits:
     """As cm search. A draft, such as a query that is still being typed, is not logged."""
     narrowed: dict[str, Any] = {"type": type, "tag": tag, "since": since, "until": until, "as_of": as_of, "all": all}
     shown: dict[str, Any] = {"explain": explain, "with_relations": with_relations, "_quiet": draft}
@@ -69,19 +76,19 @@ def search(
 
 
 @_route("GET", "retrieval/recent")
-def recent(memory: Memory, limit: int = 10, type: str = "", tag: str = "", all: bool = False) -> model.Hits:
+def recent(memory: Memory, limit: int = 10, type: str = "", tag: str = "", all: bool = False) -> Hits:
     """As cm recent."""
     return memory.recent(limit=limit, type=type, tag=tag, all=all)
 
 
 @_route("POST", "retrieval/ask")
-def ask(memory: Memory, question: str) -> model.Answer:
+def ask(memory: Memory, question: str) -> Answer:
     """As cm ask."""
     return memory.ask(question)
 
 
 @_route("GET", "notes/view")
-def view(memory: Memory, id: str) -> model.View:
+def view(memory: Memory, id: str) -> View:
     """A note or a message as cm get gives it, rendered, and with its sources."""
     return memory._view(id)
 
@@ -97,7 +104,7 @@ def add(
     private: bool = False,
     supersedes: str | None = None,
     valid_from: str | None = None,
-) -> model.Added:
+) -> Added:
     """As cm add."""
     more: dict[str, Any] = {
         "relevance": relevance,
@@ -121,20 +128,20 @@ def update(
     private: bool | None = None,
     if_revision: str | None = None,
     valid_until: str | None = None,
-) -> model.Updated:
+) -> Updated:
     """As cm update. A stale if_revision gives 409."""
     more: dict[str, Any] = {"status": status, "relevance": relevance, "private": private, "if_revision": if_revision}
     return memory.update(id, content=content, title=title, type=type, tags=tags, valid_until=valid_until, **more)
 
 
 @_route("POST", "notes/delete")
-def delete(memory: Memory, id: str) -> model.Deleted:
+def delete(memory: Memory, id: str) -> Deleted:
     """As cm delete."""
     return memory.delete(id)
 
 
 @_route("POST", "notes/restore")
-def restore(memory: Memory, id: str, to: str | None = None) -> model.Updated:
+def restore(memory: Memory, id: str, to: str | None = None) -> Updated:
     """As cm restore."""
     return memory.restore(id, to=to)
 
@@ -142,97 +149,97 @@ def restore(memory: Memory, id: str, to: str | None = None) -> model.Updated:
 @_route("POST", "notes/forget")
 def forget(
     memory: Memory, id: str, yes: bool = False, copies: bool = False, keep: list[str] | None = None
-) -> model.Forgotten:
+) -> Forgotten:
     """As cm forget. Without yes, nothing is erased."""
     return memory.forget(id, yes=yes, copies=copies, keep=keep or ())
 
 
 @_route("GET", "history")
-def history(memory: Memory, id: str | None = None, limit: int = 50, diff: bool = False) -> model.History:
+def history(memory: Memory, id: str | None = None, limit: int = 50, diff: bool = False) -> History:
     """As cm history."""
     return memory.history(id, limit=limit, diff=diff)
 
 
 @_route("GET", "graph")
-def graph(memory: Memory, around: str | None = None, depth: int = 2) -> model.Picture:
+def graph(memory: Memory, around: str | None = None, depth: int = 2) -> Picture:
     """Up to 2,000 notes with their edges and communities."""
     return memory._picture(around=around, depth=depth)
 
 
 @_route("GET", "conversations")
-def conversations(memory: Memory) -> model.Conversations:
+def conversations(memory: Memory) -> Conversations:
     """As cm log --list."""
     return memory.conversations()
 
 
 @_route("GET", "conversations/messages")
-def messages(memory: Memory, conversation: str, limit: int | None = None) -> model.Messages:
+def messages(memory: Memory, conversation: str, limit: int | None = None) -> Messages:
     """As cm log."""
     return memory.messages(conversation, limit=limit)
 
 
 @_route("GET", "threads")
-def threads(memory: Memory, candidates: bool = False) -> model.Threads:
+def threads(memory: Memory, candidates: bool = False) -> Threads:
     """As cm thread."""
     return memory.threads(candidates=candidates)
 
 
 @_route("GET", "working")
-def working(memory: Memory, archive: bool = False) -> model.Items:
+def working(memory: Memory, archive: bool = False) -> Items:
     """As cm working."""
     return memory.working_memory(archive=archive)
 
 
 @_route("GET", "lessons")
-def lessons(memory: Memory, query: str | None = None) -> model.Lessons:
+def lessons(memory: Memory, query: str | None = None) -> Lessons:
     """As cm lessons."""
     return memory.lessons(query)
 
 
 @_route("POST", "eval/sample")
-def sample(memory: Memory, count: int = 100) -> model.EvalQueries:
+def sample(memory: Memory, count: int = 100) -> EvalQueries:
     """As cm eval sample."""
     return memory.eval_sample(count)
 
 
 @_route("GET", "eval/pending")
-def pending(memory: Memory, limit: int = 20) -> model.Labelling:
+def pending(memory: Memory, limit: int = 20) -> Labelling:
     """The next results to label, without the judges' scores."""
     return memory.eval_pending(limit=limit)
 
 
 @_route("POST", "eval/label")
-def label(memory: Memory, query_id: str, id: str, relevant: bool) -> model.Judged:
+def label(memory: Memory, query_id: str, id: str, relevant: bool) -> Judged:
     """Label a result. The reply has the judges' scores for it, and their agreement."""
     return memory.eval_label(query_id, id, relevant)
 
 
 @_route("GET", "eval/runs")
-def runs(memory: Memory) -> model.Drifts:
+def runs(memory: Memory) -> Drifts:
     """This machine's runs of the golden set."""
     return memory.eval_history()
 
 
 @_route("GET", "health/status")
-def status(memory: Memory) -> model.Status:
+def status(memory: Memory) -> Status:
     """As cm status."""
     return memory.status()
 
 
 @_route("GET", "health/validate")
-def validate(memory: Memory) -> model.Validated:
+def validate(memory: Memory) -> Validated:
     """As cm validate."""
     return memory.validate()
 
 
 @_route("GET", "health/review")
-def review(memory: Memory) -> model.Review:
+def review(memory: Memory) -> Review:
     """As cm cleanup."""
     return memory.cleanup()
 
 
 @_route("GET", "health/costs")
-def costs(memory: Memory, month: str | None = None) -> model.Costs:
+def costs(memory: Memory, month: str | None = None) -> Costs:
     """As cm costs."""
     return memory.costs(month)
 

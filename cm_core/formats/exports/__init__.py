@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from cm_core.formats.exports import data, diagrams, page, prose
+from cm_core.formats.exports import diagrams, graph_page, json_formats, text_formats
 from cm_core.formats.exports.contents import Contents
 
 
@@ -17,11 +17,11 @@ class Writer:
 
 
 WRITERS = {
-    "markdown": Writer(prose.document, "memory.md"),
-    "json": Writer(data.lossless, "memory.json"),
-    "jsonld": Writer(data.linked, "memory.jsonld"),
+    "markdown": Writer(text_formats.document, "memory.md"),
+    "json": Writer(json_formats.lossless, "memory.json"),
+    "jsonld": Writer(json_formats.linked, "memory.jsonld"),
     "mermaid": Writer(diagrams.mermaid, "graph.mmd", for_sharing=True),
-    "chunks": Writer(prose.chunks, "chunks.jsonl", for_sharing=True),
+    "chunks": Writer(text_formats.chunks, "chunks.jsonl", for_sharing=True),
     "canvas": Writer(diagrams.canvas, "graph.canvas"),
-    "html": Writer(page.graph, "graph.html", for_sharing=True),
+    "html": Writer(graph_page.graph, "graph.html", for_sharing=True),
 }

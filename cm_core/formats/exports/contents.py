@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from cm_core.model import Item, Message, Note
-from cm_core.query import status_on
-from cm_core.vocab import RECORDS
+from cm_core.model.query import status_on
+from cm_core.model.results.conversations import Item, Message
+from cm_core.model.results.search import Note
+from cm_core.model.vocab import RECORDS
 
 
 @dataclass(frozen=True)

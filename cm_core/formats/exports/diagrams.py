@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from cm_core.formats.exports.contents import Contents
-from cm_core.text import controls, naming
+from cm_core.text import control_characters, naming
 
 _WIDTH, _HEIGHT, _GAP = 400, 240, 160
 
@@ -40,7 +40,7 @@ def canvas(contents: Contents) -> Iterator[str]:
         start, end = sides if (x, y) < (to_x, to_y) else sides[::-1]
         ends = {"fromNode": source, "fromSide": start, "toNode": target, "toSide": end}
         arrows.append({"id": f"edge:{number}", **ends, "label": relation})
-    yield controls.json_text({"nodes": cards, "edges": arrows}, indent="\t") + "\n"
+    yield control_characters.json_text({"nodes": cards, "edges": arrows}, indent="\t") + "\n"
 
 
 def _places(contents: Contents) -> dict[str, tuple[int, int]]:

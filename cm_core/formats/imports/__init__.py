@@ -10,18 +10,18 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from cm_core.errors import BadInput, reason
 from cm_core.formats import folders, zips
-from cm_core.formats.imports import chats, earlier, knowledge_graph, notes, own
+from cm_core.formats.imports import chats, earlier_skill, knowledge_graph, markdown_files, own_export
 from cm_core.formats.imports.records import Placed, Remark, Source, skipped
+from cm_core.model.errors import BadInput, reason
 from cm_core.text import dates
 
 Importer = Callable[[Source], Iterator[Placed]]
 
 # By a pattern for a file's opening. The first that matches reads it.
 IMPORTERS: tuple[tuple[str, Importer], ...] = (
-    (r'\{\s*"format"\s*:\s*"context-memory"', own.export),
-    (r'\{\s*"format"\s*:\s*"context-memory-v\d', earlier.export),
+    (r'\{\s*"format"\s*:\s*"context-memory"', own_export.export),
+    (r'\{\s*"format"\s*:\s*"context-memory-v\d', earlier_skill.export),
     (r'\{(?=[^\n]*"(?:entityType|relationType)")', knowledge_graph.read),
     (r'\[\s*\{[\s\S]*"(?:mapping|chat_messages|current_node)"\s*:', chats.export),
     (r'\{[ \t]*"[^\n]*"(?:speaker|sessionId|leafUuid)"', chats.lines),
@@ -58,20 +58,20 @@ def read(path: Path) -> Iterator[Placed]:
 
 def _several(name: str, sources: dict[str, Source], unread: list[str]) -> Iterator[Placed]:
     if "index.json" in sources and ("tree.json" in sources or "history.json" in sources):
-        yield from earlier.folder(sources)
+        yield from earlier_skill.folder(sources)
         return
-    if own.FILE in sources and _importer(sources[own.FILE]) is own.export:
+    if own_export.FILE in sources and _importer(sources[own_export.FILE]) is own_export.export:
         # What lies beside it says the same in other formats.
-        sources = {own.FILE: sources[own.FILE]}
+        sources = {own_export.FILE: sources[own_export.FILE]}
     is_workspace = "memory.toml" in sources
     for source in sources.values():
         if is_workspace and source.name.startswith(("relations/", "eval/")):
-            yield from _guarded(own.part_of_workspace, source)
+            yield from _guarded(own_export.part_of_workspace, source)
         elif source.name.lower().endswith(_MARKDOWN):
             has_index = str(PurePosixPath(source.name).with_name("MEMORY.md")) in sources
             is_auto_memory = has_index and PurePosixPath(name, source.name).parent.name == "memory"
             placed = replace(source, name=source.name if is_workspace else f"/{name.lstrip('.')}/{source.name}")
-            yield from _guarded(notes.auto_memory if is_auto_memory else notes.markdown, placed)
+            yield from _guarded(markdown_files.auto_memory if is_auto_memory else markdown_files.markdown, placed)
         elif source.name.endswith((".json", ".jsonl")) and _is_known(source):
             yield from _guarded(_recognised, source)
         elif not is_workspace:
@@ -97,7 +97,7 @@ def _recognised(source: Source) -> Iterator[Placed]:
 def _importer(source: Source) -> Importer | None:
     name, opening = PurePosixPath(source.name).name.lower(), source.opening()
     if name.endswith(_MARKDOWN):
-        return lambda file: notes.markdown(replace(file, name=f"/{file.name}"))
+        return lambda file: markdown_files.markdown(replace(file, name=f"/{file.name}"))
     if re.fullmatch(r"conversations(-\d+)?\.json", name):
         return chats.export
     found = next((importer for pattern, importer in IMPORTERS if re.match(pattern, opening)), None)

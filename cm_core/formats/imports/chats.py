@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from cm_core.config import short_hash
-from cm_core.errors import BadInput
+from cm_core.config.home import short_hash
 from cm_core.formats import messages
 from cm_core.formats.imports.records import Placed, Source, each_of, text_of
 from cm_core.formats.json_stream import JsonStream
 from cm_core.formats.messages import Said
+from cm_core.model.errors import BadInput
 
 _CITATION = re.compile("\ue200(?:cite|filecite|navlist|i)\ue202[^\ue201]*\ue201|[\ue200-\ue206]")
 _SPEAKERS = {"user": "user", "human": "user", "assistant": "assistant"}

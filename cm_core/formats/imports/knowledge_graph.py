@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 
-from cm_core import relations
-from cm_core.errors import BadInput
 from cm_core.formats.imports.records import NoteRecord, Placed, Record, RelationRecord, Source, each_of, text_of
-from cm_core.text import header
+from cm_core.model import relations
+from cm_core.model.errors import BadInput
+from cm_core.text.markdown import header
 
 
 def read(source: Source) -> Iterator[Placed]:

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Any, TextIO
 
-from cm_core.errors import BadInput, reason
 from cm_core.formats.messages import Said
-from cm_core.model import Item, Skipped
+from cm_core.model.errors import BadInput, reason
+from cm_core.model.results.conversations import Item
+from cm_core.model.results.exchange import Skipped
 from cm_core.text import encoding
-from cm_core.text.header import Value
+from cm_core.text.markdown.header import Value
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:

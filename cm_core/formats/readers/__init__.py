@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from cm_core.errors import BadInput, reason
 from cm_core.formats import zips
 from cm_core.formats.readers.parsed import Parsed
-from cm_core.vocab import MAX_UNPACKED_BYTES
+from cm_core.model.errors import BadInput, reason
+from cm_core.model.vocab import MAX_UNPACKED_BYTES
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,11 @@ READERS = (
     Reader("Excel", "tables.workbook", ".xls", rb"\Aole.* (?:Workbook|Book) ", True),
     Reader("OpenDocument", "tables.workbook", ".ods", rb"\Azip \S*opendocument\.spreadsheet", True),
     Reader("OpenDocument", "office.open_document", ".odt", rb"\Azip \S*opendocument\.text", True),
-    Reader("EPUB", "markup.epub", ".epub", rb"\Azip.* META-INF/container\.xml", True),
+    Reader("EPUB", "html_epub.epub", ".epub", rb"\Azip.* META-INF/container\.xml", True),
     Reader("Outlook", "mail.outlook", ".msg", rb"\Aole.* __properties_version1", True),
     Reader("image", "images.read", ".jpg .jpeg .png .gif .tif .tiff .webp .bmp .avif", _IMAGE, True),
     Reader("RTF", "office.rich_text", ".rtf", rb"\A\{\\rtf", True),
-    Reader("HTML", "markup.html", ".html .htm .xhtml", rb"(?i)\A\W*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)"),
+    Reader("HTML", "html_epub.html", ".html .htm .xhtml", rb"(?i)\A\W*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)"),
     Reader("e-mail", "mail.internet", ".eml", _MAIL),
     Reader("notebook", "plain.notebook", ".ipynb"),
     Reader(

@@ -9,11 +9,11 @@ from xml.parsers import expat
 
 import yaml
 
-from cm_core.errors import BadInput, reason
 from cm_core.formats.readers.parsed import Parsed, Part
 from cm_core.formats.readers.plain import decoded
-from cm_core.text.markdown import fenced
-from cm_core.vocab import MAX_NESTING
+from cm_core.model.errors import BadInput, reason
+from cm_core.model.vocab import MAX_NESTING
+from cm_core.text.markdown.structure import fenced
 
 _JSON_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]')
 _JSON_ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")

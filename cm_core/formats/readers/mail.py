@@ -7,10 +7,10 @@ from dataclasses import replace
 from email.message import MIMEPart
 from pathlib import PurePath
 
-from cm_core.errors import BadInput
 from cm_core.formats import folders, readers
-from cm_core.formats.readers import markup, plain
+from cm_core.formats.readers import html_epub, plain
 from cm_core.formats.readers.parsed import Parsed, Part, day_of
+from cm_core.model.errors import BadInput
 
 
 def internet(data: bytes, name: str) -> Parsed:
@@ -20,7 +20,7 @@ def internet(data: bytes, name: str) -> Parsed:
     body = message.get_body(("plain", "html"))
     text = _text(body) if body else ""
     if body and body.get_content_subtype() == "html":
-        text = markup.from_html(text)[1]
+        text = html_epub.from_html(text)[1]
     heads = {each: str(message[each] or "") for each in ("From", "To", "Cc", "Date", "Subject")}
     attached = ((each.get_filename() or "attachment", _content(each)) for each in _leaves(message, body))
     return replace(_mail(heads, text, attached), day=day_of(getattr(message["Date"], "datetime", "")))
@@ -38,7 +38,7 @@ def outlook(data: bytes, name: str) -> Parsed:
         "Date": str(message.sent_date or ""),
         "Subject": message.subject,
     }
-    text = message.body or markup.from_html(message.html_body or "")[1]
+    text = message.body or html_epub.from_html(message.html_body or "")[1]
     attached = ((each.file_name or "attachment", each.file_bytes or b"") for each in message.attachments)
     return replace(_mail(heads, text, attached), day=day_of(message.sent_date))
 

@@ -4,18 +4,19 @@ import html
 import io
 import re
 
-from cm_core.errors import BadInput
 from cm_core.formats import zips
-from cm_core.formats.readers import markup
+from cm_core.formats.readers import html_epub
 from cm_core.formats.readers.parsed import Parsed, Part, day_of
-from cm_core.text import naming, plain
+from cm_core.model.errors import BadInput
+from cm_core.text import naming
+from cm_core.text.markdown import plain_text
 
 # Comments are part of what a document says.
 _WORD_STYLES = "p[style-name='Title'] => h1:fresh\ncomment-reference => sup"
 
 
 def word(data: bytes, name: str) -> Parsed:
-    text = markup.converted("DocxConverter", data, style_map=_WORD_STYLES)[1]
+    text = html_epub.converted("DocxConverter", data, style_map=_WORD_STYLES)[1]
     title, day = title_and_day(data)
     # The converter leaves out what stands at the top and the bottom of each page.
     margins = (
@@ -31,7 +32,7 @@ def word(data: bytes, name: str) -> Parsed:
 
 
 def slides(data: bytes, name: str) -> Parsed:
-    pieces = re.split(r"(?m)^<!-- Slide number: (\d+) -->$", markup.converted("PptxConverter", data)[1])
+    pieces = re.split(r"(?m)^<!-- Slide number: (\d+) -->$", html_epub.converted("PptxConverter", data)[1])
     texts = {number: text.replace("\v", "\n").strip() for number, text in zip(pieces[1::2], pieces[2::2], strict=True)}
     parts = [Part(text, number, naming.first_heading(text, 1) or "") for number, text in texts.items() if text]
     blank = [number for number, text in texts.items() if not text]
@@ -69,7 +70,7 @@ def title_and_day(data: bytes) -> tuple[str, str]:
 
 
 def _opening_heading(text: str) -> str:
-    return plain.of(naming.first_heading(text.lstrip().partition("\n")[0], 1) or "")
+    return plain_text.of(naming.first_heading(text.lstrip().partition("\n")[0], 1) or "")
 
 
 def _member(data: bytes, name: str) -> bytes:

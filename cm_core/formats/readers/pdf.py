@@ -2,8 +2,8 @@
 
 import re
 
-from cm_core.errors import BadInput
 from cm_core.formats.readers.parsed import Parsed, Part, day_of
+from cm_core.model.errors import BadInput
 
 
 def read(data: bytes, name: str) -> Parsed:

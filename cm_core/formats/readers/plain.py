@@ -5,10 +5,11 @@ import re
 from pathlib import PurePath
 from typing import Any
 
-from cm_core.errors import BadInput
 from cm_core.formats.readers.parsed import Parsed, Part
-from cm_core.text import encoding, header, naming
-from cm_core.text.markdown import fenced
+from cm_core.model.errors import BadInput
+from cm_core.text import encoding, naming
+from cm_core.text.markdown import header
+from cm_core.text.markdown.structure import fenced
 
 _PROSE = ("", ".txt", ".text", ".rst", ".adoc", ".org")
 _LANGUAGES = {".py": "python", ".rs": "rust", ".rb": "ruby", ".kt": "kotlin", ".cs": "csharp", ".h": "c"}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from cm_core.formats.readers.parsed import Parsed
-from cm_core.text import markdown, plain
+from cm_core.text.markdown import plain_text, structure
 
 SPLITS = ("single", "sections", "slides", "sheets", "pages")
 # A character takes up to four bytes, and a note holds 10 MB.
@@ -34,7 +34,7 @@ def split_up(parsed: Parsed, mode: str, mask: Callable[[str], str]) -> tuple[str
     if mode != "single" and unit:
         titles = (f"{unit} {part.place}: {part.title}".removesuffix(": ") for part in parts)
         pieces = [Piece(f"{unit} {p.place}", t, p.text, {unit: p.place}) for p, t in zip(parts, titles, strict=True)]
-    elif mode != "single" and len(found := markdown.sections(text)) > 2:
+    elif mode != "single" and len(found := structure.sections(text)) > 2:
         opening, unit, pieces = found[0][1], "section", list(_sections(found[1:]))
     else:
         pieces = []
@@ -49,7 +49,7 @@ def split_up(parsed: Parsed, mode: str, mask: Callable[[str], str]) -> tuple[str
 
 def _sections(found: list[tuple[str, str]]) -> Iterator[Piece]:
     seen = Counter[str]()
-    for heading, text in ((plain.of(f"# {heading}"), text) for heading, text in found):
+    for heading, text in ((plain_text.of(f"# {heading}"), text) for heading, text in found):
         seen[heading] += 1
         title = heading if seen[heading] == 1 else f"{heading} ({seen[heading]})"
         yield Piece(f"section {title}", title, text, {"section": heading[:200]})

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, time
 from itertools import islice
 
-from cm_core.errors import BadInput
 from cm_core.formats.readers import office, plain
 from cm_core.formats.readers.parsed import Parsed, Part
+from cm_core.model.errors import BadInput
 
 # Under such a heading a secret has no label beside it, and would not be recognised.
 _SECRET_COLUMN = re.compile(

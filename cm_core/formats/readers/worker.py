@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cm_core import process
-from cm_core.errors import BadInput, reason
+from cm_core.config import process
 from cm_core.formats import readers
 from cm_core.formats.readers.parsed import Parsed, Part
+from cm_core.model.errors import BadInput, reason
 
 _SECONDS = 600
 _MEMORY_BYTES = 6 << 30

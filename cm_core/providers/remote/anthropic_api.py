@@ -2,8 +2,8 @@
 
 import anthropic
 
+from cm_core.config.settings import Role
 from cm_core.providers.remote import Reply, translated
-from cm_core.settings import Role
 
 _FAULTS = {"refusal": "it refused", "end_turn": None, "stop_sequence": None}
 

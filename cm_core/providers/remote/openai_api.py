@@ -4,8 +4,8 @@ from typing import Any
 
 import openai
 
+from cm_core.config.settings import Role
 from cm_core.providers.remote import Reply, translated
-from cm_core.settings import Role
 
 _FAULTS = {"length": "its reply was cut off", "content_filter": "it refused"}
 

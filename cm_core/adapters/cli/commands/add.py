@@ -5,7 +5,7 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import note_fields, or_stdin, properties, sources, verb
 from cm_core.memory import Memory
-from cm_core.model import Added
+from cm_core.model.results.notes import Added
 
 
 @verb(output.added)

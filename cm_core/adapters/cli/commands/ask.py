@@ -3,7 +3,8 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import Answer, Hits
+from cm_core.model.results.eval import Answer
+from cm_core.model.results.search import Hits
 
 
 def show(result: Answer) -> None:

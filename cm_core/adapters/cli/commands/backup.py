@@ -3,7 +3,8 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import Backup, Initialised
+from cm_core.model.results.health import Initialised
+from cm_core.model.results.history import Backup
 
 
 def show(result: Backup | Initialised) -> None:

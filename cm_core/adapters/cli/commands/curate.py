@@ -5,7 +5,7 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import joined, verb
 from cm_core.memory import Memory
-from cm_core.model import Ingested
+from cm_core.model.results.exchange import Ingested
 
 
 @verb(output.ingested)

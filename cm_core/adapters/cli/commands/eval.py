@@ -6,7 +6,7 @@ import click
 from cm_core.adapters.cli import evaluation
 from cm_core.adapters.cli.verb import Verbs, joined, verb
 from cm_core.memory import Memory
-from cm_core.model import Calibration, Drift, EvalQueries, Evaluation, Judged, Labelling
+from cm_core.model.results.eval import Calibration, Drift, EvalQueries, Evaluation, Judged, Labelling
 
 
 @click.group("eval", cls=Verbs)

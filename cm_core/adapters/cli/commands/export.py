@@ -5,7 +5,7 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import narrowing, verb
 from cm_core.memory import Memory
-from cm_core.model import Exported
+from cm_core.model.results.exchange import Exported
 
 
 def show(result: Exported) -> None:

@@ -3,7 +3,8 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import FullMessage, FullNote
+from cm_core.model.results.conversations import FullMessage
+from cm_core.model.results.notes import FullNote
 
 _FIELDS = ("type", "relevance", "date", "valid_from", "valid_until", "parent", "source", "revision", "path")
 

@@ -5,9 +5,7 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import (
-    History,
-)
+from cm_core.model.results.history import History
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

@@ -2,13 +2,11 @@ from typing import Any
 
 import click
 
-from cm_core import vocab
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import joined, or_stdin, sources, verb
 from cm_core.memory import Memory
-from cm_core.model import (
-    Added,
-)
+from cm_core.model import vocab
+from cm_core.model.results.notes import Added
 
 
 @verb(output.added)

@@ -3,7 +3,7 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import Lessons
+from cm_core.model.results.conversations import Lessons
 
 
 def show(result: Lessons) -> None:

@@ -5,11 +5,7 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import or_stdin, properties, verb
 from cm_core.memory import Memory
-from cm_core.model import (
-    Conversations,
-    Logged,
-    Messages,
-)
+from cm_core.model.results.conversations import Conversations, Logged, Messages
 
 
 def show(result: Logged | Messages | Conversations) -> None:

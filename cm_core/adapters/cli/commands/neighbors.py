@@ -2,13 +2,11 @@ from typing import Any
 
 import click
 
-from cm_core import vocab
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import (
-    Neighbors,
-)
+from cm_core.model import vocab
+from cm_core.model.results.notes import Neighbors
 
 
 def show(result: Neighbors) -> None:

@@ -1,10 +1,10 @@
 import click
 
-from cm_core import vocab
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import Route
+from cm_core.model import vocab
+from cm_core.model.results.notes import Route
 
 
 def show(route: Route) -> None:

@@ -5,9 +5,7 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import or_stdin, sources, verb
 from cm_core.memory import Memory
-from cm_core.model import (
-    Regrounded,
-)
+from cm_core.model.results.conversations import Regrounded
 
 
 def show(result: Regrounded) -> None:

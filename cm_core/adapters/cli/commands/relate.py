@@ -2,13 +2,11 @@ from typing import Any
 
 import click
 
-from cm_core import relations
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import properties, verb
 from cm_core.memory import Memory
-from cm_core.model import (
-    Related,
-)
+from cm_core.model import relations
+from cm_core.model.results.notes import Related
 
 
 def show(result: Related | dict[str, dict[str, str]]) -> None:

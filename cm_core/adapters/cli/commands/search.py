@@ -5,7 +5,7 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import filters, verb
 from cm_core.memory import Memory
-from cm_core.model import Hits
+from cm_core.model.results.search import Hits
 
 
 @verb(output.hits)

@@ -5,9 +5,7 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import (
-    Session,
-)
+from cm_core.model.results.conversations import Session
 
 
 def show(result: Session) -> None:

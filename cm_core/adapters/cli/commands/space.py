@@ -1,10 +1,11 @@
 import click
 
-from cm_core import vocab
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import Added, Hits
+from cm_core.model import vocab
+from cm_core.model.results.notes import Added
+from cm_core.model.results.search import Hits
 
 
 def show(result: Added | Hits) -> None:

@@ -3,7 +3,7 @@ from itertools import islice
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import Stats
+from cm_core.model.results.health import Stats
 
 
 def show(stats: Stats) -> None:

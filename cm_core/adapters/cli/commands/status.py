@@ -1,7 +1,7 @@
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import Status
+from cm_core.model.results.health import Status
 
 
 def show(status: Status) -> None:

@@ -3,7 +3,7 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import or_stdin, verb
 from cm_core.memory import Memory
-from cm_core.model import Thought
+from cm_core.model.results.conversations import Thought
 
 
 def show(result: Thought) -> None:

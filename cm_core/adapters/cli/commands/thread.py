@@ -5,10 +5,7 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import or_stdin, sources, verb
 from cm_core.memory import Memory
-from cm_core.model import (
-    Thread,
-    Threads,
-)
+from cm_core.model.results.conversations import Thread, Threads
 
 
 def show(result: Thread | Threads) -> None:

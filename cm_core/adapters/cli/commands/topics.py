@@ -1,7 +1,7 @@
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import Topics
+from cm_core.model.results.notes import Topics
 
 _SHOWN = 6
 

@@ -5,7 +5,8 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import verb
 from cm_core.memory import Memory
-from cm_core.model import Tree, as_json
+from cm_core.model.results.as_json import as_json
+from cm_core.model.results.notes import Tree
 
 
 def show(result: Tree) -> None:

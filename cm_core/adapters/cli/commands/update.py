@@ -2,11 +2,11 @@ from typing import Any
 
 import click
 
-from cm_core import vocab
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.verb import joined, note_fields, or_stdin, verb
 from cm_core.memory import Memory
-from cm_core.model import Updated
+from cm_core.model import vocab
+from cm_core.model.results.notes import Updated
 
 
 def show(updated: Updated) -> None:

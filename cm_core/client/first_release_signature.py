@@ -1,0 +1,28 @@
+"""The signature that a client of version 0.1.0 sends: a hash of the `repr` of its home and its settings."""
+
+from cm_core.config.home import Home, short_hash
+from cm_core.config.settings import Role, Settings
+
+# The fields that those classes had. They never change.
+_FIELDS = {
+    Home: "path state cache database_url postgres_bin",
+    Role: "name provider model base_url api_key_env timeout_seconds input_price output_price send_audio",
+    Settings: (
+        "embedder_model embedder_query_prefix embedder_passage_prefix reranker_model backup_folder "
+        "daemon_idle_minutes daemon_commit_after_seconds costs_budget costs_stop privacy_names eval_log_searches roles"
+    ),
+}
+
+
+def signature(home: Home, settings: Settings) -> str:
+    return short_hash(_repr((home, settings)))
+
+
+def _repr(value: object) -> str:
+    if isinstance(value, tuple):
+        items = ", ".join(map(_repr, value))
+        return f"({items},)" if len(value) == 1 else f"({items})"
+    if names := _FIELDS.get(type(value)):
+        fields = ", ".join(f"{name}={_repr(getattr(value, name))}" for name in names.split())
+        return f"{type(value).__name__}({fields})"
+    return repr(value)

@@ -1,0 +1,1 @@
+"""Where things are kept, the user's settings, and how the package starts its own processes."""

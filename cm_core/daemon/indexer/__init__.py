@@ -1,0 +1,1 @@
+"""Watches the files, and updates the index when one changes."""

@@ -1,0 +1,61 @@
+"""The daemon's process: it claims the state folder, listens, and only then loads what is heavy."""
+
+import fcntl
+import logging
+import os
+import socket
+import sys
+import time
+
+from cm_core.client import wire
+from cm_core.config.home import Home, make_folder
+
+_LOG_BYTES = 2_000_000
+
+
+def main() -> None:
+    """The process that the client started exits as soon as some daemon listens."""
+    home = Home.find()
+    settings = home.settings()
+    # Before the code is loaded, so that an upgrade in between makes this daemon look older and not newer.
+    wire.build()
+    make_folder(home.sockets)
+    if (lock := _claim(home)) is None:
+        return
+    listener = _listen(home)
+    if os.fork():
+        os._exit(0)
+    if os.fstat(sys.stderr.fileno()).st_size > _LOG_BYTES:
+        os.ftruncate(sys.stderr.fileno(), 0)
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    # Our arrays are small, and a pool of spinning threads would only take the model's cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from cm_core.daemon.server import Server
+
+    Server(home, settings, listener, lock).run()
+
+
+def _claim(home: Home) -> int | None:
+    """The lock that makes this the only daemon, or None if another one listens. One that is ending is waited for."""
+    lock = os.open(home.state / "daemon.lock", os.O_RDWR | os.O_CREAT, 0o600)
+    while True:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            with socket.socket(socket.AF_UNIX) as probe:
+                if probe.connect_ex(str(wire.socket_path(home))) == 0:
+                    return None
+            time.sleep(0.02)
+        else:
+            return lock
+
+
+def _listen(home: Home) -> socket.socket:
+    path = wire.socket_path(home)
+    path.unlink(missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX)
+    earlier = os.umask(0o177)
+    listener.bind(str(path))
+    os.umask(earlier)
+    listener.listen(256)
+    return listener

@@ -1,0 +1,78 @@
+"""Finds the Postgres programs, or fetches them from conda-forge into the cache."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from cm_core.config import process
+from cm_core.config.home import Home, make_folder
+from cm_core.model.errors import Unavailable
+from cm_core.model.results.search import Progress, Report
+
+_PACKAGES = ("postgresql 18.*", "pgvector >=0.8")
+_FOLDER = "postgres-18"
+_DONE = ".complete"
+
+
+def folder(home: Home, report: Report) -> Path:
+    if home.postgres_bin:
+        if not all(os.access(home.postgres_bin / program, os.X_OK) for program in ("postgres", "initdb")):
+            raise Unavailable(f"CM_POSTGRES_BIN names {home.postgres_bin}, which does not hold postgres and initdb")
+        return home.postgres_bin
+    prefix = home.cache / _FOLDER
+    if not _is_whole(prefix):
+        make_folder(home.cache)
+        try:
+            process.run_task(__name__, str(prefix), report=report)
+        except Unavailable as error:
+            raise Unavailable(
+                f"Postgres could not be fetched from conda-forge ({error}). "
+                "Check the network, or set CM_POSTGRES_BIN or CM_DATABASE_URL"
+            ) from error
+    return prefix / "bin"
+
+
+def is_at_hand(home: Home) -> bool:
+    """Whether Postgres needs no download."""
+    return bool(home.database_url or home.postgres_bin) or _is_whole(home.cache / _FOLDER)
+
+
+def main() -> None:
+    process.serve_task(lambda report: _install(Path(sys.argv[1]), report))
+
+
+def _is_whole(prefix: Path) -> bool:
+    try:
+        # Conda writes the place into the programs, so a cache that was moved needs them again.
+        return (prefix / _DONE).read_bytes() == os.fsencode(prefix) and (prefix / "bin" / "postgres").exists()
+    except OSError:
+        return False
+
+
+def _install(prefix: Path, report: Report) -> None:
+    import asyncio
+
+    import rattler
+    from filelock import FileLock
+
+    # Packages that an interrupted run has finished stay here, and are not fetched again.
+    downloads = prefix.with_name(f"{prefix.name}.downloads")
+
+    async def fetch() -> None:
+        gateway = rattler.Gateway(cache_dir=downloads / "index")
+        system = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], _PACKAGES, virtual_packages=system, gateway=gateway)
+        work = asyncio.ensure_future(rattler.install(records, prefix, cache_dir=downloads, show_progress=False))
+        while not work.done():
+            report(Progress("Fetching Postgres (packages)", len(list(prefix.glob("conda-meta/*.json"))), len(records)))
+            await asyncio.wait([work], timeout=0.2)
+        work.result()
+
+    report(Progress("Fetching Postgres"))
+    with FileLock(f"{prefix}.lock"):
+        if not _is_whole(prefix):
+            shutil.rmtree(prefix, ignore_errors=True)
+            asyncio.run(fetch())
+            (prefix / _DONE).write_bytes(os.fsencode(prefix))
+            shutil.rmtree(downloads, ignore_errors=True)

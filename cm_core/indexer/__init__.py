@@ -1,1 +1,0 @@
-"""Keeps the index level with the files."""

@@ -1,0 +1,126 @@
+"""What a search asks for, and which notes are valid on a given day."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from cm_core.model.results.search import Hit, Note
+from cm_core.model.vocab import RECORDS
+
+_CURRENT = ("active", "upcoming")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    """Which notes a search or a list may return."""
+
+    types: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    since: str | None = None
+    until: str | None = None
+    as_of: str | None = None
+    all: bool = False
+    private: bool = True
+    kind: str | None = None
+    today: str = ""
+    # For notes from the index, which does not know what is private through another note.
+    is_private: Callable[[Note], bool] | None = None
+
+    @property
+    def narrows(self) -> bool:
+        """Whether it may leave only a few notes."""
+        return bool(self.types or self.tags or self.since or self.until or self.as_of)
+
+    @property
+    def wants_messages(self) -> bool:
+        return self.kind != "note" and not self.tags and (not self.types or "message" in self.types)
+
+    def admits_time(self, first: str, last: str = "") -> bool:
+        """For a message, or for a run of them."""
+        if self.since and day_of(last or first) < self.since:
+            return False
+        return all(day_of(first) <= end for end in (self.until, self.as_of) if end)
+
+    def admits(self, note: Note) -> bool:
+        return (
+            self.is_in_time(note)
+            and (note.type in self.types if self.types else note.type not in RECORDS)
+            # As in Obsidian, `role` also finds `role/system`.
+            and all(any(f"{tag}/".startswith(f"{asked}/") for tag in note.tags) for asked in self.tags)
+            and (self.since or note.date) <= note.date <= (self.until or note.date)
+            and self.shows(note)
+        )
+
+    def shows(self, note: Note) -> bool:
+        """Whether the caller may see it."""
+        return self.private or not (self.is_private(note) if self.is_private else note.private)
+
+    def is_in_time(self, note: Note) -> bool:
+        if self.as_of:
+            return _had_begun(note, self.as_of) and (self.all or not _had_ended(note, self.as_of))
+        return self.all or is_current(note, self.today)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Query:
+    text: str
+    limit: int
+    filter: Filter
+    also: tuple[str, ...] = ()
+    deep: bool = False
+    explain: bool = False
+    # The shares of the vector, keyword and graph channels, where a caller sets them.
+    mix: tuple[float, ...] = ()
+    # Their weights, in place of the workspace's settings.
+    weights: tuple[float, ...] = ()
+    # The caller's own vector for the text. It is used only if it fits the model.
+    vector: tuple[float, ...] = ()
+
+
+def status_on(note: Note, today: str) -> str:
+    """The header's status, unless the dates say otherwise."""
+    if note.status == "active" and note.valid_until and note.valid_until < today:
+        return "expired"
+    if note.status == "superseded" and note.valid_until and note.valid_until >= today:
+        # Its successor begins on a later day.
+        return "active"
+    return "upcoming" if note.status == "active" and (note.valid_from or today) > today else note.status
+
+
+def is_current(note: Note, today: str) -> bool:
+    return status_on(note, today) in _CURRENT
+
+
+def day_of(moment: str) -> str:
+    """The user's day of a moment in UTC. A plain day stays as it is."""
+    try:
+        return datetime.fromisoformat(moment).astimezone().date().isoformat()
+    except (ValueError, OverflowError):
+        return moment[:10]
+
+
+def day_before(day: str) -> str:
+    return (max(date.fromisoformat(day), date(1, 1, 2)) - timedelta(1)).isoformat()
+
+
+def hit_of(note: Note, today: str, snippet: str, score: float = 0.0, channels: Sequence[str] = ()) -> Hit:
+    shared = {name: getattr(note, name) for name in ("id", "title", "type", "tags", "date", "workspace", "path")}
+    return Hit(**shared, status=status_on(note, today), snippet=snippet, score=score, channels=list(channels))
+
+
+def quoted_title(speaker: str, at: str) -> str:
+    return f"{speaker} said on {day_of(at)}"
+
+
+def _had_begun(note: Note, day: str) -> bool:
+    if stated := note.valid_from or note.source_date:
+        return stated <= day
+    # A note that was written down well after it had ended does not say when it began.
+    return note.date <= day or (note.valid_until or "9") < day_before(note.date)
+
+
+def _had_ended(note: Note, day: str) -> bool:
+    if note.valid_until and (note.valid_until < day or note.status != "outdated"):
+        return note.valid_until < day
+    # With no last day, the best guess is the day on which it was marked.
+    return note.status != "active" and day_of(note.updated) <= day

@@ -1,0 +1,78 @@
+"""What comes in, and what goes out."""
+
+from dataclasses import dataclass
+
+from cm_core.model.results.notes import Reference
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skipped:
+    """`line` is the line, or in a JSON list the position of the record, counted from 1."""
+
+    path: str
+    line: int | None = None
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imported:
+    """`repeated` counts what was there already, or has been forgotten."""
+
+    workspace: str
+    nodes: int
+    messages: int
+    relations: int
+    repeated: int
+    skipped: list[Skipped]
+    redacted: list[str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Written:
+    id: str
+    title: str
+    path: str
+    created: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ingested:
+    """`nodes` are the notes that are new or changed. `removed` are those whose part of the source is gone."""
+
+    workspace: str
+    nodes: list[Written]
+    removed: list[Reference]
+    skipped: list[Skipped]
+    dry_run: bool
+    redacted: list[str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exported:
+    path: str
+    files: list[str]
+    nodes: int
+    relations: int
+    messages: int
+    score: int
+    warnings: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flaw:
+    """`points` is what it takes off the score."""
+
+    check: str
+    message: str
+    points: float
+    notes: list[Reference]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validated:
+    workspace: str
+    score: int
+    nodes: int
+    findings: list[Flaw]

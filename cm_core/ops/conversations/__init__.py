@@ -1,0 +1,1 @@
+"""The original messages, and the sessions and threads that group them."""

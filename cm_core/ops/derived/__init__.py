@@ -1,0 +1,1 @@
+"""Notes that rest on messages or on other notes, such as insights and lessons."""

@@ -1,0 +1,1 @@
+"""Measures how well search works on the user's own notes."""

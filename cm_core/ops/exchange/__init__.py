@@ -1,0 +1,1 @@
+"""Bringing documents and other tools' data in, and exporting ours."""

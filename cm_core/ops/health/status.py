@@ -1,0 +1,113 @@
+"""Says how a workspace is doing. None of this needs the daemon, or starts it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from cm_core.client.daemon import NotRunning
+from cm_core.model.errors import BadInput, Unavailable, reason
+from cm_core.model.results.health import DaemonStatus, Problem, Stats, Status
+from cm_core.ops.caller import Caller
+from cm_core.ops.health import costs
+from cm_core.ops.reader import Reader, reading
+from cm_core.store import scan
+from cm_core.store.git.repository import repositories
+from cm_core.store.history import erasing, erasing_messages
+from cm_core.store.local import bindings, eval_runs, forgotten_sentences, hook_state
+from cm_core.store.workspace import Workspace
+
+_DAEMON_SECONDS = 10
+
+
+def status(caller: Caller) -> Status:
+    """How many notes there are, what is still to be indexed or committed, and which files need a look."""
+    workspace = caller.workspace()
+    problems: list[Problem] = []
+    nodes = messages = pending = uncommitted = 0
+    if workspace.exists:
+        forgotten_sentences.expire(workspace)
+        with reading(caller, workspace) as reader:
+            problems += reader.refresh()
+            # A template's header is full of placeholders, which are not YAML until Obsidian fills them in.
+            templates, condition = scan.template_folders(workspace), reader.condition
+            found = condition.problems(with_private=not caller.is_agent)
+            problems += (problem for problem in found if not problem.path.startswith(templates))
+            (segments := reader.dialogue).refresh(report=caller.report)
+            problems += [*segments.problems(), *_ungrounded(reader), *_stray_refs(workspace)]
+            nodes, pending = condition.count(), condition.pending() + segments.pending()
+            messages = sum(each.messages for each in segments.conversations())
+            if erasing.unfinished(workspace) or erasing_messages.is_unfinished(workspace):
+                problems.append(Problem(str(workspace.path), None, "A cm forget was interrupted. Run it again."))
+            try:
+                uncommitted = len(condition.uncommitted())
+            except Unavailable as error:
+                problems.append(Problem(str(workspace.path), None, f"The history cannot be read: {reason(error)}."))
+    daemon = _daemon(caller, workspace, problems)
+    return Status(
+        workspace=workspace.name,
+        path=str(workspace.notes_path),
+        nodes=nodes,
+        messages=messages,
+        pending=pending,
+        uncommitted=uncommitted,
+        capture=bindings.load(caller.home)["capture"].get(workspace.name) is not False,
+        hook_misses=hook_state.misses(workspace),
+        problems=sorted(problems, key=lambda problem: (problem.path, problem.line or 0)),
+        daemon=daemon,
+        warnings=eval_runs.alarm(workspace) + costs.overrun(caller),
+    )
+
+
+def stats(caller: Caller) -> Stats:
+    """What the workspace holds, by type, status, relevance and tag."""
+    notes = []
+    if (workspace := caller.workspace()).exists:
+        with reading(caller, workspace, refresh=True) as reader:
+            notes = list(reader.notes())
+    return Stats(
+        workspace=workspace.name,
+        nodes=len(notes),
+        bytes=sum(Path(note.path).stat().st_size for note in notes),
+        oldest=min((note.date for note in notes), default=None),
+        newest=max((note.date for note in notes), default=None),
+        types=_counted(note.type for note in notes),
+        statuses=_counted(note.status for note in notes),
+        relevance=_counted(note.relevance for note in notes),
+        tags=_counted(tag for note in notes for tag in note.tags),
+    )
+
+
+def _stray_refs(workspace: Workspace) -> Iterator[Problem]:
+    message = (
+        "This is a sync service's conflict copy, which git cannot use. Delete it, and keep .git out of that service."
+    )
+    for repository in repositories(workspace).values():
+        yield from (Problem(str(file), None, message) for file in repository.stray_refs())
+
+
+def _ungrounded(reader: Reader) -> Iterator[Problem]:
+    for file in map(reader.file, reader.marked("derived")):
+        if file and (objection := reader.objection(file)):
+            yield Problem(
+                file.note.path, None, f"This needs a new version, because {objection}: cm reground {file.note.id}"
+            )
+
+
+def _counted(values: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(sorted(values)).most_common())
+
+
+def _daemon(caller: Caller, workspace: Workspace, problems: list[Problem]) -> DaemonStatus:
+    try:
+        names = [workspace.name] if workspace.exists else []
+        return caller.daemon.ask("status", DaemonStatus, _DAEMON_SECONDS, workspaces=names)
+    except BadInput as error:
+        problems.append(Problem(str(caller.home.path / "config.toml"), None, str(error)))
+    except NotRunning:
+        pass
+    except Unavailable as error:
+        problems.append(Problem(str(caller.home.state), None, f"Run cm daemon stop, because {reason(error)}."))
+        return DaemonStatus(postgres="unknown", embedder="unknown")
+    # It may run with other settings, and is then replaced by the next search.
+    pid = caller.daemon.pid()
+    return DaemonStatus(pid=pid, postgres="unknown", embedder="unknown") if pid else DaemonStatus()

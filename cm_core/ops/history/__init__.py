@@ -1,0 +1,1 @@
+"""Git as memory: history, restoring, forgetting, sync and backups."""

@@ -1,0 +1,69 @@
+"""Writes a workspace into one archive, and brings it back."""
+
+import os
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from cm_core.model.errors import BadInput, Conflict, NotFound, Unavailable, reason
+from cm_core.model.results.health import Initialised
+from cm_core.model.results.history import Backup
+from cm_core.ops.caller import Caller
+from cm_core.ops.health import workspaces
+from cm_core.store import files
+from cm_core.store.backup import archive
+from cm_core.store.workspace import VAULT, Workspace
+
+PathLike = str | os.PathLike[str]
+
+
+def backup(caller: Caller, output: PathLike | None = None) -> Backup:
+    """Write one verified archive, to a .zip file or into a folder. The default folder keeps the last seven."""
+    if not (workspace := caller.workspace()).exists:
+        raise NotFound(f"The workspace {workspace.name} has no notes yet, so there is nothing to back up.")
+    target = None if output is None else caller.locate(output)
+    try:
+        if target is None:
+            target, warnings = archive.write_in(workspace, archive.default_folder(caller.home))
+        elif target.is_dir() or not target.suffix:
+            target, warnings = archive.write_in(workspace, target, keep=None)
+        elif target.exists() and target not in archive.known(workspace):
+            raise Conflict(f"{target} exists, and is not this machine's backup of this workspace. Choose another name.")
+        else:
+            warnings = archive.write(workspace, target)
+    except Unavailable as error:
+        raise Unavailable(f"No backup was written: {reason(error)}.") from error
+    if warnings and caller.is_agent:
+        # Nobody knows whether a file that is not read is private.
+        warnings = ["The backup lacks some files. cm backup tells the user which."]
+    return Backup(workspace.name, str(target), warnings)
+
+
+def restore_backup(caller: Caller, file: PathLike, *, path: PathLike | None = None) -> Initialised:
+    """Make a workspace from an archive, under its old name unless one is given. Nothing is overwritten.
+
+    The backup of an attached vault needs `path`: that folder gets the notes that it lacks, and is attached.
+    """
+    about = archive.manifest(source := caller.locate(file))
+    workspace = Workspace.open(caller.home, caller.name or os.environ.get("CM_WORKSPACE") or about["workspace"])
+    if ("vault.bundle" in about["heads"]) != (path is not None):
+        raise BadInput("Give --path for the backup of an attached vault, to say where its notes go, and for no other.")
+    with workspace.lock(), tempfile.TemporaryDirectory(prefix=".restoring-", dir=caller.home.path) as scratch:
+        if workspace.path.exists() and any(workspace.path.iterdir()):
+            raise Conflict(f"The workspace {workspace.name} exists, and is left as it is. Choose another name with -w.")
+        repositories = archive.unpack(source, folder := Path(scratch, "workspace"))
+        archive.check_out(repositories[""], folder)
+        if archive.DIALOGUE in repositories:
+            archive.check_out(repositories[archive.DIALOGUE], folder / archive.DIALOGUE)
+        if path is not None:
+            files.make_folders(vault := caller.locate(path))
+            workspace = workspaces.attach(caller, workspace, vault, str(about["notes_folder"]).removeprefix(VAULT))
+            archive.check_out(repositories[VAULT], vault)
+        archive.install(workspace, folder, about)
+    restored = workspaces.init(replace(caller, name=workspace.name))
+    warnings = list(restored.warnings)
+    if about["lacking"]:
+        warnings.append(f"When this backup was made, {about['lacking']:,} of the workspace's files were left out.")
+    if command := archive.offered_remotes(workspace):
+        warnings.append(f"The backup names remotes, which are not connected. If they are yours, run: {command}")
+    return replace(restored, warnings=warnings)

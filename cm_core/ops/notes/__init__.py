@@ -1,0 +1,1 @@
+"""The life of one note: saving, reading, changing, merging and deleting it."""

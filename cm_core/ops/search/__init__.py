@@ -1,0 +1,1 @@
+"""Finding notes and messages, and answering questions from them."""

@@ -1,0 +1,44 @@
+"""Checks what narrows a search or a list."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from cm_core.model import vocab
+from cm_core.model.errors import BadInput
+from cm_core.model.query import Filter
+from cm_core.ops.caller import Caller
+from cm_core.text import dates, naming
+
+Names = str | Sequence[str] | None
+Day = str | date | None
+
+
+def limit(limit: int) -> int:
+    if not isinstance(limit, int) or not 1 <= limit <= vocab.MAX_HITS:
+        raise BadInput(f"The limit must be a whole number from 1 to {vocab.MAX_HITS:,}, and is {limit}.")
+    return limit
+
+
+def of(
+    caller: Caller,
+    types: Names = None,
+    tags: Names = None,
+    since: Day = None,
+    until: Day = None,
+    every: bool = False,
+    as_of: Day = None,
+) -> Filter:
+    first = dates.parse(str(since), caller.today).first if since else None
+    last = dates.parse(str(until), caller.today).last if until else None
+    if first and last and last < first:
+        raise BadInput(f"No day lies between {first} and {last}. Swap the two dates.")
+    return Filter(
+        types=tuple(naming.normal_tags(types or ())),
+        tags=tuple(naming.normal_tags(tags or ())),
+        since=first,
+        until=last,
+        as_of=dates.parse(str(as_of), caller.today).last if as_of else None,
+        all=every,
+        private=not caller.is_agent,
+        today=caller.today,
+    )

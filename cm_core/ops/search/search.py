@@ -1,0 +1,124 @@
+"""Searches, through the daemon or, failing that, in the files."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cm_core.model import vocab
+from cm_core.model.errors import BadInput, Unavailable, reason
+from cm_core.model.query import Filter, Query
+from cm_core.model.results.search import Hit, Hits
+from cm_core.ops.caller import Caller
+from cm_core.ops.search import filters
+from cm_core.ops.search.filters import Day, Names
+from cm_core.store.local import usage
+from cm_core.store.workspace import Workspace
+from cm_core.text import encoding
+
+# A weaker hit was only the least bad, and does not count as a use of that note.
+_RECALLED = 0.4
+_WORDINGS = 8
+
+
+def search(
+    caller: Caller,
+    query: str,
+    *,
+    limit: int = 10,
+    also: Names = None,
+    deep: bool = False,
+    explain: bool = False,
+    kind: str | None = None,
+    type: Names = None,
+    tag: Names = None,
+    since: Day = None,
+    until: Day = None,
+    as_of: Day = None,
+    all: bool = False,
+    with_relations: bool = False,
+    _mix: Sequence[float] = (),
+    _vector: Sequence[float] = (),
+    _weights: Sequence[float] = (),
+    _quiet: bool = False,
+) -> Hits:
+    """Find notes and messages by their words and their meaning, in the workspace and among the notes of `global`.
+
+    A note needs one of the types and all of the tags. `all` includes what is outdated, superseded or expired.
+    `as_of` answers with what was valid on that day. `also` are rewordings, `deep` reranks with the cross-encoder,
+    and `explain` says what each score is the sum of.
+    """
+    if kind and kind not in ("note", "message"):
+        raise BadInput(f'"{kind}" is no kind. Use note or message; types such as decision go in --type.')
+    if _mix and not (min(_mix) >= 0 and 0 < sum(_mix) < math.inf):
+        raise BadInput("The weights must be 0 or more, and not all 0.")
+    wanted = replace(filters.of(caller, type, tag, since, until, all, as_of), kind=kind or None)
+    asked = Query(text=_text(query), limit=filters.limit(limit), filter=wanted, mix=tuple(_mix), vector=tuple(_vector))
+    wordings = [_text(each) for each in ([also] if isinstance(also, str) else also or ()) if each.strip()]
+    if len(wordings) > _WORDINGS:
+        raise BadInput(f"A search takes at most {_WORDINGS} rewordings, and this one has {len(wordings)}.")
+    asked = replace(asked, also=tuple(wordings), deep=deep, explain=explain, weights=tuple(_weights))
+    if is_listwise := deep and caller.home.settings().remote("reranker"):
+        from cm_core.ops.search import llm_reranking
+
+        asked = replace(asked, limit=max(limit, llm_reranking.CANDIDATES))
+    warnings: list[str] = []
+    scopes, own = caller.scopes(warnings), caller.workspace()
+    if not own.exists and (caller.name or not scopes):
+        warnings.append(f"The workspace {own.name} has no notes yet.")
+    if not scopes:
+        return Hits([], warnings)
+    notes, messages = places(own, scopes, wanted)
+    try:
+        names = {"notes": [each.name for each in notes], "messages": [each.name for each in messages]}
+        log_in = own.name if own.exists and not _quiet else None
+        found = caller.daemon.call("search", Hits, **names, query=asked, patience=caller.patience, log_in=log_in)
+    except Unavailable as error:
+        from cm_core.ops.search import file_search
+
+        warning = f"Searched the files by keywords only, because the index is not available: {reason(error)}."
+        found = Hits(file_search.search(caller, notes, messages, asked), [warning])
+    if is_listwise:
+        found = llm_reranking.reranked(caller, asked.text, found)
+    hits = vetted(caller, scopes, found.hits[:limit])
+    if with_relations:
+        from cm_core.ops.graph import neighbors
+
+        hits = neighbors.of_hits(caller, scopes, hits)
+    # An evaluation's searches are no use of the memory.
+    if not _quiet:
+        count_as_recalled(scopes, hits)
+    return Hits(hits, [*warnings, *found.warnings, *(_replaced(hit, asked) for hit in hits[:3] if hit.instead_of)])
+
+
+def places(own: Workspace, scopes: list[Workspace], wanted: Filter) -> tuple[list[Workspace], list[Workspace]]:
+    """Whose notes are searched, and whose messages."""
+    return scopes * (wanted.kind != "message"), [own] * (wanted.wants_messages and own.exists)
+
+
+def vetted(caller: Caller, scopes: list[Workspace], hits: list[Hit]) -> list[Hit]:
+    if not (derived := [hit for hit in hits if vocab.type_named(hit.type).is_derived]):
+        return hits
+    from cm_core.ops.search import source_checks
+
+    return source_checks.vetted(caller, scopes, hits, derived)
+
+
+def count_as_recalled(scopes: list[Workspace], hits: list[Hit]) -> None:
+    strong = [hit for hit in hits[:3] if hit.kind == "note" and hit.score >= _RECALLED]
+    for workspace in scopes:
+        if recalled := [hit.id for hit in strong if hit.workspace == workspace.name]:
+            usage.record(workspace, recalled)
+
+
+def _replaced(hit: Hit, query: Query) -> str:
+    if day := query.filter.as_of:
+        return f"{hit.instead_of} matched, but was not valid on {day}. {hit.id} was, and is shown instead."
+    return f"{hit.instead_of} matched, but is superseded. Its current successor {hit.id} is shown instead."
+
+
+def _text(query: str) -> str:
+    if len(query) > vocab.MAX_QUERY_CHARACTERS:
+        raise BadInput(f"A query holds at most 20,000 characters, and this one has {len(query):,}. Shorten it.")
+    if not query.strip():
+        raise BadInput("The query is empty. Say what to look for, or list the recent notes.")
+    return encoding.clean(query).strip()

@@ -1,0 +1,1 @@
+"""Loose thoughts, saved with no structure, and the entities that they name."""

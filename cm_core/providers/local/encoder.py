@@ -1,0 +1,40 @@
+"""Runs a transformer on onnxruntime."""
+
+import os
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from cm_core.providers.local.models import Model
+from cm_core.search.documents import Floats
+
+# It reports usage to its makers unless this is set before the import.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+
+class Encoder:
+    """One sequence a call, on the caller's thread.
+
+    An int8 model scales its activations per batch, so in a batch a text's vector would depend on the texts
+    beside it. Alone, the same text always gets the same vector, and nothing is spent on padding.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.tokenizer = Tokenizer.from_file(model.folder / "tokenizer.json").compile()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(model.folder / "model.onnx", options, ["CPUExecutionProvider"])
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._output = self._session.get_outputs()[0].name
+
+    def run(self, ids: list[int], types: list[int] | None = None) -> Floats:
+        tokens = np.array([ids], np.int64)
+        offered = {
+            "input_ids": tokens,
+            "attention_mask": np.ones_like(tokens),
+            "token_type_ids": np.array([types], np.int64) if types else np.zeros_like(tokens),
+        }
+        output: Floats = self._session.run([self._output], {name: offered[name] for name in self._inputs})[0][0]
+        return output

@@ -1,0 +1,29 @@
+"""What a backup says about itself."""
+
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+from cm_core.model.errors import BadInput, StoreError, reason
+from cm_core.model.vocab import FORMAT
+
+FILE = "manifest.json"
+
+
+def manifest(file: Path) -> dict[str, Any]:
+    """One of version 0.1.0 has no `workspace_id`, `machine`, `remotes` or `lacking`."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            about = dict(json.loads(archive.read(FILE)))
+        about["workspace"] = str(about["workspace"])
+        about["heads"] = dict(about["heads"])
+        about["lacking"] = int(about.get("lacking", 0))
+    except (OSError, zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, OverflowError) as error:
+        raise BadInput(f"{file} is no backup of Context Memory, or is damaged: {reason(error)}.") from error
+    if about.get("format") != FORMAT:
+        raise StoreError(
+            f"{file} has format {about.get('format')}, and this version reads {FORMAT}. Upgrade Context Memory."
+        )
+    return about

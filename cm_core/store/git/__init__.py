@@ -1,0 +1,1 @@
+"""Runs git: commits, locks, the log and remotes."""

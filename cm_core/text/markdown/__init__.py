@@ -1,0 +1,1 @@
+"""Reads and edits Markdown: headers, links, sections and code."""
