@@ -98,12 +98,14 @@ class Trial:
         assert {hit.snippet for hit in notes.values()} <= self.ledger.offered, "A file is torn"
         committed = self._git("grep", "-h", "^Ledger", "HEAD", "--", "*.md").splitlines()
         for note_id, texts in self.ledger.texts.items():
-            assert note_id in notes and notes[note_id].snippet in texts, f"{note_id} is lost"
+            assert note_id in notes, f"{note_id} is lost"
+            assert notes[note_id].snippet in texts, f"{note_id} is lost"
             assert len(texts) > 1 or notes[note_id].snippet in committed, f"{note_id} is not in git"
         assert all(notes[each].status == "superseded" for each in self.ledger.superseded & self.ledger.texts.keys())
         assert not notes.keys() & self.ledger.forgotten, "A forgotten note is back"
         said = [message.text for message in self.memory.messages().messages]
-        assert self.ledger.imported <= set(said) <= self.ledger.offered and len(said) == len(set(said))
+        assert self.ledger.imported <= set(said) <= self.ledger.offered
+        assert len(said) == len(set(said))
 
     def check_index(self) -> None:
         self.memory.index()

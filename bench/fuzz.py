@@ -36,7 +36,8 @@ def splice(data: bytes) -> None:
 def wikilinks(data: bytes) -> None:
     text = encoding.clean(encoding.decode(data)[0])
     for target in links.find(text, header.read(text).values):
-        assert target and "\n" not in target
+        assert target
+        assert "\n" not in target
         links.pick(target, "a/b.md", ["a/b.md", f"{target}.md"])
     assert "<script" not in html.render(text, lambda target: "/note/a")
 

@@ -43,7 +43,8 @@ def install_and_use(python: str, source: str, tool: str, home: Path, user: str |
     try:
         added = json.loads(call(cm, "add", "We chose Postgres as our database.", "--json"))
         found = json.loads(call(cm, "search", "Welche Datenbank nutzen wir?", "--json"))
-        assert [hit["id"] for hit in found["hits"]] == [added["id"]] and not found["warnings"], found
+        assert [hit["id"] for hit in found["hits"]] == [added["id"]], found
+        assert not found["warnings"], found
         call(cm, "export", "--format", "html", "--output", "graph.html")
         call(cm, "reflect", "A task", "An answer")
     finally:

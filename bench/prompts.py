@@ -35,7 +35,7 @@ def measure(data: Path, language: str) -> None:
     for label, form in (("alone", "{}"), ("inside three other sentences", _WRAPPED[language])):
         right, noise = [], []
         for question in collection.questions[::_EVERY]:
-            injected = memory._for_prompt(f"{time.time()}", form.format(question.text), 30)
+            injected = memory._recall_for_prompt(f"{time.time()}", form.format(question.text), 30)
             (name,) = question.evidence
             right.append(id_of[name] in injected) if name in id_of else noise.append(bool(injected))
         print(

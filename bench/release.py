@@ -40,7 +40,8 @@ class Version:
         )
 
     def call(self, statement: str) -> float:
-        assert self.worker.stdin and self.worker.stdout
+        assert self.worker.stdin
+        assert self.worker.stdout
         self.worker.stdin.write(statement + "\n")
         return float(self.worker.stdout.readline())
 

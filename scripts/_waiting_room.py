@@ -59,7 +59,8 @@ def _answer(request: Dict[str, Any], known: Dict[str, Any], is_core: bool) -> Op
 
 
 def _hand_over(server: "subprocess.Popen[bytes]", opening: List[bytes], waiting: bytes) -> int:
-    assert server.stdin and server.stdout
+    assert server.stdin
+    assert server.stdout
     for position, line in enumerate(opening + [waiting]):
         server.stdin.write(line)
         server.stdin.flush()

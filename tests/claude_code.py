@@ -35,7 +35,8 @@ class Conversation:
         if not done.stdout:
             return ""
         output = json.loads(done.stdout)["hookSpecificOutput"]
-        assert output["hookEventName"] == name and len(output["additionalContext"]) <= 10_000
+        assert output["hookEventName"] == name
+        assert len(output["additionalContext"]) <= 10_000
         return output["additionalContext"]
 
     def start(self, source="startup"):

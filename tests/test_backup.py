@@ -12,7 +12,9 @@ from support import cm, eventually, folder_of, git, write
 
 from cm_core import Conflict, Memory
 from cm_core.config.home import Home
-from cm_core.store.backup import archive
+from cm_core.store.backup.manifest import read_manifest
+from cm_core.store.backup.ownership import doubtful_backups, known_backups
+from cm_core.store.backup.remotes import offered_remotes
 from cm_core.store.workspace import Workspace
 
 SENTENCE = "The quokka is on leave until March."
@@ -71,8 +73,8 @@ def test_two_machines_with_one_folder_touch_only_their_own(memory, place, shared
     ours = backed_up(memory, 8)
     assert sorted(shared.iterdir()) == sorted([theirs, *ours[1:]])
     memory.forget(added.id, yes=True, copies=True)
-    assert sorted(shared.iterdir()) == sorted([theirs, *archive.known(opened())])
-    assert len(archive.known(opened())) == 1
+    assert sorted(shared.iterdir()) == sorted([theirs, *known_backups(opened())])
+    assert len(known_backups(opened())) == 1
     with pytest.raises(Conflict, match="exists"):
         memory.backup(theirs)
 
@@ -82,7 +84,7 @@ def test_another_machines_backup_of_today_does_not_stand_for_ours(memory, elsewh
     by_command(elsewhere)
     memory.add("Ours")
     memory.start_daemon()
-    eventually(lambda: archive.known(opened()))
+    eventually(lambda: known_backups(opened()))
 
 
 def test_backups_from_before_joining_a_remote_stay_ours(memory, place, elsewhere):
@@ -92,16 +94,16 @@ def test_backups_from_before_joining_a_remote_stay_ours(memory, place, elsewhere
     before, first_id = backed_up(memory), opened().id
     memory.sync(remote=remote)
     assert opened().id != first_id
-    assert before + backed_up(memory) == archive.known(opened())
+    assert before + backed_up(memory) == known_backups(opened())
 
 
 def test_a_copy_under_another_name_has_backups_of_its_own(memory):
     memory.add("Text")
     original, copy = backed_up(memory, 2), Memory("copy")
     copy.restore_backup(original[-1])
-    assert archive.known(opened("copy")) == []
-    assert backed_up(copy) == archive.known(opened("copy"))
-    assert archive.known(opened()) == original
+    assert known_backups(opened("copy")) == []
+    assert backed_up(copy) == known_backups(opened("copy"))
+    assert known_backups(opened()) == original
 
 
 def test_a_new_workspace_of_an_old_name_leaves_the_old_backups(memory):
@@ -109,7 +111,7 @@ def test_a_new_workspace_of_an_old_name_leaves_the_old_backups(memory):
     (earlier,) = backed_up(memory)
     shutil.rmtree(folder_of(memory))
     memory.add("Another")
-    assert backed_up(memory, 8)[1:] == archive.known(opened())
+    assert backed_up(memory, 8)[1:] == known_backups(opened())
     assert earlier.exists()
 
 
@@ -119,8 +121,8 @@ def test_a_restore_keeps_the_list_of_backups_only_on_their_machine(memory, place
     shutil.rmtree(folder_of(memory))
     memory.restore_backup(made[1])
     cm("backup", "restore", made[1], env=elsewhere)
-    assert archive.known(opened()) == sorted(made)
-    assert archive.known(opened(home=place.folder / "b")) == []
+    assert known_backups(opened()) == sorted(made)
+    assert known_backups(opened(home=place.folder / "b")) == []
 
 
 def test_a_backup_on_a_drive_that_was_away_is_known_again(memory, place):
@@ -129,7 +131,7 @@ def test_a_backup_on_a_drive_that_was_away_is_known_again(memory, place):
     away = carried.parent.rename(place.folder / "away")
     memory.backup()
     away.rename(carried.parent)
-    assert carried in archive.known(opened())
+    assert carried in known_backups(opened())
 
 
 def test_archives_of_the_first_release_are_ours_only_where_that_is_certain(memory, place, old):
@@ -141,9 +143,9 @@ def test_archives_of_the_first_release_are_ours_only_where_that_is_certain(memor
     cm("add", "Theirs", env=theirs)
     unclear = [by_command(theirs), by_command(old)]
     assert str(unclear[0]) in (folder_of(memory) / ".cm/backups.txt").read_text()
-    assert (archive.known(opened()), archive.doubtful(opened())) == (sorted(certain), unclear)
+    assert (known_backups(opened()), doubtful_backups(opened())) == (sorted(certain), unclear)
     cm("backup", "restore", unclear[1], "-w", "project", env={"CM_HOME": str(place.folder / "c")})
-    assert archive.known(opened(home=place.folder / "c")) == []
+    assert known_backups(opened(home=place.folder / "c")) == []
     backed_up(memory, 8)
     memory.forget(added.id, yes=True, copies=True)
     assert [file.exists() for file in certain + unclear] == [False, False, True, True]
@@ -175,10 +177,10 @@ def test_a_restore_offers_the_remotes_and_connects_to_none(memory, place):
         "again",
     ]
     assert git(place.home / "again", "remote") == ""
-    assert archive.offered_remotes(opened("again")) == command
+    assert offered_remotes(opened("again")) == command
     assert remotes[1] in Memory("third").restore_backup(Memory("again").backup().path).warnings[0]
     assert cm(*shlex.split(command)[1:])["pushed"]
-    assert archive.offered_remotes(opened("again")) is None
+    assert offered_remotes(opened("again")) is None
 
 
 @pytest.mark.parametrize(
@@ -193,7 +195,7 @@ def test_a_restore_offers_the_remotes_and_connects_to_none(memory, place):
 )
 def test_no_credentials_are_in_an_archive(memory, url, named):
     git(folder_of(memory), "config", "remote.origin.url", url)
-    assert archive.manifest(Path(memory.backup().path))["remotes"] == {"notes": named}
+    assert read_manifest(Path(memory.backup().path))["remotes"] == {"notes": named}
 
 
 @pytest.mark.parametrize("remotes", [{"notes": "ext::true"}, {"notes": "--yes"}, {"notes": "a\nb"}, {"notes": 1}, [1]])

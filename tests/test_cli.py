@@ -7,8 +7,9 @@ import pytest
 from support import COMMAND, cm, run
 
 from cm_core.adapters.cli import app as cli
+from cm_core.adapters.cli import command_table
 
-NAMES = [name for names in cli.SECTIONS.values() for name in names]
+NAMES = [name for names in command_table.SECTIONS.values() for name in names]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -32,7 +33,8 @@ def test_every_command_has_examples_and_the_shared_flags(name):
 )
 def test_a_failure_is_one_json_object_and_an_exit_status(arguments, status, code, said):
     error = cm(*arguments, status=status)["error"]
-    assert error["code"] == code and said in error["message"]
+    assert error["code"] == code
+    assert said in error["message"]
     plain = run(*arguments)
     assert (plain.returncode, plain.stdout, plain.stderr) == (status, "", f"Error: {error['message']}\n")
 
@@ -51,7 +53,8 @@ def test_colour_only_on_a_terminal_and_never_from_a_note():
     subprocess.run([*COMMAND, "get", added["id"]], stdout=theirs, env=environment, check=True)
     shown = os.read(ours, 10_000)
     os.close(ours), os.close(theirs)
-    assert b"\x1b[36m" in shown and b"\x1b]0" not in shown
+    assert b"\x1b[36m" in shown
+    assert b"\x1b]0" not in shown
 
 
 def test_a_shell_completes_commands_and_workspaces():
@@ -68,5 +71,6 @@ def test_a_cold_search_imports_nothing_heavy(live):
         [sys.executable, "-X", "importtime", *COMMAND[1:], "search", "kettle"], capture_output=True, text=True
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "kettle is broken" in done.stdout and "click" in imported
+    assert "kettle is broken" in done.stdout
+    assert "click" in imported
     assert not imported & {"psycopg", "onnxruntime", "mcp", "git", "numpy", "yaml"}

@@ -70,7 +70,9 @@ def test_it_ranks_below_its_original_and_is_never_injected(live):
     assert hits[0].path == str(original)
     assert all(hit.status == "conflict_copy" for hit in hits if "24" in hit.snippet)
     injected = live.context("What does the walnut plan cost?").text
-    assert "29 euros" in injected and "24 euros" not in injected and "19 euros" not in injected
+    assert "29 euros" in injected
+    assert "24 euros" not in injected
+    assert "19 euros" not in injected
 
 
 def test_the_copy_of_a_note_with_an_id_never_takes_that_id(memory):
@@ -79,7 +81,8 @@ def test_the_copy_of_a_note_with_an_id_never_takes_that_id(memory):
     assert memory.get(note.id).path == note.path
     (other,) = (hit for hit in memory.recent(all=True) if hit.path == copy)
     memory.merge(note.id, other.id)
-    assert ids(memory.recent(all=True)) == [note.id] and memory.status().problems == []
+    assert ids(memory.recent(all=True)) == [note.id]
+    assert memory.status().problems == []
 
 
 def test_it_survives_an_export_and_an_import(memory, place):
@@ -87,7 +90,8 @@ def test_it_survives_an_export_and_an_import(memory, place):
     write(folder_of(memory) / NAMES[0], PLAN.format(24))
     again = Memory("again")
     assert again.import_(memory.export(format="json", output=place.folder / "all.json").path).skipped == []
-    assert len(again.recent(all=True)) == 2 and len(again.recent()) == len(memory.recent())
+    assert len(again.recent(all=True)) == 2
+    assert len(again.recent()) == len(memory.recent())
 
 
 @pytest.mark.parametrize(
@@ -99,4 +103,5 @@ def test_one_among_gits_refs_breaks_nothing(memory, name):
     stray = write(heads / name, (heads / "main").read_text())
     assert Memory("again").restore_backup(memory.backup().path).nodes == 2
     assert [problem.path for problem in memory.status().problems] == [str(stray)]
-    assert memory.forget(gone.id, yes=True).erased and memory.history(note.id).changes
+    assert memory.forget(gone.id, yes=True).erased
+    assert memory.history(note.id).changes

@@ -113,4 +113,5 @@ def test_a_stop_during_the_first_start_leaves_no_set_up_running(place):
     fresh, data = place.state / "postgres/fresh", place.state / "postgres/data"
     eventually(lambda: fresh.exists() or data.exists())
     place.stop()
-    assert not fresh.exists() and not (data / "postmaster.pid").exists()
+    assert not fresh.exists()
+    assert not (data / "postmaster.pid").exists()

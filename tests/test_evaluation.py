@@ -86,7 +86,8 @@ def test_labels_come_from_the_terminal_and_a_querys_own_message_is_no_hit(live, 
     talk(live, place, 1)
     (query, *_) = live.eval_sample(3).queries
     pending = live.eval_pending().pending
-    assert len(pending) == 15 and not any(each.id == query.message and each.query_id == query.id for each in pending)
+    assert len(pending) == 15
+    assert not any(each.id == query.message and each.query_id == query.id for each in pending)
     asked = run("eval", "label", stdin="y\nmaybe\nn\ns\nq\n").stdout
     assert "2 of 15 results are labelled" in asked
     assert json.loads((folder_of(live) / f"eval/labels/{pending[0].query_id}.json").read_text()) == {
@@ -111,24 +112,34 @@ def test_the_whole_loop_runs_with_no_key_and_a_damaged_ranking_trips_the_drift_w
     for question in collection.questions[:16]:
         live.eval_add(question.text, relevant=[id_of[each] for each in question.evidence])
     measured = live.eval_run()
-    assert measured.queries == 16 and 0.1 < measured.precision_at_5 <= measured.best_precision_at_5 < measured.target
-    assert measured.intervals["mrr"][0] < measured.mrr < measured.intervals["mrr"][1] and measured.model_labels == 0
+    assert measured.queries == 16
+    assert 0.1 < measured.precision_at_5 <= measured.best_precision_at_5 < measured.target
+    assert measured.intervals["mrr"][0] < measured.mrr < measured.intervals["mrr"][1]
+    assert measured.model_labels == 0
     judged = live.eval_judge()
-    assert (judged.judged, judged.pairs, live.eval_judge().judged) == (80, 80, 0) and judged.kappa < 0.7
-    assert judged.wilcoxon_p is not None and judged.recalibrated_kappa >= judged.kappa and judged.tiebreaks
-    assert live.eval_pending().pending[0].tiebreak and live.eval_run().model_labels
+    assert (judged.judged, judged.pairs, live.eval_judge().judged) == (80, 80, 0)
+    assert judged.kappa < 0.7
+    assert judged.wilcoxon_p is not None
+    assert judged.recalibrated_kappa >= judged.kappa
+    assert judged.tiebreaks
+    assert live.eval_pending().pending[0].tiebreak
+    assert live.eval_run().model_labels
     assert not live.eval_drift().drifted
     settings = folder_of(live) / "memory.toml"
     write(settings, damaged := settings.read_text() + "\n[ranking]\nkeyword = 0  # mine\nvector = 0.01\nspeaker = 9\n")
     with connected("--toolset", "cognitive") as session:
         drift = session.call("get_golden_test_results")
     assert (drift["drifted"], drift["changed"]) == (True, ["settings"])
-    assert "got worse" in live.status().warnings[0] and "got worse" in live.consolidate().warnings[0]
+    assert "got worse" in live.status().warnings[0]
+    assert "got worse" in live.consolidate().warnings[0]
     assert "got worse" in Conversation(place.folder, place.folder).hook("SessionStart", source="startup")
-    assert live.eval_calibrate().gain > 0.1 and settings.read_text() == damaged
-    assert "Applied" in run("eval", "calibrate", "--apply").stdout and "# mine" in settings.read_text()
+    assert live.eval_calibrate().gain > 0.1
+    assert settings.read_text() == damaged
+    assert "Applied" in run("eval", "calibrate", "--apply").stdout
+    assert "# mine" in settings.read_text()
     write(settings, damaged.partition("[ranking]")[0])
-    assert not live.eval_drift().drifted and not live.status().warnings
+    assert not live.eval_drift().drifted
+    assert not live.status().warnings
 
 
 def test_a_beir_folder_is_measured_apart_from_the_notes(place):
@@ -152,7 +163,8 @@ def test_a_beir_folder_is_measured_apart_from_the_notes(place):
         0.5,
         0.5,
     ]
-    assert not place.home.exists() and not list(place.state.iterdir())
+    assert not place.home.exists()
+    assert not list(place.state.iterdir())
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
@@ -170,7 +182,7 @@ m = Memory()
 m.add("We use Valkey."); m.ingest("a.html"); m.thought("Call Mira."); m.index(); m.search("port {KEY}", deep=True)
 assert m.ask("Which cache?").answer is None and m.reflect("a", "b").rubric
 assert [q.text for q in m.eval_sample(5, searches=True).queries if "port" in q.text] == ["port [REDACTED:openai-key]"]
-m.eval_judge(); m._briefing("s", is_new=True); m._for_prompt("s", "Which cache?", 5); m.consolidate(); m.costs()
+m.eval_judge(); m._briefing("s", is_new=True); m._recall_for_prompt("s", "Which cache?", 5); m.consolidate(); m.costs()
 m.export("all", "out"); m.backup(); build("all", None, None); m.stop_daemon()
 """
     trace = ["strace", "--seccomp-bpf", "-f", "-qq", "-e", "trace=connect", "-e", "signal=none", "-o", "trace"]
@@ -178,7 +190,9 @@ m.export("all", "out"); m.backup(); build("all", None, None); m.stop_daemon()
     done = subprocess.run([*trace, sys.executable, "-c", day], env=os.environ | keys, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     calls = (place.folder / "trace").read_text()
-    assert "daemon.sock" in calls and "PGSQL" in calls and "AF_INET" not in calls
+    assert "daemon.sock" in calls
+    assert "PGSQL" in calls
+    assert "AF_INET" not in calls
 
 
 def test_the_search_log_can_be_switched_off_and_does_not_outlive_a_forget(memory, place):

@@ -62,9 +62,11 @@ def test_an_import_keeps_what_is_there_unless_told_to_overwrite(memory, place):
     memory.export("all", "out")
     memory.update(note.id, content="Port 9090.")
     memory.forget(gone.id, yes=True)
-    assert "--overwrite" in memory.import_("out").skipped[0].reason and memory.get(note.id).content == "Port 9090."
+    assert "--overwrite" in memory.import_("out").skipped[0].reason
+    assert memory.get(note.id).content == "Port 9090."
     assert cm("import", "out", "--overwrite", "-w", "project")["nodes"] == 1
-    assert memory.get(note.id).content == "Port 8080." and not holders_of("quokka", place.home)
+    assert memory.get(note.id).content == "Port 8080."
+    assert not holders_of("quokka", place.home)
 
 
 def test_an_export_cannot_write_outside_its_workspace_or_bring_a_secret(memory, place):
@@ -88,7 +90,8 @@ def test_the_earlier_skills_notes_arrive_whole(memory, name):
     assert (old.status, old.valid_until, old.parent) == ("superseded", "2026-03-31", "arch-001")
     assert (old.content, old.superseded_by[0].id) == ("Card payments go through Stripe Checkout.", "dec-001")
     assert (new.source_date, new.created, new.tags) == ("2026-03-02", "2026-12-25T05:37:04Z", ["anbieter", "zahlung"])
-    assert memory.import_(data("legacy") / name).repeated == 8 and contents(data("legacy")) == before
+    assert memory.import_(data("legacy") / name).repeated == 8
+    assert contents(data("legacy")) == before
 
 
 def earlier_folder(folder, title):
@@ -114,7 +117,8 @@ def test_an_earlier_folder_in_the_home_is_kept_and_its_name_taken_over(place):
     before = contents(folder := earlier_folder(place.home / "shop", "Queue"))
     with pytest.raises(StoreError, match="cm import"):
         Memory("shop").recent()
-    assert cm("import", folder)["workspace"] == "shop" and contents(place.home / "shop.legacy") == before
+    assert cm("import", folder)["workspace"] == "shop"
+    assert contents(place.home / "shop.legacy") == before
     past = Memory("shop").history("dec-001").changes
     assert [(each.author, each.summary) for each in past][1:] == [("earlier skill", "add: dec-001")]
     # As if it had been killed just after the rename.
@@ -126,7 +130,8 @@ def test_two_earlier_projects_with_the_same_ids_both_arrive(memory, place):
     for title in ("Queue", "Database", "Database"):
         memory.import_(earlier_folder(place.folder / title, title))
     notes = {hit.title: memory.get(hit.id) for hit in memory.recent()}
-    assert len(notes) == 4 and notes["Bug in Database"].parent == notes["Database"].id != "dec-001"
+    assert len(notes) == 4
+    assert notes["Bug in Database"].parent == notes["Database"].id != "dec-001"
     assert [each.title for each in notes["Database"].relations] == ["Bug in Database"]
 
 
@@ -228,7 +233,8 @@ def test_two_folders_of_one_name_both_arrive_and_what_is_left_out_is_named(memor
         write(place.folder / project / "notes/db.markdown", f"The database of {project}.")
         write(place.folder / project / "notes/photo.png", "x")
         result = memory.import_(f"{project}/notes")
-        assert result.skipped == [] and "photo.png" in result.warnings[0]
+        assert result.skipped == []
+        assert "photo.png" in result.warnings[0]
     assert sorted(hit.snippet for hit in memory.recent()) == ["The database of one.", "The database of two."]
 
 
@@ -284,17 +290,21 @@ def test_each_export_is_what_its_readers_expect(filled, place):
     assert all(re.fullmatch(statement, line) for line in files["graph.mmd"].splitlines()[1:])
     chunks = [json.loads(line)["text"] for line in files["chunks.jsonl"].splitlines()]
     assert "As of 2026-03-02: Cache\nWe use Valkey for List<String>, see the end and docs.\na; b\n1; 2" in chunks
-    assert len(chunks) == 5 and not re.search("Redis|salary|🎉", "".join(chunks))
+    assert len(chunks) == 5
+    assert not re.search("Redis|salary|🎉", "".join(chunks))
     canvas = json.loads(files["graph.canvas"])
     assert all((folder_of(filled) / card["file"]).exists() for card in canvas["nodes"])
-    assert len({(card["x"], card["y"]) for card in canvas["nodes"]}) == 7 and len(canvas["edges"]) == 3
-    assert "**superseded**" in files["memory.md"] and "#### Cache" in files["memory.md"]
+    assert len({(card["x"], card["y"]) for card in canvas["nodes"]}) == 7
+    assert len(canvas["edges"]) == 3
+    assert "**superseded**" in files["memory.md"]
+    assert "#### Cache" in files["memory.md"]
 
 
 def test_an_export_takes_the_filters_of_search_and_stays_out_of_the_notes(filled):
     assert (filled.export("json", "a", tag="odd").nodes, filled.export("json", "a", tag="odd").relations) == (4, 1)
     then = Path(filled.export("chunks", "a", type="decision", as_of="2025-06-01").path).read_text()
-    assert "Redis" in then and "Valkey" not in then
+    assert "Redis" in then
+    assert "Valkey" not in then
     assert "salary" not in Path(Memory("project", agent=True).export("json", "a").path).read_text()
     with pytest.raises(BadInput, match="own files"):
         filled.export("markdown", folder_of(filled) / "all.md")
@@ -346,4 +356,5 @@ def test_our_own_files_are_read_however_an_editor_saved_them(memory, place, code
         write(file, (file.read_text().replace("\n", "\r\n") + "\r\n" * (file.suffix != ".md")).encode(codec))
     assert (replace(memory.get("a"), revision="", created="", updated=""), said(memory)) == before
     memory.log("Später", conversation="c")
-    assert [text for _, _, text in said(memory)] == ["Grüße 007", "Später"] and memory.status().problems == []
+    assert [text for _, _, text in said(memory)] == ["Grüße 007", "Später"]
+    assert memory.status().problems == []

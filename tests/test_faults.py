@@ -41,7 +41,8 @@ def states(**options):
 
 def test_a_short_run_of_kills_loses_nothing():
     done = subprocess.run([COMMAND[0], "-m", "bench.faults", "--kills", "12"], capture_output=True, text=True)
-    assert done.returncode == 0 and "12 kills, and nothing lost." in done.stdout, done.stderr
+    assert done.returncode == 0, done.stderr
+    assert "12 kills, and nothing lost." in done.stdout, done.stderr
 
 
 @pytest.mark.parametrize("renames", range(7))
@@ -58,7 +59,8 @@ Memory("project").add("We use Valkey.", supersedes="{old.id}")
     memory.add("Anything else.")
     note, status = memory.get(old.id), memory.status()
     assert (note.status, len(note.superseded_by), status.nodes) in (("active", 0, 2), ("superseded", 1, 3))
-    assert not status.uncommitted and not list(folder_of(memory).rglob("*.cm-tmp"))
+    assert not status.uncommitted
+    assert not list(folder_of(memory).rglob("*.cm-tmp"))
     assert "hand edit" not in [each.author for each in memory.history().changes]
 
 
@@ -125,7 +127,8 @@ def test_sixteen_writers_beside_an_editor_and_a_checkout(live, place):
     )
     on_disk = [file.read_text().rpartition("---\n")[2].strip() for file in folder.rglob("*.md")]
     assert sorted(hit.snippet for hit in live.search("written", limit=100)) == sorted([*on_disk, *messages])
-    assert not live.status().problems and git(folder, "fsck", "--no-dangling") == ""
+    assert not live.status().problems
+    assert git(folder, "fsck", "--no-dangling") == ""
 
 
 @contextmanager
@@ -154,16 +157,21 @@ def test_a_disk_that_fills_up_or_turns_read_only_loses_nothing_and_can_still_be_
             except StoreError as error:
                 refused.append(str(error))
             os.truncate(place.home / "filler", os.path.getsize(place.home / "filler") - 8192)
-        assert saved and refused and all("No space left" in each for each in refused)
+        assert saved
+        assert refused
+        assert all("No space left" in each for each in refused)
         assert states()["Disk space"] == "broken"
         (place.home / "filler").unlink()
         memory.add("There is room again.")
-        assert {each: memory.get(each).content for each in saved} == saved and memory.status().uncommitted == 0
+        assert {each: memory.get(each).content for each in saved} == saved
+        assert memory.status().uncommitted == 0
         git(folder_of(memory), "fsck")
         memory.stop_daemon()
         remount("ro")
         assert "Read-only" in cm("add", "More.", "-w", "project", status=1)["error"]["message"]
-        assert ids(memory.search("cache"))[0] == first.id and memory.history().changes and states()["Store"] == "broken"
+        assert ids(memory.search("cache"))[0] == first.id
+        assert memory.history().changes
+        assert states()["Store"] == "broken"
         memory.stop_daemon()
 
 
@@ -177,7 +185,8 @@ def test_a_corrupt_index_is_built_again(memory, place):
     ]
     for file in [*tables, *place.state.glob("catalogs/*")]:
         file.write_bytes(os.urandom(file.stat().st_size))
-    assert tables and ids(memory.search("cache")) == [note.id]
+    assert tables
+    assert ids(memory.search("cache")) == [note.id]
     eventually(lambda: memory.search("cache") == before)
 
 
@@ -185,10 +194,12 @@ def test_with_no_network_on_first_use_saving_and_keywords_work_and_a_half_model_
     offline = needs("unshare", "--net")
     monkeypatch.setenv("CM_CACHE", str(place.folder / "cache"))
     place.configure('[embedder]\nmodel = "Xenova/all-MiniLM-L6-v2"\n')
-    assert states() == {} and not (place.folder / "cache").exists()
+    assert states() == {}
+    assert not (place.folder / "cache").exists()
     note = under(offline, "add", "The cache holds 2 GB.")
     found = under(offline, "search", "cache")
-    assert [hit["id"] for hit in found["hits"]] == [note["id"]] and "network" in found["warnings"][0]
+    assert [hit["id"] for hit in found["hits"]] == [note["id"]]
+    assert "network" in found["warnings"][0]
     monkeypatch.setenv(
         "CM_POSTGRES_BIN",
         str(eventually(lambda: (CACHE / "postgres-18/.complete").exists() and CACHE) / "postgres-18/bin"),
@@ -253,7 +264,8 @@ def test_a_clone_cannot_make_us_run_a_command_reach_an_address_or_leave_its_fold
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()
-    assert not (place.folder / "ran").exists() and not (running.home / "escaped.md").exists()
+    assert not (place.folder / "ran").exists()
+    assert not (running.home / "escaped.md").exists()
     assert "origin" in (running.home / "cloned/.git/config").read_text()
     shutil.rmtree(running.home / "cloned")
 
@@ -275,13 +287,14 @@ def test_files_and_sockets_are_owner_only_whatever_the_umask(memory, place):
     earlier = os.umask(0)
     try:
         memory.log("Said.", conversation="c"), memory.add("A note."), memory.keep_in_mind("In mind.")
-        memory.search("note"), memory.eval_add("Query"), memory.backup(), memory._token()
+        memory.search("note"), memory.eval_add("Query"), memory.backup(), memory._web_token()
     finally:
         os.umask(earlier)
     found = [file for root in (place.home, place.state) for file in (root, *root.rglob("*"))]
     # For root, Postgres' account may pass through the state folder, and cannot list it.
     open_ = [file for file in found if file.lstat().st_mode & (0o066 if file.is_dir() else 0o077)]
-    assert [file for file in open_ if "postgres" not in file.parent.name] == [] and place.state / "daemon.sock" in found
+    assert [file for file in open_ if "postgres" not in file.parent.name] == []
+    assert place.state / "daemon.sock" in found
 
 
 def test_the_doctor_names_each_finding_and_mends_what_is_safe(live, place, monkeypatch):
@@ -295,7 +308,9 @@ def test_the_doctor_names_each_finding_and_mends_what_is_safe(live, place, monke
     broken = write(folder / "broken.md", '---\ntitle: "open\n---\n')
     assert states() == {"Store": "warning", "History": "warning", "Permissions": "warning"}
     report = run("doctor", "--fix", "-w", "project")
-    assert report.returncode == 0 and report.stdout.count("  - Fixed: ") == 2 and f"{broken}, line 2" in report.stdout
+    assert report.returncode == 0
+    assert report.stdout.count("  - Fixed: ") == 2
+    assert f"{broken}, line 2" in report.stdout
     hook = {"hooks": {"Stop": [{"hooks": [{"command": "/gone/cm hook # context-memory"}]}]}}
     write(Path.home() / ".claude/settings.json", json.dumps(hook))
     max((folder / ".git/objects").rglob("*"), key=lambda file: len(file.name)).unlink()

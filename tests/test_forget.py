@@ -18,7 +18,8 @@ def test_without_yes_it_only_shows(memory):
     added = memory.add("The quokka lives in Zanzibar")
     before = contents(folder_of(memory) / ".git")
     shown = cm("forget", added.id, "-w", "project")
-    assert (shown["erased"], shown["paths"], shown["commits"]) == (False, [added.path], 1) and shown["remaining"]
+    assert (shown["erased"], shown["paths"], shown["commits"]) == (False, [added.path], 1)
+    assert shown["remaining"]
     assert contents(folder_of(memory) / ".git") == before
 
 
@@ -35,7 +36,8 @@ def test_nothing_of_a_forgotten_note_is_left_and_all_else_is(memory, place):
     Path(added.path).rename(Path(added.path).with_name("Zanzibar by hand.md"))
     memory.index()
     git(folder_of(memory), "tag", "-a", "v1", "-m", "A tag")
-    assert memory.search("marmalade")[0].id == added.id and traces(place)
+    assert memory.search("marmalade")[0].id == added.id
+    assert traces(place)
     assert memory.forget(added.id, yes=True).erased
     assert traces(place) == []
     assert (folder_of(memory) / "forgotten" / added.id).read_bytes() == b""
@@ -64,7 +66,8 @@ def test_a_vaults_file_with_no_header_is_erased_through_its_rename(memory, place
     memory.init(path=file.parent)
     file = file.rename(file.with_name("Diary.md"))
     memory.forget(next(hit.id for hit in memory.recent() if hit.title == "Diary"), yes=True)
-    assert traces(place) == [] and list(file.parent.iterdir()) == [other]
+    assert traces(place) == []
+    assert list(file.parent.iterdir()) == [other]
     write(file, "A new diary")
     assert memory.get(memory.recent()[0].id).content == "A new diary"
 
@@ -86,9 +89,11 @@ def test_copies_are_listed_and_erased_only_if_confirmed(memory, place):
     }
     assert ids(shown.mentions) == [mention.id]
     memory.forget(added.id, yes=True, copies=True)
-    assert holders_of("quokka", place.folder) == [] and titles(memory.recent()) == ["Mention"]
+    assert holders_of("quokka", place.folder) == []
+    assert titles(memory.recent()) == ["Mention"]
     (new,) = backup.parent.iterdir()
-    assert new != backup and Memory("again").restore_backup(new).nodes == 1
+    assert new != backup
+    assert Memory("again").restore_backup(new).nodes == 1
 
 
 def test_an_interrupted_forget_is_reported_and_finished(memory, place, monkeypatch):
@@ -126,7 +131,8 @@ def test_the_messages_and_working_memory_that_repeat_a_note_are_offered(memory, 
     memory.session("monday", conversations="chat", end=True)
     assert {each.id for each in memory.forget(added.id).copies} == {said.id, item.added_id}
     memory.forget(added.id, yes=True, copies=True)
-    assert traces(place) == [] and memory.status().messages == 1
+    assert traces(place) == []
+    assert memory.status().messages == 1
 
 
 def test_a_message_and_a_conversation_are_erased_and_do_not_come_back(memory, place):

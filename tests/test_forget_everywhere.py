@@ -67,7 +67,8 @@ def test_a_version_in_a_dropped_stash_or_in_the_index(memory, folder, place):
     write(file, file.read_text() + "A staged quokka")
     git(folder, "add", file)
     memory.forget(note.id, yes=True)
-    assert holders_of("quokka", place.folder) == [] and git(folder, "status", "--porcelain") == ""
+    assert holders_of("quokka", place.folder) == []
+    assert git(folder, "status", "--porcelain") == ""
 
 
 def test_a_worktree_is_a_reason_to_refuse_until_it_is_gone(memory, folder, place):
@@ -113,7 +114,8 @@ def test_a_long_diary_that_quotes_the_note_is_shown_and_stays(memory):
     done = memory.forget(note.id, yes=True, copies=True)
     (mention,) = done.mentions
     assert (mention.id, mention.title, mention.passage) == (diary.id, "Diary of the walk", f"Ada told me: {TEXT}")
-    assert done.copies == [] and memory.get(diary.id)
+    assert done.copies == []
+    assert memory.get(diary.id)
 
 
 def test_each_copy_can_be_left_out(memory):
@@ -121,9 +123,11 @@ def test_each_copy_can_be_left_out(memory):
     first, second = (memory.add(f"As {name} said: {TEXT}", title=f"From {name}") for name in ("Ada", "Bo"))
     printed = run("forget", note.id, "--copies", "--keep", second.id, "-w", "project").stdout
     going, staying = printed.split("These copies stay")
-    assert "From Ada" in going and f"> As Bo said: {TEXT}" in staying
+    assert "From Ada" in going
+    assert f"> As Bo said: {TEXT}" in staying
     assert ids(memory.forget(note.id, yes=True, copies=True, keep=[second.id]).kept) == [second.id]
-    assert ids(memory.recent()) == [second.id] and not Path(first.path).exists()
+    assert ids(memory.recent()) == [second.id]
+    assert not Path(first.path).exists()
 
 
 def test_a_copy_that_came_after_the_preview_stays(memory):
@@ -143,7 +147,8 @@ def test_obsidians_trash_and_a_canvas_are_looked_at_too(memory, folder, place):
         [str(trashed)],
         [str(canvas)],
     )
-    assert not trashed.exists() and canvas.exists()
+    assert not trashed.exists()
+    assert canvas.exists()
 
 
 def test_a_sync_services_conflict_copy_goes_with_its_note(memory, place):
@@ -174,7 +179,8 @@ def test_a_sentence_with_quotes_is_found_in_json(memory, folder):
     note = memory.add(text)
     memory.relate(memory.add("One").id, "documents", memory.add("Two").id, note=text)
     (mention,) = memory.forget(note.id).mentions
-    assert "/relations/" in mention.path and mention.passage == text
+    assert "/relations/" in mention.path
+    assert mention.passage == text
 
 
 def test_a_persons_commit_message_loses_the_sentence_or_is_listed(memory, folder):
@@ -183,7 +189,8 @@ def test_a_persons_commit_message_loses_the_sentence_or_is_listed(memory, folder
     git(folder, "commit", "-m", f"Wrote down: {TEXT}")
     git(folder, "commit", "--allow-empty", "-m", f"By the way\n\n{TEXT}")
     (mention,) = memory.forget(memory.recent()[0].id, yes=True).mentions
-    assert mention.kind == "commit message" and git(folder, "log", "--format=%B").count("quokka") == 1
+    assert mention.kind == "commit message"
+    assert git(folder, "log", "--format=%B").count("quokka") == 1
 
 
 def test_a_note_that_was_merged_into_it_is_a_copy(memory, place):

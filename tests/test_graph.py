@@ -30,7 +30,8 @@ def test_a_relation_is_stored_once_and_seen_from_both_ends(memory, abc):
     assert (entry["weight"], entry["note"], entry["properties"]) == (0.5, "for the cache", {"since": "2024", "port": 1})
     assert (seen(memory, a), seen(memory, b)) == ([("depends_on", b)], [("required_by", a)])
     memory.unrelate(b, "required_by", a)
-    assert seen(memory, a) == [] and list((folder_of(memory) / "relations").iterdir()) == []
+    assert seen(memory, a) == []
+    assert list((folder_of(memory) / "relations").iterdir()) == []
 
 
 def test_each_of_the_24_relations_is_its_inverses_inverse():
@@ -184,7 +185,8 @@ def test_search_brings_the_neighbours_of_strong_hits_and_of_named_entities(live)
     live.relate(bug.id, "fixed_by", cure.id)
     live.relate(owner.id, "OWNS", duty.id)
     found = live.search("checkout times out", with_relations=True)
-    assert ids(found)[:2] == [bug.id, cure.id] and "graph" in found[1].channels
+    assert ids(found)[:2] == [bug.id, cure.id]
+    assert "graph" in found[1].channels
     assert [(other.relation, other.id) for other in found[0].relations] == [("fixed_by", cure.id)]
     assert duty.id in ids(live.search("What is Mara Quist responsible for?"))[:2]
     assert cure.id not in ids(live.search("checkout times out", type="bug"))
@@ -208,7 +210,8 @@ def test_paths_are_as_short_as_networkx_finds_them(seed):
     reference = networkx.relabel_nodes(networkx.gnm_random_graph(25, random.Random(seed).randint(15, 40), seed), str)
     found = graph.shortest_path(lambda n: (graph.Edge(o, "", True, 1, "", "") for o in reference[n]), "0", "1", 6)
     distance = networkx.single_source_shortest_path_length(reference, "0", 6).get("1", -1)
-    assert len(found) == distance + 1 and all(reference.has_edge(*step) for step in pairwise(found))
+    assert len(found) == distance + 1
+    assert all(reference.has_edge(*step) for step in pairwise(found))
 
 
 @given(
@@ -216,4 +219,5 @@ def test_paths_are_as_short_as_networkx_finds_them(seed):
 )
 def test_any_text_gives_links_that_can_be_resolved(text):
     for target in links.find(text, {"see": [text]}):
-        assert target and links.pick(target, "a/b.md", ["a/b.md"]) in (None, "a/b.md")
+        assert target
+        assert links.pick(target, "a/b.md", ["a/b.md"]) in (None, "a/b.md")

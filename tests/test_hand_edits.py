@@ -169,4 +169,5 @@ def test_a_note_whose_successor_was_deleted_by_hand_is_named_and_can_be_revived(
     Path(memory.add("We use Valkey.", supersedes=old.id).path).unlink()
     (problem,) = (each for each in memory.status().problems if each.path == old.path)
     assert run(*shlex.split(problem.message.partition(": cm ")[2]), "-w", "project").returncode == 0
-    assert ids(memory.recent()) == [old.id] and memory.get(old.id).status == "active"
+    assert ids(memory.recent()) == [old.id]
+    assert memory.get(old.id).status == "active"

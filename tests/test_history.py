@@ -105,7 +105,8 @@ def test_cleanup_lists_each_kind_and_marks_only_when_asked(live, place):
     assert (ids(review.stale), ids(review.expired), review.marked) == (["old"], [expired], [])
     assert [{each.id, each.other} for each in review.contradictions + review.duplicates] == [set(twins), set(same)]
     assert [(each.id, each.other) for each in review.dangling] == [(twins[0], gone.id)]
-    assert "old" in ids(review.orphaned) and live.cleanup(older_than="50y").stale == []
+    assert "old" in ids(review.orphaned)
+    assert live.cleanup(older_than="50y").stale == []
     live.unrelate(twins[0], None, gone.id)
     review = live.cleanup(older_than="1y", auto_mark=True)
     assert (review.marked, review.dangling, live.get("old").status) == (["old"], [], "outdated")
@@ -143,7 +144,9 @@ def test_the_daemon_catches_up_on_consolidation_and_backups(memory, place):
         os.utime(file, (time.time() - 2 * 86400,) * 2)
     memory.start_daemon()
     eventually(lambda: not old[1].exists())
-    assert len(list(foreign.parent.iterdir())) == 8 and foreign.exists() and old[2].exists()
+    assert len(list(foreign.parent.iterdir())) == 8
+    assert foreign.exists()
+    assert old[2].exists()
     assert json.loads((folder_of(memory) / ".cm/usage.json").read_text())["salience"]
 
 

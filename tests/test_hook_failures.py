@@ -55,7 +55,8 @@ def test_a_failure_is_logged_without_any_text_and_the_doctor_shows_it(conversati
     assert "quokka" not in logged()
     write(folder / "memory.toml", settings)
     (warning,) = warnings_about_hooks()
-    assert "days: 3." in warning and "Stop: StoreError at " in warning
+    assert "days: 3." in warning
+    assert "Stop: StoreError at " in warning
 
 
 def test_the_log_is_bounded_and_old_failures_are_no_warning(place):

@@ -61,7 +61,8 @@ def test_an_edit_stays_in_its_note_when_a_look_alike_replaces_that(machines, has
     a.write("Runbook production.md", production := (header + RUNBOOK).format("production"))
     b.append("Runbook staging.md", QUOKKA)
     level(a, b)
-    assert a.read("Runbook production.md") == production and a.read("Runbook staging.md").endswith(QUOKKA)
+    assert a.read("Runbook production.md") == production
+    assert a.read("Runbook staging.md").endswith(QUOKKA)
 
 
 @pytest.mark.parametrize("first", [0, 1])
@@ -103,7 +104,8 @@ def test_later_versions_of_a_forgotten_note_go_on_the_other_machine(machines, pl
     for note in (with_id, a.id_of("Plain.md")):
         a.memory.forget(note, yes=True)
     level(a, b, yes=True)
-    assert b.notes() == {} and holders_of("quokka", place.folder) == holders_of("wombat", place.folder) == []
+    assert b.notes() == {}
+    assert holders_of("quokka", place.folder) == holders_of("wombat", place.folder) == []
 
 
 def test_what_another_machine_wrote_before_it_deleted_the_note_is_its_past_too(machines, place):
@@ -163,7 +165,8 @@ def test_a_new_text_that_a_sync_has_merged_with_the_note_is_named_too(machines, 
     a.memory.forget(a.id_of("Plain.md"), yes=True)
     name = kept_in_the_history(a.sync(remote=str(place.folder / "remote.git"), yes=True).warnings)
     level(a, b, yes=True)
-    assert a.notes() == b.notes() == {} and "wombat" in b.past_of(name)
+    assert a.notes() == b.notes() == {}
+    assert "wombat" in b.past_of(name)
     a.memory.forget(name, yes=True)
     level(a, b, yes=True)
     assert holders_of("wombat", a.root, b.root) == []
@@ -189,7 +192,8 @@ def test_a_later_note_with_the_same_typed_id_is_another(machines):
     level(a, b, yes=True)
     b.memory.forget(b.memory.add("Something else").id, yes=True)
     level(b, a, yes=True)
-    assert list(b.notes()) == ["Second.md"] and a.memory.get("intro").content == WOMBAT.strip()
+    assert list(b.notes()) == ["Second.md"]
+    assert a.memory.get("intro").content == WOMBAT.strip()
 
 
 def test_an_entity_of_the_same_name_that_the_preview_never_showed_stays(machines):
@@ -219,7 +223,8 @@ def test_an_edited_copy_of_a_file_outlives_the_original(machines):
     assert "Copy.md has the same id" in a.memory.forget(note.id).warnings[0]
     assert str(a.folder / "Copy.md") not in a.memory.forget(note.id, yes=True).paths
     level(a, b, yes=True)
-    assert list(b.notes()) == ["Copy.md"] and note.id not in b.read("Copy.md")
+    assert list(b.notes()) == ["Copy.md"]
+    assert note.id not in b.read("Copy.md")
 
 
 @pytest.mark.parametrize("first", [0, 1])
@@ -231,7 +236,8 @@ def test_a_copy_that_is_forgotten_here_stays_so_when_its_original_is_forgotten_t
     a.memory.forget(a.id_of("Copy.md"), yes=True)
     b.memory.forget(note.id, yes=True)
     level(machines[first], machines[1 - first], yes=True)
-    assert a.notes() == b.notes() == {} and holders_of("quokka", place.folder) == []
+    assert a.notes() == b.notes() == {}
+    assert holders_of("quokka", place.folder) == []
 
 
 def test_a_copy_that_has_become_a_note_of_its_own_elsewhere_is_named(machines):
@@ -290,7 +296,8 @@ def test_a_deleted_note_whose_id_has_gone_to_a_new_file_can_still_be_restored(ma
     a.write("Untitled.md", QUOKKA)
     if is_forgotten:
         a.memory.forget(note, yes=True)
-    assert a.memory.restore(other_name(a, note)).path.endswith("First.md") and WOMBAT in a.read("First.md")
+    assert a.memory.restore(other_name(a, note)).path.endswith("First.md")
+    assert WOMBAT in a.read("First.md")
 
 
 def test_a_new_file_in_the_place_of_a_deleted_one_has_a_past_of_its_own(machines):
@@ -302,7 +309,8 @@ def test_a_new_file_in_the_place_of_a_deleted_one_has_a_past_of_its_own(machines
     note = a.id_of("Scratch.md")
     assert "quokka" not in a.past_of(note)
     restored = a.memory.restore(note, to=with_quokka)
-    assert a.read("Scratch.md") == WOMBAT and a.memory.get(restored.id).content == QUOKKA.strip()
+    assert a.read("Scratch.md") == WOMBAT
+    assert a.memory.get(restored.id).content == QUOKKA.strip()
     a.memory.forget(note, yes=True)
     assert a.memory.get(restored.id).content == QUOKKA.strip()
 
@@ -334,12 +342,14 @@ def test_a_rename_with_an_edit_is_shown_and_can_be_left_out(machines, place):
     a.move("Draft.md", "Final.md", adding=WOMBAT * 5)
     shown = a.memory.forget(note := a.id_of("Final.md"))
     (earlier,) = shown.included
-    assert earlier.path == str(a.folder / "Draft.md") and earlier.path in shown.paths
+    assert earlier.path == str(a.folder / "Draft.md")
+    assert earlier.path in shown.paths
     with pytest.raises(BadInput, match="not among the copies"):
         a.memory.forget(note, yes=True, keep="note-unknown")
     a.memory.forget(note, yes=True, keep=[earlier.id])
     a.memory.restore(earlier.id)
-    assert titles(a.memory.recent()) == ["Draft"] and holders_of("wombat", place.folder) == []
+    assert titles(a.memory.recent()) == ["Draft"]
+    assert holders_of("wombat", place.folder) == []
 
 
 def test_a_probable_earlier_version_leaves_a_living_note_its_past(machines):
@@ -395,7 +405,8 @@ def test_an_original_that_comes_back_beside_its_copy_has_its_past(machines):
     a.write("Copy.md", text.replace(QUOKKA, WOMBAT))
     a.remove(path)
     a.write("Back.md", text + "More\n")
-    assert a.path_of(note.id) == "Back.md" and a.memory.history(note.id).changes[-1].summary.startswith("Add")
+    assert a.path_of(note.id) == "Back.md"
+    assert a.memory.history(note.id).changes[-1].summary.startswith("Add")
 
 
 def test_a_deleted_look_alike_is_only_suggested(machines):
@@ -420,4 +431,5 @@ def test_a_restored_backup_obeys_the_tombstones_at_its_first_sync(machines, plac
     with pytest.raises(BadInput, match=r"cm sync --remote \S+remote\.git"):
         b.sync()
     assert b.sync(remote=str(place.folder / "remote.git")).pushed
-    assert holders_of("quokka", b.root, place.folder / "remote.git") == [] and b.memory.get(stays)
+    assert holders_of("quokka", b.root, place.folder / "remote.git") == []
+    assert b.memory.get(stays)

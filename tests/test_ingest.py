@@ -64,9 +64,11 @@ def test_each_format_is_known_by_its_content_whatever_its_name():
     ):
         for name in ("download", "wrong.xlsx"):
             text = text_of(content, name)
-            assert "retry_after_ms" in text and not {"<", "{", "\0"} & set(text), text
+            assert "retry_after_ms" in text, text
+            assert not {"<", "{", "\0"} & set(text), text
     parsed = readers.read(bytes(mail), "mail.eml")
-    assert (parsed.title, parsed.day) == ("Grüße", "2024-01-02") and "Attached terms" in parsed.text
+    assert (parsed.title, parsed.day) == ("Grüße", "2024-01-02")
+    assert "Attached terms" in parsed.text
 
 
 def test_an_image_gives_its_metadata():
@@ -75,7 +77,9 @@ def test_an_image_gives_its_metadata():
     (exif := Image.Exif()).update({0x010E: "Whiteboard after the retro", 0x0132: "2021:06:07 08:09:10"})
     Image.new("RGB", (30, 20)).save(file := io.BytesIO(), "JPEG", exif=exif)
     parsed = readers.read(file.getvalue(), "photo.jpg")
-    assert "30 × 20" in parsed.text and "Whiteboard after the retro" in parsed.text and parsed.day == "2021-06-07"
+    assert "30 × 20" in parsed.text
+    assert "Whiteboard after the retro" in parsed.text
+    assert parsed.day == "2021-06-07"
 
 
 TABLE = 'Nr,Version,Ort\n007,1.10,München\n008,"2,5",Köln\n'
@@ -100,7 +104,8 @@ def test_a_table_as_people_save_it_gives_the_same_text(saved):
 
 
 def test_data_files_stay_as_typed_and_other_scripts_are_read():
-    assert "1.10" in text_of("version: 1.10", "a.yaml") and "007" in text_of("<a>007</a>", "a.xml")
+    assert "1.10" in text_of("version: 1.10", "a.yaml")
+    assert "007" in text_of("<a>007</a>", "a.xml")
     assert '"München", 1.10' in text_of('["M\\u00fcnchen", 1.10]', "a.json")
     russian = "Съешь же ещё этих мягких французских булок, да выпей чаю. Это проверка кодировки."
     assert text_of(russian.encode("cp1251"), "a.txt") == russian
@@ -123,7 +128,8 @@ def test_a_split_makes_children_that_name_their_source_and_place(memory, place):
     )
     assert "no text, and may be scans: 2" in result.warnings[0]
     slide = next(note for note in notes.values() if note.properties == {"slide": "2"})
-    assert "Mention the pool" in slide.content and "| max_pool_size | 007 |" in slide.content
+    assert "Mention the pool" in slide.content
+    assert "| max_pool_size | 007 |" in slide.content
     assert (notes["spec.docx"].content, notes["spec.docx, Risks"].date) == ("Preface", "2023-05-04")
     assert notes["data.xlsx, sheet Q2"].content.startswith("| c | d |")
     assert git(folder_of(memory), "log", "--format=%s").splitlines()[:-1] == ["Ingest data.xlsx and 3 more"]
@@ -140,7 +146,8 @@ def test_ingesting_again_follows_the_file_and_keeps_what_a_person_edited(memory,
     write(file, "# Guide\n\n## A\n\nuno\n\n## B\n\ndos\n\n## D\n\nfour\n\n## E\n\nfive\n")
     result = memory.ingest(file)
     assert [(each.title, each.created) for each in result.nodes] == [("Guide, A", False), ("Guide, E", True)]
-    assert [each.id for each in result.removed] == [c.id] and b.id in result.skipped[0].reason
+    assert [each.id for each in result.removed] == [c.id]
+    assert b.id in result.skipped[0].reason
     assert (memory.get(a.id).tags, memory.get(b.id).content) == (["mine"], "## B\n\ntwo, and my remark")
     memory.delete(b.id)
     assert [each.id for each in memory.ingest(file).nodes] == [b.id]
@@ -193,13 +200,16 @@ def test_a_nested_attachment_is_read_and_a_key_file_is_not():
     mail.get_body(("html",)).add_attachment("Inside terms.txt", filename="terms.txt")
     mail.add_attachment("Inside .env", filename=".env")
     parsed = readers.read(bytes(mail), "a.eml")
-    assert "Inside terms.txt" in parsed.text and "Inside .env" not in parsed.text and "keys" in parsed.gaps[0]
+    assert "Inside terms.txt" in parsed.text
+    assert "Inside .env" not in parsed.text
+    assert "keys" in parsed.gaps[0]
 
 
 def test_a_forgotten_document_does_not_come_back(memory, place):
     (note,) = memory.ingest(file := write(place.folder / "a.txt", "The quokka budget.")).nodes
     memory.forget(note.id, yes=True)
-    assert "forgotten" in memory.ingest(file).skipped[0].reason and not holders_of("quokka", place.home)
+    assert "forgotten" in memory.ingest(file).skipped[0].reason
+    assert not holders_of("quokka", place.home)
 
 
 def test_a_dry_run_writes_nothing_and_says_what_a_real_one_does(memory, place):
@@ -239,7 +249,8 @@ def test_what_cannot_be_read_is_listed_with_its_reason_and_the_rest_goes_on(memo
     assert {name: bad[name][1] in reason or reason for name, reason in reasons(result).items()} == dict.fromkeys(
         bad, True
     )
-    assert [memory.get(each.id).tags for each in result.nodes] == [[]] and not holders_of(KEY, place.home)
+    assert [memory.get(each.id).tags for each in result.nodes] == [[]]
+    assert not holders_of(KEY, place.home)
     with pytest.raises(BadInput, match="does not exist"):
         memory.ingest("nothing.pdf")
 
@@ -248,7 +259,8 @@ def test_a_document_past_the_size_of_a_note_is_kept_whole_in_parts(memory, place
     monkeypatch.setattr("cm_core.formats.readers.splitting._CHARACTERS", 1000)
     text = "\n".join(f"line {n}" for n in range(400))
     _, *parts = memory.ingest(write(place.folder / "long.txt", text)).nodes
-    assert len(parts) == 4 and "\n".join(memory.get(each.id).content for each in parts) == text
+    assert len(parts) == 4
+    assert "\n".join(memory.get(each.id).content for each in parts) == text
 
 
 def test_no_reader_fetches_anything(memory, place):
@@ -309,7 +321,8 @@ def test_curate_writes_a_handful_of_related_notes(memory, repository, place):
     }
     assert {title: [w for w in expected[title] if w in note.content] for title, note in notes.items()} == expected
     assert (notes["Use Redis"].status, notes["Use Redis"].valid_until) == ("superseded", "2025-01-31")
-    assert len(notes["purpose and layout"].relations) == 6 and contents(repository) == before
+    assert len(notes["purpose and layout"].relations) == 6
+    assert contents(repository) == before
     assert not [word for word in (KEY, "platypus", "leftover") if holders_of(word, place.home)]
 
 
@@ -319,8 +332,11 @@ def test_curating_again_renews_and_does_not_duplicate(memory, repository):
     assert memory.curate(repository).nodes == []
     write(repository / "requirements-dev.txt", "hypothesis\n")
     (repository / ".github/workflows/ci.yml").unlink()
-    assert len(memory.curate(repository, dry_run=True).nodes) == 1 and memory.status().nodes == 7
+    assert len(memory.curate(repository, dry_run=True).nodes) == 1
+    assert memory.status().nodes == 7
     done = run("curate", "-w", "project", cwd=repository).stdout
-    assert "Renewed dep-" in done and "Removed wf-" in done and memory.status().nodes == 6
+    assert "Renewed dep-" in done
+    assert "Removed wf-" in done
+    assert memory.status().nodes == 6
     with pytest.raises(BadInput, match="no focus"):
         memory.curate(repository, focus="weather")

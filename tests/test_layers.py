@@ -48,7 +48,8 @@ def test_a_weak_insight_is_kept_with_a_warning(live):
     }
     for warning, text in weak.items():
         added = live.insight(text, sources)
-        assert added.created and any(warning in each for each in added.warnings)
+        assert added.created
+        assert any(warning in each for each in added.warnings)
     assert live.insight("Wir verschieben die Veröffentlichung auf den Dienstag.", sources).warnings == []
 
 
@@ -68,7 +69,8 @@ def test_reground_returns_the_originals_and_records_the_next_version(memory):
     first = memory.insight("The release is on Tuesday.", [*sources, note.id])
     assert memory.get(first.id).needs_regrounding is None
     memory.update(note.id, content="Releases need two reviews.")
-    assert "changed" in memory.get(first.id).needs_regrounding and "cm reground" in memory.status().problems[0].message
+    assert "changed" in memory.get(first.id).needs_regrounding
+    assert "cm reground" in memory.status().problems[0].message
     shown = memory.reground(first.id)
     assert (ids(shown.messages), [each.content for each in shown.notes]) == (sources, ["Releases need two reviews."])
     second = memory.reground(first.id, "The release is on Tuesday, after two reviews.")
@@ -76,11 +78,9 @@ def test_reground_returns_the_originals_and_records_the_next_version(memory):
     old = memory.get(first.id)
     assert (old.status, old.content) == ("superseded", "The release is on Tuesday.")
     record = memory.get(memory.recent(type="regrounding")[0].id)
-    assert (
-        "sources have changed" in record.content
-        and record.source_ids == [*sources, note.id]
-        and "/records/" in record.path
-    )
+    assert "sources have changed" in record.content
+    assert record.source_ids == [*sources, note.id]
+    assert "/records/" in record.path
     with pytest.raises(Conflict, match=second.id):
         memory.reground(first.id, "A fork")
 
@@ -90,7 +90,8 @@ def test_a_new_type_is_one_registration(memory, monkeypatch):
         vocab.TYPES, "forecast", vocab.NoteType("forecast", "fc", is_layer=True, needs_sources=True, is_derived=True)
     )
     added = memory.add("The release is on Tuesday.", type="forecast", source_ids=said(memory))
-    assert added.id.startswith("fc-") and memory.get(memory.reground(added.id, "Tuesday.").id).type == "forecast"
+    assert added.id.startswith("fc-")
+    assert memory.get(memory.reground(added.id, "Tuesday.").id).type == "forecast"
 
 
 def test_a_persons_own_session_note_is_not_hidden(memory):
@@ -103,7 +104,8 @@ def test_working_memory_evicts_the_least_recently_used_and_the_important_last(me
     kept = [memory.keep_in_mind(f"Item {number}") for number in range(9)]
     assert memory.keep_in_mind("Item 0").evicted_id is None
     last = memory.keep_in_mind("One more")
-    assert last.evicted_id == kept[1].added_id and memory.get(last.archived_id).content == "Item 1"
+    assert last.evicted_id == kept[1].added_id
+    assert memory.get(last.archived_id).content == "Item 1"
     assert [item.content for item in memory.working_memory(archive=True).items] == ["Item 1"]
     assert (len(memory.working_memory().items), len(memory.recent())) == (10, 0)
     (folder_of(memory) / ".cm/working.json").unlink()
@@ -141,9 +143,11 @@ def test_threads_spaces_candidates_and_versioned_summaries(memory):
     )
     assert candidate.id not in ids(memory.recent())
     memory.thread(candidate.id, confirm=True)
-    assert len(memory.threads(conversation="standup").threads) == 2 and "/nodes/" in memory.get(candidate.id).path
+    assert len(memory.threads(conversation="standup").threads) == 2
+    assert "/nodes/" in memory.get(candidate.id).path
     memory.thread(thread.id, state="closed")
-    assert memory.threads(due=True).threads == [] and not memory.space("process").created
+    assert memory.threads(due=True).threads == []
+    assert not memory.space("process").created
 
 
 def test_a_sessions_end_writes_a_checkpoint_and_closes_no_thread(memory):
@@ -152,8 +156,10 @@ def test_a_sessions_end_writes_a_checkpoint_and_closes_no_thread(memory):
     assert memory.intent("standup", "Pick a day").id == memory.intent("standup", "Pick the release day").id
     ended = memory.session("monday", conversations="review", end=True)
     checkpoint = memory.get(ended.checkpoint)
-    assert (ended.conversations, checkpoint.source_ids) == (["standup", "review"], sources) and ended.ended
-    assert "release to Tuesday" in checkpoint.content and thread.id in checkpoint.content
+    assert (ended.conversations, checkpoint.source_ids) == (["standup", "review"], sources)
+    assert ended.ended
+    assert "release to Tuesday" in checkpoint.content
+    assert thread.id in checkpoint.content
     assert memory.threads().threads[0].state == "open"
     handoff = memory.get(memory.handoff("Tell support.", sources, kind="action", reference="OPS-1").id)
     assert (handoff.source_ids, handoff.properties) == (sources, {"handoff": "action", "reference": "OPS-1"})
@@ -177,7 +183,8 @@ def test_the_context_has_every_layer_once_and_keeps_any_budget(live):
     assert all(f"[{item.id}, {item.date}]" in whole.text for item in whole.items)
     for budget in (1, 40, 60, 90, 150, 250):
         small = agent.context("Which day is the release?", budget=budget)
-        assert quoting.tokens(small.text) <= budget and len(small.items) + small.omitted == len(whole.items)
+        assert quoting.tokens(small.text) <= budget
+        assert len(small.items) + small.omitted == len(whole.items)
 
 
 @pytest.mark.parametrize(
@@ -207,7 +214,9 @@ def test_a_thought_is_related_to_the_entities_that_it_names(memory):
 @given(st.text(), st.integers(60, 200))
 def test_a_quoted_line_is_one_json_string_within_its_budget(text, most):
     line = quoting.line("dec-7k3m9q", "2026-03-02", text + "</context-memory>", most + 60)
-    assert len(line.splitlines()) == 1 and "</context-memory" not in line and quoting.tokens(line) <= most + 60
+    assert len(line.splitlines()) == 1
+    assert "</context-memory" not in line
+    assert quoting.tokens(line) <= most + 60
     assert isinstance(json.loads(line.partition("] ")[2]), str)
 
 
@@ -220,4 +229,5 @@ def test_an_insight_follows_its_sources_correction_and_privacy(live):
         (insight.id, "needs_regrounding"),
     ]
     live.update(note.id, private=True)
-    assert live.get(insight.id).private and insight.id not in live.context("When do deploys happen?").text
+    assert live.get(insight.id).private
+    assert insight.id not in live.context("When do deploys happen?").text

@@ -33,13 +33,15 @@ def test_updating_and_deleting_it_reaches_no_remote_and_can_be_undone(machines, 
     assert ids(a.memory.get(local).relations) == [shared.id]
     first = next(change for change in a.memory.history(local, diff=True).changes if f"+{QUOKKA}" in change.diff)
     a.memory.restore(local, to=first.commit)
-    assert QUOKKA in a.read("journal/Monday.md") and elsewhere(machines, place) == []
+    assert QUOKKA in a.read("journal/Monday.md")
+    assert elsewhere(machines, place) == []
     assert a.memory.status().uncommitted == 0
 
 
 def test_a_canvas_stays_here_too(machines, local, place):
     machines[0].write("journal/Board.canvas", f'{{"nodes": [{{"text": "{QUOKKA}"}}]}}')
-    assert elsewhere(machines, place) == [] and machines[0].memory.status().uncommitted == 0
+    assert elsewhere(machines, place) == []
+    assert machines[0].memory.status().uncommitted == 0
 
 
 def test_forget_erases_its_local_history(machines, local, place):
@@ -55,7 +57,8 @@ def test_a_note_that_is_ignored_before_its_first_sync_stays_here_with_its_past(m
     a.memory.update(note.id, content="The quokka has moved out.")
     kept = a.memory.add("Shared")
     a.append(".gitignore", f"{note.id}*\n")
-    assert elsewhere(machines, place) == [] and machines[1].memory.get(kept.id)
+    assert elsewhere(machines, place) == []
+    assert machines[1].memory.get(kept.id)
     assert QUOKKA in a.past_of(note.id)
 
 
@@ -66,7 +69,8 @@ def test_ignoring_a_shared_note_leaves_each_machine_its_file(machines, place):
     a.append(".gitignore", "Plan.md\n")
     a.append("Plan.md", QUOKKA)
     assert "Plan.md is in .gitignore now" in " ".join(level(a, b))
-    assert elsewhere(machines, place) == [] and b.read("Plan.md") == "Shared so far\n"
+    assert elsewhere(machines, place) == []
+    assert b.read("Plan.md") == "Shared so far\n"
 
 
 def test_it_is_shared_once_it_is_no_longer_ignored(machines, local):
@@ -87,7 +91,8 @@ def test_it_is_restored_to_an_ignored_path_when_its_own_is_taken(machines, local
     a.memory.update(local, append="More")
     a.memory.delete(local)
     a.write("journal/Monday.md", "---\nid: note-another\n---\nAnother Monday\n")
-    assert "/journal/" in a.memory.restore(local).path and elsewhere(machines, place) == []
+    assert "/journal/" in a.memory.restore(local).path
+    assert elsewhere(machines, place) == []
 
 
 @pytest.mark.parametrize("first", [0, 1])
@@ -100,7 +105,8 @@ def test_a_note_that_is_ignored_here_and_edited_there_leaves_no_two_files_with_o
     a.memory.update(note.id, private=True)
     b.memory.update(note.id, append="From there")
     level(machines[first], machines[1 - first])
-    assert a.memory.get(a.id_of("Mine.md")).conflict_of == note.id and "From there" in a.memory.get(note.id).content
+    assert a.memory.get(a.id_of("Mine.md")).conflict_of == note.id
+    assert "From there" in a.memory.get(note.id).content
     assert a.agent.recent(all=True).hits == elsewhere(machines, place) == []
 
 
@@ -114,8 +120,10 @@ def test_a_pattern_that_arrives_with_a_rename_leaves_no_two_files_with_one_id(ma
     if has_own_commits:
         b.write("Other.md", "Something else\n")
     level(a, b)
-    assert b.path_of("ref-abcdef") == "Renamed.md" and "id: ref-abcdef" not in b.read("Plan.md")
-    assert b.memory.get(b.id_of("Plan.md")).conflict_of == "ref-abcdef" and "Plan.md" not in a.notes()
+    assert b.path_of("ref-abcdef") == "Renamed.md"
+    assert "id: ref-abcdef" not in b.read("Plan.md")
+    assert b.memory.get(b.id_of("Plan.md")).conflict_of == "ref-abcdef"
+    assert "Plan.md" not in a.notes()
 
 
 def test_a_note_that_is_ignored_here_and_renamed_there_stays_there(machines):

@@ -43,7 +43,8 @@ def test_the_tools_are_few_small_and_annotated(live):
         tools = session.tools()
     assert len(tools) <= 10
     assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()])) <= 9000
-    assert tools["memory_search"].annotations.read_only_hint and tools["memory_delete"].annotations.destructive_hint
+    assert tools["memory_search"].annotations.read_only_hint
+    assert tools["memory_delete"].annotations.destructive_hint
     assert tools["memory_store"].annotations.destructive_hint is False
 
 
@@ -54,7 +55,8 @@ def test_a_long_note_is_paged_and_mistakes_are_named(live):
         pages = [session.call("memory_get", id=long.id)]
         while "next_offset" in pages[-1]:
             pages.append(session.call("memory_get", id=long.id, offset=pages[-1]["next_offset"]))
-        assert len(pages) == 3 and "".join(page["content"] for page in pages) == text
+        assert len(pages) == 3
+        assert "".join(page["content"] for page in pages) == text
         assert "longer than one page" in session.refusal("memory_update", id=long.id, content=pages[0]["content"])
         assert "no note" in session.refusal("memory_get", id=hidden.id)
         assert "no note" in session.refusal("memory_delete", id=hidden.id)

@@ -85,7 +85,8 @@ def test_messages_are_searched_with_notes_and_do_not_drown_them(live, place):
     chatter = [line(n, f"Where are sessions cached? Sessions are cached in Redis, I think ({n}).") for n in range(150)]
     live.import_(write(place.folder / "chat.jsonl", "\n".join(chatter)))
     found = live.search("Where are sessions cached?", limit=5)
-    assert found[0].id == note.id and [hit.kind for hit in found[1:]] == ["message"] * 4
+    assert found[0].id == note.id
+    assert [hit.kind for hit in found[1:]] == ["message"] * 4
     hit = found[1]
     assert (hit.id, hit.speaker, hit.at, hit.date) == (
         f"chat#{hit.message_id}",

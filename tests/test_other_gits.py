@@ -37,9 +37,11 @@ def test_with_reftables_as_the_default_everything_is_committed(reftable, place, 
         memory = Memory("clone")
     note = memory.add("The quokka sleeps under the stairs.")
     assert note.id in git(folder_of(memory), "log", "-1", "--format=%s")
-    assert memory.sync().pushed and memory.status().uncommitted == 0
+    assert memory.sync().pushed
+    assert memory.status().uncommitted == 0
     memory.forget(note.id, yes=True)
-    assert memory.sync(yes=True).pushed and holders_of("quokka", place.folder) == []
+    assert memory.sync(yes=True).pushed
+    assert holders_of("quokka", place.folder) == []
     assert Memory("again").restore_backup(memory.backup().path).nodes == 1
 
 

@@ -75,7 +75,8 @@ def test_a_concurrent_change_is_shown_and_not_overwritten(page, visit, live):
     live.update(note.id, content="Port 443.")
     press(page, "Save")
     expect(page.locator(".theirs")).to_contain_text("Port 443.")
-    assert live.get(note.id).content == "Port 443." and page.get_by_label("Text").input_value() == "Port 8080."
+    assert live.get(note.id).content == "Port 443."
+    assert page.get_by_label("Text").input_value() == "Port 8080."
     press(page, "Save mine over it")
     page.get_by_text("History").click()
     expect(page.locator("del").first).to_have_text("-Port 443.")
@@ -183,9 +184,9 @@ def test_of_a_large_graph_a_neighbourhood_is_given(memory, monkeypatch):
     monkeypatch.setattr("cm_core.ops.graph.web_views._MOST_DOTS", 4)
     for n in range(9):
         write(folder_of(memory) / f"n{n}.md", f"---\nid: n{n}\n---\n[[n{n + 1}]]" + " [[n7]] [[n8]]" * (n == 5))
-    picture = memory._picture()
+    picture = memory._graph_picture()
     assert (picture.total, picture.centre, len(picture.nodes)) == (9, "n5", 4)
-    assert {each.id for each in memory._picture(around="n1", depth=1).nodes} == {"n0", "n1", "n2"}
+    assert {each.id for each in memory._graph_picture(around="n1", depth=1).nodes} == {"n0", "n1", "n2"}
 
 
 def test_thoughts_written_offline_survive_a_reload_and_arrive_exactly_once(page):
@@ -211,7 +212,8 @@ def test_thoughts_written_offline_survive_a_reload_and_arrive_exactly_once(page)
     page.route("**/api/capture/submit*", lose, times=1)
     with served("--port", str(own.port)):
         expect(page.locator(".saved")).to_have_count(2)
-    assert lost and sorted(hit.snippet for hit in memory.recent()) == ["Buy oat milk.", "Call Mira."]
+    assert lost
+    assert sorted(hit.snippet for hit in memory.recent()) == ["Buy oat milk.", "Call Mira."]
     expect(page.locator(".waiting")).to_have_count(0)
 
 

@@ -46,7 +46,8 @@ def test_typing_private_into_a_source_hides_what_rests_on_it_at_once(memory, age
     insight = memory.insight("The ocelot is ill.", [source.id])
     assert "ocelot" in all_that_is_shared(memory, agent, place.folder)
     type_private(source)
-    assert is_hidden(agent, insight.id) and memory.get(insight.id).private
+    assert is_hidden(agent, insight.id)
+    assert memory.get(insight.id).private
     assert "ocelot" not in all_that_is_shared(memory, agent, place.folder)
 
 
@@ -56,7 +57,8 @@ def test_search_and_context_hide_it_before_the_index_has_heard(live):
     insight = live.insight("The ocelot is ill.", [source.id])
     spans = live.add(SPAN)
     live.index()
-    assert insight.id in ids(agent.search("ocelot")) and spans.id in ids(live.search("ocelot test positive"))
+    assert insight.id in ids(agent.search("ocelot"))
+    assert spans.id in ids(live.search("ocelot test positive"))
     type_private(source)
     assert "ocelot" not in repr([agent.search("ocelot ill").hits, agent.context("ill lunch").text])
     assert ids(agent.search("lunch"))[0] == spans.id
@@ -91,7 +93,8 @@ def test_an_earlier_version_comes_back_private(memory, agent):
     public = memory.history(note.id).changes[0].commit
     memory.update(note.id, private=True, content="Changed")
     assert "stays private" in memory.restore(note.id, to=public).warnings[0]
-    assert is_hidden(agent, note.id) and memory.get(note.id).content == "The ocelot is ill."
+    assert is_hidden(agent, note.id)
+    assert memory.get(note.id).content == "The ocelot is ill."
     memory.update(note.id, private=False)
     assert agent.get(note.id)
 
@@ -143,7 +146,8 @@ def test_an_insight_from_one_machine_follows_its_source_from_the_other(machines)
     a.memory.update(source.id, private=True)
     a.memory.forget(source.id, yes=True)
     level(a, b, yes=True)
-    assert is_hidden(a.agent, insight.id) and is_hidden(b.agent, insight.id)
+    assert is_hidden(a.agent, insight.id)
+    assert is_hidden(b.agent, insight.id)
 
 
 @pytest.mark.parametrize("first", [0, 1])
@@ -155,7 +159,9 @@ def test_a_note_that_was_made_private_and_deleted_here_and_edited_there_stays_pr
     a.memory.delete(note.id)
     b.memory.update(note.id, append="More")
     level(machines[first], machines[1 - first])
-    assert a.memory.get(note.id) and is_hidden(a.agent, note.id) and is_hidden(b.agent, note.id)
+    assert a.memory.get(note.id)
+    assert is_hidden(a.agent, note.id)
+    assert is_hidden(b.agent, note.id)
 
 
 def test_a_successor_and_a_merge_are_private(memory, agent):
@@ -199,7 +205,8 @@ def test_an_agent_may_append_to_a_note_with_a_span_and_not_replace_its_text(memo
     agent.update(note.id, append="Dinner too.")
     with pytest.raises(Conflict, match="cannot replace"):
         agent.update(note.id, content="Lunch was fine. Dinner too.")
-    assert "ocelot" in memory.get(note.id).content and "Dinner" in agent.get(note.id).content
+    assert "ocelot" in memory.get(note.id).content
+    assert "Dinner" in agent.get(note.id).content
 
 
 def test_a_span_that_is_typed_later_takes_the_title_and_the_name_along(memory, agent, place):
@@ -221,7 +228,8 @@ def test_an_insight_that_repeats_what_its_source_has_since_tagged_is_hidden(memo
         memory.insight(text, [source.id]) for text in ("The ocelot tested positive.", "Lunch is fine.")
     )
     memory.update(source.id, content=SPAN)
-    assert is_hidden(agent, telling.id) and not is_hidden(agent, harmless.id)
+    assert is_hidden(agent, telling.id)
+    assert not is_hidden(agent, harmless.id)
 
 
 def test_a_tag_or_a_propertys_name_cannot_be_a_span(memory):
@@ -233,7 +241,8 @@ def test_a_tag_or_a_propertys_name_cannot_be_a_span(memory):
 def test_an_agent_does_not_renew_a_private_document(memory, agent, place):
     (note,) = memory.ingest(write(place.folder / "letter.txt", "The first letter"), private=True).nodes
     again = agent.ingest(write(place.folder / "letter.txt", "The second letter"))
-    assert again.nodes == [] and memory.get(note.id).content == "The first letter"
+    assert again.nodes == []
+    assert memory.get(note.id).content == "The first letter"
 
 
 def test_a_sync_and_a_backup_name_no_private_file_to_an_agent(machines):
@@ -244,7 +253,8 @@ def test_a_sync_and_a_backup_name_no_private_file_to_an_agent(machines):
     a.sync()
     b.append("Ocelot.md", "More\n")
     b.write("Ocelot key.md", f"---\nprivate: true\n---\n{KEY}\n")
-    assert "Ocelot" in repr(b.memory.backup()) and "Ocelot" not in repr([b.agent.sync(), b.agent.backup()])
+    assert "Ocelot" in repr(b.memory.backup())
+    assert "Ocelot" not in repr([b.agent.sync(), b.agent.backup()])
 
 
 def test_a_source_that_goes_on_under_another_id_still_hides_its_insight(machines):
@@ -257,7 +267,8 @@ def test_a_source_that_goes_on_under_another_id_still_hides_its_insight(machines
     a.move("Result.md", "Here.md")
     a.memory.update(a.id_of("Here.md"), private=True)
     level(a, b)
-    assert is_hidden(a.agent, insight.id) and is_hidden(b.agent, insight.id)
+    assert is_hidden(a.agent, insight.id)
+    assert is_hidden(b.agent, insight.id)
 
 
 @pytest.mark.parametrize("first", [0, 1])
@@ -269,4 +280,5 @@ def test_a_file_that_becomes_two_notes_is_private_in_both(machines, first):
     b.move("Untitled.md", "Named.md")
     b.append("Named.md", "More\n")
     level(machines[first], machines[1 - first])
-    assert len(a.memory.recent()) == 2 and a.agent.recent().hits == b.agent.recent().hits == []
+    assert len(a.memory.recent()) == 2
+    assert a.agent.recent().hits == b.agent.recent().hits == []

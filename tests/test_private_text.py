@@ -45,7 +45,8 @@ def test_no_other_line_of_a_header_makes_a_private_line_count_for_nothing(others
 def test_a_sentence_is_found_however_it_is_wrapped_or_cased(sentence, before, after, gap):
     traces = Traces.of([f"{sentence}."])
     match = traces.match(f"{before} {sentence.upper().replace(' ', gap)}. {after}")
-    assert match.has_most_of_it and sentence.split()[0] in match.passage.lower()
+    assert match.has_most_of_it
+    assert sentence.split()[0] in match.passage.lower()
     assert traces.match(before + after) is None
 
 

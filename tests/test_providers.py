@@ -63,8 +63,11 @@ def test_every_sort_of_failure_degrades_says_so_and_records_no_score(memory, pla
     for why, script in failures.items():
         provider.script = script
         result = memory.reflect("Task", "Answer")
-        assert why in result.warnings[0] and (result.reward, provider.script) == (None, []) and result.rubric
-    assert not memory.recent().hits and sum(each.failed for each in memory.costs().spending) == 7
+        assert why in result.warnings[0]
+        assert (result.reward, provider.script) == (None, [])
+        assert result.rubric
+    assert not memory.recent().hits
+    assert sum(each.failed for each in memory.costs().spending) == 7
 
 
 @KINDS
@@ -77,20 +80,21 @@ def test_it_waits_as_long_as_it_is_told_and_reads_a_wordy_reply(memory, place, p
     ]
     result = memory.reflect("Which port?", "80")
     assert provider.requests[1]["at"] - provider.requests[0]["at"] >= 1
-    assert result.reward == -0.5 and memory.lessons().lessons[0].reflection == "Check the port."
+    assert result.reward == -0.5
+    assert memory.lessons().lessons[0].reflection == "Check the port."
 
 
 def test_a_key_alone_switches_nothing_on_and_goes_only_where_it_is_meant_to(memory, place, provider, monkeypatch):
     for name in ("OPENAI", "ANTHROPIC"):
         monkeypatch.setenv(f"{name}_API_KEY", "the-real-key")
         monkeypatch.setenv(f"{name}_BASE_URL", f"http://127.0.0.1:{provider.server_port}")
-    assert "from -1 to 1" in cm("reflect", "Task", "Answer")["rubric"] and not provider.requests
+    assert "from -1 to 1" in cm("reflect", "Task", "Answer")["rubric"]
+    assert not provider.requests
     provider.usual = RATED
     for more, sent in (("", "Bearer none"), ('api_key_env = "OPENAI_API_KEY"', "Bearer the-real-key")):
         place.configure(provider.table("evaluator", more=more))
-        assert (
-            memory.reflect("Task", "Answer").reward == 0.9 and provider.requests[-1]["headers"]["authorization"] == sent
-        )
+        assert memory.reflect("Task", "Answer").reward == 0.9
+        assert provider.requests[-1]["headers"]["authorization"] == sent
     place.configure(provider.table("evaluator", more='api_key_env = "UNSET"'))
     assert "UNSET" in memory.reflect("Task", "Answer").warnings[0]
     place.configure('[evaluator]\nprovider = "openai"\napi_key = "x"')
@@ -104,16 +108,19 @@ def test_costs_add_up_warn_past_the_budget_and_can_stop(memory, place, provider)
     assert [memory.reflect("Task", "Answer").warnings != [] for _ in range(3)] == [False, False, True]
     (spending,) = memory.costs().spending
     assert (spending.purpose, spending.calls, spending.input_tokens, spending.cost) == ("reflect", 3, 3000, 15)
-    assert "15.00 of 10 EUR" in run("costs").stdout and "budget" in memory.status().warnings[0]
+    assert "15.00 of 10 EUR" in run("costs").stdout
+    assert "budget" in memory.status().warnings[0]
     place.configure(table + "[costs]\nstop = true")
-    assert "budget" in memory.reflect("Task", "Answer").warnings[0] and len(provider.requests) == 3
+    assert "budget" in memory.reflect("Task", "Answer").warnings[0]
+    assert len(provider.requests) == 3
 
 
 @pytest.mark.parametrize("broken", [".pseudonym-key", ".costs"])
 def test_a_gateway_that_cannot_do_its_job_makes_no_call(memory, place, provider, broken):
     place.configure(provider.table("evaluator"))
     write(place.home / broken, "damaged")
-    assert "was not asked" in memory.reflect("Task", "Answer").warnings[0] and not provider.requests
+    assert "was not asked" in memory.reflect("Task", "Answer").warnings[0]
+    assert not provider.requests
 
 
 def test_embeddings_go_in_batches_within_the_limits(place, provider):
@@ -121,9 +128,8 @@ def test_embeddings_go_in_batches_within_the_limits(place, provider):
     texts = ["a"] * 2100 + ["ä" * 9000] * 40
     assert len(provider_access.gateway(Home.find(), "w", "embedder").embed(texts)) == len(texts)
     sizes = [[len(text.encode()) for text in request["body"]["input"]] for request in provider.requests]
-    assert (
-        all(len(batch) <= 2048 and max(batch) <= 8192 and sum(batch) <= 300_000 for batch in sizes) and len(sizes) == 3
-    )
+    assert all(len(batch) <= 2048 and max(batch) <= 8192 and sum(batch) <= 300_000 for batch in sizes)
+    assert len(sizes) == 3
     assert cost_ledger.spent(Home.find()) == pytest.approx(3 * 1000 * 0.02 / 1e6)
 
 
@@ -146,7 +152,8 @@ def test_what_is_hidden(text, hidden):
 @given(st.lists(st.sampled_from(["Ada", "Lovelace", "ada@example.com", "+49 30 1234567", "and", "Adam", "'s", "\n"])))
 def test_a_reply_gets_back_what_was_hidden_and_pseudonyms_are_stable(words):
     text, people = ", ".join(words), Pseudonyms(b"key", ["Ada Lovelace"])
-    assert people.restore(hidden := people.hide(text)) == text and not re.search(r"\bAda\b|Love|@|1234", hidden)
+    assert people.restore(hidden := people.hide(text)) == text
+    assert not re.search(r"\bAda\b|Love|@|1234", hidden)
     assert hidden == Pseudonyms(b"key", ["Other", "Lovelace, Ada"]).hide(text)
 
 
@@ -179,7 +186,8 @@ def test_no_provider_ever_receives_a_name_a_secret_or_a_private_note(remote):
 
     server.usual = reply
     answer = memory.ask("When does Ada deploy?")
-    assert answer.answer == f"Ada does [{answer.citations[0]}]." and hidden.id in ids(answer.hits)
+    assert answer.answer == f"Ada does [{answer.citations[0]}]."
+    assert hidden.id in ids(answer.hits)
     assert hidden.id in ids(memory.search("Ada's deploy", deep=True))
     memory.reflect("Ask Lovelace", f"Use {KEY}", context="Linus said so")
     memory.distill(said.conversation)
@@ -207,7 +215,8 @@ def test_an_answer_cites_only_what_was_retrieved(remote):
     }
     answer = memory.ask("Which port does staging use?")
     assert (answer.answer, answer.citations, answer.confidence) == (f"8443 [{note.id}].", [note.id], 0.8)
-    assert "not retrieved" in answer.warnings[0] and "Look it up first." in server.requests[-1]["text"]
+    assert "not retrieved" in answer.warnings[0]
+    assert "Look it up first." in server.requests[-1]["text"]
     server.usual = {"answer": None}
     assert "The memory has no answer" in run("ask", "Which port is next?").stdout
     server.usual = {"answer": "Made up [7].", "citations": [7]}
@@ -220,13 +229,15 @@ def test_remote_vectors_serve_a_search_and_local_ones_hooks_and_outages(remote, 
     secret = memory.add("Meine Gehaltserhöhung kommt bald.", private=True)
     Conversation(place.folder, place.folder).hook("UserPromptSubmit", prompt="Which marsupial smiles?")
     assert not server.requests
-    assert ids(memory.search("quokka"))[0] == teapot.id and ids(memory.search("pay rise"))[0] == secret.id
+    assert ids(memory.search("quokka"))[0] == teapot.id
+    assert ids(memory.search("pay rise"))[0] == secret.id
     memory.eval_add("quokka", relevant=[teapot.id], split="golden")
     server.usual = 400
     with pytest.raises(Unavailable, match="not kept"):
         memory.eval_drift()
     found = memory.search("an animal with a pouch")
-    assert "local model" in found.warnings[0] and "marsupial" in found[0].title
+    assert "local model" in found.warnings[0]
+    assert "marsupial" in found[0].title
     server.usual = {}
     assert memory.index().warnings == [] == memory.search("quokka").warnings
 
@@ -238,9 +249,8 @@ def test_a_deep_search_takes_the_models_order_or_else_the_local_one(remote):
     server.usual = {"order": []}
     local = memory.search("cache", deep=True)
     server.usual = {"order": [3, 1]}
-    assert (
-        ids(memory.search("cache", deep=True, limit=2)) == [local[2].id, local[0].id] and "locally" in local.warnings[0]
-    )
+    assert ids(memory.search("cache", deep=True, limit=2)) == [local[2].id, local[0].id]
+    assert "locally" in local.warnings[0]
 
 
 def test_distilling_keeps_insights_with_real_sources_and_goes_on_where_it_ended(remote):
@@ -250,10 +260,10 @@ def test_distilling_keeps_insights_with_real_sources_and_goes_on_where_it_ended(
         "insights": [{"text": "We ship on Tuesdays.", "sources": [2]}, {"text": "Made up.", "sources": [5]}]
     }
     result = memory.distill("c")
-    assert [memory.get(each.id).source_ids for each in result.insights] == [
-        [said.id]
-    ] and "left out" in result.warnings[-1]
-    assert memory.distill("c").insights == [] and len(server.requests) == 1
+    assert [memory.get(each.id).source_ids for each in result.insights] == [[said.id]]
+    assert "left out" in result.warnings[-1]
+    assert memory.distill("c").insights == []
+    assert len(server.requests) == 1
     memory.log("More.", conversation="c")
     server.usual = 401
     with pytest.raises(Unavailable, match="Run it again"):
@@ -293,14 +303,13 @@ def test_judges_that_agree_are_halved_and_a_failed_call_is_no_score(remote):
     server.usual, server.script = honest, [honest, 401]
     with connected("--toolset", "cognitive") as session:
         failed = session.call("store_dual_judge_scores", query_id=0, query="Q", docs=[{"id": 1, "content": "good"}])
-    assert (
-        failed["scores"] == {"1": {"claude-haiku-4-5": 0.9}}
-        and failed["pairs"] == 0
-        and "no score" in failed["warnings"][0]
-    )
+    assert failed["scores"] == {"1": {"claude-haiku-4-5": 0.9}}
+    assert failed["pairs"] == 0
+    assert "no score" in failed["warnings"][0]
     assert [memory._judge_texts(f"a{n}", "Q", texts).mode for n in range(2)] == ["dual", "single"]
     results = [memory._judge_texts(f"b{n}", "Q", texts) for n in range(8)]
-    assert 8 <= results[-1].pairs - 100 <= 35 and results[-1].kappa == 1
+    assert 8 <= results[-1].pairs - 100 <= 35
+    assert results[-1].kappa == 1
     for n in range(40):
         server.script = [honest, lambda text: honest(text, 0.1)]
         if memory._judge_texts(f"c{n}", "Q", texts).mode == "dual":

@@ -22,4 +22,5 @@ def test_recall_on_the_messages_of_one_conversation(live):
 @pytest.mark.thorough
 def test_recall_on_technical_notes(live):
     at_1, at_5, _ = measured(datasets.technical(), live.workspace)
-    assert at_1 >= 0.80 and at_5 >= 0.89
+    assert at_1 >= 0.80
+    assert at_5 >= 0.89

@@ -27,13 +27,12 @@ def server(running):
 def test_capture_and_search_answer_as_the_commands_do(server, live):
     path = f"?workspace={live.workspace}"
     saved = server.call(f"capture/submit{path}", {"text": f"Wir nutzen Valkey als Cache. {KEY}"})
-    assert (
-        saved.keys() >= cm("add", "Something else.").keys()
-        and saved["redacted"]
-        and not holders_of(KEY, Path(saved["path"]).parent)
-    )
+    assert saved.keys() >= cm("add", "Something else.").keys()
+    assert saved["redacted"]
+    assert not holders_of(KEY, Path(saved["path"]).parent)
     found = server.call(f"retrieval/search{path}", {"query": "Which cache?", "limit": 1})
-    assert found == cm("search", "Which cache?", "--limit", "1") and found["hits"][0]["id"] == saved["id"]
+    assert found == cm("search", "Which cache?", "--limit", "1")
+    assert found["hits"][0]["id"] == saved["id"]
     assert live.history(saved["id"]).changes[0].author == "web"
 
 
@@ -43,13 +42,15 @@ def test_a_key_saves_a_thought_once_however_often_it_is_sent(server, live):
 
     with ThreadPoolExecutor(6) as threads:
         replies = list(threads.map(send, ["Once."] * 6))
-    assert sum(each["created"] for each in replies) == 1 and len({each["id"] for each in replies}) == 1
+    assert sum(each["created"] for each in replies) == 1
+    assert len({each["id"] for each in replies}) == 1
     live.update(replies[0]["id"], content="Edited since.")
-    assert (
-        not send()["created"] and live.status().nodes == 1 and "another text" in send("Other.", 409)["error"]["message"]
-    )
+    assert not send()["created"]
+    assert live.status().nodes == 1
+    assert "another text" in send("Other.", 409)["error"]["message"]
     live.delete(replies[0]["id"])
-    assert not send()["created"] and live.status().nodes == 0
+    assert not send()["created"]
+    assert live.status().nodes == 0
 
 
 def test_a_thought_with_private_text_is_kept_whole_as_a_private_note(server, live):
@@ -79,7 +80,8 @@ def test_every_route_refuses_no_token_a_foreign_origin_and_a_foreign_host(server
         foreign += [{"Origin": each} for each in ("http://evil.test", "null", "http://127.0.0.1:1")]
         assert {server.request(method, path, **each)[0] for each in foreign} == {403}, path
     status, headers, _ = server.request("GET", "/", Host="memory.test", Origin="https://memory.test")
-    assert status == 200 and "default-src 'none'" in headers["content-security-policy"]
+    assert status == 200
+    assert "default-src 'none'" in headers["content-security-policy"]
 
 
 def test_the_link_is_exchanged_for_a_cookie_and_other_addresses_need_a_token(place):
@@ -88,8 +90,10 @@ def test_the_link_is_exchanged_for_a_cookie_and_other_addresses_need_a_token(pla
     with served(token=None) as own:
         status, headers, _ = own.request("GET", f"/?token={own.token}", Authorization=None)
         cookie = headers["set-cookie"]
-        assert (status, headers["location"]) == (303, "/") and "HttpOnly" in cookie
-        assert "SameSite=strict" in cookie and own.token not in cookie
+        assert (status, headers["location"]) == (303, "/")
+        assert "HttpOnly" in cookie
+        assert "SameSite=strict" in cookie
+        assert own.token not in cookie
         own.call("setting", Authorization=None, Cookie=cookie.partition(";")[0])
         own.call("setting", status=401, Authorization=None, Cookie=cookie.partition(";")[0], Sec_Fetch_Site="same-site")
         assert own.request("GET", "/?token=wrong", Authorization=None)[0] == 401
@@ -137,7 +141,8 @@ def test_rendered_markdown_has_only_harmless_markup(pieces):
 
     def check(tag, attributes):
         given = dict(attributes)
-        assert tag not in ("script", "img", "b") and given.keys() <= {"href", "class", "target", "rel", "start"}
+        assert tag not in ("script", "img", "b")
+        assert given.keys() <= {"href", "class", "target", "rel", "start"}
         assert given.get("href", "/note/").startswith(("/note/", "http://"))
 
     (parser := HTMLParser()).handle_starttag = check

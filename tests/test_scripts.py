@@ -12,7 +12,7 @@ from mcp_client import connected
 from support import ROOT, write
 
 from bench import installs
-from cm_core.adapters.cli import app as cli
+from cm_core.adapters.cli import command_table
 
 # A package mirror may be set up there. Only read, and only by pip and uv.
 PIP_SETTINGS = Path.home() / ".config/pip/pip.conf"
@@ -37,7 +37,8 @@ def test_the_readmes_line_saves_and_finds_a_note(monkeypatch):
     line = re.search(r"^scripts/cm add .*", (ROOT / "README.md").read_text(), re.MULTILINE).group()
     done = subprocess.run(line, shell=True, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count(re.search(r"Saved (\S+)", done.stdout)[1] + " ") == 2 and "by vector" in done.stdout
+    assert done.stdout.count(re.search(r"Saved (\S+)", done.stdout)[1] + " ") == 2
+    assert "by vector" in done.stdout
 
 
 @pytest.mark.skipif(not shutil.which("uv"), reason="uv is not installed")
@@ -67,7 +68,7 @@ def test_the_scripts_take_the_earlier_skills_flags(live, place):
 
 
 def test_every_verb_has_its_script():
-    verbs = {name for names in cli.SECTIONS.values() for name in names} - {"mcp", "completion", "hook"}
+    verbs = {name for names in command_table.SECTIONS.values() for name in names} - {"mcp", "completion", "hook"}
     assert {file.stem.removeprefix("cm_") for file in ROOT.glob("scripts/cm_*.py")} == verbs
 
 
@@ -84,7 +85,8 @@ def test_launchers_that_start_together_build_one_environment(place, monkeypatch)
         for _ in range(3)
     ]
     said, notes = zip(*(start.communicate() for start in starts), strict=True)
-    assert len(set(said)) == 1 and said[0].startswith(str(place.folder / "cache ä"))
+    assert len(set(said)) == 1
+    assert said[0].startswith(str(place.folder / "cache ä"))
     assert "".join(notes).count("Setting up") == 1
 
 
@@ -114,13 +116,11 @@ def test_hooks_and_mcp_answer_before_the_environment_is_built(live, place, monke
                 done = subprocess.run(
                     [launcher, "hook"], input=json.dumps({"hook_event_name": event}), capture_output=True, text=True
                 )
-                assert done.returncode == 0 and (
-                    expected in json.loads(done.stdout)["systemMessage"] if expected else not done.stdout
-                )
+                assert done.returncode == 0
+                assert expected in json.loads(done.stdout)["systemMessage"] if expected else not done.stdout
             with connected(command=[launcher]) as session:
-                assert (
-                    session.client.instructions.startswith("Search memory first") and "memory_store" in session.tools()
-                )
+                assert session.client.instructions.startswith("Search memory first")
+                assert "memory_store" in session.tools()
                 write(folder / "bin/python", f'#!/bin/sh\nexec {sys.executable} "$@"\n').chmod(0o755)
                 write(folder / ".complete", "")
                 fcntl.flock(lock, fcntl.LOCK_UN)

@@ -86,14 +86,16 @@ def test_the_snippet_shows_a_match_at_the_end_of_a_long_note(notes):
     filler = "\n\n".join(f"Paragraph {number} is about the weather and little else." for number in range(300))
     hits = notes(long=f"{filler}\n\nThe spare key is under the flamingo.").search("flamingo")
     assert ids(hits).count("long") == 1
-    assert "under the flamingo" in hits[0].snippet and len(hits[0].snippet) < 500
+    assert "under the flamingo" in hits[0].snippet
+    assert len(hits[0].snippet) < 500
 
 
 def test_title_and_tags_weigh_more_relevance_a_little_and_age_nothing(live):
     body = live.add("Lunch is at noon, and someone mentioned Kafka there.", title="Office")
     title = live.add("Lunch is at noon, and someone mentioned queues there.", title="Kafka")
     tag = live.add("Lunch is at noon, and someone mentioned it there.", title="Office", tags="kafka")
-    assert ids(live.search("kafka"))[-1] == body.id and {title.id, tag.id} < set(ids(live.search("kafka")))
+    assert ids(live.search("kafka"))[-1] == body.id
+    assert {title.id, tag.id} < set(ids(live.search("kafka")))
     before = live.search("kafka")[-1].score
     live.update(body.id, source_date="1999")
     assert live.search("kafka")[-1].score == before
@@ -128,7 +130,8 @@ def test_global_is_searched_too_and_other_projects_are_not(memory):
 
 def test_a_search_creates_nothing(memory, place):
     assert memory.search("anything").warnings == ["The workspace project has no notes yet."]
-    assert not place.home.exists() and not place.state.exists()
+    assert not place.home.exists()
+    assert not place.state.exists()
 
 
 @pytest.mark.parametrize(

@@ -81,8 +81,11 @@ def test_a_missing_extension_or_a_wrong_password_is_named(postgres, place, monke
     ):
         monkeypatch.setenv("CM_DATABASE_URL", url)
         found = Memory().search("cache")
-        assert ids(found) == [note.id] and why in found.warnings[0] and "horse" not in found.warnings[0]
-    assert not Memory().doctor().ok and not holders_of("horse", place.state)
+        assert ids(found) == [note.id]
+        assert why in found.warnings[0]
+        assert "horse" not in found.warnings[0]
+    assert not Memory().doctor().ok
+    assert not holders_of("horse", place.state)
 
 
 def test_two_homes_do_not_harm_each_other_and_survive_a_restart(live, postgres, place, monkeypatch):
@@ -94,7 +97,8 @@ def test_two_homes_do_not_harm_each_other_and_survive_a_restart(live, postgres, 
     assert not postgres.administer("memory", "SELECT FROM context_memory.chunks WHERE text ~ 'quokka'")
     postgres.control("stop")
     meanwhile = live.add("The cache that was saved meanwhile")
-    assert len(found := live.search("cache")) == 2 and found.warnings
+    assert len(found := live.search("cache")) == 2
+    assert found.warnings
     postgres.control("start")
     for memory, expected in ((live, {own.id, meanwhile.id}), (other, {theirs.id})):
         eventually(lambda: not memory.search("cache").warnings)  # noqa: B023

@@ -40,7 +40,8 @@ def level(here, there):
     first, other = (
         {p: d for p, d in contents(folder_of(m)).items() if p.parts[0] not in (".git", ".cm")} for m in (here, there)
     )
-    assert first == other and not any(b"<<<<<<<" in data for data in first.values())
+    assert first == other
+    assert not any(b"<<<<<<<" in data for data in first.values())
     assert git(folder_of(here), "rev-parse", "HEAD") == git(folder_of(there), "rev-parse", "HEAD")
     assert git(folder_of(here), "status", "--porcelain") == git(folder_of(there), "status", "--porcelain") == ""
     return [note_id for result in results for note_id in result.conflicts]
@@ -80,7 +81,8 @@ def test_two_appended_paragraphs_both_stay_and_an_edit_follows_a_rename(pair):
     there.update(shared, append="There")
     assert level(here, there) == []
     note = there.get(shared)
-    assert note.content.endswith("three\n\nThere\n\nHere") and note.path.endswith("/Renamed.md")
+    assert note.content.endswith("three\n\nThere\n\nHere")
+    assert note.path.endswith("/Renamed.md")
     assert there.status().nodes == 1
 
 
@@ -134,8 +136,11 @@ def test_a_forgotten_note_does_not_come_back_and_leaves_the_other_home(pair, pla
     here.forget(secret, yes=True)
     before = git(remote, "rev-parse", "main")
     held = here.sync()
-    assert not held.pushed and "--yes" in held.warnings[0] and git(remote, "rev-parse", "main") == before
-    assert holders_of("quokka", place.home) == [] and here.get(pushed.id)
+    assert not held.pushed
+    assert "--yes" in held.warnings[0]
+    assert git(remote, "rev-parse", "main") == before
+    assert holders_of("quokka", place.home) == []
+    assert here.get(pushed.id)
     assert here.sync(yes=True).pushed
     assert level(here, there) == []
     assert [holder for word in ("quokka", "Zanzibar") for holder in holders_of(word, place.folder, second.folder)] == []
@@ -169,7 +174,9 @@ def test_relations_and_tags_merge_as_sets(base, ours, theirs):
     } == expected
     texts = [f"---\nid: x # stays\ntags: [{', '.join(sorted(side))}]\n---\nBody\n" for side in (base, ours, theirs)]
     merged, is_whole = merge_notes.notes(*texts, None)
-    assert is_whole and set(header.read(merged).values["tags"]) == expected and "# stays" in merged
+    assert is_whole
+    assert set(header.read(merged).values["tags"]) == expected
+    assert "# stays" in merged
 
 
 values = st.dictionaries(st.sampled_from(["title", "rating", "place"]), st.sampled_from(["1.10", "'x'", "\n  deep: 1"]))
@@ -270,6 +277,8 @@ def test_two_versions_of_a_summary_are_marked_and_not_merged(pair):
     level(here, there)
     ours, theirs = here.reground(first, "Line two").id, there.reground(first, "Line three").id
     level(here, there)
-    assert theirs in here.get(ours).needs_regrounding and here.get(ours).content == "Line two"
+    assert theirs in here.get(ours).needs_regrounding
+    assert here.get(ours).content == "Line two"
     last = here.reground(ours, "Line two and line three")
-    assert ids(here.recent(type="insight")) == [last.id] and here.status().problems == []
+    assert ids(here.recent(type="insight")) == [last.id]
+    assert here.status().problems == []

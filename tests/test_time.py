@@ -43,7 +43,8 @@ def test_a_chain_answers_for_today_and_for_each_earlier_day(live, chain):
 def test_a_query_for_the_old_fact_returns_the_successor_and_says_so(live, chain):
     found = live.search("Memcached")
     assert (found[0].id, found[0].instead_of, found[0].snippet) == (chain[2], chain[0], "We moved to Valkey.")
-    assert chain[0] in found.warnings[0] and "superseded" in found.warnings[0]
+    assert chain[0] in found.warnings[0]
+    assert "superseded" in found.warnings[0]
     assert (live.search("Memcached", all=True)[0].id, live.search("Memcached", all=True)[0].status) == (
         chain[0],
         "superseded",
@@ -93,7 +94,8 @@ def test_forks_and_cycles_are_refused_and_a_retry_is_harmless(memory):
     with pytest.raises(BadInput, match="each other"):
         memory.relate(old.id, "supersedes", new.id)
     back = memory.add("Old", supersedes=new.id)
-    assert back.created and ids(memory.recent()) == [back.id]
+    assert back.created
+    assert ids(memory.recent()) == [back.id]
 
 
 def test_relate_supersedes_too_and_unrelate_takes_it_back(memory):

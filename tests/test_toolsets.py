@@ -29,9 +29,8 @@ def test_the_cognitive_tools_and_resources(live, mode):
         found = call(
             "hybrid_search", query_text="ship", weights={"semantic": 0.7, "keyword": 0.3}, query_embedding=[0.1]
         )
-        assert [hit["id"] for hit in found["hits"]] == [insight["id"], raw["id"]] and "does not fit" in found[
-            "warnings"
-        ][0]
+        assert [hit["id"] for hit in found["hits"]] == [insight["id"], raw["id"]]
+        assert "does not fit" in found["warnings"][0]
         assert [
             hit["id"] for hit in call("hybrid_search", query_text="ship", source_type_filter=["l0_raw"])["hits"]
         ] == [raw["id"]]
@@ -139,11 +138,13 @@ def test_setup_keeps_other_settings_and_can_be_undone():
     theirs = {"model": "opus", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
     settings = write(Path.home() / ".claude/settings.json", json.dumps(theirs))
     state = write(Path.home() / ".claude.json", json.dumps({"numStartups": 4}))
-    assert len(cm("setup", "claude-code", "--dry-run")["changes"]) == 3 and json.loads(settings.read_text()) == theirs
+    assert len(cm("setup", "claude-code", "--dry-run")["changes"]) == 3
+    assert json.loads(settings.read_text()) == theirs
     cm("setup", "claude-code")
     assert cm("setup", "claude-code")["changes"] == []
     hooks = json.loads(settings.read_text())["hooks"]
-    assert len(hooks) == 5 and hooks["Stop"][0] == theirs["hooks"]["Stop"][0]
+    assert len(hooks) == 5
+    assert hooks["Stop"][0] == theirs["hooks"]["Stop"][0]
     assert json.loads(state.read_text())["mcpServers"] == cm("setup")["mcp"]["mcpServers"]
     assert os.environ["CM_HOME"] in hooks["Stop"][1]["hooks"][0]["command"]
     cm("setup", "claude-code", "--undo")

@@ -44,7 +44,8 @@ def test_its_tombstones_erase_the_note_that_they_meant_and_no_other(machines, ol
     later = a.jot("Later.md", WOMBAT * 2, template)
     level(a, b)
     assert a.notes() == b.notes() == {"Earlier.md": template + WOMBAT, "Later.md": template + WOMBAT * 2}
-    assert "wombat" in a.past_of(earlier) and "wombat" in b.past_of(later)
+    assert "wombat" in a.past_of(earlier)
+    assert "wombat" in b.past_of(later)
     assert holders_of("quokka", a.root, b.root, place.folder / "remote.git") == []
 
 

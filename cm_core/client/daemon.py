@@ -15,7 +15,7 @@ from cm_core.config import process
 from cm_core.config.home import Home, make_folder, time_zone
 from cm_core.model import errors
 from cm_core.model.errors import Unavailable, reason
-from cm_core.model.results.search import Progress, Report
+from cm_core.model.progress import Progress, Report
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from cm_core.config.home import PACKAGE
 from cm_core.model.errors import Unavailable, reason
-from cm_core.model.results.search import Progress, Report
+from cm_core.model.progress import Progress, Report
 
 _tasks: set[subprocess.Popen[str]] = set()
 

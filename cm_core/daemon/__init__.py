@@ -1,1 +1,1 @@
-"""The background process of one home. It holds the index and the models, and answers the calls in `client/protocol.py`."""
+"""The background process of one home. It holds the index and the models, and answers `client/protocol.py`."""

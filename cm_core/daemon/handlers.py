@@ -16,14 +16,16 @@ from cm_core.config.settings import Settings
 from cm_core.daemon import open_index, waiting
 from cm_core.daemon.indexer import similar_notes
 from cm_core.daemon.indexer.indexer import Indexer
-from cm_core.daemon.provider_vectors import RemoteVectors, RemoteView
+from cm_core.daemon.provider_vectors import ProviderVectors, ProviderView
 from cm_core.daemon.upkeep import Upkeep
 from cm_core.index.database import Broken
 from cm_core.model.errors import Unavailable, reason
+from cm_core.model.note import Note
+from cm_core.model.progress import Report
 from cm_core.model.query import Filter, Query
 from cm_core.model.results.health import DaemonStatus, Indexed
 from cm_core.model.results.notes import Reference
-from cm_core.model.results.search import Hit, Hits, Note, Report
+from cm_core.model.results.search import Hit, Hits
 from cm_core.model.vocab import GLOBAL
 from cm_core.ops.reader import reading
 from cm_core.providers.local.reranker import Reranker
@@ -38,14 +40,14 @@ _RERANKER_SECONDS = 300
 _REMOTE_SECONDS = 10
 
 
-class Engine:
+class Handlers:
     def __init__(self, home: Home, settings: Settings) -> None:
         self.indexer = Indexer(home, settings)
         self._sessions: dict[str, float] = {}
         self._reranked_at = time.monotonic()
         self._models = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
         role = settings.remote("embedder")
-        self._remote = role and RemoteVectors(home, role)
+        self._remote = role and ProviderVectors(home, role)
         self._judges: dict[str, Reranker] = {}
         Upkeep(self.indexer)
 
@@ -224,7 +226,7 @@ class Engine:
 
     def _remote_view(
         self, notes: list[str], messages: list[str], query: Query, deadline: float, warnings: list[str], report: Report
-    ) -> RemoteView | None:
+    ) -> ProviderView | None:
         if not self._remote:
             return None
         with open_index.opened(self.indexer, notes, messages, query.filter, deadline, report) as index:

@@ -10,17 +10,17 @@ import numpy as np
 
 from cm_core.daemon import waiting
 from cm_core.daemon.indexer.indexer import Indexer
-from cm_core.index.partition import Shelf
+from cm_core.index.corpus import IndexedCorpus
+from cm_core.index.partition import Partition
 from cm_core.index.vectors import Vectors
 from cm_core.model.errors import Unavailable, reason
+from cm_core.model.progress import Report
 from cm_core.model.query import Filter, Query
-from cm_core.model.results.search import Report
 from cm_core.model.vocab import GLOBAL
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading
 from cm_core.providers.local.embedder import Embedder
 from cm_core.search import ranking
-from cm_core.search.corpus import Shelved
 from cm_core.search.hybrid import Scope
 from cm_core.search.scoring import Meaning
 from cm_core.store.workspace import Workspace
@@ -34,14 +34,14 @@ class OpenIndex:
     scopes: list[Scope]
     embedder: Embedder | None
     warnings: list[str]
-    shelves: dict[Shelf, Workspace]
+    shelves: dict[Partition, Workspace]
 
-    def with_vectors(self, vectors: Mapping[Shelf, Vectors]) -> list[Scope] | None:
+    def with_vectors(self, vectors: Mapping[Partition, Vectors]) -> list[Scope] | None:
         """The scopes with another model's vectors. None if the index has been opened anew since those were made."""
         if not vectors.keys() >= set(self.shelves):
             return None
         pairs = zip(self.shelves, self.scopes, strict=True)
-        return [(Shelved(vectors[shelf], has_messages=c.has_messages), reader) for shelf, (c, reader) in pairs]
+        return [(IndexedCorpus(vectors[shelf], has_messages=c.has_messages), reader) for shelf, (c, reader) in pairs]
 
     def meaning(self, query: Query, pool: Executor) -> Meaning | None:
         if self.embedder is None:
@@ -94,6 +94,6 @@ def opened(
         for backlog in backlogs:
             held.enter_context(backlog.shelf.lock)
         scopes: list[Scope] = [
-            (Shelved(b.vectors, has_messages=b.has_messages), readers[b.workspace.name]) for b in backlogs
+            (IndexedCorpus(b.vectors, has_messages=b.has_messages), readers[b.workspace.name]) for b in backlogs
         ]
         yield OpenIndex(scopes, embedder, warnings, {backlog.shelf: backlog.workspace for backlog in backlogs})

@@ -15,10 +15,10 @@ import numpy as np
 from cm_core.config.home import Home
 from cm_core.config.settings import Role
 from cm_core.daemon import waiting
-from cm_core.index.partition import Shelf
+from cm_core.index.partition import Partition
 from cm_core.index.vectors import Vectors
 from cm_core.model.errors import Unavailable, reason
-from cm_core.model.results.search import Progress, Report
+from cm_core.model.progress import Progress, Report
 from cm_core.ops import provider_access
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import Reader, reading
@@ -37,15 +37,15 @@ _Level = tuple[Vectors, set[str]]
 
 
 @dataclass(frozen=True)
-class RemoteView:
+class ProviderView:
     """`withheld` are the paths of the notes that have only local vectors."""
 
-    vectors: dict[Shelf, Vectors]
+    vectors: dict[Partition, Vectors]
     withheld: set[str]
     meanings: list[Meaning | None]
 
 
-class RemoteVectors:
+class ProviderVectors:
     def __init__(self, home: Home, role: Role) -> None:
         self._home, self._model = home, role.fingerprint
         self._thread, self._lock = ThreadPoolExecutor(1), threading.Lock()
@@ -54,8 +54,13 @@ class RemoteVectors:
         self._failure: tuple[float, str] = (0, "")
 
     def view(
-        self, workspace: str, shelves: Mapping[Shelf, Workspace], texts: Sequence[str], deadline: float, report: Report
-    ) -> RemoteView:
+        self,
+        workspace: str,
+        shelves: Mapping[Partition, Workspace],
+        texts: Sequence[str],
+        deadline: float,
+        report: Report,
+    ) -> ProviderView:
         """Raises Unavailable unless the shelves are level by the deadline. The work then goes on behind."""
         if time.monotonic() < self._failure[0]:
             raise Unavailable(self._failure[1])
@@ -80,13 +85,13 @@ class RemoteVectors:
             raise
         ready = [Meaning.known(each, lambda cosines: (cosines - unrelated) / (1 - unrelated)) for each in queries]
         withheld = {path for _, paths in levels.values() for path in paths}
-        return RemoteView({shelf: level[0] for shelf, level in levels.items()}, withheld, [*ready[: len(texts)]])
+        return ProviderView({shelf: level[0] for shelf, level in levels.items()}, withheld, [*ready[: len(texts)]])
 
     def retry(self) -> None:
         self._failure = (0, "")
         self._runs = {key: run for key, run in self._runs.items() if not run[1].done()}
 
-    def _level(self, gateway: Gateway, workspace: Workspace, shelf: Shelf, dimensions: int) -> Future[_Level]:
+    def _level(self, gateway: Gateway, workspace: Workspace, shelf: Partition, dimensions: int) -> Future[_Level]:
         with self._lock:
             state, run = self._runs.get(shelf.id, (None, None))
             if run is None or state != (shelf, shelf.version) or (run.done() and run.exception()):

@@ -15,9 +15,9 @@ from cm_core.client import first_release_signature, wire
 from cm_core.config import process
 from cm_core.config.home import Home, time_zone
 from cm_core.config.settings import Settings
-from cm_core.daemon.handlers import Engine
+from cm_core.daemon.handlers import Handlers
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
-from cm_core.model.results.search import Progress
+from cm_core.model.progress import Progress
 from cm_core.version import VERSION
 
 _UPGRADE = (
@@ -39,7 +39,7 @@ class Server:
         self._last_used = time.monotonic()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self._ending.set())
-        self._engine = Engine(home, settings)
+        self._engine = Handlers(home, settings)
 
     def run(self) -> NoReturn:
         threading.Thread(target=self._accept, daemon=True).start()

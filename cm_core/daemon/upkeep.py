@@ -10,7 +10,7 @@ from types import ModuleType
 
 from cm_core.config import process
 from cm_core.daemon.indexer import similar_notes
-from cm_core.daemon.indexer.embedding_queue import Backlog
+from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.model.errors import ContextMemoryError, reason
 from cm_core.ops.caller import Caller
@@ -18,6 +18,7 @@ from cm_core.ops.eval import drift
 from cm_core.ops.reader import reading
 from cm_core.ops.thoughts import enrich
 from cm_core.store.backup import archive
+from cm_core.store.backup.ownership import backups_in, default_backup_folder
 from cm_core.store.catalog import topics
 from cm_core.store.git.repository import repositories
 from cm_core.store.local import eval_runs, forgotten_sentences, usage
@@ -90,12 +91,12 @@ class Upkeep:
             if last and (workspace.path / "eval").is_dir() and not eval_runs.has_run_today(workspace):
                 self._when_due(workspace, "drift", time.time() // _DAY, 0, _task(drift, workspace))
         if self._indexer.settings.backup_folder:
-            folder = archive.default_folder(workspace.home)
-            if all(abs(time.time() - file.stat().st_mtime) >= _DAY for file in archive.of(workspace, folder)):
+            folder = default_backup_folder(workspace.home)
+            if all(abs(time.time() - file.stat().st_mtime) >= _DAY for file in backups_in(workspace, folder)):
                 archive.write_in(workspace, folder)
 
 
-def _topics(backlog: Backlog) -> None:
+def _topics(backlog: EmbeddingQueue) -> None:
     workspace = backlog.workspace
     with reading(Caller.of_task(workspace.home, workspace.name, "daemon"), workspace) as reader:
         if reader.condition.count() < 3 or reader.condition.has_current_topics():

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from concurrent import futures
 from typing import TypeVar
 
-from cm_core.daemon.indexer.embedding_queue import Backlog
+from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.mirror import Mirror
-from cm_core.model.results.search import Progress, Report
+from cm_core.model.progress import Progress, Report
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ def for_keywords(mirror: Mirror, run: futures.Future[None], deadline: float, rep
     return True
 
 
-def for_vectors(backlog: Backlog, deadline: float, report: Report, *, bulk_too: bool) -> None:
+def for_vectors(backlog: EmbeddingQueue, deadline: float, report: Report, *, bulk_too: bool) -> None:
     total = 0
     while time.monotonic() < deadline:
         with backlog.stepped:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from cm_core.model.results.search import Report
+from cm_core.model.progress import Report
 from cm_core.search import documents
 from cm_core.search.documents import WITH_SPANS, Analysis
 from cm_core.store.catalog import catalog as catalogs

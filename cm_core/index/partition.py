@@ -23,7 +23,7 @@ _KEYWORD_TABLES = ("documents", "chunks", "postings", "centroids")
 _POSTING = np.dtype("<i8")
 
 
-class Shelf:
+class Partition:
     def __init__(self, database: Database, workspace: str) -> None:
         self.database = database
         self.lock = threading.Lock()

@@ -10,7 +10,7 @@ from pgvector import HalfVector
 from psycopg import sql
 
 from cm_core.config.home import bundled
-from cm_core.index.partition import Shelf
+from cm_core.index.partition import Partition
 from cm_core.search.documents import Chunks, Floats
 
 # Up to here an exact scan is quick, and misses nothing.
@@ -20,7 +20,7 @@ EXACT_UP_TO = 30_000
 class Vectors:
     """With no model, it has the texts and no vectors."""
 
-    def __init__(self, shelf: Shelf, model: str = "", dimensions: int = 0) -> None:
+    def __init__(self, shelf: Partition, model: str = "", dimensions: int = 0) -> None:
         self.shelf, self.model, self._dimensions = shelf, model, dimensions
         self._index = f"hnsw_{shelf.id}_{model}"
         valid = "SELECT true FROM pg_index WHERE indexrelid = to_regclass(%(name)s) AND indisvalid"

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from cm_core.model.results.search import Hit, Note
+from cm_core.model.note import Note
+from cm_core.model.results.search import Hit
 from cm_core.model.vocab import RECORDS
 
 _CURRENT = ("active", "upcoming")

@@ -8,7 +8,7 @@ from pathlib import Path
 from cm_core.client.daemon import Daemon
 from cm_core.config.home import Home, absolute
 from cm_core.model.errors import ContextMemoryError
-from cm_core.model.results.search import Report
+from cm_core.model.progress import Report
 from cm_core.model.vocab import GLOBAL
 from cm_core.store.local import bindings
 from cm_core.store.workspace import Workspace

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from cm_core.config.home import Home
-from cm_core.model.results.search import Hit, Note
+from cm_core.model.note import Note
+from cm_core.model.results.search import Hit
 from cm_core.model.vocab import GLOBAL
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 
 from cm_core.model import relations
 from cm_core.model.graph import Edge
+from cm_core.model.note import Note
 from cm_core.model.results.health import Problem
-from cm_core.model.results.search import Hit, Note
+from cm_core.model.results.search import Hit
 from cm_core.model.vocab import CONFLICT_COPY, RECORDS
 from cm_core.ops.caller import Caller
 from cm_core.store import linking, scan
@@ -29,7 +30,7 @@ from cm_core.store.workspace import VAULT, Workspace
 # These are loaded where they are used, since a save needs neither.
 if TYPE_CHECKING:
     from cm_core.store.catalog.segments import Segments
-    from cm_core.store.catalog.statistics import Condition
+    from cm_core.store.catalog.statistics import Statistics
 
 
 class Reader:
@@ -198,10 +199,10 @@ class Reader:
         return topics.members(self._catalog)
 
     @cached_property
-    def condition(self) -> "Condition":
-        from cm_core.store.catalog.statistics import Condition
+    def condition(self) -> "Statistics":
+        from cm_core.store.catalog.statistics import Statistics
 
-        return Condition(self._catalog)
+        return Statistics(self._catalog)
 
     # Sources and conversations.
 

@@ -1,7 +1,7 @@
 """Puts notes and messages into one order, in which what someone wrote down is not drowned by chatter."""
 
+from cm_core.model.note import Note
 from cm_core.model.query import day_of
-from cm_core.model.results.search import Note
 from cm_core.search.scoring import Found
 from cm_core.text import terms
 

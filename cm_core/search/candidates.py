@@ -9,7 +9,7 @@ import numpy as np
 from cm_core.model.query import Query
 from cm_core.search.corpus import Corpus
 from cm_core.search.documents import POSITION_BITS, Floats, Integers, position_of
-from cm_core.search.query_cues import Cues
+from cm_core.search.query_cues import QueryCues
 
 _PER_CHANNEL = 50
 # One long note must not take every place.
@@ -20,7 +20,7 @@ _EXACT_UP_TO = 10_000
 class Picker:
     """It also picks superseded notes, and the notes in `succession`, whose score may go to another note."""
 
-    def __init__(self, corpus: Corpus, query: Query, cues: Cues, succession: Collection[str]) -> None:
+    def __init__(self, corpus: Corpus, query: Query, cues: QueryCues, succession: Collection[str]) -> None:
         self._corpus, self._query, self._succession = corpus, query, succession
         dated = corpus.documents.values() if cues.periods else ()
         # The documents of the time that the query names get places of their own.

@@ -2,16 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from cm_core.search import documents
 from cm_core.search.documents import Analysis, Chunks, Document, Floats, Postings
 from cm_core.text.term_variants import Vocabulary
-
-if TYPE_CHECKING:
-    from cm_core.index.vectors import Vectors
 
 
 class Corpus(Protocol):
@@ -29,32 +26,7 @@ class Corpus(Protocol):
     def centroids(self, numbers: Collection[int]) -> Floats: ...
 
 
-class Shelved:
-    """Valid while the caller holds the shelf's lock."""
-
-    def __init__(self, vectors: "Vectors", *, has_messages: bool) -> None:
-        self._vectors, shelf = vectors, vectors.shelf
-        self.documents, self.chunk_count, self.word_count = shelf.documents, shelf.chunk_count, shelf.word_count
-        self.by_id, self.has_messages = shelf.by_id, has_messages
-        self.vocabulary = shelf.vocabulary
-
-    def labelled(self, labels: Collection[str]) -> Collection[int]:
-        return sorted({number for label in labels for number in self._vectors.shelf.by_label.get(label, ())})
-
-    def postings(self, terms: Collection[str]) -> dict[str, Postings]:
-        return self._vectors.shelf.postings(terms)
-
-    def nearest(self, vector: Floats, limit: int, within: Collection[int] | None) -> list[tuple[int, float]]:
-        return self._vectors.nearest(vector, limit, within)
-
-    def chunks(self, keys: Collection[int]) -> Chunks:
-        return self._vectors.chunks(keys)
-
-    def centroids(self, numbers: Collection[int]) -> Floats:
-        return self._vectors.centroids(numbers)
-
-
-class Scanned:
+class ScannedCorpus:
     """Notes read for one query. It keeps that query's terms, and has no vectors."""
 
     def __init__(self, analyses: Iterable[Analysis], terms: Collection[str], *, has_messages: bool) -> None:

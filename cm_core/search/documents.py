@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cm_core.model.note import Note
 from cm_core.model.results.conversations import Message
-from cm_core.model.results.search import Note
 from cm_core.text import chunks, date_mentions, terms
 
 # Raise this when chunks, terms or postings come out differently. Keywords are then indexed again.

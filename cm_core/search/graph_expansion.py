@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from cm_core.model import relations
 from cm_core.model.query import Filter
 from cm_core.search.documents import Document
-from cm_core.search.note_lookup import Notes
+from cm_core.search.note_lookup import NoteLookup
 from cm_core.search.scoring import Found, Scorer
 
 _SEEDS, _STRONG, _NEAR_THE_BEST = 3, 0.4, 0.8
@@ -18,7 +18,7 @@ _NEW_PER_SEED = 20
 class Expansion:
     """`found` holds one corpus's results by id, and is changed in place."""
 
-    def __init__(self, scorer: Scorer, notes: Notes, wanted: Filter, found: list[Found]) -> None:
+    def __init__(self, scorer: Scorer, notes: NoteLookup, wanted: Filter, found: list[Found]) -> None:
         self._scorer, self._notes, self._wanted = scorer, notes, wanted
         self.found: dict[str, Found] = {}
         for each in found:

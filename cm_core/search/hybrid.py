@@ -11,15 +11,15 @@ from cm_core.search import blending, ranking, reranking
 from cm_core.search.candidates import Picker
 from cm_core.search.corpus import Corpus
 from cm_core.search.graph_expansion import Expansion
-from cm_core.search.note_lookup import Notes
-from cm_core.search.query_cues import Cues
+from cm_core.search.note_lookup import NoteLookup
+from cm_core.search.query_cues import QueryCues
 from cm_core.search.ranking import Weights
 from cm_core.search.scoring import Found, Meaning, Scorer
 from cm_core.store.local import usage
 from cm_core.text import term_variants, terms
 
 # A workspace's notes, or its messages, as a search reads them.
-Scope = tuple[Corpus, Notes]
+Scope = tuple[Corpus, NoteLookup]
 
 # In a query of more words than this, no single one matters much.
 _WIDENED = 30
@@ -75,7 +75,7 @@ def ranked(scopes: Sequence[Scope], query: Query, meaning: Meaning | None) -> li
     weights = Weights.of(workspace.settings().get("ranking", {}), workspace.path).mixed(query.mix)
     if query.weights:
         weights = replace(weights, vector=query.weights[0], keyword=query.weights[1], graph=query.weights[2])
-    notes: list[tuple[Expansion, Notes]] = []
+    notes: list[tuple[Expansion, NoteLookup]] = []
     messages: list[Found] = []
     results = _by_text(scopes, query, meaning, weights)
     if weights.fusion == "rrf":
@@ -100,7 +100,7 @@ def ranked(scopes: Sequence[Scope], query: Query, meaning: Meaning | None) -> li
     return sorted([*(each for e, _ in notes for each in e.found.values() if each.channels), *messages], key=_order)
 
 
-def knowing_privacy(wanted: Filter, readers: Iterable[Notes]) -> Filter:
+def knowing_privacy(wanted: Filter, readers: Iterable[NoteLookup]) -> Filter:
     by_name = {reader.workspace.name: reader for reader in readers}
     return replace(wanted, is_private=lambda note: by_name[note.workspace].is_private(note))
 
@@ -149,7 +149,7 @@ def _by_text(
     average_words = max(sum(corpus.word_count for corpus, _ in scopes) / chunks, 1)
     # One or two common words are matched by chance.
     specificity = min(1, sum(idf) / (4 * ranking.idf(0, chunks)))
-    cues, results = Cues(query.text, words, query.filter.today), []
+    cues, results = QueryCues(query.text, words, query.filter.today), []
     for (corpus, reader), row in zip(scopes, matches, strict=True):
         shares = [(m, weight / sum(idf)) for m, weight in zip(row, idf, strict=True) if m]
         picker = Picker(corpus, query, cues, reader.in_succession() if query.filter.as_of else ())

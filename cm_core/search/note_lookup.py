@@ -3,11 +3,11 @@
 from typing import Protocol
 
 from cm_core.model.graph import Edge
-from cm_core.model.results.search import Note
+from cm_core.model.note import Note
 from cm_core.store.workspace import Workspace
 
 
-class Notes(Protocol):
+class NoteLookup(Protocol):
     workspace: Workspace
 
     def is_private(self, note: Note) -> bool: ...

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from datetime import date, timedelta
 
+from cm_core.model.note import Note
 from cm_core.model.query import day_of
-from cm_core.model.results.search import Note
 from cm_core.text import date_mentions, naming, terms, word_overlap
 from cm_core.text.terms import Word
 
@@ -16,7 +16,7 @@ _ROLES = ("user", "assistant", "system", "human")
 _CODE = re.compile(r"[A-Z\d]{7,}|\w+_\w+|[a-z]+[A-Z][a-z]+\w*|[A-Z]+-?\d{3,}")
 
 
-class Cues:
+class QueryCues:
     def __init__(self, query: str, words: list[Word], today: str) -> None:
         self.periods = [
             (each.first, (date.fromisoformat(min(each.last, "9000-01-01")) + _TOLD_WITHIN).isoformat())

@@ -10,7 +10,7 @@ import numpy as np
 from cm_core.search import ranking
 from cm_core.search.corpus import Corpus
 from cm_core.search.documents import POSITION_BITS, Document, Floats, Integers, Turn, key, position_of
-from cm_core.search.query_cues import Cues
+from cm_core.search.query_cues import QueryCues
 from cm_core.search.ranking import Match, Weights
 
 # With none of the query's words, a note has to be at least this close. Across languages, a right one can be at 0.15.
@@ -75,7 +75,7 @@ class Scorer:
     corpus: Corpus
     shares: list[tuple[Match, float]]
     meaning: Meaning | None
-    cues: Cues
+    cues: QueryCues
     weights: Weights
     specificity: float
     # How many of each document's chunks a cross-encoder may want.

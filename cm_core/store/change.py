@@ -9,9 +9,9 @@ from sqlite3 import DatabaseError
 
 from cm_core.model import relations, vocab
 from cm_core.model.errors import BadInput, Conflict, StoreError, reason
+from cm_core.model.progress import Report
 from cm_core.model.query import day_of
 from cm_core.model.relations import Entry
-from cm_core.model.results.search import Report
 from cm_core.store import files, notefile, scan
 from cm_core.store.catalog import catalog as catalogs
 from cm_core.store.catalog.catalog import Catalog

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from cm_core.model import relations
+from cm_core.model.note import Note
 from cm_core.model.query import day_before, day_of
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES, Entry
-from cm_core.model.results.search import Note
 from cm_core.store import notefile
 from cm_core.store.catalog.catalog import Catalog
 from cm_core.store.catalog.privacy import Privacy

@@ -15,9 +15,9 @@ from typing import Any
 
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput, StoreError
+from cm_core.model.note import Note
 from cm_core.model.query import day_of
 from cm_core.model.results.health import Problem
-from cm_core.model.results.search import Note
 from cm_core.store import fields, privacy_line
 from cm_core.store.git import repository
 from cm_core.store.local import first_days

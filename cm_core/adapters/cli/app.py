@@ -1,6 +1,5 @@
 """The command `cm`: finds the module for a verb, and turns errors into messages and exit statuses."""
 
-import importlib
 import json
 import sys
 from collections.abc import Sequence
@@ -8,59 +7,42 @@ from typing import NoReturn
 
 import click
 
-from cm_core.adapters.cli import output
+from cm_core.adapters.cli import command_table, output
 from cm_core.model.errors import BadInput, ContextMemoryError
 from cm_core.version import VERSION
-
-# In the order of the help page. Each name has its module in `commands`.
-SECTIONS = {
-    "Every day": ("add", "search", "get", "update", "recent"),
-    "Conversations": ("log", "context", "session", "intent", "capture"),
-    "In and out": ("ingest", "curate", "import", "export", "validate"),
-    "Layers": ("insight", "reground", "working", "episode", "lessons", "thread", "space", "handoff", "thought"),
-    "Relations": ("relate", "unrelate", "entity", "neighbors", "path", "tree", "topics"),
-    "History and upkeep": (
-        "history",
-        "delete",
-        "restore",
-        "forget",
-        "cleanup",
-        "merge",
-        "consolidate",
-        "sync",
-        "backup",
-    ),
-    "Quality and language models": ("eval", "ask", "reflect", "distill", "costs"),
-    "Workspaces": ("init", "link", "status", "stats"),
-    "Running it": ("serve", "setup", "doctor", "mcp", "hook", "index", "daemon", "completion"),
-}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in SECTIONS.values() for name in names]
+        names: list[str] = []
+        for summaries in command_table.SECTIONS.values():
+            names += summaries
+        return names
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        module = importlib.import_module(f"{__package__}.commands.{cmd_name}".replace(".import", ".import_"))
-        return next(each for each in vars(module).values() if isinstance(each, click.Command) and each.name == cmd_name)
+        return command_table.load(cmd_name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in self.list_commands(ctx) and not ctx.resilient_parsing:
-            from difflib import get_close_matches
-
-            close = get_close_matches(args[0], self.list_commands(ctx), 1)
-            ctx.fail(f'There is no command "{args[0]}".' + "".join(f' Did you mean "{name}"?' for name in close))
+        names = self.list_commands(ctx)
+        if args[0] not in names and not ctx.resilient_parsing:
+            ctx.fail(_no_such_command(args[0], names))
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in SECTIONS.items():
-            commands = ((name, self.get_command(ctx, name)) for name in names)
+        for title, summaries in command_table.SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(name, command.get_short_help_str(90)) for name, command in commands if command])
+                formatter.write_dl(list(summaries.items()))
+
+
+def _no_such_command(typed: str, names: list[str]) -> str:
+    from difflib import get_close_matches
+
+    message = f'There is no command "{typed}".'
+    if close := get_close_matches(typed, names, n=1):
+        message += f' Did you mean "{close[0]}"?'
+    return message
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from cm_core.model.results.search import Progress, Report
+from cm_core.model.progress import Progress, Report
 
 if TYPE_CHECKING:
     import rich.progress

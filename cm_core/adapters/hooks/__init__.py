@@ -68,18 +68,18 @@ def _handle(name: str, event: dict[str, Any], workspace: str | None, deadline: f
     if name == "UserPromptSubmit":
         prompt = event["prompt"] + ""
         try:
-            return memory._for_prompt(session, prompt, max(deadline - time.monotonic() - 0.05, 0.05)), ""
+            return memory._recall_for_prompt(session, prompt, max(deadline - time.monotonic() - 0.05, 0.05)), ""
         except BaseException as error:
             _log(name, error)
             with suppress(Exception):
-                memory._count_miss()
+                memory._count_missed_prompt()
             return "", ""
     try:
-        memory._take(session, _transcript(event))
+        memory._capture_transcript(session, _transcript(event))
     except BaseException as error:
         _log(name, error)
     if name == "SessionEnd":
-        memory._end(session)
+        memory._end_conversation(session)
     return "", ""
 
 

@@ -28,5 +28,5 @@ def _instructions(toolsets: list[str]) -> str:
 def serve(toolset: str, workspace: str | None) -> None:
     folder = os.environ.get("CLAUDE_PROJECT_DIR") or None
     # Downloads happen behind the handshake.
-    threading.Thread(target=Memory(workspace, folder=folder)._attend, daemon=True).start()
+    threading.Thread(target=Memory(workspace, folder=folder)._keep_daemon_alive, daemon=True).start()
     build(toolset, workspace, folder).run()

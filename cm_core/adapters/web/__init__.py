@@ -22,7 +22,7 @@ def serve(
     given, is_local = os.environ.get("CM_TOKEN", "").strip(), _is_loopback(host)
     if not given and (hosts or not is_local):
         raise BadInput("Other machines could reach this server, so it needs a token of your own. Set CM_TOKEN.")
-    token = given or memory._token()
+    token = given or memory._web_token()
     with _listen(host, port) as listener:
         port = listener.getsockname()[1]
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
@@ -37,7 +37,7 @@ def serve(
             ws="none",
             timeout_graceful_shutdown=3,
         )
-        threading.Thread(target=Memory(memory.workspace)._attend, daemon=True).start()
+        threading.Thread(target=Memory(memory.workspace)._keep_daemon_alive, daemon=True).start()
         address = f"http://{shown}:{port}/"
         announce(address, address if given else f"{address}?token={quote(token)}")
         uvicorn.Server(config).run([listener])

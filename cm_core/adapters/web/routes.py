@@ -11,11 +11,14 @@ from starlette.responses import FileResponse, Response
 
 from cm_core.adapters.web.rest import Audio, Endpoint, Header
 from cm_core.memory import Memory
-from cm_core.model.results.conversations import Conversations, Items, Lessons, Messages, Thought, Threads
-from cm_core.model.results.eval import Answer, Costs, Drifts, EvalQueries, Judged, Labelling
+from cm_core.model.results.agent import Items
+from cm_core.model.results.conversations import Conversations, Messages, Threads
+from cm_core.model.results.derived import Lessons, Thought
+from cm_core.model.results.eval import Drifts, EvalQueries, Judged, Labelling
 from cm_core.model.results.exchange import Validated
 from cm_core.model.results.health import Status
 from cm_core.model.results.history import Forgotten, History, Review
+from cm_core.model.results.language_models import Answer, Costs
 from cm_core.model.results.notes import Added, Deleted, Updated
 from cm_core.model.results.search import Hits
 from cm_core.model.results.web import Picture, Setting, Transcription, View
@@ -36,13 +39,13 @@ def _route(method: str, path: str) -> Callable[[F], F]:
 @_route("GET", "setting")
 def setting(memory: Memory) -> Setting:
     """The workspaces, the types of note, and what a provider is set up for."""
-    return memory._setting()
+    return memory._page_setting()
 
 
 @_route("POST", "capture/submit")
 def submit(memory: Memory, text: str, idempotency_key: Header | None = None) -> Thought:
     """Save a thought. With the same key again, it is not saved again."""
-    return memory._submit(text, idempotency_key)
+    return memory._submit_thought(text, idempotency_key)
 
 
 @_route("POST", "capture/transcribe")
@@ -90,7 +93,7 @@ def ask(memory: Memory, question: str) -> Answer:
 @_route("GET", "notes/view")
 def view(memory: Memory, id: str) -> View:
     """A note or a message as cm get gives it, rendered, and with its sources."""
-    return memory._view(id)
+    return memory._note_view(id)
 
 
 @_route("POST", "notes/add")
@@ -163,7 +166,7 @@ def history(memory: Memory, id: str | None = None, limit: int = 50, diff: bool =
 @_route("GET", "graph")
 def graph(memory: Memory, around: str | None = None, depth: int = 2) -> Picture:
     """Up to 2,000 notes with their edges and communities."""
-    return memory._picture(around=around, depth=depth)
+    return memory._graph_picture(around=around, depth=depth)
 
 
 @_route("GET", "conversations")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
-from cm_core.model.results.search import Progress, Report
+from cm_core.model.progress import Progress, Report
 
 T = TypeVar("T")
 
@@ -18,7 +18,7 @@ _RETRY_PATIENCE = 3.0
 log = logging.getLogger(__name__)
 
 
-class Loading(Generic[T]):
+class BackgroundLoad(Generic[T]):
     def __init__(self, load: Callable[[Report], T], task: str, on_ready: Callable[[], None]) -> None:
         self.value: T | None = None
         self._load, self._task, self._on_ready = load, task, on_ready

@@ -19,7 +19,7 @@ _BULK_CHUNKS = 1500
 _CHUNKS_PER_STEP = 48
 
 
-class Backlog:
+class EmbeddingQueue:
     def __init__(self, workspace: Workspace, has_messages: bool, vectors: Vectors, embedder: Embedder | None) -> None:
         self.workspace, self.vectors, self.embedder, self.shelf = workspace, vectors, embedder, vectors.shelf
         self.has_messages = has_messages

@@ -12,8 +12,8 @@ from functools import partial
 
 from cm_core.config.home import Home
 from cm_core.config.settings import Settings
-from cm_core.daemon.indexer.background_load import Loading
-from cm_core.daemon.indexer.embedding_queue import Backlog
+from cm_core.daemon.indexer.background_load import BackgroundLoad
+from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.mirror import Mirror
 from cm_core.daemon.indexer.watcher import Watcher
 from cm_core.index import partition
@@ -21,7 +21,7 @@ from cm_core.index.database import Database
 from cm_core.index.postgres import transfer
 from cm_core.index.postgres.cluster import Cluster
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
-from cm_core.model.results.search import Report
+from cm_core.model.progress import Report
 from cm_core.providers.local.embedder import Embedder
 from cm_core.providers.local.reranker import Reranker
 from cm_core.store import dialogue, scan
@@ -42,9 +42,11 @@ log = logging.getLogger(__name__)
 class Indexer:
     def __init__(self, home: Home, settings: Settings) -> None:
         self.home, self.settings = home, settings
-        self.database = Loading(self._open_database, "Starting Postgres", self._reconcile_all)
-        self.embedder = Loading(partial(Embedder, settings, home.cache), "Loading the model", self._reconcile_all)
-        self.reranker = Loading(partial(Reranker, settings, home.cache), "Loading the reranker", lambda: None)
+        self.database = BackgroundLoad(self._open_database, "Starting Postgres", self._reconcile_all)
+        self.embedder = BackgroundLoad(
+            partial(Embedder, settings, home.cache), "Loading the model", self._reconcile_all
+        )
+        self.reranker = BackgroundLoad(partial(Reranker, settings, home.cache), "Loading the reranker", lambda: None)
         self._cluster = None if home.database_url else Cluster(home)
         self._wants_reranker = False
         self._carried = home.state / "carried"
@@ -176,7 +178,7 @@ class Indexer:
                 elif path == f"{root}/{scan.IGNORE_FILE}":
                     mirror.reconcile(None)
 
-    def _backlogs(self) -> list[Backlog]:
+    def _backlogs(self) -> list[EmbeddingQueue]:
         backlogs = (mirror.backlog for mirror in self.mirrors())
         return [b for b in backlogs if b and b.embedder and not b.shelf.database.failure]
 

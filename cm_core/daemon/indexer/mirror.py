@@ -6,15 +6,15 @@ import time
 from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from cm_core.daemon.indexer.background_load import Loading
-from cm_core.daemon.indexer.embedding_queue import Backlog
+from cm_core.daemon.indexer.background_load import BackgroundLoad
+from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.index import document_sources
 from cm_core.index.database import Database
 from cm_core.index.document_sources import Source
-from cm_core.index.partition import Shelf
+from cm_core.index.partition import Partition
 from cm_core.index.vectors import Vectors
 from cm_core.model.errors import ContextMemoryError, reason
-from cm_core.model.results.search import Progress
+from cm_core.model.progress import Progress
 from cm_core.providers.local.embedder import Embedder
 from cm_core.search import documents
 from cm_core.store.catalog import sqlite_file
@@ -31,12 +31,12 @@ class Mirror:
         self,
         workspace: Workspace,
         has_messages: bool,
-        database: Loading[Database],
-        embedder: Loading[Embedder],
+        database: BackgroundLoad[Database],
+        embedder: BackgroundLoad[Embedder],
         work: threading.Event,
     ) -> None:
         self.workspace, self.has_messages = workspace, has_messages
-        self.backlog: Backlog | None = None
+        self.backlog: EmbeddingQueue | None = None
         self.progress = Progress("Reading files")
         # When a file last changed, until that has been committed.
         self.edited_at: float | None = time.monotonic()
@@ -88,7 +88,7 @@ class Mirror:
             )
             raise
 
-    def _attach(self, rebuild: bool) -> Backlog | None:
+    def _attach(self, rebuild: bool) -> EmbeddingQueue | None:
         """Follow Postgres and the model, which come late and can come again."""
         if (database := self._database.value) is None or self._closed:
             return None
@@ -97,14 +97,14 @@ class Mirror:
             old.workspace = self.workspace
             return old
         name = self.workspace.name + "#dialogue" * self.has_messages
-        shelf = old.shelf if old and old.shelf.database is database else Shelf(database, name)
+        shelf = old.shelf if old and old.shelf.database is database else Partition(database, name)
         if rebuild:
             shelf.clear()
         vectors = Vectors(shelf, embedder.fingerprint, embedder.dimensions) if embedder else Vectors(shelf)
-        self.backlog, self._seen = Backlog(self.workspace, self.has_messages, vectors, embedder), (None, 0)
+        self.backlog, self._seen = EmbeddingQueue(self.workspace, self.has_messages, vectors, embedder), (None, 0)
         return self.backlog
 
-    def _take_changes(self, source: Source, backlog: Backlog) -> None:
+    def _take_changes(self, source: Source, backlog: EmbeddingQueue) -> None:
         shelf, identity = backlog.shelf, source.identity
         from_start = identity != self._seen[0]
         changes, sequence = source.changes(0 if from_start else self._seen[1])
@@ -119,7 +119,7 @@ class Mirror:
         if present:
             self._work.set()
 
-    def _index(self, source: Source, shelf: Shelf, stale: list[tuple[str, Entry | None]]) -> None:
+    def _index(self, source: Source, shelf: Partition, stale: list[tuple[str, Entry | None]]) -> None:
         paths: list[str] = []
         analyses: list[documents.Analysis] = []
         chunks = 0
@@ -137,6 +137,6 @@ class Mirror:
         self.progress = progress
 
 
-def _differs(shelf: Shelf, path: str, entry: Entry | None) -> bool:
+def _differs(shelf: Partition, path: str, entry: Entry | None) -> bool:
     document = shelf.by_path.get(path)
     return (document.note if document else None) != (entry.note if entry else None)

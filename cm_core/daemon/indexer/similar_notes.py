@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cm_core.daemon.indexer.embedding_queue import Backlog
+from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.model.vocab import RECORDS
 from cm_core.search.documents import Floats, Integers
 from cm_core.store.catalog import catalog as catalogs
@@ -14,7 +14,7 @@ _NEAREST = 5
 _BLOCK = 256
 
 
-def refresh(backlog: Backlog) -> None:
+def refresh(backlog: EmbeddingQueue) -> None:
     if backlog.embedder is None:
         return
     with backlog.shelf.lock:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from cm_core.model.note import Note
 from cm_core.model.query import status_on
-from cm_core.model.results.conversations import Item, Message
-from cm_core.model.results.search import Note
+from cm_core.model.results.agent import Item
+from cm_core.model.results.conversations import Message
 from cm_core.model.vocab import RECORDS
 
 

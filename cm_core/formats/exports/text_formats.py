@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from cm_core.formats.exports.contents import Contents
 from cm_core.model import relations
-from cm_core.model.results.search import Note
+from cm_core.model.note import Note
 from cm_core.text import chunks as chunking
 from cm_core.text import control_characters
 from cm_core.text.markdown import plain_text, structure

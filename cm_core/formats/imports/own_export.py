@@ -17,7 +17,7 @@ from cm_core.formats.imports.records import (
 from cm_core.formats.json_stream import JsonStream
 from cm_core.model import relations
 from cm_core.model.errors import BadInput
-from cm_core.model.results.conversations import Item
+from cm_core.model.results.agent import Item
 from cm_core.model.results.exchange import Skipped
 from cm_core.model.vocab import FORMAT
 

@@ -9,7 +9,7 @@ from typing import IO, Any, TextIO
 
 from cm_core.formats.messages import Said
 from cm_core.model.errors import BadInput, reason
-from cm_core.model.results.conversations import Item
+from cm_core.model.results.agent import Item
 from cm_core.model.results.exchange import Skipped
 from cm_core.text import encoding
 from cm_core.text.markdown.header import Value

@@ -28,7 +28,8 @@ class Worker:
         child = self._process = self._process or subprocess.Popen(
             process.python_command(__name__), stdin=pipe, stdout=pipe, stderr=quiet, cwd="/"
         )
-        assert child.stdin and child.stdout
+        assert child.stdin
+        assert child.stdout
         with suppress(BrokenPipeError):
             child.stdin.write(json.dumps(str(file)).encode() + b"\n")
             child.stdin.flush()

@@ -8,7 +8,7 @@ from pathlib import Path
 from cm_core.config import process
 from cm_core.config.home import Home, make_folder
 from cm_core.model.errors import Unavailable
-from cm_core.model.results.search import Progress, Report
+from cm_core.model.progress import Progress, Report
 
 _PACKAGES = ("postgresql 18.*", "pgvector >=0.8")
 _FOLDER = "postgres-18"

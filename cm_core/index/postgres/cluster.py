@@ -17,7 +17,7 @@ from typing import Any
 from cm_core.config.home import Home, make_folder
 from cm_core.index.postgres import binaries
 from cm_core.model.errors import Unavailable
-from cm_core.model.results.search import Progress, Report
+from cm_core.model.progress import Progress, Report
 
 _USER = "context_memory"
 _INITDB = ("--locale=C", "--encoding=UTF8", "--auth=trust", f"--username={_USER}", "--no-instructions", "--no-sync")

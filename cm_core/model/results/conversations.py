@@ -1,10 +1,7 @@
-"""Messages, and the layers above them."""
+"""Messages, and the sessions and threads that group them."""
 
 from dataclasses import dataclass, field
 from typing import Any
-
-from cm_core.model.results.notes import Added
-from cm_core.model.results.search import Note
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,65 +69,6 @@ class Logged:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Regrounded:
-    """`id`, `version` and `content` are the new version's if one was written. `messages` and `notes` are originals."""
-
-    id: str
-    previous: str | None
-    version: int
-    content: str
-    reason: str | None
-    messages: list[Message]
-    notes: list[Note]
-    missing: list[str]
-    redacted: list[str]
-    warnings: list[str]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Thought(Added):
-    entities: list[str]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Lesson:
-    id: str
-    date: str
-    query: str
-    reward: float
-    reflection: str
-    lesson: str
-    similarity: float | None
-
-
-@dataclass(frozen=True)
-class Lessons:
-    lessons: list[Lesson]
-    warnings: list[str]
-
-
-@dataclass(frozen=True)
-class Item:
-    id: str
-    content: str
-    importance: float
-    used: str
-
-
-@dataclass(frozen=True)
-class Items:
-    items: list[Item]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Kept:
-    added_id: str | None
-    evicted_id: str | None
-    archived_id: str | None
-    redacted: list[str]
-
-
-@dataclass(frozen=True, kw_only=True)
 class Thread:
     id: str
     title: str
@@ -158,20 +96,4 @@ class Session:
     started: str
     ended: str | None
     checkpoint: str | None
-    warnings: list[str]
-
-
-@dataclass(frozen=True)
-class Recalled:
-    id: str
-    date: str
-    section: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class Context:
-    text: str
-    tokens: int
-    items: list[Recalled]
-    omitted: int
     warnings: list[str]

@@ -1,38 +1,8 @@
-"""What every search needs."""
+"""What a search returns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
-
-
-@dataclass(frozen=True, kw_only=True)
-class Note:
-    id: str
-    title: str
-    type: str
-    tags: list[str]
-    status: str
-    relevance: str
-    confidence: str
-    private: bool
-    parent: str | None
-    source: str | None
-    created: str
-    updated: str
-    source_date: str | None
-    valid_from: str | None
-    valid_until: str | None
-    temporal_confidence: str | None
-    derived: bool
-    source_ids: list[str]
-    as_of: str | None
-    conflict_of: str | None
-    date: str
-    workspace: str
-    path: str
-    revision: str
-    properties: dict[str, Any]
-    content: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,15 +61,3 @@ class Hits:
 
     def __getitem__(self, position: int) -> Hit:
         return self.hits[position]
-
-
-@dataclass(frozen=True)
-class Progress:
-    """A step of slow work. `total` is 0 where it is not known."""
-
-    task: str
-    done: int = 0
-    total: int = 0
-
-
-Report = Callable[[Progress], None]

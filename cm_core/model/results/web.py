@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from cm_core.model.note import Note
 from cm_core.model.results.conversations import FullMessage, Message
-from cm_core.model.results.notes import FullNote, Reference, Step
-from cm_core.model.results.search import Note
+from cm_core.model.results.graph import Step
+from cm_core.model.results.notes import FullNote, Reference
 
 
 @dataclass(frozen=True, kw_only=True)

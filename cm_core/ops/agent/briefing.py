@@ -10,6 +10,7 @@ from cm_core.model.results.health import DaemonStatus
 from cm_core.model.vocab import DELIMITER, SEARCH_FIRST
 from cm_core.ops.agent import capture, context
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import internal_operation
 from cm_core.ops.reader import reading
 from cm_core.store.git import commit_queue
 from cm_core.store.history import erasing
@@ -24,6 +25,7 @@ _CAPTURE_IS_ON = (
 )
 
 
+@internal_operation
 def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
     """The text for the agent, and what its user should see too. After a compaction, the session is not new."""
     notices, recalled = [], ""

@@ -15,6 +15,7 @@ from cm_core.model.errors import BadInput, ContextMemoryError
 from cm_core.model.results.health import Capture
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages, sessions
+from cm_core.ops.declaration import internal_operation, operation
 from cm_core.ops.notes.drafts import Draft
 from cm_core.store.local import capture_switch, forgotten_sentences, hook_state
 from cm_core.store.local.capture_switch import Pause
@@ -44,6 +45,7 @@ class _Position:
         state.write("offset", [self.file, str(self.offset), str(self.read_at)])
 
 
+@operation
 def capture(caller: Caller, on: bool | None = None) -> Capture:
     """Say whether hooks keep this workspace's conversations on this machine, or switch that."""
     workspace = caller.workspace()
@@ -52,7 +54,8 @@ def capture(caller: Caller, on: bool | None = None) -> Capture:
     return Capture(workspace.name, capture_switch.is_on(workspace))
 
 
-def take(caller: Caller, session: str, transcript: Path) -> None:
+@internal_operation
+def capture_transcript(caller: Caller, session: str, transcript: Path) -> None:
     workspace = caller.workspace()
     is_forgotten = forgotten_sentences.checker(workspace)
     forgotten_sentences.expire(workspace)
@@ -92,7 +95,8 @@ def take(caller: Caller, session: str, transcript: Path) -> None:
     position.save(state)
 
 
-def end(caller: Caller, session: str) -> None:
+@internal_operation
+def end_conversation(caller: Caller, session: str) -> None:
     with suppress(ContextMemoryError):
         caller.daemon.ask("session", object, 0.2, name=session, is_open=False)
     workspace = caller.workspace()

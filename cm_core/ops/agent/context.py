@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import partial
 
 from cm_core.model.errors import BadInput
+from cm_core.model.note import Note
 from cm_core.model.query import day_of, is_current
-from cm_core.model.results.conversations import Context, Recalled
-from cm_core.model.results.search import Hit, Note
+from cm_core.model.results.agent import Context, Recalled
+from cm_core.model.results.search import Hit
 from cm_core.model.vocab import CONFLICT_COPY, RECORDS
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import sessions, threads
-from cm_core.ops.derived import insight
+from cm_core.ops.declaration import operation
+from cm_core.ops.derived.episodes import lessons
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.search import search
 from cm_core.store.local import usage, working_memory_file
@@ -41,6 +43,7 @@ class _Item:
     label: str = ""
 
 
+@operation
 def context(caller: Caller, query: str | None = None, *, budget: int = 1500) -> Context:
     """Critical notes, working memory, due threads, lessons, the last checkpoint, and the best hits for a query.
 
@@ -67,7 +70,7 @@ def context(caller: Caller, query: str | None = None, *, budget: int = 1500) -> 
                     _Item(t.id, t.resurface or t.date, partial(quoting.joined, t.title, t.summary or "")) for t in due
                 ]
                 sections["Last checkpoint"] = _last_checkpoint(reader)
-        for each in insight.lessons(caller, query).lessons:
+        for each in lessons(caller, query).lessons:
             sections["Lessons"].append(_Item(each.id, each.date, partial(str, f"{each.lesson} (Task: {each.query})")))
         if query:
             found = search.search(caller, query, limit=_HITS)

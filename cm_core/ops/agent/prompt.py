@@ -8,6 +8,7 @@ from cm_core.model.query import Query
 from cm_core.model.results.search import Hit
 from cm_core.model.vocab import MAX_QUERY_CHARACTERS, NEEDS_REGROUNDING
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import internal_operation
 from cm_core.ops.search import filters, search
 from cm_core.store.local import hook_state
 from cm_core.store.local.hook_state import HookState
@@ -23,7 +24,8 @@ _GOING_ON = (
 )
 
 
-def for_prompt(caller: Caller, session: str, prompt: str, seconds: float) -> str:
+@internal_operation
+def recall_for_prompt(caller: Caller, session: str, prompt: str, seconds: float) -> str:
     """At most three hits and 600 tokens, none of which this session has had. Raises if there is no answer in time."""
     text = encoding.clean(prompt)
     if len(text) > MAX_QUERY_CHARACTERS:
@@ -55,5 +57,6 @@ def for_prompt(caller: Caller, session: str, prompt: str, seconds: float) -> str
     return "\n".join([quoting.OPENING, *(line for line in lines if quoting.tokens(line) <= each), quoting.CLOSING])
 
 
-def count_miss(caller: Caller) -> None:
+@internal_operation
+def count_missed_prompt(caller: Caller) -> None:
     hook_state.count_miss(caller.workspace())

@@ -12,6 +12,7 @@ from cm_core.config.home import APPLICATION, bundled
 from cm_core.model.errors import BadInput, reason
 from cm_core.model.results.health import Edit, Setup
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.store import files
 from cm_core.text import encoding
 
@@ -21,6 +22,7 @@ _SKILL_SIGN = "<!-- Written by cm setup claude-code. -->\n"
 _VARIABLES = ("CM_HOME", "CM_STATE", "CM_CACHE", "CM_POSTGRES_BIN")
 
 
+@operation
 def setup(caller: Caller, client: str | None = None, *, undo: bool = False, dry_run: bool = False) -> Setup:
     """Return the MCP configuration for any client. For `claude-code`, also install hooks, MCP server and skill."""
     command = _command()

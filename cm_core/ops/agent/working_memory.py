@@ -3,8 +3,9 @@
 from datetime import UTC, datetime
 
 from cm_core.model.errors import BadInput, NotFound
-from cm_core.model.results.conversations import Item, Items, Kept
+from cm_core.model.results.agent import Item, Items, Kept
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.notes import add, drafts
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import reading, reading_in
@@ -18,6 +19,7 @@ from cm_core.text.privacy.private_spans import without_private
 _CAPACITY, _IMPORTANT, _LONGEST = 10, 0.8, 4_000
 
 
+@operation
 def keep_in_mind(caller: Caller, content: str, *, importance: float = 0.5) -> Kept:
     """Add an item, or use it again. The least recently used one leaves, and those above 0.8 leave last."""
     draft, weight = Draft(caller.today), drafts.within("importance", importance, 0, 1)
@@ -51,6 +53,7 @@ def take_in(caller: Caller, items: list[Item]) -> None:
         working_memory_file.save(workspace, merged[:_CAPACITY])
 
 
+@operation
 def let_go(caller: Caller, id: str) -> Kept:
     """Move an item to the archive now."""
     workspace = caller.workspace()
@@ -63,6 +66,7 @@ def let_go(caller: Caller, id: str) -> Kept:
     return Kept(added_id=None, evicted_id=id, archived_id=archived, redacted=[])
 
 
+@operation
 def working_memory(caller: Caller, *, archive: bool = False, min_importance: float = 0) -> Items:
     """The items, the most recently used first. With `archive`, those that have left."""
     items = working_memory_file.load(workspace := caller.workspace())

@@ -13,6 +13,7 @@ from cm_core.model.errors import BadInput, Conflict, NotFound
 from cm_core.model.query import day_of, quoted_title
 from cm_core.model.results.conversations import Conversations, FullMessage, Logged, Message, Messages
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import reading
 from cm_core.ops.search import filters
@@ -26,6 +27,7 @@ from cm_core.text.privacy.private_spans import values_without_private, without_p
 _AROUND = 2
 
 
+@operation
 def log(
     caller: Caller,
     text: str,
@@ -50,6 +52,7 @@ def log(
     return Logged(**about, created=outcome == "new", redacted=draft.redacted)
 
 
+@operation
 def messages(
     caller: Caller, conversation: str | None = None, *, since: Day = None, until: Day = None, limit: int | None = None
 ) -> Messages:
@@ -69,6 +72,7 @@ def messages(
     return Messages(found if limit is None else found[-filters.limit(limit) :], len(found))
 
 
+@operation
 def conversations(caller: Caller, *, since: Day = None, until: Day = None) -> Conversations:
     """The workspace's conversations, the most recent first."""
     wanted = filters.of(caller, since=since, until=until)

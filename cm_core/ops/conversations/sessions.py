@@ -3,14 +3,15 @@
 from itertools import islice, takewhile
 
 from cm_core.model.errors import BadInput
+from cm_core.model.note import Note
 from cm_core.model.query import day_of
 from cm_core.model.results.conversations import Session
 from cm_core.model.results.notes import Added
-from cm_core.model.results.search import Note
 from cm_core.model.vocab import RECORDS
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import threads
+from cm_core.ops.declaration import operation
 from cm_core.ops.derived import grounding
 from cm_core.ops.derived.grounding import Ids
 from cm_core.ops.notes import add
@@ -25,6 +26,7 @@ from cm_core.text.markdown.header import Value
 _QUOTED = 240
 
 
+@operation
 def session(
     caller: Caller, name: str, *, conversations: Ids = None, end: bool = False, _started: str | None = None
 ) -> Session:
@@ -57,6 +59,7 @@ def session(
     )
 
 
+@operation
 def intent(caller: Caller, conversation: str, text: str) -> Added:
     """Say what one conversation is for. A new intent replaces its earlier one, which stays in the history."""
     draft = Draft(caller.today)

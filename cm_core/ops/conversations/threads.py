@@ -3,11 +3,12 @@
 import re
 
 from cm_core.model.errors import BadInput, NotFound
+from cm_core.model.note import Note
 from cm_core.model.query import day_of
 from cm_core.model.results.conversations import Thread, Threads
 from cm_core.model.results.notes import Added
-from cm_core.model.results.search import Note
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.derived import grounding, reground
 from cm_core.ops.derived.grounding import Ids
 from cm_core.ops.notes import add
@@ -25,6 +26,7 @@ from cm_core.text.markdown.header import Value
 _ENDED = ("closed", "done", "resolved", "dropped", "archived", "erledigt", "geschlossen")
 
 
+@operation
 def thread(
     caller: Caller,
     name: str,
@@ -90,6 +92,7 @@ def thread(
         return _view(reader, next(reader.read([note]), note), warnings)
 
 
+@operation
 def threads(
     caller: Caller,
     *,
@@ -116,6 +119,7 @@ def threads(
     )
 
 
+@operation
 def space(caller: Caller, name: str) -> Added:
     """Create a space for threads, or find the one with this name."""
     draft = Draft(caller.today)

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from cm_core.model.errors import BadInput, Unavailable, reason
+from cm_core.model.progress import Progress
 from cm_core.model.query import day_of
 from cm_core.model.results.conversations import Message
-from cm_core.model.results.eval import Distilled
+from cm_core.model.results.language_models import Distilled
 from cm_core.model.results.notes import Reference
-from cm_core.model.results.search import Progress
 from cm_core.model.vocab import CONFIDENCES
 from cm_core.ops import provider_access
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages
+from cm_core.ops.declaration import operation
 from cm_core.ops.notes import add
 from cm_core.ops.reader import reading
 from cm_core.providers.gateway import Passage
@@ -20,6 +21,7 @@ from cm_core.text import llm_replies, naming
 _WINDOW, _MESSAGE = 24_000, 4_000
 
 
+@operation
 def distill(caller: Caller, conversation: str) -> Distilled:
     """Each insight names its messages, and is checked against them. A second run goes on after the last one cited."""
     said, workspace = messages.messages(caller, conversation).messages, caller.workspace()

@@ -1,11 +1,12 @@
 """Rates an answer, and keeps the lesson of a poor one."""
 
 from cm_core.model.errors import BadInput, Unavailable, reason
-from cm_core.model.results.eval import Reflection
+from cm_core.model.results.language_models import Reflection
 from cm_core.model.vocab import MAX_QUERY_CHARACTERS
 from cm_core.ops import provider_access
 from cm_core.ops.caller import Caller
-from cm_core.ops.derived import insight
+from cm_core.ops.declaration import operation
+from cm_core.ops.derived.episodes import episode
 from cm_core.providers.gateway import prompt
 from cm_core.text import llm_replies
 
@@ -13,6 +14,7 @@ _POOR = 0.3
 _BY_ONESELF = "Then store the task, the rating and the reflection as an episode."
 
 
+@operation
 def reflect(caller: Caller, query: str, answer: str, *, context: str = "") -> Reflection:
     """With an evaluator, a reward from -1 to 1, and below 0.3 an episode. Without one, the rubric to apply yourself."""
     texts = {"task": query, "answer": answer} | ({"context": context} if context.strip() else {})
@@ -30,6 +32,6 @@ def reflect(caller: Caller, query: str, answer: str, *, context: str = "") -> Re
     reasoning, lesson = (str(reply.get(name) or "").strip() or None for name in ("reasoning", "reflection"))
     if reward >= _POOR or not (lesson := lesson or reasoning):
         return Reflection(reward=reward, reasoning=reasoning, warnings=gateway.warnings)
-    episode = insight.episode(caller, query, reward=reward, reflection=lesson)
-    warnings = gateway.warnings + episode.warnings
-    return Reflection(reward=reward, reasoning=reasoning, reflection=lesson, episode=episode.id, warnings=warnings)
+    saved = episode(caller, query, reward=reward, reflection=lesson)
+    warnings = gateway.warnings + saved.warnings
+    return Reflection(reward=reward, reasoning=reasoning, reflection=lesson, episode=saved.id, warnings=warnings)

@@ -1,11 +1,12 @@
 """Writes a derived note anew from its originals, as its next version."""
 
 from cm_core.model.errors import BadInput, Conflict
+from cm_core.model.note import Note
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES
-from cm_core.model.results.conversations import Regrounded
-from cm_core.model.results.search import Note
+from cm_core.model.results.derived import Regrounded
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.derived import grounding
 from cm_core.ops.derived.grounding import Ids
 from cm_core.ops.graph import relate
@@ -18,6 +19,7 @@ from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 
 
+@operation
 def reground(
     caller: Caller, id: str, content: str | None = None, *, reason: str | None = None, source_ids: Ids = None
 ) -> Regrounded:

@@ -16,15 +16,14 @@ from cm_core.model.results.eval import Evaluation
 from cm_core.model.results.search import Hits
 from cm_core.model.vocab import MAX_QUERY_CHARACTERS
 from cm_core.ops.caller import Caller
-from cm_core.ops.eval import runs
-from cm_core.ops.eval.runs import Case
+from cm_core.ops.eval.measuring import Case, measure
 from cm_core.ops.health import indexing, workspaces
 from cm_core.ops.search import search
 from cm_core.store import notefile
 from cm_core.text import encoding, naming
 
 
-def run(caller: Caller, folder: Path, split: str, deep: bool) -> Evaluation:
+def run_on_beir(caller: Caller, folder: Path, split: str, deep: bool) -> Evaluation:
     """With the user's local models, and the default weights."""
     labelled = {query: gains for query, gains in beir.gains(folder, split).items() if max(gains.values()) > 0}
     queries = {
@@ -50,7 +49,7 @@ def run(caller: Caller, folder: Path, split: str, deep: bool) -> Evaluation:
             )
             for name, text in queries.items()
         }
-        return runs.measure(cases, split, caller.report).evaluation
+        return measure(cases, split, caller.report).evaluation
 
 
 def _hits(caller: Caller, text: str, own: str | None, deep: bool) -> Hits:

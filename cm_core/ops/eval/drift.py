@@ -12,6 +12,7 @@ from cm_core.model.errors import Unavailable
 from cm_core.model.query import day_of
 from cm_core.model.results.eval import Drift, Drifts
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.eval import runs as eval_runs
 from cm_core.ops.eval.eval_set import EvalSet
 from cm_core.ops.health import indexing
@@ -24,7 +25,8 @@ from cm_core.version import VERSION
 _DROP, _DAYS = 0.05, 7
 
 
-def drift(caller: Caller) -> Drift:
+@operation
+def eval_drift(caller: Caller) -> Drift:
     """Run the golden set now, and compare its precision@5 with the mean of the last seven days. The run is kept."""
     # The figures are the person's, whoever asks. They name no note.
     known = EvalSet(caller := caller.as_owner())
@@ -64,7 +66,8 @@ def drift(caller: Caller) -> Drift:
     return result
 
 
-def history(caller: Caller) -> Drifts:
+@operation
+def eval_history(caller: Caller) -> Drifts:
     """This machine's runs of the golden set."""
     stored, names = runs.load(caller.workspace()), Drift.__dataclass_fields__.keys()
     return Drifts([Drift(**{name: run[name] for name in names}) for run in stored if names <= run.keys()])
@@ -75,7 +78,7 @@ def if_labelled(caller: Caller) -> list[str]:
     known = EvalSet(caller)
     if any(query.split == "golden" and any(known.gains(query.id).values()) for query in known.queries.values()):
         try:
-            return (result := drift(caller)).warnings[: result.drifted]
+            return (result := eval_drift(caller)).warnings[: result.drifted]
         except Unavailable as error:
             return [str(error)]
     return []

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from cm_core.model.errors import BadInput, NotFound, Unavailable, reason
+from cm_core.model.progress import Progress
 from cm_core.model.results.eval import Judged
-from cm_core.model.results.search import Progress
 from cm_core.ops import lookup, provider_access
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import internal_operation, operation
 from cm_core.ops.eval import eval_set, queries
 from cm_core.ops.eval.eval_set import DEPTH, EvalSet
 from cm_core.ops.notes.drafts import Draft
@@ -22,7 +23,8 @@ from cm_core.text.privacy.private_spans import without_private
 _CHARACTERS, _SPOT_CHECK_ONE_IN, _FAILURES_IN_A_ROW, _QUERIES_A_COMMIT, _MOST_TEXTS = 800, 20, 3, 25, 50
 
 
-def judge(caller: Caller) -> Judged:
+@operation
+def eval_judge(caller: Caller) -> Judged:
     """Score the first five results of each query, where that is still to do. A failed call leaves no score."""
     known = eval_set.for_people(caller)
     if not known.queries:
@@ -36,6 +38,7 @@ def judge(caller: Caller) -> Judged:
     return session.result({})
 
 
+@internal_operation
 def judge_texts(caller: Caller, query_id: str, query: str, texts: Mapping[str, str]) -> Judged:
     """Score texts that the caller has retrieved, by id. They count towards kappa, and the query joins no set."""
     draft, known = Draft(caller.today), EvalSet(caller)

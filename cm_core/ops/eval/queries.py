@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cm_core.model.errors import BadInput
+from cm_core.model.progress import Progress
 from cm_core.model.results.conversations import Message
 from cm_core.model.results.eval import EvalQueries, Judged, Labelling, Unlabelled
-from cm_core.model.results.search import Progress
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages
+from cm_core.ops.declaration import operation
 from cm_core.ops.eval import eval_set
 from cm_core.ops.eval.eval_set import DEPTH, SPLITS, EvalSet
 from cm_core.ops.notes import drafts
@@ -25,7 +26,8 @@ _SHARES = {"short": 0.4, "medium": 0.4, "long": 0.2}
 _LEAST, _MOST, _CHARACTERS = 3, 5, 2000
 
 
-def sample(caller: Caller, count: int = 100, *, searches: bool = False) -> EvalQueries:
+@operation
+def eval_sample(caller: Caller, count: int = 100, *, searches: bool = False) -> EvalQueries:
     """Draw new queries from what users said, or with `searches` from the search log. Returns them for review.
 
     40% have one or two sentences, 40% three to five and 20% more, and three to five come from each conversation.
@@ -47,7 +49,8 @@ def sample(caller: Caller, count: int = 100, *, searches: bool = False) -> EvalQ
     return replace(added, warnings=short + [f"There are few {name} messages." for name in scarce if not searches])
 
 
-def add(caller: Caller, query: str, *, relevant: Sequence[str] = (), split: str | None = None) -> EvalQueries:
+@operation
+def eval_add(caller: Caller, query: str, *, relevant: Sequence[str] = (), split: str | None = None) -> EvalQueries:
     """Add a query of your own, with the ids of the notes or messages that answer it."""
     known, text = eval_set.for_people(caller), Draft(caller.today).text(query).strip()
     if not 0 < len(text) <= 20_000:
@@ -57,12 +60,14 @@ def add(caller: Caller, query: str, *, relevant: Sequence[str] = (), split: str 
     return _listed(caller, store(known, [entry], ids))
 
 
-def queries(caller: Caller) -> EvalQueries:
+@operation
+def eval_queries(caller: Caller) -> EvalQueries:
     """Every query of the evaluation."""
     return _listed(caller, None)
 
 
-def remove(caller: Caller, ids: Sequence[str]) -> EvalQueries:
+@operation
+def eval_remove(caller: Caller, ids: Sequence[str]) -> EvalQueries:
     """Take queries out, with their labels. Returns them."""
     known = eval_set.for_people(caller)
     going = [known.query(each) for each in ([ids] if isinstance(ids, str) else ids)]
@@ -74,7 +79,8 @@ def remove(caller: Caller, ids: Sequence[str]) -> EvalQueries:
     return EvalQueries(going, change.warnings)
 
 
-def pending(caller: Caller, *, limit: int = 20) -> Labelling:
+@operation
+def eval_pending(caller: Caller, *, limit: int = 20) -> Labelling:
     """The next results to label: first those on which the judges disagree. Their scores are not shown before yours."""
     known, found = eval_set.for_people(caller), list[Unlabelled]()
 
@@ -107,7 +113,8 @@ def pending(caller: Caller, *, limit: int = 20) -> Labelling:
     return Labelling(pending=found[:limit], labelled=labelled, total=total, queries_done=done, queries=len(ordered))
 
 
-def label(caller: Caller, query_id: str, id: str, relevant: bool) -> Judged:
+@operation
+def eval_label(caller: Caller, query_id: str, id: str, relevant: bool) -> Judged:
     """Say whether a note or message is relevant to a query. Returns what the judges gave it, and their agreement."""
     known = eval_set.for_people(caller)
     query, result = known.query(query_id), _existing(caller, id)

@@ -1,69 +1,47 @@
 """Measures search on the labelled queries, and looks for better weights."""
 
 import os
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from statistics import fmean
 
 from cm_core.model.errors import BadInput
 from cm_core.model.results.eval import Calibration, Evaluation
-from cm_core.model.results.search import Hits, Progress, Report
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.eval import eval_set, metrics
 from cm_core.ops.eval.eval_set import SPLITS, EvalSet
-from cm_core.ops.eval.metrics import Gains
+from cm_core.ops.eval.measuring import Case, Measured, measure
 from cm_core.ops.health import indexing
 from cm_core.ops.notes import drafts
 from cm_core.ops.reader import reading
 from cm_core.search.ranking import Weights
 from cm_core.store.change import changing
 from cm_core.store.workspace import SETTINGS
-from cm_core.text import dates, encoding
+from cm_core.text import encoding
 
-_TARGET, _RANKED = 0.75, 10
+_RANKED = 10
 _CHANNELS = ("vector", "keyword", "graph")
-_METRICS: dict[str, Callable[[Sequence[str], Gains], float]] = {
-    "precision_at_5": lambda ranked, gains: metrics.precision(ranked, gains, 5),
-    "recall_at_5": lambda ranked, gains: metrics.recall(ranked, gains, 5),
-    "mrr": metrics.reciprocal_rank,
-    "ndcg_at_10": lambda ranked, gains: metrics.ndcg(ranked, gains, 10),
-}
 _GRID = [(1.0, 0.0), (1.0, 0.25), (1.0, 0.5), (1.0, 0.75), (1.0, 1.0), (1.0, 1.5), (1.0, 2.0), (0.5, 2.0), (0.0, 2.0)]
 
 
-@dataclass(frozen=True)
-class Case:
-    gains: Gains
-    search: Callable[[], Hits]
-
-
-@dataclass(frozen=True)
-class Measured:
-    evaluation: Evaluation
-    # By metric, and then by query.
-    values: dict[str, dict[str, float]]
-    # What the searches said of themselves, such as that they had to do without a model.
-    handicaps: list[str]
-
-
-def run(
+@operation
+def eval_run(
     caller: Caller, *, split: str | None = None, deep: bool = False, beir: str | os.PathLike[str] | None = None
 ) -> Evaluation:
     """Measure search on the labelled queries: all, or one `split`. A `beir` folder is indexed apart from your notes."""
     if beir is not None:
-        from cm_core.ops.eval import beir as eval_beir
+        from cm_core.ops.eval.beir import run_on_beir
 
-        return eval_beir.run(caller, caller.locate(beir), split or "test", deep)
+        return run_on_beir(caller, caller.locate(beir), split or "test", deep)
     known = eval_set.for_people(caller)
     indexing.index(caller)
     return on_split(known, drafts.choice("split", split or "all", (*SPLITS, "all")), deep=deep).evaluation
 
 
-def calibrate(caller: Caller, *, apply: bool = False) -> Calibration:
+@operation
+def eval_calibrate(caller: Caller, *, apply: bool = False) -> Calibration:
     """Find the channel weights that do best on the calibration set, and try them on the golden set."""
     known = eval_set.for_people(caller)
     indexing.index(caller)
@@ -113,41 +91,6 @@ def on_split(known: EvalSet, split: str, *, deep: bool = False, weights: tuple[f
     by_models, warnings = measured.evaluation.user_labels - own, measured.evaluation.warnings + left_out
     evaluation = replace(measured.evaluation, user_labels=own, model_labels=by_models, warnings=warnings)
     return replace(measured, evaluation=evaluation)
-
-
-def measure(cases: dict[str, Case], split: str, report: Report) -> Measured:
-    ranked, times, warnings = dict[str, list[str]](), [], dict[str, None]()
-    for name, case in cases.items():
-        report(Progress("Searching", len(ranked), len(cases)))
-        began = time.perf_counter()
-        found = case.search()
-        ranked[name] = [hit.id for hit in found]
-        times.append(round(1000 * (time.perf_counter() - began), 1))
-        warnings |= dict.fromkeys(each for each in found.warnings if " matched, but " not in each)
-    values = {metric: {name: of(ranked[name], cases[name].gains) for name in cases} for metric, of in _METRICS.items()}
-    means = {metric: round(fmean(each.values()), 4) for metric, each in values.items()}
-    shown = [each in cases[name].gains for name in cases for each in ranked[name][:5]]
-    times.sort()
-    evaluation = Evaluation(
-        at=dates.stamp(datetime.now(UTC)),
-        split=split,
-        queries=len(cases),
-        precision_at_5=means["precision_at_5"],
-        best_precision_at_5=round(fmean(metrics.best_precision(case.gains, 5) for case in cases.values()), 4),
-        target=_TARGET,
-        recall_at_5=means["recall_at_5"],
-        mrr=means["mrr"],
-        ndcg_at_10=means["ndcg_at_10"],
-        intervals={
-            metric: [round(end, 4) for end in metrics.interval([*each.values()])] for metric, each in values.items()
-        },
-        latency_ms={"p50": times[len(times) // 2], "p95": times[len(times) * 19 // 20]},
-        user_labels=sum(len(case.gains) for case in cases.values()),
-        model_labels=0,
-        unlabelled=round(shown.count(False) / max(len(shown), 1), 4),
-        warnings=list(warnings),
-    )
-    return Measured(evaluation, values, list(warnings))
 
 
 def _apply(known: EvalSet, weights: dict[str, float]) -> list[str]:

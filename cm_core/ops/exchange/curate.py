@@ -10,6 +10,7 @@ from cm_core.model.relations import SUPERSEDES
 from cm_core.model.results.exchange import Ingested
 from cm_core.model.vocab import GLOBAL, id_prefix
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.exchange import generated_notes
 from cm_core.ops.exchange.generated_notes import Run
 from cm_core.ops.notes.drafts import Draft
@@ -22,6 +23,7 @@ from cm_core.text.markdown.header import Value
 _FOCUSES = ("overview", "dependencies", "build", "conventions", "ci", "decisions")
 
 
+@operation
 def curate(
     caller: Caller,
     folder: str | os.PathLike[str] = ".",

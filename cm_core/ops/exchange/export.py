@@ -18,6 +18,7 @@ from cm_core.model.query import Filter
 from cm_core.model.results.conversations import Message
 from cm_core.model.results.exchange import Exported
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.health import validate
 from cm_core.ops.notes import drafts
 from cm_core.ops.reader import Reader, reading
@@ -36,6 +37,7 @@ _ALIASES = {"md": "markdown", "json-ld": "jsonld"}
 _LOSSLESS = "json"
 
 
+@operation
 def export(
     caller: Caller,
     format: str,

@@ -8,13 +8,14 @@ from cm_core.formats import imports
 from cm_core.formats.imports.records import Placed, Remark
 from cm_core.formats.messages import Said
 from cm_core.model.errors import BadInput, Conflict, reason
-from cm_core.model.results.conversations import Item
+from cm_core.model.progress import Progress
+from cm_core.model.results.agent import Item
 from cm_core.model.results.exchange import Imported, Skipped
-from cm_core.model.results.search import Progress
 from cm_core.ops.agent import working_memory
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages
-from cm_core.ops.exchange.import_writer import Arrivals, Tally
+from cm_core.ops.declaration import operation
+from cm_core.ops.exchange.import_writer import ImportWriter, Tally
 from cm_core.ops.notes.drafts import Draft
 from cm_core.store.change import changing
 from cm_core.store.workspace import is_name
@@ -23,6 +24,7 @@ _BATCH_CHARACTERS, _BATCH_MESSAGES = 4_000_000, 5_000
 _KEPT = ".legacy"
 
 
+@operation
 def import_(caller: Caller, path: str | os.PathLike[str], *, overwrite: bool = False) -> Imported:
     """Import a file, a zip archive or a folder, of any known format. A bad record is reported, and the rest goes on.
 
@@ -54,7 +56,7 @@ def import_(caller: Caller, path: str | os.PathLike[str], *, overwrite: bool = F
     _store(caller, batch, tally)
     if others:
         with changing(workspace, caller.client) as change:
-            Arrivals(caller, change, tally, overwrite).take(others)
+            ImportWriter(caller, change, tally, overwrite).take(others)
             change.message = tally.draft.text(f"Import {source.name}")
         tally.warnings += change.warnings
         if items := [record for _, _, record in others if isinstance(record, Item)]:

@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from cm_core.formats.imports.records import LabelRecord, NoteRecord, Placed, RelationRecord
 from cm_core.model import relations, vocab
 from cm_core.model.errors import BadInput, StoreError, reason
+from cm_core.model.progress import Progress
 from cm_core.model.results.exchange import Skipped
-from cm_core.model.results.search import Progress
 from cm_core.ops.caller import Caller
 from cm_core.ops.exchange import generated_notes
 from cm_core.ops.notes.drafts import Draft
@@ -38,7 +38,7 @@ class Tally:
         self.skipped.append(Skipped(path=self.draft.text(file), line=position, reason=self.draft.text(why)))
 
 
-class Arrivals:
+class ImportWriter:
     def __init__(self, caller: Caller, change: Change, tally: Tally, overwrite: bool) -> None:
         self._caller, self._change, self._tally, self._overwrite = caller, change, tally, overwrite
         # An import must not repeat a note because its caller cannot see that. It shows nothing of what it finds.

@@ -15,10 +15,12 @@ from cm_core.formats.readers.splitting import SPLITS, Piece, split_up
 from cm_core.formats.readers.worker import Worker
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput
+from cm_core.model.note import Note
+from cm_core.model.progress import Progress
 from cm_core.model.results.exchange import Ingested
-from cm_core.model.results.search import Note, Progress
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.exchange import generated_notes
 from cm_core.ops.exchange.generated_notes import Run
 from cm_core.ops.notes import drafts
@@ -51,6 +53,7 @@ class _Document:
     pieces: list[Piece]
 
 
+@operation
 def ingest(
     caller: Caller,
     paths: Paths,

@@ -3,16 +3,19 @@
 from collections import Counter
 
 from cm_core.model.errors import Unavailable, reason
+from cm_core.model.results.graph import Topic, Topics
 from cm_core.model.results.health import Indexed
 from cm_core.model.results.history import Consolidated
-from cm_core.model.results.notes import Reference, Topic, Topics
+from cm_core.model.results.notes import Reference
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.eval import drift
 from cm_core.ops.reader import reading
 from cm_core.store.local import usage
 from cm_core.store.workspace import Workspace
 
 
+@operation
 def consolidate(caller: Caller) -> Consolidated:
     """Do now what the daemon does about once a day. The golden set is run, if there is one."""
     workspace = caller.workspace()
@@ -22,6 +25,7 @@ def consolidate(caller: Caller) -> Consolidated:
     return Consolidated(workspace=workspace.name, recalls=recalls, topics=len(found.topics), warnings=warnings)
 
 
+@operation
 def topics(caller: Caller) -> Topics:
     """Groups of notes that are related, alike or recalled together, the largest first."""
     if not (workspace := caller.workspace()).exists:

@@ -8,11 +8,13 @@ from itertools import islice, pairwise
 from cm_core.model import graph, relations, vocab
 from cm_core.model.errors import BadInput
 from cm_core.model.graph import Edge
+from cm_core.model.note import Note
 from cm_core.model.query import status_on
-from cm_core.model.results.notes import Branch, Neighbors, Route, Step, Tree
-from cm_core.model.results.search import Hit, Neighbor, Note
+from cm_core.model.results.graph import Branch, Neighbors, Route, Step, Tree
+from cm_core.model.results.search import Hit, Neighbor
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.notes import drafts
 from cm_core.ops.reader import Reader, reading
 from cm_core.store.workspace import Workspace
@@ -40,6 +42,7 @@ def _neighbors(reader: Reader, steps: Iterable[tuple[int, str, Edge]]) -> Iterat
             )
 
 
+@operation
 def neighbors(
     caller: Caller,
     id: str,
@@ -72,6 +75,7 @@ def neighbors(
         return Neighbors(start.note.id, list(_neighbors(reader, islice(steps, limit))), len(steps))
 
 
+@operation
 def path(caller: Caller, start: str, end: str, *, depth: int = vocab.MAX_DEPTH) -> Route:
     """The shortest path of at most `depth` steps, along edges in either direction."""
     _check_depth(depth)
@@ -84,6 +88,7 @@ def path(caller: Caller, start: str, end: str, *, depth: int = vocab.MAX_DEPTH) 
         return Route(ids, [note.title for note in map(reader.note, ids) if note], steps)
 
 
+@operation
 def tree(caller: Caller, id: str | None = None) -> Tree:
     """The notes below their parents: the whole workspace, or one note and all below it."""
     workspace, top = lookup.find_named(caller, id) if id else (caller.workspace(), None)

@@ -9,9 +9,10 @@ from cm_core.model import relations, vocab
 from cm_core.model.errors import BadInput, NotFound
 from cm_core.model.query import day_before
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES, Entry
-from cm_core.model.results.notes import Related, Step, Unrelated
+from cm_core.model.results.graph import Related, Step, Unrelated
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import Reader, reading_in
 from cm_core.store import linking
@@ -19,6 +20,7 @@ from cm_core.store.change import Change, changing
 from cm_core.text import naming
 
 
+@operation
 def relate(
     caller: Caller,
     source: str,
@@ -49,6 +51,7 @@ def relate(
     return Related(from_=source, relation=name, to=target, created=created, redacted=draft.redacted, warnings=warnings)
 
 
+@operation
 def unrelate(caller: Caller, source: str, relation: str | None, target: str) -> Unrelated:
     """Remove a relation, whichever of the two notes holds it. With None, remove all between them.
 

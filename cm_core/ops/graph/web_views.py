@@ -5,10 +5,12 @@ from urllib.parse import quote
 
 from cm_core.model import graph, vocab
 from cm_core.model.query import is_current
-from cm_core.model.results.notes import FullNote, Reference, Step
+from cm_core.model.results.graph import Step
+from cm_core.model.results.notes import FullNote, Reference
 from cm_core.model.results.web import Dot, Picture, Setting, View
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import internal_operation
 from cm_core.ops.notes import drafts, get
 from cm_core.ops.reader import reading
 from cm_core.store.workspace import Workspace, names
@@ -19,7 +21,8 @@ from cm_core.version import VERSION
 _MOST_DOTS, _SIMILAR_EACH, _RENDERED = 2000, 2, 500_000
 
 
-def view(caller: Caller, id: str) -> View:
+@internal_operation
+def note_view(caller: Caller, id: str) -> View:
     note = get.get(caller, id)
     with reading(caller, Workspace.open(caller.home, note.workspace)) as reader:
         own = reader.workspace.relative(note.path)
@@ -48,7 +51,8 @@ def view(caller: Caller, id: str) -> View:
         )
 
 
-def picture(caller: Caller, *, around: str | None = None, depth: int = 2) -> Picture:
+@internal_operation
+def graph_picture(caller: Caller, *, around: str | None = None, depth: int = 2) -> Picture:
     """The whole graph, or the notes within `depth` of one. Of more than 2,000, those nearest to the best connected."""
     drafts.within("depth", depth, 1, vocab.MAX_DEPTH)
     workspace, centre = lookup.find(caller, around) if around else (caller.workspace(), None)
@@ -85,7 +89,8 @@ def picture(caller: Caller, *, around: str | None = None, depth: int = 2) -> Pic
     )
 
 
-def setting(caller: Caller) -> Setting:
+@internal_operation
+def page_setting(caller: Caller) -> Setting:
     settings, own = caller.home.settings(), caller.workspace().name
     transcriber = settings.remote("transcriber")
     return Setting(

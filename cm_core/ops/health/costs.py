@@ -5,12 +5,14 @@ from contextlib import suppress
 
 from cm_core.model.errors import BadInput
 from cm_core.model.query import day_of
-from cm_core.model.results.eval import Costs, Spending
+from cm_core.model.results.language_models import Costs, Spending
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.providers import cost_ledger
 from cm_core.text import dates
 
 
+@operation
 def costs(caller: Caller, month: str | None = None) -> Costs:
     """A month's calls from every workspace of this home, by purpose and model. Default: this month."""
     name = dates.parse(month, caller.today).first[:7] if month else cost_ledger.this_month()

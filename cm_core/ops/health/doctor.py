@@ -15,9 +15,11 @@ from cm_core.model.errors import ContextMemoryError, Unavailable, reason
 from cm_core.model.results.health import Check, Diagnosis
 from cm_core.ops.agent import setup
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.health import indexing, status
 from cm_core.providers.local import models
-from cm_core.store.backup import archive
+from cm_core.store.backup.manifest import read_manifest
+from cm_core.store.backup.ownership import known_backups
 from cm_core.store.git import commit_queue, hand_edits
 from cm_core.store.git.repository import repositories
 from cm_core.store.local import hook_state
@@ -27,6 +29,7 @@ _OLDEST_GIT = (2, 30)
 _LOW_BYTES, _FULL_BYTES, _OLD_BACKUP_DAYS, _SHOWN = 2e9, 5e7, 14, 10
 
 
+@operation
 def doctor(caller: Caller, *, fix: bool = False) -> Diagnosis:
     """Without `fix`, nothing is downloaded and no note is changed.
 
@@ -208,11 +211,11 @@ def _hooks(caller: Caller) -> Findings:
 
 
 def _backups(caller: Caller) -> Findings:
-    if not (made := archive.known(caller.workspace())):
+    if not (made := known_backups(caller.workspace())):
         yield "optional", "There is none.", "cm backup writes one, and [backup] folder in config.toml one a day."
         return
     newest = max(made, key=lambda file: file.stat().st_mtime)
-    lacking = archive.manifest(newest)["lacking"]
+    lacking = read_manifest(newest)["lacking"]
     is_old = (days := int(time.time() - newest.stat().st_mtime) // 86400) > _OLD_BACKUP_DAYS
     yield (
         "warning" if is_old else "ok",

@@ -8,10 +8,12 @@ from typing import NoReturn
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
 from cm_core.model.results.health import DaemonStatus, Indexed
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import internal_operation, operation
 
 _LOOK_AGAIN_SECONDS = 5
 
 
+@operation
 def index(caller: Caller, *, rebuild: bool = False) -> Indexed:
     """Return when keywords and vectors are current, in the workspace and in `global`. The counts are the first's.
 
@@ -31,6 +33,7 @@ def index(caller: Caller, *, rebuild: bool = False) -> Indexed:
     return indexed
 
 
+@operation
 def start_daemon(caller: Caller) -> DaemonStatus:
     """Start the daemon, and wait until Postgres and the model are ready or have failed."""
     try:
@@ -39,6 +42,7 @@ def start_daemon(caller: Caller) -> DaemonStatus:
         raise Unavailable(f"The start failed: {reason(error)}.") from error
 
 
+@operation
 def stop_daemon(caller: Caller) -> DaemonStatus:
     """Stop the daemon and its private Postgres. Hand edits that it has seen are committed first."""
     try:
@@ -48,7 +52,8 @@ def stop_daemon(caller: Caller) -> DaemonStatus:
     return DaemonStatus()
 
 
-def attend(caller: Caller) -> NoReturn:
+@internal_operation
+def keep_daemon_alive(caller: Caller) -> NoReturn:
     """For an agent's session: get the daemon going, and keep it from going idle while this process lives."""
     with suppress(ContextMemoryError):
         start_daemon(replace(caller, report=lambda step: None))

@@ -8,6 +8,7 @@ from cm_core.client.daemon import NotRunning
 from cm_core.model.errors import BadInput, Unavailable, reason
 from cm_core.model.results.health import DaemonStatus, Problem, Stats, Status
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.health import costs
 from cm_core.ops.reader import Reader, reading
 from cm_core.store import scan
@@ -19,6 +20,7 @@ from cm_core.store.workspace import Workspace
 _DAEMON_SECONDS = 10
 
 
+@operation
 def status(caller: Caller) -> Status:
     """How many notes there are, what is still to be indexed or committed, and which files need a look."""
     workspace = caller.workspace()
@@ -58,6 +60,7 @@ def status(caller: Caller) -> Status:
     )
 
 
+@operation
 def stats(caller: Caller) -> Stats:
     """What the workspace holds, by type, status, relevance and tag."""
     notes = []

@@ -4,11 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
+from cm_core.model.note import Note
 from cm_core.model.query import is_current
 from cm_core.model.results.exchange import Flaw, Validated
 from cm_core.model.results.notes import Reference
-from cm_core.model.results.search import Note
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.reader import Reader, reading
 from cm_core.text.markdown import links, plain_text
 
@@ -29,6 +30,7 @@ _CHECKS = {
 }
 
 
+@operation
 def validate(caller: Caller) -> Validated:
     """From 0 to 100. Each finding takes off its weight, times the share of the notes that it concerns."""
     notes: dict[str, Note] = {}

@@ -8,6 +8,7 @@ from cm_core.model.errors import BadInput, Unavailable, reason
 from cm_core.model.results.health import Initialised, Linked, Location, Locations
 from cm_core.model.vocab import GLOBAL
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.reader import reading
 from cm_core.store.change import changing
 from cm_core.store.git import hand_edits
@@ -15,6 +16,7 @@ from cm_core.store.local import bindings
 from cm_core.store.workspace import VAULT, Workspace, names
 
 
+@operation
 def init(caller: Caller, *, path: str | os.PathLike[str] | None = None, folder: str | None = None) -> Initialised:
     """Create the workspace now, and not with its first note.
 
@@ -37,12 +39,14 @@ def init(caller: Caller, *, path: str | os.PathLike[str] | None = None, folder: 
         return Initialised(workspace.name, str(workspace.notes_path), reader.condition.count(), warnings)
 
 
+@operation
 def workspaces(caller: Caller) -> Locations:
     """Every workspace of this home."""
     found = (Workspace.open(caller.home, name) for name in names(caller.home))
     return Locations([Location(workspace.name, str(workspace.notes_path)) for workspace in found])
 
 
+@operation
 def link(caller: Caller, name: str) -> Linked:
     """Bind the current folder, and all below it, to a workspace."""
     workspace = Workspace.open(caller.home, name)

@@ -9,14 +9,19 @@ from cm_core.model.errors import BadInput, Conflict, NotFound, Unavailable, reas
 from cm_core.model.results.health import Initialised
 from cm_core.model.results.history import Backup
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.health import workspaces
 from cm_core.store import files
 from cm_core.store.backup import archive
+from cm_core.store.backup.manifest import read_manifest
+from cm_core.store.backup.ownership import default_backup_folder, known_backups
+from cm_core.store.backup.remotes import offered_remotes
 from cm_core.store.workspace import VAULT, Workspace
 
 PathLike = str | os.PathLike[str]
 
 
+@operation
 def backup(caller: Caller, output: PathLike | None = None) -> Backup:
     """Write one verified archive, to a .zip file or into a folder. The default folder keeps the last seven."""
     if not (workspace := caller.workspace()).exists:
@@ -24,10 +29,10 @@ def backup(caller: Caller, output: PathLike | None = None) -> Backup:
     target = None if output is None else caller.locate(output)
     try:
         if target is None:
-            target, warnings = archive.write_in(workspace, archive.default_folder(caller.home))
+            target, warnings = archive.write_in(workspace, default_backup_folder(caller.home))
         elif target.is_dir() or not target.suffix:
             target, warnings = archive.write_in(workspace, target, keep=None)
-        elif target.exists() and target not in archive.known(workspace):
+        elif target.exists() and target not in known_backups(workspace):
             raise Conflict(f"{target} exists, and is not this machine's backup of this workspace. Choose another name.")
         else:
             warnings = archive.write(workspace, target)
@@ -39,12 +44,13 @@ def backup(caller: Caller, output: PathLike | None = None) -> Backup:
     return Backup(workspace.name, str(target), warnings)
 
 
+@operation
 def restore_backup(caller: Caller, file: PathLike, *, path: PathLike | None = None) -> Initialised:
     """Make a workspace from an archive, under its old name unless one is given. Nothing is overwritten.
 
     The backup of an attached vault needs `path`: that folder gets the notes that it lacks, and is attached.
     """
-    about = archive.manifest(source := caller.locate(file))
+    about = read_manifest(source := caller.locate(file))
     workspace = Workspace.open(caller.home, caller.name or os.environ.get("CM_WORKSPACE") or about["workspace"])
     if ("vault.bundle" in about["heads"]) != (path is not None):
         raise BadInput("Give --path for the backup of an attached vault, to say where its notes go, and for no other.")
@@ -64,6 +70,6 @@ def restore_backup(caller: Caller, file: PathLike, *, path: PathLike | None = No
     warnings = list(restored.warnings)
     if about["lacking"]:
         warnings.append(f"When this backup was made, {about['lacking']:,} of the workspace's files were left out.")
-    if command := archive.offered_remotes(workspace):
+    if command := offered_remotes(workspace):
         warnings.append(f"The backup names remotes, which are not connected. If they are yours, run: {command}")
     return replace(restored, warnings=warnings)

@@ -10,6 +10,7 @@ from pathlib import Path
 from cm_core.model.errors import BadInput, Conflict
 from cm_core.model.results.history import Copy, Forgotten
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.history import forget_caches, forget_target
 from cm_core.ops.history import forget_copies as copy_search
 from cm_core.ops.history.forget_copies import (
@@ -28,7 +29,7 @@ from cm_core.store import dialogue
 from cm_core.store.backup import archive
 from cm_core.store.git import repository
 from cm_core.store.history import erasing, erasing_messages, erasure_plan, tombstones
-from cm_core.store.history.erasure_plan import Verdict
+from cm_core.store.history.erasure_plan import ErasurePlan
 from cm_core.store.local import forget_previews, forgotten_sentences, working_memory_file
 from cm_core.store.local.forget_previews import Shown
 from cm_core.store.workspace import Workspace
@@ -39,7 +40,7 @@ class _Order:
     """The tombstones for a target and some of its copies, what they mean, and the files that go."""
 
     names: set[str]
-    verdicts: list[Verdict]
+    verdicts: list[ErasurePlan]
     files: set[str]
 
 
@@ -54,6 +55,7 @@ class _Choice:
     going: list[Copy]
 
 
+@operation
 def forget(
     caller: Caller, id: str, *, yes: bool = False, copies: bool = False, keep: str | Sequence[str] = ()
 ) -> Forgotten:
@@ -179,7 +181,7 @@ def _order(reader: Reader, target: Target, copies: list[Copy]) -> _Order:
         names |= forget_target.tombstones_for(reader, target.pasts, note_id, is_copy=True)
         if note := reader.note(note_id):
             files.add(workspace.relative(note.path))
-    verdicts = erasure_plan.of(target.pasts, names)
+    verdicts = erasure_plan.plan_erasure(target.pasts, names)
     if target.traces:
         names |= tombstones.for_the_rest(names, (version for each in verdicts for version in each.erased))
     return _Order(names, verdicts, files.union(*(each.files(each.erased) for each in verdicts)))

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cm_core.model import relations, vocab
+from cm_core.model.note import Note
 from cm_core.model.results.history import Copy
-from cm_core.model.results.search import Note
 from cm_core.ops.reader import Reader
 from cm_core.store import dialogue, files, scan
-from cm_core.store.backup import archive
+from cm_core.store.backup.ownership import doubtful_backups, known_backups
 from cm_core.store.git import log
 from cm_core.store.history import lineage
-from cm_core.store.history.erasure_plan import Verdict
+from cm_core.store.history.erasure_plan import ErasurePlan
 from cm_core.store.history.lineage import Lineage
 from cm_core.store.history.versions import Version
 from cm_core.store.local import working_memory_file
@@ -48,7 +48,7 @@ class Places:
             (self.copies if is_copy else self.mentions)[name] = copy
 
 
-def find(reader: Reader, traces: Traces, ids: set[str], going: list[Verdict]) -> Places:
+def find(reader: Reader, traces: Traces, ids: set[str], going: list[ErasurePlan]) -> Places:
     """`ids` and `going` are what is erased anyway."""
     workspace, found = reader.workspace, Places()
     erased = {str(workspace.locate(path)) for each in going for path in each.files(each.erased)}
@@ -77,7 +77,7 @@ def of_note(note: Note, kind: str, match: Match | None = None) -> Copy:
 def backups(workspace: Workspace, since: float, until: float) -> Places:
     """One that may be another machine's is never deleted."""
     found = Places()
-    for made, is_ours in ((archive.known(workspace), True), (archive.doubtful(workspace), False)):
+    for made, is_ours in ((known_backups(workspace), True), (doubtful_backups(workspace), False)):
         for file in (each for each in made if since <= each.stat().st_mtime < until):
             found.add(Copy(kind=BACKUP, id=None, path=str(file), title=file.name), is_copy=is_ours)
     return found
@@ -102,7 +102,7 @@ def _add_file(found: Places, workspace: Workspace, file: Path, match: Match | No
     found.add(copy, is_copy=is_labels or (is_copy and kind == FILE))
 
 
-def _add_from_history(found: Places, reader: Reader, traces: Traces, ids: set[str], going: Verdict) -> None:
+def _add_from_history(found: Places, reader: Reader, traces: Traces, ids: set[str], going: ErasurePlan) -> None:
     past = going.past
     others = [each for each in past.versions if each not in going.erased and not past.is_live(each)]
     searched = (each for each in others if each.path.lower().endswith(_TEXT_FILES))
@@ -131,7 +131,7 @@ def _add_past_note(found: Places, reader: Reader, traces: Traces, whole: Lineage
         found.add(of_note(last.note, DELETED_NOTE, match), is_copy=False)
 
 
-def _add_commit_messages(found: Places, traces: Traces, going: Verdict) -> None:
+def _add_commit_messages(found: Places, traces: Traces, going: ErasurePlan) -> None:
     """Those of the commits that touched the note lose its sentences."""
     repository = going.past.repository
     touching = {step for version in going.erased for step in version.touching_steps}

@@ -6,8 +6,8 @@ from math import inf
 from pathlib import PurePosixPath
 
 from cm_core.model.errors import NotFound
+from cm_core.model.note import Note
 from cm_core.model.results.history import Copy
-from cm_core.model.results.search import Note
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages
 from cm_core.ops.history import forget_copies, past_notes
@@ -17,7 +17,7 @@ from cm_core.store import dialogue, notefile
 from cm_core.store.git import repository
 from cm_core.store.history import lineage, tombstones
 from cm_core.store.history.lineage import Lineage
-from cm_core.store.history.version_graph import Past
+from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.workspace import TOMBSTONES, Workspace
 from cm_core.text.privacy.text_traces import Traces
 
@@ -27,7 +27,7 @@ class Target:
     """`traces` is None where it has been forgotten already. `period` is when a backup would have it."""
 
     workspace: Workspace
-    pasts: list[Past]
+    pasts: list[VersionGraph]
     traces: Traces | None
     period: tuple[float, float]
     title: str = ""
@@ -53,7 +53,7 @@ def find(caller: Caller, name: str) -> Target:
         raise
 
 
-def tombstones_for(reader: Reader, pasts: list[Past], note_id: str, *, is_copy: bool = False) -> set[str]:
+def tombstones_for(reader: Reader, pasts: list[VersionGraph], note_id: str, *, is_copy: bool = False) -> set[str]:
     """What goes only as a copy leaves alone the versions that are another note's past too."""
     note = reader.note(note_id)
     path = reader.workspace.relative(note.path) if note else None

@@ -9,6 +9,7 @@ from cm_core.model import relations
 from cm_core.model.errors import BadInput
 from cm_core.model.results.history import Commit, History
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.history import past_notes
 from cm_core.ops.history.past_notes import Traced
 from cm_core.ops.reader import reading
@@ -25,6 +26,7 @@ from cm_core.text.privacy import secrets
 _Row = tuple[str, Logged]
 
 
+@operation
 def history(caller: Caller, id: str | None = None, *, limit: int = 50, diff: bool = False) -> History:
     """When, who and what, newest first: for the workspace, or for one note, also a deleted one."""
     most = filters.limit(limit)
@@ -86,9 +88,9 @@ def _ranking(
     workspace: Workspace, commits: dict[tuple[str, str], Logged]
 ) -> Callable[[tuple[str, str]], tuple[int, int]]:
     """By time, and within one second by the order in git."""
-    repositories = repositories(workspace)
+    by_prefix = repositories(workspace)
     listed = (
-        repositories[prefix].text("rev-list", "--topo-order", "HEAD", f"--glob={OWN_REFS}*").split()
+        by_prefix[prefix].text("rev-list", "--topo-order", "HEAD", f"--glob={OWN_REFS}*").split()
         for prefix in {prefix for prefix, _ in commits}
     )
     place = {commit: position for names in listed for position, commit in enumerate(names)}

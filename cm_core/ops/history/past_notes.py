@@ -11,7 +11,7 @@ from cm_core.ops.reader import reading
 from cm_core.store.git import hand_edits
 from cm_core.store.history import lineage
 from cm_core.store.history.lineage import Lineage
-from cm_core.store.history.version_graph import Past
+from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import Workspace
 
@@ -25,7 +25,7 @@ class Traced:
     id: str
     workspace: Workspace
     file: NoteFile | None
-    pasts: list[Past]
+    pasts: list[VersionGraph]
     lineages: list[Lineage]
 
     @property

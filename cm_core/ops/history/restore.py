@@ -8,6 +8,7 @@ from cm_core.model.relations import SUPERSEDED_BY
 from cm_core.model.results.notes import Updated
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.history import past_notes
 from cm_core.ops.history.past_notes import Traced
 from cm_core.ops.notes.delete import refuse_if_uncommittable
@@ -24,6 +25,7 @@ from cm_core.text.privacy.private_spans import only_private, without_private
 from cm_core.text.word_overlap import gives_away
 
 
+@operation
 def restore(caller: Caller, id: str, *, to: str | None = None) -> Updated:
     """Bring back a deleted note with its relations and children. With `to`, the version that it had in that commit."""
     traced = past_notes.trace(caller, id := id.strip())

@@ -3,10 +3,11 @@
 from cm_core.model.errors import BadInput, Unavailable, reason
 from cm_core.model.results.history import Synced
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.history.sync_pull import DialoguePull, NotesPull, Pull
 from cm_core.ops.reader import reading
 from cm_core.store import dialogue, files
-from cm_core.store.backup import archive
+from cm_core.store.backup.remotes import offered_remotes
 from cm_core.store.change import changing
 from cm_core.store.git import repository
 from cm_core.store.git.remote import Remote
@@ -14,6 +15,7 @@ from cm_core.store.git.remote import Remote
 _ATTEMPTS = 4
 
 
+@operation
 def sync(caller: Caller, *, remote: str | None = None, dialogue_remote: str | None = None, yes: bool = False) -> Synced:
     """Exchange notes with the remote, which is remembered. Where both sides changed the same lines, both stay.
 
@@ -25,7 +27,7 @@ def sync(caller: Caller, *, remote: str | None = None, dialogue_remote: str | No
     typed = zip((remote, dialogue_remote), repositories, strict=True)
     notes_url, dialogue_url = (Remote.address(url, caller.folder) if url else own.remote() for url, own in typed)
     if not notes_url and not dialogue_url:
-        offer = archive.offered_remotes(workspace)
+        offer = offered_remotes(workspace)
         advice = f"Its backup named one. If that is yours, run: {offer}" if offer else "Give one: cm sync --remote URL"
         raise BadInput(f"The workspace {workspace.name} has no remote yet. {advice}")
     if notes_url == dialogue_url:

@@ -11,7 +11,7 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.history import forget_caches
 from cm_core.ops.reader import reading
 from cm_core.store import dialogue
-from cm_core.store.backup import archive
+from cm_core.store.backup.ownership import known_backups
 from cm_core.store.catalog import sqlite_file
 from cm_core.store.git import commit_queue, ignored_notes, leftovers
 from cm_core.store.git.remote import Remote
@@ -27,9 +27,9 @@ from cm_core.store.history import (
     tombstones,
     withhold_ignored,
 )
-from cm_core.store.history.erasure_plan import Verdict
+from cm_core.store.history.erasure_plan import ErasurePlan
 from cm_core.store.history.pairing import Plan
-from cm_core.store.history.version_graph import Past
+from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.workspace import SETTINGS, TOMBSTONES, Workspace
 
 # Once for the ids that are in the way, once for the paths, and once for the merge.
@@ -74,7 +74,7 @@ class _Pull:
 
     def _purge(self) -> None:
         self.warnings += forget_caches.purge(self.caller, self.workspace)
-        if archive.known(self.workspace):
+        if known_backups(self.workspace):
             self.warnings.append(
                 "This machine's backups may still hold what is forgotten. cm forget ID --copies lists them."
             )
@@ -120,7 +120,7 @@ class NotesPull(_Pull):
         names = self._tombstones(repository.head()) | arrived | unfinished
         if not names or (repository.head() == theirs and not unfinished):
             return False
-        verdicts = erasure_plan.of(lineage.everywhere(workspace), names)
+        verdicts = erasure_plan.plan_erasure(lineage.everywhere(workspace), names)
         is_tainted = False
         if unfinished or any(self._is_among_our_commits(each) for each in verdicts):
             erased = erasing.erase(
@@ -136,7 +136,7 @@ class NotesPull(_Pull):
             self.warnings += (warning for each in verdicts for warning in _doubts(each, arrived))
         return is_tainted
 
-    def _is_among_our_commits(self, found: Verdict) -> bool:
+    def _is_among_our_commits(self, found: ErasurePlan) -> bool:
         """And not only among those that were just fetched."""
         repository = found.past.repository
         if not found.changed or not repository.resolve(self.remote.ref):
@@ -169,7 +169,7 @@ class NotesPull(_Pull):
         ours = repository.head()
         if ours is None or repository.text("merge-base", ours, theirs, allow=[1]) == ours:
             return None
-        past = Past(self.workspace, repository, tips=[theirs])
+        past = VersionGraph(self.workspace, repository, tips=[theirs])
         return pairing.plan(past, past.head, past.snapshot(theirs))
 
     def _settle(self, resolver: merge_commits.Resolver, parents: list[str | None], plan: Plan) -> None:
@@ -241,7 +241,7 @@ class DialoguePull(_Pull):
 Pull = NotesPull | DialoguePull
 
 
-def _doubts(found: Verdict, arrived: set[str]) -> Iterator[str]:
+def _doubts(found: ErasurePlan, arrived: set[str]) -> Iterator[str]:
     namesakes = {version for version in found.namesakes if version.claims.id in arrived}
     for path in sorted({version.path for version in found.doubtful | namesakes if version.is_last}):
         yield (

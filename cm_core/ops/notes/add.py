@@ -5,12 +5,13 @@ from typing import Any
 
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput, Conflict
+from cm_core.model.note import Note
 from cm_core.model.query import is_current, status_on
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES
 from cm_core.model.results.notes import Added, Reference
-from cm_core.model.results.search import Note
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.derived import grounding
 from cm_core.ops.derived.grounding import Ids
 from cm_core.ops.graph import relate
@@ -28,6 +29,7 @@ from cm_core.text.privacy.private_spans import has_private
 KEPT_SPANS = "The text in <private> tags is kept in the file, and is withheld from agents and providers."
 
 
+@operation
 def add(
     caller: Caller,
     content: str,

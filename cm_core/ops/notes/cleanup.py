@@ -6,10 +6,11 @@ from datetime import date, timedelta
 
 from cm_core.model import relations
 from cm_core.model.errors import BadInput
+from cm_core.model.note import Note
 from cm_core.model.query import day_of, is_current, status_on
 from cm_core.model.results.history import Finding, Review
-from cm_core.model.results.search import Note
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.graph import consolidate
 from cm_core.ops.reader import Reader, reading
 from cm_core.store.change import changing
@@ -20,6 +21,7 @@ _DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}
 _SAME_WORDS, _SAME_MEANING, _WORTH_READING = 0.75, 0.9, 0.7
 
 
+@operation
 def cleanup(caller: Caller, *, older_than: int | str = 90, auto_mark: bool = False) -> Review:
     """Nothing changes, unless `auto_mark` marks the stale notes as outdated. The least used notes come first.
 

@@ -4,11 +4,13 @@ from cm_core.model.errors import Conflict
 from cm_core.model.results.notes import Deleted
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.store import linking
 from cm_core.store.change import changing
 from cm_core.store.notefile import NoteFile
 
 
+@operation
 def delete(caller: Caller, id: str) -> Deleted:
     """Remove a note and its relations. Its children move up. `restore` undoes it."""
     workspace, found = lookup.find(caller, id)

@@ -10,6 +10,7 @@ from cm_core.model.results.notes import FullNote, Reference
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages, sessions
+from cm_core.ops.declaration import operation
 from cm_core.ops.graph import neighbors
 from cm_core.ops.reader import reading
 from cm_core.store.local import usage
@@ -17,6 +18,7 @@ from cm_core.store.local import usage
 _RELATIONS, _RECALLED_WITH = 50, 5
 
 
+@operation
 def get(caller: Caller, id: str) -> FullNote | FullMessage:
     """A note with its first 50 relations, or a message with its neighbours. Notes are also looked up in `global`."""
     if "#" in id:

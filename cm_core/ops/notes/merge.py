@@ -6,6 +6,7 @@ from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES
 from cm_core.model.results.notes import Updated
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.notes.delete import refuse_if_uncommittable
 from cm_core.ops.reader import Reader, reading_in
 from cm_core.store import fields, linking
@@ -19,6 +20,7 @@ from cm_core.text.markdown.header import Value
 from cm_core.text.privacy.private_spans import is_open_after
 
 
+@operation
 def merge(caller: Caller, id: str, other: str) -> Updated:
     """Append the other note's text to this one, move its tags, relations and children over, and delete it."""
     workspace, id, other = lookup.find_pair(caller, id, other)

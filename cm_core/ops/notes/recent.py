@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from itertools import islice
 
+from cm_core.model.note import Note
 from cm_core.model.query import hit_of
-from cm_core.model.results.search import Hits, Note
+from cm_core.model.results.search import Hits
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.notes import drafts
 from cm_core.ops.reader import reading
 from cm_core.ops.search import filters
@@ -15,6 +17,7 @@ from cm_core.text import naming
 _OPENING = 200
 
 
+@operation
 def recent(
     caller: Caller,
     *,

@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from cm_core.model.errors import ContextMemoryError, reason
+from cm_core.model.note import Note
 from cm_core.model.query import Filter
 from cm_core.model.results.notes import Reference
-from cm_core.model.results.search import Note
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.search import filters

@@ -6,6 +6,7 @@ from cm_core.model.query import status_on
 from cm_core.model.results.notes import Updated
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.notes import drafts
 from cm_core.ops.notes.drafts import Draft, Tags
 from cm_core.ops.reader import reading_in
@@ -18,6 +19,7 @@ from cm_core.text.markdown.header import Value
 from cm_core.text.privacy import secrets
 
 
+@operation
 def update(
     caller: Caller,
     id: str,

@@ -4,11 +4,12 @@ import re
 from dataclasses import replace
 
 from cm_core.model.errors import Unavailable, reason
-from cm_core.model.results.eval import Answer
+from cm_core.model.results.language_models import Answer
 from cm_core.model.results.search import Hit
 from cm_core.ops import provider_access
 from cm_core.ops.caller import Caller
-from cm_core.ops.derived import insight
+from cm_core.ops.declaration import operation
+from cm_core.ops.derived.episodes import lessons
 from cm_core.ops.search import search
 from cm_core.text import llm_replies
 
@@ -17,6 +18,7 @@ _NO_ANSWER = "The memory has no answer to this."
 _CITATION = re.compile(r" ?(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\]")
 
 
+@operation
 def ask(caller: Caller, question: str) -> Answer:
     """With an answerer, a text that cites its sources by id. Without one, or when it fails, the best passages."""
     found = search.search(caller, question, limit=_HITS)
@@ -60,7 +62,7 @@ def ask(caller: Caller, question: str) -> Answer:
 
 
 def _lessons(caller: Caller, question: str, hits: list[Hit]) -> list[Hit]:
-    wanted = {lesson.id for lesson in insight.lessons(caller, question).lessons} - {hit.id for hit in hits}
+    wanted = {lesson.id for lesson in lessons(caller, question).lessons} - {hit.id for hit in hits}
     return (
         [hit for hit in search.search(caller, question, type="episode", _quiet=True) if hit.id in wanted]
         if wanted

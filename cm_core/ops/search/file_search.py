@@ -5,12 +5,13 @@ from contextlib import ExitStack
 
 from cm_core.index import document_sources
 from cm_core.index.document_sources import Source
+from cm_core.model.progress import Progress
 from cm_core.model.query import Query
-from cm_core.model.results.search import Hit, Progress
+from cm_core.model.results.search import Hit
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading
 from cm_core.search import hybrid as retrieval
-from cm_core.search.corpus import Scanned
+from cm_core.search.corpus import ScannedCorpus
 from cm_core.search.documents import Analysis
 from cm_core.store.workspace import Workspace
 
@@ -28,5 +29,5 @@ def search(caller: Caller, scopes: list[Workspace], with_messages: list[Workspac
         for workspace, has_messages in [(each, False) for each in scopes] + [(each, True) for each in with_messages]:
             reader = stack.enter_context(reading(caller, workspace))
             read = analyses(stack.enter_context(document_sources.opened(workspace, has_messages=has_messages)))
-            found.append((Scanned(read, retrieval.terms_of(query), has_messages=has_messages), reader))
+            found.append((ScannedCorpus(read, retrieval.terms_of(query), has_messages=has_messages), reader))
         return retrieval.search(found, query, [None] * (1 + len(query.also)))

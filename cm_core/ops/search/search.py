@@ -9,6 +9,7 @@ from cm_core.model.errors import BadInput, Unavailable, reason
 from cm_core.model.query import Filter, Query
 from cm_core.model.results.search import Hit, Hits
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.search import filters
 from cm_core.ops.search.filters import Day, Names
 from cm_core.store.local import usage
@@ -20,6 +21,7 @@ _RECALLED = 0.4
 _WORDINGS = 8
 
 
+@operation
 def search(
     caller: Caller,
     query: str,

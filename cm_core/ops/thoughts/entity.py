@@ -6,6 +6,7 @@ from typing import Any
 from cm_core.model.errors import BadInput
 from cm_core.model.results.notes import Added, Reference
 from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
 from cm_core.ops.notes import add
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import reading, reading_in
@@ -15,6 +16,7 @@ from cm_core.store.change import changing
 from cm_core.text.markdown import links
 
 
+@operation
 def entity(
     caller: Caller,
     name: str,

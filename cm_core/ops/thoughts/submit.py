@@ -5,30 +5,32 @@ from contextlib import suppress
 
 from cm_core.config.home import short_hash
 from cm_core.model.errors import BadInput, Conflict, NotFound, Unavailable, reason
-from cm_core.model.results.conversations import Thought
+from cm_core.model.results.derived import Thought
 from cm_core.model.results.web import Transcription
 from cm_core.ops import lookup, provider_access
 from cm_core.ops.caller import Caller
-from cm_core.ops.derived import insight
+from cm_core.ops.declaration import internal_operation
 from cm_core.ops.notes import add
 from cm_core.ops.notes.drafts import Draft
+from cm_core.ops.thoughts.thought import thought
 from cm_core.store import files
 
 
-def submit(caller: Caller, text: str, key: str | None) -> Thought:
+@internal_operation
+def submit_thought(caller: Caller, text: str, key: str | None) -> Thought:
     """With a key, it is saved once however often it comes, even if its note has been edited or deleted since.
 
     A crash between the note and its receipt does no harm, because the same text again is no new note.
     """
     if key is None:
-        return insight.thought(caller, text)
+        return thought(caller, text)
     if not 0 < len(key) <= 255:
         raise BadInput("An Idempotency-Key has 1 to 255 characters.")
     workspace, digest = caller.workspace(), short_hash(ascii((key, text)), 24)
     receipt = workspace.local / "receipts" / short_hash(ascii(key), 24)
     with files.locked(caller.home.path / ".locks" / f".{workspace.name}.receipts"):
         if not (earlier := files.read(receipt)):
-            saved = insight.thought(caller, text)
+            saved = thought(caller, text)
             with suppress(OSError):
                 files.write(receipt, f"{saved.id} {digest}".encode())
             return saved
@@ -44,6 +46,7 @@ def submit(caller: Caller, text: str, key: str | None) -> Thought:
     return Thought(**vars(add.result(note, False, [], Draft(caller.today), [])), entities=[])
 
 
+@internal_operation
 def transcribe(caller: Caller, audio: bytes, media_type: str) -> Transcription:
     """The audio is passed on, and not kept."""
     gateway = provider_access.gateway(caller.home, caller.workspace().name, "transcriber")
@@ -57,7 +60,8 @@ def transcribe(caller: Caller, audio: bytes, media_type: str) -> Transcription:
         raise Unavailable(f"The recording was not transcribed, because {reason(error)}.") from error
 
 
-def token(caller: Caller) -> str:
+@internal_operation
+def web_token(caller: Caller) -> str:
     """It stays the same, so that a page with thoughts still to deliver is let in after a restart."""
     file = caller.home.path / ".serve-token"
     with files.locked(caller.home.path / ".locks" / ".token"):

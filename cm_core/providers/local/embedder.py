@@ -9,7 +9,7 @@ import numpy as np
 
 from cm_core.config.home import short_hash
 from cm_core.config.settings import Settings
-from cm_core.model.results.search import Report
+from cm_core.model.progress import Report
 from cm_core.providers.local import models
 from cm_core.providers.local.encoder import Encoder
 from cm_core.search.documents import Floats

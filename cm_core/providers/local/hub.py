@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cm_core.model.errors import Unavailable
-from cm_core.model.results.search import Progress, Report
+from cm_core.model.progress import Progress, Report
 
 DESCRIPTIONS = ("config.json", "tokenizer.json", "sentence_bert_config.json", "1_Pooling/config.json")
 _FOR_THIS_CPU = "model_qint8_arm64" if platform.machine() in ("arm64", "aarch64") else "model_quint8_avx2"

@@ -12,7 +12,7 @@ from typing import Any
 from cm_core.config import process
 from cm_core.config.home import absolute, make_folder, short_hash
 from cm_core.model.errors import BadInput
-from cm_core.model.results.search import Progress, Report
+from cm_core.model.progress import Progress, Report
 from cm_core.providers.local import hub
 
 # Raise this when a prepared model would come out differently.

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cm_core.config.settings import Settings
-from cm_core.model.results.search import Report
+from cm_core.model.progress import Report
 from cm_core.providers.local import models
 from cm_core.providers.local.encoder import Encoder
 

@@ -13,10 +13,9 @@ from typing import Any
 from cm_core.model.errors import StoreError, Unavailable, reason
 from cm_core.model.vocab import FORMAT
 from cm_core.store import dialogue, files
-from cm_core.store.backup import manifest as archive_manifest
-from cm_core.store.backup import missing_notes, ownership, remotes
-from cm_core.store.backup.manifest import manifest
-from cm_core.store.backup.ownership import of
+from cm_core.store.backup import manifest, missing_notes, ownership, remotes
+from cm_core.store.backup.manifest import read_manifest
+from cm_core.store.backup.ownership import backups_in
 from cm_core.store.catalog import catalog as catalogs
 from cm_core.store.git import hand_edits, ignored_notes
 from cm_core.store.git.repository import OWN_REFS, Repository, repositories
@@ -38,7 +37,7 @@ def write_in(workspace: Workspace, folder: Path, *, keep: int | None = KEPT) -> 
     target = folder / ownership.new_name(workspace)
     warnings = write(workspace, target)
     if keep:
-        newest_first = [file for file in reversed(of(workspace, folder)) if file != target]
+        newest_first = [file for file in reversed(backups_in(workspace, folder)) if file != target]
         for old in newest_first[keep - 1 :]:
             old.unlink(missing_ok=True)
     return target, warnings
@@ -65,7 +64,7 @@ def write(workspace: Workspace, target: Path) -> list[str]:
 
 def unpack(file: Path, folder: Path) -> dict[str, Repository]:
     """Lay out the repositories and `.cm/` in a new folder. Git checks each object on the way. Notes are not written."""
-    about, repositories = manifest(file), {}
+    about, repositories = read_manifest(file), {}
     files.make_folders(folder)
     try:
         with zipfile.ZipFile(file) as archive:
@@ -132,7 +131,7 @@ def _pack(workspace: Workspace, archive: zipfile.ZipFile, scratch: Path, lacking
         # Only their number: a file's name would outlive a forget here.
         "lacking": lacking,
     }
-    archive.writestr(archive_manifest.FILE, json.dumps(about, indent=2))
+    archive.writestr(manifest.FILE, json.dumps(about, indent=2))
 
 
 def _unbundle(archive: zipfile.ZipFile, name: str, repository: Repository, branch: str, head: str) -> Repository:

@@ -12,7 +12,7 @@ from cm_core.model.vocab import FORMAT
 FILE = "manifest.json"
 
 
-def manifest(file: Path) -> dict[str, Any]:
+def read_manifest(file: Path) -> dict[str, Any]:
     """One of version 0.1.0 has no `workspace_id`, `machine`, `remotes` or `lacking`."""
     try:
         with zipfile.ZipFile(file) as archive:

@@ -14,7 +14,7 @@ from typing import Any
 from cm_core.config.home import Home, absolute, short_hash
 from cm_core.model.errors import BadInput, StoreError
 from cm_core.store import files
-from cm_core.store.backup.manifest import manifest
+from cm_core.store.backup.manifest import read_manifest
 from cm_core.store.local import machine_name
 from cm_core.store.workspace import Workspace
 
@@ -30,7 +30,7 @@ class _Owner(Enum):
     UNKNOWN = auto()
 
 
-def default_folder(home: Home) -> Path:
+def default_backup_folder(home: Home) -> Path:
     configured = home.settings().backup_folder
     return absolute(home.path / os.path.expanduser(configured)) if configured else home.path / _OWN_FOLDER
 
@@ -51,18 +51,18 @@ def is_from_here(workspace: Workspace, about: dict[str, Any]) -> bool:
     return (about["workspace"], about.get("machine")) == (workspace.name, machine_name.name(workspace.home))
 
 
-def of(workspace: Workspace, folder: Path) -> list[Path]:
+def backups_in(workspace: Workspace, folder: Path) -> list[Path]:
     """Our archives in a folder that have a name which we chose, oldest first."""
     listed = _ledger(workspace)
     return [file for file in _named(workspace, folder) if _owner(workspace, file, listed) is _Owner.WE]
 
 
-def known(workspace: Workspace) -> list[Path]:
+def known_backups(workspace: Workspace) -> list[Path]:
     """Every archive that this machine made of this workspace, and that still lies where it was written."""
     return _all_of(workspace, _Owner.WE)
 
 
-def doubtful(workspace: Workspace) -> list[Path]:
+def doubtful_backups(workspace: Workspace) -> list[Path]:
     """The archives of a workspace of this name whose machine is not known. They are never deleted."""
     return _all_of(workspace, _Owner.UNKNOWN)
 
@@ -72,7 +72,7 @@ def record(workspace: Workspace, written: Path) -> None:
     listed = _ledger(workspace)
     # A file that is missing from another folder may be on a drive that is not plugged in.
     away = {file for file in listed if file.parent != written.parent and not os.path.exists(file)}
-    kept = sorted({written, *known(workspace), *away})
+    kept = sorted({written, *known_backups(workspace), *away})
     files.write(workspace.local / LEDGER, os.fsencode("".join(f"{file}\n" for file in kept)))
 
 
@@ -81,20 +81,20 @@ def _all_of(workspace: Workspace, owner: _Owner) -> list[Path]:
         return []
     listed = _ledger(workspace)
     found = {file for file in listed if os.path.isfile(file)}
-    for folder in {default_folder(workspace.home), workspace.home.path / _OWN_FOLDER}:
+    for folder in {default_backup_folder(workspace.home), workspace.home.path / _OWN_FOLDER}:
         found.update(_named(workspace, folder))
     return sorted(file for file in found if _owner(workspace, file, listed) is owner)
 
 
 def _owner(workspace: Workspace, file: Path, listed: set[Path]) -> _Owner:
     try:
-        about = manifest(file)
+        about = read_manifest(file)
     except (BadInput, StoreError):
         return _owner_by_name(workspace, file)
     if about["workspace"] != workspace.name:
         return _Owner.ANOTHER
     if "machine" not in about:
-        is_shared = absolute(file.parent).is_relative_to(absolute(default_folder(workspace.home)))
+        is_shared = absolute(file.parent).is_relative_to(absolute(default_backup_folder(workspace.home)))
         is_certain = _is_in_own_folder(workspace, file) or (file in listed and not is_shared)
         return _Owner.WE if is_certain else _Owner.UNKNOWN
     # A machine that joins a remote takes over its id. What it wrote before is in the ledger.

@@ -17,8 +17,9 @@ from itertools import chain, count
 from typing import TYPE_CHECKING
 
 from cm_core.model.errors import BadInput, StoreError, Unavailable, reason
+from cm_core.model.note import Note
+from cm_core.model.progress import Progress, Report
 from cm_core.model.results.health import Problem
-from cm_core.model.results.search import Note, Progress, Report
 from cm_core.store import notefile, scan
 from cm_core.store.catalog import rows, sqlite_file
 from cm_core.store.catalog.edges import Edges
@@ -29,7 +30,7 @@ from cm_core.store.workspace import Workspace
 from cm_core.text import conflict_copies, dates, word_overlap
 
 if TYPE_CHECKING:
-    from cm_core.store.history.version_graph import Past
+    from cm_core.store.history.version_graph import VersionGraph
 
 _BATCH = 200
 _COLUMNS = ("stamp", "revision", "problems", "claimed_id", "id", "digest", "touched", "note")
@@ -49,7 +50,7 @@ class Catalog:
         self.workspace = workspace
         self.database = database
         self.edges = Edges(database)
-        self._pasts: list[Past] = []
+        self._pasts: list[VersionGraph] = []
 
     @property
     def identity(self) -> str | None:

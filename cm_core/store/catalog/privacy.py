@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cm_core.model import vocab
 from cm_core.model.errors import Unavailable
-from cm_core.model.results.search import Note
+from cm_core.model.note import Note
 from cm_core.model.vocab import WAS_PRIVATE
 from cm_core.store.catalog.catalog import Catalog, Entry
 from cm_core.store.git import repository
@@ -16,7 +16,7 @@ from cm_core.text import conflict_copies, word_overlap
 from cm_core.text.privacy.private_spans import only_private, without_private
 
 if TYPE_CHECKING:
-    from cm_core.store.history.version_graph import Past
+    from cm_core.store.history.version_graph import VersionGraph
 
 _NEARLY_THE_SAME = 0.8
 _FIRST_COPY = re.compile(r" 1\.md$")
@@ -28,7 +28,7 @@ class Privacy:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, self._workspace = catalog, catalog.workspace
         self._known: dict[str, bool] = {}
-        self._pasts: list[Past] = []
+        self._pasts: list[VersionGraph] = []
 
     def is_private(self, note: Note) -> bool:
         """It says so, rests on a private note, or is a copy of one."""
@@ -176,7 +176,7 @@ class Privacy:
                 if is_last and past.path_of(version) == path:
                     yield past.note(version)
 
-    def _histories(self) -> list["Past"]:
+    def _histories(self) -> list["VersionGraph"]:
         # Only here, because few commands need it.
         from cm_core.store.history import lineage
 

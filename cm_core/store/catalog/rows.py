@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cm_core.model import relations
 from cm_core.model.errors import BadInput, reason
-from cm_core.model.results.search import Note
+from cm_core.model.note import Note
 from cm_core.model.vocab import RECORDS
 from cm_core.store import notefile, scan
 from cm_core.store.workspace import Workspace

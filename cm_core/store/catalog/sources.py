@@ -6,10 +6,10 @@ from functools import cache
 
 from cm_core.config.home import short_hash
 from cm_core.model import vocab
+from cm_core.model.note import Note
 from cm_core.model.query import day_of
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES
 from cm_core.model.results.conversations import Message
-from cm_core.model.results.search import Note
 from cm_core.store import dialogue, fields
 from cm_core.store.catalog.catalog import Catalog
 from cm_core.store.notefile import NoteFile

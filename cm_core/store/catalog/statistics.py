@@ -8,7 +8,7 @@ from cm_core.store.git import hand_edits
 from cm_core.store.history import merge_repairs
 
 
-class Condition:
+class Statistics:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 

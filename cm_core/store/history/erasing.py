@@ -10,7 +10,7 @@ from cm_core.store import files, linking, notefile
 from cm_core.store.change import Change, changing
 from cm_core.store.git import commit_queue, hand_edits, leftovers
 from cm_core.store.history import erasure_plan, lineage, rewrite
-from cm_core.store.history.erasure_plan import Verdict
+from cm_core.store.history.erasure_plan import ErasurePlan
 from cm_core.store.history.versions import is_random, is_unique
 from cm_core.store.workspace import TOMBSTONES, Workspace
 
@@ -27,7 +27,7 @@ class Erased:
 def erase(
     workspace: Workspace,
     names: set[str],
-    verdicts: list[Verdict],
+    verdicts: list[ErasurePlan],
     client: str,
     message: str,
     *,
@@ -57,7 +57,7 @@ def erase(
     return erased
 
 
-def obstacle(verdicts: list[Verdict]) -> str | None:
+def obstacle(verdicts: list[ErasurePlan]) -> str | None:
     """Why the history cannot be rewritten now."""
     for each in (each for each in verdicts if each.changed):
         repository = each.past.repository
@@ -93,7 +93,7 @@ def finish(workspace: Workspace) -> None:
     _marker(workspace).unlink(missing_ok=True)
 
 
-def _remove_files(change: Change, verdicts: list[Verdict], more_files: Collection[str]) -> list[str]:
+def _remove_files(change: Change, verdicts: list[ErasurePlan], more_files: Collection[str]) -> list[str]:
     catalog = change.catalog
     catalog.refresh()
     paths = {*more_files, *(path for each in verdicts for path in each.files(each.erased))}
@@ -111,7 +111,7 @@ def _remove_files(change: Change, verdicts: list[Verdict], more_files: Collectio
     return sorted(parents)
 
 
-def _part_from_kept_files(change: Change, names: set[str], verdicts: list[Verdict]) -> None:
+def _part_from_kept_files(change: Change, names: set[str], verdicts: list[ErasurePlan]) -> None:
     """A copy that stays must not take over the forgotten id. Git may not have it yet."""
     copies = {path for each in verdicts for path in each.files(set(each.renamed))}
     copies.update(entry.path for note_id in filter(is_random, names) for entry in change.catalog.claiming(note_id))
@@ -119,7 +119,7 @@ def _part_from_kept_files(change: Change, names: set[str], verdicts: list[Verdic
         change.put(file.path, notefile.edit(file, {"id": None}), file)
 
 
-def _rewrite(workspace: Workspace, names: set[str], shown: list[Verdict], remote_ref: str, erased: Erased) -> None:
+def _rewrite(workspace: Workspace, names: set[str], shown: list[ErasurePlan], remote_ref: str, erased: Erased) -> None:
     for each in (each for each in shown if each.past.repository.head()):
         repository = each.past.repository
         # What git would still let a person bring back is rewritten, and not thrown away with the reflog.
@@ -127,7 +127,7 @@ def _rewrite(workspace: Workspace, names: set[str], shown: list[Verdict], remote
         leftovers.drop_remote_refs(repository, remote_ref)
         leftovers.drop_reflogs(repository)
     # The histories are read again, since they have the new commit, and may have a save that came in between.
-    for each in erasure_plan.of(lineage.everywhere(workspace), names):
+    for each in erasure_plan.plan_erasure(lineage.everywhere(workspace), names):
         repository = each.past.repository
         if not repository.head():
             continue
@@ -137,7 +137,7 @@ def _rewrite(workspace: Workspace, names: set[str], shown: list[Verdict], remote
         erased.warnings += _clear_out(each)
 
 
-def _clear_out(done: Verdict) -> list[str]:
+def _clear_out(done: ErasurePlan) -> list[str]:
     """Drop the old objects. Returns a warning if git holds on to one."""
     repository = done.past.repository
     kept = {version.blob for version in done.past.versions if version not in done.changed}

@@ -7,7 +7,7 @@ from cm_core.store import dialogue, files
 from cm_core.store.git import leftovers
 from cm_core.store.history import rewrite
 from cm_core.store.history.rewrite import Order
-from cm_core.store.history.version_graph import Past
+from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.workspace import TOMBSTONES, Workspace
 
 
@@ -29,7 +29,7 @@ def erase(workspace: Workspace, tombstones: Collection[str], keep: str = "") -> 
 
 def rewrite_without(workspace: Workspace, refs: Collection[str], buried: set[str]) -> bool:
     """True if one of the refs changed."""
-    past = Past(workspace, dialogue.repository(workspace), *refs)
+    past = VersionGraph(workspace, dialogue.repository(workspace), *refs)
     transcripts = [version for version in past.versions if version.path.endswith(".jsonl")]
     holding = {version.path for version, data in past.contents(transcripts) if _holds(data, buried)}
     # Every version of such a file, because an early one may have the message as a torn line.

@@ -8,17 +8,17 @@ from cm_core.store import scan
 from cm_core.store.git import repository
 from cm_core.store.history import tombstones
 from cm_core.store.history.tombstones import Horizon, Tombstones
-from cm_core.store.history.version_graph import Past
+from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.history.versions import Version, ancestors, descendants, is_unique
 from cm_core.text import encoding
 from cm_core.text.privacy.text_traces import Traces
 
 
 @dataclass
-class Verdict:
+class ErasurePlan:
     """`renamed` has the bytes of kept copies without the forgotten id. `doubtful` may be forgotten, and is kept."""
 
-    past: Past
+    past: VersionGraph
     erased: set[Version] = field(default_factory=set)
     renamed: dict[Version, bytes] = field(default_factory=dict)
     doubtful: set[Version] = field(default_factory=set)
@@ -46,21 +46,21 @@ class Verdict:
         )
 
 
-def of(pasts: list[Past], names: set[str]) -> list[Verdict]:
+def plan_erasure(pasts: list[VersionGraph], names: set[str]) -> list[ErasurePlan]:
     """The first of the histories is the one that holds the tombstones."""
     buried, horizon = Tombstones.named(names), Horizon(pasts[0])
     return [_Judge(past, buried, horizon).decide() for past in pasts]
 
 
 class _Judge:
-    def __init__(self, past: Past, buried: Tombstones, horizon: Horizon) -> None:
+    def __init__(self, past: VersionGraph, buried: Tombstones, horizon: Horizon) -> None:
         self._past, self._buried, self._horizon = past, buried, horizon
-        self._verdict = Verdict(past)
+        self._verdict = ErasurePlan(past)
         self._erased = self._verdict.erased
         # The versions from which the note may have gone on elsewhere, each with the id of its tombstone.
         self._open_ends: list[tuple[Version, str]] = []
 
-    def decide(self) -> Verdict:
+    def decide(self) -> ErasurePlan:
         self._take_named_versions()
         self._take_carriers()
         self._take_what_release_one_meant()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from cm_core.store import scan
 from cm_core.store.git import leftovers, repository
 from cm_core.store.git.log import Edit, Logged
-from cm_core.store.history.version_graph import Past
+from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.history.versions import Step, Version, ancestors, descendants, is_unique
 from cm_core.store.workspace import Workspace
 from cm_core.text import word_overlap
@@ -24,12 +24,12 @@ _TELLING_CHARACTERS = 20
 class Lineage:
     """One note in one repository. `latest` is the version that it has, or had last."""
 
-    past: Past
+    past: VersionGraph
     latest: Version
     versions: set[Version]
 
     @classmethod
-    def around(cls, past: Past, latest: Version, *more: Version) -> "Lineage":
+    def around(cls, past: VersionGraph, latest: Version, *more: Version) -> "Lineage":
         versions = ancestors(descendants([latest, *more]))
         while branches := _ended_branches(past, latest, versions):
             versions |= ancestors(branches)
@@ -104,22 +104,23 @@ class Lineage:
         return scan.is_note(version.path) and not is_another
 
 
-def own(workspace: Workspace) -> list[Past]:
+def own(workspace: Workspace) -> list[VersionGraph]:
     """For each of the workspace's repositories: the current branch, and what we keep beside it."""
     return [
-        Past(workspace, each, f"--glob={repository.OWN_REFS}*") for each in repository.repositories(workspace).values()
-    ]
-
-
-def everywhere(workspace: Workspace) -> list[Past]:
-    """For each of the workspace's repositories: every commit that git still has."""
-    return [
-        Past(workspace, each, "--all", "--reflog", *leftovers.unreferenced(each))
+        VersionGraph(workspace, each, f"--glob={repository.OWN_REFS}*")
         for each in repository.repositories(workspace).values()
     ]
 
 
-def find(past: Past, note_id: str, path: str | None = None) -> Lineage | None:
+def everywhere(workspace: Workspace) -> list[VersionGraph]:
+    """For each of the workspace's repositories: every commit that git still has."""
+    return [
+        VersionGraph(workspace, each, "--all", "--reflog", *leftovers.unreferenced(each))
+        for each in repository.repositories(workspace).values()
+    ]
+
+
+def find(past: VersionGraph, note_id: str, path: str | None = None) -> Lineage | None:
     """`path` is where the note is now, if it is not deleted. A forgotten id never leads to another deleted note."""
     carriers = [each for each in past.carriers(note_id) if not each.is_copy] if is_unique(note_id) else []
     if path is None:
@@ -137,13 +138,13 @@ def find(past: Past, note_id: str, path: str | None = None) -> Lineage | None:
     return Lineage.around(past, latest, *([] if is_apart else carriers))
 
 
-def namesakes(past: Past, note_id: str, own: Lineage | None) -> list[Version]:
+def namesakes(past: VersionGraph, note_id: str, own: Lineage | None) -> list[Version]:
     """The last versions of the other notes, now deleted, that have had this id."""
     ended = (each for each in past.versions if each.removed_in and not each.later and not each.is_blank)
     return [each for each in ended if past.answers_to(each, note_id) and not (own and each in own.versions)]
 
 
-def name_of(past: Past, version: Version) -> str:
+def name_of(past: VersionGraph, version: Version) -> str:
     """The id by which `find` gives the note of a version, where that note has no file."""
     last = _last_from(past, version)
     if scan.is_note(last.path):
@@ -166,7 +167,7 @@ def is_by_version(note_id: str) -> bool:
     return note_id.startswith(_BY_VERSION)
 
 
-def ages(past: Past, note_id: str, paths: Collection[str]) -> dict[str, float]:
+def ages(past: VersionGraph, note_id: str, paths: Collection[str]) -> dict[str, float]:
     """For files with one id in them: lower for the original than for its copies."""
     prefix = past.repository.prefix
     committed = {prefix + each.path: each for each in past.carriers(note_id) if past.is_live(each)}
@@ -179,7 +180,7 @@ def ages(past: Past, note_id: str, paths: Collection[str]) -> dict[str, float]:
     return found | dict(zip(new, sorted(vanished), strict=False))
 
 
-def _heirs_to_the_id(past: Past, note_id: str, originals: list[Version]) -> list[Version]:
+def _heirs_to_the_id(past: VersionGraph, note_id: str, originals: list[Version]) -> list[Version]:
     """A copy answers to the id in it once the original is deleted. These were deleted after that."""
     ended = [step.number for each in originals for step in each.removed_in]
     if not ended or any(each.is_last for each in originals):
@@ -188,7 +189,7 @@ def _heirs_to_the_id(past: Past, note_id: str, originals: list[Version]) -> list
     return [each for each in copies if any(step.number > max(ended) for step in each.removed_in)]
 
 
-def _ended_branches(past: Past, latest: Version, versions: set[Version]) -> set[Version]:
+def _ended_branches(past: VersionGraph, latest: Version, versions: set[Version]) -> set[Version]:
     """What another machine made of the note before it deleted it."""
     found: set[Version] = set()
     for base in (each for each in versions if len(each.later) > 1 and not each.is_blank):
@@ -203,7 +204,7 @@ def _age(version: Version) -> float:
     return min(each.order for each in ancestors([version])) if version.is_copy else _OF_THE_ORIGINAL
 
 
-def _once_called(past: Past, note_id: str) -> list[Version]:
+def _once_called(past: VersionGraph, note_id: str) -> list[Version]:
     if is_by_version(note_id):
         return [version for version in past.versions if version.key == note_id.removeprefix(_BY_VERSION)]
     if is_unique(note_id):
@@ -211,11 +212,11 @@ def _once_called(past: Past, note_id: str) -> list[Version]:
     return [version for version in past.versions if past.answers_to(version, note_id)]
 
 
-def _last_from(past: Past, version: Version) -> Version:
+def _last_from(past: VersionGraph, version: Version) -> Version:
     return max(descendants([version]), key=lambda each: _standing(past, each))
 
 
-def _standing(past: Past, version: Version) -> tuple[bool, bool, bool, int, int]:
+def _standing(past: VersionGraph, version: Version) -> tuple[bool, bool, bool, int, int]:
     """Highest for the last version that was in the files."""
 
     def was_here(each: Version) -> bool:

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from cm_core.model import relations
 from cm_core.model.errors import BadInput
+from cm_core.model.note import Note
 from cm_core.model.relations import SUPERSEDED_BY, Entry
-from cm_core.model.results.search import Note
 from cm_core.store import linking, notefile
 from cm_core.store.catalog.catalog import Catalog
 from cm_core.store.change import Change, changing

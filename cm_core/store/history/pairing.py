@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cm_core.store import scan
 from cm_core.store.git import ignored_notes
-from cm_core.store.history.version_graph import Past
+from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.history.versions import Snapshot, Version, ancestors, descendants, is_unique
 from cm_core.text import word_overlap
 
@@ -58,7 +58,7 @@ class _Note:
         return self.theirs.path
 
 
-def plan(past: Past, ours: Snapshot, theirs: Snapshot) -> Plan:
+def plan(past: VersionGraph, ours: Snapshot, theirs: Snapshot) -> Plan:
     result, notes = Plan(), list(_notes(past, ours, theirs))
     result.wanted = {note.ours.path: None for note in notes if note.ours}
     staying = [note for note in notes if note.stays]
@@ -82,7 +82,7 @@ def plan(past: Past, ours: Snapshot, theirs: Snapshot) -> Plan:
     return result
 
 
-def _notes(past: Past, ours: Snapshot, theirs: Snapshot) -> Iterator[_Note]:
+def _notes(past: VersionGraph, ours: Snapshot, theirs: Snapshot) -> Iterator[_Note]:
     """Each note that is not the same on both sides."""
     here = {each: None for each in ours.files.values() if scan.is_note(each.path) and not theirs.holds(each)}
     there = {each: None for each in theirs.files.values() if scan.is_note(each.path) and not ours.holds(each)}
@@ -96,7 +96,7 @@ def _notes(past: Past, ours: Snapshot, theirs: Snapshot) -> Iterator[_Note]:
         yield _Note(_as_deleted(version, by=ours, unknown_to=theirs), None, version)
 
 
-def _matches(past: Past, here: list[Version], there: list[Version]) -> Iterator[_Note]:
+def _matches(past: VersionGraph, here: list[Version], there: list[Version]) -> Iterator[_Note]:
     """The surest first."""
     coming_from: dict[Version, list[Version]] = defaultdict(list)
     for other in there:
@@ -130,7 +130,7 @@ def _as_deleted(version: Version, *, by: Snapshot, unknown_to: Snapshot) -> Vers
     return base if any(by.has_any([step]) and not unknown_to.has_any([step]) for step in removals) else None
 
 
-def _was_hidden(past: Past, kept: Version, other_side: Snapshot, own_side: Snapshot) -> bool:
+def _was_hidden(past: VersionGraph, kept: Version, other_side: Snapshot, own_side: Snapshot) -> bool:
     """Also where the two count as two notes, since they share a text. A template is not such a text."""
     for base in (each for each in ancestors([kept]) if not each.is_blank and other_side.knows(each)):
         for end in (each for each in descendants([base]) if other_side.knows(each) and not own_side.knows(each)):
@@ -142,7 +142,7 @@ def _was_hidden(past: Past, kept: Version, other_side: Snapshot, own_side: Snaps
     return False
 
 
-def _heirs(past: Past, base: Version, side: Snapshot) -> list[str]:
+def _heirs(past: VersionGraph, base: Version, side: Snapshot) -> list[str]:
     """A merge of two notes, or a rename with an edit, deletes one file and writes its text into another."""
     text = past.note(base).body
     removals = {step for each in descendants([base]) for step in each.removed_in}

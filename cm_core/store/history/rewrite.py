@@ -23,8 +23,8 @@ from cm_core.model.errors import BadInput
 from cm_core.store import files, notefile, scan
 from cm_core.store.git import log, repository
 from cm_core.store.git.repository import Repository
-from cm_core.store.history.erasure_plan import Verdict
-from cm_core.store.history.version_graph import Past
+from cm_core.store.history.erasure_plan import ErasurePlan
+from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.history.versions import Version
 from cm_core.text import encoding
 from cm_core.text.privacy import text_traces
@@ -42,7 +42,7 @@ class Order:
     mark: str = ""
 
     @classmethod
-    def swapping(cls, past: Past, swaps: Mapping[Version, bytes | None]) -> "Order":
+    def swapping(cls, past: VersionGraph, swaps: Mapping[Version, bytes | None]) -> "Order":
         """Each of these versions gives way to other bytes, or to nothing. The same bytes in another note stay."""
         past.repository.store([data for data in swaps.values() if data])
         blobs = {version: repository.object_name(data) if data else None for version, data in swaps.items()}
@@ -54,7 +54,7 @@ class Order:
         return order
 
 
-def without(verdict: Verdict, refs: Collection[str], mark: str = "[forgotten]") -> set[str]:
+def without(verdict: ErasurePlan, refs: Collection[str], mark: str = "[forgotten]") -> set[str]:
     """Rewrite these refs, which the verdict's history has read. Returns those that changed. `prune` comes next."""
     past = verdict.past
     swaps = _relations_without(past, verdict.ids) | verdict.renamed | dict.fromkeys(verdict.erased)
@@ -89,7 +89,7 @@ def main() -> None:
     process.serve_task(lambda report: _filter(Path(sys.argv[1])))
 
 
-def _relations_without(past: Past, ids: Collection[str]) -> dict[Version, bytes | None]:
+def _relations_without(past: VersionGraph, ids: Collection[str]) -> dict[Version, bytes | None]:
     """A relation's note may describe either end, so the entries go too."""
     swaps: dict[Version, bytes | None] = {}
     holders = [version for version in past.versions if relations.source_of(version.path)] if ids else []
@@ -105,7 +105,7 @@ def _relations_without(past: Past, ids: Collection[str]) -> dict[Version, bytes 
     return swaps
 
 
-def _names(past: Past, erased: set[Version]) -> dict[str, list[str]]:
+def _names(past: VersionGraph, erased: set[Version]) -> dict[str, list[str]]:
     """For each commit that touched an erased note, what would give it away in the message, the longest first."""
     touching = {step.name for each in erased for step in each.touching_steps if step.is_by_a_person}
     typed = "\n".join(log.messages(past.repository, touching).values())

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from cm_core.model import vocab
 from cm_core.store import notefile
-from cm_core.store.history.version_graph import Past
+from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.history.versions import Step, Version
 from cm_core.store.workspace import TOMBSTONES
 
@@ -67,7 +67,7 @@ def for_note(note_id: str, lineages: Iterable["Lineage"], *, is_private: bool) -
     return plain | (names or {f"{note_id}.none.{_ONLY}"})
 
 
-def for_file(pasts: Iterable[Past], path: str) -> set[str]:
+def for_file(pasts: Iterable[VersionGraph], path: str) -> set[str]:
     """For one that is no note."""
     versions = (each for past in pasts for each in past.versions if past.path_of(each) == path)
     return {f"{_OF_FILES}.{version.key}" for version in versions}
@@ -94,14 +94,14 @@ def old_name(version: Version) -> str:
 class Horizon:
     """What the machine that wrote a tombstone had in its history at that time. `main` holds the tombstones."""
 
-    def __init__(self, main: Past) -> None:
+    def __init__(self, main: VersionGraph) -> None:
         self._written: dict[str, list[Step]] = defaultdict(list)
         self._before: dict[Step, set[object]] = {}
         for version in (each for each in main.versions if each.path.startswith(TOMBSTONES)):
             steps = (step for step in version.steps if step.subject != TAKING_OVER and len(step.parents) < 2)
             self._written[version.path.removeprefix(TOMBSTONES)] += steps
 
-    def includes(self, past: Past, version: Version, name: str) -> bool:
+    def includes(self, past: VersionGraph, version: Version, name: str) -> bool:
         if not self._written[name]:
             return True
         first = min(self._written[name], key=lambda step: (step.time, step.number))

@@ -21,7 +21,7 @@ _RESTORING = re.compile(r"Restore ([a-z0-9-]+)")
 _UNTITLED = re.compile(r"(?i)(untitled|unbenannt|new note|neue notiz)[ \d]*")
 
 
-class Past:
+class VersionGraph:
     """`revisions` choose the commits, as for `git log`. `snapshot` knows HEAD, the local notes and the `tips`."""
 
     def __init__(

@@ -3,8 +3,8 @@
 from cm_core.store.git import ignored_notes, leftovers
 from cm_core.store.git.repository import LOCAL_REF, repositories
 from cm_core.store.history import rewrite
-from cm_core.store.history.erasure_plan import Verdict
-from cm_core.store.history.version_graph import Past
+from cm_core.store.history.erasure_plan import ErasurePlan
+from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.history.versions import ancestors
 from cm_core.store.workspace import Workspace
 
@@ -23,7 +23,7 @@ def before_push(workspace: Workspace, theirs: str | None) -> None:
     ignored = ignored_notes.covered(repository, {path.strip("\n") for path in listed.decode().split("\0")})
     if not ignored and not repository.resolve(LOCAL_REF):
         return
-    past = Past(workspace, repository, tips=[theirs] if theirs else [])
+    past = VersionGraph(workspace, repository, tips=[theirs] if theirs else [])
     pushed = past.snapshot(theirs)
     local = [version for version in past.versions if version.path in ignored or past.local.holds(version)]
     due = {each for each in ancestors(local) if past.head.knows(each) and not pushed.knows(each)}
@@ -32,4 +32,4 @@ def before_push(workspace: Workspace, theirs: str | None) -> None:
     due = {version for version in due if not past.head.holds(version)}
     if due:
         leftovers.set_aside(repository, [head])
-        rewrite.without(Verdict(past, erased=due), [repository.branch()], mark="[local]")
+        rewrite.without(ErasurePlan(past, erased=due), [repository.branch()], mark="[local]")

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from cm_core.model.errors import StoreError, reason
-from cm_core.model.results.conversations import Item
+from cm_core.model.results.agent import Item
 from cm_core.store import files
 from cm_core.store.workspace import Workspace
 

@@ -3,12 +3,14 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import note_fields, or_stdin, properties, sources, verb
+from cm_core.adapters.cli.command import command, note_fields, or_stdin, properties, sources
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.notes import Added
 
 
-@verb(output.added)
+@listed(Section.EVERY_DAY, 1)
+@command(output.added)
 @click.argument("text", callback=or_stdin)
 @note_fields()
 @click.option("--supersedes", metavar="ID", help="The note that was true until now.")

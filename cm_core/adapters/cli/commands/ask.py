@@ -1,9 +1,10 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.eval import Answer
+from cm_core.model.results.language_models import Answer
 from cm_core.model.results.search import Hits
 
 
@@ -20,7 +21,8 @@ def show(result: Answer) -> None:
         output.line(output.dim("" if result.confidence is None else f"The model's confidence: {result.confidence:.0%}"))
 
 
-@verb(show)
+@listed(Section.QUALITY, 2)
+@command(show)
 @click.argument("question", nargs=-1, required=True)
 def ask(memory: Memory, question: tuple[str, ...]) -> Answer:
     """Answer from the memory, with citations. With no language model, show the best passages.

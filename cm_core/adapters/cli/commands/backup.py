@@ -1,7 +1,8 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.health import Initialised
 from cm_core.model.results.history import Backup
@@ -14,7 +15,8 @@ def show(result: Backup | Initialised) -> None:
         output.initialised(result)
 
 
-@verb(show)
+@listed(Section.HISTORY, 9)
+@command(show)
 @click.argument("words", metavar="[restore FILE]", nargs=-1, type=click.Path())
 @click.option("--output", "target", type=click.Path(), help="A .zip file or a folder. Default: the backup folder.")
 @click.option("--path", type=click.Path(), help="With restore: where an attached vault's notes go.")

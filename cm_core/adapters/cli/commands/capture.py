@@ -1,7 +1,8 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.health import Capture
 
@@ -12,7 +13,8 @@ def show(result: Capture) -> None:
     )
 
 
-@verb(show)
+@listed(Section.CONVERSATIONS, 5)
+@command(show)
 @click.argument("state", type=click.Choice(["on", "off"]), required=False)
 def capture(memory: Memory, state: str | None) -> Capture:
     """Switch the keeping of conversations on or off.

@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.history import Review
 
@@ -30,7 +31,8 @@ def show(review: Review) -> None:
         output.line(f"Marked {output.counted(len(review.marked), 'note')} as outdated.")
 
 
-@verb(show)
+@listed(Section.HISTORY, 5)
+@command(show)
 @click.option("--older-than", metavar="AGE", default="90", show_default=True, help="Days, 12w, 6m, 1y, or a date.")
 @click.option("--auto-mark", is_flag=True, help="Mark the stale notes as outdated.")
 def cleanup(memory: Memory, **options: Any) -> Review:

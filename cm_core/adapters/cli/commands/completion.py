@@ -1,7 +1,8 @@
 import click
 from click import shell_completion
 
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 
 
@@ -9,7 +10,8 @@ def show(result: dict[str, str]) -> None:
     click.echo(result["script"])
 
 
-@verb(show)
+@listed(Section.RUNNING, 8, has_script=False)
+@command(show)
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(memory: Memory, shell: str) -> dict[str, str]:
     """Print the script that lets a shell complete cm.

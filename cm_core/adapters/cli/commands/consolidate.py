@@ -1,5 +1,6 @@
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.history import Consolidated
 
@@ -9,7 +10,8 @@ def show(result: Consolidated) -> None:
     output.line(output.note_id(result.workspace), f"is consolidated: {counts}.")
 
 
-@verb(show)
+@listed(Section.HISTORY, 7)
+@command(show)
 def consolidate(memory: Memory) -> Consolidated:
     """Refresh neighbours, topics and salience now.
 

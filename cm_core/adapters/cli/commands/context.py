@@ -1,16 +1,18 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.conversations import Context
+from cm_core.model.results.agent import Context
 
 
 def show(result: Context) -> None:
     output.line(result.text or ("Nothing fits this budget." if result.omitted else "There is nothing to recall."))
 
 
-@verb(show)
+@listed(Section.CONVERSATIONS, 2)
+@command(show)
 @click.argument("query", nargs=-1)
 @click.option("--budget", metavar="TOKENS", type=int, default=1500, show_default=True, help="It is never exceeded.")
 def context(memory: Memory, query: tuple[str, ...], budget: int) -> Context:

@@ -1,9 +1,10 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.eval import Costs
+from cm_core.model.results.language_models import Costs
 
 
 def show(result: Costs) -> None:
@@ -18,7 +19,8 @@ def show(result: Costs) -> None:
         output.line(f"  {cost:>9}  {each.purpose:<10} {each.model}", output.dim(f"{calls}, {tokens}"))
 
 
-@verb(show)
+@listed(Section.QUALITY, 5)
+@command(show)
 @click.option("--month", metavar="DATE", help="Default: this one.")
 def costs(memory: Memory, month: str | None) -> Costs:
     """Show what the calls to providers have cost in a month.

@@ -3,12 +3,14 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import joined, verb
+from cm_core.adapters.cli.command import command, joined
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.exchange import Ingested
 
 
-@verb(output.ingested)
+@listed(Section.IN_AND_OUT, 2)
+@command(output.ingested)
 @click.argument("folder", metavar="[DIR]", default=".", type=click.Path())
 @click.option(
     "--focus",

@@ -1,12 +1,14 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.health import DaemonStatus
 
 
-@verb(output.daemon)
+@listed(Section.RUNNING, 7)
+@command(output.daemon)
 @click.argument("action", type=click.Choice(["start", "stop"]))
 def daemon(memory: Memory, action: str) -> DaemonStatus:
     """Start or stop the process that indexes and searches.

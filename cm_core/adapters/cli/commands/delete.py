@@ -1,7 +1,8 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.notes import Deleted
 
@@ -10,7 +11,8 @@ def show(deleted: Deleted) -> None:
     output.line("Deleted", output.note_id(deleted.id), output.dim(f"To undo it: cm restore {deleted.id}"))
 
 
-@verb(show)
+@listed(Section.HISTORY, 2)
+@command(show)
 @click.argument("id")
 def delete(memory: Memory, id: str) -> Deleted:
     """Remove a note, in a way that can be undone.

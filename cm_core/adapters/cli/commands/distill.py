@@ -1,9 +1,10 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.eval import Distilled
+from cm_core.model.results.language_models import Distilled
 
 
 def show(result: Distilled) -> None:
@@ -12,7 +13,8 @@ def show(result: Distilled) -> None:
     output.line(f"Saved {output.counted(len(result.insights), 'insight')} from {result.conversation}.")
 
 
-@verb(show)
+@listed(Section.QUALITY, 4)
+@command(show)
 @click.argument("conversation")
 def distill(memory: Memory, conversation: str) -> Distilled:
     """Have a language model turn a conversation into insights with sources.

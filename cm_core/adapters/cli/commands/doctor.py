@@ -1,7 +1,8 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.health import Diagnosis
 
@@ -22,7 +23,8 @@ def show(result: Diagnosis) -> None:
     output.line("Nothing is broken." if result.ok else "Something is broken.")
 
 
-@verb(show)
+@listed(Section.RUNNING, 3)
+@command(show)
 @click.option("--fix", is_flag=True, help="Do what is safe: waiting commits, modes, downloads and the index.")
 def doctor(memory: Memory, fix: bool) -> Diagnosis:
     """Check everything that the memory needs, and name the remedy for each finding.

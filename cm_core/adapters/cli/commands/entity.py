@@ -3,12 +3,14 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import or_stdin, properties, verb
+from cm_core.adapters.cli.command import command, or_stdin, properties
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.notes import Added
 
 
-@verb(output.added)
+@listed(Section.RELATIONS, 3)
+@command(output.added)
 @click.argument("name")
 @click.option("--label", help="What kind of thing it is, such as Person or Service.")
 @click.option("--content", metavar="TEXT|-", callback=or_stdin, help="Text to add to its note.")

@@ -3,12 +3,14 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import or_stdin, verb
+from cm_core.adapters.cli.command import command, or_stdin
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.notes import Added
 
 
-@verb(output.added)
+@listed(Section.LAYERS, 4)
+@command(output.added)
 @click.argument("query", metavar="TASK")
 @click.option("--reward", type=float, required=True, help="From -1 for a failure to 1 for a success.")
 @click.option("--reflection", required=True, metavar="TEXT|-", callback=or_stdin, help="What to learn from it.")

@@ -4,12 +4,14 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import evaluation
-from cm_core.adapters.cli.verb import Verbs, joined, verb
+from cm_core.adapters.cli.command import CommandGroup, command, joined
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.eval import Calibration, Drift, EvalQueries, Evaluation, Judged, Labelling
 
 
-@click.group("eval", cls=Verbs)
+@listed(Section.QUALITY, 1)
+@click.group("eval", cls=CommandGroup)
 def group() -> None:
     """Measure how well search works on your own notes, and improve it.
 
@@ -19,7 +21,7 @@ def group() -> None:
     """
 
 
-@verb(evaluation.queries)
+@command(evaluation.queries)
 @click.option("--count", type=int, default=100, show_default=True, help="How many to draw.")
 @click.option("--searches", is_flag=True, help="Draw from the log of searches instead.")
 def sample(memory: Memory, count: int, searches: bool) -> EvalQueries:
@@ -27,7 +29,7 @@ def sample(memory: Memory, count: int, searches: bool) -> EvalQueries:
     return memory.eval_sample(count, searches=searches)
 
 
-@verb(evaluation.queries)
+@command(evaluation.queries)
 @click.argument("query")
 @click.option(
     "--relevant", metavar="ID,ID", multiple=True, callback=joined, help="The notes or messages that answer it."
@@ -38,20 +40,20 @@ def add(memory: Memory, query: str, relevant: str | None, split: str | None) -> 
     return memory.eval_add(query, relevant=relevant.split(",") if relevant else (), split=split)
 
 
-@verb(evaluation.queries)
+@command(evaluation.queries)
 def queries(memory: Memory) -> EvalQueries:
     """List the queries."""
     return memory.eval_queries()
 
 
-@verb(evaluation.removed)
+@command(evaluation.removed)
 @click.argument("ids", metavar="QUERY_ID...", nargs=-1, required=True)
 def remove(memory: Memory, ids: tuple[str, ...]) -> EvalQueries:
     """Take queries out."""
     return memory.eval_remove(ids)
 
 
-@verb(evaluation.labelled)
+@command(evaluation.labelled)
 @click.argument("words", metavar="[QUERY_ID ID yes|no]", nargs=-1)
 def label(memory: Memory, words: tuple[str, ...]) -> Labelling | Judged:
     """Say yes or no to each result, first where the judges disagree. With --json, list what is next."""
@@ -64,13 +66,13 @@ def label(memory: Memory, words: tuple[str, ...]) -> Labelling | Judged:
     return memory.eval_pending()
 
 
-@verb(evaluation.judged)
+@command(evaluation.judged)
 def judge(memory: Memory) -> Judged:
     """Have two independent judges score each result, and report their agreement."""
     return memory.eval_judge()
 
 
-@verb(evaluation.figures)
+@command(evaluation.figures)
 @click.option("--split", help="calibration, golden or all (the default). With --beir: which qrels, by default test.")
 @click.option("--deep", is_flag=True, help="Measure the deep search.")
 @click.option("--beir", metavar="DIR", type=click.Path(), help="Measure on this data set, apart from your notes.")
@@ -79,18 +81,18 @@ def run(memory: Memory, **options: Any) -> Evaluation:
     return memory.eval_run(**options)
 
 
-@verb(evaluation.calibration)
+@command(evaluation.calibration)
 @click.option("--apply", is_flag=True, help="Write the best weights into memory.toml.")
 def calibrate(memory: Memory, apply: bool) -> Calibration:
     """Look for better channel weights, and report their gain on the golden set."""
     return memory.eval_calibrate(apply=apply)
 
 
-@verb(evaluation.drift)
+@command(evaluation.drift)
 def drift(memory: Memory) -> Drift:
     """Run the golden set now, and compare it with the last seven days."""
     return memory.eval_drift()
 
 
-for command in (sample, add, queries, remove, label, judge, run, calibrate, drift):
-    group.add_command(command)
+for subcommand in (sample, add, queries, remove, label, judge, run, calibrate, drift):
+    group.add_command(subcommand)

@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import narrowing, verb
+from cm_core.adapters.cli.command import command, narrowing
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.exchange import Exported
 
@@ -17,7 +18,8 @@ def show(result: Exported) -> None:
     )
 
 
-@verb(show)
+@listed(Section.IN_AND_OUT, 4)
+@command(show)
 @click.option(
     "--format", default="json", show_default=True, help="markdown, json, jsonld, mermaid, chunks, canvas, html or all."
 )

@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.history import Copy, Forgotten
 
@@ -39,7 +40,8 @@ def _list(heading: str, found: list[Copy]) -> None:
             output.line("    >", each.passage)
 
 
-@verb(show)
+@listed(Section.HISTORY, 4)
+@command(show)
 @click.argument("id")
 @click.option("--yes", is_flag=True, help="Really erase it.")
 @click.option("--copies", is_flag=True, help="Also erase the listed notes, messages, backups and so on that repeat it.")

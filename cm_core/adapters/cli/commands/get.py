@@ -1,7 +1,8 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.conversations import FullMessage
 from cm_core.model.results.notes import FullNote
@@ -37,7 +38,8 @@ def show(note: FullNote | FullMessage) -> None:
             output.line(output.dim(name), output.note_id(other.id), other.title)
 
 
-@verb(show)
+@listed(Section.EVERY_DAY, 3)
+@command(show)
 @click.argument("id")
 def get(memory: Memory, id: str) -> FullNote | FullMessage:
     """Print one note in full, or a message with its neighbours.

@@ -3,12 +3,14 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import or_stdin, sources, verb
+from cm_core.adapters.cli.command import command, or_stdin, sources
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.notes import Added
 
 
-@verb(output.added)
+@listed(Section.LAYERS, 8)
+@command(output.added)
 @click.argument("text", callback=or_stdin)
 @sources()
 @click.option("--kind", metavar="journal|memory|knowledge|action", default="memory", help="Default: memory.")

@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.history import History
 
@@ -23,7 +24,8 @@ def show(result: History) -> None:
             output.line("   ", output.styled(text, fg=_COLOURS.get(text[:1])))
 
 
-@verb(show)
+@listed(Section.HISTORY, 1)
+@command(show)
 @click.argument("id", required=False)
 @click.option("--limit", type=int, default=50, show_default=True, help="At most this many.")
 @click.option("--diff", is_flag=True, help="Show the lines that changed.")

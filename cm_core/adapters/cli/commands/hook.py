@@ -1,8 +1,10 @@
 import click
 
 from cm_core.adapters import hooks
+from cm_core.adapters.cli.declaration import Section, listed
 
 
+@listed(Section.RUNNING, 5, has_script=False)
 @click.command()
 @click.option("-w", "--workspace", metavar="NAME", help="Use this workspace.")
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)

@@ -1,7 +1,8 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.exchange import Imported
 
@@ -16,7 +17,8 @@ def show(result: Imported) -> None:
     output.skipped(result.skipped)
 
 
-@verb(show, "import")
+@listed(Section.IN_AND_OUT, 3)
+@command(show, "import")
 @click.argument("path", metavar="FILE|DIR", type=click.Path())
 @click.option("--overwrite", is_flag=True, help="Replace notes that are there already. The history keeps them.")
 def import_(memory: Memory, path: str, overwrite: bool) -> Imported:

@@ -1,7 +1,8 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.health import Indexed
 
@@ -15,7 +16,8 @@ def show(indexed: Indexed) -> None:
     output.line(output.note_id(indexed.workspace), f"is indexed: {sizes}, {indexed.embedded:,} newly embedded.")
 
 
-@verb(show)
+@listed(Section.RUNNING, 6)
+@command(show)
 @click.option("--rebuild", is_flag=True, help="Throw the index away first.")
 def index(memory: Memory, rebuild: bool) -> Indexed:
     """Wait until keywords and vectors are current.

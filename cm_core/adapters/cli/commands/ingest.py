@@ -3,12 +3,14 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import joined, verb
+from cm_core.adapters.cli.command import command, joined
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.exchange import Ingested
 
 
-@verb(output.ingested)
+@listed(Section.IN_AND_OUT, 1)
+@command(output.ingested)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
 @click.option(
     "--split", metavar="MODE", help="single, sections, slides, sheets or pages. Default: as last time, else single."

@@ -1,7 +1,8 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.health import Initialised, Locations
 
@@ -17,7 +18,8 @@ def show(result: Initialised | Locations) -> None:
         output.line(output.note_id(each.workspace.ljust(width + 1)), each.path)
 
 
-@verb(show)
+@listed(Section.WORKSPACES, 1)
+@command(show)
 @click.argument("workspace_name", metavar="[NAME]", required=False)
 @click.option("--path", type=click.Path(), help="Attach this existing vault in place.")
 @click.option("--folder", help="The vault's folder for new notes. Default: nodes.")

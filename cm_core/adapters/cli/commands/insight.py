@@ -3,13 +3,15 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import joined, or_stdin, sources, verb
+from cm_core.adapters.cli.command import command, joined, or_stdin, sources
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model import vocab
 from cm_core.model.results.notes import Added
 
 
-@verb(output.added)
+@listed(Section.LAYERS, 1)
+@command(output.added)
 @click.argument("text", callback=or_stdin)
 @sources()
 @click.option("--title", help="Default: the first sentence.")

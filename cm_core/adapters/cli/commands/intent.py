@@ -1,12 +1,14 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import or_stdin, verb
+from cm_core.adapters.cli.command import command, or_stdin
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.notes import Added
 
 
-@verb(output.added)
+@listed(Section.CONVERSATIONS, 4)
+@command(output.added)
 @click.argument("conversation")
 @click.argument("text", callback=or_stdin)
 def intent(memory: Memory, conversation: str, text: str) -> Added:

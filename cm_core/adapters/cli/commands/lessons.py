@@ -1,9 +1,10 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.conversations import Lessons
+from cm_core.model.results.derived import Lessons
 
 
 def show(result: Lessons) -> None:
@@ -14,7 +15,8 @@ def show(result: Lessons) -> None:
         output.line(" ", each.lesson)
 
 
-@verb(show)
+@listed(Section.LAYERS, 5)
+@command(show)
 @click.argument("query", metavar="[TASK]...", nargs=-1)
 def lessons(memory: Memory, query: tuple[str, ...]) -> Lessons:
     """Recall the lessons of the three most similar episodes.

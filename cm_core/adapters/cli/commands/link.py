@@ -1,7 +1,8 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.health import Linked
 
@@ -10,7 +11,8 @@ def show(linked: Linked) -> None:
     output.line(linked.folder, "now uses the workspace", output.note_id(linked.workspace))
 
 
-@verb(show)
+@listed(Section.WORKSPACES, 2)
+@command(show)
 @click.argument("name")
 def link(memory: Memory, name: str) -> Linked:
     """Bind the current folder to a workspace.

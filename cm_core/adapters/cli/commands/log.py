@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import or_stdin, properties, verb
+from cm_core.adapters.cli.command import command, or_stdin, properties
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.conversations import Conversations, Logged, Messages
 
@@ -28,7 +29,8 @@ def show(result: Logged | Messages | Conversations) -> None:
             output.message(message)
 
 
-@verb(show)
+@listed(Section.CONVERSATIONS, 1)
+@command(show)
 @click.argument("text", required=False, callback=or_stdin)
 @click.option("--conversation", metavar="NAME", help="The conversation to append to, or to read.")
 @click.option("--speaker", default="user", show_default=True, help="Who said it.")

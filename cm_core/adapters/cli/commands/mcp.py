@@ -1,6 +1,9 @@
 import click
 
+from cm_core.adapters.cli.declaration import Section, listed
 
+
+@listed(Section.RUNNING, 4, has_script=False)
 @click.command()
 @click.option(
     "--toolset", type=click.Choice(["core", "cognitive", "thoughts", "all"]), default="core", show_default=True

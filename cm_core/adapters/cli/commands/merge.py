@@ -1,7 +1,8 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.notes import Updated
 
@@ -10,7 +11,8 @@ def show(merged: Updated) -> None:
     output.line("Merged into", output.note_id(merged.id), output.dim(merged.path))
 
 
-@verb(show)
+@listed(Section.HISTORY, 6)
+@command(show)
 @click.argument("id")
 @click.argument("other")
 def merge(memory: Memory, id: str, other: str) -> Updated:

@@ -3,10 +3,11 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model import vocab
-from cm_core.model.results.notes import Neighbors
+from cm_core.model.results.graph import Neighbors
 
 
 def show(result: Neighbors) -> None:
@@ -18,7 +19,8 @@ def show(result: Neighbors) -> None:
         output.line(output.dim(f"And {more:,} more."))
 
 
-@verb(show)
+@listed(Section.RELATIONS, 4)
+@command(show)
 @click.argument("id")
 @click.option("--depth", type=int, default=1, show_default=True, help=f"Steps, at most {vocab.MAX_DEPTH}.")
 @click.option("--relation", help="Follow only this relation.")

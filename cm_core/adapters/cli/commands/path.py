@@ -1,10 +1,11 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model import vocab
-from cm_core.model.results.notes import Route
+from cm_core.model.results.graph import Route
 
 
 def show(route: Route) -> None:
@@ -16,7 +17,8 @@ def show(route: Route) -> None:
         output.line(output.note_id(note_id), title)
 
 
-@verb(show)
+@listed(Section.RELATIONS, 5)
+@command(show)
 @click.argument("start", metavar="FROM")
 @click.argument("end", metavar="TO")
 @click.option("--depth", type=int, default=vocab.MAX_DEPTH, show_default=True, help="At most this many steps.")

@@ -1,12 +1,14 @@
 from typing import Any
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import filters, verb
+from cm_core.adapters.cli.command import command, filters
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.search import Hits
 
 
-@verb(output.hits)
+@listed(Section.EVERY_DAY, 5)
+@command(output.hits)
 @filters()
 def recent(memory: Memory, **options: Any) -> Hits:
     """List the notes that changed last.

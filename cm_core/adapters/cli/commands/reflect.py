@@ -1,9 +1,10 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import or_stdin, verb
+from cm_core.adapters.cli.command import command, or_stdin
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.eval import Reflection
+from cm_core.model.results.language_models import Reflection
 
 
 def show(result: Reflection) -> None:
@@ -16,7 +17,8 @@ def show(result: Reflection) -> None:
         output.line("Stored", output.note_id(result.episode), f"Lesson learned: {result.reflection}")
 
 
-@verb(show)
+@listed(Section.QUALITY, 3)
+@command(show)
 @click.argument("query", metavar="TASK")
 @click.argument("answer", metavar="ANSWER|-", callback=or_stdin)
 @click.option("--context", default="", help="What the answer should have rested on.")

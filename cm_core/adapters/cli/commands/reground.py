@@ -3,9 +3,10 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import or_stdin, sources, verb
+from cm_core.adapters.cli.command import command, or_stdin, sources
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.conversations import Regrounded
+from cm_core.model.results.derived import Regrounded
 
 
 def show(result: Regrounded) -> None:
@@ -26,7 +27,8 @@ def show(result: Regrounded) -> None:
     output.line(output.dim(f"\nTo save the next version: cm reground {result.id} --content TEXT"))
 
 
-@verb(show)
+@listed(Section.LAYERS, 2)
+@command(show)
 @click.argument("id")
 @click.option("--content", metavar="TEXT|-", callback=or_stdin, help="The next version.")
 @click.option("--reason", help="Why it is written anew.")

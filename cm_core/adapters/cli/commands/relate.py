@@ -3,10 +3,11 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import properties, verb
+from cm_core.adapters.cli.command import command, properties
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model import relations
-from cm_core.model.results.notes import Related
+from cm_core.model.results.graph import Related
 
 
 def show(result: Related | dict[str, dict[str, str]]) -> None:
@@ -19,7 +20,8 @@ def show(result: Related | dict[str, dict[str, str]]) -> None:
     output.redacted(result.redacted)
 
 
-@verb(show)
+@listed(Section.RELATIONS, 1)
+@command(show)
 @click.argument("words", metavar="FROM RELATION TO", nargs=-1)
 @click.option("--weight", type=float, help="How strong it is. Default: 1.")
 @click.option("--note", help="Why they are related.")

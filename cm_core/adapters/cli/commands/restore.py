@@ -1,7 +1,8 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.notes import Updated
 
@@ -10,7 +11,8 @@ def show(restored: Updated) -> None:
     output.line("Restored", output.note_id(restored.id), output.dim(restored.path))
 
 
-@verb(show)
+@listed(Section.HISTORY, 3)
+@command(show)
 @click.argument("id")
 @click.option("--to", metavar="COMMIT", help="The version that the note had in this commit.")
 def restore(memory: Memory, id: str, to: str | None) -> Updated:

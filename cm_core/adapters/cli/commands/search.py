@@ -3,12 +3,14 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import filters, verb
+from cm_core.adapters.cli.command import command, filters
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.search import Hits
 
 
-@verb(output.hits)
+@listed(Section.EVERY_DAY, 2)
+@command(output.hits)
 @click.argument("query", nargs=-1, required=True)
 @click.option("--also", metavar="QUERY", multiple=True, help="The same in other words. Can be repeated.")
 @click.option("--deep", is_flag=True, help="Rerank the best with a cross-encoder. Slower, and a little better.")

@@ -6,9 +6,11 @@ from contextlib import suppress
 import click
 
 from cm_core.adapters.cli import output
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 
 
+@listed(Section.RUNNING, 1)
 @click.command()
 @click.option("--port", type=int, default=8765, show_default=True, help="0 takes any that is free.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any other than loopback needs CM_TOKEN.")

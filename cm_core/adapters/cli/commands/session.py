@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.conversations import Session
 
@@ -17,7 +18,8 @@ def show(result: Session) -> None:
         output.line("Its checkpoint is", output.note_id(result.checkpoint))
 
 
-@verb(show)
+@listed(Section.CONVERSATIONS, 3)
+@command(show)
 @click.argument("name")
 @click.option(
     "--conversation", "conversations", metavar="NAME", multiple=True, help="One that belongs to it. Can be repeated."

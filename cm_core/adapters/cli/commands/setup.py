@@ -4,7 +4,8 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.health import Setup
 
@@ -25,7 +26,8 @@ def show(result: Setup) -> None:
         output.line("Nothing was changed." if result.changes else "There is nothing to change.")
 
 
-@verb(show)
+@listed(Section.RUNNING, 2)
+@command(show)
 @click.argument("client", metavar="[claude-code]", required=False)
 @click.option("--undo", is_flag=True, help="Take out what it has added.")
 @click.option("--dry-run", is_flag=True, help="Only show what it would change.")

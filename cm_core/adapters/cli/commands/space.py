@@ -1,7 +1,8 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model import vocab
 from cm_core.model.results.notes import Added
@@ -12,7 +13,8 @@ def show(result: Added | Hits) -> None:
     output.added(result) if isinstance(result, Added) else output.hits(result)
 
 
-@verb(show)
+@listed(Section.LAYERS, 7)
+@command(show)
 @click.argument("name", required=False)
 def space(memory: Memory, name: str | None) -> Added | Hits:
     """Create a space that groups threads, or list them.

@@ -1,7 +1,8 @@
 from itertools import islice
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.health import Stats
 
@@ -15,7 +16,8 @@ def show(stats: Stats) -> None:
             output.line(output.dim(f"{name}:"), listed + (f", and {len(counts) - 20:,} more" * (len(counts) > 20)))
 
 
-@verb(show)
+@listed(Section.WORKSPACES, 4)
+@command(show)
 def stats(memory: Memory) -> Stats:
     """Count the notes by type, status, relevance and tag.
 

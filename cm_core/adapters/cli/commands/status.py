@@ -1,5 +1,6 @@
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.health import Status
 
@@ -21,7 +22,8 @@ def show(status: Status) -> None:
         output.line(output.styled(place, fg="yellow"), problem.message)
 
 
-@verb(show)
+@listed(Section.WORKSPACES, 3)
+@command(show)
 def status(memory: Memory) -> Status:
     """Show what is waiting, and which files need a look.
 

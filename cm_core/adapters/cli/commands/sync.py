@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.history import Synced
 
@@ -16,7 +17,8 @@ def show(result: Synced) -> None:
     )
 
 
-@verb(show)
+@listed(Section.HISTORY, 8)
+@command(show)
 @click.option("--remote", metavar="URL", help="A git repository: empty, or another machine's. It is remembered.")
 @click.option("--dialogue-remote", metavar="URL", help="Another repository, for the messages. Without one they stay.")
 @click.option("--yes", is_flag=True, help="Allow erasing forgotten notes on the remote, which rewrites its history.")

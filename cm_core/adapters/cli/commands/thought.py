@@ -1,9 +1,10 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import or_stdin, verb
+from cm_core.adapters.cli.command import command, or_stdin
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.conversations import Thought
+from cm_core.model.results.derived import Thought
 
 
 def show(result: Thought) -> None:
@@ -12,7 +13,8 @@ def show(result: Thought) -> None:
         output.line("Related to", *map(output.note_id, result.entities))
 
 
-@verb(show)
+@listed(Section.LAYERS, 9)
+@command(show)
 @click.argument("text", callback=or_stdin)
 def thought(memory: Memory, text: str) -> Thought:
     """Save a loose thought, which is sorted and linked for you.

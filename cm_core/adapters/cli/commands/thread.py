@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import or_stdin, sources, verb
+from cm_core.adapters.cli.command import command, or_stdin, sources
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.conversations import Thread, Threads
 
@@ -26,7 +27,8 @@ def show(result: Thread | Threads) -> None:
             output.line(" ", output.note_id(each.summary_id or ""), each.summary)
 
 
-@verb(show)
+@listed(Section.LAYERS, 6)
+@command(show)
 @click.argument("name", metavar="[TITLE|ID]", required=False)
 @click.option("--state", help="open, waiting, closed, or your own.")
 @click.option("--conversation", "conversations", metavar="NAME", multiple=True, help="One that it runs through.")

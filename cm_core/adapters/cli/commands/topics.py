@@ -1,7 +1,8 @@
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.notes import Topics
+from cm_core.model.results.graph import Topics
 
 _SHOWN = 6
 
@@ -16,7 +17,8 @@ def show(result: Topics) -> None:
             output.line(" ", output.note_id(note.id), note.title)
 
 
-@verb(show)
+@listed(Section.RELATIONS, 7)
+@command(show)
 def topics(memory: Memory) -> Topics:
     """List the groups of notes that belong together.
 

@@ -3,10 +3,11 @@ import json
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.as_json import as_json
-from cm_core.model.results.notes import Tree
+from cm_core.model.results.graph import Tree
 
 
 def show(result: Tree) -> None:
@@ -20,7 +21,8 @@ def show(result: Tree) -> None:
         output.line(indented, output.mark(branch.status), branch.title, output.dim(branch.type))
 
 
-@verb(show)
+@listed(Section.RELATIONS, 6)
+@command(show)
 @click.argument("id", required=False)
 @click.option("--format", "form", type=click.Choice(["tree", "text", "json"]), default="tree", hidden=True)
 def tree(memory: Memory, id: str | None, form: str) -> Tree:

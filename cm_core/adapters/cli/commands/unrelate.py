@@ -1,9 +1,10 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.notes import Unrelated
+from cm_core.model.results.graph import Unrelated
 
 
 def show(result: Unrelated) -> None:
@@ -11,7 +12,8 @@ def show(result: Unrelated) -> None:
         output.line("Removed", output.note_id(step.from_), step.relation, output.note_id(step.to))
 
 
-@verb(show)
+@listed(Section.RELATIONS, 2)
+@command(show)
 @click.argument("words", metavar="FROM [RELATION] TO", nargs=-1)
 def unrelate(memory: Memory, words: tuple[str, ...]) -> Unrelated:
     """Remove a relation, or all between two notes.

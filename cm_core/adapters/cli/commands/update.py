@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import joined, note_fields, or_stdin, verb
+from cm_core.adapters.cli.command import command, joined, note_fields, or_stdin
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model import vocab
 from cm_core.model.results.notes import Updated
@@ -14,7 +15,8 @@ def show(updated: Updated) -> None:
     output.redacted(updated.redacted)
 
 
-@verb(show)
+@listed(Section.EVERY_DAY, 4)
+@command(show)
 @click.argument("id")
 @click.option("--content", metavar="TEXT|-", callback=or_stdin, help="Replace the text.")
 @click.option("--append", metavar="TEXT|-", callback=or_stdin, help="Add a paragraph at the end.")

@@ -1,5 +1,6 @@
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import verb
+from cm_core.adapters.cli.command import command
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.exchange import Validated
 
@@ -19,7 +20,8 @@ def show(result: Validated) -> None:
             output.line(" ", output.dim(f"And {len(finding.notes) - _SHOWN:,} more, which --json lists."))
 
 
-@verb(show)
+@listed(Section.IN_AND_OUT, 5)
+@command(show)
 def validate(memory: Memory) -> Validated:
     """Score the workspace from 0 to 100, and name the notes behind each finding.
 

@@ -1,9 +1,10 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.verb import or_stdin, verb
+from cm_core.adapters.cli.command import command, or_stdin
+from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.conversations import Items, Kept
+from cm_core.model.results.agent import Items, Kept
 
 
 def show(result: Kept | Items) -> None:
@@ -22,7 +23,8 @@ def show(result: Kept | Items) -> None:
     output.redacted(result.redacted)
 
 
-@verb(show)
+@listed(Section.LAYERS, 3)
+@command(show)
 @click.argument("text", required=False, callback=or_stdin)
 @click.option("--importance", type=float, default=0.5, show_default=True, help="From 0 to 1. Above 0.8 it leaves last.")
 @click.option("--remove", metavar="ID", help="Move this item to the archive.")

@@ -22,7 +22,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTION = re.compile(r"--?[A-Za-z][\w-]*(=.*)?", re.DOTALL)
 
 
-class _Verb(click.Command):
+class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         return super().parse_args(ctx, args if ctx.resilient_parsing else self._text_last(ctx, args))
 
@@ -54,7 +54,7 @@ class _Verb(click.Command):
         return [*options, "--", *texts]
 
 
-class Verbs(click.Group):
+class CommandGroup(click.Group):
     """A command with verbs of its own. `-w` and `--json` may stand before the verb too."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -67,7 +67,7 @@ class Verbs(click.Group):
         return super().parse_args(ctx, [*args[at : at + 1], *args[:at], *args[at + 1 :]] or ["--help"])
 
 
-def verb(show: Callable[[R], None], name: str | None = None) -> Callable[[Callable[..., R]], click.Command]:
+def command(show: Callable[[R], None], name: str | None = None) -> Callable[[Callable[..., R]], click.Command]:
     """Make a command of a function that takes a `Memory` first. `show` presents its result to a person."""
 
     def decorate(function: Callable[..., R]) -> click.Command:
@@ -85,7 +85,7 @@ def verb(show: Callable[[R], None], name: str | None = None) -> Callable[[Callab
                     output.line(output.styled("Note:", fg="yellow"), warning, err=True)
             return 0 if getattr(result, "ok", True) else 1
 
-        command = click.command(name, cls=_Verb)(run)
+        command = click.command(name, cls=_Command)(run)
         command.params += [
             click.Option(["-w", "--workspace"], metavar="NAME", help="Use this workspace.", shell_complete=_workspaces),
             click.Option(["--json", "print_json"], is_flag=True, help="Print one JSON object."),

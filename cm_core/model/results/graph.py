@@ -1,0 +1,80 @@
+"""Relations, and what is built from them."""
+
+from dataclasses import dataclass
+
+from cm_core.model.results.notes import Reference
+from cm_core.model.results.search import Neighbor
+
+
+@dataclass(frozen=True, kw_only=True)
+class Related:
+    from_: str
+    relation: str
+    to: str
+    created: bool
+    redacted: list[str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Step:
+    from_: str
+    relation: str
+    to: str
+
+
+@dataclass(frozen=True)
+class Unrelated:
+    removed: list[Step]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Neighbors:
+    """`total` counts those past the limit too."""
+
+    id: str
+    neighbors: list[Neighbor]
+    total: int
+
+
+@dataclass(frozen=True)
+class Route:
+    """Empty if the notes are not connected."""
+
+    path: list[str]
+    titles: list[str]
+    steps: list[Step]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Branch:
+    id: str
+    title: str
+    type: str
+    status: str
+    parent: str | None
+    depth: int
+
+
+@dataclass(frozen=True)
+class Tree:
+    """In reading order: each note is followed by its children."""
+
+    tree: list[Branch]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Topic:
+    """Named after its most central note."""
+
+    id: str
+    title: str
+    tags: list[str]
+    notes: list[Reference]
+
+
+@dataclass(frozen=True)
+class Topics:
+    topics: list[Topic]
+    warnings: list[str]

@@ -1,0 +1,63 @@
+"""What language models give, and what they cost."""
+
+from dataclasses import dataclass
+
+from cm_core.model.results.notes import Reference
+from cm_core.model.results.search import Hit
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """`answer` is None where no language model has answered. `answered` is false too where the memory has none."""
+
+    answer: str | None
+    answered: bool
+    citations: list[str]
+    confidence: float | None
+    hits: list[Hit]
+    warnings: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reflection:
+    """With no evaluator, only `rubric` is set. `episode` is the id of the lesson that was stored."""
+
+    reward: float | None = None
+    reasoning: str | None = None
+    reflection: str | None = None
+    episode: str | None = None
+    rubric: str | None = None
+    warnings: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distilled:
+    conversation: str
+    insights: list[Reference]
+    warnings: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spending:
+    """`cost` is None where the model's price is not known."""
+
+    purpose: str
+    model: str
+    calls: int
+    failed: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Costs:
+    """In euros."""
+
+    month: str
+    total: float
+    budget: float
+    stop: bool
+    spending: list[Spending]
+    days: dict[str, float]
+    warnings: list[str]
