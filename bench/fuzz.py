@@ -1,6 +1,6 @@
 """Fuzzes our own parsers: python -m bench.fuzz TARGET [libFuzzer's flags, such as -max_total_time=60]
 
-It needs `pip install atheris`. tests/test_fuzz.py runs the same targets on the seeds, without it.
+It needs `pip install atheris`. tests/project/test_fuzz_targets.py runs the same targets on the seeds, without it.
 """
 
 import io

@@ -2,8 +2,8 @@ import os
 
 import pytest
 from hypothesis import settings
-from machines import two_machines
 from support import temporary_place
+from support.machines import two_machines
 
 from cm_core import Memory
 

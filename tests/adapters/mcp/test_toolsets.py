@@ -1,0 +1,160 @@
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import CACHE, COMMAND, ROOT, cm, write
+from support.mcp_client import connected
+
+MODES = pytest.mark.parametrize("mode", ["auto", "legacy"])
+
+
+@MODES
+def test_the_cognitive_tools_and_resources(live, mode):
+    with connected("--toolset", "cognitive", mode=mode) as session:
+        call, read = session.call, session.read
+        assert len(session.tools()) == 12
+        raw = call(
+            "store_raw_dialogue", session_id="s1", speaker="user", content="We ship on Tuesdays.", metadata={"a": 1}
+        )
+        insight = call(
+            "compress_to_l2_insight",
+            content="We ship on Tuesdays.",
+            source_ids=[raw["id"]],
+            memory_strength=0.7,
+            tags=["release"],
+        )
+        found = call(
+            "hybrid_search", query_text="ship", weights={"semantic": 0.7, "keyword": 0.3}, query_embedding=[0.1]
+        )
+        assert [hit["id"] for hit in found["hits"]] == [insight["id"], raw["id"]]
+        assert "does not fit" in found["warnings"][0]
+        assert [
+            hit["id"] for hit in call("hybrid_search", query_text="ship", source_type_filter=["l0_raw"])["hits"]
+        ] == [raw["id"]]
+        assert call("update_working_memory", content="Half done", importance=0.9)["evicted_id"] is None
+        call("store_episode", query="Ship the release", reward=-1, reflection="Not on Fridays.")
+        node = call(
+            "graph_add_node", label="Service", name="Billing", properties={"team": "pay"}, vector_id=insight["id"]
+        )
+        assert (
+            call("graph_add_edge", source_name="Billing", target_name="Postgres", relation="USES")["from"] == node["id"]
+        )
+        (user,) = call("graph_query_neighbors", node_name="Postgres", relation_type="USES", direction="incoming")[
+            "neighbors"
+        ]
+        assert user["name"] == "Billing"
+        assert call("graph_find_path", start_node="Postgres", end_node="Billing")["names"] == ["Postgres", "Billing"]
+        assert "1 to 5" in session.refusal("graph_query_neighbors", node_name="Billing", depth=6)
+        assert read("memory://l2-insights?query=ship%20..%2Fday&top_k=1")["hits"][0]["id"] == insight["id"]
+        assert (
+            read("memory://episode-memory?query=Ship%20a%20release")["lessons"][0]["lesson"]
+            == "Lesson learned: Not on Fridays."
+        )
+        assert read("memory://working-memory")["items"][0]["content"] == "Half done"
+        assert [
+            read(f"memory://l0-raw?session_id=s1&date_range={days}")["total"]
+            for days in ("2020-01-01:2999-01-01", "2020")
+        ] == [1, 0]
+        assert read("memory://stale-memory")["items"] == []
+
+
+@MODES
+def test_the_thought_tools(live, mode):
+    with connected("--toolset", "thoughts", mode=mode) as session:
+        assert set(session.tools()) == {"capture_thought", "retrieve_thoughts"}
+        task, idea = (
+            session.call("capture_thought", content=text) for text in ("Buy oat milk", "What if bikes had sails?")
+        )
+        assert (task["type"], idea["type"]) == ("task", "idea")
+        assert session.call("retrieve_thoughts", query="groceries, milk")["hits"][0]["id"] == task["id"]
+        assert [hit["id"] for hit in session.call("retrieve_thoughts", order="created_at")["hits"]] == [
+            idea["id"],
+            task["id"],
+        ]
+
+
+def test_all_has_every_tool_and_core_gives_context_and_messages(live):
+    live.add("Never release on a Friday.", relevance="critical")
+    first, second = (live.log(text, conversation="chat").id for text in ("The zeppelin has landed.", "Good."))
+    with connected("--toolset", "all") as session:
+        assert len(session.tools()) == 24
+        assert "Never release" in session.call("memory_context")["text"]
+        hit = session.call("memory_search", query="zeppelin", kind="message")["hits"][0]
+        assert (hit["id"], hit["title"]) == (first, f"user said on {hit['date']}")
+        assert session.call("memory_get", id=first)["after"][0]["id"] == second
+
+
+NPM_SETTINGS = Path.home() / ".npmrc"
+
+
+def from_npm(package, program):
+    folder = CACHE / "npm" / program
+    if not (folder / "node_modules/.bin" / program).exists():
+        if not shutil.which("npm"):
+            pytest.skip("npm is not installed")
+        options = [
+            "--prefix",
+            folder,
+            "--cache",
+            CACHE / "npm/cache",
+            "--userconfig",
+            NPM_SETTINGS,
+            "--no-audit",
+            "--no-fund",
+        ]
+        if subprocess.run(["npm", "install", *options, package], capture_output=True).returncode:
+            pytest.skip(f"{package} does not install here")
+    return folder / "node_modules/.bin" / program
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("toolset", "tool", "argument"),
+    [
+        ("core", "memory_store", "content"),
+        ("cognitive", "update_working_memory", "content"),
+        ("thoughts", "capture_thought", "content"),
+    ],
+)
+def test_mcp_inspector_lists_and_calls_each_toolset(live, place, toolset, tool, argument):
+    inspector = from_npm("@modelcontextprotocol/inspector@0.15.0", "mcp-inspector")
+    server = write(place.folder / "server", f"#!/bin/sh\nexec {' '.join(COMMAND)} mcp --toolset {toolset}\n")
+    server.chmod(0o755)
+
+    def inspect(*arguments):
+        return json.loads(
+            subprocess.run([inspector, "--cli", server, "--method", *arguments], capture_output=True, check=True).stdout
+        )
+
+    assert tool in [each["name"] for each in inspect("tools/list")["tools"]]
+    assert not inspect("tools/call", "--tool-name", tool, "--tool-arg", f"{argument}=From the inspector").get("isError")
+    assert live.status().nodes + len(live.working_memory().items) == 1
+
+
+def test_setup_keeps_other_settings_and_can_be_undone():
+    theirs = {"model": "opus", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
+    settings = write(Path.home() / ".claude/settings.json", json.dumps(theirs))
+    state = write(Path.home() / ".claude.json", json.dumps({"numStartups": 4}))
+    assert len(cm("setup", "claude-code", "--dry-run")["changes"]) == 3
+    assert json.loads(settings.read_text()) == theirs
+    cm("setup", "claude-code")
+    assert cm("setup", "claude-code")["changes"] == []
+    hooks = json.loads(settings.read_text())["hooks"]
+    assert len(hooks) == 5
+    assert hooks["Stop"][0] == theirs["hooks"]["Stop"][0]
+    assert json.loads(state.read_text())["mcpServers"] == cm("setup")["mcp"]["mcpServers"]
+    assert os.environ["CM_HOME"] in hooks["Stop"][1]["hooks"][0]["command"]
+    cm("setup", "claude-code", "--undo")
+    assert (json.loads(settings.read_text()), json.loads(state.read_text())) == (theirs, {"numStartups": 4})
+    assert not list(settings.parent.rglob("SKILL.md"))
+    write(settings, "{broken")
+    assert "left as it is" in cm("setup", "claude-code", status=2)["error"]["message"]
+
+
+def test_the_plugins_hooks_call_the_launcher():
+    hooks = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
+    assert set(hooks) == {"SessionStart", "UserPromptSubmit", "Stop", "PostCompact", "SessionEnd"}
+    assert os.access(ROOT / "scripts/cm", os.X_OK)

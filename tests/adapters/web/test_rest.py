@@ -1,0 +1,183 @@
+import asyncio
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx2
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+from support import KEY, cm, holders_of
+from support.web_server import TOKEN, served
+
+from cm_core import Memory
+from cm_core.text.markdown import html
+
+
+@pytest.fixture(scope="module")
+def server(running):
+    with served("-w", "web", "--allow-host", "memory.test", env=running.variables) as own:
+        yield own
+
+
+def test_capture_and_search_answer_as_the_commands_do(server, live):
+    path = f"?workspace={live.workspace}"
+    saved = server.call(f"capture/submit{path}", {"text": f"Wir nutzen Valkey als Cache. {KEY}"})
+    assert saved.keys() >= cm("add", "Something else.").keys()
+    assert saved["redacted"]
+    assert not holders_of(KEY, Path(saved["path"]).parent)
+    found = server.call(f"retrieval/search{path}", {"query": "Which cache?", "limit": 1})
+    assert found == cm("search", "Which cache?", "--limit", "1")
+    assert found["hits"][0]["id"] == saved["id"]
+    assert live.history(saved["id"]).changes[0].author == "web"
+
+
+def test_a_key_saves_a_thought_once_however_often_it_is_sent(server, live):
+    def send(text="Once.", status=200):
+        return server.call(f"capture/submit?workspace={live.workspace}", {"text": text}, status, Idempotency_Key="k 1")
+
+    with ThreadPoolExecutor(6) as threads:
+        replies = list(threads.map(send, ["Once."] * 6))
+    assert sum(each["created"] for each in replies) == 1
+    assert len({each["id"] for each in replies}) == 1
+    live.update(replies[0]["id"], content="Edited since.")
+    assert not send()["created"]
+    assert live.status().nodes == 1
+    assert "another text" in send("Other.", 409)["error"]["message"]
+    live.delete(replies[0]["id"])
+    assert not send()["created"]
+    assert live.status().nodes == 0
+
+
+def test_a_thought_with_private_text_is_kept_whole_as_a_private_note(server, live):
+    saved = server.call(
+        f"capture/submit?workspace={live.workspace}", {"text": (text := "Support a <private> tag, then ship.")}
+    )
+    assert (live.get(saved["id"]).content, live.get(saved["id"]).private) == (text, True)
+
+
+def test_every_route_refuses_no_token_a_foreign_origin_and_a_foreign_host(server):
+    described = server.request("GET", "/openapi.json")[2]["paths"]
+    routes = [(method.upper(), path) for path, methods in described.items() for method in methods]
+    routes += [
+        ("POST", "/mcp"),
+        ("GET", "/mcp"),
+        ("POST", "/api/session"),
+        ("GET", "/"),
+        ("GET", "/note/x"),
+        ("GET", "/nothing"),
+    ]
+    for method, path in routes:
+        assert [server.request(method, path, Authorization=each)[0] for each in (None, "Bearer ä", "Bearer")] == [
+            401
+        ] * 3, path
+    for method, path in [*routes, ("GET", "/static/app.js"), ("GET", "/sw.js"), ("GET", "/openapi.json")]:
+        foreign = [{"Host": each} for each in ("evil.test", "localhost.evil.test", "evil.test@localhost", "10.0.0.1")]
+        foreign += [{"Origin": each} for each in ("http://evil.test", "null", "http://127.0.0.1:1")]
+        assert {server.request(method, path, **each)[0] for each in foreign} == {403}, path
+    status, headers, _ = server.request("GET", "/", Host="memory.test", Origin="https://memory.test")
+    assert status == 200
+    assert "default-src 'none'" in headers["content-security-policy"]
+
+
+def test_the_link_is_exchanged_for_a_cookie_and_other_addresses_need_a_token(place):
+    for flags in (["--host", "0.0.0.0"], ["--allow-host", "memory.test"]):
+        assert "CM_TOKEN" in cm("serve", *flags, status=2)["error"]["message"]
+    with served(token=None) as own:
+        status, headers, _ = own.request("GET", f"/?token={own.token}", Authorization=None)
+        cookie = headers["set-cookie"]
+        assert (status, headers["location"]) == (303, "/")
+        assert "HttpOnly" in cookie
+        assert "SameSite=strict" in cookie
+        assert own.token not in cookie
+        own.call("setting", Authorization=None, Cookie=cookie.partition(";")[0])
+        own.call("setting", status=401, Authorization=None, Cookie=cookie.partition(";")[0], Sec_Fetch_Site="same-site")
+        assert own.request("GET", "/?token=wrong", Authorization=None)[0] == 401
+        assert "--port" in cm("serve", "--port", own.port, status=1)["error"]["message"]
+    assert (place.home / ".serve-token").stat().st_mode & 0o077 == 0
+
+
+def test_a_bad_request_gets_a_4xx_that_names_the_cause(server):
+    for body, why in (
+        ("{", "JSON"),
+        ("[" * 99_999, "JSON"),
+        ({"txt": "a"}, "txt"),
+        ({"text": 5}, "text"),
+        ({"text": " "}, "no text"),
+    ):
+        assert why in server.call("capture/submit", body, 400)["error"]["message"]
+    assert "25 MB" in server.call("capture/submit", "", 413, Content_Length="25000001")["error"]["message"]
+    server.call("capture/submit", (b"x" * 1_000_001 for _ in range(25)), 413)
+    assert "transcriber" in server.call("capture/transcribe", b"x", 409, Content_Type="audio/webm")["error"]["message"]
+    for name in ("../../config.toml", "..%2F..%2Fconfig.toml%23x", "%00"):
+        server.call(f"notes/view?id={name}", status=404)
+    server.call("setting?workspace=../x", status=400)
+    assert server.request("GET", "/static/../pyproject.toml")[0] == 404
+
+
+PIECES = [
+    "<script>x</script>",
+    "[a](javascript:x)",
+    "![a](http://x/y.png)",
+    "[[a|<b>]]",
+    '"',
+    "<",
+    "](",
+    "[",
+    "\n",
+    "`",
+    "|",
+    "-|-",
+]
+
+
+@given(st.lists(st.sampled_from([*PIECES, '<http://a/"onclick=x>', "[a](data:x)", "[a](//evil)", "[b](a.md)", " "])))
+def test_rendered_markdown_has_only_harmless_markup(pieces):
+    from html.parser import HTMLParser
+
+    def check(tag, attributes):
+        given = dict(attributes)
+        assert tag not in ("script", "img", "b")
+        assert given.keys() <= {"href", "class", "target", "rel", "start"}
+        assert given.get("href", "/note/").startswith(("/note/", "http://"))
+
+    (parser := HTMLParser()).handle_starttag = check
+    parser.feed(html.render("".join(pieces), lambda target: "/note/a"))
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_an_mcp_client_works_over_http_and_sees_no_private_note(server, running, mode):
+    Memory("web", home=running.home).add("The deploy day is a secret.", private=True)
+
+    async def session():
+        async with (
+            httpx2.AsyncClient(headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60, trust_env=False) as http,
+            Client(streamable_http_client(f"{server.url}mcp", http_client=http), mode=mode) as client,
+        ):
+            saved = await client.call_tool("memory_store", {"content": "We deploy on Tuesdays."})
+            found = await client.call_tool("memory_search", {"query": "deploy day"})
+            return saved.structured_content["id"], [hit["id"] for hit in found.structured_content["hits"]]
+
+    saved, found = asyncio.run(session())
+    assert found == [saved]
+
+
+def test_schemathesis_finds_no_server_error(running, live, place):
+    live.add("Something to find.", supersedes=live.add("Something older.").id)
+    live.log("Something said.", conversation="0")
+    # Not in other workspaces, of which each would be indexed.
+    (place.folder / "schemathesis.toml").write_text(f'[parameters]\n"query.workspace" = "{live.workspace}"\n')
+    checks = "not_a_server_error,response_schema_conformance"
+    options = ["--checks", checks, "--seed", "1", "--max-examples", os.environ.get("CM_TEST_EXAMPLES", "10")]
+    # It cannot make audio.
+    options += ["--phases", "fuzzing", "--exclude-operation-id", "transcribe"]
+    with served() as own:
+        command = [Path(sys.executable).with_name("schemathesis"), "run", f"{own.url}openapi.json", *options]
+        done = subprocess.run(
+            [*command, "-H", f"Authorization: Bearer {TOKEN}"], cwd=place.folder, capture_output=True, text=True
+        )
+    assert done.returncode == 0, done.stdout

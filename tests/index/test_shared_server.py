@@ -1,0 +1,124 @@
+"""The tests of search and of the index again, against a server over TCP, with a password and no superuser."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+
+import psycopg
+import pytest
+from support import CACHE, eventually, folder_of, holders_of, ids, temporary_place, write
+
+from cm_core import Memory
+from cm_core.config.home import Home
+from cm_core.index.postgres import binaries
+from tests.ops.search.test_search import *  # noqa: F403
+from tests.store.test_hand_edits import (  # noqa: F401
+    test_a_renamed_folder_is_not_embedded_again,
+    test_of_two_files_with_one_id_the_older_keeps_it,
+    test_saving_by_rename_updates_one_note,
+)
+
+PASSWORD = "horse-battery"
+
+
+class Postgres:
+    def __init__(self, folder):
+        self.programs, self.data = binaries.folder(Home(folder, folder, CACHE, None, None), print), folder / "server"
+        self.user = "nobody" if os.geteuid() == 0 else None
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.data.mkdir()
+        if self.user:
+            shutil.chown(self.data, self.user)
+        self.run("initdb", "--no-sync", "-U", "admin", "--auth-host=scram-sha-256", "-E", "UTF8", "--locale=C")
+        self.control("start")
+        self.administer("postgres", f"CREATE ROLE team LOGIN PASSWORD '{PASSWORD}'")
+        for name in ("memory", "bare"):
+            self.administer("postgres", f"CREATE DATABASE {name} OWNER team")
+        self.administer("memory", "CREATE EXTENSION vector")
+
+    def url(self, database="memory", password=PASSWORD):
+        return f"postgresql://team:{password}@127.0.0.1:{self.port}/{database}"
+
+    def run(self, program, *arguments):
+        command = [self.programs / program, "-D", self.data, *arguments]
+        subprocess.run(command, user=self.user, cwd="/", check=True, stdout=subprocess.DEVNULL)
+
+    def control(self, action):
+        self.run("pg_ctl", action, "-l", self.data / "log", "-o", f"-p {self.port} -h 127.0.0.1 -k {self.data} -F")
+
+    def administer(self, database, statement):
+        with psycopg.connect(
+            host=str(self.data), port=self.port, user="admin", dbname=database, autocommit=True
+        ) as own:
+            return cursor.fetchall() if (cursor := own.execute(statement)).description else None
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with temporary_place() as own:
+        yield (server := Postgres(own.folder))
+        server.control("stop")
+
+
+@pytest.fixture(scope="module")
+def running(postgres):
+    with temporary_place() as shared:
+        shared.variables["CM_DATABASE_URL"] = postgres.url()
+        shared.configure("[daemon]\ncommit_after_seconds = 0.5\n")
+        yield shared
+        assert not (shared.state / "postgres").exists()
+
+
+def test_a_missing_extension_or_a_wrong_password_is_named(postgres, place, monkeypatch):
+    note = Memory().add("The cache holds 2 GB.")
+    for url, why in (
+        (postgres.url("bare"), "CREATE EXTENSION vector"),
+        (postgres.url(password="wrong-horse"), "password"),
+    ):
+        monkeypatch.setenv("CM_DATABASE_URL", url)
+        found = Memory().search("cache")
+        assert ids(found) == [note.id]
+        assert why in found.warnings[0]
+        assert "horse" not in found.warnings[0]
+    assert not Memory().doctor().ok
+    assert not holders_of("horse", place.state)
+
+
+def test_two_homes_do_not_harm_each_other_and_survive_a_restart(live, postgres, place, monkeypatch):
+    own = live.add("The cache of this home")
+    place.enter(monkeypatch)
+    other = Memory()
+    theirs, gone = other.add("The cache of the other home"), other.add("The quokka plan")
+    other.index(rebuild=True), other.forget(gone.id, yes=True)
+    assert not postgres.administer("memory", "SELECT FROM context_memory.chunks WHERE text ~ 'quokka'")
+    postgres.control("stop")
+    meanwhile = live.add("The cache that was saved meanwhile")
+    assert len(found := live.search("cache")) == 2
+    assert found.warnings
+    postgres.control("start")
+    for memory, expected in ((live, {own.id, meanwhile.id}), (other, {theirs.id})):
+        eventually(lambda: not memory.search("cache").warnings)  # noqa: B023
+        assert set(ids(memory.search("cache"))) == expected
+
+
+def test_with_no_inotify_watches_left_edits_are_found_by_a_scan(postgres, memory, place):
+    if subprocess.run(["unshare", "--user", "--map-root-user", "true"], capture_output=True).returncode:
+        pytest.skip("There are no user namespaces here")
+    folder = folder_of(memory)
+    # The limit holds only inside the namespace, and so only for this daemon.
+    start = f"echo 0 > /proc/sys/user/max_inotify_watches && {sys.executable} -m cm_core daemon start --json -w project"
+    env = {"CM_DATABASE_URL": postgres.url()}
+    started = subprocess.run(
+        ["unshare", "--user", "--map-root-user", "sh", "-c", start], env=os.environ | env, capture_output=True
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CM_DATABASE_URL", postgres.url())
+        Memory("project").index()
+        write(folder / "typed.md", "The zeppelin has landed.")
+        eventually(lambda: Memory("project").search("zeppelin").hits, 30)
+        assert Memory("project").status().daemon.pid == json.loads(started.stdout)["pid"]
+    assert "scanned instead" in (place.state / "daemon.log").read_text()

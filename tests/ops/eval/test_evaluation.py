@@ -1,0 +1,205 @@
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import KEY, cm, data, folder_of, holders_of, run, write
+from support.claude_code import Conversation
+from support.mcp_client import connected
+
+from bench import datasets
+from cm_core import BadInput, Memory
+from cm_core.ops.eval import metrics
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1))
+def test_kappa_agrees_with_scikit_learn(pairs):
+    from sklearn.metrics import cohen_kappa_score
+
+    theirs = cohen_kappa_score(*zip(*pairs, strict=True), labels=[False, True])
+    assert metrics.kappa(pairs) == (None if theirs != theirs else pytest.approx(theirs))
+
+
+@pytest.mark.parametrize("count", [4, 9, 14, 30, 50, 51, 300])
+@pytest.mark.parametrize("digits", [1, 9])
+def test_wilcoxon_agrees_with_scipy(count, digits):
+    from scipy.stats import wilcoxon
+
+    chance = random.Random(count)
+    differences = [round(chance.gauss(0.1, 0.3), digits) for _ in range(count)]
+    assert metrics.wilcoxon(differences) == pytest.approx(wilcoxon(differences).pvalue)
+
+
+def test_the_ranking_metrics_agree_with_ranx():
+    chance, pool = random.Random(1), [f"d{n}" for n in range(15)]
+    gains = {
+        f"q{n}": {each: chance.randint(1, 3) for each in chance.sample(pool, chance.randint(1, 12))} for n in range(40)
+    }
+    ranked = {name: chance.sample(pool, chance.randint(1, 10)) for name in gains}
+    scores = {name: {each: 10.0 - rank for rank, each in enumerate(hits)} for name, hits in ranked.items()}
+    code = "import json, sys, ranx; g, s, m = json.load(sys.stdin); print(json.dumps(ranx.evaluate(g, s, m)))"
+    ours = {
+        "precision@5": lambda *given: metrics.precision(*given, 5),
+        "recall@5": lambda *given: metrics.recall(*given, 5),
+        "mrr": metrics.reciprocal_rank,
+        "ndcg@10": lambda *given: metrics.ndcg(*given, 10),
+    }
+    # Compiling its functions would take a minute.
+    env, asked = os.environ | {"NUMBA_DISABLE_JIT": "1"}, json.dumps([gains, scores, list(ours)])
+    theirs = subprocess.run([sys.executable, "-c", code], input=asked, env=env, text=True, capture_output=True)
+    means = {name: sum(of(ranked[q], gains[q]) for q in gains) / len(gains) for name, of in ours.items()}
+    assert means == pytest.approx(json.loads(theirs.stdout)), theirs.stderr
+
+
+def talk(memory, place, conversations=6):
+    lines = [
+        {"conversation": f"c{c}", "id": str(n), "speaker": ("user", "assistant")[n > 8], "at": "2026-01-01"}
+        | {"text": " ".join(f"Topic {c} point {n} has detail {s}." for s in range((1, 4, 7)[n % 3]))}
+        for c in range(conversations)
+        for n in range(11)
+    ]
+    memory.import_(write(place.folder / "talk.jsonl", "\n".join(map(json.dumps, lines))))
+
+
+def test_a_sample_is_stratified_split_and_holds_no_dialogue(memory, place):
+    talk(memory, place)
+    drawn = memory.eval_sample(20).queries
+    assert Counter(each.length for each in drawn) == {"short": 8, "medium": 8, "long": 4}
+    assert Counter(each.split for each in drawn) == {"calibration": 10, "golden": 10}
+    assert set(Counter(each.message.partition("#")[0] for each in drawn).values()) <= {3, 4, 5}
+    assert not holders_of("has detail", folder_of(memory) / "eval", folder_of(memory) / ".git")
+    assert not {each.message for each in drawn} & {each.message for each in memory.eval_sample(7).queries}
+
+    run("eval", "remove", drawn[0].id, "-w", "project")
+    memory.forget(drawn[1].message, yes=True)
+    assert len(memory.eval_queries().queries) == 25
+
+
+def test_labels_come_from_the_terminal_and_a_querys_own_message_is_no_hit(live, place):
+    talk(live, place, 1)
+    (query, *_) = live.eval_sample(3).queries
+    pending = live.eval_pending().pending
+    assert len(pending) == 15
+    assert not any(each.id == query.message and each.query_id == query.id for each in pending)
+    asked = run("eval", "label", stdin="y\nmaybe\nn\ns\nq\n").stdout
+    assert "2 of 15 results are labelled" in asked
+    assert json.loads((folder_of(live) / f"eval/labels/{pending[0].query_id}.json").read_text()) == {
+        pending[0].id: True,
+        pending[1].id: False,
+    }
+    assert live.eval_run().mrr == 1
+
+
+def test_one_model_cannot_be_both_judges(memory, place):
+    memory.eval_add("Anything")
+    place.configure('[judge_b]\nprovider = "local"')
+    with pytest.raises(BadInput, match="not independent"):
+        memory.eval_judge()
+
+
+def test_the_whole_loop_runs_with_no_key_and_a_damaged_ranking_trips_the_drift_warning(live, place):
+    collection = min(datasets.locomo_messages(data("locomo")), key=lambda each: len(each.messages))
+    live.import_(write(place.folder / "in.jsonl", "\n".join(map(json.dumps, collection.messages))))
+    live.index()
+    id_of = {each["id"]: f"{each['conversation']}#{each['id']}" for each in collection.messages}
+    for question in collection.questions[:16]:
+        live.eval_add(question.text, relevant=[id_of[each] for each in question.evidence])
+    measured = live.eval_run()
+    assert measured.queries == 16
+    assert 0.1 < measured.precision_at_5 <= measured.best_precision_at_5 < measured.target
+    assert measured.intervals["mrr"][0] < measured.mrr < measured.intervals["mrr"][1]
+    assert measured.model_labels == 0
+    judged = live.eval_judge()
+    assert (judged.judged, judged.pairs, live.eval_judge().judged) == (80, 80, 0)
+    assert judged.kappa < 0.7
+    assert judged.wilcoxon_p is not None
+    assert judged.recalibrated_kappa >= judged.kappa
+    assert judged.tiebreaks
+    assert live.eval_pending().pending[0].tiebreak
+    assert live.eval_run().model_labels
+    assert not live.eval_drift().drifted
+    settings = folder_of(live) / "memory.toml"
+    write(settings, damaged := settings.read_text() + "\n[ranking]\nkeyword = 0  # mine\nvector = 0.01\nspeaker = 9\n")
+    with connected("--toolset", "cognitive") as session:
+        drift = session.call("get_golden_test_results")
+    assert (drift["drifted"], drift["changed"]) == (True, ["settings"])
+    assert "got worse" in live.status().warnings[0]
+    assert "got worse" in live.consolidate().warnings[0]
+    assert "got worse" in Conversation(place.folder, place.folder).hook("SessionStart", source="startup")
+    assert live.eval_calibrate().gain > 0.1
+    assert settings.read_text() == damaged
+    assert "Applied" in run("eval", "calibrate", "--apply").stdout
+    assert "# mine" in settings.read_text()
+    write(settings, damaged.partition("[ranking]")[0])
+    assert not live.eval_drift().drifted
+    assert not live.status().warnings
+
+
+def test_a_beir_folder_is_measured_apart_from_the_notes(place):
+    texts = {"a/1": "Penguins huddle in winter.", "B": "Interest rates rose.", "c": "She plays the violin."}
+    write(
+        place.folder / "set/corpus.jsonl",
+        "\n".join(json.dumps({"_id": k, "title": "", "text": v}) for k, v in texts.items()),
+    )
+    write(
+        place.folder / "set/queries.jsonl",
+        '{"_id": 1, "text": "Pinguine"}\n{"_id": 2, "text": "violin"}\n{"_id": 3, "text": "x"}',
+    )
+    write(
+        place.folder / "set/qrels/test.tsv", "query-id\tcorpus-id\tscore\r\n1\ta/1\t1\r\n2\tmissing\t2\r\n2\tc\t0\r\n"
+    )
+    result = cm("eval", "run", "--beir", "set")
+    assert [result[name] for name in ("queries", "precision_at_5", "recall_at_5", "mrr", "ndcg_at_10")] == [
+        2,
+        0.1,
+        0.5,
+        0.5,
+        0.5,
+    ]
+    assert not place.home.exists()
+    assert not list(place.state.iterdir())
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+def test_a_day_of_commands_with_no_provider_opens_no_outside_connection(live, place, monkeypatch):
+    live.add("Anything.")
+    # The downloads.
+    live.search("anything", deep=True)
+    place.enter(monkeypatch)
+    talk(Memory(), place, 1)
+    write(place.folder / "a.html", "<p>Staging listens on 8443.</p>")
+    day = f"""
+from cm_core import Memory
+from cm_core.adapters.mcp import build
+m = Memory()
+m.add("We use Valkey."); m.ingest("a.html"); m.thought("Call Mira."); m.index(); m.search("port {KEY}", deep=True)
+assert m.ask("Which cache?").answer is None and m.reflect("a", "b").rubric
+assert [q.text for q in m.eval_sample(5, searches=True).queries if "port" in q.text] == ["port [REDACTED:openai-key]"]
+m.eval_judge(); m._briefing("s", is_new=True); m._recall_for_prompt("s", "Which cache?", 5); m.consolidate(); m.costs()
+m.export("all", "out"); m.backup(); build("all", None, None); m.stop_daemon()
+"""
+    trace = ["strace", "--seccomp-bpf", "-f", "-qq", "-e", "trace=connect", "-e", "signal=none", "-o", "trace"]
+    keys = {"OPENAI_API_KEY": "x", "ANTHROPIC_API_KEY": "x"}
+    done = subprocess.run([*trace, sys.executable, "-c", day], env=os.environ | keys, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    calls = (place.folder / "trace").read_text()
+    assert "daemon.sock" in calls
+    assert "PGSQL" in calls
+    assert "AF_INET" not in calls
+
+
+def test_the_search_log_can_be_switched_off_and_does_not_outlive_a_forget(memory, place):
+    note = memory.add("The quokka plan.")
+    memory.search("quokka plan")
+    assert holders_of("quokka", folder_of(memory) / ".cm")
+    memory.forget(note.id, yes=True)
+    place.configure("[eval]\nlog_searches = false")
+    memory.search("quokka plan")
+    assert not holders_of("quokka", place.home)

@@ -1,0 +1,319 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import KEY, cm, eventually, folder_of, holders_of, ids, run, temporary_place, write
+from support.claude_code import Conversation
+from support.mcp_client import connected
+from support.provider import Provider, passages
+
+from cm_core import BadInput, Memory, Unavailable
+from cm_core.config.home import Home
+from cm_core.ops import provider_access
+from cm_core.providers import cost_ledger
+from cm_core.text import llm_replies
+from cm_core.text.privacy.pseudonyms import Pseudonyms
+
+KINDS = pytest.mark.parametrize("kind", ["anthropic", "openai"])
+RATED = {"reward": 0.9, "reasoning": "Fine."}
+
+
+@pytest.fixture
+def provider():
+    with Provider() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def configured():
+    """One daemon for the tests that search, with every role at one server."""
+    with Provider() as server, temporary_place() as own:
+        roles = [server.table(role, "anthropic") for role in ("answerer", "reranker", "judge_a")]
+        roles += [server.table(role) for role in ("embedder", "evaluator", "enricher", "judge_b")]
+        own.configure("".join(roles) + '[privacy]\nnames = ["Zaphod"]\n')
+        yield server, own
+
+
+@pytest.fixture
+def remote(place, configured, monkeypatch, request):
+    server, own = configured
+    own.enter(monkeypatch)
+    server.script, server.usual, server.requests = [], {}, []
+    monkeypatch.setenv("CM_WORKSPACE", request.node.name[5:40])
+    return server, Memory()
+
+
+@KINDS
+def test_every_sort_of_failure_degrades_says_so_and_records_no_score(memory, place, provider, kind):
+    place.configure(provider.table("evaluator", kind))
+    provider.usual = {"reward": -1, "reflection": "Bad."}
+    failures = {
+        "status 500": [500] * 3,
+        "check the key": [401],
+        "in time": ["timeout"],
+        "refused": ["refusal"],
+        "cut off": ["cut"],
+        "malformed": ["garbage"],
+        "not the JSON": ["I think it is fine."],
+        "no number": [{"reward": 7}],
+    }
+    for why, script in failures.items():
+        provider.script = script
+        result = memory.reflect("Task", "Answer")
+        assert why in result.warnings[0]
+        assert (result.reward, provider.script) == (None, [])
+        assert result.rubric
+    assert not memory.recent().hits
+    assert sum(each.failed for each in memory.costs().spending) == 7
+
+
+@KINDS
+def test_it_waits_as_long_as_it_is_told_and_reads_a_wordy_reply(memory, place, provider, kind):
+    place.configure(provider.table("evaluator", kind))
+    provider.script = [
+        429,
+        500,
+        'Sure {see below}:\n```json\n{"reward": "-0.5", "reflection": "Check the port.",}\n```',
+    ]
+    result = memory.reflect("Which port?", "80")
+    assert provider.requests[1]["at"] - provider.requests[0]["at"] >= 1
+    assert result.reward == -0.5
+    assert memory.lessons().lessons[0].reflection == "Check the port."
+
+
+def test_a_key_alone_switches_nothing_on_and_goes_only_where_it_is_meant_to(memory, place, provider, monkeypatch):
+    for name in ("OPENAI", "ANTHROPIC"):
+        monkeypatch.setenv(f"{name}_API_KEY", "the-real-key")
+        monkeypatch.setenv(f"{name}_BASE_URL", f"http://127.0.0.1:{provider.server_port}")
+    assert "from -1 to 1" in cm("reflect", "Task", "Answer")["rubric"]
+    assert not provider.requests
+    provider.usual = RATED
+    for more, sent in (("", "Bearer none"), ('api_key_env = "OPENAI_API_KEY"', "Bearer the-real-key")):
+        place.configure(provider.table("evaluator", more=more))
+        assert memory.reflect("Task", "Answer").reward == 0.9
+        assert provider.requests[-1]["headers"]["authorization"] == sent
+    place.configure(provider.table("evaluator", more='api_key_env = "UNSET"'))
+    assert "UNSET" in memory.reflect("Task", "Answer").warnings[0]
+    place.configure('[evaluator]\nprovider = "openai"\napi_key = "x"')
+    with pytest.raises(BadInput, match="environment variable"):
+        memory.reflect("Task", "Answer")
+
+
+def test_costs_add_up_warn_past_the_budget_and_can_stop(memory, place, provider):
+    table, provider.usual = provider.table("evaluator", more="input_price = 4000\noutput_price = 10000"), RATED
+    place.configure(table)
+    assert [memory.reflect("Task", "Answer").warnings != [] for _ in range(3)] == [False, False, True]
+    (spending,) = memory.costs().spending
+    assert (spending.purpose, spending.calls, spending.input_tokens, spending.cost) == ("reflect", 3, 3000, 15)
+    assert "15.00 of 10 EUR" in run("costs").stdout
+    assert "budget" in memory.status().warnings[0]
+    place.configure(table + "[costs]\nstop = true")
+    assert "budget" in memory.reflect("Task", "Answer").warnings[0]
+    assert len(provider.requests) == 3
+
+
+@pytest.mark.parametrize("broken", [".pseudonym-key", ".costs"])
+def test_a_gateway_that_cannot_do_its_job_makes_no_call(memory, place, provider, broken):
+    place.configure(provider.table("evaluator"))
+    write(place.home / broken, "damaged")
+    assert "was not asked" in memory.reflect("Task", "Answer").warnings[0]
+    assert not provider.requests
+
+
+def test_embeddings_go_in_batches_within_the_limits(place, provider):
+    place.configure(provider.table("embedder"))
+    texts = ["a"] * 2100 + ["ä" * 9000] * 40
+    assert len(provider_access.gateway(Home.find(), "w", "embedder").embed(texts)) == len(texts)
+    sizes = [[len(text.encode()) for text in request["body"]["input"]] for request in provider.requests]
+    assert all(len(batch) <= 2048 and max(batch) <= 8192 and sum(batch) <= 300_000 for batch in sizes)
+    assert len(sizes) == 3
+    assert cost_ledger.spent(Home.find()) == pytest.approx(3 * 1000 * 0.02 / 1e6)
+
+
+@pytest.mark.parametrize(
+    ("text", "hidden"),
+    [
+        ("Jörg Müller, Joerg, MUELLER, Müllers, jörg_muller, JörgMüller", "N N, N, N, Ns, N_N, NN"),
+        ("Will will ask Dr. van Dam and 田中さん", "N will ask Dr. van N and Nさん"),
+        ("a.b+c@mail.example.org, +49 (0)30 1234-567, 0171/2345678, (425) 111-1111.", "E, P, P, P."),
+        ("Tel.0171 2345678/0172 7654321, 4155552671, (415)-555-2671, _+49\u202f171 2345678_", "Tel.P/P, P, P, _P_"),
+        ("MCDONALD, Lukasz OBrien, @joergmueller", "N, N N, @N"),
+        ("On 02.03.2026 10:30, v0.12.3456 of 2026-03-02 used 10.0.0.1:8080 and 0x1234567", None),
+    ],
+)
+def test_what_is_hidden(text, hidden):
+    people = Pseudonyms(b"key", ["Jörg Müller", "Dr. Will van Dam", "田中", "McDonald", "Łukasz O'Brien"])
+    assert re.sub(r"([NEP])(?:AME|MAIL|HONE)_[A-Z2-7]{6}", r"\1", people.hide(text)) == (hidden or text)
+
+
+@given(st.lists(st.sampled_from(["Ada", "Lovelace", "ada@example.com", "+49 30 1234567", "and", "Adam", "'s", "\n"])))
+def test_a_reply_gets_back_what_was_hidden_and_pseudonyms_are_stable(words):
+    text, people = ", ".join(words), Pseudonyms(b"key", ["Ada Lovelace"])
+    assert people.restore(hidden := people.hide(text)) == text
+    assert not re.search(r"\bAda\b|Love|@|1234", hidden)
+    assert hidden == Pseudonyms(b"key", ["Other", "Lovelace, Ada"]).hide(text)
+
+
+@given(st.text(), st.text())
+def test_the_json_in_a_reply_is_found_whatever_surrounds_it(before, after):
+    assert llm_replies.object_in(f'{before} {{"the key": [1]}} {after}', "the key") == {"the key": [1]}
+
+
+def test_no_provider_ever_receives_a_name_a_secret_or_a_private_note(remote):
+    server, memory = remote
+    memory.entity("Ada Lovelace", label="Person")
+    write(folder_of(memory) / "People/Grace Hopper.md", "---\naliases: [Amazing]\n---\nWorks on the deploy.")
+    write(folder_of(memory) / "typed.md", f"The deploy key is {KEY}")
+    memory.add(f"Ada (ada@example.com, +49 171 2345678) and Zaphod deploy on Friday with {KEY}.", allow_secrets=True)
+    hidden = memory.add("The deploy of the platypus is on Friday.", private=True)
+    memory.add(f"The deploy.\n<private>\n{'Long. ' * 300}\n# Deploy of the platypus\n{'Long. ' * 300}</private>")
+    derived = memory.insight("The platypus deploys.", [(source := memory.add("Deploys are secret.")).id])
+    write(Path(source.path), Path(source.path).read_text().replace("status:", "private: true\nstatus:"))
+    memory.add("deploy " * 41 + "dial 0171 234 5678 " + "filler " * 40)
+    memory.add("Lunch with Priya about the deploy.", type="person")
+    memory.index()
+    for n in range(3):
+        said = memory.log(f"Grace and I deploy version {n} on Friday.", conversation="Linus", speaker="Linus")
+
+    def reply(text):
+        name = re.search(r"(NAME_\w+) \(EMAIL", text)
+        number = next((n for n, passage in passages(text) if "EMAIL" in passage), 1)
+        rest = {"scores": [], "order": [2, 1], "entities": [], "insights": [], "reward": 1}
+        return rest | {"answer": f"{name and name[1]} does [{number}]."}
+
+    server.usual = reply
+    answer = memory.ask("When does Ada deploy?")
+    assert answer.answer == f"Ada does [{answer.citations[0]}]."
+    assert hidden.id in ids(answer.hits)
+    assert hidden.id in ids(memory.search("Ada's deploy", deep=True))
+    memory.reflect("Ask Lovelace", f"Use {KEY}", context="Linus said so")
+    memory.distill(said.conversation)
+    memory.eval_add("When does Hopper deploy?")
+    memory.eval_judge()
+    memory._judge_texts("q1", "deploy", {hidden.id: "The platypus.", derived.id: "The platypus.", "other": "Amazing"})
+    thought = memory.thought("Tell Ada about the deploy.")
+    eventually(lambda: memory.get(thought.id).properties)
+    purposes = {each.purpose for each in memory.costs().spending}
+    assert purposes >= {"ask", "rerank", "reflect", "distill", "judge", "enrich", "embed"}
+    planted = rf"(?i)\bada\b|lovelace|grace|hopper|amazing|zaphod|linus|example\.com|234 ?5678|priya|platypus|{KEY}"
+    assert not re.findall(planted, server.received)
+    assert not holders_of(
+        re.search(r"NAME_\w{6}", server.requests[-1]["body"]["messages"][-1]["content"])[0], Home.find().path
+    )
+
+
+def test_an_answer_cites_only_what_was_retrieved(remote):
+    server, memory = remote
+    note = memory.add("Staging listens on port 8443.")
+    memory.episode("Which port does staging use?", reward=-1, reflection="Look it up first.")
+    server.usual = lambda text: {
+        "answer": f"8443 [{next(n for n, p in passages(text) if '8443' in p)}] [9].",
+        "confidence": 0.8,
+    }
+    answer = memory.ask("Which port does staging use?")
+    assert (answer.answer, answer.citations, answer.confidence) == (f"8443 [{note.id}].", [note.id], 0.8)
+    assert "not retrieved" in answer.warnings[0]
+    assert "Look it up first." in server.requests[-1]["text"]
+    server.usual = {"answer": None}
+    assert "The memory has no answer" in run("ask", "Which port is next?").stdout
+    server.usual = {"answer": "Made up [7].", "citations": [7]}
+    assert memory.ask("Which port is next?").answer is None
+
+
+def test_remote_vectors_serve_a_search_and_local_ones_hooks_and_outages(remote, place):
+    server, memory = remote
+    teapot, _ = memory.add("Teapot."), memory.add("A small marsupial that smiles.")
+    secret = memory.add("Meine Gehaltserhöhung kommt bald.", private=True)
+    Conversation(place.folder, place.folder).hook("UserPromptSubmit", prompt="Which marsupial smiles?")
+    assert not server.requests
+    assert ids(memory.search("quokka"))[0] == teapot.id
+    assert ids(memory.search("pay rise"))[0] == secret.id
+    memory.eval_add("quokka", relevant=[teapot.id], split="golden")
+    server.usual = 400
+    with pytest.raises(Unavailable, match="not kept"):
+        memory.eval_drift()
+    found = memory.search("an animal with a pouch")
+    assert "local model" in found.warnings[0]
+    assert "marsupial" in found[0].title
+    server.usual = {}
+    assert memory.index().warnings == [] == memory.search("quokka").warnings
+
+
+def test_a_deep_search_takes_the_models_order_or_else_the_local_one(remote):
+    server, memory = remote
+    for text in ("The cache is Valkey.", "The cache was Redis.", "Lunch is at noon, says the cache."):
+        memory.add(text)
+    server.usual = {"order": []}
+    local = memory.search("cache", deep=True)
+    server.usual = {"order": [3, 1]}
+    assert ids(memory.search("cache", deep=True, limit=2)) == [local[2].id, local[0].id]
+    assert "locally" in local.warnings[0]
+
+
+def test_distilling_keeps_insights_with_real_sources_and_goes_on_where_it_ended(remote):
+    server, memory = remote
+    _, said = (memory.log(text, conversation="c") for text in ("Hello.", "We ship on Tuesdays from now on."))
+    server.usual = {
+        "insights": [{"text": "We ship on Tuesdays.", "sources": [2]}, {"text": "Made up.", "sources": [5]}]
+    }
+    result = memory.distill("c")
+    assert [memory.get(each.id).source_ids for each in result.insights] == [[said.id]]
+    assert "left out" in result.warnings[-1]
+    assert memory.distill("c").insights == []
+    assert len(server.requests) == 1
+    memory.log("More.", conversation="c")
+    server.usual = 401
+    with pytest.raises(Unavailable, match="Run it again"):
+        memory.distill("c")
+
+
+def test_a_thought_is_saved_at_once_and_enriched_behind(remote):
+    server, memory = remote
+    entities = [{"name": "Mira", "label": "Person"}, {"name": "Acme", "label": "Organization"}, {"name": "Invented"}]
+    server.usual = {
+        "type": "idea",
+        "entities": entities,
+        "relations": [{"from": "Mira", "relation": "advises", "to": "Acme"}],
+    }
+    with connected("--toolset", "thoughts") as session:
+        added = session.call("capture_thought", content="Mira advises Acme now.")
+    note = eventually(lambda: (found := memory.get(added["id"])).properties and found)
+    assert (note.type, note.content, note.properties) == (
+        "idea",
+        "Mira advises Acme now.",
+        {"enriched_by": "gpt-5.4-mini"},
+    )
+    assert {(each.title, each.properties["derived"]) for each in note.relations} == {("Mira", True), ("Acme", True)}
+    later = [memory.thought(f"Number {n}.").id for n in range(10)]
+    eventually(lambda: all(memory.get(each).properties for each in later))
+    told = ["advises" in request["text"].partition("<known-relations>")[2][:60] for request in server.requests]
+    assert told == [False] * 10 + [True]
+
+
+def test_judges_that_agree_are_halved_and_a_failed_call_is_no_score(remote):
+    server, memory = remote
+    texts = {f"d{n}": "good" if n % 2 else "bad" for n in range(50)}
+
+    def honest(text, best=0.9):
+        return {"scores": [{"passage": n, "score": best if said == "good" else 1 - best} for n, said in passages(text)]}
+
+    server.usual, server.script = honest, [honest, 401]
+    with connected("--toolset", "cognitive") as session:
+        failed = session.call("store_dual_judge_scores", query_id=0, query="Q", docs=[{"id": 1, "content": "good"}])
+    assert failed["scores"] == {"1": {"claude-haiku-4-5": 0.9}}
+    assert failed["pairs"] == 0
+    assert "no score" in failed["warnings"][0]
+    assert [memory._judge_texts(f"a{n}", "Q", texts).mode for n in range(2)] == ["dual", "single"]
+    results = [memory._judge_texts(f"b{n}", "Q", texts) for n in range(8)]
+    assert 8 <= results[-1].pairs - 100 <= 35
+    assert results[-1].kappa == 1
+    for n in range(40):
+        server.script = [honest, lambda text: honest(text, 0.1)]
+        if memory._judge_texts(f"c{n}", "Q", texts).mode == "dual":
+            break
+    assert 2 < n < 39
+    stored = json.loads((folder_of(memory) / "eval/judgements/a0.json").read_text())
+    assert stored["d1"]["scores"] == {"claude-haiku-4-5": 0.9, "gpt-5.4-mini": 0.9}

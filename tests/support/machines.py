@@ -1,0 +1,92 @@
+"""Two homes that share a remote, and what people do in their folders by hand."""
+
+from contextlib import contextmanager
+from pathlib import Path
+
+from cm_core import Memory
+from cm_core.client.daemon import Daemon
+from cm_core.config.home import Home
+from support import CACHE, folder_of, git, write
+
+
+class Machine:
+    """Each step by hand is committed, as the watcher would."""
+
+    def __init__(self, place, name, monkeypatch):
+        self.root = place.folder / name
+        self.variables = {"CM_HOME": str(self.root / "home"), "CM_STATE": str(self.root / "state")}
+        with monkeypatch.context() as patch:
+            for variable, value in self.variables.items():
+                patch.setenv(variable, value)
+            self.memory, self.agent = Memory("project"), Memory("project", agent=True)
+        self.folder = self.root / "home" / "project"
+
+    def commit(self):
+        self.memory.history(limit=1)
+
+    def write(self, path, text):
+        write(self.folder / path, text)
+        self.commit()
+
+    def read(self, path):
+        return (self.folder / path).read_text()
+
+    def append(self, path, text):
+        self.write(path, self.read(path) + text)
+
+    def move(self, path, to, adding=""):
+        (self.folder / path).rename(self.folder / to)
+        self.append(to, adding)
+
+    def remove(self, path):
+        (self.folder / path).unlink()
+        self.commit()
+
+    def jot(self, name, text, template=""):
+        """As Obsidian makes a note: an empty or templated file, then its text, then its name."""
+        self.write("Untitled.md", template)
+        self.append("Untitled.md", text)
+        self.move("Untitled.md", name)
+        return self.id_of(name)
+
+    def id_of(self, path):
+        return next(hit.id for hit in self.memory.recent(limit=100, all=True) if hit.path == str(self.folder / path))
+
+    def path_of(self, note_id):
+        return str(Path(self.memory.get(note_id).path).relative_to(self.folder))
+
+    def notes(self):
+        files = (file for file in self.folder.rglob("*.md") if ".git" not in file.parts)
+        return {str(file.relative_to(self.folder)): file.read_text() for file in files}
+
+    def past_of(self, note_id):
+        return "\n".join(change.diff or "" for change in self.memory.history(note_id, diff=True).changes)
+
+    def sync(self, **options):
+        return self.memory.sync(**options)
+
+    def git(self, *arguments):
+        return git(self.folder, *arguments)
+
+
+@contextmanager
+def two_machines(place, monkeypatch):
+    git(place.folder, "init", "--bare", "remote.git")
+    pair = Machine(place, "a", monkeypatch), Machine(place, "b", monkeypatch)
+    for machine in pair:
+        folder_of(machine.memory)
+        machine.sync(remote=str(place.folder / "remote.git"))
+    pair[0].sync()
+    try:
+        yield pair
+    finally:
+        for machine in pair:
+            Daemon(Home(machine.root / "home", machine.root / "state", CACHE, None, None), print).stop()
+
+
+def level(*machines, **options):
+    """Returns the warnings."""
+    results = [machine.sync(**options) for machine in (*machines, *machines)]
+    assert all(result.pushed for result in results[len(machines) :])
+    assert len({machine.git("rev-parse", "HEAD") for machine in machines}) == 1
+    return [warning for result in results for warning in result.warnings]
