@@ -37,5 +37,5 @@ def gains(folder: Path, split: str) -> dict[str, dict[str, float]]:
 def _lines(file: Path) -> Iterator[tuple[int, str]]:
     if not file.is_file():
         raise BadInput(f"{file} is missing. A BEIR folder has corpus.jsonl, queries.jsonl and qrels/test.tsv.")
-    lines = encoding.clean(encoding.decode(file.read_bytes())[0]).split("\n")
+    lines = encoding.clean(encoding.text_of(file.read_bytes())).split("\n")
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())

@@ -179,7 +179,7 @@ class Repository:
     def _text(self, path: str) -> str:
         try:
             if (self._root / path).stat().st_size <= _LARGEST_FILE:
-                return encoding.clean(encoding.decode((self._root / path).read_bytes())[0])
+                return encoding.clean(encoding.text_of((self._root / path).read_bytes()))
             self.skipped.append((self._root / path, "It is larger than 500 KB. cm ingest reads it."))
         except OSError as error:
             self.skipped.append((self._root / path, f"It cannot be read: {error.strerror}."))

@@ -71,5 +71,5 @@ def _is_ignored(entry: Path, rules: Rules) -> bool:
 
 def _rules(folder: Path) -> Rules:
     files = [file for file in (folder / ".git/info/exclude", folder / ".gitignore") if os.path.isfile(file)]
-    text = "\n".join(encoding.decode(file.read_bytes())[0] for file in files)
+    text = "\n".join(encoding.text_of(file.read_bytes()) for file in files)
     return [(folder, gitignore.spec(text))] if text else []

@@ -125,7 +125,7 @@ class Change:
         """The relations that a note holds."""
         path = relations.path_of(note_id)
         try:
-            return relations.parse(encoding.decode(self.read(path) or b"")[0])
+            return relations.parse(encoding.text_of(self.read(path) or b""))
         except BadInput as error:
             raise StoreError(f"{self.workspace.locate(path)}: {reason(error)}. Mend it, then try again.") from error
 

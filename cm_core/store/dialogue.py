@@ -93,7 +93,7 @@ def read(workspace: Workspace, stem: str, paths: Sequence[Path] | None = None) -
 
 def parse(data: bytes, path: str = "") -> Iterator[tuple[int, str, Message | None]]:
     """Each line that is not blank, with its number."""
-    for number, line in enumerate(encoding.clean(encoding.decode(data)[0]).split("\n"), 1):
+    for number, line in enumerate(encoding.clean(encoding.text_of(data)).split("\n"), 1):
         if line := line.strip():
             try:
                 stored = json.loads(line)

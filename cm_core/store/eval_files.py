@@ -43,6 +43,6 @@ def render(content: Any) -> bytes:
 
 def _parsed(file: str, data: bytes) -> dict[str, Any]:
     try:
-        return dict(json.loads(encoding.decode(data)[0]))
+        return dict(json.loads(encoding.text_of(data)))
     except (ValueError, TypeError, RecursionError) as error:
         raise StoreError(f"{file} cannot be read: {reason(error)}. Mend it, or delete it.") from error

@@ -51,7 +51,7 @@ class NoteFile:
 
     @property
     def text(self) -> str:
-        return encoding.decode(self.data)[0]
+        return encoding.text_of(self.data)
 
 
 def read(workspace: Workspace, path: str, note_id: str | None = None) -> NoteFile:
@@ -64,7 +64,7 @@ def read(workspace: Workspace, path: str, note_id: str | None = None) -> NoteFil
 
 
 def parse(workspace: Workspace, path: str, data: bytes, modified: str, note_id: str | None = None) -> NoteFile:
-    text = encoding.decode(data)[0]
+    text = encoding.text_of(data)
     head = header.read(text)
     file = str(workspace.locate(path))
     body = encoding.clean(text[head.body :]).removesuffix("\n")

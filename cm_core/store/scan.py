@@ -127,7 +127,7 @@ def ignore_rule(workspace: Workspace) -> Callable[[str], bool]:
         return lambda path: False
     from cm_core.text import gitignore
 
-    spec = gitignore.spec("\n".join(encoding.decode(data or b"")[0] for data in sources))
+    spec = gitignore.spec("\n".join(encoding.text_of(data or b"") for data in sources))
     return lambda path: (is_note(path) or path[-1] == "/") and spec.match_file(path.removeprefix(VAULT))
 
 

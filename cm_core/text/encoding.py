@@ -50,6 +50,11 @@ def decode(data: bytes) -> tuple[str, Encoding]:
     return _mend_strays(text), Encoding()
 
 
+def text_of(data: bytes) -> str:
+    """The text in these bytes, for a caller that will not write it back."""
+    return decode(data)[0]
+
+
 def clean(text: str) -> str:
     """Text with Unix line ends, and without what JSON, a terminal or Postgres cannot hold."""
     return _UNSTORABLE.sub("\ufffd", _mend_strays(_LINE_END.sub("\n", text) if "\r" in text else text))

@@ -115,7 +115,7 @@ def or_stdin(ctx: click.Context, parameter: click.Parameter, value: str | None) 
 def decoded(data: bytes) -> str:
     from cm_core.text import encoding
 
-    text = encoding.decode(data)[0]
+    text = encoding.text_of(data)
     if "\0" in text:
         raise BadInput("This is binary data, and a note holds text.")
     return encoding.clean(text).removesuffix("\n")

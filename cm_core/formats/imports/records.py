@@ -50,7 +50,7 @@ class Source:
 
     def text(self) -> str:
         with self.open() as stream:
-            return encoding.clean(encoding.decode(stream.read())[0])
+            return encoding.clean(encoding.text_of(stream.read()))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -75,7 +75,7 @@ def capture_transcript(caller: Caller, session: str, transcript: Path) -> None:
         batch: list[Said] = []
         while data := stream.readline(max(size - stream.tell(), 0)):
             with suppress(BadInput):
-                line = encoding.decode(data)[0]
+                line = encoding.text_of(data)
                 said = formats.parse(line, session)
                 if said and not _was_off(said, line, pauses, position.read_at):
                     checked = messages.check(said, draft)

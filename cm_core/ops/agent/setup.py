@@ -142,7 +142,7 @@ def _table(settings: dict[str, Any], key: str, file: Path) -> dict[str, Any]:
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        return dict(json.loads(encoding.decode(files.read(file) or b"")[0].strip() or "{}"))
+        return dict(json.loads(encoding.text_of(files.read(file) or b"").strip() or "{}"))
     except (ValueError, TypeError) as error:
         raise BadInput(f"{file} is not valid JSON, and is left as it is: {reason(error)}. Mend it first.") from error
 

@@ -145,7 +145,7 @@ def _contents(
 
 
 def _page(caller: Caller, file: NoteFile) -> Page:
-    text = encoding.clean(encoding.decode(notefile.without_secrets(file))[0])
+    text = encoding.clean(encoding.text_of(notefile.without_secrets(file)))
     typed = text[: header.read(text).body]
     if caller.is_agent and file.has_spans:
         # Its title may be from the text in the tags.
@@ -157,7 +157,7 @@ def _relations(workspace: Workspace, note_id: str) -> list[dict[str, Any]]:
     # The catalog has reported a file that cannot be read.
     with suppress(BadInput):
         if vocab.ID.fullmatch(note_id) and (data := files.read_plain(workspace.locate(relations.path_of(note_id)))):
-            entries = secrets.mask_values(relations.parse(encoding.decode(data)[0]))[0]
+            entries = secrets.mask_values(relations.parse(encoding.text_of(data)))[0]
             return [entry | {"from": note_id} for entry in entries]
     return []
 
@@ -167,6 +167,6 @@ def _labels(reader: Reader, warnings: list[str]) -> Iterator[tuple[str, Any]]:
         each for each in reader.condition.revisions() if each.startswith("eval/") and each.endswith(".json")
     ):
         try:
-            yield path, json.loads(encoding.decode(reader.workspace.locate(path).read_bytes())[0])
+            yield path, json.loads(encoding.text_of(reader.workspace.locate(path).read_bytes()))
         except (OSError, ValueError, RecursionError) as error:
             warnings.append(f"{reader.workspace.locate(path)} was left out: {reason(error)}.")

@@ -183,7 +183,7 @@ def _text_of(file: Path) -> str:
 
 def _text_in(name: str, data: bytes) -> str:
     """Of JSON, its strings, in which quotes and line breaks are escaped."""
-    text = encoding.decode(data)[0]
+    text = encoding.text_of(data)
     with suppress(ValueError):
         if name.lower().endswith(_JSON_FILES):
             return "\n".join(map(json.loads, _JSON_STRING.findall(text)))

@@ -116,7 +116,7 @@ def _diff(repository: Repository, edits: list[Edit]) -> str:
     for edit in edits:
         sides = (edit.before, edit.after)
         # A person may have committed a secret with git itself.
-        texts = [secrets.mask(encoding.clean(encoding.decode(blobs[s[1]])[0]))[0] if s else "" for s in sides]
+        texts = [secrets.mask(encoding.clean(encoding.text_of(blobs[s[1]])))[0] if s else "" for s in sides]
         names = [encoding.clean(side[0]) if side else "/dev/null" for side in sides]
         lines += difflib.unified_diff(texts[0].splitlines(), texts[1].splitlines(), names[0], names[1], lineterm="")
     return "\n".join(lines)

@@ -112,7 +112,7 @@ def _lacks_the_reason(restored: NoteFile, last: NoteFile, would_publish: bool) -
 
 def _shows_hidden_text(old: NoteFile, last: NoteFile, found: Lineage) -> bool:
     """Whether the old version has text in the open that was put in <private> tags at some time."""
-    texts = [last.text, *(encoding.decode(data)[0] for _, data in found.past.contents(found.versions))]
+    texts = [last.text, *(encoding.text_of(data) for _, data in found.past.contents(found.versions))]
     hidden = "\n".join(dict.fromkeys(map(only_private, texts)))
     return gives_away(without_private(old.text), hidden, known=without_private(last.text))
 

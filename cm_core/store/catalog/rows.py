@@ -109,7 +109,7 @@ def _is_person(note: Note, path: str, targets: dict[str, str]) -> bool:
 def _fill_other(row: Row, path: str, location: Path) -> None:
     row.revision = notefile.revision(data := location.read_bytes())
     if source := relations.source_of(path):
-        for entry in relations.parse(encoding.decode(data)[0]):
+        for entry in relations.parse(encoding.text_of(data)):
             note = without_private(encoding.clean(str(entry.get("note") or "")))
             properties = values_without_private(entry.get("properties"))
             shown = (

@@ -81,4 +81,4 @@ def enqueue(workspace: Workspace, contents: dict[str, bytes | None]) -> None:
 def _holds_secret(workspace: Workspace, path: str, data: bytes) -> bool:
     if scan.is_note(path):
         return notefile.parse(workspace, path, data, modified="").holds_secret
-    return bool(secrets.find(encoding.decode(data)[0]))
+    return bool(secrets.find(encoding.text_of(data)))

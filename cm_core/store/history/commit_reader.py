@@ -46,7 +46,7 @@ def read_diffs(repository: Repository, steps: Iterable[Step]) -> dict[str, Diff]
 
 
 def claims_of(data: bytes) -> Claims:
-    text = encoding.decode(data[: 4 * MAX_HEADER_BYTES + 400])[0]
+    text = encoding.text_of(data[: 4 * MAX_HEADER_BYTES + 400])
     # Most headers are ours, and parsing them all would be most of the work.
     usual = _AS_WE_WRITE_IT.match(text)
     if usual and "conflict_of" not in text and "cm_id" not in text:

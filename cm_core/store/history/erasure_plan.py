@@ -203,7 +203,7 @@ class _Judge:
         self._verdict.doubtful.update(each for each, sentences in repeated.items() if sentences - common)
 
     def _sentences_in(self, versions: list[Version], traces: Traces) -> dict[Version, set[str]]:
-        found = ((each, traces.sentences_in(encoding.decode(data)[0])) for each, data in self._past.contents(versions))
+        found = ((each, traces.sentences_in(encoding.text_of(data))) for each, data in self._past.contents(versions))
         return {version: sentences for version, sentences in found if sentences}
 
     def _without_id(self, copy: Version) -> bytes | None:

@@ -85,7 +85,7 @@ class Resolver:
     warnings: list[str] = field(default_factory=list)
 
     def __call__(self, path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None) -> Contents:
-        old, left, right = (encoding.decode(data or b"")[0] for data in (base, ours, theirs))
+        old, left, right = (encoding.text_of(data or b"") for data in (base, ours, theirs))
         if relations.source_of(path):
             try:
                 return {path: relations.render(merge_notes.relation_lists(*map(relations.parse, (old, left, right))))}

@@ -134,5 +134,5 @@ def _naming(repository: Repository, versions: Collection[tuple[str, str]], note_
     for path, blob in versions:
         if source := relations.source_of(path):
             with suppress(BadInput):
-                entries = relations.parse(encoding.decode(blobs[blob])[0])
+                entries = relations.parse(encoding.text_of(blobs[blob]))
                 yield from ((source, entry) for entry in entries if note_id in (source, entry["to"]))

@@ -94,7 +94,7 @@ def _relations_without(past: VersionGraph, ids: Collection[str]) -> dict[Version
     swaps: dict[Version, bytes | None] = {}
     holders = [version for version in past.versions if relations.source_of(version.path)] if ids else []
     for version, data in past.contents(holders):
-        text = encoding.decode(data)[0]
+        text = encoding.text_of(data)
         if relations.source_of(version.path) in ids:
             swaps[version] = None
         elif any(f'"{note_id}"' in text for note_id in ids):

@@ -89,7 +89,7 @@ class VersionGraph:
 
     def text(self, version: Version) -> str:
         if version.blob not in self._texts:
-            self._texts[version.blob] = encoding.decode(self.repository.blob(version.blob))[0]
+            self._texts[version.blob] = encoding.text_of(self.repository.blob(version.blob))
         return self._texts[version.blob]
 
     def contents(self, versions: Iterable[Version]) -> Iterator[tuple[Version, bytes]]:
