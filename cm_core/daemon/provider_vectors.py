@@ -100,7 +100,7 @@ class ProviderVectors:
             return run
 
     def _fetch(self, gateway: Gateway, workspace: Workspace, vectors: Vectors) -> _Level:
-        shelf = vectors.shelf
+        shelf = vectors.partition
         with shelf.lock:
             due = [
                 shelf.documents[number] for number in sorted(shelf.documents.keys() - vectors.embedded(shelf.documents))

@@ -10,16 +10,16 @@ class IndexedCorpus:
     """Valid while the caller holds the shelf's lock."""
 
     def __init__(self, vectors: Vectors, *, has_messages: bool) -> None:
-        self._vectors, shelf = vectors, vectors.shelf
+        self._vectors, shelf = vectors, vectors.partition
         self.documents, self.chunk_count, self.word_count = shelf.documents, shelf.chunk_count, shelf.word_count
         self.by_id, self.has_messages = shelf.by_id, has_messages
         self.vocabulary = shelf.vocabulary
 
     def labelled(self, labels: Collection[str]) -> Collection[int]:
-        return sorted({number for label in labels for number in self._vectors.shelf.by_label.get(label, ())})
+        return sorted({number for label in labels for number in self._vectors.partition.by_label.get(label, ())})
 
     def postings(self, terms: Collection[str]) -> dict[str, Postings]:
-        return self._vectors.shelf.postings(terms)
+        return self._vectors.partition.postings(terms)
 
     def nearest(self, vector: Floats, limit: int, within: Collection[int] | None) -> list[tuple[int, float]]:
         return self._vectors.nearest(vector, limit, within)

@@ -20,9 +20,9 @@ EXACT_UP_TO = 30_000
 class Vectors:
     """With no model, it has the texts and no vectors."""
 
-    def __init__(self, shelf: Partition, model: str = "", dimensions: int = 0) -> None:
-        self.shelf, self.model, self._dimensions = shelf, model, dimensions
-        self._index = f"hnsw_{shelf.id}_{model}"
+    def __init__(self, partition: Partition, model: str = "", dimensions: int = 0) -> None:
+        self.partition, self.model, self._dimensions = partition, model, dimensions
+        self._index = f"hnsw_{partition.id}_{model}"
         valid = "SELECT true FROM pg_index WHERE indexrelid = to_regclass(%(name)s) AND indisvalid"
         self._has_index = bool(model and self._run(valid, name=self._index))
 
@@ -69,7 +69,7 @@ class Vectors:
         """Drop the vectors of text that is gone, and of other models but one."""
         kept = [self.model, beside or self.model]
         query = "SELECT indexname FROM pg_indexes WHERE schemaname = current_schema AND indexname ~ %(pattern)s"
-        for (name,) in self._run(query, pattern=f"^hnsw_{self.shelf.id}_(?!{'|'.join(kept)})"):
+        for (name,) in self._run(query, pattern=f"^hnsw_{self.partition.id}_(?!{'|'.join(kept)})"):
             self._run(f"DROP INDEX {name}")
         self._run("DELETE FROM centroids WHERE shelf = {shelf} AND model != ALL(%(kept)s)", kept=kept)
         self._run("DELETE FROM vectors WHERE shelf = {shelf} AND model != ALL(%(kept)s)", kept=kept)
@@ -81,7 +81,7 @@ class Vectors:
 
     @property
     def needs_index(self) -> bool:
-        return not self._has_index and self.shelf.chunk_count > EXACT_UP_TO
+        return not self._has_index and self.partition.chunk_count > EXACT_UP_TO
 
     def build_index(self) -> None:
         """Takes a few minutes for 100,000 chunks. Reads and writes go on beside it."""
@@ -90,13 +90,13 @@ class Vectors:
         create = sql.SQL(f"""CREATE INDEX CONCURRENTLY {self._index} ON vectors
                              USING hnsw ((embedding::halfvec({self._dimensions})) halfvec_ip_ops)
                              WHERE shelf = {{}} AND model = {{}}""")  # fmt: skip
-        with self.shelf.database.connection() as connection:
-            if not self.shelf.database.is_shared:
+        with self.partition.database.connection() as connection:
+            if not self.partition.database.is_shared:
                 # A graph that does not fit is built on disk, many times more slowly.
-                needed = self.shelf.chunk_count * (2 * self._dimensions + 1000)
+                needed = self.partition.chunk_count * (2 * self._dimensions + 1000)
                 memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
                 connection.execute(f"SET maintenance_work_mem = {max(min(needed, memory // 4) >> 10, 65536)}")
-            connection.execute(create.format(self.shelf.id, self.model))
+            connection.execute(create.format(self.partition.id, self.model))
         self._run("ANALYZE vectors")
         self._has_index = True
 
@@ -108,8 +108,8 @@ class Vectors:
 
     def _run(self, query: str, **values: object) -> list[Any]:
         embedding = f"embedding::halfvec({self._dimensions})" if "{embedding}" in query and self._has_index else None
-        parts = {"shelf": self.shelf.id, "model": self.model, "embedding": sql.SQL(embedding or "embedding")}
-        with self.shelf.database.connection() as connection:
+        parts = {"shelf": self.partition.id, "model": self.model, "embedding": sql.SQL(embedding or "embedding")}
+        with self.partition.database.connection() as connection:
             cursor = connection.execute(sql.SQL(query).format(**parts), values, binary=True)
             return cursor.fetchall() if cursor.description else []
 

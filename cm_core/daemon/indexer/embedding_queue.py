@@ -21,7 +21,7 @@ _CHUNKS_PER_STEP = 48
 
 class EmbeddingQueue:
     def __init__(self, workspace: Workspace, has_messages: bool, vectors: Vectors, embedder: Embedder | None) -> None:
-        self.workspace, self.vectors, self.embedder, self.shelf = workspace, vectors, embedder, vectors.shelf
+        self.workspace, self.vectors, self.embedder, self.shelf = workspace, vectors, embedder, vectors.partition
         self.has_messages = has_messages
         self.urgent: dict[int, Document] = {}
         self.bulk: dict[int, Document] = {}
