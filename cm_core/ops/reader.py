@@ -4,7 +4,7 @@ For an agent or a provider, a private note does not exist, and neither does text
 `private` is true also on a note that is private only through another.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -188,6 +188,12 @@ class Reader:
 
     def in_succession(self) -> set[str]:
         return self._catalog.edges.in_succession()
+
+    def salience(self) -> Callable[[str], float]:
+        """Returns a function that says, from 0 to 1, how much the note with an id has been recalled lately."""
+        from cm_core.store.local import usage
+
+        return usage.load(self.workspace).level
 
     def topic_centre(self, note_id: str) -> str | None:
         return topics.centre_of(self._catalog, note_id)

@@ -15,7 +15,6 @@ from cm_core.search.note_lookup import NoteLookup
 from cm_core.search.query_cues import QueryCues
 from cm_core.search.ranking import Weights
 from cm_core.search.scoring import Found, Meaning, Scorer
-from cm_core.store.local import usage
 from cm_core.text import term_variants, terms
 
 # A workspace's notes, or its messages, as a search reads them.
@@ -92,9 +91,10 @@ def ranked(scopes: Sequence[Scope], query: Query, meaning: Meaning | None) -> li
     for expansion, reader in notes:
         if weights.graph:
             expansion.add_neighbours(query.text, best)
-        used = usage.load(reader.workspace) if weights.salience else usage.Usage()
+        salience_of = reader.salience() if weights.salience else None
         for note_id, each in expansion.found.items():
-            each.move("salience", each.score + weights.salience * used.level(note_id))
+            if salience_of:
+                each.move("salience", each.score + weights.salience * salience_of(note_id))
             each.is_template = reader.is_template(each.document.note)
             each.is_conflict_copy = reader.is_conflict_copy(each.document.note)
     return sorted([*(each for e, _ in notes for each in e.found.values() if each.channels), *messages], key=_order)

@@ -1,20 +1,54 @@
-"""What a search asks about the notes, beside the index. The caller's reader answers."""
+"""What a search asks about a workspace, beside its index.
 
-from typing import Protocol
+Search opens no file itself. `ops.reader.Reader` answers these questions, for the caller that it is bound to.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol
 
 from cm_core.model.graph import Edge
 from cm_core.model.note import Note
-from cm_core.store.workspace import Workspace
+
+
+class SearchedWorkspace(Protocol):
+    """The part of `store.workspace.Workspace` that a search needs."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def path(self) -> Path: ...
+
+    def settings(self) -> dict[str, Any]:
+        """The tables of its `memory.toml`."""
 
 
 class NoteLookup(Protocol):
-    workspace: Workspace
+    @property
+    def workspace(self) -> SearchedWorkspace: ...
 
-    def is_private(self, note: Note) -> bool: ...
-    def still_shows(self, indexed: Note) -> bool: ...
+    def is_private(self, note: Note) -> bool:
+        """Whether the note is private, by its own header or through another note."""
+
+    def still_shows(self, indexed: Note) -> bool:
+        """Whether the caller may still see a note from the index, which can lag behind the file."""
+
     def is_conflict_copy(self, note: Note) -> bool: ...
+
     def is_template(self, note: Note) -> bool: ...
-    def named_in(self, text: str) -> list[Note]: ...
-    def linked(self, note_id: str) -> list[Edge]: ...
-    def related(self, note_id: str, relation: str) -> list[str]: ...
-    def in_succession(self) -> set[str]: ...
+
+    def named_in(self, text: str) -> list[Note]:
+        """The entities and people whose name or alias is in the text."""
+
+    def linked(self, note_id: str) -> list[Edge]:
+        """The note's edges, in both directions."""
+
+    def related(self, note_id: str, relation: str) -> list[str]:
+        """The ids of the notes to which this relation leads."""
+
+    def in_succession(self) -> set[str]:
+        """The ids of the notes that supersede another or are superseded."""
+
+    def salience(self) -> Callable[[str], float]:
+        """Returns a function that says, from 0 to 1, how much the note with an id has been recalled lately."""
