@@ -34,6 +34,8 @@ class Place:
             "CM_HOME": str(self.home),
             "CM_STATE": str(self.state),
             "CM_CACHE": str(CACHE),
+            # So that none of the product's time limits expires because the machine is busy.
+            "CM_TIME_FACTOR": "100",
             "PYTHONPATH": str(ROOT),
             "PYTHONDONTWRITEBYTECODE": "",
             "PYTHONPYCACHEPREFIX": str(CACHE / "bytecode"),

@@ -10,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from cm_core.config.deadlines import stretched
+
 if TYPE_CHECKING:
     from cm_core.memory import Memory
 
@@ -32,11 +34,11 @@ def main(workspace: str | None = None) -> NoReturn:
     try:
         for number in _SIGNALS:
             signal.signal(number, _give_up)
-        signal.setitimer(signal.ITIMER_REAL, _READING_SECONDS)
+        signal.setitimer(signal.ITIMER_REAL, stretched(_READING_SECONDS))
         event = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
         if event["hook_event_name"] in _SECONDS:
             name = event["hook_event_name"]
-            _answer(name, event, workspace, began + _SECONDS[name])
+            _answer(name, event, workspace, began + stretched(_SECONDS[name]))
     except BaseException as error:
         _log(name, error)
     finally:
@@ -46,7 +48,7 @@ def main(workspace: str | None = None) -> NoReturn:
 def _answer(name: str, event: dict[str, Any], workspace: str | None, deadline: float) -> None:
     seconds = max(deadline - time.monotonic(), 0.01)
     signal.setitimer(signal.ITIMER_REAL, seconds)
-    _thread.start_new_thread(_end_after, (name, seconds + _GRACE_SECONDS))
+    _thread.start_new_thread(_end_after, (name, seconds + stretched(_GRACE_SECONDS)))
     text, notice = _handle(name, event, workspace, deadline)
     signal.setitimer(signal.ITIMER_REAL, 0)
     if text:

@@ -67,7 +67,9 @@ def test_the_log_is_bounded_and_old_failures_are_no_warning(place):
     assert "Reading the event: JSONDecodeError" in logged()
 
 
-def test_a_hook_that_waits_inside_sqlite_still_ends_in_time(conversation, place):
+def test_a_hook_that_waits_inside_sqlite_still_ends_in_time(conversation, place, monkeypatch):
+    # SQLite itself gives up after 20 seconds, with another error.
+    monkeypatch.setenv("CM_TIME_FACTOR", "1")
     (catalog,) = place.state.glob("catalogs/*.sqlite")
     with closing(sqlite3.connect(catalog, isolation_level=None)) as database:
         database.execute("BEGIN IMMEDIATE")

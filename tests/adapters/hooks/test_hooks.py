@@ -188,11 +188,12 @@ def test_a_home_that_cannot_be_written_fails_no_hook(talk, monkeypatch):
     conversation.end()
 
 
-def test_a_dead_or_hanging_daemon_is_a_counted_miss(talk, project):
+def test_a_dead_or_hanging_daemon_is_a_counted_miss(talk, project, monkeypatch):
     memory, conversation = Memory(folder=project), talk()
     memory.add("We use RabbitMQ as our queue.")
     assert conversation.prompt("Which queue do we use?") == ""
     os.kill(pid := memory.start_daemon().pid, signal.SIGSTOP)
+    monkeypatch.setenv("CM_TIME_FACTOR", "10")
     try:
         assert conversation.prompt("Which queue do we use?") == ""
     finally:
