@@ -40,7 +40,8 @@ def live(place, running, monkeypatch):
     monkeypatch.setenv("CM_WORKSPACE", f"w{os.urandom(4).hex()}")
     memory = Memory()
     started = memory.start_daemon()
-    assert (started.postgres, started.embedder) == ("ready", "ready")
+    assert started.postgres == "ready"
+    assert started.embedder == "ready"
     return memory
 
 

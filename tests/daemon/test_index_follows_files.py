@@ -100,7 +100,8 @@ class Writes(RuleBasedStateMachine):
 
 
 def test_the_live_index_always_equals_one_rebuilt_from_the_files(live):
-    examples, phases = int(os.environ.get("CM_TEST_EXAMPLES", "5")), [Phase.generate]
+    examples = int(os.environ.get("CM_TEST_EXAMPLES", "5"))
+    phases = [Phase.generate]
     options = settings(
         max_examples=examples, stateful_step_count=20, phases=phases, suppress_health_check=list(HealthCheck)
     )

@@ -35,7 +35,9 @@ def test_five_clients_share_one_daemon_which_leaves_when_idle(filled, place):
 
 
 def test_with_the_state_deleted_the_same_searches_give_the_same_hits(filled, place):
-    before, pid, postgres = answers(filled), filled.status().daemon.pid, postgres_pid(place)
+    before = answers(filled)
+    pid = filled.status().daemon.pid
+    postgres = postgres_pid(place)
     # At once, because files that the daemon writes meanwhile could make a plain removal fail.
     place.state.rename(place.folder / "deleted")
     assert answers(filled) == before
@@ -78,7 +80,9 @@ def test_another_model_replaces_the_daemon_and_the_vectors(filled, place):
     pid = filled.status().daemon.pid
     place.configure('[embedder]\nmodel = "intfloat/e5-small-v2"\n')
     hit = filled.search("relational SQL server")[0]
-    assert ("Postgres" in hit.title, hit.channels, is_alive(pid)) == (True, ["vector"], False)
+    assert "Postgres" in hit.title
+    assert hit.channels == ["vector"]
+    assert not is_alive(pid)
 
 
 def test_newer_code_replaces_the_daemon_and_older_code_uses_it(filled, place):
@@ -110,7 +114,8 @@ def test_the_reranker_loads_on_demand_and_unloads_when_it_is_not_needed(filled, 
 
 def test_a_stop_during_the_first_start_leaves_no_set_up_running(place):
     Daemon(Home.find(), print).start()
-    fresh, data = place.state / "postgres/fresh", place.state / "postgres/data"
+    fresh = place.state / "postgres/fresh"
+    data = place.state / "postgres/data"
     eventually(lambda: fresh.exists() or data.exists())
     place.stop()
     assert not fresh.exists()

@@ -35,13 +35,17 @@ def test_the_daemon_of_the_first_release_is_replaced_once_and_ours_serves_both(m
     assert not is_alive(theirs)
     added = cm("add", "The printer is on the third floor.", "-w", "project", env=old)
     found = cm("search", "printer", "-w", "project", env=old)
-    assert (found["hits"][0]["id"], found["warnings"]) == (added["id"], [])
-    assert [started(old), started()] == [ours, ours]
+    assert found["hits"][0]["id"] == added["id"]
+    assert found["warnings"] == []
+    assert started(old) == ours
+    assert started() == ours
 
 
 def test_a_later_version_with_more_settings_serves_all_earlier_ones(old, later):
     pid = started(later)
-    assert [started(), started(old), started(later)] == [pid, pid, pid]
+    assert started() == pid
+    assert started(old) == pid
+    assert started(later) == pid
 
 
 def test_an_older_version_with_other_places_says_so_and_leaves_the_daemon(memory, old, place):

@@ -26,7 +26,8 @@ PASSWORD = "horse-battery"
 
 class Postgres:
     def __init__(self, folder):
-        self.programs, self.data = binaries.folder(Home(folder, folder, CACHE, None, None), print), folder / "server"
+        self.programs = binaries.folder(Home(folder, folder, CACHE, None, None), print)
+        self.data = folder / "server"
         self.user = "nobody" if os.geteuid() == 0 else None
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
@@ -92,7 +93,8 @@ def test_two_homes_do_not_harm_each_other_and_survive_a_restart(live, postgres, 
     own = live.add("The cache of this home")
     place.enter(monkeypatch)
     other = Memory()
-    theirs, gone = other.add("The cache of the other home"), other.add("The quokka plan")
+    theirs = other.add("The cache of the other home")
+    gone = other.add("The quokka plan")
     other.index(rebuild=True), other.forget(gone.id, yes=True)
     assert not postgres.administer("memory", "SELECT FROM context_memory.chunks WHERE text ~ 'quokka'")
     postgres.control("stop")

@@ -72,7 +72,8 @@ def test_a_workspace_of_format_1_opens_whole(live, running, way):
     expected = json.loads((STORED / "export.json").read_bytes())
     found = json.loads(Path(memory.export("json", "now.json").path).read_bytes())
     for part in ("notes", "relations", "messages", "working_memory", "labels"):
-        assert len(found[part]) == len(expected[part]) > 0
+        assert len(found[part]) == len(expected[part])
+        assert len(expected[part]) > 0
         for now, then in zip(found[part], expected[part], strict=True):
             # A file with no header has its times from the disk, and an import writes its id in.
             aside = {"header", "created", "updated", "date"} if then.get("header") == "" else set()
@@ -89,7 +90,8 @@ def test_a_workspace_of_format_1_opens_whole(live, running, way):
 def test_a_workspace_of_a_newer_format_is_refused_untouched(memory, place):
     folder = shutil.copytree(STORED / "workspace", place.home / "project")
     write(folder / "memory.toml", re.sub("format = 1", "format = 2", (folder / "memory.toml").read_text()))
-    before, file = contents(folder), write(place.folder / "a.md", "Text")
+    before = contents(folder)
+    file = write(place.folder / "a.md", "Text")
     attempts = {
         "add": ["Text"],
         "get": ["dec-valkey"],

@@ -57,15 +57,23 @@ Memory("project").add("We use Valkey.", supersedes="{old.id}")
 """
     subprocess.run([COMMAND[0], "-c", code])
     memory.add("Anything else.")
-    note, status = memory.get(old.id), memory.status()
-    assert (note.status, len(note.superseded_by), status.nodes) in (("active", 0, 2), ("superseded", 1, 3))
+    note = memory.get(old.id)
+    status = memory.status()
+    if note.status == "active":
+        assert not note.superseded_by
+        assert status.nodes == 2
+    else:
+        assert note.status == "superseded"
+        assert len(note.superseded_by) == 1
+        assert status.nodes == 3
     assert not status.uncommitted
     assert not list(folder_of(memory).rglob("*.cm-tmp"))
     assert "hand edit" not in [each.author for each in memory.history().changes]
 
 
 def test_a_note_that_goes_during_the_look_for_similar_ones_is_left_out(memory):
-    going, staying = memory.add("Quokkas sleep under stairs"), memory.add("Quokkas sleep beside wombats")
+    going = memory.add("Quokkas sleep under stairs")
+    staying = memory.add("Quokkas sleep beside wombats")
 
     def marks_and_then_a_deletion():
         yield from word_overlap.sketch(word_overlap.words("Quokkas sleep"))
@@ -76,7 +84,8 @@ def test_a_note_that_goes_during_the_look_for_similar_ones_is_left_out(memory):
 
 
 def test_sixteen_writers_beside_an_editor_and_a_checkout(live, place):
-    folder, stop = folder_of(live), threading.Event()
+    folder = folder_of(live)
+    stop = threading.Event()
     versions = []
     for version in "ab":
         for n in range(20):
@@ -146,7 +155,9 @@ def small_disk(folder):
 
 def test_a_disk_that_fills_up_or_turns_read_only_loses_nothing_and_can_still_be_read(memory, place):
     with small_disk(place.home) as remount:
-        first, saved, refused = memory.add("The cache holds 2 GB."), {}, []
+        first = memory.add("The cache holds 2 GB.")
+        saved = {}
+        refused = []
         with open(place.home / "filler", "wb", 0) as filler:
             filler.write(bytes(2_000_000 - 1000))
         # From no room at all up to enough, so that each write is the one that fails at some point.
@@ -226,9 +237,11 @@ def test_a_clock_that_jumps_hides_no_write(live):
 
 
 def test_a_clone_cannot_make_us_run_a_command_reach_an_address_or_leave_its_folder(live, place, running):
-    theirs, secret = place.folder / "theirs", write(place.folder / "outside/secret.md", "The platypus plan.")
+    theirs = place.folder / "theirs"
+    secret = write(place.folder / "outside/secret.md", "The platypus plan.")
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        address, touch = f"http://127.0.0.1:{listener.getsockname()[1]}", f"touch {place.folder}/ran"
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        touch = f"touch {place.folder}/ran"
         settings = f'[embedder]\nprovider = "openai"\nbase_url = "{address}"\n[backup]\nfolder = "{secret.parent}"'
         steering = {".git/config": "W2FdCg==", "../escaped.md": "eA==", "note.md": "TWluZS4="}
         brought = {
@@ -272,7 +285,8 @@ def test_a_clone_cannot_make_us_run_a_command_reach_an_address_or_leave_its_fold
 
 @pytest.mark.parametrize("name", ["memory.toml", ".cm", ".cm/recalls.jsonl", "dialogue", "dialogue/2026", "eval"])
 def test_a_link_in_the_place_of_one_of_our_files_is_refused(memory, place, name):
-    outside, folder = write(place.folder / "outside/file", "format = 1").parent, folder_of(memory)
+    outside = write(place.folder / "outside/file", "format = 1").parent
+    folder = folder_of(memory)
     link = folder / name
     shutil.rmtree(link) if link.is_dir() else link.unlink(missing_ok=True)
     link.parent.mkdir(exist_ok=True)

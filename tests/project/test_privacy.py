@@ -111,7 +111,8 @@ def test_a_version_from_before_the_tags_comes_back_private(memory, agent):
 
 
 def test_an_agent_gets_neither_the_past_of_a_private_note_nor_any_earlier_text(memory, agent):
-    hidden, renamed = memory.add("Secret", private=True), memory.add("Text", title="The ocelot")
+    hidden = memory.add("Secret", private=True)
+    renamed = memory.add("Text", title="The ocelot")
     memory.update(renamed.id, title="Harmless")
     assert [change.summary for change in agent.history(renamed.id).changes] == ["Update", "Add"]
     with pytest.raises(BadInput):
@@ -133,7 +134,8 @@ def test_a_conflict_note_follows_its_original(machines):
     assert len(a.agent.recent()) == 2
     a.memory.update(note.id, private=True)
     level(a, b)
-    assert a.agent.recent().hits == b.agent.recent().hits == []
+    assert a.agent.recent().hits == []
+    assert b.agent.recent().hits == []
     b.memory.delete(note.id)
     assert b.agent.recent().hits == []
 
@@ -165,7 +167,8 @@ def test_a_note_that_was_made_private_and_deleted_here_and_edited_there_stays_pr
 
 
 def test_a_successor_and_a_merge_are_private(memory, agent):
-    old, public = memory.add("The ocelot is ill.", private=True), memory.add("Other")
+    old = memory.add("The ocelot is ill.", private=True)
+    public = memory.add("Other")
     new = memory.add("The ocelot is well.", supersedes=old.id)
     assert is_hidden(agent, new.id)
     memory.merge(public.id, new.id)
@@ -281,4 +284,5 @@ def test_a_file_that_becomes_two_notes_is_private_in_both(machines, first):
     b.append("Named.md", "More\n")
     level(machines[first], machines[1 - first])
     assert len(a.memory.recent()) == 2
-    assert a.agent.recent().hits == b.agent.recent().hits == []
+    assert a.agent.recent().hits == []
+    assert b.agent.recent().hits == []

@@ -7,7 +7,8 @@ from support.machines import level
 from cm_core import Memory
 
 TEMPLATE = "## Who was there\n\n## What we decided in this meeting\n\n"
-QUOKKA, WOMBAT = "The quokka sleeps under the stairs.\n", "A wombat has dug up the lawn again.\n"
+QUOKKA = "The quokka sleeps under the stairs.\n"
+WOMBAT = "A wombat has dug up the lawn again.\n"
 
 
 @pytest.fixture
@@ -42,7 +43,8 @@ def test_its_tombstones_erase_the_note_that_they_meant_and_no_other(machines, ol
     b.sync()
     later = a.jot("Later.md", WOMBAT * 2, template)
     level(a, b)
-    assert a.notes() == b.notes() == {"Earlier.md": template + WOMBAT, "Later.md": template + WOMBAT * 2}
+    assert a.notes() == {"Earlier.md": template + WOMBAT, "Later.md": template + WOMBAT * 2}
+    assert b.notes() == {"Earlier.md": template + WOMBAT, "Later.md": template + WOMBAT * 2}
     assert "wombat" in a.past_of(earlier)
     assert "wombat" in b.past_of(later)
     assert holders_of("quokka", a.root, b.root, place.folder / "remote.git") == []
@@ -50,7 +52,8 @@ def test_its_tombstones_erase_the_note_that_they_meant_and_no_other(machines, ol
 
 def test_a_machine_that_is_not_upgraded_goes_on_syncing_and_obeys_a_forget(machines, old, place):
     a, b = machines
-    gone, stays = a.memory.add(QUOKKA), a.memory.add(WOMBAT)
+    gone = a.memory.add(QUOKKA)
+    stays = a.memory.add(WOMBAT)
     a.sync()
     old(b, "sync")
     old(b, "update", stays.id, "--append", "From the old machine")

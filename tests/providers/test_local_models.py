@@ -48,9 +48,11 @@ def test_an_interrupted_download_goes_on_where_it_stopped(place):
     with pytest.raises(KeyboardInterrupt):
         hub.download(SMALL, place.folder, interrupt)
     (partial,) = place.folder.rglob("*.part")
-    had, steps = partial.stat().st_size, []
+    had = partial.stat().st_size
+    steps = []
     hub.download(SMALL, place.folder, steps.append)
-    assert steps[0].done >= had >> 20 > 0
+    assert steps[0].done >= had >> 20
+    assert had >> 20 > 0
     assert partial.with_suffix("").stat().st_size > had
 
 

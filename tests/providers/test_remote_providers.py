@@ -41,7 +41,9 @@ def configured():
 def remote(place, configured, monkeypatch, request):
     server, own = configured
     own.enter(monkeypatch)
-    server.script, server.usual, server.requests = [], {}, []
+    server.script = []
+    server.usual = {}
+    server.requests = []
     monkeypatch.setenv("CM_WORKSPACE", request.node.name[5:40])
     return server, Memory()
 
@@ -64,7 +66,8 @@ def test_every_sort_of_failure_degrades_says_so_and_records_no_score(memory, pla
         provider.script = script
         result = memory.reflect("Task", "Answer")
         assert why in result.warnings[0]
-        assert (result.reward, provider.script) == (None, [])
+        assert result.reward is None
+        assert provider.script == []
         assert result.rubric
     assert not memory.recent().hits
     assert sum(each.failed for each in memory.costs().spending) == 7
@@ -103,11 +106,15 @@ def test_a_key_alone_switches_nothing_on_and_goes_only_where_it_is_meant_to(memo
 
 
 def test_costs_add_up_warn_past_the_budget_and_can_stop(memory, place, provider):
-    table, provider.usual = provider.table("evaluator", more="input_price = 4000\noutput_price = 10000"), RATED
+    table = provider.table("evaluator", more="input_price = 4000\noutput_price = 10000")
+    provider.usual = RATED
     place.configure(table)
     assert [memory.reflect("Task", "Answer").warnings != [] for _ in range(3)] == [False, False, True]
     (spending,) = memory.costs().spending
-    assert (spending.purpose, spending.calls, spending.input_tokens, spending.cost) == ("reflect", 3, 3000, 15)
+    assert spending.purpose == "reflect"
+    assert spending.calls == 3
+    assert spending.input_tokens == 3000
+    assert spending.cost == 15
     assert "15.00 of 10 EUR" in run("costs").stdout
     assert "budget" in memory.status().warnings[0]
     place.configure(table + "[costs]\nstop = true")
@@ -151,7 +158,8 @@ def test_what_is_hidden(text, hidden):
 
 @given(st.lists(st.sampled_from(["Ada", "Lovelace", "ada@example.com", "+49 30 1234567", "and", "Adam", "'s", "\n"])))
 def test_a_reply_gets_back_what_was_hidden_and_pseudonyms_are_stable(words):
-    text, people = ", ".join(words), Pseudonyms(b"key", ["Ada Lovelace"])
+    text = ", ".join(words)
+    people = Pseudonyms(b"key", ["Ada Lovelace"])
     assert people.restore(hidden := people.hide(text)) == text
     assert not re.search(r"\bAda\b|Love|@|1234", hidden)
     assert hidden == Pseudonyms(b"key", ["Other", "Lovelace, Ada"]).hide(text)
@@ -214,7 +222,9 @@ def test_an_answer_cites_only_what_was_retrieved(remote):
         "confidence": 0.8,
     }
     answer = memory.ask("Which port does staging use?")
-    assert (answer.answer, answer.citations, answer.confidence) == (f"8443 [{note.id}].", [note.id], 0.8)
+    assert answer.answer == f"8443 [{note.id}]."
+    assert answer.citations == [note.id]
+    assert answer.confidence == 0.8
     assert "not retrieved" in answer.warnings[0]
     assert "Look it up first." in server.requests[-1]["text"]
     server.usual = {"answer": None}
@@ -225,7 +235,8 @@ def test_an_answer_cites_only_what_was_retrieved(remote):
 
 def test_remote_vectors_serve_a_search_and_local_ones_hooks_and_outages(remote, place):
     server, memory = remote
-    teapot, _ = memory.add("Teapot."), memory.add("A small marsupial that smiles.")
+    teapot = memory.add("Teapot.")
+    _ = memory.add("A small marsupial that smiles.")
     secret = memory.add("Meine Gehaltserhöhung kommt bald.", private=True)
     Conversation(place.folder, place.folder).hook("UserPromptSubmit", prompt="Which marsupial smiles?")
     assert not server.requests
@@ -239,7 +250,8 @@ def test_remote_vectors_serve_a_search_and_local_ones_hooks_and_outages(remote, 
     assert "local model" in found.warnings[0]
     assert "marsupial" in found[0].title
     server.usual = {}
-    assert memory.index().warnings == [] == memory.search("quokka").warnings
+    assert memory.index().warnings == []
+    assert memory.search("quokka").warnings == []
 
 
 def test_a_deep_search_takes_the_models_order_or_else_the_local_one(remote):
@@ -281,11 +293,9 @@ def test_a_thought_is_saved_at_once_and_enriched_behind(remote):
     with connected("--toolset", "thoughts") as session:
         added = session.call("capture_thought", content="Mira advises Acme now.")
     note = eventually(lambda: (found := memory.get(added["id"])).properties and found)
-    assert (note.type, note.content, note.properties) == (
-        "idea",
-        "Mira advises Acme now.",
-        {"enriched_by": "gpt-5.4-mini"},
-    )
+    assert note.type == "idea"
+    assert note.content == "Mira advises Acme now."
+    assert note.properties == {"enriched_by": "gpt-5.4-mini"}
     assert {(each.title, each.properties["derived"]) for each in note.relations} == {("Mira", True), ("Acme", True)}
     later = [memory.thought(f"Number {n}.").id for n in range(10)]
     eventually(lambda: all(memory.get(each).properties for each in later))
@@ -300,7 +310,8 @@ def test_judges_that_agree_are_halved_and_a_failed_call_is_no_score(remote):
     def honest(text, best=0.9):
         return {"scores": [{"passage": n, "score": best if said == "good" else 1 - best} for n, said in passages(text)]}
 
-    server.usual, server.script = honest, [honest, 401]
+    server.usual = honest
+    server.script = [honest, 401]
     with connected("--toolset", "cognitive") as session:
         failed = session.call("store_dual_judge_scores", query_id=0, query="Q", docs=[{"id": 1, "content": "good"}])
     assert failed["scores"] == {"1": {"claude-haiku-4-5": 0.9}}
@@ -308,12 +319,14 @@ def test_judges_that_agree_are_halved_and_a_failed_call_is_no_score(remote):
     assert "no score" in failed["warnings"][0]
     assert [memory._judge_texts(f"a{n}", "Q", texts).mode for n in range(2)] == ["dual", "single"]
     results = [memory._judge_texts(f"b{n}", "Q", texts) for n in range(8)]
-    assert 8 <= results[-1].pairs - 100 <= 35
+    assert results[-1].pairs - 100 >= 8
+    assert results[-1].pairs - 100 <= 35
     assert results[-1].kappa == 1
     for n in range(40):
         server.script = [honest, lambda text: honest(text, 0.1)]
         if memory._judge_texts(f"c{n}", "Q", texts).mode == "dual":
             break
-    assert 2 < n < 39
+    assert n > 2
+    assert n < 39
     stored = json.loads((folder_of(memory) / "eval/judgements/a0.json").read_text())
     assert stored["d1"]["scores"] == {"claude-haiku-4-5": 0.9, "gpt-5.4-mini": 0.9}

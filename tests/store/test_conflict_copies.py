@@ -98,7 +98,8 @@ def test_it_survives_an_export_and_an_import(memory, place):
     "name", ["main (Ada's conflicted copy 2026-03-01)", "main 2", "main.sync-conflict-20260301-101500-ABCDEFG"]
 )
 def test_one_among_gits_refs_breaks_nothing(memory, name):
-    note, gone = memory.add("Text"), memory.add("The quokka sleeps under the stairs.")
+    note = memory.add("Text")
+    gone = memory.add("The quokka sleeps under the stairs.")
     heads = folder_of(memory) / ".git/refs/heads"
     stray = write(heads / name, (heads / "main").read_text())
     assert Memory("again").restore_backup(memory.backup().path).nodes == 2

@@ -15,7 +15,9 @@ def found(memory, query):
 def test_a_note_with_no_header_is_an_ordinary_note(live):
     file = write(folder_of(live) / "deep/Shopping list.md", "Buy marzipan #food\n")
     (hit,) = eventually(lambda: found(live, "marzipan"))
-    assert (hit.title, hit.tags, hit.path) == ("Shopping list", ["food"], str(file))
+    assert hit.title == "Shopping list"
+    assert hit.tags == ["food"]
+    assert hit.path == str(file)
     assert live.get(hit.id).content == "Buy marzipan #food"
     assert file.read_text() == "Buy marzipan #food\n"
 
@@ -81,7 +83,8 @@ def test_the_index_follows_a_checkout_of_a_thousand_files(memory):
 
 
 def test_edits_made_while_the_daemon_is_down_are_caught_up(memory):
-    changed, gone = memory.add("An old pelican", title="Bird"), memory.add("A second pelican")
+    changed = memory.add("An old pelican", title="Bird")
+    gone = memory.add("A second pelican")
     memory.index()
     memory.stop_daemon()
     Path(gone.path).unlink()
@@ -110,7 +113,8 @@ def test_symbolic_links_are_reported_and_not_followed(memory, place):
     (folder / "out.md").symlink_to(write(place.folder / "outside.md", "Outside"))
     (folder / "loop").symlink_to(folder)
     status = memory.status()
-    assert (status.nodes, [Path(problem.path).name for problem in status.problems]) == (0, ["loop", "out.md"])
+    assert status.nodes == 0
+    assert [Path(problem.path).name for problem in status.problems] == ["loop", "out.md"]
 
 
 @pytest.mark.parametrize("codec", ["cp1252", "utf-16", "utf-16-le", "utf-8-sig"])
@@ -133,7 +137,8 @@ def test_a_real_vault_is_searchable_and_no_byte_of_it_changes(live, place):
     vault = Path(shutil.copytree(data("vault"), place.folder / "My vault"))
     git(vault, "init")
     before = contents(vault)
-    assert live.init(path=vault).nodes == live.index().nodes == 103
+    assert live.init(path=vault).nodes == 103
+    assert live.index().nodes == 103
     for note in live.recent(limit=1000):
         assert note.path in [hit.path for hit in live.search(note.title, limit=103)]
     for name in ("Blade Runner", "Kevin Kelly", "The Machine Stops"):
@@ -141,7 +146,9 @@ def test_a_real_vault_is_searchable_and_no_byte_of_it_changes(live, place):
     assert "Sci-fi" in titles(live.neighbors("Blade Runner").neighbors)
     assert "/Templates/" not in live.search("movie template")[0].path
     status = live.status()
-    assert (status.problems, status.pending, status.uncommitted) == ([], 0, 0)
+    assert status.problems == []
+    assert status.pending == 0
+    assert status.uncommitted == 0
     assert contents(vault) == before
     added = live.add("A new note")
     assert contents(vault).keys() - before.keys() == {Path("nodes") / Path(added.path).name}
@@ -153,7 +160,8 @@ def test_a_real_vault_is_searchable_and_no_byte_of_it_changes(live, place):
 )
 def test_a_slip_in_the_header_does_not_publish_a_private_note(memory, opening):
     write(folder_of(memory) / "diary.md", f"{opening}\nDear diary")
-    assert (len(memory.recent()), len(Memory("project", agent=True).recent())) == (1, 0)
+    assert len(memory.recent()) == 1
+    assert len(Memory("project", agent=True).recent()) == 0
 
 
 def test_a_note_that_git_ignores_is_read_and_not_committed(memory):

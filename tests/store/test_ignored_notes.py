@@ -107,7 +107,8 @@ def test_a_note_that_is_ignored_here_and_edited_there_leaves_no_two_files_with_o
     level(machines[first], machines[1 - first])
     assert a.memory.get(a.id_of("Mine.md")).conflict_of == note.id
     assert "From there" in a.memory.get(note.id).content
-    assert a.agent.recent(all=True).hits == elsewhere(machines, place) == []
+    assert a.agent.recent(all=True).hits == []
+    assert elsewhere(machines, place) == []
 
 
 @pytest.mark.parametrize("has_own_commits", [False, True])

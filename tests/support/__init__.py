@@ -27,7 +27,8 @@ KEY = "sk-" + "proj-Zx81" * 2 + "Qw7Lm2Np4Rs6Tv8Xy0Ab"
 class Place:
     def __init__(self, folder):
         self.folder = folder
-        self.home, self.state = folder / "home", folder / "state"
+        self.home = folder / "home"
+        self.state = folder / "state"
         (folder / "user").mkdir()
         self.variables = {
             "HOME": str(folder / "user"),

@@ -9,7 +9,8 @@ from support import run
 
 class Conversation:
     def __init__(self, folder, cwd):
-        self.id, self.cwd = str(uuid.uuid4()), cwd
+        self.id = str(uuid.uuid4())
+        self.cwd = cwd
         self.transcript = folder / f"{self.id}.jsonl"
         self.write({"type": "file-history-snapshot", "messageId": "x", "snapshot": {}})
 
@@ -31,7 +32,8 @@ class Conversation:
             "cwd": str(self.cwd),
         }
         done = run("hook", stdin=json.dumps(event | fields))
-        assert (done.returncode, done.stderr) == (0, "")
+        assert done.returncode == 0
+        assert done.stderr == ""
         if not done.stdout:
             return ""
         output = json.loads(done.stdout)["hookSpecificOutput"]

@@ -18,7 +18,8 @@ class Machine:
         with monkeypatch.context() as patch:
             for variable, value in self.variables.items():
                 patch.setenv(variable, value)
-            self.memory, self.agent = Memory("project"), Memory("project", agent=True)
+            self.memory = Memory("project")
+            self.agent = Memory("project", agent=True)
         self.folder = self.root / "home" / "project"
 
     def commit(self):

@@ -13,7 +13,8 @@ from support import COMMAND
 
 class Session:
     def __init__(self, portal, client):
-        self.portal, self.client = portal, client
+        self.portal = portal
+        self.client = client
 
     def tools(self):
         return {tool.name: tool for tool in self.portal.call(self.client.list_tools).tools}

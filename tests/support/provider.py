@@ -19,7 +19,9 @@ class Provider(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.script, self.usual, self.requests = [], {}, []
+        self.script = []
+        self.usual = {}
+        self.requests = []
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def table(self, role, kind="openai", more=""):

@@ -48,7 +48,8 @@ def pptx(*slides):
     deck = Presentation()
     for title, notes in slides:
         slide = deck.slides.add_slide(deck.slide_layouts[5])
-        slide.shapes.title.text, slide.notes_slide.notes_text_frame.text = title, notes
+        slide.shapes.title.text = title
+        slide.notes_slide.notes_text_frame.text = notes
         table = slide.shapes.add_table(2, 2, 0, 2_000_000, 4_000_000, 900_000).table
         for position, text in enumerate(["Key", "Value", "max_pool_size", "007"]):
             table.cell(*divmod(position, 2)).text = text

@@ -14,7 +14,10 @@ TOKEN = "a-token-for-the-tests"
 
 class Server:
     def __init__(self, about, token):
-        self.url, self.link, self.token, self.port = about["url"], about["link"], token, urlsplit(about["url"]).port
+        self.url = about["url"]
+        self.link = about["link"]
+        self.token = token
+        self.port = urlsplit(about["url"]).port
 
     def request(self, method, path, body=None, **headers):
         """The status, the headers, and the body as JSON if it is that. A header that is None is left out."""

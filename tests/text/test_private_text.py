@@ -19,7 +19,8 @@ SENTENCE = st.lists(st.text("hijklmn", min_size=4, max_size=9), min_size=5, max_
 @given(st.lists(TAGS | st.none(), max_size=20))
 def test_each_word_is_either_shown_or_hidden(parts):
     text = "".join(part or f" w{number} " for number, part in enumerate(parts))
-    shown, hidden = without_private(text).split(), only_private(text).split()
+    shown = without_private(text).split()
+    hidden = only_private(text).split()
     assert sorted(shown + hidden) == sorted(re.findall(r"w\d+", text))
 
 

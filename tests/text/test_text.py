@@ -29,7 +29,8 @@ markdown = st.lists(
 def test_a_header_comes_back_as_written_here_and_in_other_yaml_readers(values, body):
     written = header.render(values) + body
     read = header.read(written)
-    assert (read.values, written[read.body :]) == (values, body)
+    assert read.values == values
+    assert written[read.body :] == body
     assert yaml.load(written[read.start : read.end], yaml.BaseLoader) == values
 
 

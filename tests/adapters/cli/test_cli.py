@@ -36,7 +36,9 @@ def test_a_failure_is_one_json_object_and_an_exit_status(arguments, status, code
     assert error["code"] == code
     assert said in error["message"]
     plain = run(*arguments)
-    assert (plain.returncode, plain.stdout, plain.stderr) == (status, "", f"Error: {error['message']}\n")
+    assert plain.returncode == status
+    assert plain.stdout == ""
+    assert plain.stderr == f"Error: {error['message']}\n"
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -110,7 +110,8 @@ def test_a_link_made_meanwhile_counts_for_the_next_session(conversation, memory,
     memory.link("other")
     conversation.answer("Two")
     Conversation(place.folder, project).answer("Three")
-    assert (texts(Memory(name)), texts(Memory("other"))) == (["One", "Two"], ["Three"])
+    assert texts(Memory(name)) == ["One", "Two"]
+    assert texts(Memory("other")) == ["Three"]
 
 
 def test_a_hook_with_a_workspace_of_its_own_does_not_move_the_session(conversation, memory, project):
@@ -118,7 +119,8 @@ def test_a_hook_with_a_workspace_of_its_own_does_not_move_the_session(conversati
     event = {"hook_event_name": "Stop", "session_id": conversation.id, "transcript_path": str(conversation.transcript)}
     run("hook", "-w", "second", stdin=json.dumps(event), cwd=project)
     conversation.answer("Two")
-    assert (texts(Memory("second")), texts(memory)) == (["One"], ["One", "Two"])
+    assert texts(Memory("second")) == ["One"]
+    assert texts(memory) == ["One", "Two"]
 
 
 def test_a_workspace_that_a_hook_made_follows_its_repository(conversation, place, project):

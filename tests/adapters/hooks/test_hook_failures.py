@@ -107,6 +107,8 @@ def test_the_launcher_logs_a_hook_that_cannot_start(place, monkeypatch, fault):
     if fault == "constraints":
         (checkout / "constraints.txt").unlink()
     done = subprocess.run([sys.executable, checkout / "scripts/cm", "hook"], input=b"{}", capture_output=True)
-    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert done.returncode == 0
+    assert done.stdout == b""
+    assert done.stderr == b""
     kind = {"code": "SyntaxError", "constraints": "FileNotFoundError", "python": "PermissionError"}[fault]
     assert [line[21:] for line in hook_state.recent_failures(Home.find())] == [f"Starting the hook: {kind}"]

@@ -43,7 +43,9 @@ def asked(conversation, memory, prompt):
 
 
 def test_the_second_conversation_is_handed_what_the_first_decided(talk, project, place):
-    memory, before, first = Memory(folder=project), contents(project), talk()
+    memory = Memory(folder=project)
+    before = contents(project)
+    first = talk()
     briefing = first.start()
     assert briefing.startswith("Search memory first")
     assert "cm capture off" in briefing
@@ -114,14 +116,16 @@ def test_the_briefing_keeps_its_budget_and_says_what_it_left_out(memory, talk, m
     write(folder / "broken.md", '---\ntitle: "open\n---\n')
     memory.keep_in_mind("The migration is half done.")
     briefing = talk().start("compact")
-    assert 1200 < quoting.tokens(briefing) <= 1500
+    assert quoting.tokens(briefing) > 1200
+    assert quoting.tokens(briefing) <= 1500
     assert "half done" in briefing
     assert f"{500 - briefing.count('Rule number')} more did not fit" in briefing
     assert briefing.count("The memory is unwell") == 1
 
 
 def test_a_transcript_that_is_captured_twice_resumed_or_imported_is_stored_once(talk, project, place):
-    memory, first = Memory(folder=project), talk()
+    memory = Memory(folder=project)
+    first = talk()
     first.turn("user", "Hello")
     first.turn("user", "<command-name>/model</command-name>")
     first.turn("user", "Caveat", isMeta=True)
@@ -174,7 +178,9 @@ def test_what_is_said_while_capture_is_off_is_never_captured(talk, project):
 )
 def test_garbage_gets_exit_0_and_no_output(stdin):
     done = run("hook", stdin=stdin)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert done.returncode == 0
+    assert done.stdout == ""
+    assert done.stderr == ""
     assert run("hook", "--no-such-flag", stdin=stdin).returncode == 0
 
 
@@ -189,7 +195,8 @@ def test_a_home_that_cannot_be_written_fails_no_hook(talk, monkeypatch):
 
 
 def test_a_dead_or_hanging_daemon_is_a_counted_miss(talk, project, monkeypatch):
-    memory, conversation = Memory(folder=project), talk()
+    memory = Memory(folder=project)
+    conversation = talk()
     memory.add("We use RabbitMQ as our queue.")
     assert conversation.prompt("Which queue do we use?") == ""
     os.kill(pid := memory.start_daemon().pid, signal.SIGSTOP)
@@ -213,7 +220,8 @@ def test_the_daemon_stays_while_a_session_is_open(talk, place):
 
 
 def test_the_conversation_that_asks_to_forget_a_note_does_not_bring_it_back(talk, project, place):
-    memory, conversation = Memory(folder=project), talk()
+    memory = Memory(folder=project)
+    conversation = talk()
     added = memory.add("The quokka is on leave until March.")
     conversation.turn("user", "As noted, the quokka is on leave until March. Forget that.")
     memory.forget(added.id, yes=True)

@@ -14,7 +14,9 @@ def test_a_client_stores_finds_mends_and_deletes_a_note(live, mode):
         assert session.client.instructions.startswith("Search memory first")
         stored = session.call("memory_store", content="We chose Postgres as our database.", title="null", tags=["db"])
         (hit,) = session.call("memory_search", query="Welche Datenbank nutzen wir?")["hits"]
-        assert (hit["id"], hit["title"], hit["snippet"]) == (stored["id"], "null", "We chose Postgres as our database.")
+        assert hit["id"] == stored["id"]
+        assert hit["title"] == "null"
+        assert hit["snippet"] == "We chose Postgres as our database."
         session.call("memory_update", id=stored["id"], content='{"port": 5432}', title=None)
         assert session.call("memory_get", id=stored["id"])["content"] == '{"port": 5432}'
         assert [hit["id"] for hit in session.call("memory_recent")["hits"]] == [stored["id"]]
@@ -50,7 +52,8 @@ def test_the_tools_are_few_small_and_annotated(live):
 
 def test_a_long_note_is_paged_and_mistakes_are_named(live):
     text = "".join(f"Line {number}\n" for number in range(2500))
-    long, hidden = live.add(text), live.add("Diary", private=True)
+    long = live.add(text)
+    hidden = live.add("Diary", private=True)
     with connected() as session:
         pages = [session.call("memory_get", id=long.id)]
         while "next_offset" in pages[-1]:
@@ -68,7 +71,9 @@ def test_the_project_comes_from_claude_code_and_the_session_keeps_the_daemon_up(
     git(project := write(place.folder / "shop/x", "").parent, "init")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
     with connected() as session:
-        assert session.call("memory_store", content="Ours")["workspace"] == Memory(folder=project).workspace != "global"
+        workspace = session.call("memory_store", content="Ours")["workspace"]
+        assert workspace == Memory(folder=project).workspace
+        assert workspace != "global"
         assert session.call("memory_store", content="Mine", scope="global")["workspace"] == "global"
         pid = Memory().start_daemon().pid
         time.sleep(3)

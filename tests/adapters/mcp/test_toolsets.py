@@ -14,7 +14,8 @@ MODES = pytest.mark.parametrize("mode", ["auto", "legacy"])
 @MODES
 def test_the_cognitive_tools_and_resources(live, mode):
     with connected("--toolset", "cognitive", mode=mode) as session:
-        call, read = session.call, session.read
+        call = session.call
+        read = session.read
         assert len(session.tools()) == 12
         raw = call(
             "store_raw_dialogue", session_id="s1", speaker="user", content="We ship on Tuesdays.", metadata={"a": 1}
@@ -68,7 +69,8 @@ def test_the_thought_tools(live, mode):
         task, idea = (
             session.call("capture_thought", content=text) for text in ("Buy oat milk", "What if bikes had sails?")
         )
-        assert (task["type"], idea["type"]) == ("task", "idea")
+        assert task["type"] == "task"
+        assert idea["type"] == "idea"
         assert session.call("retrieve_thoughts", query="groceries, milk")["hits"][0]["id"] == task["id"]
         assert [hit["id"] for hit in session.call("retrieve_thoughts", order="created_at")["hits"]] == [
             idea["id"],
@@ -83,7 +85,8 @@ def test_all_has_every_tool_and_core_gives_context_and_messages(live):
         assert len(session.tools()) == 24
         assert "Never release" in session.call("memory_context")["text"]
         hit = session.call("memory_search", query="zeppelin", kind="message")["hits"][0]
-        assert (hit["id"], hit["title"]) == (first, f"user said on {hit['date']}")
+        assert hit["id"] == first
+        assert hit["title"] == f"user said on {hit['date']}"
         assert session.call("memory_get", id=first)["after"][0]["id"] == second
 
 
@@ -148,7 +151,8 @@ def test_setup_keeps_other_settings_and_can_be_undone():
     assert json.loads(state.read_text())["mcpServers"] == cm("setup")["mcp"]["mcpServers"]
     assert os.environ["CM_HOME"] in hooks["Stop"][1]["hooks"][0]["command"]
     cm("setup", "claude-code", "--undo")
-    assert (json.loads(settings.read_text()), json.loads(state.read_text())) == (theirs, {"numStartups": 4})
+    assert json.loads(settings.read_text()) == theirs
+    assert json.loads(state.read_text()) == {"numStartups": 4}
     assert not list(settings.parent.rglob("SKILL.md"))
     write(settings, "{broken")
     assert "left as it is" in cm("setup", "claude-code", status=2)["error"]["message"]

@@ -133,7 +133,8 @@ def test_a_private_notes_successor_is_private_and_deleting_it_offers_to_revive_t
     expect(page.locator("p.warning")).to_contain_text("stays superseded")
     press(page, "It is true again")
     expect(page.locator("h1")).to_contain_text("We use Redis")
-    assert (live.get(old.id).status, live.get(old.id).valid_until) == ("active", None)
+    assert live.get(old.id).status == "active"
+    assert live.get(old.id).valid_until is None
 
 
 def test_a_note_cannot_run_or_load_anything_and_its_links_and_sources_unfold(page, visit, live):
@@ -185,7 +186,9 @@ def test_of_a_large_graph_a_neighbourhood_is_given(memory, monkeypatch):
     for n in range(9):
         write(folder_of(memory) / f"n{n}.md", f"---\nid: n{n}\n---\n[[n{n + 1}]]" + " [[n7]] [[n8]]" * (n == 5))
     picture = memory._graph_picture()
-    assert (picture.total, picture.centre, len(picture.nodes)) == (9, "n5", 4)
+    assert picture.total == 9
+    assert picture.centre == "n5"
+    assert len(picture.nodes) == 4
     assert {each.id for each in memory._graph_picture(around="n1", depth=1).nodes} == {"n0", "n1", "n2"}
 
 
@@ -203,7 +206,8 @@ def test_thoughts_written_offline_survive_a_reload_and_arrive_exactly_once(page)
     page.reload()
     expect(page.locator(".waiting")).to_have_count(2)
     # The first reply is lost on its way, and the note is edited before the thought comes again.
-    memory, lost = Memory(), []
+    memory = Memory()
+    lost = []
 
     def lose(route):
         memory.update(route.fetch().json()["id"], content="Buy oat milk.")
@@ -218,7 +222,8 @@ def test_thoughts_written_offline_survive_a_reload_and_arrive_exactly_once(page)
 
 
 def test_labelling_by_key_shows_the_judges_only_afterwards(page, visit, live):
-    note, _ = live.add("Staging listens on port 8443."), live.add("Lunch is at noon.")
+    note = live.add("Staging listens on port 8443.")
+    _ = live.add("Lunch is at noon.")
     live.eval_add("Which port does staging use? And lunch?")
     live.eval_judge()
     visit("label")
@@ -228,7 +233,8 @@ def test_labelling_by_key_shows_the_judges_only_afterwards(page, visit, live):
         page.keyboard.press("y" if "8443" in page.locator(".snippet").inner_text() else "n")
         expect(page.locator("main")).to_contain_text(f"{done} of 2")
     expect(page.locator("table")).to_contain_text(re.compile(r"mmarco.*(yes|no) \(\d\.\d\d\)"))
-    assert (live.eval_drift().user_labels, live.eval_run().mrr) == (2, 1)
+    assert live.eval_drift().user_labels == 2
+    assert live.eval_run().mrr == 1
     live.thread("Move staging", space="Platform", summary="It listens on 8443.", source_ids=[note.id])
     live.keep_in_mind("Invoices are next.")
     for key, text in (("t", "Platform"), ("m", "Invoices are next."), ("h", "0.20 now")):

@@ -57,7 +57,8 @@ def test_a_thought_with_private_text_is_kept_whole_as_a_private_note(server, liv
     saved = server.call(
         f"capture/submit?workspace={live.workspace}", {"text": (text := "Support a <private> tag, then ship.")}
     )
-    assert (live.get(saved["id"]).content, live.get(saved["id"]).private) == (text, True)
+    assert live.get(saved["id"]).content == text
+    assert live.get(saved["id"]).private is True
 
 
 def test_every_route_refuses_no_token_a_foreign_origin_and_a_foreign_host(server):
@@ -90,7 +91,8 @@ def test_the_link_is_exchanged_for_a_cookie_and_other_addresses_need_a_token(pla
     with served(token=None) as own:
         status, headers, _ = own.request("GET", f"/?token={own.token}", Authorization=None)
         cookie = headers["set-cookie"]
-        assert (status, headers["location"]) == (303, "/")
+        assert status == 303
+        assert headers["location"] == "/"
         assert "HttpOnly" in cookie
         assert "SameSite=strict" in cookie
         assert own.token not in cookie

@@ -27,7 +27,8 @@ def test_messages_keep_their_order_and_details_and_are_stored_once(memory):
         assert memory.log(text, conversation="Stand-up: Mo/Di", speaker=speaker).created
     said = memory.messages("Stand-up: Mo/Di").messages
     assert [(each.speaker, each.text) for each in said] == [("Ada", "Yes"), ("Bo", "Sure?"), ("Ada", "Yes")]
-    assert (said[0].id, said[0].metadata) == (first.id, {"room": 4})
+    assert said[0].id == first.id
+    assert said[0].metadata == {"room": 4}
     middle = cm("get", said[1].id, "-w", "project")
     assert [each["id"] for each in middle["before"] + middle["after"]] == [said[0].id, said[2].id]
     with pytest.raises(Conflict, match="never changed"):
@@ -69,9 +70,13 @@ def test_import_reads_files_as_people_save_them_and_names_bad_lines(memory, plac
         line(3, "Three"),
     ]
     result = memory.import_(write(place.folder / "chat.jsonl", end.join(lines).encode(codec)))
-    assert (result.messages, result.repeated, sorted(each.line for each in result.skipped)) == (2, 1, [3, 4, 5])
+    assert result.messages == 2
+    assert result.repeated == 1
+    assert sorted(each.line for each in result.skipped) == [3, 4, 5]
     first = memory.get("chat#1")
-    assert (first.speaker, first.text, first.at) == ("Jörg", "Grüße [REDACTED:openai-key]", "2026-03-02T08:00:00Z")
+    assert first.speaker == "Jörg"
+    assert first.text == "Grüße [REDACTED:openai-key]"
+    assert first.at == "2026-03-02T08:00:00Z"
     assert holders_of(KEY, place.home) == []
 
 
@@ -88,13 +93,12 @@ def test_messages_are_searched_with_notes_and_do_not_drown_them(live, place):
     assert found[0].id == note.id
     assert [hit.kind for hit in found[1:]] == ["message"] * 4
     hit = found[1]
-    assert (hit.id, hit.speaker, hit.at, hit.date) == (
-        f"chat#{hit.message_id}",
-        "Jörg",
-        "2026-03-02T08:00:00Z",
-        "2026-03-02",
-    )
-    assert ids(live.search("sessions", kind="note")) == ids(live.search("sessions", since="2026-04")) == [note.id]
+    assert hit.id == f"chat#{hit.message_id}"
+    assert hit.speaker == "Jörg"
+    assert hit.at == "2026-03-02T08:00:00Z"
+    assert hit.date == "2026-03-02"
+    assert ids(live.search("sessions", kind="note")) == [note.id]
+    assert ids(live.search("sessions", since="2026-04")) == [note.id]
     assert len(live.search("sessions", kind="message", limit=140)) == 140
     live.log("The zeppelin has landed.", conversation="chat", id="last")
     assert live.search("zeppelin")[0].id == "chat#last"
@@ -124,12 +128,14 @@ def test_a_named_speaker_and_a_named_time_count(live):
 def test_the_messages_of_global_stay_there_and_are_found_without_postgres(monkeypatch):
     monkeypatch.setenv("CM_POSTGRES_BIN", "/nonexistent")
     said = Memory("global").log("The zeppelin has landed.", conversation="chat")
-    assert (ids(Memory("global").search("zeppelin")), ids(Memory("project").search("zeppelin"))) == ([said.id], [])
+    assert ids(Memory("global").search("zeppelin")) == [said.id]
+    assert ids(Memory("project").search("zeppelin")) == []
 
 
 @given(st.lists(st.sampled_from(["a", "b", "<private>", "</PRIVATE>"])))
 def test_nothing_between_private_tags_is_kept(pieces):
-    depth, expected = 0, ""
+    depth = 0
+    expected = ""
     for piece in pieces:
         depth = max(0, depth + {"<private>": 1, "</PRIVATE>": -1}.get(piece, 0))
         expected += piece * (len(piece) == 1 and not depth)

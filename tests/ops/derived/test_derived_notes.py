@@ -22,13 +22,11 @@ def test_an_insight_names_its_sources_and_is_never_overwritten(memory):
     sources = said(memory)
     added = cm("insight", "The release moves to Tuesday.", "--sources", ",".join(sources), "-w", "project")
     note = memory.get(added["id"])
-    assert (note.derived, note.source_ids, note.as_of, note.confidence, added["warnings"]) == (
-        True,
-        sources,
-        "2026-03-02",
-        "medium",
-        [],
-    )
+    assert note.derived is True
+    assert note.source_ids == sources
+    assert note.as_of == "2026-03-02"
+    assert note.confidence == "medium"
+    assert added["warnings"] == []
     with pytest.raises(BadInput, match="reground"):
         memory.update(note.id, content="Other")
     with pytest.raises(NotFound, match="standup#9"):
@@ -65,18 +63,23 @@ def test_numbers_and_names_are_compared_as_people_write_them(text, flagged):
 
 
 def test_reground_returns_the_originals_and_records_the_next_version(memory):
-    sources, note = said(memory), memory.add("Releases need a review.")
+    sources = said(memory)
+    note = memory.add("Releases need a review.")
     first = memory.insight("The release is on Tuesday.", [*sources, note.id])
     assert memory.get(first.id).needs_regrounding is None
     memory.update(note.id, content="Releases need two reviews.")
     assert "changed" in memory.get(first.id).needs_regrounding
     assert "cm reground" in memory.status().problems[0].message
     shown = memory.reground(first.id)
-    assert (ids(shown.messages), [each.content for each in shown.notes]) == (sources, ["Releases need two reviews."])
+    assert ids(shown.messages) == sources
+    assert [each.content for each in shown.notes] == ["Releases need two reviews."]
     second = memory.reground(first.id, "The release is on Tuesday, after two reviews.")
-    assert (second.version, second.previous, memory.status().problems) == (2, first.id, [])
+    assert second.version == 2
+    assert second.previous == first.id
+    assert memory.status().problems == []
     old = memory.get(first.id)
-    assert (old.status, old.content) == ("superseded", "The release is on Tuesday.")
+    assert old.status == "superseded"
+    assert old.content == "The release is on Tuesday."
     record = memory.get(memory.recent(type="regrounding")[0].id)
     assert "sources have changed" in record.content
     assert record.source_ids == [*sources, note.id]
@@ -107,7 +110,8 @@ def test_working_memory_evicts_the_least_recently_used_and_the_important_last(me
     assert last.evicted_id == kept[1].added_id
     assert memory.get(last.archived_id).content == "Item 1"
     assert [item.content for item in memory.working_memory(archive=True).items] == ["Item 1"]
-    assert (len(memory.working_memory().items), len(memory.recent())) == (10, 0)
+    assert len(memory.working_memory().items) == 10
+    assert len(memory.recent()) == 0
     (folder_of(memory) / ".cm/working.json").unlink()
     assert [item.content for item in memory.working_memory(archive=True, min_importance=0.8).items] == ["Vital"]
     with pytest.raises(BadInput, match="0 to 1"):
@@ -119,7 +123,9 @@ def test_lessons_are_those_of_the_three_most_similar_episodes(live):
         live.episode(f"Migrate the {table} table to the new schema", reward=-0.5, reflection=f"Back up {table} first.")
     live.episode("Translate the landing page", reward=1, reflection="Ask a native speaker.")
     found = live.lessons("Change the schema of the invoices table").lessons
-    assert (len(found), found[0].lesson, found[0].reward) == (3, "Lesson learned: Back up invoices first.", -0.5)
+    assert len(found) == 3
+    assert found[0].lesson == "Lesson learned: Back up invoices first."
+    assert found[0].reward == -0.5
     assert live.lessons("Water the plants on the balcony").lessons == []
     with pytest.raises(BadInput, match="-1 to 1"):
         live.episode("Task", reward=2, reflection="Text")
@@ -132,15 +138,14 @@ def test_threads_spaces_candidates_and_versioned_summaries(memory):
         "release day", summary="We move it to Tuesday.", source_ids=sources[:1], state="Waiting for Ada"
     )
     second = memory.thread(thread.id, summary="Tuesday: support has 2 people on Friday.", source_ids=sources[1:])
-    assert (second.id, second.state, second.conversations) == (thread.id, "waiting-for-ada", ["planning", "standup"])
+    assert second.id == thread.id
+    assert second.state == "waiting-for-ada"
+    assert second.conversations == ["planning", "standup"]
     assert ids(memory.get(first.summary_id).superseded_by) == [second.summary_id]
     assert memory.get(second.summary_id).source_ids == sources
     candidate = memory.thread("Support rota", conversations="standup", candidate=True)
-    assert (
-        ids(memory.threads(conversation="standup").threads)
-        == ids(memory.threads(space="process", due=True).threads)
-        == [thread.id]
-    )
+    assert ids(memory.threads(conversation="standup").threads) == [thread.id]
+    assert ids(memory.threads(space="process", due=True).threads) == [thread.id]
     assert candidate.id not in ids(memory.recent())
     memory.thread(candidate.id, confirm=True)
     assert len(memory.threads(conversation="standup").threads) == 2
@@ -152,17 +157,20 @@ def test_threads_spaces_candidates_and_versioned_summaries(memory):
 
 def test_a_sessions_end_writes_a_checkpoint_and_closes_no_thread(memory):
     memory.session("monday", conversations="standup")
-    sources, thread = said(memory), memory.thread("Release day", conversations="standup")
+    sources = said(memory)
+    thread = memory.thread("Release day", conversations="standup")
     assert memory.intent("standup", "Pick a day").id == memory.intent("standup", "Pick the release day").id
     ended = memory.session("monday", conversations="review", end=True)
     checkpoint = memory.get(ended.checkpoint)
-    assert (ended.conversations, checkpoint.source_ids) == (["standup", "review"], sources)
+    assert ended.conversations == ["standup", "review"]
+    assert checkpoint.source_ids == sources
     assert ended.ended
     assert "release to Tuesday" in checkpoint.content
     assert thread.id in checkpoint.content
     assert memory.threads().threads[0].state == "open"
     handoff = memory.get(memory.handoff("Tell support.", sources, kind="action", reference="OPS-1").id)
-    assert (handoff.source_ids, handoff.properties) == (sources, {"handoff": "action", "reference": "OPS-1"})
+    assert handoff.source_ids == sources
+    assert handoff.properties == {"handoff": "action", "reference": "OPS-1"}
 
 
 def test_the_context_has_every_layer_once_and_keeps_any_budget(live):
@@ -178,7 +186,8 @@ def test_the_context_has_every_layer_once_and_keeps_any_budget(live):
     sections = ["Critical", "Working memory", "Due threads", "Lessons", "Last checkpoint", "Best hits"]
     assert list(dict.fromkeys(item.section for item in whole.items)) == sections
     # The checkpoint also names the note, if it was saved in the second in which the session began.
-    assert whole.text.count(f"- [{critical.id},") == whole.text.count("Never release on a Friday.") == 1
+    assert whole.text.count(f"- [{critical.id},") == 1
+    assert whole.text.count("Never release on a Friday.") == 1
     assert "private" not in whole.text
     assert all(f"[{item.id}, {item.date}]" in whole.text for item in whole.items)
     for budget in (1, 40, 60, 90, 150, 250):

@@ -38,7 +38,8 @@ def test_wilcoxon_agrees_with_scipy(count, digits):
 
 
 def test_the_ranking_metrics_agree_with_ranx():
-    chance, pool = random.Random(1), [f"d{n}" for n in range(15)]
+    chance = random.Random(1)
+    pool = [f"d{n}" for n in range(15)]
     gains = {
         f"q{n}": {each: chance.randint(1, 3) for each in chance.sample(pool, chance.randint(1, 12))} for n in range(40)
     }
@@ -52,7 +53,8 @@ def test_the_ranking_metrics_agree_with_ranx():
         "ndcg@10": lambda *given: metrics.ndcg(*given, 10),
     }
     # Compiling its functions would take a minute.
-    env, asked = os.environ | {"NUMBA_DISABLE_JIT": "1"}, json.dumps([gains, scores, list(ours)])
+    env = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    asked = json.dumps([gains, scores, list(ours)])
     theirs = subprocess.run([sys.executable, "-c", code], input=asked, env=env, text=True, capture_output=True)
     means = {name: sum(of(ranked[q], gains[q]) for q in gains) / len(gains) for name, of in ours.items()}
     assert means == pytest.approx(json.loads(theirs.stdout)), theirs.stderr
@@ -113,11 +115,16 @@ def test_the_whole_loop_runs_with_no_key_and_a_damaged_ranking_trips_the_drift_w
         live.eval_add(question.text, relevant=[id_of[each] for each in question.evidence])
     measured = live.eval_run()
     assert measured.queries == 16
-    assert 0.1 < measured.precision_at_5 <= measured.best_precision_at_5 < measured.target
-    assert measured.intervals["mrr"][0] < measured.mrr < measured.intervals["mrr"][1]
+    assert measured.precision_at_5 > 0.1
+    assert measured.precision_at_5 <= measured.best_precision_at_5
+    assert measured.best_precision_at_5 < measured.target
+    assert measured.intervals["mrr"][0] < measured.mrr
+    assert measured.mrr < measured.intervals["mrr"][1]
     assert measured.model_labels == 0
     judged = live.eval_judge()
-    assert (judged.judged, judged.pairs, live.eval_judge().judged) == (80, 80, 0)
+    assert judged.judged == 80
+    assert judged.pairs == 80
+    assert live.eval_judge().judged == 0
     assert judged.kappa < 0.7
     assert judged.wilcoxon_p is not None
     assert judged.recalibrated_kappa >= judged.kappa
@@ -129,7 +136,8 @@ def test_the_whole_loop_runs_with_no_key_and_a_damaged_ranking_trips_the_drift_w
     write(settings, damaged := settings.read_text() + "\n[ranking]\nkeyword = 0  # mine\nvector = 0.01\nspeaker = 9\n")
     with connected("--toolset", "cognitive") as session:
         drift = session.call("get_golden_test_results")
-    assert (drift["drifted"], drift["changed"]) == (True, ["settings"])
+    assert drift["drifted"] is True
+    assert drift["changed"] == ["settings"]
     assert "got worse" in live.status().warnings[0]
     assert "got worse" in live.consolidate().warnings[0]
     assert "got worse" in Conversation(place.folder, place.folder).hook("SessionStart", source="startup")

@@ -53,11 +53,15 @@ def test_export_then_import_into_an_empty_home_gives_an_equal_workspace(place, n
     assert second.import_(file).skipped == []
     assert everything(second) == everything(first)
     again = second.import_(file)
-    assert (again.nodes, again.relations, again.messages, again.skipped) == (0, 0, 0, [])
+    assert again.nodes == 0
+    assert again.relations == 0
+    assert again.messages == 0
+    assert again.skipped == []
 
 
 def test_an_import_keeps_what_is_there_unless_told_to_overwrite(memory, place):
-    note, gone = memory.add("Port 8080.", title="Port"), memory.add("The quokka plan.")
+    note = memory.add("Port 8080.", title="Port")
+    gone = memory.add("The quokka plan.")
     memory.export("all", "out")
     memory.update(note.id, content="Port 9090.")
     memory.forget(gone.id, yes=True)
@@ -75,7 +79,8 @@ def test_an_export_cannot_write_outside_its_workspace_or_bring_a_secret(memory, 
     labels = [{"file": "eval/../memory.toml", "content": {}}]
     write(place.folder / "in.json", json.dumps({"format": "context-memory", "notes": notes, "labels": labels}))
     result = memory.import_("in.json")
-    assert (result.nodes, sorted(each.line for each in result.skipped)) == (4, [1, 5, 6])
+    assert result.nodes == 4
+    assert sorted(each.line for each in result.skipped) == [1, 5, 6]
     assert all(Path(hit.path).is_relative_to(folder_of(memory) / "nodes") for hit in memory.recent())
     assert not holders_of(KEY, place.home)
 
@@ -84,11 +89,20 @@ def test_an_export_cannot_write_outside_its_workspace_or_bring_a_secret(memory, 
 def test_the_earlier_skills_notes_arrive_whole(memory, name):
     before = contents(data("legacy"))
     result = memory.import_(data("legacy") / name)
-    assert (result.nodes, result.relations, result.skipped, memory.status().nodes) == (5, 3, [], 5)
-    old, new = memory.get("dec-002"), memory.get("dec-001")
-    assert (old.status, old.valid_until, old.parent) == ("superseded", "2026-03-31", "arch-001")
-    assert (old.content, old.superseded_by[0].id) == ("Card payments go through Stripe Checkout.", "dec-001")
-    assert (new.source_date, new.created, new.tags) == ("2026-03-02", "2026-12-25T05:37:04Z", ["anbieter", "zahlung"])
+    assert result.nodes == 5
+    assert result.relations == 3
+    assert result.skipped == []
+    assert memory.status().nodes == 5
+    old = memory.get("dec-002")
+    new = memory.get("dec-001")
+    assert old.status == "superseded"
+    assert old.valid_until == "2026-03-31"
+    assert old.parent == "arch-001"
+    assert old.content == "Card payments go through Stripe Checkout."
+    assert old.superseded_by[0].id == "dec-001"
+    assert new.source_date == "2026-03-02"
+    assert new.created == "2026-12-25T05:37:04Z"
+    assert new.tags == ["anbieter", "zahlung"]
     assert memory.import_(data("legacy") / name).repeated == 8
     assert contents(data("legacy")) == before
 
@@ -122,7 +136,8 @@ def test_an_earlier_folder_in_the_home_is_kept_and_its_name_taken_over(place):
     assert [(each.author, each.summary) for each in past][1:] == [("earlier skill", "add: dec-001")]
     # As if it had been killed just after the rename.
     shutil.rmtree(folder)
-    assert (cm("import", folder)["relations"], Memory("shop").status().nodes) == (1, 2)
+    assert cm("import", folder)["relations"] == 1
+    assert Memory("shop").status().nodes == 2
 
 
 def test_two_earlier_projects_with_the_same_ids_both_arrive(memory, place):
@@ -130,14 +145,16 @@ def test_two_earlier_projects_with_the_same_ids_both_arrive(memory, place):
         memory.import_(earlier_folder(place.folder / title, title))
     notes = {hit.title: memory.get(hit.id) for hit in memory.recent()}
     assert len(notes) == 4
-    assert notes["Bug in Database"].parent == notes["Database"].id != "dec-001"
+    assert notes["Bug in Database"].parent == notes["Database"].id
+    assert notes["Database"].id != "dec-001"
     assert [each.title for each in notes["Database"].relations] == ["Bug in Database"]
 
 
 @pytest.mark.parametrize("make", [samples.chatgpt, samples.claude])
 @pytest.mark.parametrize("packing", ["zip", "folder", "utf-16"])
 def test_a_chat_export_arrives_in_order(memory, place, make, packing):
-    first, second = [make("c1", "Wie geht's, Köln?", f"Use {KEY}", "Danke")], [make("c2", "Hi")]
+    first = [make("c1", "Wie geht's, Köln?", f"Use {KEY}", "Danke")]
+    second = [make("c2", "Hi")]
     files = {
         "conversations-000.json": json.dumps(first),
         "conversations-001.json": json.dumps(second),
@@ -150,7 +167,8 @@ def test_a_chat_export_arrives_in_order(memory, place, make, packing):
             write(place.folder / "in" / name, text)
     else:
         write(place.folder / "in", json.dumps(first + second, indent=2, ensure_ascii=False).encode("utf-16"))
-    assert (memory.import_("in").messages, memory.import_("in").repeated) == (4, 4)
+    assert memory.import_("in").messages == 4
+    assert memory.import_("in").repeated == 4
     turns = [(each.speaker, each.text) for each in memory.messages("c1").messages]
     assert turns == [("user", "Wie geht's, Köln?"), ("assistant", "Use [REDACTED:openai-key]"), ("user", "Danke")]
     assert {each.title for each in memory.conversations().conversations} == {"About c1", "About c2"}
@@ -160,7 +178,8 @@ def test_a_bad_record_is_named_by_position_and_a_cut_file_can_be_imported_again(
     records = [samples.chatgpt("a", "One"), {"mapping": 5}, samples.chatgpt("b", "Two"), samples.chatgpt("c", "Three")]
     file = write(place.folder / "conversations.json", json.dumps(records)[:-40])
     result = memory.import_(file)
-    assert (result.messages, [each.line for each in result.skipped]) == (2, [2, 4])
+    assert result.messages == 2
+    assert [each.line for each in result.skipped] == [2, 4]
     assert memory.import_(write(file, json.dumps(records))).messages == 1
 
 
@@ -194,7 +213,9 @@ def test_the_mcp_servers_graph_becomes_entities_and_merges(memory, place):
         {"type": "relation", "from": "Ada L", "to": "Nobody", "relationType": "knows"},
     ]
     result = memory.import_(write(place.folder / "memory.jsonl", "\n".join(map(json.dumps, lines))))
-    assert (result.nodes, result.relations, [each.line for each in result.skipped]) == (2, 1, [4])
+    assert result.nodes == 2
+    assert result.relations == 1
+    assert [each.line for each in result.skipped] == [4]
     lines[1]["observations"] = ["Likes tea", "Speaks French"]
     assert memory.import_(write(place.folder / "memory.json", "\n".join(map(json.dumps, lines)))).nodes == 1
     ada = memory.get(memory.entity("Ada L", label="Person").id)
@@ -216,13 +237,12 @@ def test_a_folder_of_markdown_keeps_its_links_and_dates(memory, place):
     os.utime(write(place.folder / "Brain/People/Jörg.md", "Köln".encode("cp1252")), (1.6e9, 1.6e9))
     write(place.folder / "Brain/Plan.md", "---\ntags: [a]\nversion: 1.10\n---\nAsk [[People/Jörg]].")
     write(place.folder / "Brain/.trash/Old.md", "Deleted")
-    assert (memory.import_("Brain").nodes, memory.import_("Brain").repeated) == (2, 2)
+    assert memory.import_("Brain").nodes == 2
+    assert memory.import_("Brain").repeated == 2
     notes = {hit.title: memory.get(hit.id) for hit in memory.recent()}
-    assert (notes["Jörg"].content, notes["Jörg"].date, notes["Jörg"].relations[0].title) == (
-        "Köln",
-        "2020-09-13",
-        "Plan",
-    )
+    assert notes["Jörg"].content == "Köln"
+    assert notes["Jörg"].date == "2020-09-13"
+    assert notes["Jörg"].relations[0].title == "Plan"
     assert notes["Plan"].properties == {"version": "1.10"}
     assert git(folder_of(memory), "log", "-1", "--format=%s").strip() == "Import Brain"
 
@@ -238,10 +258,8 @@ def test_two_folders_of_one_name_both_arrive_and_what_is_left_out_is_named(memor
 
 
 def test_what_the_assistant_wrote_as_a_document_is_kept(memory, place):
-    canvas, artifact = (
-        samples.chatgpt("a", "Write it\ue200cite\ue202turn0\ue201.", '{"name": "Plan", "content": "Step 1"}'),
-        samples.claude("b", "Here"),
-    )
+    canvas = samples.chatgpt("a", "Write it\ue200cite\ue202turn0\ue201.", '{"name": "Plan", "content": "Step 1"}')
+    artifact = samples.claude("b", "Here")
     canvas["mapping"]["1"]["message"]["recipient"] = "canmore.create_textdoc"
     artifact["chat_messages"][0]["content"].append(
         {"type": "tool_use", "name": "artifacts", "input": {"content": "Step 2"}}
@@ -251,8 +269,11 @@ def test_what_the_assistant_wrote_as_a_document_is_kept(memory, place):
 
 
 def test_the_real_vault_arrives_whole_and_survives_an_export(memory):
-    result, copy = memory.import_(data("vault")), Memory("copy")
-    assert (result.nodes, result.skipped, memory.import_(data("vault")).nodes) == (103, [], 0)
+    result = memory.import_(data("vault"))
+    copy = Memory("copy")
+    assert result.nodes == 103
+    assert result.skipped == []
+    assert memory.import_(data("vault")).nodes == 0
     assert copy.import_(memory.export("json", "out.json").path).nodes == 103
     assert sorted(hit.title for hit in copy.recent(limit=200)) == sorted(hit.title for hit in memory.recent(limit=200))
 
@@ -300,7 +321,8 @@ def test_each_export_is_what_its_readers_expect(filled, place):
 
 
 def test_an_export_takes_the_filters_of_search_and_stays_out_of_the_notes(filled):
-    assert (filled.export("json", "a", tag="odd").nodes, filled.export("json", "a", tag="odd").relations) == (4, 1)
+    assert filled.export("json", "a", tag="odd").nodes == 4
+    assert filled.export("json", "a", tag="odd").relations == 1
     then = Path(filled.export("chunks", "a", type="decision", as_of="2025-06-01").path).read_text()
     assert "Redis" in then
     assert "Valkey" not in then
@@ -314,7 +336,8 @@ def test_validate_names_the_notes_behind_each_finding(memory):
     good = {"tags": "a", "confidence": "high", "source_date": "2026-01-01"}
     first, second = (memory.add(f"A note that says enough to be of use, number {n}.", **good).id for n in range(2))
     memory.relate(first, "depends_on", second)
-    assert (memory.validate().score, memory.validate().findings) == (100, [])
+    assert memory.validate().score == 100
+    assert memory.validate().findings == []
     folder = folder_of(memory)
     write(folder / "a.md", "---\nid: a\ntitle: Twin\nsource_ids: [chat#1]\n---\n[[Nowhere]] ![[photo.png]]")
     write(folder / "b.md", '---\nid: b\ntitle: Twin\ntags: "open\n---\nShort')
@@ -340,20 +363,26 @@ def test_validate_names_the_notes_behind_each_finding(memory):
 
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "cp1252"])
 def test_our_own_files_are_read_however_an_editor_saved_them(memory, place, codec):
-    other, _ = memory.add("Other.").id, memory.log("Grüße 007", conversation="c")
+    other = memory.add("Other.").id
+    _ = memory.log("Grüße 007", conversation="c")
     folder = folder_of(memory)
     write(folder / "a.md", "---\nid: a\ntitle: Köln\nversion: 1.10\n---\nText 007\n")
     write(folder / "relations/a.json", f'[\n{{"relation": "fixes", "to": "{other}", "note": "für"}}\n]\n')
     write(folder / "memory.toml", (folder / "memory.toml").read_text() + "# Schön\n")
     place.configure("# Schön\n[daemon]\nidle_minutes = 5\n")
-    before = replace(memory.get("a"), revision="", created="", updated=""), said(memory)
+    note_before = replace(memory.get("a"), revision="", created="", updated="")
+    messages_before = said(memory)
     for file in [
         *folder.glob("dialogue/*/*/*"),
         place.home / "config.toml",
         *(folder / n for n in ("a.md", "relations/a.json", "memory.toml")),
     ]:
-        write(file, (file.read_text().replace("\n", "\r\n") + "\r\n" * (file.suffix != ".md")).encode(codec))
-    assert (replace(memory.get("a"), revision="", created="", updated=""), said(memory)) == before
+        text = file.read_text().replace("\n", "\r\n")
+        if file.suffix != ".md":
+            text += "\r\n"
+        write(file, text.encode(codec))
+    assert replace(memory.get("a"), revision="", created="", updated="") == note_before
+    assert said(memory) == messages_before
     memory.log("Später", conversation="c")
     assert [text for _, _, text in said(memory)] == ["Grüße 007", "Später"]
     assert memory.status().problems == []

@@ -48,7 +48,9 @@ def test_every_real_document_is_found_by_a_phrase_from_inside_it(live):
 
 def test_each_format_is_known_by_its_content_whatever_its_name():
     mail = EmailMessage()
-    mail["From"], mail["Subject"], mail["Date"] = "a@example.com", "Grüße", "Tue, 02 Jan 2024 10:00:00 +0100"
+    mail["From"] = "a@example.com"
+    mail["Subject"] = "Grüße"
+    mail["Date"] = "Tue, 02 Jan 2024 10:00:00 +0100"
     mail.set_content("<p>Der retry_after_ms gilt für alle.</p>", subtype="html")
     mail.add_attachment(samples.pdf("Attached terms"), maintype="application", subtype="pdf", filename="terms.pdf")
     for content in (
@@ -66,7 +68,8 @@ def test_each_format_is_known_by_its_content_whatever_its_name():
             assert "retry_after_ms" in text, text
             assert not {"<", "{", "\0"} & set(text), text
     parsed = readers.read(bytes(mail), "mail.eml")
-    assert (parsed.title, parsed.day) == ("Grüße", "2024-01-02")
+    assert parsed.title == "Grüße"
+    assert parsed.day == "2024-01-02"
     assert "Attached terms" in parsed.text
 
 
@@ -99,7 +102,8 @@ TABLE = 'Nr,Version,Ort\n007,1.10,München\n008,"2,5",Köln\n'
 )
 def test_a_table_as_people_save_it_gives_the_same_text(saved):
     expected = "| Nr | Version | Ort |\n| --- | --- | --- |\n| 007 | 1.10 | München |\n| 008 | 2,5 | Köln |"
-    assert text_of(saved, "table.csv") == text_of(TABLE, "table.csv") == expected
+    assert text_of(saved, "table.csv") == expected
+    assert text_of(TABLE, "table.csv") == expected
 
 
 def test_data_files_stay_as_typed_and_other_scripts_are_read():
@@ -119,17 +123,18 @@ def test_a_split_makes_children_that_name_their_source_and_place(memory, place):
     result = memory.ingest("in", split="pages", tags="Shop")
     notes = {each.title: memory.get(each.id) for each in result.nodes}
     page = notes["report.pdf, page 3"]
-    assert (page.content, page.properties, page.source_date) == ("Third words", {"page": "3"}, "2024-03-15")
-    assert (page.parent, page.source, page.tags) == (
-        notes["report.pdf"].id,
-        str(place.folder / "in/report.pdf"),
-        ["shop"],
-    )
+    assert page.content == "Third words"
+    assert page.properties == {"page": "3"}
+    assert page.source_date == "2024-03-15"
+    assert page.parent == notes["report.pdf"].id
+    assert page.source == str(place.folder / "in/report.pdf")
+    assert page.tags == ["shop"]
     assert "no text, and may be scans: 2" in result.warnings[0]
     slide = next(note for note in notes.values() if note.properties == {"slide": "2"})
     assert "Mention the pool" in slide.content
     assert "| max_pool_size | 007 |" in slide.content
-    assert (notes["spec.docx"].content, notes["spec.docx, Risks"].date) == ("Preface", "2023-05-04")
+    assert notes["spec.docx"].content == "Preface"
+    assert notes["spec.docx, Risks"].date == "2023-05-04"
     assert notes["data.xlsx, sheet Q2"].content.startswith("| c | d |")
     assert git(folder_of(memory), "log", "--format=%s").splitlines()[:-1] == ["Ingest data.xlsx and 3 more"]
 
@@ -147,11 +152,13 @@ def test_ingesting_again_follows_the_file_and_keeps_what_a_person_edited(memory,
     assert [(each.title, each.created) for each in result.nodes] == [("Guide, A", False), ("Guide, E", True)]
     assert [each.id for each in result.removed] == [c.id]
     assert b.id in result.skipped[0].reason
-    assert (memory.get(a.id).tags, memory.get(b.id).content) == (["mine"], "## B\n\ntwo, and my remark")
+    assert memory.get(a.id).tags == ["mine"]
+    assert memory.get(b.id).content == "## B\n\ntwo, and my remark"
     memory.delete(b.id)
     assert [each.id for each in memory.ingest(file).nodes] == [b.id]
     memory.ingest(file.rename(place.folder / "moved.md"))
-    assert (memory.status().nodes, Path(memory.get(d.id).source).name) == (5, "moved.md")
+    assert memory.status().nodes == 5
+    assert Path(memory.get(d.id).source).name == "moved.md"
 
 
 def test_header_values_follow_the_file_until_a_person_sets_them_and_parts_inherit(memory, place):
@@ -161,9 +168,12 @@ def test_header_values_follow_the_file_until_a_person_sets_them_and_parts_inheri
     (top,) = memory.ingest(file).nodes
     memory.update(top.id, status="outdated", source_date="2020-02-02")
     write(file, file.read_text().replace("Ada", "Grace").replace("2024", "2025"))
-    assert len(memory.ingest(file).nodes) == 1 == len(memory.ingest(file, private=True, tags="x").nodes)
+    assert len(memory.ingest(file).nodes) == 1
+    assert len(memory.ingest(file, private=True, tags="x").nodes) == 1
     note = memory.get(top.id)
-    assert (note.status, note.source_date, note.properties["owner"]) == ("outdated", "2020-02-02", "Grace")
+    assert note.status == "outdated"
+    assert note.source_date == "2020-02-02"
+    assert note.properties["owner"] == "Grace"
     parts = [memory.get(each.id) for each in memory.ingest(file, split="sections").nodes]
     assert [(each.private, each.status, each.tags) for each in parts] == [(True, "outdated", ["x"])] * 3
     assert memory.ingest(file, private=True, tags="x").nodes == []
@@ -319,7 +329,8 @@ def test_curate_writes_a_handful_of_related_notes(memory, repository, place):
         "Use Valkey": ["licence"],
     }
     assert {title: [w for w in expected[title] if w in note.content] for title, note in notes.items()} == expected
-    assert (notes["Use Redis"].status, notes["Use Redis"].valid_until) == ("superseded", "2025-01-31")
+    assert notes["Use Redis"].status == "superseded"
+    assert notes["Use Redis"].valid_until == "2025-01-31"
     assert len(notes["purpose and layout"].relations) == 6
     assert contents(repository) == before
     assert not [word for word in (KEY, "platypus", "leftover") if holders_of(word, place.home)]

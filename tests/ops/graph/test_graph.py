@@ -27,8 +27,11 @@ def test_a_relation_is_stored_once_and_seen_from_both_ends(memory, abc):
     assert cm("relate", a, "Depends-On", b, "--weight", 0.5, "--property", "since=2024", "-w", "project")["from"] == a
     assert not memory.relate(b, "required_by", a, note="for the cache", properties={"port": 1}).created
     (entry,) = json.loads((folder_of(memory) / f"relations/{a}.json").read_text())
-    assert (entry["weight"], entry["note"], entry["properties"]) == (0.5, "for the cache", {"since": "2024", "port": 1})
-    assert (seen(memory, a), seen(memory, b)) == ([("depends_on", b)], [("required_by", a)])
+    assert entry["weight"] == 0.5
+    assert entry["note"] == "for the cache"
+    assert entry["properties"] == {"since": "2024", "port": 1}
+    assert seen(memory, a) == [("depends_on", b)]
+    assert seen(memory, b) == [("required_by", a)]
     memory.unrelate(b, "required_by", a)
     assert seen(memory, a) == []
     assert list((folder_of(memory) / "relations").iterdir()) == []
@@ -43,7 +46,8 @@ def test_a_relation_of_ones_own_is_allowed_and_a_near_miss_gets_a_hint(memory, a
     a, b, c = abc
     assert memory.relate(a, "USES", b).warnings == []
     assert '"depends_on"' in memory.relate(a, "depend_on", c).warnings[0]
-    assert seen(memory, b, relation="uses") == seen(memory, b, direction="in") == [("inverse:USES", a)]
+    assert seen(memory, b, relation="uses") == [("inverse:USES", a)]
+    assert seen(memory, b, direction="in") == [("inverse:USES", a)]
     assert seen(memory, b, relation="USES", direction="out") == []
 
 
@@ -56,8 +60,10 @@ def test_depth_direction_and_paths_in_a_cycle(memory, abc):
     assert [(other.id, other.depth) for other in forwards] == [(b, 1), (c, 2), (d, 3)]
     assert seen(memory, a, relation="depends_on", direction="in") == [("required_by", c)]
     route = memory.path(d, a)
-    assert (route.path, [step.relation for step in route.steps]) == ([d, c, a], ["required_by", "depends_on"])
-    assert memory.path(d, a, depth=1).path == memory.path(a, memory.add("Alone").id).path == []
+    assert route.path == [d, c, a]
+    assert [step.relation for step in route.steps] == ["required_by", "depends_on"]
+    assert memory.path(d, a, depth=1).path == []
+    assert memory.path(a, memory.add("Alone").id).path == []
 
 
 def test_bad_requests_change_nothing(memory, abc):
@@ -94,11 +100,13 @@ def test_secrets_in_relations_and_entities_are_masked(memory, abc, place):
 def test_an_entity_exists_once_for_its_label_and_name(memory):
     first = memory.entity("Ada Lovelace", label="Person", properties={"born": 1815, "type": "author"})
     again = memory.entity("ada  lovelace", label="person", properties={"field": "maths"}, content="Wrote notes.")
-    assert (again.id, again.created) == (first.id, False)
+    assert again.id == first.id
+    assert again.created is False
     assert memory.entity("Ada Lovelace", label="Ship").created
     note = memory.get(first.id)
     assert note.properties == {"label": "Person", "born": "1815", "entity_type": "author", "field": "maths"}
-    assert (note.type, note.content) == ("entity", "Wrote notes.")
+    assert note.type == "entity"
+    assert note.content == "Wrote notes."
 
 
 def test_wikilinks_resolve_as_in_obsidian(memory):
@@ -145,7 +153,9 @@ def test_an_agent_sees_no_private_neighbour_and_no_path_through_one(memory, abc)
     memory.relate(abc[0], "fixes", hidden)
     memory.relate(hidden, "fixes", abc[1])
     agent = Memory("project", agent=True)
-    assert seen(agent, abc[0], depth=3) == agent.path(abc[0], abc[1]).path == agent.get(abc[0]).relations == []
+    assert seen(agent, abc[0], depth=3) == []
+    assert agent.path(abc[0], abc[1]).path == []
+    assert agent.get(abc[0]).relations == []
 
 
 def test_deleting_a_parent_moves_its_children_up_and_restore_undoes_all(memory):
@@ -154,12 +164,14 @@ def test_deleting_a_parent_moves_its_children_up_and_restore_undoes_all(memory):
     child = memory.add("Child", parent=middle).id
     memory.relate(top, "documents", middle, note="why")
     memory.relate(middle, "USES", child)
-    before = (memory.tree(), memory.neighbors(middle))
+    tree_before = memory.tree()
+    neighbors_before = memory.neighbors(middle)
     memory.delete(middle)
     assert [(branch.title, branch.depth) for branch in memory.tree().tree] == [("Top", 0), ("Child", 1)]
     assert git(folder_of(memory), "ls-tree", "HEAD", "relations/") == ""
     memory.restore(middle)
-    assert (memory.tree(), memory.neighbors(middle)) == before
+    assert memory.tree() == tree_before
+    assert memory.neighbors(middle) == neighbors_before
 
 
 def test_a_typed_cycle_of_parents_still_shows_every_note(memory):
@@ -169,7 +181,8 @@ def test_a_typed_cycle_of_parents_still_shows_every_note(memory):
 
 
 def test_a_hub_has_all_its_neighbours(memory):
-    folder, spokes = folder_of(memory), [f"n{number}" for number in range(1500)]
+    folder = folder_of(memory)
+    spokes = [f"n{number}" for number in range(1500)]
     for name in ["hub", *spokes]:
         write(folder / f"{name}.md", f"---\nid: {name}\n---\n")
     write(folder / "relations/hub.json", json.dumps([{"relation": "contains", "to": name} for name in spokes]))
@@ -180,8 +193,10 @@ def test_a_hub_has_all_its_neighbours(memory):
 def test_search_brings_the_neighbours_of_strong_hits_and_of_named_entities(live):
     for text in ("Lunch is at noon.", "Releases are tagged weekly.", "The logo is green."):
         live.add(text)
-    bug, cure = live.add("Checkout times out under load."), live.add("Raise pool_size to forty.")
-    owner, duty = live.entity("Mara Quist", label="Person"), live.add("Rotate the certificates each spring.")
+    bug = live.add("Checkout times out under load.")
+    cure = live.add("Raise pool_size to forty.")
+    owner = live.entity("Mara Quist", label="Person")
+    duty = live.add("Rotate the certificates each spring.")
     live.relate(bug.id, "fixed_by", cure.id)
     live.relate(owner.id, "OWNS", duty.id)
     found = live.search("checkout times out", with_relations=True)

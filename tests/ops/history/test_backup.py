@@ -90,7 +90,8 @@ def test_backups_from_before_joining_a_remote_stay_ours(memory, place, elsewhere
     cm("add", "Theirs", env=elsewhere)
     cm("sync", "--remote", remote := bare(place, "remote.git"), env=elsewhere)
     memory.add("Ours")
-    before, first_id = backed_up(memory), opened().id
+    before = backed_up(memory)
+    first_id = opened().id
     memory.sync(remote=remote)
     assert opened().id != first_id
     assert before + backed_up(memory) == known_backups(opened())
@@ -98,7 +99,8 @@ def test_backups_from_before_joining_a_remote_stay_ours(memory, place, elsewhere
 
 def test_a_copy_under_another_name_has_backups_of_its_own(memory):
     memory.add("Text")
-    original, copy = backed_up(memory, 2), Memory("copy")
+    original = backed_up(memory, 2)
+    copy = Memory("copy")
     copy.restore_backup(original[-1])
     assert known_backups(opened("copy")) == []
     assert backed_up(copy) == known_backups(opened("copy"))
@@ -142,7 +144,8 @@ def test_archives_of_the_first_release_are_ours_only_where_that_is_certain(memor
     cm("add", "Theirs", env=theirs)
     unclear = [by_command(theirs), by_command(old)]
     assert str(unclear[0]) in (folder_of(memory) / ".cm/backups.txt").read_text()
-    assert (known_backups(opened()), doubtful_backups(opened())) == (sorted(certain), unclear)
+    assert known_backups(opened()) == sorted(certain)
+    assert doubtful_backups(opened()) == unclear
     cm("backup", "restore", unclear[1], "-w", "project", env={"CM_HOME": str(place.folder / "c")})
     assert known_backups(opened(home=place.folder / "c")) == []
     backed_up(memory, 8)

@@ -18,13 +18,16 @@ def test_without_yes_it_only_shows(memory):
     added = memory.add("The quokka lives in Zanzibar")
     before = contents(folder_of(memory) / ".git")
     shown = cm("forget", added.id, "-w", "project")
-    assert (shown["erased"], shown["paths"], shown["commits"]) == (False, [added.path], 1)
+    assert shown["erased"] is False
+    assert shown["paths"] == [added.path]
+    assert shown["commits"] == 1
     assert shown["remaining"]
     assert contents(folder_of(memory) / ".git") == before
 
 
 def test_nothing_of_a_forgotten_note_is_left_and_all_else_is(memory, place):
-    kept, elsewhere = memory.add("Releases go out on Tuesdays."), Memory("other")
+    kept = memory.add("Releases go out on Tuesdays.")
+    elsewhere = Memory("other")
     elsewhere.add("Another workspace")
     elsewhere.index()
     added = memory.add("The quokka sleeps all day.", title="Zanzibar diary")
@@ -41,11 +44,13 @@ def test_nothing_of_a_forgotten_note_is_left_and_all_else_is(memory, place):
     assert memory.forget(added.id, yes=True).erased
     assert traces(place) == []
     assert (folder_of(memory) / "forgotten" / added.id).read_bytes() == b""
-    assert git(folder_of(memory), "status", "--porcelain") == git(folder_of(memory), "fsck") == ""
+    assert git(folder_of(memory), "status", "--porcelain") == ""
+    assert git(folder_of(memory), "fsck") == ""
     assert ids(memory.neighbors(kept.id).neighbors) == [child.id]
     assert memory.history(kept.id).changes[-1].summary == f"Add {kept.id}: {kept.title}"
     assert memory.search("release day")[0].id == kept.id
-    assert memory.index().embedded == elsewhere.index().embedded == 0
+    assert memory.index().embedded == 0
+    assert elsewhere.index().embedded == 0
     for request in (memory.get, memory.restore, memory.history):
         with pytest.raises(NotFound, match="forgotten"):
             request(added.id)
@@ -75,7 +80,8 @@ def test_a_vaults_file_with_no_header_is_erased_through_its_rename(memory, place
 def test_copies_are_listed_and_erased_only_if_confirmed(memory, place):
     text = "The quokka of Zanzibar eats marmalade."
     added = memory.add(text, title="Xylophon diary")
-    copy, deleted = memory.add(f"As noted: {text}", title="Copy"), memory.add(text, title="Deleted")
+    copy = memory.add(f"As noted: {text}", title="Copy")
+    deleted = memory.add(text, title="Deleted")
     memory.delete(deleted.id)
     mention = memory.add("See [[Xylophon diary]]", title="Mention")
     write(folder_of(memory) / "eval/labels.jsonl", f'{{"hit": "{text}"}}\n')
@@ -103,7 +109,8 @@ def test_an_interrupted_forget_is_reported_and_finished(memory, place, monkeypat
         memory.forget(added.id, yes=True)
     assert "interrupted" in memory.status().problems[0].message
     memory.forget(added.id, yes=True)
-    assert traces(place) == memory.status().problems == []
+    assert traces(place) == []
+    assert memory.status().problems == []
 
 
 def test_a_stash_is_not_destroyed(memory):
@@ -115,7 +122,8 @@ def test_a_stash_is_not_destroyed(memory):
 
 
 def test_a_short_text_in_a_merged_note_is_a_copy_and_backups_can_follow_later(memory):
-    short, other = memory.add("PIN quokka 4711", title="Door"), memory.add("Other")
+    short = memory.add("PIN quokka 4711", title="Door")
+    other = memory.add("Other")
     backup = Path(memory.backup().path)
     memory.merge(other.id, short.id)
     assert [each.id for each in memory.forget(short.id, yes=True).copies] == [other.id, None]
@@ -126,7 +134,8 @@ def test_a_short_text_in_a_merged_note_is_a_copy_and_backups_can_follow_later(me
 def test_the_messages_and_working_memory_that_repeat_a_note_are_offered(memory, place):
     text = "The quokka of Zanzibar eats marmalade."
     added = memory.add(text)
-    said, item = memory.log(f"Remember: {text}", conversation="chat"), memory.keep_in_mind(text)
+    said = memory.log(f"Remember: {text}", conversation="chat")
+    item = memory.keep_in_mind(text)
     memory.log("Something else", conversation="chat")
     memory.session("monday", conversations="chat", end=True)
     assert {each.id for each in memory.forget(added.id).copies} == {said.id, item.added_id}

@@ -21,7 +21,8 @@ def folder(memory):
 
 def test_a_note_that_is_only_on_another_branch(memory, folder, place):
     git(folder, "switch", "-c", "side")
-    note, other = memory.add(TEXT), memory.add("Other work on the side")
+    note = memory.add(TEXT)
+    other = memory.add("Other work on the side")
     git(folder, "switch", "main")
     assert memory.forget(note.id, yes=True).paths == [note.path]
     assert holders_of("quokka", place.folder) == []
@@ -113,7 +114,9 @@ def test_a_long_diary_that_quotes_the_note_is_shown_and_stays(memory):
     diary = memory.add(f"{DIARY}Ada told me: {TEXT}\n{DIARY}", title="Diary of the walk")
     done = memory.forget(note.id, yes=True, copies=True)
     (mention,) = done.mentions
-    assert (mention.id, mention.title, mention.passage) == (diary.id, "Diary of the walk", f"Ada told me: {TEXT}")
+    assert mention.id == diary.id
+    assert mention.title == "Diary of the walk"
+    assert mention.passage == f"Ada told me: {TEXT}"
     assert done.copies == []
     assert memory.get(diary.id)
 
@@ -143,10 +146,8 @@ def test_obsidians_trash_and_a_canvas_are_looked_at_too(memory, folder, place):
     trashed = write(folder / ".trash/Old.md", TEXT)
     canvas = write(folder / "Board.canvas", f'{{"nodes": [{{"text": "{TEXT}"}}, {{"text": "{DIARY[:50] * 9}"}}]}}')
     done = memory.forget(note.id, yes=True, copies=True)
-    assert ([each.path for each in done.copies], [each.path for each in done.mentions]) == (
-        [str(trashed)],
-        [str(canvas)],
-    )
+    assert [each.path for each in done.copies] == [str(trashed)]
+    assert [each.path for each in done.mentions] == [str(canvas)]
     assert not trashed.exists()
     assert canvas.exists()
 
@@ -171,7 +172,8 @@ def test_the_conflict_note_of_a_sync_goes_with_its_note_on_every_machine(machine
         a.memory.forget(note.id, yes=True, keep=other.id)
     a.memory.forget(note.id, yes=True)
     level(a, b, yes=True)
-    assert titles(b.memory.recent()) == holders_of("quokka", place.folder) == []
+    assert titles(b.memory.recent()) == []
+    assert holders_of("quokka", place.folder) == []
 
 
 def test_a_sentence_with_quotes_is_found_in_json(memory, folder):
@@ -194,7 +196,8 @@ def test_a_persons_commit_message_loses_the_sentence_or_is_listed(memory, folder
 
 
 def test_a_note_that_was_merged_into_it_is_a_copy(memory, place):
-    note, part = memory.add(DIARY), memory.add(TEXT)
+    note = memory.add(DIARY)
+    part = memory.add(TEXT)
     memory.merge(note.id, part.id)
     assert ids(memory.forget(note.id, yes=True, copies=True).copies) == [part.id]
     assert holders_of("quokka", place.folder) == []
@@ -205,5 +208,6 @@ def test_the_parts_of_a_document_are_offered_with_it(memory, place):
     whole, *parts = memory.ingest(file, split="sections").nodes
     file.unlink()
     assert "stay public" in memory.update(whole.id, private=True).warnings[0]
-    assert set(ids(memory.forget(whole.id, yes=True, copies=True).copies)) == set(ids(parts)) != set()
+    assert set(ids(memory.forget(whole.id, yes=True, copies=True).copies)) == set(ids(parts))
+    assert ids(parts) != []
     assert holders_of("quokka", place.folder) == []

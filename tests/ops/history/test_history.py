@@ -11,7 +11,8 @@ from cm_core import BadInput, Conflict, ContextMemoryError, Memory, NotFound
 
 
 def test_history_says_who_did_what_through_a_rename_and_a_deletion(memory):
-    added, other = memory.add("First", title="Note"), memory.add("Other")
+    added = memory.add("First", title="Note")
+    other = memory.add("Other")
     cm("update", added.id, "--content", "Second", "-w", "project")
     memory.relate(other.id, "fixes", added.id)
     Path(added.path).rename(Path(added.path).with_name("Renamed.md"))
@@ -73,14 +74,18 @@ def test_a_vaults_file_comes_back_byte_for_byte_with_its_relations(memory, place
 
 
 def test_merge_keeps_both_texts_and_all_relations(memory):
-    kept, gone = memory.add("One", tags="a"), memory.add("Two", title="Second", tags="b", private=True)
-    source, target = memory.add("See [[Second]]").id, memory.add("Target").id
+    kept = memory.add("One", tags="a")
+    gone = memory.add("Two", title="Second", tags="b", private=True)
+    source = memory.add("See [[Second]]").id
+    target = memory.add("Target").id
     child = memory.add("Child", parent=gone.id).id
     for relation in ((source, "fixes", gone.id), (gone.id, "USES", target), (kept.id, "related_to", gone.id)):
         memory.relate(*relation)
     memory.merge(kept.id, gone.id)
     note = memory.get(kept.id)
-    assert (note.content, note.tags, note.private) == ("One\n\n## Second\n\nTwo", ["a", "b"], True)
+    assert note.content == "One\n\n## Second\n\nTwo"
+    assert note.tags == ["a", "b"]
+    assert note.private is True
     assert {(n.relation, n.id) for n in note.relations} == {
         ("fixed_by", source),
         ("linked_from", source),
@@ -102,19 +107,24 @@ def test_cleanup_lists_each_kind_and_marks_only_when_asked(live, place):
     live.relate(twins[0], "fixes", gone.id)
     Path(gone.path).unlink()
     review = live.cleanup()
-    assert (ids(review.stale), ids(review.expired), review.marked) == (["old"], [expired], [])
+    assert ids(review.stale) == ["old"]
+    assert ids(review.expired) == [expired]
+    assert review.marked == []
     assert [{each.id, each.other} for each in review.contradictions + review.duplicates] == [set(twins), set(same)]
     assert [(each.id, each.other) for each in review.dangling] == [(twins[0], gone.id)]
     assert "old" in ids(review.orphaned)
     assert live.cleanup(older_than="50y").stale == []
     live.unrelate(twins[0], None, gone.id)
     review = live.cleanup(older_than="1y", auto_mark=True)
-    assert (review.marked, review.dangling, live.get("old").status) == (["old"], [], "outdated")
+    assert review.marked == ["old"]
+    assert review.dangling == []
+    assert live.get("old").status == "outdated"
 
 
 def test_salience_rises_with_use_fades_and_ranks_only_if_switched_on(live):
     folder = folder_of(live)
-    used, other = live.add("Rotate the signing keys."), live.add("Rotate the signing certificates.")
+    used = live.add("Rotate the signing keys.")
+    other = live.add("Rotate the signing certificates.")
     before = {hit.id: hit.score for hit in live.search("rotate signing")}
     for _ in range(5):
         live.get(used.id)
@@ -151,7 +161,8 @@ def test_the_daemon_catches_up_on_consolidation_and_backups(memory, place):
 
 
 def test_a_backup_restores_notes_history_and_local_state(memory, place):
-    first, second = memory.add("First").id, memory.add("Second").id
+    first = memory.add("First").id
+    second = memory.add("Second").id
     memory.relate(first, "fixes", second)
     memory.get(first)
     memory.log("Hello", conversation="chat")

@@ -11,7 +11,8 @@ from cm_core import BadInput, Conflict, ContextMemoryError, NotFound
 
 TEMPLATE = "## Who was there\n\n## What we decided in this meeting\n\n## What happens next, and who does it\n\n"
 RUNBOOK = "# Runbook {0}\n\n" + "".join(f"{n}. Check the gauge number {n} before you go on.\n\n" for n in range(9))
-QUOKKA, WOMBAT = "The quokka sleeps under the stairs.\n", "A wombat has dug up the lawn again.\n"
+QUOKKA = "The quokka sleeps under the stairs.\n"
+WOMBAT = "A wombat has dug up the lawn again.\n"
 
 
 @pytest.mark.parametrize("template", ["", TEMPLATE], ids=["empty", "template"])
@@ -39,7 +40,8 @@ def test_a_note_that_is_typed_into_a_shared_empty_file_is_another_note(machines)
     b.append("Untitled.md", WOMBAT)
     a.memory.forget(a.id_of("Untitled.md"), yes=True)
     level(a, b, yes=True)
-    assert a.notes() == b.notes() == {"Untitled.md": WOMBAT}
+    assert a.notes() == {"Untitled.md": WOMBAT}
+    assert b.notes() == {"Untitled.md": WOMBAT}
     assert a.memory.get(b.id_of("Untitled.md")).content == WOMBAT.strip()
 
 
@@ -81,7 +83,8 @@ def test_a_note_that_is_renamed_here_and_changed_there_stays_one_note(machines, 
         assert [path for path, text in machine.notes().items() if f"id: {note}" in text] == ["Renamed.md"]
         found = machine.memory.get(note)
         assert "quokka" in found.content
-        assert (found.private, found.status) == ((True, "active") if change == "private" else (False, "superseded"))
+        assert found.private == (change == "private")
+        assert found.status == ("active" if change == "private" else "superseded")
 
 
 def test_an_edit_follows_a_plain_rename_of_a_file_with_no_id(machines):
@@ -105,7 +108,8 @@ def test_later_versions_of_a_forgotten_note_go_on_the_other_machine(machines, pl
         a.memory.forget(note, yes=True)
     level(a, b, yes=True)
     assert b.notes() == {}
-    assert holders_of("quokka", place.folder) == holders_of("wombat", place.folder) == []
+    assert holders_of("quokka", place.folder) == []
+    assert holders_of("wombat", place.folder) == []
 
 
 def test_what_another_machine_wrote_before_it_deleted_the_note_is_its_past_too(machines, place):
@@ -130,7 +134,8 @@ def test_a_machine_that_cannot_tell_keeps_the_file_and_says_so(machines):
     b.write("Plain.md", WOMBAT)
     a.memory.forget(a.id_of("Plain.md"), yes=True)
     assert "Plain.md was kept" in " ".join(level(a, b, yes=True))
-    assert a.notes() == b.notes() == {"Plain.md": WOMBAT}
+    assert a.notes() == {"Plain.md": WOMBAT}
+    assert b.notes() == {"Plain.md": WOMBAT}
 
 
 def kept_in_the_history(warnings):
@@ -165,7 +170,8 @@ def test_a_new_text_that_a_sync_has_merged_with_the_note_is_named_too(machines, 
     a.memory.forget(a.id_of("Plain.md"), yes=True)
     name = kept_in_the_history(a.sync(remote=str(place.folder / "remote.git"), yes=True).warnings)
     level(a, b, yes=True)
-    assert a.notes() == b.notes() == {}
+    assert a.notes() == {}
+    assert b.notes() == {}
     assert "wombat" in b.past_of(name)
     a.memory.forget(name, yes=True)
     level(a, b, yes=True)
@@ -236,7 +242,8 @@ def test_a_copy_that_is_forgotten_here_stays_so_when_its_original_is_forgotten_t
     a.memory.forget(a.id_of("Copy.md"), yes=True)
     b.memory.forget(note.id, yes=True)
     level(machines[first], machines[1 - first], yes=True)
-    assert a.notes() == b.notes() == {}
+    assert a.notes() == {}
+    assert b.notes() == {}
     assert holders_of("quokka", place.folder) == []
 
 
@@ -421,7 +428,8 @@ def test_a_deleted_look_alike_is_only_suggested(machines):
 
 def test_a_restored_backup_obeys_the_tombstones_at_its_first_sync(machines, place):
     a, b = machines
-    gone, stays = a.jot("Gone.md", QUOKKA), a.jot("Stays.md", WOMBAT)
+    gone = a.jot("Gone.md", QUOKKA)
+    stays = a.jot("Stays.md", WOMBAT)
     level(a, b)
     backup = b.memory.backup(place.folder / "b.zip").path
     a.memory.forget(gone, yes=True)

@@ -65,7 +65,8 @@ class Scene:
     """A machine with the notes First.md and Second.md, on which a test plants a fault."""
 
     def __init__(self, world, provider):
-        self.world, self.machine = world, world.machines[0]
+        self.world = world
+        self.machine = world.machines[0]
         self.prober = Prober(routes.all_routes(), provider, random.Random(0))
         self.round = Round(Plan(0, 0, 0, False), world, self.prober, Options(frozenset(INVARIANTS), False, None))
         self.first, self.second = (world.ledger.new_note("written") for _ in range(2))

@@ -43,7 +43,8 @@ def level(here, there):
     assert first == other
     assert not any(b"<<<<<<<" in data for data in first.values())
     assert git(folder_of(here), "rev-parse", "HEAD") == git(folder_of(there), "rev-parse", "HEAD")
-    assert git(folder_of(here), "status", "--porcelain") == git(folder_of(there), "status", "--porcelain") == ""
+    assert git(folder_of(here), "status", "--porcelain") == ""
+    assert git(folder_of(there), "status", "--porcelain") == ""
     return [note_id for result in results for note_id in result.conflicts]
 
 
@@ -69,7 +70,9 @@ def test_offline_work_on_notes_tags_relations_and_other_lines_never_conflicts(pa
     assert level(here, there) == []
     note = here.get(shared)
     assert note.content == "Line 1\n\nLine two\n\nLine 3"
-    assert (sorted(note.tags), note.relevance, note.confidence) == (["b", "here", "there"], "high", "low")
+    assert sorted(note.tags) == ["b", "here", "there"]
+    assert note.relevance == "high"
+    assert note.confidence == "low"
     assert sorted(ids(note.relations)) == sorted(set(added))
     assert here.get(added[1]).properties == {"label": "Person", "here": "yes", "there": "yes"}
 
@@ -96,7 +99,8 @@ def test_edits_of_the_same_line_become_two_notes(pair):
     (copy,) = (note for note in notes if note.conflict_of)
     assert f"cm merge {shared} {copy.id}" in there.status().problems[0].message
     here.merge(shared, copy.id)
-    assert level(here, there) == there.status().problems == []
+    assert level(here, there) == []
+    assert there.status().problems == []
 
 
 def test_an_edit_outlives_a_deletion_on_the_other_side(pair):
@@ -261,13 +265,15 @@ def test_dialogue_goes_only_to_its_own_remote_and_forgetting_follows(pair, place
     git(place.folder, "init", "--bare", "dialogue.git")
     for memory in (here, there, here):
         memory.sync(dialogue_remote=str(place.folder / "dialogue.git"))
-    assert ids(here.messages("chat").messages) == ids(there.messages("chat").messages) == ["chat#1", "chat#2"]
+    assert ids(here.messages("chat").messages) == ["chat#1", "chat#2"]
+    assert ids(there.messages("chat").messages) == ["chat#1", "chat#2"]
     there.forget("chat#1", yes=True)
     here.log("Written offline", conversation="chat", id="3")
     assert not there.sync().pushed
     for memory in (there, here, there):
         assert memory.sync(yes=True).pushed
-    assert ids(here.messages("chat").messages) == ids(there.messages("chat").messages) == ["chat#2", "chat#3"]
+    assert ids(here.messages("chat").messages) == ["chat#2", "chat#3"]
+    assert ids(there.messages("chat").messages) == ["chat#2", "chat#3"]
     assert holders_of("quokka", place.folder, second.folder) == []
 
 
@@ -275,7 +281,8 @@ def test_two_versions_of_a_summary_are_marked_and_not_merged(pair):
     here, there, shared = pair
     first = here.insight("Line one", [shared]).id
     level(here, there)
-    ours, theirs = here.reground(first, "Line two").id, there.reground(first, "Line three").id
+    ours = here.reground(first, "Line two").id
+    theirs = there.reground(first, "Line three").id
     level(here, there)
     assert theirs in here.get(ours).needs_regrounding
     assert here.get(ours).content == "Line two"

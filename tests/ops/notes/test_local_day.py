@@ -16,10 +16,12 @@ def test_what_is_saved_now_is_of_today(zone):
     def today():
         return f"{datetime.now(UTC) + timedelta(hours=ZONES[zone]):%F}"
 
-    before, away = today(), {"TZ": zone}
+    before = today()
+    away = {"TZ": zone}
     note = cm("get", cm("add", "Text", env=away)["id"], env=away)
     cm("log", "Said just now", "--conversation", "chat", env=away)
-    assert before <= note["date"] <= today()
+    assert before <= note["date"]
+    assert note["date"] <= today()
     for verb, found in (("recent", "hits"), ("log", "messages")):
         assert len(cm(verb, "--since", before, "--until", today(), env=away)[found]) == 1
 
@@ -44,4 +46,5 @@ def test_a_note_with_no_date_keeps_its_day_when_it_is_edited(memory, place, is_b
         write(file, "Written long ago, and mended today\n")
     else:
         memory.update(note.id, append="Mended today")
-    assert memory.get(note.id).date == memory.recent()[0].date == "2020-05-17"
+    assert memory.get(note.id).date == "2020-05-17"
+    assert memory.recent()[0].date == "2020-05-17"

@@ -17,7 +17,9 @@ HAND_WRITTEN = (
 def test_only_the_text_is_required(memory):
     added = memory.add("We decided to ship on Tuesdays. Support is thin on Fridays.")
     note = memory.get(added.id)
-    assert (note.title, note.type, note.status) == ("We decided to ship on Tuesdays", "decision", "active")
+    assert note.title == "We decided to ship on Tuesdays"
+    assert note.type == "decision"
+    assert note.status == "active"
     assert re.fullmatch(r"dec-[a-z2-7]{6}", note.id)
     assert Path(note.path).stat().st_mode & 0o077 == 0
 
@@ -38,8 +40,11 @@ def test_two_notes_with_one_title_are_two_files(memory):
 
 
 def test_an_exact_repeat_is_no_new_note(memory):
-    first, again = memory.add("Port 8080"), memory.add("Port 8080", tags="web")
-    assert (again.id, again.created, memory.status().nodes) == (first.id, False, 1)
+    first = memory.add("Port 8080")
+    again = memory.add("Port 8080", tags="web")
+    assert again.id == first.id
+    assert again.created is False
+    assert memory.status().nodes == 1
     assert "not applied: tags" in again.warnings[0]
 
 
@@ -75,7 +80,9 @@ def test_a_persons_own_values_are_never_overwritten(memory):
     memory.update("film", type="recipe", status="outdated")
     assert "type: movie\nstatus: watched\n" in file.read_text()
     note = memory.get("film")
-    assert (note.type, note.status, note.properties) == ("recipe", "outdated", {"type": "movie", "status": "watched"})
+    assert note.type == "recipe"
+    assert note.status == "outdated"
+    assert note.properties == {"type": "movie", "status": "watched"}
 
 
 def test_a_type_of_ones_own_can_be_set_later(memory):
@@ -117,7 +124,8 @@ def test_a_hand_edit_is_committed_before_it_is_replaced(memory, change):
 )
 def test_near_twins_are_both_kept_and_reported(memory, first, second):
     memory.add("The coffee is cold")
-    earlier, later = memory.add(first), memory.add(second)
+    earlier = memory.add(first)
+    later = memory.add(second)
     assert later.created
     assert ids(later.similar) == [earlier.id]
 
@@ -133,7 +141,8 @@ def test_eight_processes_save_at_once(memory):
         subprocess.Popen([*COMMAND, "add", f"Note {n}", "-w", "project"], stdout=subprocess.PIPE) for n in range(8)
     ]
     assert all(b"Saved" in writer.communicate()[0] for writer in writers)
-    assert len(git(folder_of(memory), "ls-tree", "HEAD", "nodes/").splitlines()) == memory.status().nodes == 8
+    assert len(git(folder_of(memory), "ls-tree", "HEAD", "nodes/").splitlines()) == 8
+    assert memory.status().nodes == 8
     assert git(folder_of(memory), "rev-list", "--count", "HEAD") == "9\n"
 
 
@@ -181,7 +190,8 @@ def test_secrets_reach_no_file_commit_index_or_log(live, running):
 def test_a_flag_keeps_a_secret(memory):
     added = memory.add(f"The test key is {KEY}", allow_secrets=True)
     assert KEY in memory.get(added.id).content
-    assert (memory.status().problems, memory.status().uncommitted) == ([], 0)
+    assert memory.status().problems == []
+    assert memory.status().uncommitted == 0
 
 
 def test_a_typed_secret_stays_in_its_file_only(memory):
@@ -229,14 +239,17 @@ def test_a_save_works_with_broken_settings_and_no_state_folder(place, monkeypatc
 
 
 def test_recent_and_stats_follow_the_files(memory):
-    first, second = memory.add("One", tags="a", type="bug"), memory.add("Two", tags="a,b")
+    first = memory.add("One", tags="a", type="bug")
+    second = memory.add("Two", tags="a,b")
     assert ids(memory.recent()) == [second.id, first.id]
     assert ids(memory.recent(type="bug")) == [first.id]
-    assert (memory.stats().tags, memory.stats().types) == ({"a": 2, "b": 1}, {"bug": 1, "thought": 1})
+    assert memory.stats().tags == {"a": 2, "b": 1}
+    assert memory.stats().types == {"bug": 1, "thought": 1}
 
 
 def test_a_title_that_was_taken_from_the_text_follows_it(memory):
-    taken, chosen = memory.add("The port is 8080."), memory.add("The host is a.", title="Host")
+    taken = memory.add("The port is 8080.")
+    chosen = memory.add("The host is a.", title="Host")
     memory.update(taken.id, content="The port is 9090.")
     memory.update(chosen.id, content="The host is b.")
     assert [memory.get(each.id).title for each in (taken, chosen)] == ["The port is 9090", "Host"]

@@ -20,9 +20,13 @@ def among(chain, hits):
 
 
 def test_superseding_marks_closes_and_relates_in_one_commit(live, chain):
-    old, new = live.get(chain[1]), live.get(chain[2])
-    assert (old.status, old.valid_until, ids(old.superseded_by)) == ("superseded", "2025-03-01", [new.id])
-    assert (new.type, new.tags) == ("decision", ["cache"])
+    old = live.get(chain[1])
+    new = live.get(chain[2])
+    assert old.status == "superseded"
+    assert old.valid_until == "2025-03-01"
+    assert ids(old.superseded_by) == [new.id]
+    assert new.type == "decision"
+    assert new.tags == ["cache"]
     assert len(git(folder_of(live), "show", "--name-only", "--format=").split()) == 3
 
 
@@ -42,13 +46,13 @@ def test_a_chain_answers_for_today_and_for_each_earlier_day(live, chain):
 
 def test_a_query_for_the_old_fact_returns_the_successor_and_says_so(live, chain):
     found = live.search("Memcached")
-    assert (found[0].id, found[0].instead_of, found[0].snippet) == (chain[2], chain[0], "We moved to Valkey.")
+    assert found[0].id == chain[2]
+    assert found[0].instead_of == chain[0]
+    assert found[0].snippet == "We moved to Valkey."
     assert chain[0] in found.warnings[0]
     assert "superseded" in found.warnings[0]
-    assert (live.search("Memcached", all=True)[0].id, live.search("Memcached", all=True)[0].status) == (
-        chain[0],
-        "superseded",
-    )
+    assert live.search("Memcached", all=True)[0].id == chain[0]
+    assert live.search("Memcached", all=True)[0].status == "superseded"
 
 
 def test_the_successor_also_comes_without_postgres(place, monkeypatch):
@@ -64,12 +68,11 @@ def test_deleting_the_middle_keeps_the_chain(live, chain):
 
 
 def test_outdated_and_expired_notes_come_only_with_all_and_are_marked(live):
-    expired, outdated = (
-        live.add("The old badge opens door one", valid_until="2020"),
-        live.add("The badge opens door two"),
-    )
+    expired = live.add("The old badge opens door one", valid_until="2020")
+    outdated = live.add("The badge opens door two")
     live.update(outdated.id, status="outdated")
-    assert ids(live.search("badge")) == ids(live.recent()) == []
+    assert ids(live.search("badge")) == []
+    assert ids(live.recent()) == []
     assert {hit.id: hit.status for hit in live.search("badge", all=True)} == {
         expired.id: "expired",
         outdated.id: "outdated",
@@ -99,7 +102,8 @@ def test_forks_and_cycles_are_refused_and_a_retry_is_harmless(memory):
 
 
 def test_relate_supersedes_too_and_unrelate_takes_it_back(memory):
-    old, new = memory.add("Old"), memory.add("New")
+    old = memory.add("Old")
+    new = memory.add("New")
     memory.relate(old.id, "superseded_by", new.id)
     assert ids(memory.recent()) == [new.id]
     memory.unrelate(new.id, "supersedes", old.id)
@@ -115,7 +119,8 @@ def test_moving_a_successors_first_day_moves_the_end_before_it(memory):
 
 
 def test_a_note_that_had_ended_stays_ended(memory):
-    outdated, expired = memory.add("Outdated").id, memory.add("Expired", valid_until="2024-02-01").id
+    outdated = memory.add("Outdated").id
+    expired = memory.add("Expired", valid_until="2024-02-01").id
     memory.update(outdated, status="outdated")
     later = memory.add("Later", supersedes=outdated, valid_from="2999").id
     memory.relate(later, "supersedes", expired)

@@ -30,7 +30,8 @@ def by_keyword(memory, query):
 
 def test_a_german_question_finds_an_english_note(notes):
     hit = notes(db="We chose Postgres over MySQL for the order service.").search("Welche Datenbank nutzen wir?")[0]
-    assert (hit.id, hit.channels) == ("db", ["vector"])
+    assert hit.id == "db"
+    assert hit.channels == ["vector"]
 
 
 def test_a_search_sees_the_write_before_it(live):
@@ -57,7 +58,8 @@ def test_punctuation_that_matters(notes):
 
 def test_a_word_in_a_property_is_found(notes):
     memory = notes(film="---\nid: film\ndirector: '[[Ridley Scott]]'\naliases: [Replikanten]\n---\nA film.")
-    assert by_keyword(memory, "Ridley") == by_keyword(memory, "Replikanten") == ["film"]
+    assert by_keyword(memory, "Ridley") == ["film"]
+    assert by_keyword(memory, "Replikanten") == ["film"]
 
 
 def test_a_query_is_plain_text(notes):
@@ -100,7 +102,9 @@ def test_title_and_tags_weigh_more_relevance_a_little_and_age_nothing(live):
     live.update(body.id, source_date="1999")
     assert live.search("kafka")[-1].score == before
     live.update(body.id, relevance="critical")
-    assert 0 < next(hit.score for hit in live.search("kafka") if hit.id == body.id) - before < 0.05
+    after = next(hit.score for hit in live.search("kafka") if hit.id == body.id)
+    assert after > before
+    assert after - before < 0.05
 
 
 def test_filters(live):
@@ -116,7 +120,8 @@ def test_an_agent_never_gets_a_private_note(live):
     added = live.add("My salary is confidential", private=True)
     agent = Memory(agent=True)
     assert ids(live.search("salary")) == [added.id]
-    assert ids(agent.search("salary")) == ids(agent.recent()) == []
+    assert ids(agent.search("salary")) == []
+    assert ids(agent.recent()) == []
     assert agent.add("My salary is confidential too").similar == []
 
 
@@ -148,7 +153,8 @@ def test_a_note_is_found_by_its_id_and_by_its_file_name(live):
     write(folder_of(live) / "Ada Lovelace.md", "# Letters\nShe wrote many.")
     live.index()
     assert live.search(added.id)[0].id == added.id
-    assert by_keyword(live, "Lovelace") == ids(live.search("Lovelace"))[:1] != []
+    best = live.search("Lovelace")[0]
+    assert by_keyword(live, "Lovelace") == [best.id]
 
 
 def test_compounds_are_found_by_their_parts_and_a_typo_is_forgiven(notes):
@@ -166,7 +172,8 @@ def test_rewordings_are_merged_and_a_score_is_explained(notes):
         "hits"
     ]
     assert {"vector", "keyword", "rewordings", "reranker"} <= hit["explanation"].keys()
-    assert (hit["id"], sum(hit["explanation"].values())) == ("a", pytest.approx(hit["score"], abs=0.001))
+    assert hit["id"] == "a"
+    assert sum(hit["explanation"].values()) == pytest.approx(hit["score"], abs=0.001)
 
 
 def test_channel_weights_and_rank_fusion_are_settings(notes):
