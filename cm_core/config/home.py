@@ -91,14 +91,10 @@ def make_folder(folder: Path) -> None:
 def read_toml(file: Path) -> dict[str, Any]:
     import tomllib
 
+    from cm_core.text import encoding
+
     try:
-        data = file.read_bytes()
-        if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-            return tomllib.loads(data.decode("utf-16"))
-        try:
-            return tomllib.loads(data.decode("utf-8-sig"))
-        except UnicodeDecodeError:
-            return tomllib.loads(data.decode("cp1252"))
+        return tomllib.loads(encoding.text_of(file.read_bytes()))
     except (OSError, ValueError, RecursionError) as error:
         raise BadInput(f"{file} cannot be read: {reason(error)}. Mend that file.") from error
 

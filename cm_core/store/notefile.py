@@ -170,7 +170,8 @@ def edit(file: NoteFile, changes: Mapping[str, header.Value], *, body: str | Non
         raise StoreError(f"{file.note.path}, {broken}. Mend the header, then try again.") from broken
     start = header.read(text).body
     # From the bytes, so that those which are not valid in the file's encoding stay as they are.
-    head, rest = text[:start], stored_as.exactly(file.data)[file.header.body :]
+    head = stored_as.with_invalid_bytes(text[:start], file.data)
+    rest = stored_as.exactly(file.data)[file.header.body :]
     if head and not head.endswith(("\n", "\r")) and (body or append):
         head += newline
     if body is not None:

@@ -1,7 +1,5 @@
 """What the importers read from, and what they make of it."""
 
-import codecs
-import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,15 +11,6 @@ from cm_core.model.results.agent import Item
 from cm_core.model.results.exchange import Skipped
 from cm_core.text import encoding
 from cm_core.text.markdown.header import Value
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-# A stray byte must not cost a whole export.
-codecs.register_error("strays", _as_windows_1252)
 
 
 @dataclass(frozen=True)
@@ -37,12 +26,7 @@ class Source:
     @contextmanager
     def reading(self) -> Iterator[TextIO]:
         with self.open() as stream:
-            codec = encoding.decode(stream.read(2000))[1]
-        with self.open() as stream:
-            stream.read(len(codec.mark))
-            # What looks like Windows-1252 at its start may be UTF-8 that was cut there.
-            is_wide = codec.codec.startswith(("utf-16", "utf-32"))
-            yield io.TextIOWrapper(stream, codec.codec if is_wide else "utf-8", "replace" if is_wide else "strays")
+            yield encoding.text_stream(stream)
 
     def opening(self) -> str:
         with self.reading() as text:

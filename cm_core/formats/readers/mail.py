@@ -11,10 +11,13 @@ from cm_core.formats import folders, readers
 from cm_core.formats.readers import html_epub, plain
 from cm_core.formats.readers.parsed import Parsed, Part, day_of
 from cm_core.model.errors import BadInput
+from cm_core.text import encoding
 
 
 def internet(data: bytes, name: str) -> Parsed:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")):
+    _, stored_as = encoding.decode(data)
+    if stored_as.mark:
+        # An editor has saved it, and the parser expects the bytes as they were sent.
         data = plain.decoded(data).encode()
     message = email.message_from_bytes(data.lstrip(), policy=email.policy.default)
     body = message.get_body(("plain", "html"))

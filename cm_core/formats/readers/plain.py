@@ -17,14 +17,9 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def decoded(data: bytes) -> str:
-    text, found = encoding.decode(data)
+    text, _ = encoding.decode_document(data)
     if "\0" in text[:8000] or len(re.findall("[\x01-\x08\x0e-\x1a]", text[:8000])) > 40:
         raise BadInput("This is binary data of a kind that is not read.")
-    # Western text has a letter above ASCII here and there. Other scripts have whole words of them.
-    if found.codec == "cp1252" and 2 * len(b"".join(re.findall(rb"[\x80-\xff]{3,}", data))) > _high_bytes(data):
-        from charset_normalizer import from_bytes
-
-        text = str(from_bytes(data).best() or text)
     return encoding.clean(text)
 
 
@@ -60,7 +55,3 @@ def notebook(data: bytes, name: str) -> Parsed:
 
 def _joined(source: Any) -> str:
     return "".join(source).strip("\n")
-
-
-def _high_bytes(data: bytes) -> int:
-    return len(data) - len(data.decode("ascii", "ignore"))
