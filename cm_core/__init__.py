@@ -102,7 +102,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from cm_core.memory import Memory
-    from cm_core.model.note import Note
+    from cm_core.model.note import Note, Reference
     from cm_core.model.progress import Progress
     from cm_core.model.results.agent import Context, Item, Items, Kept, Recalled
     from cm_core.model.results.conversations import (
@@ -116,6 +116,7 @@ if TYPE_CHECKING:
         Thread,
         Threads,
     )
+    from cm_core.model.results.daemon import DaemonStatus, Indexed
     from cm_core.model.results.derived import Lesson, Lessons, Regrounded, Thought
     from cm_core.model.results.eval import (
         Agreement,
@@ -134,10 +135,8 @@ if TYPE_CHECKING:
     from cm_core.model.results.health import (
         Capture,
         Check,
-        DaemonStatus,
         Diagnosis,
         Edit,
-        Indexed,
         Initialised,
         Linked,
         Location,
@@ -159,7 +158,7 @@ if TYPE_CHECKING:
         Synced,
     )
     from cm_core.model.results.language_models import Answer, Costs, Distilled, Reflection, Spending
-    from cm_core.model.results.notes import Added, Deleted, FullNote, Reference, Updated
+    from cm_core.model.results.notes import Added, Deleted, FullNote, Updated
     from cm_core.model.results.search import Hit, Hits, Neighbor
 
 else:
@@ -169,7 +168,7 @@ else:
         match name:
             case "Memory":
                 from cm_core import memory as module
-            case "Note":
+            case "Note" | "Reference":
                 from cm_core.model import note as module
             case "Progress":
                 from cm_core.model import progress as module
@@ -187,6 +186,8 @@ else:
                 | "Threads"
             ):
                 from cm_core.model.results import conversations as module
+            case "DaemonStatus" | "Indexed":
+                from cm_core.model.results import daemon as module
             case "Lesson" | "Lessons" | "Regrounded" | "Thought":
                 from cm_core.model.results import derived as module
             case (
@@ -209,10 +210,8 @@ else:
             case (
                 "Capture"
                 | "Check"
-                | "DaemonStatus"
                 | "Diagnosis"
                 | "Edit"
-                | "Indexed"
                 | "Initialised"
                 | "Linked"
                 | "Location"
@@ -237,7 +236,7 @@ else:
                 from cm_core.model.results import history as module
             case "Answer" | "Costs" | "Distilled" | "Reflection" | "Spending":
                 from cm_core.model.results import language_models as module
-            case "Added" | "Deleted" | "FullNote" | "Reference" | "Updated":
+            case "Added" | "Deleted" | "FullNote" | "Updated":
                 from cm_core.model.results import notes as module
             case "Hit" | "Hits" | "Neighbor":
                 from cm_core.model.results import search as module

@@ -8,7 +8,7 @@ CREATE TABLE IF NOT EXISTS files (
     sequence INTEGER NOT NULL,  -- rises with every change of a row
     stamp TEXT,                 -- what stat said when the file was read
     revision TEXT,
-    problems TEXT,              -- JSON
+    problems TEXT,              -- JSON: path, line, code and facts of each
     -- The rest is for notes only.
     claimed_id TEXT,            -- differs from id where an older file has the same
     id TEXT,

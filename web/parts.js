@@ -9,6 +9,11 @@ export const when = (at) => new Date(at).toLocaleString([], { dateStyle: "medium
 export const dayOf = (at) => new Date(at).toLocaleDateString("sv"); // Swedish writes days as 2026-03-02.
 export const facts = (...parts) => h("p.facts", parts.flat().filter((part) => part).map((part) => h("span", part)));
 export const mark = (status) => status !== "active" && h("span.mark", status.replace("_", " "));
+// The warnings of a reply, less those with these codes.
+export function warningsExcept(reply, codes) {
+  return warnings(reply.warnings.filter((_, position) => !codes.includes(reply.warning_codes[position])));
+}
+
 export const warnings = (texts) => texts.map((text) => h("p.warning", text));
 export const empty = (...text) => h("p.empty", text);
 export const section = (title, ...body) => h("section", h("h2", title), body);

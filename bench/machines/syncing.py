@@ -1,6 +1,7 @@
 """Steps that move a whole workspace: sync, backup, and restoring one."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from bench.machines import secrecy, versions
@@ -82,7 +83,7 @@ def restore_backup(world: World, machine: Machine) -> None:
         machine.memory.index()
 
 
-def _record_splits(world: World, machine: Machine, warnings: list[str]) -> None:
+def _record_splits(world: World, machine: Machine, warnings: Sequence[str]) -> None:
     for file in versions.on_disk(machine.workspace):
         note = world.ledger.owner(file)
         is_announced = any(f"{file.path} is now {file.id}" in warning for warning in warnings)
@@ -91,7 +92,7 @@ def _record_splits(world: World, machine: Machine, warnings: list[str]) -> None:
             world.report.counts["ignored notes given a new id"] += 1
 
 
-def _spare_what_is_named(world: World, machine: Machine, warnings: list[str]) -> None:
+def _spare_what_is_named(world: World, machine: Machine, warnings: Sequence[str]) -> None:
     """A machine that cannot tell whether a file is the forgotten note keeps it, and says so."""
     erased = machine.knowledge.erased
     warnings = [warning for warning in warnings if "forg" in warning.lower()]

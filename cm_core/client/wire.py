@@ -3,14 +3,20 @@
 import json
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin
 
 from cm_core.config.home import Home, short_hash
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.version import VERSION
+
+# The code and the facts for each sentence in a message that is a notice.
+Notices = dict[str, tuple[str, Mapping[str, object]]]
 
 
 def socket_path(home: Home) -> Path:
@@ -41,26 +47,48 @@ def build() -> list[list[int]]:
                 newest = max(newest, int(entry.stat().st_mtime))
             elif entry.is_dir() and entry.name not in ("__pycache__", "bundled"):
                 folders.append(entry.path)
-    return [[int(part) for part in re.findall(r"\d+", VERSION)], [newest]]
+    version = [int(part) for part in re.findall(r"\d+", VERSION)]
+    return [version, [newest]]
 
 
 def encode(message: dict[str, Any]) -> bytes:
-    return json.dumps(message, default=vars).encode() + b"\n"
+    """One line of JSON. A notice travels as its sentence, which is all that a released client reads.
+
+    Its code and facts go beside the message, under `notices`.
+    """
+    notices: Notices = {}
+
+    def fields_of(value: object) -> dict[str, Any]:
+        for field_value in vars(value).values():
+            items = field_value if isinstance(field_value, list) else [field_value]
+            notices.update({item: item.to_json() for item in items if isinstance(item, Notice)})
+        return vars(value)
+
+    # `notices` comes last, and so is complete by the time that it is written.
+    return json.dumps(message | {"notices": notices}, default=fields_of).encode() + b"\n"
 
 
-def decode(kind: Any, value: Any) -> Any:
-    """Turn parsed JSON back into the given type. Fields that only a newer version knows are dropped."""
+def decode(kind: Any, value: Any, notices: Notices) -> Any:
+    """Turns parsed JSON back into the given type. Fields that only a newer version knows are dropped."""
+    if kind is Notice:
+        return _notice(value, notices)
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(kind, UnionType):
-        return decode(next(each for each in get_args(kind) if each is not NoneType), value)
-    if (container := get_origin(kind)) in (list, tuple):
-        return container(decode(get_args(kind)[0], item) for item in value)
+        first_choice = next(choice for choice in get_args(kind) if choice is not NoneType)
+        return decode(first_choice, value, notices)
+    container = get_origin(kind)
+    if container in (list, tuple):
+        item_kind = get_args(kind)[0]
+        return container(decode(item_kind, item, notices) for item in value)
     if isinstance(kind, type) and is_dataclass(kind):
-        return kind(**{f.name: decode(f.type, value[f.name]) for f in fields(kind) if f.name in value})
+        known = [field for field in fields(kind) if field.name in value]
+        return kind(**{field.name: decode(field.type, value[field.name], notices) for field in known})
     return value
 
 
-def decode_arguments(function: Any, arguments: dict[str, Any]) -> dict[str, Any]:
-    hints = get_type_hints(function)
-    return {name: decode(hints[name], value) for name, value in arguments.items() if name in hints}
+def _notice(sentence: str, notices: Notices) -> Notice:
+    try:
+        return Notice.from_json(*notices[sentence])
+    except KeyError:
+        return Notice(Code.OTHER, sentence=sentence)

@@ -14,6 +14,8 @@ from cm_core.index.corpus import IndexedCorpus
 from cm_core.index.partition import Partition
 from cm_core.index.vectors import Vectors
 from cm_core.model.errors import Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Report
 from cm_core.model.query import Filter, Query
 from cm_core.model.vocab import GLOBAL
@@ -33,15 +35,17 @@ _VECTOR_SECONDS = 30
 class OpenIndex:
     scopes: list[Scope]
     embedder: Embedder | None
-    warnings: list[str]
-    shelves: dict[Partition, Workspace]
+    warnings: list[Notice]
+    partitions: dict[Partition, Workspace]
 
     def with_vectors(self, vectors: Mapping[Partition, Vectors]) -> list[Scope] | None:
         """The scopes with another model's vectors. None if the index has been opened anew since those were made."""
-        if not vectors.keys() >= set(self.shelves):
+        if not vectors.keys() >= set(self.partitions):
             return None
-        pairs = zip(self.shelves, self.scopes, strict=True)
-        return [(IndexedCorpus(vectors[shelf], has_messages=c.has_messages), reader) for shelf, (c, reader) in pairs]
+        pairs = zip(self.partitions, self.scopes, strict=True)
+        return [
+            (IndexedCorpus(vectors[partition], has_messages=c.has_messages), reader) for partition, (c, reader) in pairs
+        ]
 
     def meaning(self, query: Query, pool: Executor) -> Meaning | None:
         if self.embedder is None:
@@ -49,7 +53,7 @@ class OpenIndex:
         given = np.array(query.vector, np.float32)
         fits = len(given) == self.embedder.dimensions and np.isfinite(given).all() and given.any()
         if query.vector and not fits:
-            self.warnings.append("The query's vector does not fit the configured model, so the text was embedded.")
+            self.warnings.append(Notice(Code.VECTOR_DOES_NOT_FIT))
         pending = pool.submit(ranking.unit, given) if fits else pool.submit(self.embedder.query, query.text)
         return Meaning(pending, self.embedder.similarity)
 
@@ -65,35 +69,32 @@ def opened(
     indexer: Indexer, notes: list[str], messages: list[str], wanted: Filter, deadline: float, report: Report
 ) -> Iterator[OpenIndex]:
     """The notes and the messages of these workspaces. After the deadline it takes what is ready, and says so."""
-    mirrors = [indexer.mirror(name) for name in notes] + [m for name in messages for m in indexer.both(name)[1:]]
+    mirrors = [indexer.mirror(name) for name in notes] + [m for name in messages for m in indexer.mirrors_of(name)[1:]]
     indexer.recover()
     indexer.database.get(deadline, report)
     warnings, embedder = [], None
     try:
         embedder = indexer.embedder.get(deadline, report)
     except Unavailable as error:
-        warnings.append(f"Searched by keywords only, because the model is not ready: {reason(error)}.")
+        warnings.append(Notice(Code.SEARCHED_BY_KEYWORDS, reason=reason(error)))
     for mirror, run in [(mirror, mirror.reconcile()) for mirror in mirrors]:
         if not waiting.for_keywords(mirror, run, deadline, report):
-            warnings.append(f"{mirror.workspace.name} is still being indexed, so hits may be missing.")
-    backlogs = [mirror.backlog for mirror in mirrors if mirror.backlog]
-    if not all(backlog.embedder for backlog in backlogs):
+            warnings.append(Notice(Code.STILL_INDEXING, workspace=mirror.workspace.name))
+    queues = [mirror.queue for mirror in mirrors if mirror.queue]
+    if not all(queue.embedder for queue in queues):
         embedder = None
-    for backlog in backlogs if embedder else ():
-        waiting.for_vectors(backlog, min(deadline, time.monotonic() + _VECTOR_SECONDS), report, bulk_too=False)
-        if left := len(backlog.urgent) + len(backlog.bulk):
-            what = "Some messages" if backlog.has_messages else f"{left} of the notes"
-            warnings.append(
-                f"{what} in {backlog.workspace.name} are found by keywords only, until their vectors are ready. "
-                "cm index waits for that."
-            )
+    for queue in queues if embedder else ():
+        waiting.for_vectors(queue, min(deadline, time.monotonic() + _VECTOR_SECONDS), report, bulk_too=False)
+        if left := len(queue.urgent) + len(queue.bulk):
+            what = "Some messages" if queue.has_messages else f"{left} of the notes"
+            warnings.append(Notice(Code.VECTORS_PENDING, what=what, workspace=queue.workspace.name))
     with ExitStack() as held:
-        workspaces = {backlog.workspace.name: backlog.workspace for backlog in backlogs}
+        workspaces = {queue.workspace.name: queue.workspace for queue in queues}
         caller = caller_for(indexer, wanted)
         readers = {name: held.enter_context(reading(caller, each)) for name, each in workspaces.items()}
-        for backlog in backlogs:
-            held.enter_context(backlog.shelf.lock)
+        for queue in queues:
+            held.enter_context(queue.partition.lock)
         scopes: list[Scope] = [
-            (IndexedCorpus(b.vectors, has_messages=b.has_messages), readers[b.workspace.name]) for b in backlogs
+            (IndexedCorpus(b.vectors, has_messages=b.has_messages), readers[b.workspace.name]) for b in queues
         ]
-        yield OpenIndex(scopes, embedder, warnings, {backlog.shelf: backlog.workspace for backlog in backlogs})
+        yield OpenIndex(scopes, embedder, warnings, {queue.partition: queue.workspace for queue in queues})

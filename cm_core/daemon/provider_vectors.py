@@ -56,12 +56,12 @@ class ProviderVectors:
     def view(
         self,
         workspace: str,
-        shelves: Mapping[Partition, Workspace],
+        partitions: Mapping[Partition, Workspace],
         texts: Sequence[str],
         deadline: float,
         report: Report,
     ) -> ProviderView:
-        """Raises Unavailable unless the shelves are level by the deadline. The work then goes on behind."""
+        """Raises Unavailable unless the partitions are level by the deadline. The work then goes on behind."""
         if time.monotonic() < self._failure[0]:
             raise Unavailable(self._failure[1])
         gateway = provider_access.gateway(self._home, workspace, "embedder")
@@ -72,12 +72,15 @@ class ProviderVectors:
             queries = waiting.for_work(partial(self._embed, gateway, asked), "Asking the provider", report)
             probes = queries[len(texts) :]
             dimensions, unrelated = self._scale = self._scale or (probes.shape[1], embedder.floor(probes, probes))
-            runs = {shelf: self._level(gateway, shelves[shelf], shelf, dimensions) for shelf in shelves}
+            runs = {
+                partition: self._level(gateway, partitions[partition], partition, dimensions)
+                for partition in partitions
+            }
             while wait(runs.values(), 0.2).not_done:
                 if time.monotonic() > deadline:
                     raise TimeoutError
                 report(Progress("Embedding at the provider"))
-            levels = {shelf: run.result() for shelf, run in runs.items()}
+            levels = {partition: run.result() for partition, run in runs.items()}
         except TimeoutError:
             raise Unavailable("the provider's vectors are still being fetched. cm index waits for that") from None
         except Unavailable as error:
@@ -85,33 +88,36 @@ class ProviderVectors:
             raise
         ready = [Meaning.known(each, lambda cosines: (cosines - unrelated) / (1 - unrelated)) for each in queries]
         withheld = {path for _, paths in levels.values() for path in paths}
-        return ProviderView({shelf: level[0] for shelf, level in levels.items()}, withheld, [*ready[: len(texts)]])
+        return ProviderView(
+            {partition: level[0] for partition, level in levels.items()}, withheld, [*ready[: len(texts)]]
+        )
 
     def retry(self) -> None:
         self._failure = (0, "")
         self._runs = {key: run for key, run in self._runs.items() if not run[1].done()}
 
-    def _level(self, gateway: Gateway, workspace: Workspace, shelf: Partition, dimensions: int) -> Future[_Level]:
+    def _level(self, gateway: Gateway, workspace: Workspace, partition: Partition, dimensions: int) -> Future[_Level]:
         with self._lock:
-            state, run = self._runs.get(shelf.id, (None, None))
-            if run is None or state != (shelf, shelf.version) or (run.done() and run.exception()):
-                run = self._thread.submit(self._fetch, gateway, workspace, Vectors(shelf, self._model, dimensions))
-                self._runs[shelf.id] = (shelf, shelf.version), run
+            state, run = self._runs.get(partition.id, (None, None))
+            if run is None or state != (partition, partition.version) or (run.done() and run.exception()):
+                run = self._thread.submit(self._fetch, gateway, workspace, Vectors(partition, self._model, dimensions))
+                self._runs[partition.id] = (partition, partition.version), run
             return run
 
     def _fetch(self, gateway: Gateway, workspace: Workspace, vectors: Vectors) -> _Level:
-        shelf = vectors.partition
-        with shelf.lock:
+        partition = vectors.partition
+        with partition.lock:
             due = [
-                shelf.documents[number] for number in sorted(shelf.documents.keys() - vectors.embedded(shelf.documents))
+                partition.documents[number]
+                for number in sorted(partition.documents.keys() - vectors.embedded(partition.documents))
             ]
         with reading(Caller.of_task(self._home, workspace.name, "gateway").as_agent(), workspace) as reader:
             withheld = {each.note.path for each in due if not each.turns and not _may_be_sent(reader, each)}
         due = [each for each in due if each.note.path not in withheld]
         while due:
             # Under the lock, so that a note cannot change between the look at it and the reading of its text.
-            with shelf.lock:
-                group = [each.number for each in due[:_DOCUMENTS] if shelf.documents.get(each.number) is each]
+            with partition.lock:
+                group = [each.number for each in due[:_DOCUMENTS] if partition.documents.get(each.number) is each]
                 if not (missing := dict(vectors.unembedded(group, _CHUNKS))):
                     vectors.finish(group)
                     due = due[_DOCUMENTS:]

@@ -21,15 +21,15 @@ def for_keywords(mirror: Mirror, run: futures.Future[None], deadline: float, rep
     return True
 
 
-def for_vectors(backlog: EmbeddingQueue, deadline: float, report: Report, *, bulk_too: bool) -> None:
+def for_vectors(queue: EmbeddingQueue, deadline: float, report: Report, *, bulk_too: bool) -> None:
     total = 0
     while time.monotonic() < deadline:
-        with backlog.stepped:
-            if backlog.stepped.wait_for(lambda: not (backlog.urgent or (bulk_too and backlog.bulk)), 0.1):
+        with queue.stepped:
+            if queue.stepped.wait_for(lambda: not (queue.urgent or (bulk_too and queue.bulk)), 0.1):
                 return
-        if failure := backlog.shelf.database.failure or backlog.failure:
+        if failure := queue.partition.database.failure or queue.failure:
             raise failure
-        total = max(total, left := backlog.chunks())
+        total = max(total, left := queue.chunks())
         report(Progress("Embedding (chunks)", total - left, total))
 
 

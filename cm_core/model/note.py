@@ -32,3 +32,9 @@ class Note:
     revision: str
     properties: dict[str, Any]
     content: str
+
+
+@dataclass(frozen=True)
+class Reference:
+    id: str
+    title: str

@@ -4,14 +4,19 @@ import os
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cm_core.client.daemon import Daemon
 from cm_core.config.home import Home, absolute
 from cm_core.model.errors import ContextMemoryError
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Report
 from cm_core.model.vocab import GLOBAL
 from cm_core.store.local import bindings
 from cm_core.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from cm_core.client.daemon import Daemon
 
 # How long an agent waits for downloads and indexing before it gets what is ready.
 _AGENT_PATIENCE = 10.0
@@ -34,7 +39,9 @@ class Caller:
         return cls(home=home, name=workspace, folder=home.path, client=client, is_agent=False, report=lambda step: None)
 
     @property
-    def daemon(self) -> Daemon:
+    def daemon(self) -> "Daemon":
+        from cm_core.client.daemon import Daemon
+
         return Daemon(self.home, self.report)
 
     @property
@@ -60,7 +67,7 @@ class Caller:
         name = os.environ.get("CM_WORKSPACE") or None if self.name is None else self.name
         return Workspace.open(self.home, bindings.for_folder(self.home, self.folder) if name is None else name)
 
-    def scopes(self, warnings: list[str] | None = None) -> list[Workspace]:
+    def scopes(self, warnings: list[Notice] | None = None) -> list[Workspace]:
         """Those that exist of the workspace and `global`. Trouble with `global` must not lock a project out."""
         scopes = [own] if (own := self.workspace()).exists else []
         for workspace in scopes:
@@ -71,5 +78,5 @@ class Caller:
                 scopes.append(shared)
         except ContextMemoryError as error:
             if warnings is not None:
-                warnings.append(f"The workspace global was left out. {error}")
+                warnings.append(Notice(Code.GLOBAL_LEFT_OUT, error=error))
         return scopes

@@ -2,6 +2,8 @@
 
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput, Conflict, NotFound
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading, reading_in
 from cm_core.store.change import Change
@@ -51,7 +53,7 @@ def find_pair(caller: Caller, first: str, second: str) -> tuple[Workspace, str, 
 def require_in(caller: Caller, workspace: Workspace, note_id: str) -> None:
     """For a note that a new one refers to. It fails before the workspace is created."""
     if (found := find(caller, note_id)[0].name) != workspace.name:
-        raise BadInput(f"{note_id} is in the workspace {found}. Save the new note there too: -w {found}.")
+        raise BadInput(Notice(Code.OTHER_WORKSPACE, id=note_id, workspace=found))
 
 
 def within(caller: Caller, change: Change, note_id: str) -> NoteFile:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from cm_core.model import relations
 from cm_core.model.graph import Edge
 from cm_core.model.note import Note
+from cm_core.model.notice import Notice
 from cm_core.model.results.health import Problem
 from cm_core.model.results.search import Hit
 from cm_core.model.vocab import CONFLICT_COPY, RECORDS
@@ -58,8 +59,8 @@ class Reader:
     def sees_all_of(self, file: NoteFile) -> bool:
         return self.sees(file.note) and not (self.caller.is_agent and file.has_spans)
 
-    def without_hidden_paths(self, texts: list[str]) -> list[str]:
-        """Leaves out the texts that name a file which the caller may not see."""
+    def without_hidden_paths(self, texts: list[Notice]) -> list[Notice]:
+        """Leaves out the warnings that name a file which the caller may not see."""
         entries = self._catalog.entries() if texts and self.caller.is_agent else ()
         hidden = [entry.path.removeprefix(VAULT) for entry in entries if not self.sees(entry.note)]
         return [text for text in texts if not any(path in text for path in hidden)]

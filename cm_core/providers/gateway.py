@@ -13,6 +13,8 @@ from typing import Any
 from cm_core.config.home import Home
 from cm_core.config.settings import Role
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.providers import cost_ledger
 from cm_core.providers.remote import Failure, Reply
 from cm_core.text import dates, encoding, llm_replies
@@ -37,7 +39,7 @@ class Gateway:
     """Every method raises Unavailable if it has no usable result. `people` gives the names to hide."""
 
     def __init__(self, home: Home, role: Role, workspace: str, people: Callable[[], Iterable[str]]) -> None:
-        self.role, self.warnings = role, list[str]()
+        self.role, self.warnings = role, list[Notice]()
         self._home, self._workspace, self._people = home, workspace, people
         self._pseudonyms: Pseudonyms | None = None
 
@@ -122,10 +124,13 @@ class Gateway:
     def _check_budget(self) -> None:
         settings = self._home.settings()
         if (spent := cost_ledger.spent(self._home)) >= settings.costs_budget:
-            said = f"month's calls have cost {spent:.2f} EUR, and the budget is {settings.costs_budget:g} EUR"
+            budget = settings.costs_budget
             if settings.costs_stop:
-                raise _OverBudget(f"{self._name} was not asked, because this {said}")
-            self.warnings[:] = [f"This {said}. See cm costs."]
+                raise _OverBudget(
+                    f"{self._name} was not asked, because this month's calls have cost {spent:.2f} EUR, "
+                    f"and the budget is {budget:g} EUR"
+                )
+            self.warnings[:] = [Notice(Code.CALLED_OVER_BUDGET, spent=spent, budget=budget)]
 
     def _log(self, purpose: str, reply: Reply) -> None:
         call = cost_ledger.Call(
@@ -141,7 +146,7 @@ class Gateway:
         try:
             cost_ledger.append(self._home, call)
         except OSError as error:
-            self.warnings.append(f"A call's cost was not logged: {reason(error)}.")
+            self.warnings.append(Notice(Code.COST_NOT_LOGGED, reason=reason(error)))
 
     @contextmanager
     def _precaution(self, consequence: str) -> Iterator[None]:

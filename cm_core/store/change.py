@@ -9,6 +9,8 @@ from sqlite3 import DatabaseError
 
 from cm_core.model import relations, vocab
 from cm_core.model.errors import BadInput, Conflict, StoreError, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Report
 from cm_core.model.query import day_of
 from cm_core.model.relations import Entry
@@ -32,7 +34,7 @@ class Change:
     catalog: Catalog
     now: str
     message: str = ""
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     before: dict[str, bytes | None] = field(default_factory=dict)
     after: dict[str, bytes | None] = field(default_factory=dict)
     # What has been written so far, by id. The catalog learns of it only when the change is applied.
@@ -82,7 +84,7 @@ class Change:
         if notefile.edit(file, changes, body=body, append=append) == file.data:
             return file
         if file.header.broken:
-            self.warnings.append(f"{file.note.path}, {file.header.broken}. The header was left as it is.")
+            self.warnings.append(Notice(Code.HEADER_LEFT_BROKEN, path=file.note.path, fault=file.header.broken))
         else:
             changes = {**self._identity(file), **changes, "updated": self.now}
         edited = self.put(file.path, notefile.edit(file, changes, body=body, append=append), file)
@@ -193,7 +195,7 @@ def _apply(change: Change, client: str) -> None:
     committed = dict(written)
     for path, data in written.items():
         if data and scan.is_note(path) and notefile.parse(workspace, path, data, change.now).holds_secret:
-            change.warnings.append(f"{PurePosixPath(path).name} holds a secret, and is not committed. See cm status.")
+            change.warnings.append(Notice(Code.SECRET_NOT_COMMITTED, name=PurePosixPath(path).name))
             del committed[path]
     message = naming.shorten(" ".join(without_private(change.message).split()), 100)
     with commit_queue.announced(workspace, message, client, committed, change.before) as warnings:

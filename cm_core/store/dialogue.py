@@ -10,6 +10,8 @@ from pathlib import Path
 
 from cm_core.config.home import short_hash
 from cm_core.model.errors import BadInput, StoreError
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.conversations import Message
 from cm_core.model.results.health import Problem
 from cm_core.store import files, notefile, scan
@@ -81,7 +83,7 @@ def read(workspace: Workspace, stem: str, paths: Sequence[Path] | None = None) -
                 own.append(message)
             elif not (line.startswith(_OPENING[: len(line)]) and not line.endswith("}}")):
                 # What a crash tore off was never acknowledged, and is no problem. This is something else.
-                transcript.problems.append(Problem(str(file), number, "This line is no message, and is skipped."))
+                transcript.problems.append(Problem(str(file), number, Notice(Code.LINE_IS_NO_MESSAGE)))
         sources.append(own)
     unique: dict[str, Message] = {}
     # The machine that has the most knows the order best.

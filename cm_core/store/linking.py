@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from cm_core.model import relations
 from cm_core.model.note import Note
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_before, day_of
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES, Entry
 from cm_core.store import notefile
@@ -95,9 +97,7 @@ def take_out(change: Change, note_id: str, parent: str | None) -> None:
         for new in newer:
             connect(change, new, SUPERSEDES, old)
         if not newer and edges.related(old, SUPERSEDED_BY) == [note_id]:
-            change.warnings.append(
-                f'{old} stays superseded. If it is true again: cm update {old} --status active --valid-until ""'
-            )
+            change.warnings.append(Notice(Code.SUCCESSOR_REMOVED, id=old))
     move_children(change, note_id, parent)
 
 

@@ -16,6 +16,8 @@ from typing import Any
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput, StoreError
 from cm_core.model.note import Note
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_of
 from cm_core.model.results.health import Problem
 from cm_core.store import fields, privacy_line
@@ -100,7 +102,7 @@ def parse(workspace: Workspace, path: str, data: bytes, modified: str, note_id: 
     )
     problems = [Problem(file, line, message) for line, message in _problems(text, head, typed_secrets)]
     if is_named_after_span:
-        message = "Its name has text from its <private> tags, so all of it is private until you rename the file."
+        message = Notice(Code.NAME_HAS_PRIVATE_TEXT)
         problems.append(Problem(file, None, message))
     return NoteFile(
         path=path,
@@ -263,20 +265,19 @@ def _cleaned(value: Any) -> Any:
     return [*map(_cleaned, value)] if isinstance(value, list) else encoding.clean(value)
 
 
-def _problems(text: str, head: header.Header, found: list[secrets.Secret]) -> Iterator[tuple[int, str]]:
+def _problems(text: str, head: header.Header, found: list[secrets.Secret]) -> Iterator[tuple[int, Notice]]:
     def line_of(position: int) -> int:
         return encoding.clean(text[:position]).count("\n") + 1
 
     if head.broken:
         problem = head.broken.problem
-        yield head.broken.line, f"{problem[0].upper()}{problem[1:]}. The text is still searched."
+        yield head.broken.line, Notice(Code.HEADER_BROKEN, fault=problem[0].upper() + problem[1:])
     elif not head.body and _MEANT_AS_HEADER.match(text):
-        yield 1, "This header is read as text. It has to begin on the first line, and end with a line of ---."
+        yield 1, Notice(Code.HEADER_MISPLACED)
     for secret in found[:10]:
         yield (
             line_of(secret.start),
-            f"This looks like a secret ({secret.kind}). It is masked in results, and the file is not committed. "
-            'Remove it, or add "allow_secrets: true" to the header.',
+            Notice(Code.HOLDS_SECRET, kind=secret.kind),
         )
     for key in ("source_date", "valid_from", "valid_until"):
         try:
@@ -284,4 +285,7 @@ def _problems(text: str, head: header.Header, found: list[secrets.Secret]) -> It
                 dates.parse(encoding.clean(value))
         except BadInput as error:
             place = re.search(rf"(?m)^\W*{key}", text)
-            yield line_of(place.start() if place else 0), f'"{key}" is ignored: {secrets.mask(str(error))[0]}'
+            yield (
+                line_of(place.start() if place else 0),
+                Notice(Code.KEY_IGNORED, key=key, error=secrets.mask(str(error))[0]),
+            )

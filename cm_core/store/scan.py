@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.health import Problem
 from cm_core.store import files
 from cm_core.store.workspace import SETTINGS, TOMBSTONES, VAULT, Workspace
@@ -64,7 +66,7 @@ def everything(workspace: Workspace) -> Listing:
             continue
         except OSError as error:
             listing.unread.append(prefix)
-            listing.problems.append(Problem(folder, None, f"This folder cannot be read: {error.strerror}."))
+            listing.problems.append(Problem(folder, None, Notice(Code.FOLDER_UNREADABLE, reason=error.strerror)))
             continue
         for entry in entries:
             path = prefix + entry.name
@@ -131,17 +133,17 @@ def ignore_rule(workspace: Workspace) -> Callable[[str], bool]:
     return lambda path: (is_note(path) or path[-1] == "/") and spec.match_file(path.removeprefix(VAULT))
 
 
-def _obstacle(workspace: Workspace, entry: os.DirEntry[str]) -> str | None:
+def _obstacle(workspace: Workspace, entry: os.DirEntry[str]) -> Notice | None:
     if not entry.name.isascii() and encoding.clean(entry.name) != entry.name:
-        return "This name is not UTF-8, so it is left out. Rename it."
+        return Notice(Code.NAME_NOT_UTF8)
     if not entry.is_symlink():
         return None
     try:
         target = Path(os.path.realpath(entry.path, strict=True))
     except OSError:
-        return "This symbolic link loops or leads nowhere. It is not followed."
+        return Notice(Code.LINK_BROKEN)
     if Path(entry.path).parent.resolve().is_relative_to(target):
-        return "This symbolic link loops. It is not followed."
+        return Notice(Code.LINK_LOOPS)
     if not any(target.is_relative_to(root.resolve()) for root in workspace.roots().values()):
-        return "This symbolic link leaves the workspace. It is not followed."
+        return Notice(Code.LINK_LEAVES_WORKSPACE)
     return None

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.vocab import TYPE_OF_PLAIN_TEXT, TYPES
 from cm_core.text.markdown.structure import prose_only
 from cm_core.text.privacy.private_spans import without_private
@@ -88,9 +90,9 @@ def _slug(title: str) -> str:
     return shorten(plain_words(title), 48).removesuffix("…").replace(" ", "-")
 
 
-def near_miss(what: str, name: str, known: Iterable[str]) -> list[str]:
+def near_miss(what: str, name: str, known: Iterable[str]) -> list[Notice]:
     """A warning if a name of the caller's own looks like a typo."""
     from difflib import get_close_matches
 
     close = get_close_matches(name.lower(), [each for each in known if each[0] == name[0].lower()], 1, 0.75)
-    return [f'"{name}" was saved as a {what} of your own. Did you mean "{meant}"?' for meant in close]
+    return [Notice(Code.LOOKS_LIKE_TYPO, name=name, what=what, meant=meant) for meant in close]

@@ -1,7 +1,10 @@
 import { post, setting } from "../api.js";
 import { fill, h } from "../dom.js";
 import * as outbox from "../outbox.js";
-import { acting, facts, noteLink, toast, warnings } from "../parts.js";
+import { acting, facts, noteLink, toast, warnings, warningsExcept } from "../parts.js";
+
+// This page shows no similar notes.
+const UNSHOWN_CODES = ["similar_by_wording"];
 
 export async function show(argument, signal) {
   const box = h("textarea.large", {
@@ -28,7 +31,7 @@ export async function show(argument, signal) {
     if (note) {
       saved.prepend(h("li.hit.saved", noteLink(note),
         facts(note.created ? `Saved as ${note.type}` : "Saved already", note.redacted.length && "a secret was masked"),
-        warnings(note.warnings.filter((text) => !text.includes("by meaning")))));
+        warningsExcept(note, UNSHOWN_CODES)));
     }
     fill(waiting, (await outbox.waiting()).map((thought) => {
       const takeBack = () => {

@@ -1,6 +1,9 @@
 import { get, post, setting } from "../api.js";
 import { choice, fill, h } from "../dom.js";
-import { empty, hitCard, warnings } from "../parts.js";
+import { empty, hitCard, warnings, warningsExcept } from "../parts.js";
+
+// A hit says this itself.
+const SUCCESSOR_CODES = ["shown_as_of_day", "shown_successor"];
 
 export async function show(argument, signal) {
   const given = new URLSearchParams(location.search);
@@ -35,7 +38,7 @@ export async function show(argument, signal) {
         : await get("retrieval/recent", { limit: 15, type: asked.type, tag: asked.tag, all: asked.all });
       const nothing = asked.query ? "Nothing found." : ["No notes yet. ", h("a", { href: "/capture" }, "Capture one"), "."];
       // A hit says itself which note it replaces.
-      content = [warnings(found.warnings.filter((text) => !text.includes(" matched, but "))), !asked.query && found.hits.length && h("h2", "Recent"),
+      content = [warningsExcept(found, SUCCESSOR_CODES), !asked.query && found.hits.length && h("h2", "Recent"),
         found.hits.length ? h("ul.hits", found.hits.map((hit) => hitCard(hit, asked.query))) : empty(nothing)];
     } catch (error) {
       content = warnings([error.message]);

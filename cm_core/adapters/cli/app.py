@@ -8,7 +8,9 @@ from typing import NoReturn
 import click
 
 from cm_core.adapters.cli import command_table, output
+from cm_core.adapters.cli.wording import WORDING
 from cm_core.model.errors import BadInput, ContextMemoryError
+from cm_core.model.notice import worded_error
 from cm_core.version import VERSION
 
 
@@ -78,9 +80,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def fail(error: ContextMemoryError, as_json: bool) -> NoReturn:
+    message = worded_error(error, WORDING)
     if as_json:
-        click.echo(json.dumps({"error": {"code": error.code, "message": str(error)}}))
+        click.echo(json.dumps({"error": {"code": error.code, "message": message}}))
     else:
-        output.line(output.styled("Error:", fg="red", bold=True), str(error), err=True)
+        output.line(output.styled("Error:", fg="red", bold=True), message, err=True)
     # To Claude Code, 2 means "erase the user's prompt".
     sys.exit(0 if sys.argv[1:2] == ["hook"] else 2 if isinstance(error, BadInput) else 1)

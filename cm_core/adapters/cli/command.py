@@ -11,10 +11,11 @@ import click
 
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.progress import showing_progress
+from cm_core.adapters.cli.wording import WORDING
 from cm_core.memory import Memory
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput
-from cm_core.model.results.as_json import as_json
+from cm_core.model.results.as_json import as_reply
 
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -78,7 +79,7 @@ def command(show: Callable[[R], None], name: str | None = None) -> Callable[[Cal
                 memory = Memory(workspace, client="cli", agent=as_agent, progress=progress)
                 result = function(memory, **options)
             if print_json:
-                click.echo(json.dumps(as_json(result), ensure_ascii=False))
+                click.echo(json.dumps(as_reply(result, WORDING), ensure_ascii=False))
             else:
                 show(result)
                 for warning in getattr(result, "warnings", ()):

@@ -10,12 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cm_core.adapters.cli.wording import WORDING
+from cm_core.model.notice import code_of, worded
+from cm_core.model.notice_codes import Code
 from cm_core.text.control_characters import spelled_out
 
 if TYPE_CHECKING:
     from cm_core.model.results.conversations import Message
+    from cm_core.model.results.daemon import DaemonStatus
     from cm_core.model.results.exchange import Ingested, Skipped
-    from cm_core.model.results.health import DaemonStatus, Initialised
+    from cm_core.model.results.health import Initialised
     from cm_core.model.results.notes import Added
     from cm_core.model.results.search import Hit, Hits, Neighbor
 
@@ -45,8 +49,15 @@ def note_id(text: str) -> str:
 
 
 def line(*parts: str, err: bool = False) -> None:
-    text = " ".join(part if isinstance(part, _Styled) else spelled_out(part) for part in parts if part)
+    """Prints the parts that are not empty, with a space between them. A notice appears in the terminal's words."""
+    text = " ".join(_printable(part) for part in parts if part)
     click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def _printable(part: str) -> str:
+    if isinstance(part, _Styled):
+        return part
+    return spelled_out(worded(part, WORDING))
 
 
 def counted(number: int, noun: str) -> str:
@@ -147,9 +158,9 @@ def ingested(result: Ingested) -> None:
     _more(len(result.nodes))
     for gone in result.removed:
         line("Removed", note_id(gone.id), gone.title)
-    skipped([each for each in result.skipped if not each.reason.endswith(" is unchanged.")])
+    skipped([each for each in result.skipped if code_of(each.reason) is not Code.UNCHANGED])
     redacted(result.redacted, hint=False)
-    unchanged = sum(each.reason.endswith(" is unchanged.") for each in result.skipped)
+    unchanged = sum(code_of(each.reason) is Code.UNCHANGED for each in result.skipped)
     written = (
         f"{'Would write' if result.dry_run else 'Wrote'} {counted(len(result.nodes), 'note')} to {result.workspace}."
     )

@@ -12,10 +12,12 @@ from mcp.server.mcpserver import Context, ResourceSecurity
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
+from cm_core.adapters.mcp.wording import WORDING
 from cm_core.memory import Memory
 from cm_core.model import vocab
 from cm_core.model.errors import ContextMemoryError
-from cm_core.model.results.as_json import as_json
+from cm_core.model.notice import worded_error
+from cm_core.model.results.as_json import as_json, reworded
 from cm_core.version import VERSION
 
 Result = dict[str, Any]
@@ -64,9 +66,9 @@ class Server(MCPServer):
         def read(**arguments: str) -> str:
             try:
                 memory = Memory(self._workspace, folder=self._folder, client="mcp", agent=True)
-                return json.dumps(function(memory, **arguments), ensure_ascii=False)
+                return json.dumps(reworded(function(memory, **arguments), WORDING), ensure_ascii=False)
             except ContextMemoryError as error:
-                raise ResourceError(str(error)) from error
+                raise ResourceError(worded_error(error, WORDING)) from error
 
         _, *parameters = inspect.signature(function).parameters.values()
         read.__name__, read.__doc__ = function.__name__, function.__doc__
@@ -81,9 +83,9 @@ class Server(MCPServer):
             workspace = vocab.GLOBAL if arguments.get("scope") == vocab.GLOBAL else self._workspace
             try:
                 memory = Memory(workspace, folder=self._folder, client=_client(ctx), agent=True)
-                result = offer.function(memory, **arguments)
+                result = reworded(offer.function(memory, **arguments), WORDING)
             except ContextMemoryError as error:
-                raise ToolError(str(error)) from error
+                raise ToolError(worded_error(error, WORDING)) from error
             text = TextContent(type="text", text=json.dumps(result, ensure_ascii=False))
             return CallToolResult(content=[text], structured_content=result)
 

@@ -14,9 +14,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from cm_core.adapters.web.guard import failure
+from cm_core.adapters.web.wording import WORDING
 from cm_core.memory import Memory
 from cm_core.model.errors import BadInput, ContextMemoryError
-from cm_core.model.results.as_json import as_json
+from cm_core.model.notice import worded_error
+from cm_core.model.results.as_json import as_reply
 from cm_core.version import VERSION
 
 # A parameter of this type comes from the header of its name.
@@ -61,7 +63,7 @@ class Endpoint:
             causes = (f"{'.'.join(map(str, each['loc'])) or 'The body'}: {each['msg']}" for each in error.errors()[:5])
             return failure(400, BadInput.code, "; ".join(causes)[:1000] + ".")
         except ContextMemoryError as error:
-            return failure(_STATUSES.get(error.code, 500), error.code, str(error))
+            return failure(_STATUSES.get(error.code, 500), error.code, worded_error(error, WORDING))
 
     def describe(self, schemas: dict[str, Any]) -> dict[str, Any]:
         def schema_of(kind: Any) -> dict[str, Any]:
@@ -98,7 +100,7 @@ class Endpoint:
         return (
             result
             if isinstance(result, Response)
-            else Response(json.dumps(as_json(result)), media_type="application/json")
+            else Response(json.dumps(as_reply(result, WORDING)), media_type="application/json")
         )
 
     async def _given(self, request: Request) -> Any:

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress, Report
 
 T = TypeVar("T")
@@ -30,12 +32,15 @@ class BackgroundLoad(Generic[T]):
         self._pause = self._not_before = 0.0
 
     @property
-    def state(self) -> str:
+    def state(self) -> Notice:
         if self.value is not None:
-            return "ready"
+            return Notice(Code.READY)
         if self._failure:
-            return f"failed: {self._failure}"
-        return "stopped" if self._idle.is_set() else self._progress.task[0].lower() + self._progress.task[1:]
+            return Notice(Code.FAILED, reason=self._failure)
+        if self._idle.is_set():
+            return Notice(Code.STOPPED)
+        task = self._progress.task
+        return Notice(Code.LOADING, task=task[0].lower() + task[1:])
 
     def start(self, *, at_once: bool = False) -> None:
         """Begin to load, unless it is there, under way, or has failed a moment ago."""

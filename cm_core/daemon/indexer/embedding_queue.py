@@ -1,4 +1,4 @@
-"""The documents of one shelf that still wait for their vectors."""
+"""The documents of one partition that still wait for their vectors."""
 
 import threading
 import time
@@ -21,7 +21,7 @@ _CHUNKS_PER_STEP = 48
 
 class EmbeddingQueue:
     def __init__(self, workspace: Workspace, has_messages: bool, vectors: Vectors, embedder: Embedder | None) -> None:
-        self.workspace, self.vectors, self.embedder, self.shelf = workspace, vectors, embedder, vectors.partition
+        self.workspace, self.vectors, self.embedder, self.partition = workspace, vectors, embedder, vectors.partition
         self.has_messages = has_messages
         self.urgent: dict[int, Document] = {}
         self.bulk: dict[int, Document] = {}
@@ -30,6 +30,10 @@ class EmbeddingQueue:
         self.stepped = threading.Condition()
         # When vectors may last have lost their text, until those have been dropped.
         self.changed_at: float | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.urgent and not self.bulk
 
     def chunks(self) -> int:
         with self.stepped:
@@ -75,8 +79,8 @@ class EmbeddingQueue:
                 self.stepped.notify_all()
 
     def _finish(self, group: list[Document]) -> None:
-        with self.shelf.lock:
-            current = [document for document in group if self.shelf.documents.get(document.number) is document]
+        with self.partition.lock:
+            current = [document for document in group if self.partition.documents.get(document.number) is document]
             self.vectors.finish([document.number for document in current])
         # Only `status` reads this. A vault whose drive is gone must not hold up other work.
         with (

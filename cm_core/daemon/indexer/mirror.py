@@ -1,4 +1,4 @@
-"""Keeps the shelf of a workspace's notes, or of its messages, level with its files."""
+"""Keeps the partition of a workspace's notes, or of its messages, level with its files."""
 
 import logging
 import threading
@@ -36,7 +36,7 @@ class Mirror:
         work: threading.Event,
     ) -> None:
         self.workspace, self.has_messages = workspace, has_messages
-        self.backlog: EmbeddingQueue | None = None
+        self.queue: EmbeddingQueue | None = None
         self.progress = Progress("Reading files")
         # When a file last changed, until that has been committed.
         self.edited_at: float | None = time.monotonic()
@@ -48,6 +48,11 @@ class Mirror:
         self._paths: set[str] | None = None
         self._rebuild = self._closed = False
         self._seen: tuple[str | None, int] = (None, 0)
+
+    @property
+    def name(self) -> str:
+        """Also the name of its partition in the index."""
+        return f"{self.workspace.name}#dialogue" if self.has_messages else self.workspace.name
 
     def reconcile(self, paths: Collection[str] | None = (), *, rebuild: bool = False) -> Future[None]:
         """Take in our own writes, and look at these paths, or with None at every file. Calls pile into one run."""
@@ -78,8 +83,8 @@ class Mirror:
                     source.refresh(paths if source.identity else None, self._note)
                 if source.sequence() != before:
                     self.edited_at = time.monotonic()
-                if backlog := self._attach(rebuild):
-                    self._take_changes(source, backlog)
+                if queue := self._attach(rebuild):
+                    self._take_changes(source, queue)
         except Exception as error:
             with self._lock:
                 self._paths = None
@@ -92,44 +97,43 @@ class Mirror:
         """Follow Postgres and the model, which come late and can come again."""
         if (database := self._database.value) is None or self._closed:
             return None
-        embedder, old = self._embedder.value, self.backlog
-        if old and old.shelf.database is database and old.embedder is embedder and not rebuild:
+        embedder, old = self._embedder.value, self.queue
+        if old and old.partition.database is database and old.embedder is embedder and not rebuild:
             old.workspace = self.workspace
             return old
-        name = self.workspace.name + "#dialogue" * self.has_messages
-        shelf = old.shelf if old and old.shelf.database is database else Partition(database, name)
+        partition = old.partition if old and old.partition.database is database else Partition(database, self.name)
         if rebuild:
-            shelf.clear()
-        vectors = Vectors(shelf, embedder.fingerprint, embedder.dimensions) if embedder else Vectors(shelf)
-        self.backlog, self._seen = EmbeddingQueue(self.workspace, self.has_messages, vectors, embedder), (None, 0)
-        return self.backlog
+            partition.clear()
+        vectors = Vectors(partition, embedder.fingerprint, embedder.dimensions) if embedder else Vectors(partition)
+        self.queue, self._seen = EmbeddingQueue(self.workspace, self.has_messages, vectors, embedder), (None, 0)
+        return self.queue
 
-    def _take_changes(self, source: Source, backlog: EmbeddingQueue) -> None:
-        shelf, identity = backlog.shelf, source.identity
+    def _take_changes(self, source: Source, queue: EmbeddingQueue) -> None:
+        partition, identity = queue.partition, source.identity
         from_start = identity != self._seen[0]
         changes, sequence = source.changes(0 if from_start else self._seen[1])
         if from_start:
-            changes |= dict.fromkeys(shelf.by_path.keys() - changes)
-        stale = [(path, entry) for path, entry in changes.items() if _differs(shelf, path, entry)]
+            changes |= dict.fromkeys(partition.by_path.keys() - changes)
+        stale = [(path, entry) for path, entry in changes.items() if _differs(partition, path, entry)]
         stale.sort(key=lambda change: change[1].note.updated if change[1] else "~", reverse=True)
-        self._index(source, shelf, stale)
-        present = [shelf.by_path[path] for path in changes if path in shelf.by_path]
-        backlog.add(present, source)
+        self._index(source, partition, stale)
+        present = [partition.by_path[path] for path in changes if path in partition.by_path]
+        queue.add(present, source)
         self._seen = (identity, sequence)
         if present:
             self._work.set()
 
-    def _index(self, source: Source, shelf: Partition, stale: list[tuple[str, Entry | None]]) -> None:
+    def _index(self, source: Source, partition: Partition, stale: list[tuple[str, Entry | None]]) -> None:
         paths: list[str] = []
         analyses: list[documents.Analysis] = []
         chunks = 0
         for done, (path, entry) in enumerate(stale, 1):
             paths.append(path)
-            if entry and (analysis := document_sources.analyse(source, shelf.number_for(path), entry)):
+            if entry and (analysis := document_sources.analyse(source, partition.number_for(path), entry)):
                 analyses.append(analysis)
                 chunks += len(analyses[-1].texts)
             if done == len(stale) or len(paths) >= _DOCUMENTS_PER_STEP or chunks >= _CHUNKS_PER_STEP:
-                shelf.replace(paths, analyses)
+                partition.replace(paths, analyses)
                 paths, analyses, chunks = [], [], 0
                 self._note(Progress("Indexing keywords", done, len(stale)))
 
@@ -137,6 +141,6 @@ class Mirror:
         self.progress = progress
 
 
-def _differs(shelf: Partition, path: str, entry: Entry | None) -> bool:
-    document = shelf.by_path.get(path)
+def _differs(partition: Partition, path: str, entry: Entry | None) -> bool:
+    document = partition.by_path.get(path)
     return (document.note if document else None) != (entry.note if entry else None)

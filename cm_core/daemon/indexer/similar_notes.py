@@ -14,30 +14,30 @@ _NEAREST = 5
 _BLOCK = 256
 
 
-def refresh(backlog: EmbeddingQueue) -> None:
-    if backlog.embedder is None:
+def refresh(queue: EmbeddingQueue) -> None:
+    if queue.embedder is None:
         return
-    with backlog.shelf.lock:
-        documents = [each for _, each in sorted(backlog.shelf.by_id.items()) if each.note.type not in RECORDS]
+    with queue.partition.lock:
+        documents = [each for _, each in sorted(queue.partition.by_id.items()) if each.note.type not in RECORDS]
     ids = [document.note.id for document in documents]
-    bases = [f"{document.note.revision}:{backlog.vectors.model}" for document in documents]
-    with catalogs.opened(backlog.workspace) as catalog:
+    bases = [f"{document.note.revision}:{queue.vectors.model}" for document in documents]
+    with catalogs.opened(queue.workspace) as catalog:
         stored = topics.all_nearest(catalog)
         changed = np.flatnonzero([stored.get(each, ("",))[0] != basis for each, basis in zip(ids, bases, strict=True)])
         gone = stored.keys() - ids
         if not len(changed) and not gone:
             return
-        vectors = backlog.vectors.centroids([document.number for document in documents])
+        vectors = queue.vectors.centroids([document.number for document in documents])
         moved = gone | {ids[position] for position in changed}
         lists = [stored.get(each, ("", []))[1] for each in ids]
         due = np.array([not others or any(other in moved for other, _ in others) for others in lists], bool)
         due[changed] = True
         farthest = np.array([others[-1][1] if len(others) == _NEAREST else -1 for others in lists])
         for _, cosines in () if due.all() else _cosines(vectors, changed):
-            due |= backlog.embedder.similarity(cosines.max(axis=0)) > farthest
+            due |= queue.embedder.similarity(cosines.max(axis=0)) > farthest
         results = {}
         for block, cosines in _cosines(vectors, np.flatnonzero(due & vectors.any(axis=1))):
-            for position, row in zip(block, backlog.embedder.similarity(cosines), strict=True):
+            for position, row in zip(block, queue.embedder.similarity(cosines), strict=True):
                 best = np.argpartition(-row, min(_NEAREST, len(row) - 1))[:_NEAREST]
                 others = [(ids[other], round(float(row[other]), 3)) for other in best if other != position]
                 results[ids[position]] = (bases[position], sorted(others, key=lambda each: (-each[1], each[0])))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from cm_core.model.notice import Notice
+
 
 @dataclass(frozen=True)
 class Item:
@@ -37,4 +39,4 @@ class Context:
     tokens: int
     items: list[Recalled]
     omitted: int
-    warnings: list[str]
+    warnings: list[Notice]

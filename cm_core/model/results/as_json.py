@@ -3,9 +3,32 @@
 from dataclasses import is_dataclass
 from typing import Any
 
+from cm_core.model.notice import Notice, Wording, worded
+
 
 def as_json(result: Any) -> Any:
     """A result as plain lists and dictionaries. A field such as `from_` loses the underscore that Python needs."""
     if is_dataclass(result):
         return {name.removesuffix("_"): as_json(value) for name, value in vars(result).items()}
-    return [*map(as_json, result)] if isinstance(result, list) else result
+    if isinstance(result, list):
+        return [as_json(item) for item in result]
+    return result
+
+
+def as_reply(result: Any, wording: Wording) -> Any:
+    """What `--json` and REST send: the result in the adapter's words, with the code of each warning."""
+    reply = reworded(as_json(result), wording)
+    if "warnings" in reply:
+        reply["warning_codes"] = [warning.code.json_name for warning in result.warnings]
+    return reply
+
+
+def reworded(data: Any, wording: Wording) -> Any:
+    """The same JSON, with every notice in it put into the adapter's words."""
+    if isinstance(data, dict):
+        return {name: reworded(value, wording) for name, value in data.items()}
+    if isinstance(data, list):
+        return [reworded(item, wording) for item in data]
+    if isinstance(data, Notice):
+        return worded(data, wording)
+    return data

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from cm_core.model.notice import Notice
+
 
 @dataclass(frozen=True, kw_only=True)
 class Message:
@@ -81,7 +83,7 @@ class Thread:
     summary: str | None
     summary_id: str | None
     date: str
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True)
@@ -96,4 +98,4 @@ class Session:
     started: str
     ended: str | None
     checkpoint: str | None
-    warnings: list[str]
+    warnings: list[Notice]

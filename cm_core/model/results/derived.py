@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from cm_core.model.note import Note
+from cm_core.model.notice import Notice
 from cm_core.model.results.conversations import Message
 from cm_core.model.results.notes import Added
 
@@ -20,7 +21,7 @@ class Regrounded:
     notes: list[Note]
     missing: list[str]
     redacted: list[str]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,4 +43,4 @@ class Lesson:
 @dataclass(frozen=True)
 class Lessons:
     lessons: list[Lesson]
-    warnings: list[str]
+    warnings: list[Notice]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from cm_core.model.notice import Notice
+
 
 @dataclass(frozen=True, kw_only=True)
 class EvalQuery:
@@ -18,7 +20,7 @@ class EvalQuery:
 @dataclass(frozen=True)
 class EvalQueries:
     queries: list[EvalQuery]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +71,7 @@ class Judged(Agreement):
 
     judged: int
     scores: dict[str, dict[str, float]]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +93,7 @@ class Evaluation:
     model_labels: int
     # The share of the first five hits that have no label, and count as not relevant.
     unlabelled: float
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,4 +123,4 @@ class Calibration:
     gain: float
     gain_interval: list[float]
     applied: bool
-    warnings: list[str]
+    warnings: list[Notice]

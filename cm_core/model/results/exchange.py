@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from cm_core.model.results.notes import Reference
+from cm_core.model.note import Reference
+from cm_core.model.notice import Notice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +26,7 @@ class Imported:
     repeated: int
     skipped: list[Skipped]
     redacted: list[str]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +47,7 @@ class Ingested:
     skipped: list[Skipped]
     dry_run: bool
     redacted: list[str]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +58,7 @@ class Exported:
     relations: int
     messages: int
     score: int
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from cm_core.model.results.notes import Reference
+from cm_core.model.note import Reference
+from cm_core.model.notice import Notice
 from cm_core.model.results.search import Neighbor
 
 
@@ -13,7 +14,7 @@ class Related:
     to: str
     created: bool
     redacted: list[str]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Step:
 @dataclass(frozen=True)
 class Unrelated:
     removed: list[Step]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True)
@@ -77,4 +78,4 @@ class Topic:
 @dataclass(frozen=True)
 class Topics:
     topics: list[Topic]
-    warnings: list[str]
+    warnings: list[Notice]

@@ -3,22 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+from cm_core.model.notice import Notice
+from cm_core.model.results.daemon import DaemonStatus
+
 
 @dataclass(frozen=True)
 class Problem:
     path: str
     line: int | None
-    message: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class DaemonStatus:
-    """`postgres` and the models are `ready`, `stopped`, what is under way, or why it failed."""
-
-    pid: int | None = None
-    postgres: str = "stopped"
-    embedder: str = "stopped"
-    reranker: str = "stopped"
+    message: Notice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +26,7 @@ class Status:
     hook_misses: int
     problems: list[Problem]
     daemon: DaemonStatus
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,18 +40,6 @@ class Stats:
     statuses: dict[str, int]
     relevance: dict[str, int]
     tags: dict[str, int]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Indexed:
-    """`embedded` counts the chunks that got a new vector while the call ran."""
-
-    workspace: str
-    nodes: int
-    messages: int
-    chunks: int
-    embedded: int
-    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -77,14 +58,14 @@ class Initialised:
     workspace: str
     path: str
     nodes: int
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True)
 class Linked:
     workspace: str
     folder: str
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from cm_core.model.notice import Notice
+
 
 @dataclass(frozen=True, kw_only=True)
 class Commit:
@@ -44,7 +46,7 @@ class Forgotten:
     copies: list[Copy]
     mentions: list[Copy]
     remaining: list[str]
-    warnings: list[str]
+    warnings: list[Notice]
     title: str = ""
     included: list[Copy] = field(default_factory=list)
     kept: list[Copy] = field(default_factory=list)
@@ -67,7 +69,7 @@ class Review:
     contradictions: list[Finding]
     dangling: list[Finding]
     marked: list[str]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +77,7 @@ class Consolidated:
     workspace: str
     recalls: int
     topics: int
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,11 +90,11 @@ class Synced:
     pulled: int
     pushed: bool
     conflicts: list[str]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True)
 class Backup:
     workspace: str
     path: str
-    warnings: list[str]
+    warnings: list[Notice]

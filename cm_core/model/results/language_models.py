@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from cm_core.model.results.notes import Reference
+from cm_core.model.note import Reference
+from cm_core.model.notice import Notice
 from cm_core.model.results.search import Hit
 
 
@@ -15,7 +16,7 @@ class Answer:
     citations: list[str]
     confidence: float | None
     hits: list[Hit]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,14 +28,14 @@ class Reflection:
     reflection: str | None = None
     episode: str | None = None
     rubric: str | None = None
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Distilled:
     conversation: str
     insights: list[Reference]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,4 +61,4 @@ class Costs:
     stop: bool
     spending: list[Spending]
     days: dict[str, float]
-    warnings: list[str]
+    warnings: list[Notice]

@@ -2,14 +2,9 @@
 
 from dataclasses import dataclass
 
-from cm_core.model.note import Note
+from cm_core.model.note import Note, Reference
+from cm_core.model.notice import Notice
 from cm_core.model.results.search import Neighbor
-
-
-@dataclass(frozen=True)
-class Reference:
-    id: str
-    title: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +31,7 @@ class Added:
     created: bool
     similar: list[Reference]
     redacted: list[str]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,11 +41,11 @@ class Updated:
     path: str
     revision: str
     redacted: list[str]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Deleted:
     id: str
     workspace: str
-    warnings: list[str]
+    warnings: list[Notice]

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from cm_core.model.notice import Notice
+
 
 @dataclass(frozen=True, kw_only=True)
 class Neighbor:
@@ -51,7 +53,7 @@ class Hit:
 @dataclass(frozen=True)
 class Hits:
     hits: list[Hit]
-    warnings: list[str]
+    warnings: list[Notice]
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.hits)

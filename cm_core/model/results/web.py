@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from cm_core.model.note import Note
+from cm_core.model.note import Note, Reference
 from cm_core.model.results.conversations import FullMessage, Message
 from cm_core.model.results.graph import Step
-from cm_core.model.results.notes import FullNote, Reference
+from cm_core.model.results.notes import FullNote
 
 
 @dataclass(frozen=True, kw_only=True)

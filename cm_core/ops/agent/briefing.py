@@ -4,9 +4,10 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from cm_core.client import protocol
 from cm_core.config.home import short_hash
 from cm_core.model.errors import ContextMemoryError, reason
-from cm_core.model.results.health import DaemonStatus
+from cm_core.model.notice_codes import Code
 from cm_core.model.vocab import DELIMITER, SEARCH_FIRST
 from cm_core.ops.agent import capture, context
 from cm_core.ops.caller import Caller
@@ -23,6 +24,7 @@ _CAPTURE_IS_ON = (
     "Capture is on: Context Memory keeps this project's conversations, on this machine and with secrets masked. "
     "Text inside <private> tags is left out. To switch it off, run: cm capture off"
 )
+_STATUS_SECONDS = 0.3
 
 
 @internal_operation
@@ -37,7 +39,7 @@ def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
             hook_state.drop_old(workspace)
         notices += _ailments(caller) + [naming.shorten(each, 300) for each in eval_runs.alarm(workspace)]
         with suppress(ContextMemoryError):
-            caller.daemon.tell("session", name=session, is_open=True)
+            caller.daemon.tell(protocol.session(name=session, is_open=True))
         if workspace.name not in bindings.load(caller.home)["briefed"] and capture.capture(caller).capture:
             notices.append(_CAPTURE_IS_ON)
             bindings.save(caller.home, "briefed", {workspace.name: True})
@@ -64,11 +66,11 @@ def _ailments(caller: Caller) -> list[str]:
         found += ["git is not taking commits"] * (len(commit_queue.queued(workspace)) > 1)
         found += ["a forget was interrupted"] * bool(erasing.unfinished(workspace))
     with suppress(ContextMemoryError):
-        daemon = caller.daemon.ask("status", DaemonStatus, 0.3, workspaces=[])
+        daemon = caller.daemon.ask(protocol.status(workspaces=[]), seconds=_STATUS_SECONDS)
         found += [
             f"{name} has failed"
             for name, state in (("Postgres", daemon.postgres), ("the model", daemon.embedder))
-            if state.startswith("failed")
+            if state.code is Code.FAILED
         ]
     return [_unwell("; ".join(found))] if found else []
 

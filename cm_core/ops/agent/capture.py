@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from cm_core.client import protocol
 from cm_core.config.home import short_hash
 from cm_core.formats import messages as formats
 from cm_core.formats.messages import Said
@@ -98,7 +99,7 @@ def capture_transcript(caller: Caller, session: str, transcript: Path) -> None:
 @internal_operation
 def end_conversation(caller: Caller, session: str) -> None:
     with suppress(ContextMemoryError):
-        caller.daemon.ask("session", object, 0.2, name=session, is_open=False)
+        caller.daemon.ask(protocol.session(name=session, is_open=False), seconds=0.2)
     workspace = caller.workspace()
     if capture_switch.is_on(workspace) and messages.has(workspace, session):
         started = next(iter(HookState(workspace, session).read("started")), None)

@@ -7,6 +7,7 @@ from functools import partial
 
 from cm_core.model.errors import BadInput
 from cm_core.model.note import Note
+from cm_core.model.notice import Notice
 from cm_core.model.query import day_of, is_current
 from cm_core.model.results.agent import Context, Recalled
 from cm_core.model.results.search import Hit
@@ -53,7 +54,7 @@ def context(caller: Caller, query: str | None = None, *, budget: int = 1500) -> 
         raise BadInput(f"The budget must be from 1 to 100,000 tokens, and is {budget}.")
     # What is private stays out even for a person, since this text is made to be handed to a model.
     caller = caller.as_agent()
-    warnings: list[str] = []
+    warnings: list[Notice] = []
     sections: dict[str, list[_Item]] = {name: [] for name in _SECTIONS}
     readers: list[Reader] = []
     with ExitStack() as stack:
@@ -112,7 +113,7 @@ def _of_hit(hit: Hit) -> _Item:
     return _Item(hit.id, hit.date, partial(str, text), label)
 
 
-def _fit(sections: dict[str, list[_Item]], budget: int, warnings: list[str]) -> Context:
+def _fit(sections: dict[str, list[_Item]], budget: int, warnings: list[Notice]) -> Context:
     unique: dict[str, tuple[str, _Item]] = {}
     for name, item in ((name, item) for name, items in sections.items() for item in items):
         unique.setdefault(item.id, (name, item))

@@ -2,10 +2,10 @@
 
 import re
 
+from cm_core.client import protocol
 from cm_core.client.daemon import NotRunning
 from cm_core.config.home import short_hash
 from cm_core.model.query import Query
-from cm_core.model.results.search import Hit
 from cm_core.model.vocab import MAX_QUERY_CHARACTERS, NEEDS_REGROUNDING
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation
@@ -40,13 +40,14 @@ def recall_for_prompt(caller: Caller, session: str, prompt: str, seconds: float)
     own, wanted = caller.workspace(), filters.of(caller)
     state = HookState(own, session)
     notes, messages = ([each.name for each in group] for group in search.places(own, scopes, wanted))
-    asked = {"query": Query(text=text, limit=6, filter=wanted), "seen": state.read("seen"), "session": session}
+    query = Query(text=text, limit=6, filter=wanted)
+    request = protocol.relevant(
+        notes=notes, messages=messages, query=query, seen=state.read("seen"), session=session, within=seconds
+    )
     try:
-        hits = caller.daemon.ask(
-            "relevant", list[Hit], seconds, notes=notes, messages=messages, **asked, within=seconds
-        )
+        hits = caller.daemon.ask(request, seconds=seconds)
     except NotRunning:
-        caller.daemon.tell("session", name=session, is_open=True)
+        caller.daemon.tell(protocol.session(name=session, is_open=True))
         raise
     if not (hits := [hit for hit in search.vetted(caller, scopes, hits) if hit.status != NEEDS_REGROUNDING]):
         return ""

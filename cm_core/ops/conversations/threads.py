@@ -4,6 +4,7 @@ import re
 
 from cm_core.model.errors import BadInput, NotFound
 from cm_core.model.note import Note
+from cm_core.model.notice import Notice
 from cm_core.model.query import day_of
 from cm_core.model.results.conversations import Thread, Threads
 from cm_core.model.results.notes import Added
@@ -169,7 +170,7 @@ def _summary(reader: Reader, of: Note) -> Note | None:
     return next(reader.read(current), None)
 
 
-def _view(reader: Reader, note: Note, warnings: list[str]) -> Thread:
+def _view(reader: Reader, note: Note, warnings: list[Notice]) -> Thread:
     summary, above = _summary(reader, note), reader.note(note.parent)
     return Thread(
         id=note.id,

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from cm_core.model.errors import BadInput, Unavailable, reason
+from cm_core.model.note import Reference
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress
 from cm_core.model.query import day_of
 from cm_core.model.results.conversations import Message
 from cm_core.model.results.language_models import Distilled
-from cm_core.model.results.notes import Reference
 from cm_core.model.vocab import CONFIDENCES
 from cm_core.ops import provider_access
 from cm_core.ops.caller import Caller
@@ -34,7 +36,7 @@ def distill(caller: Caller, conversation: str) -> Distilled:
         citing = reader.read(reader.marked(*(f"source:{each.id}" for each in said)))
         cited = {each for note in citing if "distilled_by" in note.properties for each in note.source_ids}
     done = max((position + 1 for position, each in enumerate(said) if each.id in cited), default=0)
-    windows, insights, warnings = list(_windows(said[done:])), list[Reference](), list[str]()
+    windows, insights, warnings = list(_windows(said[done:])), list[Reference](), list[Notice]()
     for number, window in enumerate(windows):
         caller.report(Progress("Distilling", number, len(windows)))
         try:
@@ -57,10 +59,10 @@ def distill(caller: Caller, conversation: str) -> Distilled:
                     properties={"distilled_by": gateway.role.model},
                 )
             except BadInput as error:
-                warnings.append(f"An insight was left out: {reason(error)}.")
+                warnings.append(Notice(Code.INSIGHT_LEFT_OUT, reason=reason(error)))
                 continue
             insights += [Reference(added.id, added.title)] * added.created
-            warnings += (f"{added.id}: {warning}" for warning in added.warnings)
+            warnings += (Notice(Code.ABOUT_INSIGHT, id=added.id, warning=warning) for warning in added.warnings)
     return Distilled(conversation=conversation, insights=insights, warnings=warnings + gateway.warnings)
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from cm_core.client import protocol
 from cm_core.model.errors import BadInput, ContextMemoryError
 from cm_core.model.note import Note
 from cm_core.model.results.derived import Lesson, Lessons
@@ -44,7 +45,7 @@ def lessons(caller: Caller, query: str | None = None, *, min_similarity: float =
         return Lessons([], found.warnings)
     tasks = [each.query for each in episodes]
     try:
-        (alike,) = caller.daemon.ask("closeness", list[list[float]], 10, texts=[query], others=tasks)
+        (alike,) = caller.daemon.ask(protocol.closeness(texts=[query], others=tasks), seconds=10)
     except ContextMemoryError:
         alike = [round(word_overlap.overlap(word_overlap.words(query), word_overlap.words(task)), 3) for task in tasks]
     ranked = sorted(zip(alike, episodes, strict=True), key=lambda pair: -pair[0])[:_LESSONS]

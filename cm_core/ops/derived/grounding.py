@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 
+from cm_core.client import protocol
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput, ContextMemoryError, NotFound, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_of
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import Reader
@@ -53,28 +56,26 @@ def header(found: Sources, type_name: str) -> dict[str, Value]:
     return values
 
 
-def doubts(caller: Caller, text: str, found: Sources) -> list[str]:
+def doubts(caller: Caller, text: str, found: Sources) -> list[Notice]:
     """Warnings about a derived text. It is kept all the same."""
     warnings, whole = [], "\n".join(found.texts)
     days = {caller.today, *(day_of(m.at) for m in found.messages), *(n.date for n in found.notes)}
     # A note may well say on which day something was said.
     dated = " ".join([whole, *(days if any(each.first in days for each in date_mentions.stated(text)) else ())])
     if invented := fidelity.unsupported(text, dated):
-        warnings.append(f"Fidelity: no source has {', '.join(invented[:8])}.")
+        warnings.append(Notice(Code.NOT_IN_SOURCES, details=", ".join(invented[:8])))
     if reversed_ := fidelity.reversal(text, whole):
-        warnings.append(f'Fidelity: "{naming.shorten(reversed_, 80)}" and its source differ by a negation.')
+        warnings.append(Notice(Code.NEGATION_DIFFERS, sentence=naming.shorten(reversed_, 80)))
     if padding := fidelity.padding(text, whole):
-        warnings.append(f"Density: the text looks padded; {padding}.")
+        warnings.append(Notice(Code.LOOKS_PADDED, why=padding))
     if loose := [each for each in fidelity.sentences(text) if fidelity.support(each, whole) < _BY_WORDS][:_SENTENCES]:
         passages = [piece for source in found.texts for piece in chunks.split(source[:20_000])]
         best = sorted(passages, key=lambda piece: -fidelity.support(" ".join(loose), piece))[:_PASSAGES]
         try:
-            rows = caller.daemon.ask("closeness", list[list[float]], _DAEMON_SECONDS, texts=loose, others=best)
+            rows = caller.daemon.ask(protocol.closeness(texts=loose, others=best), seconds=_DAEMON_SECONDS)
             loose = [sentence for sentence, row in zip(loose, rows, strict=True) if max(row) < _BY_MEANING]
-            warnings += (f'Fidelity: no source says anything like "{naming.shorten(each, 80)}".' for each in loose)
+            warnings += (Notice(Code.UNSUPPORTED_SENTENCE, sentence=naming.shorten(each, 80)) for each in loose)
         except ContextMemoryError as error:
             shown = naming.shorten(loose[0], 80)
-            warnings.append(
-                f'Fidelity: "{shown}" shares few words with the sources. Its meaning was not checked: {reason(error)}.'
-            )
+            warnings.append(Notice(Code.MEANING_NOT_CHECKED, sentence=shown, reason=reason(error)))
     return warnings

@@ -1,6 +1,8 @@
 """Rates an answer, and keeps the lesson of a poor one."""
 
 from cm_core.model.errors import BadInput, Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.language_models import Reflection
 from cm_core.model.vocab import MAX_QUERY_CHARACTERS
 from cm_core.ops import provider_access
@@ -28,7 +30,7 @@ def reflect(caller: Caller, query: str, answer: str, *, context: str = "") -> Re
         if (reward := llm_replies.number(reply["reward"], -1, 1)) is None:
             raise Unavailable("the evaluator's reward is no number from -1 to 1")
     except Unavailable as error:
-        return Reflection(rubric=rubric, warnings=[f"The answer was not rated, because {reason(error)}."])
+        return Reflection(rubric=rubric, warnings=[Notice(Code.ANSWER_NOT_RATED, reason=reason(error))])
     reasoning, lesson = (str(reply.get(name) or "").strip() or None for name in ("reasoning", "reflection"))
     if reward >= _POOR or not (lesson := lesson or reasoning):
         return Reflection(reward=reward, reasoning=reasoning, warnings=gateway.warnings)

@@ -2,6 +2,7 @@
 
 from cm_core.model.errors import BadInput, Conflict
 from cm_core.model.note import Note
+from cm_core.model.notice import Notice
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES
 from cm_core.model.results.derived import Regrounded
 from cm_core.ops import lookup
@@ -39,7 +40,7 @@ def reground(
             earlier.ids += reader.succession(note.id, SUPERSEDED_BY)[-1:]
         wanted = [each for each in earlier.ids if each not in earlier.missing] + grounding.listed(source_ids)
         found = grounding.resolve(reader, wanted)
-    new, draft, warnings = old, Draft(caller.today), list[str]()
+    new, draft, warnings = old, Draft(caller.today), list[Notice]()
     if content is not None:
         if not (body := draft.body(content)).strip():
             raise BadInput("The new version has no text.")

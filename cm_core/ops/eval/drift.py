@@ -9,6 +9,8 @@ from typing import Any
 from cm_core.config import process
 from cm_core.config.home import Home, short_hash
 from cm_core.model.errors import Unavailable
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_of
 from cm_core.model.results.eval import Drift, Drifts
 from cm_core.ops.caller import Caller
@@ -50,9 +52,11 @@ def eval_drift(caller: Caller) -> Drift:
     good = next((run for run in earlier[::-1] if not run["drifted"]), earlier[0] if earlier else {"state": state})
     changed = [name for name in state if good["state"].get(name) != state[name]]
     baseline, drifted = round(now.precision_at_5 + drop, 4) if days else None, round(drop, 6) > _DROP
-    alarm = (
-        f"Search has got worse: precision@5 on the golden set is {now.precision_at_5:.2f}, against {baseline or 0:.2f} "
-        f"over the last seven days. Changed since: {', '.join(changed) or 'nothing that is known'}. See cm eval drift."
+    alarm = Notice(
+        Code.SEARCH_GOT_WORSE,
+        now=now.precision_at_5,
+        before=baseline or 0,
+        changed=", ".join(changed) or "nothing that is known",
     )
     result = Drift(
         **vars(replace(now, warnings=[alarm] * drifted + now.warnings)),
@@ -70,17 +74,23 @@ def eval_drift(caller: Caller) -> Drift:
 def eval_history(caller: Caller) -> Drifts:
     """This machine's runs of the golden set."""
     stored, names = runs.load(caller.workspace()), Drift.__dataclass_fields__.keys()
-    return Drifts([Drift(**{name: run[name] for name in names}) for run in stored if names <= run.keys()])
+    drifts = []
+    for run in stored:
+        if names <= run.keys():
+            fields = {name: run[name] for name in names}
+            fields["warnings"] = [Notice(Code.STORED_WARNING, text=text) for text in run["warnings"]]
+            drifts.append(Drift(**fields))
+    return Drifts(drifts)
 
 
-def if_labelled(caller: Caller) -> list[str]:
+def if_labelled(caller: Caller) -> list[Notice]:
     """For the daily consolidation. Returns the warning, if there is one."""
     known = EvalSet(caller)
     if any(query.split == "golden" and any(known.gains(query.id).values()) for query in known.queries.values()):
         try:
             return (result := eval_drift(caller)).warnings[: result.drifted]
         except Unavailable as error:
-            return [str(error)]
+            return [Notice(Code.DRIFT_NOT_MEASURED, error=error)]
     return []
 
 

@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from cm_core.client import protocol
 from cm_core.model.errors import BadInput, NotFound, Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress
 from cm_core.model.results.eval import Judged
 from cm_core.ops import lookup, provider_access
@@ -69,7 +72,7 @@ class _Session:
     judged: int = 0
     unsaved: set[str] = field(default_factory=set)
     failures: dict[str, int] = field(default_factory=lambda: {"a": 0, "b": 0})
-    warnings: dict[str, None] = field(default_factory=dict)
+    warnings: dict[Notice, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         first, second = (name.lower().rpartition("/")[2].removesuffix(":latest") for name in self.known.judges)
@@ -114,7 +117,7 @@ class _Session:
 
     def _ask(self, which: str, query: str, passages: list[Passage]) -> dict[str, float]:
         if (gateway := self._gateways[which]) and any(each.private for each in passages):
-            self.warnings["Private notes are not shown to a provider. Label those yourself."] = None
+            self.warnings[Notice(Code.PRIVATE_NOTES_NOT_JUDGED)] = None
             passages = [each for each in passages if not each.private]
         if not passages or self.failures[which] >= _FAILURES_IN_A_ROW:
             return {}
@@ -125,16 +128,14 @@ class _Session:
                 scores = [by_number.get(str(number + 1)) for number in range(len(passages))]
             else:
                 texts, model = [each.text for each in passages], self.known.judges[which == "b"]
-                scores = [
-                    *self.known.caller.daemon.call("judge", list[float], model=model, query=query, passages=texts)
-                ]
+                scores = [*self.known.caller.daemon.call(protocol.judge(model=model, query=query, passages=texts))]
         except Unavailable as error:
             self.failures[which] += 1
-            self.warnings[f"Some results have no score, because {reason(error)}. Judge again later."] = None
+            self.warnings[Notice(Code.JUDGE_FAILED, reason=reason(error))] = None
             return {}
         self.failures[which] = 0
         if None in scores:
-            self.warnings["Some results have no score, because a judge gave none from 0 to 1."] = None
+            self.warnings[Notice(Code.JUDGE_GAVE_NO_SCORE)] = None
         return {each.id: score for each, score in zip(passages, scores, strict=True) if score is not None}
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from statistics import fmean
 
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress, Report
 from cm_core.model.results.eval import Evaluation
 from cm_core.model.results.search import Hits
@@ -20,6 +22,7 @@ _METRICS: dict[str, Callable[[Sequence[str], Gains], float]] = {
     "mrr": metrics.reciprocal_rank,
     "ndcg_at_10": lambda ranked, gains: metrics.ndcg(ranked, gains, 10),
 }
+_ABOUT_ONE_HIT = (Code.SHOWN_AS_OF_DAY, Code.SHOWN_SUCCESSOR)
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,14 @@ class Measured:
 
 
 def measure(cases: dict[str, Case], split: str, report: Report) -> Measured:
-    ranked, times, warnings = dict[str, list[str]](), [], dict[str, None]()
+    ranked, times, warnings = dict[str, list[str]](), [], dict[Notice, None]()
     for name, case in cases.items():
         report(Progress("Searching", len(ranked), len(cases)))
         began = time.perf_counter()
         found = case.search()
         ranked[name] = [hit.id for hit in found]
         times.append(round(1000 * (time.perf_counter() - began), 1))
-        warnings |= dict.fromkeys(each for each in found.warnings if " matched, but " not in each)
+        warnings |= dict.fromkeys(each for each in found.warnings if each.code not in _ABOUT_ONE_HIT)
     values = {metric: {name: of(ranked[name], cases[name].gains) for name in cases} for metric, of in _METRICS.items()}
     means = {metric: round(fmean(each.values()), 4) for metric, each in values.items()}
     shown = [each in cases[name].gains for name in cases for each in ranked[name][:5]]

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cm_core.model.errors import BadInput
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress
 from cm_core.model.results.conversations import Message
 from cm_core.model.results.eval import EvalQueries, Judged, Labelling, Unlabelled
@@ -43,10 +45,10 @@ def eval_sample(caller: Caller, count: int = 100, *, searches: bool = False) -> 
         what = "logged searches" if searches else f"conversations with {_LEAST} messages of a user"
         raise BadInput(f"There are no {what} left to draw from. cm eval add takes a query of your own.")
     added = _listed(caller, store(known, chosen))
-    short = [f"Only {len(chosen)} of {wanted} could be drawn."] * (len(chosen) < wanted)
+    short = [Notice(Code.FEWER_QUERIES_DRAWN, drawn=len(chosen), wanted=wanted)] * (len(chosen) < wanted)
     lengths = [query.length for query in added.queries]
     scarce = [name for name, share in _SHARES.items() if lengths.count(name) < (share - 0.1) * len(lengths)]
-    return replace(added, warnings=short + [f"There are few {name} messages." for name in scarce if not searches])
+    return replace(added, warnings=short + [Notice(Code.FEW_MESSAGES, length=name) for name in scarce if not searches])
 
 
 @operation

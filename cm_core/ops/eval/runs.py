@@ -7,6 +7,8 @@ from itertools import product
 from statistics import fmean
 
 from cm_core.model.errors import BadInput
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.eval import Calibration, Evaluation
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
@@ -56,7 +58,7 @@ def eval_calibrate(caller: Caller, *, apply: bool = False) -> Calibration:
     after = before if best == current else on_split(known, "golden", weights=best)
     gains = [after.values["ndcg_at_10"][name] - value for name, value in before.values["ndcg_at_10"].items()]
     low, high = metrics.interval(gains)
-    warnings = [f"On the golden set, these weights are {'worse' if high < 0 else 'not clearly better'}."] * (
+    warnings = [Notice(Code.WEIGHTS_NOT_BETTER, verdict="worse" if high < 0 else "not clearly better")] * (
         low <= 0 and best != current
     )
     if apply and best != current:
@@ -85,15 +87,13 @@ def on_split(known: EvalSet, split: str, *, deep: bool = False, weights: tuple[f
         raise BadInput(f"No query{where} has a relevant label yet. Run cm eval sample, then cm eval label or judge.")
     measured = measure(cases, split, known.caller.report)
     own = sum(known.queries[name].labels for name in cases)
-    left_out = [f"{len(chosen) - len(cases)} of the queries have no relevant label, and are left out."] * (
-        len(cases) < len(chosen)
-    )
+    left_out = [Notice(Code.QUERIES_WITHOUT_LABEL, count=len(chosen) - len(cases))] * (len(cases) < len(chosen))
     by_models, warnings = measured.evaluation.user_labels - own, measured.evaluation.warnings + left_out
     evaluation = replace(measured.evaluation, user_labels=own, model_labels=by_models, warnings=warnings)
     return replace(measured, evaluation=evaluation)
 
 
-def _apply(known: EvalSet, weights: dict[str, float]) -> list[str]:
+def _apply(known: EvalSet, weights: dict[str, float]) -> list[Notice]:
     import tomlkit
 
     with changing(known.workspace, known.caller.client) as change:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from cm_core.formats.code_repository import OVERVIEW, Repository, Topic
 from cm_core.model.errors import BadInput
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_of
 from cm_core.model.relations import SUPERSEDES
 from cm_core.model.results.exchange import Ingested
@@ -47,9 +49,12 @@ def curate(
         run.skip(path, why)
     binding = bindings.for_folder(caller.home, root).name
     if not caller.name and binding not in (GLOBAL, run.workspace.name):
-        run.warnings.append(f"Work inside {root} uses the workspace {binding}. To curate into that, add -w {binding}.")
+        run.warnings.append(Notice(Code.REPOSITORY_USES_OTHER_WORKSPACE, folder=root, workspace=binding))
     if not chosen:
-        run.warnings.append(f"{root} has nothing to note" + f" on {focus}" * bool(focus) + ".")
+        if focus:
+            run.warnings.append(Notice(Code.NOTHING_TO_CURATE_ON_FOCUS, folder=root, focus=focus))
+        else:
+            run.warnings.append(Notice(Code.NOTHING_TO_CURATE, folder=root))
         return run.result()
     identity = _identity(root, binding)
     ids = {topic.key: notefile.stable_id(id_prefix(topic.type), identity, topic.key) for topic in topics}
@@ -99,7 +104,7 @@ def _put(run: Run, change: Change, root: Path, topic: Topic, ids: dict[str, str]
     if topic.key != OVERVIEW:
         values["parent"] = ids[OVERVIEW] if generated_notes.load(change, ids[OVERVIEW]) else None
     if run.put(change, note_id, values, draft.body(topic.text)) and len(run.nodes) == before:
-        run.skip(root / topic.source, f"{topic.title} is unchanged.")
+        run.skip_unchanged(root / topic.source, topic.title)
 
 
 def _relate(change: Change, topic: Topic, ids: dict[str, str]) -> None:

@@ -14,6 +14,8 @@ from cm_core.formats.exports import WRITERS
 from cm_core.formats.exports.contents import Contents, Page
 from cm_core.model import graph, relations, vocab
 from cm_core.model.errors import BadInput, NotFound, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import Filter
 from cm_core.model.results.conversations import Message
 from cm_core.model.results.exchange import Exported
@@ -65,7 +67,7 @@ def export(
     places = {each: target / WRITERS[each].file if is_folder else target for each in chosen}
     for each, place in places.items():
         _check_place(caller, workspace, each, place)
-    warnings: list[str] = []
+    warnings: list[Notice] = []
     counts = Counter[str]()
     with reading(caller, workspace, refresh=True) as reader:
         whole = _contents(reader, wanted, counts, warnings, with_topics="html" in chosen)
@@ -76,11 +78,11 @@ def export(
             files.write_stream(place, (text.encode(errors="backslashreplace") for text in written))
     sharing = [each for each in chosen if WRITERS[each].for_sharing]
     if sharing and (private := sum(page.note.private for page in whole.knowledge.values())):
-        warnings.append(f"What is private is left out of {', '.join(sharing)}: {private} of the notes.")
+        warnings.append(Notice(Code.PRIVATE_NOTES_NOT_EXPORTED, formats=", ".join(sharing), count=private))
     if chosen != [_LOSSLESS] and any(page.has_spans for page in whole.pages):
-        warnings.append(f"Text in <private> tags is left out of every format but {_LOSSLESS}.")
+        warnings.append(Notice(Code.PRIVATE_SPANS_NOT_EXPORTED, lossless=_LOSSLESS))
     if "canvas" in places and not places["canvas"].is_relative_to(workspace.notes_path):
-        warnings.append(f"The canvas shows its notes once it lies in {workspace.notes_path}.")
+        warnings.append(Notice(Code.CANVAS_OUTSIDE_VAULT, folder=workspace.notes_path))
     return Exported(
         path=str(target if name == "all" else places[name]),
         files=[*map(str, places.values())],
@@ -110,7 +112,7 @@ def _for_format(whole: Contents, name: str) -> Contents:
 
 
 def _contents(
-    reader: Reader, wanted: Filter, counts: Counter[str], warnings: list[str], *, with_topics: bool
+    reader: Reader, wanted: Filter, counts: Counter[str], warnings: list[Notice], *, with_topics: bool
 ) -> Contents:
     caller, workspace, is_whole = reader.caller, reader.workspace, not wanted.narrows and not wanted.kind
     broad = wanted if wanted.as_of else replace(wanted, all=True)
@@ -120,7 +122,9 @@ def _contents(
     pages = [_page(caller, file) for file in found if file]
     ids = {page.note.id for page in pages}
     related = [each for page in pages for each in _relations(workspace, page.note.id) if each["to"] in ids]
-    warnings += (f"{each.path} was left out. {each.message}" for each in reader.condition.unreadable())
+    warnings += (
+        Notice(Code.NOTE_NOT_EXPORTED, path=each.path, problem=each.message) for each in reader.condition.unreadable()
+    )
 
     def messages() -> Iterator[Message]:
         for stem, paths in dialogue.listing(workspace).items() if wanted.wants_messages else ():
@@ -162,11 +166,11 @@ def _relations(workspace: Workspace, note_id: str) -> list[dict[str, Any]]:
     return []
 
 
-def _labels(reader: Reader, warnings: list[str]) -> Iterator[tuple[str, Any]]:
+def _labels(reader: Reader, warnings: list[Notice]) -> Iterator[tuple[str, Any]]:
     for path in sorted(
         each for each in reader.condition.revisions() if each.startswith("eval/") and each.endswith(".json")
     ):
         try:
             yield path, json.loads(encoding.text_of(reader.workspace.locate(path).read_bytes()))
         except (OSError, ValueError, RecursionError) as error:
-            warnings.append(f"{reader.workspace.locate(path)} was left out: {reason(error)}.")
+            warnings.append(Notice(Code.LABELS_NOT_EXPORTED, path=reader.workspace.locate(path), reason=reason(error)))

@@ -5,8 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from cm_core.config.home import short_hash
+from cm_core.model.note import Reference
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.exchange import Ingested, Skipped, Written
-from cm_core.model.results.notes import Reference
 from cm_core.ops.caller import Caller
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import Reader, reading_in
@@ -17,7 +19,6 @@ from cm_core.store.workspace import Workspace
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 
-UNCHANGED = "It is unchanged."
 _DEFAULTS: dict[str, Value] = {"type": "reference", "tags": None, "status": "active", "relevance": "medium"}
 
 
@@ -31,7 +32,7 @@ class Run:
     nodes: list[Written] = field(default_factory=list)
     removed: list[Reference] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     _reader: Reader = field(init=False)
 
     @contextmanager
@@ -44,6 +45,11 @@ class Run:
 
     def skip(self, path: object, why: str) -> None:
         self.skipped.append(Skipped(path=self.draft.text(str(path)), reason=self.draft.text(why)))
+
+    def skip_unchanged(self, path: object, title: str | None = None) -> None:
+        """The reason has a code, since a reader wants only the number of these."""
+        subject = self.draft.text(title) if title else "It"
+        self.skipped.append(Skipped(path=self.draft.text(str(path)), reason=Notice(Code.UNCHANGED, subject=subject)))
 
     def put(
         self,
@@ -102,7 +108,7 @@ class Run:
         if not self._reader.sees_all_of(file):
             return
         if is_edited(file):
-            self.warnings.append(f"{file.note.id} is no longer in its source. It has been edited, and is kept.")
+            self.warnings.append(Notice(Code.EDITED_NOTE_KEPT, id=file.note.id))
         else:
             linking.take_out(change, file.note.id, file.note.parent)
             change.remove(file)

@@ -8,6 +8,8 @@ from cm_core.formats import imports
 from cm_core.formats.imports.records import Placed, Remark
 from cm_core.formats.messages import Said
 from cm_core.model.errors import BadInput, Conflict, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress
 from cm_core.model.results.agent import Item
 from cm_core.model.results.exchange import Imported, Skipped
@@ -45,7 +47,7 @@ def import_(caller: Caller, path: str | os.PathLike[str], *, overwrite: bool = F
         if isinstance(record, Skipped):
             tally.skip(file, position, record.reason)
         elif isinstance(record, Remark):
-            tally.warnings.append(tally.draft.text(record.text))
+            tally.warnings.append(Notice(Code.PARTLY_IMPORTED, remark=tally.draft.text(record.text)))
         elif not isinstance(record, Said):
             others.append((file, position, record))
         else:

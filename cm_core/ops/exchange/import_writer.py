@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from cm_core.formats.imports.records import LabelRecord, NoteRecord, Placed, RelationRecord
 from cm_core.model import relations, vocab
 from cm_core.model.errors import BadInput, StoreError, reason
+from cm_core.model.notice import Notice
 from cm_core.model.progress import Progress
 from cm_core.model.results.exchange import Skipped
 from cm_core.ops.caller import Caller
@@ -32,7 +33,7 @@ class Tally:
     draft: Draft
     counts: Counter[str] = field(default_factory=Counter)
     skipped: list[Skipped] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
 
     def skip(self, file: str, position: int | None, why: str) -> None:
         self.skipped.append(Skipped(path=self.draft.text(file), line=position, reason=self.draft.text(why)))

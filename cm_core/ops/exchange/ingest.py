@@ -16,6 +16,8 @@ from cm_core.formats.readers.worker import Worker
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput
 from cm_core.model.note import Note
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress
 from cm_core.model.results.exchange import Ingested
 from cm_core.ops import lookup
@@ -40,6 +42,10 @@ _NO_TITLE = re.compile(
 )
 _INHERITED = ("type", "tags", "relevance", "private", "status", "valid_from", "valid_until")
 _FROM_HEADER = ("title", "type", "tags", "relevance", "confidence", "status", "private", "valid_from", "valid_until")
+
+
+class _Unchanged(Exception):
+    """The file was ingested before, and neither it nor what was asked for has changed."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +96,8 @@ def ingest(
                 note_id, revision = known.identify(file, mode, given)
                 documents.append(_prepared(run, file, worker.read(file), note_id, revision))
                 known.add(file, revision)
+            except _Unchanged:
+                run.skip_unchanged(file)
             except BadInput as error:
                 run.skip(file, str(error))
             except OSError as error:
@@ -157,7 +165,7 @@ class _Known:
             and (note.source, earlier) == (source, revision)
             and all(getattr(note, name) == value for name, value in _chosen(given, note).items())
         ):
-            raise BadInput(generated_notes.UNCHANGED)
+            raise _Unchanged
         note_id = notefile.stable_id("ref", encoding.clean(str(file)))
         # The file that had this path before has moved, and has kept the id.
         return note.id if note else notefile.stable_id(
@@ -182,7 +190,7 @@ def _prepared(run: Run, file: Path, parsed: Parsed, note_id: str, revision: str)
     values |= draft.properties({"description": parsed.description} | theirs)
     if len(repr(values)) > vocab.MAX_HEADER_BYTES // 2:
         raise BadInput("Its title and properties are too long for a note's header.")
-    run.warnings += (draft.text(f"{file}: {gap}") for gap in parsed.gaps)
+    run.warnings += (Notice(Code.PARTLY_READ, path=draft.text(str(file)), gap=draft.text(gap)) for gap in parsed.gaps)
     body, pieces = split_up(parsed, revision.partition("-")[2], draft.long_text)
     return _Document(note_id, revision, values, body, pieces)
 
@@ -218,7 +226,7 @@ def _write(reader: Reader, run: Run, change: Change, document: _Document, given:
         revision = document.revision if is_whole else f"behind-{document.revision.partition('-')[2]}"
         change.edit(top, {"source_revision": revision})
     if len(run.nodes) + len(run.removed) + len(run.skipped) == before:
-        run.skip(values["source"], generated_notes.UNCHANGED)
+        run.skip_unchanged(values["source"])
 
 
 def _chosen(given: dict[str, Value], note: Note | None, from_file: Value = None) -> dict[str, Value]:

@@ -2,11 +2,13 @@
 
 from collections import Counter
 
+from cm_core.client import protocol
 from cm_core.model.errors import Unavailable, reason
+from cm_core.model.note import Reference
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.graph import Topic, Topics
-from cm_core.model.results.health import Indexed
 from cm_core.model.results.history import Consolidated
-from cm_core.model.results.notes import Reference
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.eval import drift
@@ -41,10 +43,10 @@ def topics(caller: Caller) -> Topics:
     return Topics(found, warnings)
 
 
-def await_neighbours(caller: Caller, workspace: Workspace) -> list[str]:
+def await_neighbours(caller: Caller, workspace: Workspace) -> list[Notice]:
     """Returns a warning if the work has to go on without the notes' meaning."""
     try:
-        caller.daemon.call("index", Indexed, workspace=workspace.name, rebuild=False)
+        caller.daemon.call(protocol.index(workspace=workspace.name, rebuild=False))
     except Unavailable as error:
-        return [f"Notes were not compared by meaning, because the index is not available: {reason(error)}."]
+        return [Notice(Code.NOT_COMPARED_BY_MEANING, reason=reason(error))]
     return []

@@ -7,6 +7,8 @@ from typing import Any
 
 from cm_core.model import relations, vocab
 from cm_core.model.errors import BadInput, NotFound
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_before
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES, Entry
 from cm_core.model.results.graph import Related, Step, Unrelated
@@ -85,7 +87,7 @@ def mark_superseded(caller: Caller, change: Change, new: str, old: str) -> None:
     successor, predecessor = lookup.within(caller, change, new), lookup.within(caller, change, old)
     if reader.is_private(predecessor.note) and not successor.note.private:
         successor = change.make_private(successor)
-        change.warnings.append(f"{new} is now private, as {old} is.")
+        change.warnings.append(Notice(Code.SUCCESSOR_MADE_PRIVATE, new=new, old=old))
     linking.supersede(change, successor, predecessor, caller.today)
 
 
@@ -96,7 +98,10 @@ def _reinstate(reader: Reader, change: Change, old: str, former_successor: str) 
         # An earlier last day was the note's own.
         own = file.note.valid_until if (file.note.valid_until or "9") < day_before(successor.note.date) else None
         change.edit(file, {"status": "active", "valid_until": own})
-        change.warnings.append(f"{old} is active again, " + (f"until {own}." if own else "with no last day."))
+        if own:
+            change.warnings.append(Notice(Code.ACTIVE_AGAIN_UNTIL, id=old, day=own))
+        else:
+            change.warnings.append(Notice(Code.ACTIVE_AGAIN, id=old))
 
 
 def _details(draft: Draft, weight: float | None, note: str | None, properties: Mapping[str, Any] | None) -> Entry:

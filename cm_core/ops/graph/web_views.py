@@ -4,9 +4,10 @@ from collections import defaultdict
 from urllib.parse import quote
 
 from cm_core.model import graph, vocab
+from cm_core.model.note import Reference
 from cm_core.model.query import is_current
 from cm_core.model.results.graph import Step
-from cm_core.model.results.notes import FullNote, Reference
+from cm_core.model.results.notes import FullNote
 from cm_core.model.results.web import Dot, Picture, Setting, View
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller

@@ -4,6 +4,8 @@ from collections import defaultdict
 from contextlib import suppress
 
 from cm_core.model.errors import BadInput
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_of
 from cm_core.model.results.language_models import Costs, Spending
 from cm_core.ops.caller import Caller
@@ -34,17 +36,17 @@ def costs(caller: Caller, month: str | None = None) -> Costs:
     ]
     total, budget = round(sum(days.values()), 6), settings.costs_budget
     unpriced = dict.fromkeys(each.model for each in spending if each.cost is None)
-    warnings = [f"The price of {model} is not known. Set input_price and output_price for it." for model in unpriced]
+    warnings = [Notice(Code.PRICE_UNKNOWN, model=model) for model in unpriced]
     if spending and total >= budget:
-        then = "No more calls are made." if settings.costs_stop else "To stop there, set stop = true in [costs]."
-        warnings.append(f"The budget of {budget:g} EUR is used up. {then}")
+        code = Code.BUDGET_REACHED if settings.costs_stop else Code.BUDGET_EXCEEDED
+        warnings.append(Notice(code, budget=budget))
     by_day = {day: round(cost, 6) for day, cost in days.items()}
     stop = settings.costs_stop
     return Costs(month=name, total=total, budget=budget, stop=stop, spending=spending, days=by_day, warnings=warnings)
 
 
-def overrun(caller: Caller) -> list[str]:
+def overrun(caller: Caller) -> list[Notice]:
     """For `status`, which says elsewhere if the settings cannot be read."""
     with suppress(BadInput):
-        return [each for each in costs(caller).warnings if each.startswith("The budget")]
+        return [each for each in costs(caller).warnings if each.code in (Code.BUDGET_REACHED, Code.BUDGET_EXCEEDED)]
     return []

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 from cm_core.index.postgres import binaries
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.health import Check, Diagnosis
 from cm_core.ops.agent import setup
 from cm_core.ops.caller import Caller
@@ -161,7 +162,7 @@ def _postgres(caller: Caller) -> Findings:
     if not all(downloaded := _is_downloaded(caller)):
         found = "It is started once the model is there" if downloaded[0] else "It is not downloaded yet"
         yield "optional", f"{found}.", "The first search does that, and so does cm doctor --fix."
-    elif (state := indexing.start_daemon(caller).postgres) == "ready":
+    elif (state := indexing.start_daemon(caller).postgres).code is Code.READY:
         yield "ok", f"{where} is ready.", None
     else:
         yield (
@@ -176,7 +177,7 @@ def _model(caller: Caller) -> Findings:
     if not all(downloaded := _is_downloaded(caller)):
         found = "is loaded once Postgres is there" if downloaded[1] else "is not downloaded yet"
         yield "optional", f"{name} {found}.", "The first search does that, and so does cm doctor --fix."
-    elif (state := indexing.start_daemon(caller).embedder) == "ready":
+    elif (state := indexing.start_daemon(caller).embedder).code is Code.READY:
         yield "ok", f"{name} is ready.", None
     else:
         yield (
@@ -189,7 +190,7 @@ def _model(caller: Caller) -> Findings:
 def _start_anew(caller: Caller) -> str:
     indexing.stop_daemon(caller)
     started = indexing.start_daemon(caller)
-    if failed := next((state for state in (started.postgres, started.embedder) if state != "ready"), None):
+    if failed := next((state for state in (started.postgres, started.embedder) if state.code is not Code.READY), None):
         raise Unavailable(f"The start has {failed}")
     indexing.index(caller)
     return "Started the daemon anew, and brought the index up to date."

@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NoReturn
 
+from cm_core.client import protocol
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
-from cm_core.model.results.health import DaemonStatus, Indexed
+from cm_core.model.results.daemon import DaemonStatus, Indexed
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation, operation
 
@@ -24,7 +25,7 @@ def index(caller: Caller, *, rebuild: bool = False) -> Indexed:
     try:
         for workspace in caller.scopes():
             is_own = workspace.name == name
-            done = caller.daemon.call("index", Indexed, workspace=workspace.name, rebuild=rebuild and is_own)
+            done = caller.daemon.call(protocol.index(workspace=workspace.name, rebuild=rebuild and is_own))
             indexed = done if is_own else indexed
     except Unavailable as error:
         raise Unavailable(
@@ -37,7 +38,7 @@ def index(caller: Caller, *, rebuild: bool = False) -> Indexed:
 def start_daemon(caller: Caller) -> DaemonStatus:
     """Start the daemon, and wait until Postgres and the model are ready or have failed."""
     try:
-        return caller.daemon.call("start", DaemonStatus, workspaces=[scope.name for scope in caller.scopes()])
+        return caller.daemon.call(protocol.start(workspaces=[scope.name for scope in caller.scopes()]))
     except Unavailable as error:
         raise Unavailable(f"The start failed: {reason(error)}.") from error
 

@@ -4,9 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from cm_core.client import protocol
 from cm_core.client.daemon import NotRunning
 from cm_core.model.errors import BadInput, Unavailable, reason
-from cm_core.model.results.health import DaemonStatus, Problem, Stats, Status
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
+from cm_core.model.results.daemon import DaemonStatus
+from cm_core.model.results.health import Problem, Stats, Status
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.health import costs
@@ -17,6 +21,7 @@ from cm_core.store.history import erasing, erasing_messages
 from cm_core.store.local import bindings, eval_runs, forgotten_sentences, hook_state
 from cm_core.store.workspace import Workspace
 
+_UNKNOWN = Notice(Code.UNKNOWN)
 _DAEMON_SECONDS = 10
 
 
@@ -39,11 +44,13 @@ def status(caller: Caller) -> Status:
             nodes, pending = condition.count(), condition.pending() + segments.pending()
             messages = sum(each.messages for each in segments.conversations())
             if erasing.unfinished(workspace) or erasing_messages.is_unfinished(workspace):
-                problems.append(Problem(str(workspace.path), None, "A cm forget was interrupted. Run it again."))
+                problems.append(Problem(str(workspace.path), None, Notice(Code.FORGET_INTERRUPTED)))
             try:
                 uncommitted = len(condition.uncommitted())
             except Unavailable as error:
-                problems.append(Problem(str(workspace.path), None, f"The history cannot be read: {reason(error)}."))
+                problems.append(
+                    Problem(str(workspace.path), None, Notice(Code.HISTORY_UNREADABLE, reason=reason(error)))
+                )
     daemon = _daemon(caller, workspace, problems)
     return Status(
         workspace=workspace.name,
@@ -81,9 +88,7 @@ def stats(caller: Caller) -> Stats:
 
 
 def _stray_refs(workspace: Workspace) -> Iterator[Problem]:
-    message = (
-        "This is a sync service's conflict copy, which git cannot use. Delete it, and keep .git out of that service."
-    )
+    message = Notice(Code.CONFLICT_COPY_IN_GIT)
     for repository in repositories(workspace).values():
         yield from (Problem(str(file), None, message) for file in repository.stray_refs())
 
@@ -91,9 +96,7 @@ def _stray_refs(workspace: Workspace) -> Iterator[Problem]:
 def _ungrounded(reader: Reader) -> Iterator[Problem]:
     for file in map(reader.file, reader.marked("derived")):
         if file and (objection := reader.objection(file)):
-            yield Problem(
-                file.note.path, None, f"This needs a new version, because {objection}: cm reground {file.note.id}"
-            )
+            yield Problem(file.note.path, None, Notice(Code.NEEDS_NEW_VERSION, objection=objection, id=file.note.id))
 
 
 def _counted(values: Iterable[str]) -> dict[str, int]:
@@ -103,14 +106,16 @@ def _counted(values: Iterable[str]) -> dict[str, int]:
 def _daemon(caller: Caller, workspace: Workspace, problems: list[Problem]) -> DaemonStatus:
     try:
         names = [workspace.name] if workspace.exists else []
-        return caller.daemon.ask("status", DaemonStatus, _DAEMON_SECONDS, workspaces=names)
+        return caller.daemon.ask(protocol.status(workspaces=names), seconds=_DAEMON_SECONDS)
     except BadInput as error:
-        problems.append(Problem(str(caller.home.path / "config.toml"), None, str(error)))
+        problems.append(
+            Problem(str(caller.home.path / "config.toml"), None, Notice(Code.SETTINGS_INVALID, error=error))
+        )
     except NotRunning:
         pass
     except Unavailable as error:
-        problems.append(Problem(str(caller.home.state), None, f"Run cm daemon stop, because {reason(error)}."))
-        return DaemonStatus(postgres="unknown", embedder="unknown")
+        problems.append(Problem(str(caller.home.state), None, Notice(Code.DAEMON_UNUSABLE, reason=reason(error))))
+        return DaemonStatus(postgres=_UNKNOWN, embedder=_UNKNOWN)
     # It may run with other settings, and is then replaced by the next search.
     pid = caller.daemon.pid()
-    return DaemonStatus(pid=pid, postgres="unknown", embedder="unknown") if pid else DaemonStatus()
+    return DaemonStatus(pid=pid, postgres=_UNKNOWN, embedder=_UNKNOWN) if pid else DaemonStatus()

@@ -4,10 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
-from cm_core.model.note import Note
+from cm_core.model.note import Note, Reference
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import is_current
 from cm_core.model.results.exchange import Flaw, Validated
-from cm_core.model.results.notes import Reference
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.reader import Reader, reading
@@ -61,7 +61,7 @@ def _in_notes(reader: Reader, notes: dict[str, Note]) -> Iterator[tuple[str, str
         text = note.content.strip() + "".join(plain_text.properties(note.properties))
         failed = {
             "broken_header": any(
-                "header" in problem.message and "secret" not in problem.message for problem in file.problems
+                problem.message.code in (Code.HEADER_BROKEN, Code.HEADER_MISPLACED) for problem in file.problems
             ),
             "too_little_content": len(text) < _LEAST_CHARACTERS and note.type not in ("entity", "thread", "space"),
             "missing_tags": not note.tags,

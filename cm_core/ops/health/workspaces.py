@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from cm_core.model.errors import BadInput, Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.health import Initialised, Linked, Location, Locations
 from cm_core.model.vocab import GLOBAL
 from cm_core.ops.caller import Caller
@@ -31,11 +33,11 @@ def init(caller: Caller, *, path: str | os.PathLike[str] | None = None, folder: 
         try:
             warnings = hand_edits.commit_in(workspace)
         except Unavailable as error:
-            warnings = [f"The files are not committed yet: {reason(error)}."]
+            warnings = [Notice(Code.FILES_NOT_COMMITTED, reason=reason(error))]
         if workspace.vault and workspace.name == GLOBAL:
-            warnings.append("As the workspace global, this vault is part of every project's searches.")
+            warnings.append(Notice(Code.VAULT_IS_GLOBAL))
         elif (here := bindings.for_folder(caller.home, caller.folder).name) not in (workspace.name, GLOBAL):
-            warnings.append(f"This folder still uses the workspace {here}. To change that: cm link {workspace.name}")
+            warnings.append(Notice(Code.FOLDER_NOT_LINKED, current=here, workspace=workspace.name))
         return Initialised(workspace.name, str(workspace.notes_path), reader.condition.count(), warnings)
 
 
@@ -51,7 +53,7 @@ def link(caller: Caller, name: str) -> Linked:
     """Bind the current folder, and all below it, to a workspace."""
     workspace = Workspace.open(caller.home, name)
     bindings.link(caller.home, caller.folder, workspace.name)
-    warnings = [] if workspace.exists else [f"The workspace {name} does not exist yet. Its first note creates it."]
+    warnings = [] if workspace.exists else [Notice(Code.WORKSPACE_IS_NEW, workspace=name)]
     return Linked(workspace.name, str(caller.folder), warnings)
 
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from cm_core.model.errors import BadInput, Conflict, NotFound, Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.health import Initialised
 from cm_core.model.results.history import Backup
 from cm_core.ops.caller import Caller
@@ -40,7 +42,7 @@ def backup(caller: Caller, output: PathLike | None = None) -> Backup:
         raise Unavailable(f"No backup was written: {reason(error)}.") from error
     if warnings and caller.is_agent:
         # Nobody knows whether a file that is not read is private.
-        warnings = ["The backup lacks some files. cm backup tells the user which."]
+        warnings = [Notice(Code.BACKUP_INCOMPLETE)]
     return Backup(workspace.name, str(target), warnings)
 
 
@@ -69,7 +71,7 @@ def restore_backup(caller: Caller, file: PathLike, *, path: PathLike | None = No
     restored = workspaces.init(replace(caller, name=workspace.name))
     warnings = list(restored.warnings)
     if about["lacking"]:
-        warnings.append(f"When this backup was made, {about['lacking']:,} of the workspace's files were left out.")
+        warnings.append(Notice(Code.RESTORED_INCOMPLETE, count=about["lacking"]))
     if command := offered_remotes(workspace):
-        warnings.append(f"The backup names remotes, which are not connected. If they are yours, run: {command}")
+        warnings.append(Notice(Code.REMOTES_NOT_CONNECTED, command=command))
     return replace(restored, warnings=warnings)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cm_core.model.errors import BadInput, Conflict
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.history import Copy, Forgotten
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
@@ -70,7 +72,7 @@ def forget(
     workspace = target.workspace
     shown = forget_previews.recall(workspace, id) if yes else None
     if shown and target.marks and not any(mark in shown for mark in target.marks):
-        raise Conflict(f"{id} is another note than the preview showed. Nothing was erased. Look again, without --yes.")
+        raise Conflict(Notice(Code.PREVIEW_OUTDATED, id=id))
     with reading(caller, workspace, refresh=True) as reader:
         found = _other_places(reader, target)
         choice = _choose(caller, target, found, shown, with_copies=copies, keep=keep)
@@ -87,11 +89,9 @@ def forget(
         warnings = [obstacle] if obstacle else []
         forget_previews.remember(workspace, id, [*target.marks, *(each.id or each.path for each in listed)])
     warnings += _side_effects(id, target, order)
-    warnings += (f"{each.path} stays, because it was not in the preview." for each in choice.unseen if each in kept)
+    warnings += (Notice(Code.NOT_IN_PREVIEW, path=each.path) for each in choice.unseen if each in kept)
     if yes and kept:
-        warnings.append(
-            "The copies still hold the text. Forget them by their ids; for backups, repeat this with --copies."
-        )
+        warnings.append(Notice(Code.COPIES_REMAIN))
     return Forgotten(
         id=id,
         workspace=workspace.name,
@@ -131,14 +131,14 @@ def _choose(
     return _Choice(included, offered, left_out, unseen, going=[each for each in wanted if each not in unseen])
 
 
-def _side_effects(name: str, target: Target, order: _Order) -> Iterator[str]:
+def _side_effects(name: str, target: Target, order: _Order) -> Iterator[Notice]:
     for each in order.verdicts:
         for file in map(target.workspace.locate, each.files(set(each.renamed))):
-            yield f"{file} has the same id in it. It stays, as a note of its own, without that line."
+            yield Notice(Code.SAME_ID_STAYS, path=file)
     if target.traces is None:
-        yield "It was forgotten before, so only backups can still be found. Forget other copies by their ids."
+        yield Notice(Code.FORGOTTEN_BEFORE)
     if target.message_tombstones and "#" not in name:
-        yield "Nothing more of this conversation will be stored, even if it goes on."
+        yield Notice(Code.CONVERSATION_CLOSED)
 
 
 def _left_out(caller: Caller, keep: str | Sequence[str], listed: list[Copy]) -> list[Copy]:
@@ -203,8 +203,8 @@ def _commits(order: _Order) -> int:
     return len({step.identity for version in erased for step in version.touching_steps})
 
 
-def _erase(caller: Caller, name: str, target: Target, order: _Order, copies: list[Copy]) -> list[str]:
-    workspace, warnings = target.workspace, list[str]()
+def _erase(caller: Caller, name: str, target: Target, order: _Order, copies: list[Copy]) -> list[Notice]:
+    workspace, warnings = target.workspace, list[Notice]()
     said = [dialogue.tombstone(*each.id.split("#", 1)) for each in copies if each.id and each.kind == MESSAGE]
     buried = [*target.message_tombstones, *said]
     with workspace.lock_history():
@@ -231,12 +231,12 @@ def _erase(caller: Caller, name: str, target: Target, order: _Order, copies: lis
     return warnings + _replace_backups(workspace, [Path(each.path) for each in copies if each.kind == BACKUP])
 
 
-def _replace_backups(workspace: Workspace, backups: list[Path]) -> list[str]:
+def _replace_backups(workspace: Workspace, backups: list[Path]) -> list[Notice]:
     warnings = []
     for folder in sorted({file.parent for file in backups}):
         # The new one comes first, so that there is never none.
         new, _ = archive.write_in(workspace, folder, keep=None)
-        warnings.append(f"The backups in {folder} were replaced by {new.name}.")
+        warnings.append(Notice(Code.BACKUPS_REPLACED, folder=folder, name=new.name))
     for file in backups:
         file.unlink(missing_ok=True)
     return warnings

@@ -4,6 +4,8 @@ import re
 from pathlib import PurePosixPath
 
 from cm_core.model.errors import BadInput, Conflict, NotFound
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.relations import SUPERSEDED_BY
 from cm_core.model.results.notes import Updated
 from cm_core.ops import lookup
@@ -32,12 +34,11 @@ def restore(caller: Caller, id: str, *, to: str | None = None) -> Updated:
     with changing(traced.workspace, caller.client) as change:
         current = change.load(id)
         if to is None and (current or _is_only_left_out(traced, change)):
-            advice = f"For an earlier version, give --to COMMIT; cm history {id} lists them."
-            raise BadInput(f"{id} is not deleted. {advice}{past_notes.about_namesakes(caller, traced)}")
+            raise BadInput(Notice(Code.NOT_DELETED, id=id, namesakes=past_notes.about_namesakes(caller, traced)))
         found, version = _version(traced, to)
         if found not in traced.lineages or lineage.is_by_version(id):
             current, id = None, notefile.random_id(found.past.note(version).note.type)
-            change.warnings.append(f"Another note has had its id since, so this one is now {id}.")
+            change.warnings.append(Notice(Code.RESTORED_WITH_NEW_ID, id=id))
         file = _put_back(reading_in(caller, change), change, id, found, version, current)
         change.message = f"Restore {id}: {file.note.title}"
     note = file.note
@@ -95,12 +96,12 @@ def _put_back(
     # An old version must not publish the note, or undo a correction.
     if is_private and not file.note.private and _lacks_the_reason(file, last, would_publish):
         file = change.make_private(file)
-        change.warnings.append(f"{note_id} stays private. To change that: cm update {note_id} --no-private")
+        change.warnings.append(Notice(Code.STAYS_PRIVATE, id=note_id))
     if last.note.status == "superseded" != file.note.status and (
         not current or reader.succession(note_id, SUPERSEDED_BY)
     ):
         file = change.edit(file, {"status": "superseded", "valid_until": last.note.valid_until})
-        change.warnings.append(f"{note_id} stays superseded.")
+        change.warnings.append(Notice(Code.STAYS_SUPERSEDED, id=note_id))
     return file
 
 

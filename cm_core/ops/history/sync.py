@@ -1,6 +1,8 @@
 """Commits, pulls and pushes through git remotes: one for the notes, and one for the dialogue if that is wanted."""
 
 from cm_core.model.errors import BadInput, Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.history import Synced
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
@@ -42,7 +44,7 @@ def sync(caller: Caller, *, remote: str | None = None, dialogue_remote: str | No
     with reading(caller, caller.workspace(), refresh=caller.is_agent) as reader:
         warnings = reader.without_hidden_paths(warnings)
     if workspace.vault:
-        warnings.append(f"The notes in the vault {workspace.vault} are not synced. Use the vault's own means.")
+        warnings.append(Notice(Code.VAULT_NOT_SYNCED, vault=workspace.vault))
     return Synced(
         workspace=workspace.name,
         remote=notes_url and repository.without_credentials(notes_url),
@@ -64,10 +66,7 @@ def _exchange(pull: Pull, *, may_rewrite: bool) -> bool:
             is_tainted = pull.take(theirs)
             remote.remember()
             if is_tainted and not may_rewrite:
-                pull.warnings.append(
-                    f"Nothing was pushed to {remote.name}, which still has what is forgotten here. Run cm sync --yes "
-                    "to erase it there, which rewrites its history."
-                )
+                pull.warnings.append(Notice(Code.PUSH_NEEDS_CONSENT, remote=remote.name))
                 return False
             pull.before_push()
             if remote.push(theirs, rewriting=is_tainted):

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from cm_core.model.errors import Conflict, StoreError
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.vocab import FORMAT
 from cm_core.ops.caller import Caller
 from cm_core.ops.history import forget_caches
@@ -44,7 +46,7 @@ class _Pull:
     remote: Remote
     changed: int = 0
     conflicts: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
 
     @property
     def workspace(self) -> Workspace:
@@ -75,9 +77,7 @@ class _Pull:
     def _purge(self) -> None:
         self.warnings += forget_caches.purge(self.caller, self.workspace)
         if known_backups(self.workspace):
-            self.warnings.append(
-                "This machine's backups may still hold what is forgotten. cm forget ID --copies lists them."
-            )
+            self.warnings.append(Notice(Code.BACKUPS_HOLD_FORGOTTEN))
 
 
 @dataclass
@@ -109,7 +109,7 @@ class NotesPull(_Pull):
         local = ignored_notes.tree(self.remote.repository)
         self.commit()
         for path in sorted(ignored_notes.tree(self.remote.repository).keys() - local):
-            self.warnings.append(f"{path} is in .gitignore now. It stays on this machine, and is no longer synced.")
+            self.warnings.append(Notice(Code.NO_LONGER_SYNCED, path=path))
         with self.workspace.lock():
             withhold_ignored.before_push(self.workspace, self._theirs)
 
@@ -128,7 +128,7 @@ class NotesPull(_Pull):
             )
             self.warnings += erased.warnings
             if erased.ids:
-                self.warnings.append(f"Erased here, because they are forgotten: {', '.join(erased.ids)}.")
+                self.warnings.append(Notice(Code.ERASED_HERE, ids=", ".join(erased.ids)))
             is_tainted = self.remote.ref in erased.refs
         elif verdicts[0].changed:
             is_tainted = bool(rewrite.without(verdicts[0], [self.remote.ref]))
@@ -241,16 +241,10 @@ class DialoguePull(_Pull):
 Pull = NotesPull | DialoguePull
 
 
-def _doubts(found: ErasurePlan, arrived: set[str]) -> Iterator[str]:
+def _doubts(found: ErasurePlan, arrived: set[str]) -> Iterator[Notice]:
     namesakes = {version for version in found.namesakes if version.claims.id in arrived}
     for path in sorted({version.path for version in found.doubtful | namesakes if version.is_last}):
-        yield (
-            f"{found.past.repository.prefix}{path} was kept, though it may have text of a forgotten note. "
-            "Look at it, and forget it too if it has."
-        )
+        yield Notice(Code.FILE_KEPT_IN_DOUBT, path=found.past.repository.prefix + path)
     for key, version in sorted(found.doubtful_in_history().items()):
         name = lineage.by_key(key)
-        yield (
-            f"{found.past.path_of(version)} was kept in the history as {name}, though it may have text "
-            f"of a forgotten note. Look at it with cm history {name} --diff, and forget it too if it has."
-        )
+        yield (Notice(Code.VERSION_KEPT_IN_DOUBT, path=found.past.path_of(version), name=name))

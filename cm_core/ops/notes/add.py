@@ -5,10 +5,12 @@ from typing import Any
 
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput, Conflict
-from cm_core.model.note import Note
+from cm_core.model.note import Note, Reference
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import is_current, status_on
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES
-from cm_core.model.results.notes import Added, Reference
+from cm_core.model.results.notes import Added
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
@@ -25,8 +27,6 @@ from cm_core.store.notefile import NoteFile
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 from cm_core.text.privacy.private_spans import has_private
-
-KEPT_SPANS = "The text in <private> tags is kept in the file, and is withheld from agents and providers."
 
 
 @operation
@@ -94,16 +94,16 @@ def add(
             note = repeated or create(caller, change, given, body).note
     warnings = change.warnings + (_about_repeat(repeated, given) if repeated else [])
     if has_private(body):
-        warnings.append(KEPT_SPANS)
+        warnings.append(Notice(Code.PRIVATE_SPANS_KEPT))
     if status_on(note, caller.today) == "expired":
-        warnings.append(f"The note ended on {note.valid_until}, so only --all and --as-of find it.")
+        warnings.append(Notice(Code.SAVED_AS_ENDED, day=note.valid_until))
     if found and kind.is_derived:
         warnings += grounding.doubts(caller, body, found)
     alike = [] if repeated else similar.to(caller, note, warnings)
     return result(note, not repeated, [other for other in alike if other.id != supersedes], draft, warnings)
 
 
-def result(note: Note, created: bool, alike: list[Reference], draft: Draft, warnings: list[str]) -> Added:
+def result(note: Note, created: bool, alike: list[Reference], draft: Draft, warnings: list[Notice]) -> Added:
     about = {name: getattr(note, name) for name in ("id", "title", "type", "workspace", "path")}
     return Added(**about, created=created, similar=alike, redacted=draft.redacted, warnings=warnings)
 
@@ -165,16 +165,16 @@ def _succeed(
     return note, repeated
 
 
-def _about_repeat(note: Note, given: Mapping[str, Value]) -> list[str]:
+def _about_repeat(note: Note, given: Mapping[str, Value]) -> list[Notice]:
     def differs(name: str, value: Value) -> bool:
         stored = getattr(note, name, value)
         return (
             not set(value) <= set(stored) if isinstance(value, list) and isinstance(stored, list) else stored != value
         )
 
-    start, warnings = f"{note.id} has this title and text", []
+    warnings = []
     if note.status != "active":
-        warnings.append(f"{start}, and is {note.status}. If it is true again, supersede its successor, or update it.")
+        warnings.append(Notice(Code.REPEATS_ENDED_NOTE, id=note.id, status=note.status))
     if names := [name for name, value in given.items() if differs(name, value)]:
-        warnings.append(f"{start}, so this was not applied: {', '.join(names)}. Update the note to change that.")
+        warnings.append(Notice(Code.REPEAT_NOT_APPLIED, id=note.id, fields=", ".join(names)))
     return warnings

@@ -9,6 +9,8 @@ from typing import Any
 
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.store.fields import is_ours
 from cm_core.text import dates, encoding, naming
 from cm_core.text.markdown.header import Value
@@ -71,7 +73,7 @@ class Draft:
 
     def _name(self, typed: str) -> str:
         if has_private(name := self.text(typed)):
-            raise BadInput("A tag or a property's name cannot be <private>. Put that in the text, or give --private.")
+            raise BadInput(Notice(Code.PRIVATE_TAG_REFUSED))
         return name
 
     def _note(self, kinds: list[str]) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from cm_core.model import relations
+from cm_core.model.note import Reference
 from cm_core.model.query import is_current, status_on
 from cm_core.model.results.conversations import FullMessage
-from cm_core.model.results.notes import FullNote, Reference
+from cm_core.model.results.notes import FullNote
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages, sessions

@@ -2,6 +2,8 @@
 
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput, Conflict, StoreError
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES
 from cm_core.model.results.notes import Updated
 from cm_core.ops import lookup
@@ -50,7 +52,9 @@ def merge(caller: Caller, id: str, other: str) -> Updated:
         linking.move_children(change, other, id)
         change.message = f"Merge {other} into {id}"
     if gone.note.status != merged.status:
-        change.warnings.append(f"{other} was {gone.note.status}, and its text now counts as {merged.status}.")
+        change.warnings.append(
+            Notice(Code.MERGE_CHANGED_STATUS, id=other, before=gone.note.status, after=merged.status)
+        )
     return Updated(
         id=id,
         workspace=merged.workspace,
@@ -79,7 +83,7 @@ def _header(reader: Reader, change: Change, kept: NoteFile, gone: NoteFile) -> d
         if key not in kept.header.values and is_flat and key.isidentifier() and not fields.is_ours(key):
             changes[key] = value
         elif value and value != first.properties.get(key) and key != "aliases":
-            change.warnings.append(f'The property "{key}" of {second.id} was not taken over. Its history has it.')
+            change.warnings.append(Notice(Code.PROPERTY_NOT_MERGED, property=key, id=second.id))
     if added := [tag for tag in second.tags if tag not in first.tags]:
         changes["tags"] = [
             *fields.typed_tags(kept.header.values.get(fields.key_for(kept.header.values, "tags"))),

@@ -3,10 +3,12 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from cm_core.client import protocol
 from cm_core.model.errors import ContextMemoryError, reason
-from cm_core.model.note import Note
+from cm_core.model.note import Note, Reference
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import Filter
-from cm_core.model.results.notes import Reference
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.search import filters
@@ -18,7 +20,7 @@ _SHARED_WORDS = 0.6
 _CANDIDATES = 20
 
 
-def to(caller: Caller, note: Note, warnings: list[str]) -> list[Reference]:
+def to(caller: Caller, note: Note, warnings: list[Notice]) -> list[Reference]:
     """By wording from the files, and by meaning if the daemon is up. The note is saved, so this never raises."""
     wanted = filters.of(caller)
     found: list[Reference] = []
@@ -31,11 +33,11 @@ def to(caller: Caller, note: Note, warnings: list[str]) -> list[Reference]:
         try:
             names = [workspace.name for workspace in scopes]
             found += caller.daemon.ask(
-                "similar", list[Reference], _DAEMON_SECONDS, workspaces=names, note=_opening(note), wanted=wanted
+                protocol.similar(workspaces=names, note=_opening(note), wanted=wanted), seconds=_DAEMON_SECONDS
             )
         except ContextMemoryError as error:
             if others:
-                warnings.append(f"Similar notes were looked for by wording only: {reason(error)}.")
+                warnings.append(Notice(Code.SIMILAR_BY_WORDING, reason=reason(error)))
     return list(dict.fromkeys(found))[:_MOST]
 
 

@@ -2,6 +2,8 @@
 
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput, Conflict
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import status_on
 from cm_core.model.results.notes import Updated
 from cm_core.ops import lookup
@@ -84,9 +86,7 @@ def update(
         draft = Draft(caller.today, allow_secrets, keep=file.text if file.holds_secret or file.allows_secrets else "")
         body = None if content is None else draft.body(content)
         if body is not None and not body.strip() and not allow_empty:
-            raise BadInput(
-                "The new text is empty, which would erase the note's text. If you mean it, add --allow-empty."
-            )
+            raise BadInput(Notice(Code.TEXT_WOULD_BE_ERASED))
         changes = draft.fields(given)
         if body and title is None and file.header.values.get("title") == naming.default_title(file.body):
             # A title that only repeats the old text would go on stating the old fact.
@@ -104,14 +104,12 @@ def update(
             if other.derived and (derived := change.load(other.id, scan=False)):
                 change.make_private(derived)
         if private and any(not part.private for part in reader.parts_of(edited)):
-            change.warnings.append("Its parts are notes of their own, and stay public. Ingest it again with --private.")
+            change.warnings.append(Notice(Code.PARTS_STAY_PUBLIC))
         if private is False and reader.is_private(edited):
-            change.warnings.append(
-                f"{edited.id} stays private, because it rests on a private note or is a copy of one."
-            )
+            change.warnings.append(Notice(Code.PRIVATE_BY_SOURCE, id=edited.id))
         linking.follow(change, file.note, edited)
         if changes.get("status") == "active" and status_on(edited, caller.today) == "expired":
-            change.warnings.append(f'It ended on {edited.valid_until}. To make it current, add --valid-until "".')
+            change.warnings.append(Notice(Code.STILL_ENDED, day=edited.valid_until))
         change.message = f"Update {edited.id}: {edited.title}"
     return Updated(
         id=edited.id,
@@ -132,7 +130,7 @@ def _tags(
     dropped = draft.tags(removed or ())
     wanted = dict.fromkeys([*(typed if tags is None else draft.tags(tags)), *draft.tags(added or ())])
     if in_text := [tag for tag in naming.body_tags(file.body) if tag in dropped]:
-        change.warnings.append(f"#{in_text[0]} also stands in the text, so the note keeps that tag.")
+        change.warnings.append(Notice(Code.TAG_STANDS_IN_TEXT, tag=in_text[0]))
     return [typed.get(tag, tag) for tag in wanted if tag not in dropped] or None
 
 

@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 
 from cm_core.model.errors import Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.language_models import Answer
 from cm_core.model.results.search import Hit
 from cm_core.ops import provider_access
@@ -27,16 +29,14 @@ def ask(caller: Caller, question: str) -> Answer:
         return plain
     hits = found.hits + _lessons(caller, question, found.hits)
     passages = [each for each in provider_access.passages(caller, hits, _CHARACTERS) if not each.private]
-    warnings = found.warnings + ["Private notes among the hits were not shown to the model."] * (
-        len(passages) < len(hits)
-    )
+    warnings = found.warnings + [Notice(Code.PRIVATE_HITS_WITHHELD)] * (len(passages) < len(hits))
     nothing = replace(plain, answer=_NO_ANSWER, confidence=0.0, hits=hits, warnings=warnings)
     if not passages:
         return replace(plain, warnings=warnings) if hits else nothing
     try:
         reply = gateway.chat("ask", "answer", {"question": question, "today": caller.today}, passages)
     except Unavailable as error:
-        return replace(plain, warnings=[*found.warnings, f"These are only the best passages, because {reason(error)}."])
+        return replace(plain, warnings=[*found.warnings, Notice(Code.PASSAGES_ONLY, reason=reason(error))])
     warnings += gateway.warnings
     if not isinstance(text := reply["answer"], str) or not text.strip():
         # A private note may have the answer.
@@ -45,11 +45,9 @@ def ask(caller: Caller, question: str) -> Answer:
     listed = reply.get("citations")
     cited, invented = llm_replies.positions(inline + (listed if isinstance(listed, list) else []), len(passages))
     if not cited:
-        warnings.append("The model gave an answer that cites nothing that was retrieved, so it is not shown.")
+        warnings.append(Notice(Code.ANSWER_CITES_NOTHING))
         return replace(plain, warnings=warnings)
-    warnings += ["The model also cited passages that were not retrieved. Those citations are left out."] * bool(
-        invented
-    )
+    warnings += [Notice(Code.CITATIONS_LEFT_OUT)] * bool(invented)
 
     def by_id(found: re.Match[str]) -> str:
         return "".join(f" [{passages[n].id}]" for n in llm_replies.positions(found[1].split(","), len(passages))[0])

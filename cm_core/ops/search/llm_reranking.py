@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from cm_core.model.errors import Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.search import Hits
 from cm_core.ops import provider_access
 from cm_core.ops.caller import Caller
@@ -24,7 +26,7 @@ def reranked(caller: Caller, query: str, found: Hits) -> Hits:
         if not (order := llm_replies.positions(reply["order"], len(places))[0]):
             raise Unavailable("the reranker's reply names no passage")
     except Unavailable as error:
-        return Hits(found.hits, [*found.warnings, f"The hits were reranked locally only, because {reason(error)}."])
+        return Hits(found.hits, [*found.warnings, Notice(Code.RERANKED_LOCALLY, reason=reason(error))])
     hits = list(found.hits)
     for place, chosen in zip(places, dict.fromkeys([*order, *range(len(places))]), strict=True):
         hit, score = found.hits[places[chosen]], found.hits[place].score

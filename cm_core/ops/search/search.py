@@ -4,8 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from cm_core.client import protocol
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput, Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import Filter, Query
 from cm_core.model.results.search import Hit, Hits
 from cm_core.ops.caller import Caller
@@ -50,7 +53,7 @@ def search(
     and `explain` says what each score is the sum of.
     """
     if kind and kind not in ("note", "message"):
-        raise BadInput(f'"{kind}" is no kind. Use note or message; types such as decision go in --type.')
+        raise BadInput(Notice(Code.NO_SUCH_KIND, kind=kind))
     if _mix and not (min(_mix) >= 0 and 0 < sum(_mix) < math.inf):
         raise BadInput("The weights must be 0 or more, and not all 0.")
     wanted = replace(filters.of(caller, type, tag, since, until, all, as_of), kind=kind or None)
@@ -63,21 +66,27 @@ def search(
         from cm_core.ops.search import llm_reranking
 
         asked = replace(asked, limit=max(limit, llm_reranking.CANDIDATES))
-    warnings: list[str] = []
+    warnings: list[Notice] = []
     scopes, own = caller.scopes(warnings), caller.workspace()
     if not own.exists and (caller.name or not scopes):
-        warnings.append(f"The workspace {own.name} has no notes yet.")
+        warnings.append(Notice(Code.NO_NOTES_YET, workspace=own.name))
     if not scopes:
         return Hits([], warnings)
     notes, messages = places(own, scopes, wanted)
     try:
-        names = {"notes": [each.name for each in notes], "messages": [each.name for each in messages]}
         log_in = own.name if own.exists and not _quiet else None
-        found = caller.daemon.call("search", Hits, **names, query=asked, patience=caller.patience, log_in=log_in)
+        request = protocol.search(
+            notes=[workspace.name for workspace in notes],
+            messages=[workspace.name for workspace in messages],
+            query=asked,
+            patience=caller.patience,
+            log_in=log_in,
+        )
+        found = caller.daemon.call(request)
     except Unavailable as error:
         from cm_core.ops.search import file_search
 
-        warning = f"Searched the files by keywords only, because the index is not available: {reason(error)}."
+        warning = Notice(Code.SEARCHED_FILES, reason=reason(error))
         found = Hits(file_search.search(caller, notes, messages, asked), [warning])
     if is_listwise:
         found = llm_reranking.reranked(caller, asked.text, found)
@@ -112,10 +121,10 @@ def count_as_recalled(scopes: list[Workspace], hits: list[Hit]) -> None:
             usage.record(workspace, recalled)
 
 
-def _replaced(hit: Hit, query: Query) -> str:
+def _replaced(hit: Hit, query: Query) -> Notice:
     if day := query.filter.as_of:
-        return f"{hit.instead_of} matched, but was not valid on {day}. {hit.id} was, and is shown instead."
-    return f"{hit.instead_of} matched, but is superseded. Its current successor {hit.id} is shown instead."
+        return Notice(Code.SHOWN_AS_OF_DAY, matched=hit.instead_of, day=day, shown=hit.id)
+    return Notice(Code.SHOWN_SUCCESSOR, matched=hit.instead_of, shown=hit.id)
 
 
 def _text(query: str) -> str:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from cm_core.client import protocol
 from cm_core.config import process
 from cm_core.config.home import Home
 from cm_core.model import relations
@@ -36,7 +37,7 @@ def enqueue(caller: Caller, note_id: str) -> None:
     with suppress(ContextMemoryError, OSError):
         if caller.home.settings().remote("enricher"):
             files.write(caller.workspace().local / "enrich" / note_id, b"")
-            caller.daemon.tell("status", workspaces=[caller.workspace().name])
+            caller.daemon.tell(protocol.status(workspaces=[caller.workspace().name]))
 
 
 def waiting(workspace: Workspace) -> list[Path]:

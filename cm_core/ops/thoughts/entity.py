@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from cm_core.model.errors import BadInput
-from cm_core.model.results.notes import Added, Reference
+from cm_core.model.note import Reference
+from cm_core.model.results.notes import Added
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.notes import add

@@ -5,6 +5,8 @@ from contextlib import suppress
 
 from cm_core.config.home import short_hash
 from cm_core.model.errors import BadInput, Conflict, NotFound, Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.derived import Thought
 from cm_core.model.results.web import Transcription
 from cm_core.ops import lookup, provider_access
@@ -41,7 +43,7 @@ def submit_thought(caller: Caller, text: str, key: str | None) -> Thought:
         note = lookup.find(caller, note_id)[1].note
     except NotFound:
         gone = {"id": note_id, "title": "", "type": "thought", "workspace": workspace.name, "path": ""}
-        warnings = ["It was saved earlier, and has been removed since."]
+        warnings = [Notice(Code.SAVED_AND_REMOVED)]
         return Thought(**gone, created=False, similar=[], redacted=[], warnings=warnings, entities=[])
     return Thought(**vars(add.result(note, False, [], Draft(caller.today), [])), entities=[])
 

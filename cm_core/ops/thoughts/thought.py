@@ -1,5 +1,7 @@
 """Saves a loose thought, and relates it to the entities that it names."""
 
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.derived import Thought
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
@@ -18,12 +20,8 @@ def thought(caller: Caller, text: str) -> Thought:
     is_marked, text = has_private(text), without_private(text) if caller.is_agent else text
     added = add.add(caller, text, type=thought_types.classify(text), private=is_marked and not caller.is_agent)
     if is_marked:
-        added.warnings[:] = [each for each in added.warnings if each != add.KEPT_SPANS]
-        added.warnings.append(
-            "Text in <private> tags was left out."
-            if caller.is_agent
-            else "It has <private> text, so the note is private."
-        )
+        added.warnings[:] = [each for each in added.warnings if each.code is not Code.PRIVATE_SPANS_KEPT]
+        added.warnings.append(Notice(Code.PRIVATE_SPANS_LEFT_OUT) if caller.is_agent else Notice(Code.PRIVATE_BY_SPANS))
     with reading(caller, caller.workspace()) as reader:
         named = [note for note in reader.named_in(without_private(text)) if note.id != added.id]
     related = [relate.relate(caller, added.id, "related_to", note.id).to for note in named[:10]]

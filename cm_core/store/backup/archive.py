@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cm_core.model.errors import StoreError, Unavailable, reason
+from cm_core.model.notice import Notice
 from cm_core.model.vocab import FORMAT
 from cm_core.store import dialogue, files
 from cm_core.store.backup import manifest, missing_notes, ownership, remotes
@@ -33,7 +34,7 @@ _GIT_FOLDERS = {"": ".git", VAULT: ".vault.git", DIALOGUE: "dialogue/.git"}
 _LEFT_OUT = (search_log.FILE, forgotten_sentences.FILE, vault_presence.FILE, remotes.FILE)
 
 
-def write_in(workspace: Workspace, folder: Path, *, keep: int | None = KEPT) -> tuple[Path, list[str]]:
+def write_in(workspace: Workspace, folder: Path, *, keep: int | None = KEPT) -> tuple[Path, list[Notice]]:
     target = folder / ownership.new_name(workspace)
     warnings = write(workspace, target)
     if keep:
@@ -43,7 +44,7 @@ def write_in(workspace: Workspace, folder: Path, *, keep: int | None = KEPT) -> 
     return target, warnings
 
 
-def write(workspace: Workspace, target: Path) -> list[str]:
+def write(workspace: Workspace, target: Path) -> list[Notice]:
     """The file appears only after it has been unpacked again and found whole. Returns warnings."""
     with catalogs.opened(workspace) as catalog, workspace.lock_history():
         warnings = hand_edits.commit(catalog)

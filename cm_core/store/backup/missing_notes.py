@@ -3,6 +3,8 @@
 import os
 from collections.abc import Collection, Iterator
 
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.store import files, scan
 from cm_core.store.git import hand_edits, repository
 from cm_core.store.workspace import Workspace
@@ -30,12 +32,12 @@ def find(workspace: Workspace, uncommitted: Collection[str]) -> dict[str, list[s
     return {why: paths for why, paths in gaps.items() if paths}
 
 
-def warnings(workspace: Workspace, gaps: dict[str, list[str]]) -> list[str]:
+def warnings(workspace: Workspace, gaps: dict[str, list[str]]) -> list[Notice]:
     said = []
     for why, paths in gaps.items():
         named = ", ".join(encoding.clean(str(workspace.locate(path))) for path in paths[:_NAMED])
         more = f", and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else ""
-        said.append(f"The backup lacks {why}: {named}{more}.")
+        said.append(Notice(Code.BACKUP_LACKS_FILES, what=why, paths=named, more=more))
     return said
 
 

@@ -18,10 +18,12 @@ from typing import TYPE_CHECKING
 
 from cm_core.model.errors import BadInput, StoreError, Unavailable, reason
 from cm_core.model.note import Note
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress, Report
 from cm_core.model.results.health import Problem
 from cm_core.store import notefile, scan
-from cm_core.store.catalog import rows, sqlite_file
+from cm_core.store.catalog import rows, sqlite_file, stored_problems
 from cm_core.store.catalog.edges import Edges
 from cm_core.store.catalog.rows import Row
 from cm_core.store.local import first_days
@@ -224,21 +226,15 @@ class Catalog:
 
     def problems(self) -> list[Problem]:
         stored = self._rows("SELECT problems FROM files WHERE problems IS NOT NULL")
-        found = [Problem(*problem) for (problems,) in stored for problem in json.loads(problems)]
+        found = [problem for (problems,) in stored for problem in stored_problems.load(problems)]
         clashes = """SELECT copy.path, copy.id, first.path, first.id FROM files copy
                      JOIN files first ON first.id = copy.claimed_id WHERE copy.claimed_id != copy.id"""
         for path, note_id, first, claimed in self._rows(clashes):
-            message = (
-                f"The id {claimed} also stands in {self.workspace.locate(first)}, which is older and keeps it. "
-                f"This file answers to {note_id}. Remove its id line to settle that."
-            )
+            message = Notice(Code.ID_USED_TWICE, id=claimed, first_path=self.workspace.locate(first), new_id=note_id)
             if self.has_mark(path, "identified"):
                 found.append(Problem(str(self.workspace.locate(path)), None, message))
         for note in (entry.note for entry in self.marked("conflict") if not entry.note.derived):
-            message = (
-                f"This is the other machine's version of {note.conflict_of}, from a sync. "
-                f"Run cm merge {note.conflict_of} {note.id} to keep both texts, or cm delete {note.id}."
-            )
+            message = Notice(Code.SYNC_CONFLICT, original=note.conflict_of, id=note.id)
             found.append(Problem(note.path, None, message))
         return found
 

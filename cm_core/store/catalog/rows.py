@@ -9,6 +9,7 @@ from cm_core.model.errors import BadInput, reason
 from cm_core.model.note import Note
 from cm_core.model.vocab import RECORDS
 from cm_core.store import notefile, scan
+from cm_core.store.catalog import stored_problems
 from cm_core.store.workspace import Workspace
 from cm_core.text import conflict_copies, encoding, word_overlap
 from cm_core.text.markdown import links
@@ -62,7 +63,7 @@ def _fill_note(row: Row, file: notefile.NoteFile) -> None:
     note = file.note
     row.revision, row.touched = note.revision, note.updated
     row.id = row.claimed_id = note.id
-    row.problems = json.dumps([[p.path, p.line, p.message] for p in file.problems]) if file.problems else None
+    row.problems = stored_problems.dump(file.problems) if file.problems else None
     row.digest = notefile.digest(note.title, note.content)
     row.note = json.dumps(vars(note) | {"content": "", "properties": {}})
     if file.has_spans:

@@ -11,6 +11,7 @@ from cm_core.model.progress import Progress, Report
 from cm_core.model.results.conversations import Conversation, Message
 from cm_core.model.results.health import Problem
 from cm_core.store import dialogue, notefile, scan
+from cm_core.store.catalog import stored_problems
 from cm_core.store.catalog.catalog import Catalog, Entry
 from cm_core.text import encoding, naming
 
@@ -65,7 +66,9 @@ class Segments:
 
     def problems(self) -> list[Problem]:
         return [
-            Problem(*each) for (found,) in self._run("SELECT problems FROM conversations") for each in json.loads(found)
+            problem
+            for (stored,) in self._run("SELECT problems FROM conversations")
+            for problem in stored_problems.load(stored)
         ]
 
     def pending(self) -> int:
@@ -104,7 +107,7 @@ class Segments:
                 (messages[0].conversation, messages[0].at, messages[-1].at) if messages else ("", "", "")
             )
             title, speakers = "".join(map(_title, messages[:1])), json.dumps(sorted({m.speaker for m in messages}))
-            problems = json.dumps([[p.path, p.line, p.message] for p in transcript.problems[:10]])
+            problems = stored_problems.dump(transcript.problems[:10])
             self._run(
                 "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (stem, stamp, name, len(messages), first, last, title, speakers, problems),

@@ -1,5 +1,7 @@
 """What the catalog knows of a workspace's health: counts, ids, paths and problems, and no note's text."""
 
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.health import Problem
 from cm_core.store.catalog import topics
 from cm_core.store.catalog.catalog import Catalog
@@ -55,14 +57,13 @@ class Statistics:
         found = [problem for problem in catalog.problems() if problem.path not in paths]
         for note in conflicts:
             originals = [entry.note.id for entry in privacy.originals(note)]
-            merging = f"Run cm merge {originals[0]} {note.id} to keep both texts" if originals else "Rename it"
-            message = f"This is a sync service's conflict copy. {merging}, or cm delete {note.id}."
+            if originals:
+                message = Notice(Code.CONFLICT_COPY, original=originals[0], id=note.id)
+            else:
+                message = Notice(Code.CONFLICT_COPY_WITHOUT_ORIGINAL, id=note.id)
             found.append(Problem(note.path, None, message))
         for note in merge_repairs.superseded_by_nothing(catalog):
-            message = (
-                "The note that superseded this one is gone. "
-                f'If it is true again: cm update {note.id} --status active --valid-until ""'
-            )
+            message = Notice(Code.SUCCESSOR_GONE, id=note.id)
             found.append(Problem(note.path, None, message))
         found += (Problem(str(catalog.workspace.path), None, each) for each in merge_repairs.succession_cycles(catalog))
         if with_private:

@@ -13,6 +13,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from cm_core.model.errors import Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.store import files, scan
 from cm_core.store.git import ignored_notes
 from cm_core.store.git.repository import Commit, Repository, object_name, prefix_of, repositories
@@ -36,15 +38,15 @@ def announced(
     author: str,
     contents: Mapping[str, bytes | None],
     before: Mapping[str, bytes | None],
-) -> Iterator[list[str]]:
+) -> Iterator[list[Notice]]:
     """The block writes these files. If it is killed halfway, `recover` finishes it. Gives a list for warnings."""
-    intent, warnings = _folder(workspace) / _INTENT, list[str]()
+    intent, warnings = _folder(workspace) / _INTENT, list[Notice]()
     try:
         if contents:
             files.write(intent, _entry(message, author, contents, before))
     except OSError as error:
         # The files matter more. They will be committed as a hand edit.
-        warnings.append(f"Saved, but not committed yet: {error.strerror}.")
+        warnings.append(Notice(Code.COMMIT_NOT_QUEUED, reason=error.strerror))
     try:
         yield warnings
     except Exception:
@@ -76,7 +78,7 @@ def recover(workspace: Workspace) -> list[str]:
     return list(wanted)
 
 
-def flush(workspace: Workspace) -> list[str]:
+def flush(workspace: Workspace) -> list[Notice]:
     """Commit what is queued. Returns a warning if git will not have it now."""
     if not (entries := queued(workspace)):
         return []
@@ -88,7 +90,7 @@ def flush(workspace: Workspace) -> list[str]:
         for entry in entries:
             entry.unlink()
     except (Unavailable, OSError) as error:
-        return [f"Saved, but not committed yet: {reason(error)}. It will be committed once git works again."]
+        return [Notice(Code.COMMIT_WAITING, reason=reason(error))]
     return []
 
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from cm_core.model.errors import BadInput
+from cm_core.model.notice import Notice
 from cm_core.store import files, notefile, scan
 from cm_core.store.catalog import catalog as catalogs
 from cm_core.store.catalog.catalog import Catalog
@@ -35,12 +36,12 @@ def uncommitted(catalog: Catalog) -> list[str]:
     return sorted([*changed, *(path for path in missing if commit_queue.is_gone(workspace.locate(path)))])
 
 
-def commit_in(workspace: Workspace) -> list[str]:
+def commit_in(workspace: Workspace) -> list[Notice]:
     with catalogs.opened(workspace) as catalog:
         return commit(catalog)
 
 
-def commit(catalog: Catalog) -> list[str]:
+def commit(catalog: Catalog) -> list[Notice]:
     """Commit every hand edit, after whatever is still queued. Returns warnings."""
     workspace = catalog.workspace
     with workspace.lock():

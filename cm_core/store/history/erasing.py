@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cm_core.model.errors import Conflict, Unavailable
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.store import files, linking, notefile
 from cm_core.store.change import Change, changing
 from cm_core.store.git import commit_queue, hand_edits, leftovers
@@ -21,7 +23,7 @@ class Erased:
 
     ids: list[str] = field(default_factory=list)
     refs: set[str] = field(default_factory=set)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
 
 
 def erase(
@@ -57,31 +59,31 @@ def erase(
     return erased
 
 
-def obstacle(verdicts: list[ErasurePlan]) -> str | None:
+def obstacle(verdicts: list[ErasurePlan]) -> Notice | None:
     """Why the history cannot be rewritten now."""
     for each in (each for each in verdicts if each.changed):
         repository = each.past.repository
         try:
             repository.branch()
         except Unavailable as error:
-            return f"Nothing can be erased while {error}."
+            return Notice(Code.GIT_IS_BUSY, error=error)
         if "refs/stash" in repository.refs():
-            return f"{repository.work_tree} has a git stash, which would be lost. Apply or drop it first."
+            return Notice(Code.STASH_IN_THE_WAY, folder=repository.work_tree)
         for folder, commit in leftovers.worktrees(repository).items():
             reached = set(repository.text("rev-list", commit).split())
             if any(step.name in reached for version in each.changed for step in version.steps):
-                return f"The git worktree {folder} holds it too. Remove that first, with git worktree remove."
+                return Notice(Code.WORKTREE_IN_THE_WAY, folder=folder)
     return None
 
 
 def prepare(workspace: Workspace) -> None:
     """Commit what is pending, or raise if the history cannot be changed now."""
     try:
-        refused = hand_edits.commit_in(workspace)
+        causes = [warning.facts["reason"] for warning in hand_edits.commit_in(workspace)]
     except Unavailable as error:
-        refused = [f"{error}."]
-    if refused:
-        raise Unavailable(f"Nothing was done, because git takes no commit now: {refused[0].rpartition('yet: ')[2]}")
+        causes = [str(error)]
+    if causes:
+        raise Unavailable(f"Nothing was done, because git takes no commit now: {causes[0]}.")
 
 
 def unfinished(workspace: Workspace) -> set[str]:
@@ -137,7 +139,7 @@ def _rewrite(workspace: Workspace, names: set[str], shown: list[ErasurePlan], re
         erased.warnings += _clear_out(each)
 
 
-def _clear_out(done: ErasurePlan) -> list[str]:
+def _clear_out(done: ErasurePlan) -> list[Notice]:
     """Drop the old objects. Returns a warning if git holds on to one."""
     repository = done.past.repository
     kept = {version.blob for version in done.past.versions if version not in done.changed}
@@ -147,7 +149,7 @@ def _clear_out(done: ErasurePlan) -> list[str]:
     leftovers.drop_reflogs(repository)
     leftovers.prune(repository)
     if left := leftovers.still_there(repository, blobs):
-        return [f"git still holds the object {left[0]} in {repository.folder}: in a tag, a .keep pack or an alternate."]
+        return [Notice(Code.OBJECT_REMAINS, object=left[0], folder=repository.folder)]
     return []
 
 

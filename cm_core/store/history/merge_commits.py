@@ -8,6 +8,8 @@ from pathlib import Path, PurePosixPath
 
 from cm_core.model import relations, vocab
 from cm_core.model.errors import BadInput, Conflict
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.store import files, notefile, scan
 from cm_core.store.git import ignored_notes
 from cm_core.store.git.repository import NOTHING, Commit, Repository, object_name, repositories
@@ -82,7 +84,7 @@ class Resolver:
     # The paths that one side deleted and the other changed.
     survivors: list[str] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
 
     def __call__(self, path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None) -> Contents:
         old, left, right = (encoding.text_of(data or b"") for data in (base, ours, theirs))
@@ -92,7 +94,7 @@ class Resolver:
             except BadInput:
                 pass
         if ours is None or theirs is None:
-            self.warnings.append(f"{path} was deleted on one side and changed on the other, so it stays.")
+            self.warnings.append(Notice(Code.DELETED_AND_CHANGED, path=path))
             self.survivors.append(path)
             return {path: theirs if ours is None else ours}
         if scan.is_note(path):
@@ -106,7 +108,7 @@ class Resolver:
         ):
             return {path: merged.encode()}
         beside = str(PurePosixPath(path).with_stem(f"{PurePosixPath(path).stem}.conflict-{object_name(theirs)[:6]}"))
-        self.warnings.append(f"Both sides changed {path}. The other version is {beside}.")
+        self.warnings.append(Notice(Code.FILE_CHANGED_TWICE, path=path, other=beside))
         return {path: ours, beside: theirs}
 
     def _notes(self, path: str, base: bytes | None, ours: bytes, theirs: bytes) -> Contents:
@@ -141,7 +143,7 @@ class Resolver:
         else:
             data = notefile.edit(other, values)
         self.conflicts.append(original.note.id)
-        self.warnings.append(f"Both sides changed {original.note.id}. The other version is the note {note_id}.")
+        self.warnings.append(Notice(Code.NOTE_CHANGED_TWICE, id=original.note.id, other=note_id))
         return {f"nodes/{naming.file_name(note_id, other.note.title)}": data}
 
     def _lines(self, base: str, ours: str, theirs: str, keep_both: bool = False) -> str | None:

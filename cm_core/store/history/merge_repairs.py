@@ -6,6 +6,8 @@ from contextlib import suppress
 from cm_core.model import relations
 from cm_core.model.errors import BadInput
 from cm_core.model.note import Note
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.relations import SUPERSEDED_BY, Entry
 from cm_core.store import linking, notefile
 from cm_core.store.catalog.catalog import Catalog
@@ -17,26 +19,26 @@ from cm_core.store.workspace import Workspace
 from cm_core.text import encoding
 
 
-def before_merge(workspace: Workspace, plan: Plan, client: str) -> list[str]:
+def before_merge(workspace: Workspace, plan: Plan, client: str) -> list[Notice]:
     """Move our notes out of the way of other notes that have the same path or id. Returns warnings."""
     with changing(workspace, client) as change:
         change.catalog.refresh()
         for file in filter(None, map(change.at, plan.needing_an_id)):
             new = linking.give_new_id(change, file)
-            change.warnings.append(f"The remote has another note {file.note.id}. {file.path} is now {new}.")
+            change.warnings.append(Notice(Code.ID_TAKEN, id=file.note.id, path=file.path, new_id=new))
         # In a commit of its own, so that the history sees an unchanged file move.
         for file in filter(None, map(change.at, () if plan.needing_an_id else plan.needing_a_path)):
             path = f"{file.path[:-3]} ({file.note.revision[:6]}).md"
             change.remove(file)
             change.write(path, file.data, None)
-            change.warnings.append(f"The remote has another note at {file.path}. The one from here is now {path}.")
+            change.warnings.append(Notice(Code.PATH_TAKEN, path=file.path, new_path=path))
         change.message = "Make room for the remote's notes"
     return change.warnings
 
 
 def after_merge(
     workspace: Workspace, plan: Plan, survivors: list[str], parents: list[str | None], client: str
-) -> list[str]:
+) -> list[Notice]:
     """`survivors` are notes that one side deleted and the other changed."""
     with changing(workspace, client) as change:
         change.catalog.refresh()
@@ -50,7 +52,7 @@ def after_merge(
         for file in filter(None, map(change.at, plan.to_hide)):
             if not file.note.private:
                 change.make_private(file)
-                change.warnings.append(f"{file.path} has text that the other side made private, and is now private.")
+                change.warnings.append(Notice(Code.PRIVATE_ON_OTHER_SIDE, path=file.path))
         _part_local_notes_from_shared(change, repository, parents[0])
         change.message = "Mend the notes that were deleted on one side"
         cycles = list(succession_cycles(change.catalog))
@@ -86,7 +88,7 @@ def _part_local_notes_from_shared(change: Change, repository: Repository, before
         change.write(own.path, notefile.edit(own, values), own.data)
         if own.note.private or (own.has_spans and not shared.has_spans):
             change.write(shared.path, notefile.made_private(shared), shared.data)
-        change.warnings.append(f"Another machine still shares {entry.claimed}. {own.path} is now {values['id']}.")
+        change.warnings.append(Notice(Code.ID_STILL_SHARED, id=entry.claimed, path=own.path, new_id=values["id"]))
 
 
 def _keep_private(change: Change, survivor: str, heirs: list[str]) -> None:
@@ -96,7 +98,7 @@ def _keep_private(change: Change, survivor: str, heirs: list[str]) -> None:
     for heir in filter(None, map(change.at, heirs)):
         if not heir.note.private and (file.note.private or not heir.has_spans):
             change.make_private(heir)
-            change.warnings.append(f"{heir.path} has the text of the private note {survivor}, and is now private too.")
+            change.warnings.append(Notice(Code.HAS_PRIVATE_TEXT, path=heir.path, id=survivor))
 
 
 def restore_relations(
@@ -109,14 +111,14 @@ def restore_relations(
             change.set_relations(source, [*entries, entry])
 
 
-def succession_cycles(catalog: Catalog) -> Iterator[str]:
+def succession_cycles(catalog: Catalog) -> Iterator[Notice]:
     """A warning for each circle of corrections, in which no note is current."""
     seen: set[str] = set()
     for older in sorted(catalog.edges.in_succession()):
         for newer in () if older in seen else catalog.edges.related(older, SUPERSEDED_BY):
             if older in (later := linking.succession(catalog, newer, SUPERSEDED_BY)):
                 seen.update([newer, *later])
-                yield f"{newer} and {older} supersede each other. Undo one: cm unrelate {newer} supersedes {older}"
+                yield Notice(Code.SUCCESSION_CYCLE, newer=newer, older=older)
                 break
 
 

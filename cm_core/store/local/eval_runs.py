@@ -5,6 +5,8 @@ from datetime import date
 from typing import Any
 
 from cm_core.model.errors import StoreError
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_of
 from cm_core.store import eval_files
 from cm_core.store.change import Change
@@ -33,8 +35,13 @@ def has_run_today(workspace: Workspace) -> bool:
     return any(day_of(run["at"]) == date.today().isoformat() for run in load(workspace))
 
 
-def alarm(workspace: Workspace) -> list[str]:
+def alarm(workspace: Workspace) -> list[Notice]:
     """The warning of the last run, if it found a drift."""
     with suppress(StoreError, OSError):
-        return [str(each) for run in load(workspace)[-1:] if run["drifted"] for each in run["warnings"][:1]]
+        return [
+            Notice(Code.LAST_RUN_GOT_WORSE, alarm=each)
+            for run in load(workspace)[-1:]
+            if run["drifted"]
+            for each in run["warnings"][:1]
+        ]
     return []

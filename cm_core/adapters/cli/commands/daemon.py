@@ -4,7 +4,7 @@ from cm_core.adapters.cli import output
 from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.health import DaemonStatus
+from cm_core.model.results.daemon import DaemonStatus
 
 
 @listed(Section.RUNNING, 7)

@@ -1,0 +1,114 @@
+"""Brings the index up to date on request, purges it after a forget, and reports the daemon's state."""
+
+import math
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from cm_core.daemon import waiting
+from cm_core.daemon.indexer import similar_notes
+from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
+from cm_core.daemon.indexer.indexer import Indexer
+from cm_core.daemon.indexer.mirror import Mirror
+from cm_core.daemon.provider_vectors import ProviderVectors
+from cm_core.index.database import Broken
+from cm_core.model.errors import Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
+from cm_core.model.progress import Report
+from cm_core.model.results.daemon import DaemonStatus, Indexed
+
+
+@dataclass(frozen=True)
+class IndexHandlers:
+    indexer: Indexer
+    provider: ProviderVectors | None
+
+    def index(self, report: Report, *, workspace: str, rebuild: bool) -> Indexed:
+        # If Postgres fails under the first attempt, the second starts it again.
+        with suppress(Broken):
+            return self._attempt(workspace, rebuild, report)
+        return self._attempt(workspace, rebuild, report)
+
+    def purge(self, report: Report, *, workspace: str) -> bool:
+        is_up_to_date = False
+        with suppress(Unavailable):
+            is_up_to_date = self._drop_what_is_gone(workspace, report)
+        # Deleted rows stay in Postgres' files, so the private cluster is replaced.
+        waiting.for_work(partial(self.indexer.renew, carry=is_up_to_date), "Renewing the index", report)
+        with suppress(Unavailable):
+            self.indexer.database.get(math.inf, report)
+        return is_up_to_date or not self.indexer.home.database_url
+
+    def start(self, report: Report, *, workspaces: list[str]) -> DaemonStatus:
+        for loading in (self.indexer.database, self.indexer.embedder):
+            with suppress(Unavailable):
+                loading.get(math.inf, report)
+        return self.status(report, workspaces=workspaces)
+
+    def status(self, report: Report, *, workspaces: list[str]) -> DaemonStatus:
+        for name in workspaces:
+            for mirror in self.indexer.mirrors_of(name):
+                mirror.reconcile()
+        return DaemonStatus(
+            pid=os.getpid(),
+            postgres=self.indexer.database.state,
+            embedder=self.indexer.embedder.state,
+            reranker=self.indexer.reranker.state,
+        )
+
+    def _attempt(self, workspace: str, rebuild: bool, report: Report) -> Indexed:
+        mirrors = self.indexer.mirrors_of(workspace)
+        embedded_before = {mirror.queue: mirror.queue.embedded for mirror in mirrors if mirror.queue}
+        self.indexer.recover()
+        for loading in (self.indexer.database, self.indexer.embedder):
+            loading.start(at_once=True)
+            loading.get(math.inf, report)
+        queues = [_index_keywords(mirror, rebuild, report) for mirror in mirrors]
+        for queue in queues:
+            waiting.for_vectors(queue, math.inf, report, bulk_too=True)
+        warnings = self._fetch_provider_vectors(workspace, queues, report)
+        notes, *messages = queues
+        waiting.for_work(partial(similar_notes.refresh, notes), "Finding neighbours", report)
+        return Indexed(
+            workspace=workspace,
+            nodes=len(notes.partition.by_id),
+            messages=sum(_count_messages(queue) for queue in messages),
+            chunks=sum(queue.partition.chunk_count for queue in queues),
+            embedded=sum(queue.embedded - embedded_before.get(queue, 0) for queue in queues),
+            warnings=warnings,
+        )
+
+    def _fetch_provider_vectors(self, workspace: str, queues: list[EmbeddingQueue], report: Report) -> list[Notice]:
+        if self.provider is None:
+            return []
+        partitions = {queue.partition: queue.workspace for queue in queues}
+        try:
+            self.provider.retry()
+            self.provider.view(workspace, partitions, [], math.inf, report)
+        except Unavailable as error:
+            return [Notice(Code.PROVIDER_VECTORS_BEHIND, reason=reason(error))]
+        return []
+
+    def _drop_what_is_gone(self, workspace: str, report: Report) -> bool:
+        """Whether the index now holds only what the files do."""
+        mirrors = self.indexer.mirrors_of(workspace)
+        self.indexer.recover()
+        self.indexer.database.get(math.inf, report)
+        for mirror in mirrors:
+            waiting.for_keywords(mirror, mirror.reconcile(None), math.inf, report)
+            if mirror.queue:
+                mirror.queue.vectors.drop_unused()
+        return all(mirror.queue for mirror in mirrors)
+
+
+def _index_keywords(mirror: Mirror, rebuild: bool, report: Report) -> EmbeddingQueue:
+    waiting.for_keywords(mirror, mirror.reconcile(None, rebuild=rebuild), math.inf, report)
+    if mirror.queue is None:
+        raise Unavailable("Postgres stopped")
+    return mirror.queue
+
+
+def _count_messages(queue: EmbeddingQueue) -> int:
+    return sum(len(document.turns) for document in list(queue.partition.documents.values()))

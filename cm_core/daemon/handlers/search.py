@@ -1,0 +1,162 @@
+"""Answers a search, and chooses what arrives with a prompt."""
+
+import math
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+
+from cm_core.config.home import short_hash
+from cm_core.daemon import open_index
+from cm_core.daemon.indexer.indexer import Indexer
+from cm_core.daemon.model_use import ModelUse
+from cm_core.daemon.open_index import OpenIndex
+from cm_core.daemon.provider_vectors import ProviderVectors, ProviderView
+from cm_core.index.database import Broken
+from cm_core.model.errors import Unavailable, reason
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
+from cm_core.model.progress import Report
+from cm_core.model.query import Query
+from cm_core.model.results.search import Hit, Hits
+from cm_core.model.vocab import GLOBAL
+from cm_core.providers.local.reranker import Reranker
+from cm_core.search import hybrid, prompt_relevance
+from cm_core.search.prompt_relevance import Candidate
+from cm_core.search.scoring import Meaning
+from cm_core.store.local import search_log
+
+_PROVIDER_SECONDS = 10
+# Of a prompt's time, this share may go to waiting for the index, and no sentence is begun after the second share.
+_SHARE_FOR_OPENING = 1 / 3
+_SHARE_FOR_SENTENCES = 0.6
+_CANDIDATES_OF_EACH_KIND = 3
+
+
+@dataclass(frozen=True)
+class _Search:
+    notes: list[str]
+    messages: list[str]
+    query: Query
+    deadline: float
+    report: Report
+
+
+@dataclass(frozen=True)
+class SearchHandlers:
+    indexer: Indexer
+    models: ModelUse
+    provider: ProviderVectors | None
+
+    def search(
+        self,
+        report: Report,
+        *,
+        notes: list[str],
+        messages: list[str],
+        query: Query,
+        patience: float | None,
+        log_in: str | None,
+    ) -> Hits:
+        deadline = math.inf if patience is None else time.monotonic() + patience
+        embedder = self.indexer.embedder.value
+        if embedder and not query.vector:
+            # The embedder remembers it, so the vector is ready by the time that the index has caught up.
+            self.models.threads.submit(embedder.query, query.text)
+        if log_in and self.indexer.settings.eval_log_searches:
+            search_log.record(self.indexer.mirror(log_in).workspace, query.text)
+        warnings = []
+        reranker = None
+        if query.deep:
+            try:
+                reranker = self.models.reranker(deadline, report)
+            except Unavailable as error:
+                warnings.append(Notice(Code.NOT_RERANKED, reason=reason(error)))
+        search = _Search(notes, messages, query, deadline, report)
+        # If Postgres fails under the first attempt, the second starts it again.
+        with suppress(Broken):
+            return self._attempt(search, reranker, warnings.copy())
+        return self._attempt(search, reranker, warnings)
+
+    def relevant(
+        self,
+        report: Report,
+        *,
+        notes: list[str],
+        messages: list[str],
+        query: Query,
+        seen: list[str],
+        session: str,
+        within: float,
+    ) -> list[Hit]:
+        self.models.open_session(session)
+        began = time.monotonic()
+        deadline = began + within * _SHARE_FOR_OPENING
+        candidates: list[Candidate] = []
+        with open_index.opened(self.indexer, notes, messages, query.filter, deadline, report) as index:
+            if index.embedder is None:
+                raise Unavailable("the model is not ready")
+            sentences = [replace(query, text=text) for text in prompt_relevance.sentences(query.text)]
+            meanings = [index.meaning(sentence, self.models.threads) for sentence in sentences]
+            for sentence, meaning in zip(sentences, meanings, strict=True):
+                if candidates and time.monotonic() > began + within * _SHARE_FOR_SENTENCES:
+                    break
+                candidates += _candidates(index, sentence, meaning, session)
+        reranker = self.indexer.reranker.value
+        logits = partial(self.models.pair_logits, reranker) if reranker else None
+        return [hybrid.hit(chosen.found, query) for chosen in prompt_relevance.choose(candidates, seen, logits)]
+
+    def session(self, report: Report, *, name: str, is_open: bool) -> None:
+        if is_open:
+            self.models.open_session(name)
+        else:
+            self.models.close_session(name)
+
+    def _attempt(self, search: _Search, reranker: Reranker | None, warnings: list[Notice]) -> Hits:
+        query = search.query
+        view = self._provider_view(search, warnings)
+        logits = partial(self.models.logits, reranker) if reranker else None
+        with open_index.opened(
+            self.indexer, search.notes, search.messages, query.filter, search.deadline, search.report
+        ) as index:
+            remote = None
+            if view:
+                remote_scopes = index.with_vectors(view.vectors)
+                if remote_scopes:
+                    remote = (remote_scopes, view.meanings, view.withheld)
+            rewordings = [replace(query, text=text, vector=()) for text in query.also]
+            meanings = [index.meaning(wording, self.models.threads) for wording in (query, *rewordings)]
+            hits = hybrid.search(index.scopes, query, meanings, logits, remote)
+            return Hits(hits, warnings + index.warnings)
+
+    def _provider_view(self, search: _Search, warnings: list[Notice]) -> ProviderView | None:
+        """The provider's vectors, if one is configured as the embedder and answers in time."""
+        query = search.query
+        if self.provider is None or query.vector:
+            return None
+        with open_index.opened(
+            self.indexer, search.notes, search.messages, query.filter, search.deadline, search.report
+        ) as index:
+            partitions = index.partitions
+        asking_workspace = [*search.messages, *search.notes, GLOBAL][0]
+        deadline = min(search.deadline, time.monotonic() + _PROVIDER_SECONDS)
+        try:
+            return self.provider.view(asking_workspace, partitions, [query.text, *query.also], deadline, search.report)
+        except Unavailable as error:
+            warnings.append(Notice(Code.SEARCHED_WITH_LOCAL_MODEL, reason=reason(error)))
+            return None
+
+
+def _candidates(index: OpenIndex, sentence: Query, meaning: Meaning | None, session: str) -> list[Candidate]:
+    """The best notes and the best messages for one sentence of a prompt."""
+    ranked = hybrid.ranked(index.scopes, sentence, meaning)
+    allowed = [match for match in ranked if prompt_relevance.may_arrive(match, sentence.text, session)]
+    notes = [match for match in allowed if not match.turn]
+    messages = [match for match in allowed if match.turn]
+    candidates = []
+    for matches in (notes, messages):
+        for match in islice(hybrid.still_shown(index.scopes, matches), _CANDIDATES_OF_EACH_KIND):
+            key = short_hash(hybrid.hit(match, sentence).id)
+            candidates.append(Candidate(key, sentence.text, match))
+    return candidates

@@ -1,0 +1,86 @@
+"""Compares notes and texts by their meaning."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cm_core.daemon import open_index
+from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
+from cm_core.daemon.indexer.indexer import Indexer
+from cm_core.daemon.model_use import ModelUse
+from cm_core.model.errors import Unavailable
+from cm_core.model.note import Note, Reference
+from cm_core.model.progress import Report
+from cm_core.model.query import Filter
+from cm_core.ops.reader import reading
+from cm_core.providers.local.embedder import Embedder
+from cm_core.search import documents, ranking
+from cm_core.search.documents import Floats
+
+# On the embedder's scale, from 0 for unrelated to 1 for the same.
+_SIMILAR = 0.65
+# A save waits for the comparison, so only the start of a long text counts.
+_CHUNKS_COMPARED = 6
+_CHARACTERS_COMPARED = 1000
+_NEAREST = 10
+
+
+@dataclass(frozen=True)
+class SimilarityHandlers:
+    indexer: Indexer
+    models: ModelUse
+
+    def similar(self, report: Report, *, workspaces: list[str], note: Note, wanted: Filter) -> list[Reference]:
+        embedder = self.indexer.embedder.value
+        mirrors = [self.indexer.mirror(name) for name in workspaces]
+        for mirror in mirrors:
+            mirror.reconcile()
+        queues = [mirror.queue for mirror in mirrors if mirror.queue and mirror.queue.embedder]
+        if embedder is None or not queues:
+            raise Unavailable("the index is not ready")
+        chunks = documents.analyse(0, "", note).texts[:_CHUNKS_COMPARED]
+        centroid = ranking.unit(np.sum([embedder.passage(chunk) for chunk in chunks], axis=0))
+        close_notes = []
+        for queue in queues:
+            close_notes += self._close_notes(queue, embedder, centroid, wanted)
+        close_notes.sort(key=lambda cosine_and_note: -cosine_and_note[0])
+        return [Reference(other.id, other.title) for _, other in close_notes if other.id != note.id]
+
+    def closeness(self, report: Report, *, texts: list[str], others: list[str]) -> list[list[float]]:
+        embedder = self.indexer.embedder.value
+        if embedder is None:
+            raise Unavailable("the model is not ready")
+        cosines = _vectors(embedder, texts) @ _vectors(embedder, others).T
+        rows = []
+        for row in embedder.similarity(cosines).tolist():
+            rows.append([round(value, 3) for value in row])
+        return rows
+
+    def judge(self, report: Report, *, model: str, query: str, passages: list[str]) -> list[float]:
+        if model == self.indexer.settings.embedder_model:
+            self.indexer.embedder.get(math.inf, report)
+            (similarities,) = self.closeness(report, texts=[query], others=passages)
+            return [min(max(similarity, 0), 1) for similarity in similarities]
+        cross_encoder = self.models.cross_encoder(model, report)
+        logits = self.models.logits(cross_encoder, query, passages)
+        return [1 / (1 + math.exp(-logit)) for logit in logits]
+
+    def _close_notes(
+        self, queue: EmbeddingQueue, embedder: Embedder, centroid: Floats, wanted: Filter
+    ) -> list[tuple[float, Note]]:
+        """Those of one workspace that the caller may see, each with its cosine."""
+        close_notes = []
+        with queue.partition.lock:
+            for number, cosine in queue.vectors.nearest_documents(centroid, _NEAREST):
+                other = queue.partition.documents[number].note
+                if embedder.similarity(np.array(cosine)) >= _SIMILAR and wanted.admits(other):
+                    close_notes.append((cosine, other))
+        if not close_notes:
+            return []
+        with reading(open_index.caller_for(self.indexer, wanted), queue.workspace) as reader:
+            return [(cosine, other) for cosine, other in close_notes if reader.still_shows(other)]
+
+
+def _vectors(embedder: Embedder, texts: list[str]) -> Floats:
+    return np.stack([embedder.query(text[:_CHARACTERS_COMPARED]) for text in texts])

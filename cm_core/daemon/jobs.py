@@ -1,0 +1,147 @@
+"""Everything that the daemon does unasked, and when. New background work is a `Job` in one of these lanes."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+
+from cm_core.config import process
+from cm_core.daemon import upkeep
+from cm_core.daemon.indexer import similar_notes
+from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
+from cm_core.daemon.indexer.indexer import Indexer
+from cm_core.daemon.indexer.mirror import Mirror
+from cm_core.daemon.model_use import ModelUse
+from cm_core.daemon.scheduler import Job, Lane
+from cm_core.ops.thoughts import enrich
+
+_MINUTE = 60
+# Network drives send no events, and events get lost.
+_SCAN_SECONDS = 120
+_UNWATCHED_SCAN_SECONDS = 2
+# Messages are committed after this many times the quiet that a note needs.
+_DIALOGUE_PATIENCE = 15
+# Long enough for text to come back after a `git checkout` or an undo.
+_KEEP_UNUSED_VECTORS_SECONDS = 10 * _MINUTE
+# Upkeep waits this many times as long as it took, so that it stays a small share of the machine.
+_UPKEEP_PACE = 20
+_MOST_EMBEDDING_THREADS = 8
+_EMBEDDING_NICENESS = 10
+
+
+def lanes(indexer: Indexer, models: ModelUse) -> list[Lane]:
+    threads = ThreadPoolExecutor(min(_usable_cores(), _MOST_EMBEDDING_THREADS), initializer=_yield_to_searches)
+    commit_seconds = indexer.settings.daemon_commit_after_seconds
+    return [
+        Lane(partial(_following_files, indexer, models), interval=min(1, commit_seconds / 2)),
+        Lane(partial(_embedding, indexer, threads), interval=1, wake=indexer.has_text_to_embed),
+        Lane(partial(_building_vector_indexes, indexer), interval=2),
+        Lane(partial(_upkeep, indexer), interval=2),
+    ]
+
+
+def _following_files(indexer: Indexer, models: ModelUse) -> Iterator[Job]:
+    """Short jobs only, since hand edits wait for their commit in this lane."""
+    yield Job("reopen Postgres", indexer.recover, pause_after_failure=10)
+    yield Job("follow the workspaces", indexer.follow_workspaces, pause_after_failure=10)
+    yield Job("unload unused models", models.unload_unused)
+    for mirror in indexer.mirrors():
+        scan_seconds = _SCAN_SECONDS if indexer.watch(mirror.workspace) else _UNWATCHED_SCAN_SECONDS
+        if _has_passed(scan_seconds, mirror.scanned_at):
+            yield Job(f"{mirror.name}, scan", partial(mirror.reconcile, None))
+        if _has_passed(_quiet_before_commit(indexer, mirror), mirror.edited_at):
+            yield Job(f"{mirror.name}, commit", partial(indexer.commit, mirror))
+
+
+def _embedding(indexer: Indexer, threads: Executor) -> Iterator[Job]:
+    """One small step at a time, so that a new note overtakes a large import."""
+    queues = indexer.usable_queues()
+    urgent = [queue for queue in queues if queue.urgent]
+    bulk = [queue for queue in queues if queue.bulk]
+    if urgent or bulk:
+        first = (urgent or bulk)[0]
+        yield Job("embed", partial(_embed_a_step, indexer, first, threads), pause_after_failure=1)
+        return
+    for queue in queues:
+        if _has_passed(_KEEP_UNUSED_VECTORS_SECONDS, queue.changed_at):
+            yield Job("drop unused vectors", partial(_drop_unused_vectors, indexer, queue))
+
+
+def _building_vector_indexes(indexer: Indexer) -> Iterator[Job]:
+    for queue in indexer.usable_queues():
+        if queue.vectors.needs_index and not queue.bulk:
+            yield Job("build a vector index", queue.vectors.build_index, pause_after_failure=10 * _MINUTE)
+
+
+def _upkeep(indexer: Indexer) -> Iterator[Job]:
+    yield Job("release memory", process.release_memory)
+    for mirror in indexer.mirrors():
+        if mirror.has_messages:
+            continue
+        for job in _upkeep_of_workspace(indexer, mirror):
+            if mirror.workspace.exists:
+                yield job
+
+
+def _upkeep_of_workspace(indexer: Indexer, mirror: Mirror) -> Iterator[Job]:
+    workspace = mirror.workspace
+    name = workspace.name
+    daily = partial(upkeep.daily, workspace, indexer.settings)
+    yield Job(f"{name}, daily", daily, once_for=_current_period(10 * _MINUTE), pace=_UPKEEP_PACE)
+
+    thoughts = enrich.waiting(workspace) if indexer.settings.remote("enricher") else None
+    if thoughts:
+        # The period makes it try again those that a provider has failed on.
+        attempt = (thoughts, _current_period(30 * _MINUTE))
+        yield Job(f"{name}, enrich", partial(upkeep.enrich_thoughts, workspace), once_for=attempt)
+
+    queue = mirror.queue
+    if queue and queue.embedder and queue.is_empty:
+        contents = (queue, queue.partition.version)
+        yield Job(f"{name}, nearest", partial(similar_notes.refresh, queue), once_for=contents, pace=_UPKEEP_PACE)
+        topics = partial(upkeep.renew_topics, workspace)
+        yield Job(f"{name}, topics", topics, once_for=_current_period(5 * _MINUTE), pause=_MINUTE, pace=_UPKEEP_PACE)
+
+
+def _embed_a_step(indexer: Indexer, queue: EmbeddingQueue, threads: Executor) -> None:
+    queue.step(threads)
+    # The lane looks again at once.
+    indexer.has_text_to_embed.set()
+
+
+def _drop_unused_vectors(indexer: Indexer, queue: EmbeddingQueue) -> None:
+    queue.changed_at = None
+    remote_embedder = indexer.settings.remote("embedder")
+    queue.vectors.prune(remote_embedder.fingerprint if remote_embedder else None)
+
+
+def _quiet_before_commit(indexer: Indexer, mirror: Mirror) -> float:
+    seconds = indexer.settings.daemon_commit_after_seconds
+    return seconds * _DIALOGUE_PATIENCE if mirror.has_messages else seconds
+
+
+def _has_passed(seconds: float, since: float | None) -> bool:
+    return since is not None and time.monotonic() - since >= seconds
+
+
+def _current_period(seconds: float) -> float:
+    """A number that changes once in this many seconds."""
+    return time.time() // seconds
+
+
+def _usable_cores() -> int:
+    affinity: Callable[[int], set[int]] | None = getattr(os, "sched_getaffinity", None)
+    if affinity:
+        return len(affinity(0))
+    return os.cpu_count() or 1
+
+
+def _yield_to_searches() -> None:
+    # Only Linux gives a thread a priority of its own.
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _EMBEDDING_NICENESS)

@@ -1,0 +1,238 @@
+"""Every warning, problem and state, with its usual sentence. A new warning is a new line here.
+
+A sentence has to suit any reader, so it may name a whole command, and never a bare flag. An adapter that can say it
+better for its own reader has the code in its `wording.py`. The JSON shows the names, so a released name stays.
+"""
+
+from enum import Enum, unique
+
+
+@unique
+class Code(Enum):
+    @property
+    def json_name(self) -> str:
+        return self.name.lower()
+
+    # Searching
+    NO_NOTES_YET = "The workspace {workspace} has no notes yet."
+    NO_SUCH_KIND = '"{kind}" is no kind. Use note or message. A type, such as decision, has a filter of its own.'
+    GLOBAL_LEFT_OUT = "The workspace global was left out. {error}"
+    SEARCHED_FILES = "Searched the files by keywords only, because the index is not available: {reason}."
+    SEARCHED_BY_KEYWORDS = "Searched by keywords only, because the model is not ready: {reason}."
+    STILL_INDEXING = "{workspace} is still being indexed, so hits may be missing."
+    VECTORS_PENDING = (
+        "{what} in {workspace} are found by keywords only, until their vectors are ready. cm index waits for that."
+    )
+    VECTOR_DOES_NOT_FIT = "The query's vector does not fit the configured model, so the text was embedded."
+    NOT_RERANKED = "The hits were not reranked, because the cross-encoder is not ready: {reason}."
+    RERANKED_LOCALLY = "The hits were reranked locally only, because {reason}."
+    SEARCHED_WITH_LOCAL_MODEL = "Searched with the local model, because {reason}."
+    PROVIDER_VECTORS_BEHIND = "Only the local vectors are current, because {reason}."
+    SHOWN_AS_OF_DAY = "{matched} matched, but was not valid on {day}. {shown} was, and is shown instead."
+    SHOWN_SUCCESSOR = "{matched} matched, but is superseded. Its current successor {shown} is shown instead."
+
+    # Answers and language models
+    PRIVATE_HITS_WITHHELD = "Private notes among the hits were not shown to the model."
+    PASSAGES_ONLY = "These are only the best passages, because {reason}."
+    ANSWER_CITES_NOTHING = "The model gave an answer that cites nothing that was retrieved, so it is not shown."
+    CITATIONS_LEFT_OUT = "The model also cited passages that were not retrieved. Those citations are left out."
+    ANSWER_NOT_RATED = "The answer was not rated, because {reason}."
+    INSIGHT_LEFT_OUT = "An insight was left out: {reason}."
+    ABOUT_INSIGHT = "{id}: {warning}"
+    PRICE_UNKNOWN = "The price of {model} is not known. Set input_price and output_price for it."
+    BUDGET_REACHED = "The budget of {budget:g} EUR is used up. No more calls are made."
+    BUDGET_EXCEEDED = "The budget of {budget:g} EUR is used up. To stop there, set stop = true in [costs]."
+    CALLED_OVER_BUDGET = "This month's calls have cost {spent:.2f} EUR, and the budget is {budget:g} EUR. See cm costs."
+    COST_NOT_LOGGED = "A call's cost was not logged: {reason}."
+
+    # Saving and changing notes
+    SAVED_AS_ENDED = "The note ended on {day}, so only a search that includes ended notes finds it."
+    REPEATS_ENDED_NOTE = (
+        "{id} has this title and text, and is {status}. If it is true again, supersede its successor, or update it."
+    )
+    REPEAT_NOT_APPLIED = (
+        "{id} has this title and text, so this was not applied: {fields}. Update the note to change that."
+    )
+    LOOKS_LIKE_TYPO = '"{name}" was saved as a {what} of your own. Did you mean "{meant}"?'
+    SIMILAR_BY_WORDING = "Similar notes were looked for by wording only: {reason}."
+    TEXT_WOULD_BE_ERASED = (
+        "The new text is empty, which would erase the note's text. "
+        "If you mean it, pass allow_empty=True, or run cm update --allow-empty."
+    )
+    STILL_ENDED = "It ended on {day}. To make it current, clear its valid_until."
+    TAG_STANDS_IN_TEXT = "#{tag} also stands in the text, so the note keeps that tag."
+    OTHER_WORKSPACE = "{id} is in the workspace {workspace}. Save the new note there too."
+    MERGE_CHANGED_STATUS = "{id} was {before}, and its text now counts as {after}."
+    PROPERTY_NOT_MERGED = 'The property "{property}" of {id} was not taken over. Its history has it.'
+    SUCCESSOR_REMOVED = '{id} stays superseded. If it is true again: cm update {id} --status active --valid-until ""'
+    ACTIVE_AGAIN = "{id} is active again, with no last day."
+    ACTIVE_AGAIN_UNTIL = "{id} is active again, until {day}."
+    SAVED_AND_REMOVED = "It was saved earlier, and has been removed since."
+    HEADER_LEFT_BROKEN = "{path}, {fault}. The header was left as it is."
+    SECRET_NOT_COMMITTED = "{name} holds a secret, and is not committed. See cm status."
+    COMMIT_NOT_QUEUED = "Saved, but not committed yet: {reason}."
+    COMMIT_WAITING = "Saved, but not committed yet: {reason}. It will be committed once git works again."
+    NOT_COMPARED_BY_MEANING = "Notes were not compared by meaning, because the index is not available: {reason}."
+
+    # Private notes
+    PRIVATE_TAG_REFUSED = (
+        "A tag or a property's name cannot be <private>. Put that in the text, or make the whole note private."
+    )
+    PARTS_STAY_PUBLIC = "Its parts are notes of their own, and stay public. Ingest it again with cm ingest --private."
+    PRIVATE_BY_SOURCE = "{id} stays private, because it rests on a private note or is a copy of one."
+    SUCCESSOR_MADE_PRIVATE = "{new} is now private, as {old} is."
+    PRIVATE_SPANS_KEPT = "The text in <private> tags is kept in the file, and is withheld from agents and providers."
+    PRIVATE_SPANS_LEFT_OUT = "Text in <private> tags was left out."
+    PRIVATE_BY_SPANS = "It has <private> text, so the note is private."
+
+    # Derived notes and their sources
+    NOT_IN_SOURCES = "Fidelity: no source has {details}."
+    NEGATION_DIFFERS = 'Fidelity: "{sentence}" and its source differ by a negation.'
+    LOOKS_PADDED = "Density: the text looks padded; {why}."
+    UNSUPPORTED_SENTENCE = 'Fidelity: no source says anything like "{sentence}".'
+    MEANING_NOT_CHECKED = (
+        'Fidelity: "{sentence}" shares few words with the sources. Its meaning was not checked: {reason}.'
+    )
+
+    # Restoring and forgetting
+    RESTORED_WITH_NEW_ID = "Another note has had its id since, so this one is now {id}."
+    NOT_DELETED = "{id} is not deleted. For an earlier version, name its commit; cm history {id} lists them.{namesakes}"
+    STAYS_PRIVATE = "{id} stays private. To change that: cm update {id} --no-private"
+    STAYS_SUPERSEDED = "{id} stays superseded."
+    PREVIEW_OUTDATED = "{id} is another note than the preview showed. Nothing was erased. Look at a new preview first."
+    NOT_IN_PREVIEW = "{path} stays, because it was not in the preview."
+    COPIES_REMAIN = (
+        "The copies still hold the text. Forget them by their ids; for backups, repeat this and include the copies."
+    )
+    SAME_ID_STAYS = "{path} has the same id in it. It stays, as a note of its own, without that line."
+    FORGOTTEN_BEFORE = "It was forgotten before, so only backups can still be found. Forget other copies by their ids."
+    CONVERSATION_CLOSED = "Nothing more of this conversation will be stored, even if it goes on."
+    BACKUPS_REPLACED = "The backups in {folder} were replaced by {name}."
+    SERVER_NOT_PURGED = "The server in CM_DATABASE_URL could not be reached. Run cm index once it is back."
+    GIT_IS_BUSY = "Nothing can be erased while {error}."
+    STASH_IN_THE_WAY = "{folder} has a git stash, which would be lost. Apply or drop it first."
+    WORKTREE_IN_THE_WAY = "The git worktree {folder} holds it too. Remove that first, with git worktree remove."
+    OBJECT_REMAINS = "git still holds the object {object} in {folder}: in a tag, a .keep pack or an alternate."
+
+    # Sync and backup
+    VAULT_NOT_SYNCED = "The notes in the vault {vault} are not synced. Use the vault's own means."
+    PUSH_NEEDS_CONSENT = (
+        "Nothing was pushed to {remote}, which still has what is forgotten here. "
+        "Run cm sync --yes to erase it there, which rewrites its history."
+    )
+    BACKUPS_HOLD_FORGOTTEN = (
+        "This machine's backups may still hold what is forgotten. cm forget ID --copies lists them."
+    )
+    NO_LONGER_SYNCED = "{path} is in .gitignore now. It stays on this machine, and is no longer synced."
+    ERASED_HERE = "Erased here, because they are forgotten: {ids}."
+    FILE_KEPT_IN_DOUBT = (
+        "{path} was kept, though it may have text of a forgotten note. Look at it, and forget it too if it has."
+    )
+    VERSION_KEPT_IN_DOUBT = (
+        "{path} was kept in the history as {name}, though it may have text of a forgotten note. "
+        "Look at it with cm history {name} --diff, and forget it too if it has."
+    )
+    DELETED_AND_CHANGED = "{path} was deleted on one side and changed on the other, so it stays."
+    FILE_CHANGED_TWICE = "Both sides changed {path}. The other version is {other}."
+    NOTE_CHANGED_TWICE = "Both sides changed {id}. The other version is the note {other}."
+    ID_TAKEN = "The remote has another note {id}. {path} is now {new_id}."
+    PATH_TAKEN = "The remote has another note at {path}. The one from here is now {new_path}."
+    PRIVATE_ON_OTHER_SIDE = "{path} has text that the other side made private, and is now private."
+    ID_STILL_SHARED = "Another machine still shares {id}. {path} is now {new_id}."
+    HAS_PRIVATE_TEXT = "{path} has the text of the private note {id}, and is now private too."
+    SUCCESSION_CYCLE = "{newer} and {older} supersede each other. Undo one: cm unrelate {newer} supersedes {older}"
+    BACKUP_LACKS_FILES = "The backup lacks {what}: {paths}{more}."
+    BACKUP_INCOMPLETE = "The backup lacks some files. cm backup tells the user which."
+    RESTORED_INCOMPLETE = "When this backup was made, {count:,} of the workspace's files were left out."
+    REMOTES_NOT_CONNECTED = "The backup names remotes, which are not connected. If they are yours, run: {command}"
+
+    # Import and export
+    REPOSITORY_USES_OTHER_WORKSPACE = (
+        "Work inside {folder} uses the workspace {workspace}. To curate into that, name it."
+    )
+    NOTHING_TO_CURATE = "{folder} has nothing to note."
+    NOTHING_TO_CURATE_ON_FOCUS = "{folder} has nothing to note on {focus}."
+    UNCHANGED = "{subject} is unchanged."
+    PARTLY_READ = "{path}: {gap}"
+    PARTLY_IMPORTED = "{remark}"
+    EDITED_NOTE_KEPT = "{id} is no longer in its source. It has been edited, and is kept."
+    PRIVATE_NOTES_NOT_EXPORTED = "What is private is left out of {formats}: {count} of the notes."
+    PRIVATE_SPANS_NOT_EXPORTED = "Text in <private> tags is left out of every format but {lossless}."
+    CANVAS_OUTSIDE_VAULT = "The canvas shows its notes once it lies in {folder}."
+    NOTE_NOT_EXPORTED = "{path} was left out. {problem}"
+    LABELS_NOT_EXPORTED = "{path} was left out: {reason}."
+
+    # Workspaces
+    FILES_NOT_COMMITTED = "The files are not committed yet: {reason}."
+    VAULT_IS_GLOBAL = "As the workspace global, this vault is part of every project's searches."
+    FOLDER_NOT_LINKED = "This folder still uses the workspace {current}. To change that: cm link {workspace}"
+    WORKSPACE_IS_NEW = "The workspace {workspace} does not exist yet. Its first note creates it."
+
+    # Evaluation
+    FEWER_QUERIES_DRAWN = "Only {drawn} of {wanted} could be drawn."
+    FEW_MESSAGES = "There are few {length} messages."
+    PRIVATE_NOTES_NOT_JUDGED = "Private notes are not shown to a provider. Label those yourself."
+    JUDGE_FAILED = "Some results have no score, because {reason}. Judge again later."
+    JUDGE_GAVE_NO_SCORE = "Some results have no score, because a judge gave none from 0 to 1."
+    WEIGHTS_NOT_BETTER = "On the golden set, these weights are {verdict}."
+    QUERIES_WITHOUT_LABEL = "{count} of the queries have no relevant label, and are left out."
+    SEARCH_GOT_WORSE = (
+        "Search has got worse: precision@5 on the golden set is {now:.2f}, "
+        "against {before:.2f} over the last seven days. Changed since: {changed}. See cm eval drift."
+    )
+    DRIFT_NOT_MEASURED = "The golden set was not run. {error}"
+    # The files of earlier runs hold only the sentences.
+    LAST_RUN_GOT_WORSE = "{alarm}"
+    STORED_WARNING = "{text}"
+
+    # Problems that status lists
+    HEADER_MISPLACED = "This header is read as text. It has to begin on the first line, and end with a line of ---."
+    HEADER_BROKEN = "{fault}. The text is still searched."
+    HOLDS_SECRET = (
+        "This looks like a secret ({kind}). It is masked in results, and the file is not committed. Remove it, "
+        'or add "allow_secrets: true" to the header.'
+    )
+    KEY_IGNORED = '"{key}" is ignored: {error}'
+    NAME_HAS_PRIVATE_TEXT = (
+        "Its name has text from its <private> tags, so all of it is private until you rename the file."
+    )
+    FOLDER_UNREADABLE = "This folder cannot be read: {reason}."
+    NAME_NOT_UTF8 = "This name is not UTF-8, so it is left out. Rename it."
+    LINK_BROKEN = "This symbolic link loops or leads nowhere. It is not followed."
+    LINK_LOOPS = "This symbolic link loops. It is not followed."
+    LINK_LEAVES_WORKSPACE = "This symbolic link leaves the workspace. It is not followed."
+    LINE_IS_NO_MESSAGE = "This line is no message, and is skipped."
+    ID_USED_TWICE = (
+        "The id {id} also stands in {first_path}, which is older and keeps it. This file answers to {new_id}. "
+        "Remove its id line to settle that."
+    )
+    SYNC_CONFLICT = (
+        "This is the other machine's version of {original}, from a sync. "
+        "Run cm merge {original} {id} to keep both texts, or cm delete {id}."
+    )
+    CONFLICT_COPY = (
+        "This is a sync service's conflict copy. Run cm merge {original} {id} to keep both texts, or cm delete {id}."
+    )
+    CONFLICT_COPY_WITHOUT_ORIGINAL = "This is a sync service's conflict copy. Rename it, or cm delete {id}."
+    SUCCESSOR_GONE = (
+        "The note that superseded this one is gone. If it is true again: "
+        'cm update {id} --status active --valid-until ""'
+    )
+    NEEDS_NEW_VERSION = "This needs a new version, because {objection}: cm reground {id}"
+    CONFLICT_COPY_IN_GIT = (
+        "This is a sync service's conflict copy, which git cannot use. Delete it, and keep .git out of that service."
+    )
+    FORGET_INTERRUPTED = "A cm forget was interrupted. Run it again."
+    HISTORY_UNREADABLE = "The history cannot be read: {reason}."
+    DAEMON_UNUSABLE = "Run cm daemon stop, because {reason}."
+    SETTINGS_INVALID = "{error}"
+
+    # The states of Postgres and the models
+    READY = "ready"
+    STOPPED = "stopped"
+    LOADING = "{task}"
+    FAILED = "failed: {reason}"
+    UNKNOWN = "unknown"
+
+    # A daemon of a later version has sent a code that is not in this list.
+    OTHER = "{sentence}"

@@ -1,0 +1,30 @@
+"""What the daemon says about itself and its index."""
+
+from dataclasses import dataclass
+
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
+
+_STOPPED = Notice(Code.STOPPED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DaemonStatus:
+    """`postgres` and the models are `ready`, `stopped`, what is under way, or why it failed."""
+
+    pid: int | None = None
+    postgres: Notice = _STOPPED
+    embedder: Notice = _STOPPED
+    reranker: Notice = _STOPPED
+
+
+@dataclass(frozen=True, kw_only=True)
+class Indexed:
+    """`embedded` counts the chunks that got a new vector while the call ran."""
+
+    workspace: str
+    nodes: int
+    messages: int
+    chunks: int
+    embedded: int
+    warnings: list[Notice]
