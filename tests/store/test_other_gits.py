@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import folder_of, git, holders_of, write
+from support import PATIENCE_SECONDS, folder_of, git, holders_of, write
 
 from cm_core import Memory, Unavailable
 from cm_core.store.git import remote
@@ -47,14 +47,15 @@ def test_with_reftables_as_the_default_everything_is_committed(reftable, place, 
 
 @pytest.mark.parametrize("scheme", ["git", "http"])
 def test_a_remote_that_never_answers_is_given_up_and_saves_go_on(memory, monkeypatch, scheme):
-    monkeypatch.setattr(remote, "SILENCE_SECONDS", 4)
+    monkeypatch.setattr(remote, "SILENCE_SECONDS", PATIENCE_SECONDS)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     memory.add("Before")
     with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as pool:
-        server.settimeout(30)
+        server.settimeout(PATIENCE_SECONDS)
         syncing = pool.submit(memory.sync, remote=f"{scheme}://127.0.0.1:{server.getsockname()[1]}/notes.git")
         with server.accept()[0]:
             assert memory.add("Meanwhile").id in git(folder_of(memory), "log", "-1", "--format=%s")
-            with pytest.raises(Unavailable, match="has not answered for 4 seconds"):
+            monkeypatch.setattr(remote, "SILENCE_SECONDS", 0.5)
+            with pytest.raises(Unavailable, match=r"has not answered for 0\.5 seconds"):
                 syncing.result()
     assert memory.backup().path

@@ -20,6 +20,8 @@ ROOT = Path(__file__).parents[2]
 CACHE = Path(os.environ.get("CM_TEST_CACHE") or f"/var/tmp/context-memory-tests-{os.geteuid()}")
 DATA = Path(os.environ.get("CM_TEST_DATA") or ROOT.parent / "shared" / "data")
 COMMAND = [sys.executable, "-P", "-m", "cm_core"]
+# Only so that a test which is broken ends. No test that works comes near it, however busy the machine is.
+PATIENCE_SECONDS = 600
 # Built at run time, so that no scanner takes this file for a leak.
 KEY = "sk-" + "proj-Zx81" * 2 + "Qw7Lm2Np4Rs6Tv8Xy0Ab"
 
@@ -109,7 +111,7 @@ def titles(hits):
     return [hit.title for hit in hits]
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=PATIENCE_SECONDS):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "It did not happen in time"

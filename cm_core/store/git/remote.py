@@ -1,4 +1,4 @@
-"""One branch of a git remote."""
+"""Fetches from and pushes to one branch of a git remote."""
 
 import os
 import re
@@ -14,6 +14,8 @@ from cm_core.store.git import locks, repository
 from cm_core.store.git.repository import Repository
 
 SILENCE_SECONDS = 30
+_POLL_SECONDS = 0.005
+_ALL_BRANCHES = "+refs/heads/*:refs/remotes/origin/*"
 _SETTINGS = (
     # Otherwise a fetch of few objects reports no progress, however large they are.
     "fetch.unpackLimit=1",
@@ -22,6 +24,9 @@ _SETTINGS = (
     f"http.lowSpeedTime={2 * SILENCE_SECONDS}",
 )
 _PROGRESS = re.compile(r"(?m)^(?:remote: )?(?:\w+ (?:objects|deltas):|Delta compression|Total \d|From ).*$")
+# Lines in the output of `git ls-remote --symref`.
+_BRANCH = re.compile(r"(?m)^([0-9a-f]{40})\t(refs/heads/\S+)$")
+_DEFAULT_BRANCH = re.compile(r"(?m)^ref: (refs/heads/\S+)\tHEAD$")
 # What git says when someone else has pushed in the meantime.
 _OVERTAKEN = re.compile(
     r"fetch first|non-fast-forward|stale info|cannot lock ref|failed to update ref|incorrect old value"
@@ -30,14 +35,19 @@ _OVERTAKEN = re.compile(
 
 class Remote:
     def __init__(self, repository: Repository, url: str) -> None:
-        self.repository, self._url = repository, url
+        self.repository = repository
+        self._url = url
         self._branch = "refs/heads/main"
 
     @staticmethod
     def address(typed: str, folder: Path) -> str:
-        if (url := typed.strip()).startswith("-") or not url or not url.isprintable():
+        """What a person has typed, as an address for git. A relative path starts at `folder`."""
+        url = typed.strip()
+        if not url or url.startswith("-") or not url.isprintable():
             raise BadInput(f'"{typed}" is not the address of a git repository.')
-        return url if re.match(r"[^/]+:", url) else str((folder / os.path.expanduser(url)).resolve())
+        if re.match(r"[^/]+:", url):
+            return url
+        return str((folder / os.path.expanduser(url)).resolve())
 
     @property
     def name(self) -> str:
@@ -49,24 +59,28 @@ class Remote:
         return self._branch.replace("refs/heads/", "refs/remotes/origin/", 1)
 
     def fetch(self) -> str | None:
-        """The remote's commit, or None if it is empty. Its default branch counts where it lacks ours."""
+        """Fetches the remote's commit and returns it, or None if the remote is empty."""
         listed = self._run("ls-remote", "--symref", "--", self._url)
-        branches = re.findall(r"(?m)^[0-9a-f]{40}\t(refs/heads/\S+)$", listed)
-        wanted = [self.repository.branch(), *re.findall(r"(?m)^ref: (refs/heads/\S+)\tHEAD$", listed)]
-        self._branch = next(
-            (name for name in wanted if name in branches), branches[0] if len(branches) == 1 else wanted[0]
-        )
-        if self._branch not in branches:
+        commits: dict[str, str] = {branch: commit for commit, branch in _BRANCH.findall(listed)}
+        self._branch = self._choose_branch(list(commits), _DEFAULT_BRANCH.findall(listed))
+        if self._branch not in commits:
             return None
+        commit = commits[self._branch]
+        # `refs` leaves out a ref whose commit is lost, so that one is fetched again.
+        if self.repository.resolve(self.ref) == commit and self.ref in self.repository.refs():
+            return commit
         self._run("fetch", "--progress", "--no-tags", "--no-auto-gc", "--", self._url, f"+{self._branch}:{self.ref}")
         return self.repository.refs()[self.ref]
 
     def remember(self) -> None:
-        self.repository.run("config", "remote.origin.url", self._url)
-        self.repository.run("config", "--replace-all", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
+        """Makes this remote the repository's `origin`."""
+        if self.repository.setting("remote.origin.url") != [self._url]:
+            self.repository.run("config", "remote.origin.url", self._url)
+        if self.repository.setting("remote.origin.fetch") != [_ALL_BRANCHES]:
+            self.repository.run("config", "--replace-all", "remote.origin.fetch", _ALL_BRANCHES)
 
     def push(self, expected: str | None, *, rewriting: bool) -> bool:
-        """False if the remote is no longer at the expected commit."""
+        """Pushes our branch. Returns False if the remote is no longer at the expected commit."""
         if self.repository.head() in (expected, None):
             return True
         lease = [f"--force-with-lease={self._branch}:{expected}"] if rewriting else []
@@ -80,12 +94,25 @@ class Remote:
             self._prune()
         return True
 
+    def _choose_branch(self, branches: list[str], default_branches: list[str]) -> str:
+        """The branch with the name of ours, else the remote's default branch, else its only one."""
+        ours = self.repository.branch()
+        for branch in (ours, *default_branches):
+            if branch in branches:
+                return branch
+        if len(branches) == 1:
+            return branches[0]
+        return ours
+
     def _run(self, *arguments: str) -> str:
         """Run git for as long as it shows signs of life. A slow transfer may take any time."""
-        command, environment = self.repository.command(*arguments)
-        command[1:1] = [part for setting in _SETTINGS for part in ("-c", setting)]
+        (program, *usual_arguments), environment = self.repository.command(*arguments)
+        command = [program]
+        for setting in _SETTINGS:
+            command += ["-c", setting]
+        command += usual_arguments
         # In a session of its own, git can be ended with its ssh, but cannot ask a person for a password.
-        is_apart = not _has_terminal()
+        has_own_session = not _has_terminal()
         with locks.marked(self.repository.folder) as marker, TemporaryFile() as output, TemporaryFile() as errors:
             try:
                 running = subprocess.Popen(
@@ -97,21 +124,22 @@ class Remote:
                     stderr=errors,
                     umask=0o077,
                     pass_fds=[marker],
-                    start_new_session=is_apart,
+                    start_new_session=has_own_session,
                 )
             except FileNotFoundError as error:
                 raise Unavailable("git is not installed, or is not on the PATH") from error
             try:
                 _wait_while_it_reports(running, errors)
             finally:
-                _end(running, with_its_group=is_apart)
+                _end(running, with_its_group=has_own_session)
             if running.returncode:
-                said = repository.complaint(_PROGRESS.sub("", _text_of(errors)))
-                raise Unavailable(f"git {arguments[0]} failed: {said or f'exit status {running.returncode}'}")
+                complaint = repository.complaint(_PROGRESS.sub("", _text_of(errors)))
+                why = complaint or f"exit status {running.returncode}"
+                raise Unavailable(f"git {arguments[0]} failed: {why}")
             return _text_of(output)
 
     def _prune(self) -> None:
-        """A remote on this machine has no host that would ever drop the old objects."""
+        """Drops the old objects from a remote on this machine, which has no host that would ever do so."""
         folder = Path(self._url.removeprefix("file://"))
         if folder.is_absolute() and (folder / "objects").is_dir():
             environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
@@ -120,14 +148,17 @@ class Remote:
 
 
 def _wait_while_it_reports(running: subprocess.Popen[bytes], progress: IO[bytes]) -> None:
-    reported, silent_since = 0, time.monotonic()
+    """Returns when git has ended. Raises if it writes no progress for too long."""
+    reported = 0
+    silent_since = time.monotonic()
     while running.poll() is None:
         size = os.fstat(progress.fileno()).st_size
         if size > reported:
-            reported, silent_since = size, time.monotonic()
+            reported = size
+            silent_since = time.monotonic()
         if time.monotonic() - silent_since > SILENCE_SECONDS:
             raise Unavailable(f"it has not answered for {SILENCE_SECONDS} seconds")
-        time.sleep(0.005)
+        time.sleep(_POLL_SECONDS)
 
 
 def _end(running: subprocess.Popen[bytes], *, with_its_group: bool) -> None:

@@ -7,14 +7,15 @@ import re
 import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 from cm_core.model.errors import Unavailable
 from cm_core.store import files
-from cm_core.store.git import locks
+from cm_core.store.git import answers, locks
 from cm_core.store.workspace import VAULT, Workspace
 from cm_core.text import conflict_copies
 
@@ -53,12 +54,24 @@ _UNDER_WAY_REFS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")
 _UNDER_WAY = ("MERGE_HEAD", "rebase-merge", "rebase-apply", *_UNDER_WAY_REFS)
 # Git holds the index for moments. An editor opened by `git commit` can hold it for minutes.
 _ABANDONED_SECONDS = 600
+_INDEX_WAIT_SECONDS = 1
+_INDEX_POLL_SECONDS = 0.05
+_OBJECT_NAME = re.compile(r"[0-9a-f]{40}")
+# With more paths than this, listing the whole tree is as quick, and the command line stays short.
+_MOST_PATHS_IN_A_LISTING = 20
+_BLOBS_PER_CALL = 500
+_OWNER_ONLY_UMASK = 0o077
+_FILE_MODE = "100644"
+# The exit statuses with which git says that a ref or a setting is not there, and that a setting to unset was not set.
+_NOT_FOUND = 1
+_WAS_NOT_SET = 5
 
 
 @dataclass(frozen=True)
 class Commit:
-    """`files` holds the new bytes by path, or None for a file that is removed.
+    """A commit that is to be made.
 
+    `files` holds the new bytes by path, or None for a file that is removed.
     `machine` keeps apart the commits of two machines that write the same file in the same second.
     """
 
@@ -72,15 +85,17 @@ class Commit:
 
 @dataclass(frozen=True)
 class Repository:
-    """`prefix` makes a workspace's path of a path in this repository."""
+    """A git folder and its work tree. `prefix`, put before a path in here, gives that path in the workspace."""
 
     folder: Path
     work_tree: Path
     prefix: str = ""
 
     def command(self, *arguments: str) -> tuple[list[str], dict[str, str]]:
-        """The words and the environment that run git here."""
-        options = [part for key, value in _SETTINGS.items() for part in ("-c", f"{key}={value}")]
+        """The command line and the environment variables that run git here."""
+        options = []
+        for key, value in _SETTINGS.items():
+            options += ["-c", f"{key}={value}"]
         # All of these are set, because a caller inside another repository's git hook has them point there.
         environment = {
             "GIT_DIR": str(self.folder),
@@ -98,17 +113,14 @@ class Repository:
         return ["git", *options, *arguments], environment
 
     def run(self, *arguments: str, stdin: bytes = b"", allow: Collection[int] = ()) -> bytes:
-        """`allow` lists the exit statuses, beside 0, that are an answer and not a failure."""
+        """Runs git and returns its output. `allow` lists the exit statuses, beside 0, that are not a failure."""
         os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
         import git
 
         command, environment = self.command(*arguments)
-        # Reading has to work on a disk that is full or read-only.
-        is_reading = arguments[0] in _READING or "--get" in " ".join(arguments[:3])
-        with (
-            nullcontext(None) if is_reading else locks.marked(self.folder) as marker,
-            tempfile.TemporaryFile(dir=self.folder.parent) if stdin else open(os.devnull, "r+b") as stream,
-        ):
+        # Reading has to work on a disk that is full or read-only, so it writes no marker.
+        marking = nullcontext(None) if _only_reads(arguments) else locks.marked(self.folder)
+        with marking as marker, self._file_for(stdin) as stream:
             stream.write(stdin)
             stream.seek(0)
             try:
@@ -120,17 +132,18 @@ class Repository:
                     with_exceptions=False,
                     stdout_as_string=False,
                     strip_newline_in_stdout=False,
-                    umask=0o077,
+                    umask=_OWNER_ONLY_UMASK,
                     pass_fds=[] if marker is None else [marker],
                 )
             except git.GitCommandNotFound as error:
                 raise Unavailable("git is not installed, or is not on the PATH") from error
         if status and status not in allow:
-            raise Unavailable(f"git {arguments[0]} failed: {complaint(errors) or f'exit status {status}'}")
+            why = complaint(errors) or f"exit status {status}"
+            raise Unavailable(f"git {arguments[0]} failed: {why}")
         return bytes(output)
 
     def text(self, *arguments: str, allow: Collection[int] = ()) -> str:
-        return self.run(*arguments, allow=allow).decode(errors="replace").strip()
+        return _as_text(self.run(*arguments, allow=allow))
 
     @property
     def exists(self) -> bool:
@@ -140,21 +153,37 @@ class Repository:
         return self.resolve("HEAD")
 
     def resolve(self, ref: str) -> str | None:
-        return (self.exists and self.text("rev-parse", "--quiet", "--verify", ref, allow=[1])) or None
+        """The object that a ref names, or None if there is no such ref."""
+        if not self.exists:
+            return None
+        sources = None
+        if not self._has_reftable:
+            ref = self._target_of(ref) or ref
+            if ref.startswith("refs/") and not self._target_of(ref):
+                sources = [self.folder / ref, self.folder / "packed-refs"]
+        return self._look_up(["rev-parse", "--quiet", "--verify", ref], sources) or None
 
     def tree(self, commit: str | None, paths: Collection[str] = ()) -> dict[str, str]:
         """The object of each file in a commit. `paths` only saves work: other files may come too."""
         if commit is None:
             return {}
-        listing = self.run("ls-tree", "-r", "-z", commit, "--", *(paths if len(paths) <= 20 else ()))
-        entries = (entry.split(b"\t", 1) for entry in listing.split(b"\0") if entry)
-        return {os.fsdecode(path): about[-40:].decode() for about, path in entries if about.startswith(b"100")}
+        objects = {}
+        for entry in self._listing(commit, paths).split(b"\0"):
+            # The modes of links and submodules begin otherwise.
+            if entry.startswith(b"100"):
+                about, path = entry.split(b"\t", 1)
+                objects[os.fsdecode(path)] = about[-len(NOTHING) :].decode()
+        return objects
 
     def refs(self) -> dict[str, str]:
+        """The object of each ref, by the ref's full name."""
         if not self.exists:
             return {}
-        lines = self.text("for-each-ref", "--format=%(objectname) %(refname)").splitlines()
-        return {line[41:]: line[:40] for line in lines}
+        objects = {}
+        for line in self.text("for-each-ref", "--format=%(objectname) %(refname)").splitlines():
+            name, _, ref = line.partition(" ")
+            objects[ref] = name
+        return objects
 
     def stray_refs(self) -> list[Path]:
         """The conflict copies that a sync service has made among the refs."""
@@ -162,21 +191,36 @@ class Repository:
         return [file for file in folder.rglob("*") if conflict_copies.is_of_ref(file.name) and file.is_file()]
 
     def remote(self) -> str | None:
-        return (self.exists and self.text("config", "--local", "--get", "remote.origin.url", allow=[1])) or None
+        """The address of `origin`, if there is one."""
+        if not self.exists:
+            return None
+        return self._look_up(["config", "--local", "--get", "remote.origin.url"], [self.folder / "config"]) or None
+
+    def setting(self, key: str) -> list[str]:
+        """Every value that this repository's own configuration has for the key."""
+        return self._look_up(["config", "--local", "--get-all", key], [self.folder / "config"]).splitlines()
 
     def blob(self, name: str) -> bytes:
         return self.run("cat-file", "blob", name)
 
     def blobs(self, names: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        """Each name with its bytes."""
         waiting = iter(names)
-        while batch := list(islice(waiting, 500)):
-            output = io.BytesIO(self.run("cat-file", "--batch", stdin="\n".join(batch).encode() + b"\n"))
+        while batch := list(islice(waiting, _BLOBS_PER_CALL)):
+            request = "\n".join(batch).encode() + b"\n"
+            output = io.BytesIO(self.run("cat-file", "--batch", stdin=request))
             for name in batch:
-                yield name, output.read(int(output.readline().split()[2]) + 1)[:-1]
+                # Git writes a line of name, type and size, then the bytes, and then a line break.
+                size = int(output.readline().split()[2])
+                data = output.read(size)
+                output.read(1)
+                yield name, data
 
     def store(self, blobs: Collection[bytes]) -> None:
+        """Adds these contents to the objects."""
         if blobs:
-            self.run("fast-import", "--quiet", stdin=b"".join(b"blob\ndata %d\n%s\n" % (len(b), b) for b in blobs))
+            commands = [b"blob\ndata %d\n%s\n" % (len(blob), blob) for blob in blobs]
+            self.run("fast-import", "--quiet", stdin=b"".join(commands))
 
     def commit(self, commits: Sequence[Commit], *, ref: str | None = None) -> None:
         """Add commits that hold exactly their own files, whatever is staged or lies in the work tree.
@@ -189,7 +233,10 @@ class Repository:
         locks.recover(self.folder)
         branch = ref or self.branch()
         parent = self.resolve(branch)
-        known = self.tree(parent, {path for commit in commits for path in commit.files})
+        paths: set[str] = set()
+        for commit in commits:
+            paths.update(commit.files)
+        known = self.tree(parent, paths)
         committer = self.committer()
         stream: list[bytes] = []
         staged: dict[str, str] = {}
@@ -200,23 +247,17 @@ class Repository:
                 continue
             known |= changed
             staged |= changed
-            message = commit.message.encode() + b"\n"
-            author = re.sub(r"[<>\x00-\x1f]", "", commit.author)
-            address = f"context-memory+{commit.machine}@localhost" if commit.machine else "context-memory@localhost"
-            stream.append(
-                f"commit {branch}\nauthor {author} <{address}> {commit.time} +0000\n"
-                f"committer {committer} {int(time.time())} +0000\ndata {len(message)}\n".encode()
-                + message
-                + (f"from {parent}\n".encode() if parent else b"")
-                + (f"merge {commit.second_parent}\n".encode() if commit.second_parent else b"")
-            )
+            stream.append(_commit_command(commit, branch, committer, parent))
+            for path in changed:
+                stream.append(_file_command(path, commit.files[path]))
+            # Git makes each later commit the child of the one before it.
             parent = None
-            stream += (_file_command(path, commit.files[path]) for path in changed)
-        if stream and ref is None:
+        if not stream:
+            return
+        if ref is None:
             # The index comes first, because its lock is how another git says "wait".
             self.stage(staged)
-        if stream:
-            self.run("fast-import", "--quiet", "--done", stdin=b"".join(stream) + b"done\n")
+        self.run("fast-import", "--quiet", "--done", stdin=b"".join(stream) + b"done\n")
 
     def create(self) -> None:
         files.make_folders(self.folder)
@@ -225,15 +266,14 @@ class Repository:
         files.write(self.folder / "info" / "attributes", b"* -text -filter -ident -working-tree-encoding\n")
         if self.folder.parent == self.work_tree:
             # Without this, the workspace could not be moved.
-            self.run("config", "--unset", "core.worktree", allow=[5])
+            self.run("config", "--unset", "core.worktree", allow=[_WAS_NOT_SET])
 
     def branch(self) -> str:
         """The branch that takes commits. Raises while a person is in the middle of something."""
         is_under_way = any((self.folder / name).exists() for name in _UNDER_WAY)
-        if (self.folder / "reftable").is_dir():
-            # In this format, refs are no files, and the file HEAD is only a placeholder.
-            is_under_way = is_under_way or any(map(self.resolve, _UNDER_WAY_REFS))
-            head = self.text("symbolic-ref", "--quiet", "HEAD", allow=[1])
+        if self._has_reftable:
+            is_under_way = is_under_way or any(self.resolve(ref) for ref in _UNDER_WAY_REFS)
+            head = self.text("symbolic-ref", "--quiet", "HEAD", allow=[_NOT_FOUND])
         else:
             head = (self.folder / "HEAD").read_text().strip().removeprefix("ref: ")
         if is_under_way:
@@ -243,47 +283,153 @@ class Repository:
         return head
 
     def committer(self) -> str:
-        lines = self.text("config", "--get-regexp", r"^user\.(name|email)$", allow=[1]).splitlines()
-        user = {key: re.sub("[<>]", "", value) for key, _, value in (line.partition(" ") for line in lines)}
-        return f"{user.get('user.name') or 'Context Memory'} <{user.get('user.email') or 'context-memory@localhost'}>"
+        """The user's name and address as git knows them, else ours."""
+        listed = self._look_up(["config", "--get-regexp", r"^user\.(name|email)$"], self._files_with_settings())
+        user = {}
+        for line in listed.splitlines():
+            key, _, value = line.partition(" ")
+            user[key] = re.sub("[<>]", "", value)
+        name = user.get("user.name") or "Context Memory"
+        address = user.get("user.email") or "context-memory@localhost"
+        return f"{name} <{address}>"
 
     def stage(self, objects: Mapping[str, str]) -> None:
+        """Puts these objects into git's index, by path. `NOTHING` removes a path."""
         lock = self.folder / "index.lock"
-        deadline = time.monotonic() + 1
+        deadline = time.monotonic() + _INDEX_WAIT_SECONDS
         while lock.exists() and time.monotonic() < deadline:
-            time.sleep(0.05)
+            time.sleep(_INDEX_POLL_SECONDS)
         locks.free(self.folder, _ABANDONED_SECONDS)
-        entries = (f"{0 if name == NOTHING else 100644} {name}\t{path}\0" for path, name in objects.items())
+        entries = []
+        for path, name in objects.items():
+            mode = "0" if name == NOTHING else _FILE_MODE
+            entries.append(f"{mode} {name}\t{path}\0")
         self.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(entries)))
+
+    @property
+    def _has_reftable(self) -> bool:
+        """In that format, refs are no files, and the file HEAD is only a placeholder."""
+        return (self.folder / "reftable").is_dir()
+
+    def _target_of(self, ref: str) -> str | None:
+        """The ref that a symbolic ref such as HEAD points to. None for any other ref."""
+        with suppress(OSError):
+            content = os.fsdecode((self.folder / ref).read_bytes())
+            if content.startswith("ref: refs/"):
+                return content.removeprefix("ref: ").strip()
+        return None
+
+    def _look_up(self, arguments: list[str], sources: list[Path] | None) -> str:
+        """Asks git for something that may not be there. `sources` are the files that decide it, if they are known."""
+
+        def ask() -> bytes:
+            return self.run(*arguments, allow=[_NOT_FOUND])
+
+        if sources is None:
+            return _as_text(ask())
+        return _as_text(answers.remembered((self.folder, *arguments), sources, ask))
+
+    def _listing(self, commit: str, paths: Collection[str]) -> bytes:
+        """The output of `git ls-tree`, for these paths or for more."""
+        arguments = ["ls-tree", "-r", "-z", commit, "--"]
+        if len(paths) <= _MOST_PATHS_IN_A_LISTING and not answers.is_remembered((self.folder, *arguments)):
+            arguments += paths
+        if not _OBJECT_NAME.fullmatch(commit):
+            return self.run(*arguments)
+        # A commit never changes, so no file decides this answer.
+        return answers.remembered((self.folder, *arguments), [], lambda: self.run(*arguments))
+
+    def _files_with_settings(self) -> list[Path] | None:
+        """The files that git reads its configuration from. None if a variable or an `include` may add others."""
+        if any(name.startswith("GIT_CONFIG") for name in os.environ):
+            return None
+        home = Path(os.environ.get("HOME", "/"))
+        sources = [
+            self.folder / "config",
+            self.folder / "config.worktree",
+            home / ".gitconfig",
+            Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "git", "config"),
+            Path("/etc/gitconfig"),
+        ]
+        with suppress(OSError):
+            contents = b"".join(files.read(source) or b"" for source in sources)
+            if b"include" not in contents.lower():
+                return sources
+        return None
+
+    def _file_for(self, stdin: bytes) -> BinaryIO:
+        """An empty file for git's standard input. It lies in the workspace, because it may get the text of notes."""
+        if stdin:
+            return tempfile.TemporaryFile(dir=self.folder.parent)
+        return open(os.devnull, "r+b")
 
 
 def repositories(workspace: Workspace) -> dict[str, Repository]:
     """Each repository, by the prefix of its paths. A vault's history is kept outside the vault."""
-    return {
-        prefix: Repository(workspace.path / (".vault.git" if prefix else ".git"), root, prefix)
-        for prefix, root in workspace.roots().items()
-    }
+    by_prefix = {}
+    for prefix, root in workspace.roots().items():
+        name = ".vault.git" if prefix else ".git"
+        by_prefix[prefix] = Repository(workspace.path / name, root, prefix)
+    return by_prefix
 
 
 def prefix_of(path: str) -> str:
+    """The prefix of the repository that has this path of a workspace."""
     return VAULT if path.startswith(VAULT) else ""
 
 
 def object_name(data: bytes | None) -> str:
+    """The name that git gives to a blob with these bytes."""
     if data is None:
         return NOTHING
     return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
 
 
-def _file_command(path: str, data: bytes | None) -> bytes:
-    quoted = b'"%s"' % re.sub(rb'["\\\x00-\x1f]', lambda found: b"\\%03o" % found.group()[0], os.fsencode(path))
-    return b"D %s\n" % quoted if data is None else b"M 100644 inline %s\ndata %d\n%s\n" % (quoted, len(data), data)
-
-
 def complaint(errors: str) -> str:
-    lines = [line for line in errors.splitlines() if not line.startswith(("hint:", "warning:", "To ")) and line.strip()]
-    return without_credentials(" ".join(" ".join(lines[:2]).split())).rstrip(".")
+    """The first two lines of git's error output that say what is wrong, as one line."""
+    lines = [line for line in errors.splitlines() if line.strip() and not line.startswith(("hint:", "warning:", "To "))]
+    words = " ".join(lines[:2]).split()
+    return without_credentials(" ".join(words)).rstrip(".")
 
 
 def without_credentials(text: str) -> str:
     return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
+
+
+def _only_reads(arguments: Sequence[str]) -> bool:
+    return arguments[0] in _READING or "--get" in " ".join(arguments[:3])
+
+
+def _as_text(output: bytes) -> str:
+    return output.decode(errors="replace").strip()
+
+
+def _commit_command(commit: Commit, branch: str, committer: str, parent: str | None) -> bytes:
+    """What begins a commit for `git fast-import`. Its files follow."""
+    message = commit.message.encode() + b"\n"
+    author = re.sub(r"[<>\x00-\x1f]", "", commit.author)
+    address = f"context-memory+{commit.machine}@localhost" if commit.machine else "context-memory@localhost"
+    header = (
+        f"commit {branch}\n"
+        f"author {author} <{address}> {commit.time} +0000\n"
+        f"committer {committer} {int(time.time())} +0000\n"
+        f"data {len(message)}\n"
+    )
+    command = header.encode() + message
+    if parent:
+        command += f"from {parent}\n".encode()
+    if commit.second_parent:
+        command += f"merge {commit.second_parent}\n".encode()
+    return command
+
+
+def _file_command(path: str, data: bytes | None) -> bytes:
+    """What writes or deletes a file for `git fast-import`."""
+    escaped = re.sub(rb'["\\\x00-\x1f]', _as_octal_escape, os.fsencode(path))
+    if data is None:
+        return b'D "%s"\n' % escaped
+    return b'M %s inline "%s"\ndata %d\n%s\n' % (_FILE_MODE.encode(), escaped, len(data), data)
+
+
+def _as_octal_escape(match: re.Match[bytes]) -> bytes:
+    return b"\\%03o" % match.group()[0]
