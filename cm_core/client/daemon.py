@@ -13,6 +13,7 @@ from typing import Any
 from cm_core.client import protocol, wire
 from cm_core.client.call import Request, Result
 from cm_core.config import process
+from cm_core.config.deadlines import stretched
 from cm_core.config.home import Home, make_folder, time_zone
 from cm_core.model import errors
 from cm_core.model.errors import Unavailable, reason
@@ -54,8 +55,9 @@ class Daemon:
 
     def ask(self, request: Request[Result], *, seconds: float | None) -> Result:
         """Calls a daemon that is already up, and waits for at most this long."""
-        deadline = None if seconds is None else time.monotonic() + seconds
-        with self._sending(request, self._introduction(), seconds or _SILENCE_SECONDS) as replies:
+        deadline = None if seconds is None else time.monotonic() + stretched(seconds)
+        silence = stretched(seconds) if seconds else _SILENCE_SECONDS
+        with self._sending(request, self._introduction(), silence) as replies:
             for reply in replies:
                 if "result" in reply:
                     return request.result_in(reply)
@@ -111,7 +113,7 @@ class Daemon:
     def pid(self) -> int | None:
         """The process id of the daemon that runs, whatever its version and settings."""
         request = protocol.pid()
-        with suppress(Unavailable), self._sending(request, {}, _PID_SECONDS) as replies:
+        with suppress(Unavailable), self._sending(request, {}, stretched(_PID_SECONDS)) as replies:
             for reply in replies:
                 return request.result_in(reply)
         return None

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cm_core.config.deadlines import stretched
 from cm_core.daemon import waiting
 from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.index.corpus import IndexedCorpus
@@ -84,7 +85,8 @@ def opened(
     if not all(queue.embedder for queue in queues):
         embedder = None
     for queue in queues if embedder else ():
-        waiting.for_vectors(queue, min(deadline, time.monotonic() + _VECTOR_SECONDS), report, bulk_too=False)
+        until = min(deadline, time.monotonic() + stretched(_VECTOR_SECONDS))
+        waiting.for_vectors(queue, until, report, bulk_too=False)
         if left := len(queue.urgent) + len(queue.bulk):
             what = "Some messages" if queue.has_messages else f"{left} of the notes"
             warnings.append(Notice(Code.VECTORS_PENDING, what=what, workspace=queue.workspace.name))

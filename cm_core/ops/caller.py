@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cm_core.config.deadlines import stretched
 from cm_core.config.home import Home, absolute
 from cm_core.model.errors import ContextMemoryError
 from cm_core.model.notice import Notice
@@ -46,7 +47,7 @@ class Caller:
 
     @property
     def patience(self) -> float | None:
-        return _AGENT_PATIENCE if self.is_agent else None
+        return stretched(_AGENT_PATIENCE) if self.is_agent else None
 
     @property
     def today(self) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
+from cm_core.config.deadlines import stretched
 from cm_core.config.home import short_hash
 from cm_core.daemon import open_index
 from cm_core.daemon.indexer.indexer import Indexer
@@ -140,7 +141,7 @@ class SearchHandlers:
         ) as index:
             partitions = index.partitions
         asking_workspace = [*search.messages, *search.notes, GLOBAL][0]
-        deadline = min(search.deadline, time.monotonic() + _PROVIDER_SECONDS)
+        deadline = min(search.deadline, time.monotonic() + stretched(_PROVIDER_SECONDS))
         try:
             return self.provider.view(asking_workspace, partitions, [query.text, *query.also], deadline, search.report)
         except Unavailable as error:
