@@ -196,6 +196,7 @@ class Code(Enum):
     NAME_HAS_PRIVATE_TEXT = (
         "Its name has text from its <private> tags, so all of it is private until you rename the file."
     )
+    FILE_UNREADABLE = "{reason}."
     FOLDER_UNREADABLE = "This folder cannot be read: {reason}."
     NAME_NOT_UTF8 = "This name is not UTF-8, so it is left out. Rename it."
     LINK_BROKEN = "This symbolic link loops or leads nowhere. It is not followed."

@@ -7,6 +7,9 @@ from pathlib import Path
 from cm_core.model import relations
 from cm_core.model.errors import BadInput, reason
 from cm_core.model.note import Note
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
+from cm_core.model.results.health import Problem
 from cm_core.model.vocab import RECORDS
 from cm_core.store import notefile, scan
 from cm_core.store.catalog import stored_problems
@@ -46,7 +49,8 @@ def describe(workspace: Workspace, path: str, stamp: str | None) -> Row:
         elif stamp:
             _fill_other(row, path, location)
     except (OSError, BadInput) as error:
-        row.problems = json.dumps([[str(location), None, f"{reason(error)}."]])
+        problem = Problem(str(location), None, Notice(Code.FILE_UNREADABLE, reason=reason(error)))
+        row.problems = stored_problems.dump([problem])
     return row
 
 
