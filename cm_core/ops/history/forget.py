@@ -13,8 +13,7 @@ from cm_core.model.notice_codes import Code
 from cm_core.model.results.history import Copy, Forgotten
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
-from cm_core.ops.history import forget_caches, forget_target
-from cm_core.ops.history import forget_copies as copy_search
+from cm_core.ops.history import forget_caches, forget_copies, forget_target
 from cm_core.ops.history.forget_copies import (
     BACKUP,
     CHECKPOINT,
@@ -42,7 +41,7 @@ class _Order:
     """The tombstones for a target and some of its copies, what they mean, and the files that go."""
 
     names: set[str]
-    verdicts: list[ErasurePlan]
+    plans: list[ErasurePlan]
     files: set[str]
 
 
@@ -85,7 +84,7 @@ def forget(
         warnings = _erase(caller, id, target, order, choice.going)
         forget_previews.discard(workspace, id)
     else:
-        obstacle = erasing.obstacle(order.verdicts)
+        obstacle = erasing.obstacle(order.plans)
         warnings = [obstacle] if obstacle else []
         forget_previews.remember(workspace, id, [*target.marks, *(each.id or each.path for each in listed)])
     warnings += _side_effects(id, target, order)
@@ -112,10 +111,10 @@ def _other_places(reader: Reader, target: Target) -> Places:
     found = Places()
     if target.traces:
         ids = target.ids | {each.id for each in target.included if each.id}
-        found = copy_search.find(reader, target.traces, ids, _order(reader, target, target.included).verdicts)
+        found = forget_copies.find(reader, target.traces, ids, _order(reader, target, target.included).plans)
     for each in target.suspected:
         found.add(each, is_copy=True)
-    backups = copy_search.backups(target.workspace, *target.period)
+    backups = forget_copies.backups(target.workspace, *target.period)
     return Places(found.copies | backups.copies, found.mentions | backups.mentions)
 
 
@@ -132,7 +131,7 @@ def _choose(
 
 
 def _side_effects(name: str, target: Target, order: _Order) -> Iterator[Notice]:
-    for each in order.verdicts:
+    for each in order.plans:
         for file in map(target.workspace.locate, each.files(set(each.renamed))):
             yield Notice(Code.SAME_ID_STAYS, path=file)
     if target.traces is None:
@@ -174,33 +173,33 @@ def _order(reader: Reader, target: Target, copies: list[Copy]) -> _Order:
         if each.kind in (FILE, LABELS):
             path = workspace.relative(each.path)
             files.add(path)
-            names |= tombstones.for_file(target.pasts, path)
+            names |= tombstones.for_file(target.graphs, path)
         elif each.id:
             notes.append(each.id)
     for note_id in notes:
-        names |= forget_target.tombstones_for(reader, target.pasts, note_id, is_copy=True)
+        names |= forget_target.tombstones_for(reader, target.graphs, note_id, is_copy=True)
         if note := reader.note(note_id):
             files.add(workspace.relative(note.path))
-    verdicts = erasure_plan.plan_erasure(target.pasts, names)
+    plans = erasure_plan.plan_erasure(target.graphs, names)
     if target.traces:
-        names |= tombstones.for_the_rest(names, (version for each in verdicts for version in each.erased))
-    return _Order(names, verdicts, files.union(*(each.files(each.erased) for each in verdicts)))
+        names |= tombstones.for_the_rest(names, (version for each in plans for version in each.erased))
+    return _Order(names, plans, files.union(*(each.files(each.erased) for each in plans)))
 
 
 def _paths(target: Target, order: _Order) -> list[str]:
     """Also its earlier paths, unless another note stands there now."""
     earlier = {
-        each.past.path_of(version)
-        for each in order.verdicts
+        each.graph.path_of(version)
+        for each in order.plans
         for version in each.erased
-        if not version.is_blank and not each.past.at(version.path)
+        if not version.is_blank and not each.graph.at(version.path)
     }
     return sorted({str(target.workspace.locate(path)) for path in order.files | earlier} | target.transcripts)
 
 
 def _commits(order: _Order) -> int:
-    erased = (version for each in order.verdicts for version in each.erased)
-    return len({step.identity for version in erased for step in version.touching_steps})
+    erased = (version for each in order.plans for version in each.erased)
+    return len({step.identity for version in erased for step in version.touching_commits})
 
 
 def _erase(caller: Caller, name: str, target: Target, order: _Order, copies: list[Copy]) -> list[Notice]:
@@ -211,9 +210,7 @@ def _erase(caller: Caller, name: str, target: Target, order: _Order, copies: lis
         if order.names or order.files:
             erasing.prepare(workspace)
             message = "Forget notes" if target.message_tombstones else f"Forget {name}"
-            erased = erasing.erase(
-                workspace, order.names, order.verdicts, caller.client, message, more_files=order.files
-            )
+            erased = erasing.erase(workspace, order.names, order.plans, caller.client, message, more_files=order.files)
             warnings += erased.warnings
         if target.traces:
             forgotten_sentences.add(workspace, target.traces.sentences)

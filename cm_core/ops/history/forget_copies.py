@@ -103,15 +103,15 @@ def _add_file(found: Places, workspace: Workspace, file: Path, match: Match | No
 
 
 def _add_from_history(found: Places, reader: Reader, traces: Traces, ids: set[str], going: ErasurePlan) -> None:
-    past = going.past
-    others = [each for each in past.versions if each not in going.erased and not past.is_live(each)]
+    graph = going.graph
+    others = [each for each in graph.versions if each not in going.erased and not graph.is_live(each)]
     searched = (each for each in others if each.path.lower().endswith(_TEXT_FILES))
     seen: set[Version] = set()
-    for version, data in past.contents(searched):
-        path = past.path_of(version)
+    for version, data in graph.contents(searched):
+        path = graph.path_of(version)
         match = None if version in seen else traces.match(_text_in(path, data))
         if match and scan.is_note(path) and not scan.is_hidden(path):
-            whole = Lineage.around(past, version)
+            whole = Lineage.around(graph, version)
             seen |= whole.versions
             _add_past_note(found, reader, traces, whole, match)
         elif not _is_dealt_with(path, ids):
@@ -119,12 +119,12 @@ def _add_from_history(found: Places, reader: Reader, traces: Traces, ids: set[st
 
 
 def _add_past_note(found: Places, reader: Reader, traces: Traces, whole: Lineage, match: Match) -> None:
-    past = whole.past
-    if past.is_live(whole.latest):
-        note = reader.at(past.path_of(whole.latest)) or past.note(whole.latest).note
+    graph = whole.graph
+    if graph.is_live(whole.latest):
+        note = reader.at(graph.path_of(whole.latest)) or graph.note(whole.latest).note
         found.add(of_note(note, EARLIER_VERSION, match), is_copy=False)
         return
-    last = past.note(whole.last, lineage.name_of(past, whole.last))
+    last = graph.note(whole.last, lineage.name_of(graph, whole.last))
     if as_it_ended := traces.match(last.text):
         _add_note(found, last.note, DELETED_NOTE, traces, as_it_ended, last.body)
     else:
@@ -133,9 +133,9 @@ def _add_past_note(found: Places, reader: Reader, traces: Traces, whole: Lineage
 
 def _add_commit_messages(found: Places, traces: Traces, going: ErasurePlan) -> None:
     """Those of the commits that touched the note lose its sentences."""
-    repository = going.past.repository
-    touching = {step for version in going.erased for step in version.touching_steps}
-    others = [step.name for step in going.past.steps.values() if step.is_by_a_person and step not in touching]
+    repository = going.graph.repository
+    touching = {step for version in going.erased for step in version.touching_commits}
+    others = [step.name for step in going.graph.commits.values() if step.is_by_a_person and step not in touching]
     for commit, message in log.messages(repository, others).items():
         if match := traces.match(message):
             place = f"{repository.folder}#{commit[:10]}"

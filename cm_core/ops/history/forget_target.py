@@ -11,7 +11,7 @@ from cm_core.model.results.history import Copy
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages
 from cm_core.ops.history import forget_copies, past_notes
-from cm_core.ops.history.past_notes import Traced
+from cm_core.ops.history.past_notes import TracedNote
 from cm_core.ops.reader import Reader, reading
 from cm_core.store import dialogue, notefile
 from cm_core.store.git import repository
@@ -27,7 +27,7 @@ class Target:
     """`traces` is None where it has been forgotten already. `period` is when a backup would have it."""
 
     workspace: Workspace
-    pasts: list[VersionGraph]
+    graphs: list[VersionGraph]
     traces: Traces | None
     period: tuple[float, float]
     title: str = ""
@@ -53,28 +53,28 @@ def find(caller: Caller, name: str) -> Target:
         raise
 
 
-def tombstones_for(reader: Reader, pasts: list[VersionGraph], note_id: str, *, is_copy: bool = False) -> set[str]:
+def tombstones_for(reader: Reader, graphs: list[VersionGraph], note_id: str, *, is_copy: bool = False) -> set[str]:
     """What goes only as a copy leaves alone the versions that are another note's past too."""
     note = reader.note(note_id)
     path = reader.workspace.relative(note.path) if note else None
-    lineages = [found for past in pasts if (found := lineage.find(past, note_id, path))]
+    lineages = [found for graph in graphs if (found := lineage.find(graph, note_id, path))]
     lineages = [each.without_shared() if is_copy else each for each in lineages]
-    last = [note] if note else [each.past.note(each.latest).note for each in lineages]
+    last = [note] if note else [each.graph.note(each.latest).note for each in lineages]
     # A tombstone for the id in a copy would erase the note that it was copied from.
     copied = [each.latest for each in lineages if each.latest.is_copy and each.latest.claims.id == note_id]
     name = lineage.by_version(copied[0]) if copied else note_id
     return tombstones.for_note(name, lineages, is_private=any(map(reader.is_private, last)))
 
 
-def _note(caller: Caller, traced: Traced) -> Target:
+def _note(caller: Caller, traced: TracedNote) -> Target:
     workspace, file = traced.workspace, traced.file
-    since = min((version.steps[0].time for each in traced.lineages for version in each.versions), default=inf)
-    target = Target(workspace, traced.pasts, None, (since, inf), ids={traced.id})
-    target.title = (file or traced.last.past.note(traced.last.latest)).note.title
+    since = min((version.commits[0].time for each in traced.lineages for version in each.versions), default=inf)
+    target = Target(workspace, traced.graphs, None, (since, inf), ids={traced.id})
+    target.title = (file or traced.last.graph.note(traced.last.latest)).note.title
     target.files = {file.path} if file else set()
     target.marks = {version.key for each in traced.lineages for version in each.versions if not version.is_blank}
     with reading(caller, workspace, refresh=True) as reader:
-        target.tombstones = tombstones_for(reader, traced.pasts, traced.id)
+        target.tombstones = tombstones_for(reader, traced.graphs, traced.id)
         others = reader.copies_of(file.note) if file else []
         conflicts = [note for note in others if note.conflict_of or reader.is_conflict_copy(note)]
         target.included = [forget_copies.of_note(note, "conflict copy") for note in conflicts]
@@ -83,7 +83,7 @@ def _note(caller: Caller, traced: Traced) -> Target:
         ]
         earlier = list(_probably_earlier(traced.lineages))
         for found, is_contained in earlier:
-            note = found.past.note(found.latest, _name_beside(traced, found)).note
+            note = found.graph.note(found.latest, _name_beside(traced, found)).note
             (target.included if is_contained else target.suspected).append(
                 forget_copies.of_note(note, forget_copies.DELETED_NOTE)
             )
@@ -92,8 +92,8 @@ def _note(caller: Caller, traced: Traced) -> Target:
     return target
 
 
-def _name_beside(traced: Traced, other: Lineage) -> str:
-    name = lineage.name_of(other.past, other.latest)
+def _name_beside(traced: TracedNote, other: Lineage) -> str:
+    name = lineage.name_of(other.graph, other.latest)
     return lineage.by_version(other.latest) if name == traced.id else name
 
 
@@ -112,10 +112,10 @@ def _probably_earlier(lineages: list[Lineage]) -> Iterator[tuple[Lineage, bool]]
 def _traces(reader: Reader, present: list[Note], lineages: list[Lineage]) -> Traces:
     notes, beginnings = list(present), []
     for found in lineages:
-        for version, data in found.past.contents(each for each in found.versions if not each.is_blank):
-            note = notefile.parse(reader.workspace, found.past.path_of(version), data, "").note
+        for version, data in found.graph.contents(each for each in found.versions if not each.is_blank):
+            note = notefile.parse(reader.workspace, found.graph.path_of(version), data, "").note
             notes.append(note)
-            if found.past.begins_several(version):
+            if found.graph.starts_several_notes(version):
                 beginnings.append(note.content)
     names = {name for note in notes for name in (note.title, PurePosixPath(note.path).stem)}
     templates = [] if any(map(reader.is_template, notes)) else reader.read(filter(reader.is_template, reader.notes()))
@@ -131,7 +131,7 @@ def _forgotten(caller: Caller, note_id: str) -> Target | None:
         main = repository.repositories(workspace)[""]
         names = {note_id} | tombstones.among(main.tree(main.head(), [TOMBSTONES]))
         buried_at = (workspace.path / TOMBSTONES / note_id).stat().st_mtime
-        return Target(workspace, lineage.everywhere(workspace), None, (0, buried_at), tombstones=names)
+        return Target(workspace, lineage.complete_graphs(workspace), None, (0, buried_at), tombstones=names)
     return None
 
 
@@ -142,7 +142,9 @@ def _messages(caller: Caller, name: str) -> Target | None:
     said = [message for message in whole if name in (message.id, message.conversation)]
     if said:
         past_notes.catch_up(workspace)
-        target = Target(workspace, lineage.everywhere(workspace), Traces.of([each.text for each in said]), (0, inf))
+        target = Target(
+            workspace, lineage.complete_graphs(workspace), Traces.of([each.text for each in said]), (0, inf)
+        )
         target.ids = {message.id for message in said}
         target.transcripts = {message.path for message in said}
         # A resumed conversation would bring these back under another name.
@@ -151,11 +153,13 @@ def _messages(caller: Caller, name: str) -> Target | None:
         with reading(caller, workspace) as reader:
             if intent := reader.load(notefile.stable_id("int", name), scan=False):
                 target.ids.add(intent.note.id)
-                target.tombstones = tombstones_for(reader, target.pasts, intent.note.id)
+                target.tombstones = tombstones_for(reader, target.graphs, intent.note.id)
         return target
     if tombstone in dialogue.tombstones(workspace):
         buried_at = (dialogue.root(workspace) / TOMBSTONES / tombstone).stat().st_mtime
-        return Target(workspace, lineage.everywhere(workspace), None, (0, buried_at), message_tombstones=[tombstone])
+        return Target(
+            workspace, lineage.complete_graphs(workspace), None, (0, buried_at), message_tombstones=[tombstone]
+        )
     if "#" in name:
         messages.get(caller, name)
     return None

@@ -11,7 +11,7 @@ from cm_core.model.results.history import Commit, History
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.history import past_notes
-from cm_core.ops.history.past_notes import Traced
+from cm_core.ops.history.past_notes import TracedNote
 from cm_core.ops.reader import reading
 from cm_core.ops.search import filters
 from cm_core.store import fields
@@ -50,9 +50,9 @@ def history(caller: Caller, id: str | None = None, *, limit: int = 50, diff: boo
     return History([*map(_without_names, changes)] if caller.is_agent else changes)
 
 
-def _of_note(traced: Traced) -> list[_Row]:
-    main = traced.pasts[0].repository
-    rows = [(each.past.repository.prefix, logged) for each in traced.lineages for logged in each.commits()]
+def _of_note(traced: TracedNote) -> list[_Row]:
+    main = traced.graphs[0].repository
+    rows = [(each.graph.repository.prefix, logged) for each in traced.lineages for logged in each.commits()]
     held = log.log(main, "HEAD", "--", relations.path_of(traced.id))
     named = log.log(main, "HEAD", "-E", f"--grep=^(Relate|Unrelate) .* {traced.id}$")
     return rows + [("", logged) for logged in held + named]

@@ -19,21 +19,21 @@ _NAMED = 5
 
 
 @dataclass(frozen=True)
-class Traced:
+class TracedNote:
     """`file` is None if the note is deleted. It has a lineage in each repository that it has been in."""
 
     id: str
     workspace: Workspace
     file: NoteFile | None
-    pasts: list[VersionGraph]
+    graphs: list[VersionGraph]
     lineages: list[Lineage]
 
     @property
     def last(self) -> Lineage:
-        return max(self.lineages, key=lambda each: each.latest.steps[0].time)
+        return max(self.lineages, key=lambda each: each.latest.commits[0].time)
 
 
-def trace(caller: Caller, note_id: str, *, everywhere: bool = False) -> Traced:
+def trace(caller: Caller, note_id: str, *, everywhere: bool = False) -> TracedNote:
     """With `everywhere`, also on other branches and in the commits that git has not dropped yet."""
     try:
         workspace, file = lookup.find(caller, note_id)
@@ -48,13 +48,13 @@ def trace(caller: Caller, note_id: str, *, everywhere: bool = False) -> Traced:
     return _in(workspace, file.note.id, file, everywhere)
 
 
-def about_namesakes(caller: Caller, traced: Traced) -> str:
+def about_namesakes(caller: Caller, traced: TracedNote) -> str:
     """Sentences on the deleted notes that the id no longer leads to."""
-    own = {each.past: each for each in traced.lineages}
-    others = [(past, each) for past in traced.pasts for each in lineage.namesakes(past, traced.id, own.get(past))]
+    own = {each.graph: each for each in traced.lineages}
+    others = [(graph, each) for graph in traced.graphs for each in lineage.namesakes(graph, traced.id, own.get(graph))]
     return "".join(
-        f' The deleted note "{past.note(version).note.title}" had this id too, and is {lineage.by_version(version)}.'
-        for past, version in ([] if caller.is_agent else others[-_NAMED:])
+        f' The deleted note "{graph.note(version).note.title}" had this id too, and is {lineage.by_version(version)}.'
+        for graph, version in ([] if caller.is_agent else others[-_NAMED:])
     )
 
 
@@ -63,20 +63,20 @@ def catch_up(workspace: Workspace) -> None:
         hand_edits.commit_in(workspace)
 
 
-def _in(workspace: Workspace, note_id: str, file: NoteFile | None, everywhere: bool) -> Traced:
+def _in(workspace: Workspace, note_id: str, file: NoteFile | None, everywhere: bool) -> TracedNote:
     catch_up(workspace)
-    pasts = lineage.everywhere(workspace) if everywhere else lineage.own(workspace)
-    found = (lineage.find(past, note_id, file.path if file else None) for past in pasts)
-    return Traced(note_id, workspace, file, pasts, [each for each in found if each])
+    graphs = lineage.complete_graphs(workspace) if everywhere else lineage.current_graphs(workspace)
+    found = (lineage.find(graph, note_id, file.path if file else None) for graph in graphs)
+    return TracedNote(note_id, workspace, file, graphs, [each for each in found if each])
 
 
-def _is_deleted(caller: Caller, traced: Traced) -> bool:
+def _is_deleted(caller: Caller, traced: TracedNote) -> bool:
     """False if it is only hidden from the caller."""
-    past, latest = traced.last.past, traced.last.latest
+    graph, latest = traced.last.graph, traced.last.latest
     with reading(caller, traced.workspace) as reader:
-        if reader.exists(traced.id) or not reader.sees(past.note(latest).note):
+        if reader.exists(traced.id) or not reader.sees(graph.note(latest).note):
             return False
-        renamed = reader.at(past.path_of(latest)) if past.is_live(latest) else None
+        renamed = reader.at(graph.path_of(latest)) if graph.is_live(latest) else None
     if renamed:
         raise NotFound(f"{traced.id} was renamed, and has no id in its file. It is now {renamed.id}.")
     return True

@@ -12,7 +12,7 @@ from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.history import past_notes
-from cm_core.ops.history.past_notes import Traced
+from cm_core.ops.history.past_notes import TracedNote
 from cm_core.ops.notes.delete import refuse_if_uncommittable
 from cm_core.ops.reader import Reader, reading_in
 from cm_core.store import notefile, scan
@@ -37,7 +37,7 @@ def restore(caller: Caller, id: str, *, to: str | None = None) -> Updated:
             raise BadInput(Notice(Code.NOT_DELETED, id=id, namesakes=past_notes.about_namesakes(caller, traced)))
         found, version = _version(traced, to)
         if found not in traced.lineages or lineage.is_by_version(id):
-            current, id = None, notefile.random_id(found.past.note(version).note.type)
+            current, id = None, notefile.random_id(found.graph.note(version).note.type)
             change.warnings.append(Notice(Code.RESTORED_WITH_NEW_ID, id=id))
         file = _put_back(reading_in(caller, change), change, id, found, version, current)
         change.message = f"Restore {id}: {file.note.title}"
@@ -47,27 +47,27 @@ def restore(caller: Caller, id: str, *, to: str | None = None) -> Updated:
     )
 
 
-def _is_only_left_out(traced: Traced, change: Change) -> bool:
+def _is_only_left_out(traced: TracedNote, change: Change) -> bool:
     """By `.cmignore`."""
     return any(
-        each.past.is_live(each.latest) and change.read(each.past.path_of(each.latest)) is not None
+        each.graph.is_live(each.latest) and change.read(each.graph.path_of(each.latest)) is not None
         for each in traced.lineages
     )
 
 
-def _version(traced: Traced, commit: str | None) -> tuple[Lineage, Version]:
+def _version(traced: TracedNote, commit: str | None) -> tuple[Lineage, Version]:
     if commit is None:
         return traced.last, traced.last.latest
-    for past in traced.pasts if re.fullmatch(r"\w[\w~^/.-]*", commit) else ():
-        name = past.repository.text("rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}", allow=[1, 128])
-        held = past.held_by(name) if name in past.steps else []
+    for graph in traced.graphs if re.fullmatch(r"\w[\w~^/.-]*", commit) else ():
+        name = graph.repository.text("rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}", allow=[1, 128])
+        held = graph.notes_in(name) if name in graph.commits else []
         for found in traced.lineages:
             if own := [version for version in held if version in found.versions]:
                 return found, own[0]
         # The id is made from the path, where another note stood at that time.
-        if earlier := [version for version in held if not version.is_blank and past.answers_to(version, traced.id)]:
-            found = Lineage.around(past, earlier[0])
-            if not past.is_live(found.latest):
+        if earlier := [version for version in held if not version.is_blank and graph.answers_to(version, traced.id)]:
+            found = Lineage.around(graph, earlier[0])
+            if not graph.is_live(found.latest):
                 return found, earlier[0]
     raise NotFound(
         f'There is no commit "{commit}" that has a version of {traced.id}. cm history {traced.id} lists them.'
@@ -77,8 +77,8 @@ def _version(traced: Traced, commit: str | None) -> tuple[Lineage, Version]:
 def _put_back(
     reader: Reader, change: Change, note_id: str, found: Lineage, version: Version, current: NoteFile | None
 ) -> NoteFile:
-    old = found.past.note(version, note_id)
-    last = current or found.past.note(found.latest, note_id)
+    old = found.graph.note(version, note_id)
+    last = current or found.graph.note(found.latest, note_id)
     if not reader.sees(old.note) or not reader.sees(last.note):
         raise lookup.not_found(note_id, change.workspace.name)
     if current:
@@ -113,7 +113,7 @@ def _lacks_the_reason(restored: NoteFile, last: NoteFile, would_publish: bool) -
 
 def _shows_hidden_text(old: NoteFile, last: NoteFile, found: Lineage) -> bool:
     """Whether the old version has text in the open that was put in <private> tags at some time."""
-    texts = [last.text, *(encoding.text_of(data) for _, data in found.past.contents(found.versions))]
+    texts = [last.text, *(encoding.text_of(data) for _, data in found.graph.contents(found.versions))]
     hidden = "\n".join(dict.fromkeys(map(only_private, texts)))
     return gives_away(without_private(old.text), hidden, known=without_private(last.text))
 
@@ -132,20 +132,20 @@ def _free_path(change: Change, old: NoteFile) -> str:
 
 def _reconnect(change: Change, note_id: str, found: Lineage) -> None:
     """Undo what the deletion did to other files, as far as those have not moved on."""
-    removal, prefix = found.removal, found.past.repository.prefix
+    removal, prefix = found.removal, found.graph.repository.prefix
     if removal is None:
         return
     main = repository.repositories(change.workspace)[""]
     # The relations of a note in a vault, or of a local one, are in another history, in a commit of the same time.
-    is_elsewhere = prefix or not found.past.head.has_any([removal])
+    is_elsewhere = prefix or not found.graph.head.has_any([removal])
     subject = removal.subject.partition(": ")[0]
     same_time = ("HEAD", "--fixed-strings", f"--grep={subject}", f"--since={removal.time - 5}")
     logs = log.log(main, "-1", *(same_time if is_elsewhere else [removal.name]))
     earlier = [edit.before for logged in logs for edit in logged.edits if edit.before]
     merge_repairs.restore_relations(change, main, earlier, note_id)
     for path, (before, after) in removal.changes.items():
-        if before and after and scan.is_note(path) and found.past.note(before).note.parent == note_id:
-            moved = found.past.note(after).note
+        if before and after and scan.is_note(path) and found.graph.note(before).note.parent == note_id:
+            moved = found.graph.note(after).note
             child = change.load(moved.id, scan=False)
             if child and child.note.parent == moved.parent and not child.header.broken:
                 change.edit(child, {"parent": note_id})

@@ -30,7 +30,7 @@ from cm_core.store.history import (
     withhold_ignored,
 )
 from cm_core.store.history.erasure_plan import ErasurePlan
-from cm_core.store.history.pairing import Plan
+from cm_core.store.history.pairing import MergePlan
 from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.workspace import SETTINGS, TOMBSTONES, Workspace
 
@@ -120,29 +120,29 @@ class NotesPull(_Pull):
         names = self._tombstones(repository.head()) | arrived | unfinished
         if not names or (repository.head() == theirs and not unfinished):
             return False
-        verdicts = erasure_plan.plan_erasure(lineage.everywhere(workspace), names)
+        plans = erasure_plan.plan_erasure(lineage.complete_graphs(workspace), names)
         is_tainted = False
-        if unfinished or any(self._is_among_our_commits(each) for each in verdicts):
+        if unfinished or any(self._is_among_our_commits(each) for each in plans):
             erased = erasing.erase(
-                workspace, names, verdicts, self.caller.client, tombstones.TAKING_OVER, remote_ref=self.remote.ref
+                workspace, names, plans, self.caller.client, tombstones.TAKING_OVER, remote_ref=self.remote.ref
             )
             self.warnings += erased.warnings
             if erased.ids:
                 self.warnings.append(Notice(Code.ERASED_HERE, ids=", ".join(erased.ids)))
             is_tainted = self.remote.ref in erased.refs
-        elif verdicts[0].changed:
-            is_tainted = bool(rewrite.without(verdicts[0], [self.remote.ref]))
+        elif plans[0].changed:
+            is_tainted = bool(rewrite.erase_from(plans[0], [self.remote.ref]))
         if arrived or is_tainted:
-            self.warnings += (warning for each in verdicts for warning in _doubts(each, arrived))
+            self.warnings += (warning for each in plans for warning in _doubts(each, arrived))
         return is_tainted
 
     def _is_among_our_commits(self, found: ErasurePlan) -> bool:
         """And not only among those that were just fetched."""
-        repository = found.past.repository
+        repository = found.graph.repository
         if not found.changed or not repository.resolve(self.remote.ref):
             return bool(found.changed)
         fetched = repository.text("rev-list", self.remote.ref, "--not", f"--exclude={self.remote.ref}", "--all")
-        return not {step.name for version in found.changed for step in version.steps} <= set(fetched.split())
+        return not {step.name for version in found.changed for step in version.commits} <= set(fetched.split())
 
     def _merge(self, theirs: str, *, has_new_tombstones: bool) -> None:
         repository, workspace = self.remote.repository, self.workspace
@@ -161,18 +161,18 @@ class NotesPull(_Pull):
         if has_new_tombstones:
             # A file whose id is made from its path gets another one if that id is forgotten.
             sqlite_file.discard(workspace)
-        self._settle(resolver, parents, plan or Plan())
+        self._settle(resolver, parents, plan or MergePlan())
 
-    def _plan(self, theirs: str) -> Plan | None:
+    def _plan(self, theirs: str) -> MergePlan | None:
         """None if we have nothing that they lack."""
         repository = self.remote.repository
         ours = repository.head()
         if ours is None or repository.text("merge-base", ours, theirs, allow=[1]) == ours:
             return None
-        past = VersionGraph(self.workspace, repository, tips=[theirs])
-        return pairing.plan(past, past.head, past.snapshot(theirs))
+        graph = VersionGraph(self.workspace, repository, tips=[theirs])
+        return pairing.plan_merge(graph, graph.head, graph.snapshot(theirs))
 
-    def _settle(self, resolver: merge_commits.Resolver, parents: list[str | None], plan: Plan) -> None:
+    def _settle(self, resolver: merge_commits.Resolver, parents: list[str | None], plan: MergePlan) -> None:
         with reading(self.caller, self.workspace) as reader:
             reader.refresh()
         self.conflicts += resolver.conflicts
@@ -244,7 +244,7 @@ Pull = NotesPull | DialoguePull
 def _doubts(found: ErasurePlan, arrived: set[str]) -> Iterator[Notice]:
     namesakes = {version for version in found.namesakes if version.claims.id in arrived}
     for path in sorted({version.path for version in found.doubtful | namesakes if version.is_last}):
-        yield Notice(Code.FILE_KEPT_IN_DOUBT, path=found.past.repository.prefix + path)
+        yield Notice(Code.FILE_KEPT_IN_DOUBT, path=found.graph.repository.prefix + path)
     for key, version in sorted(found.doubtful_in_history().items()):
         name = lineage.by_key(key)
-        yield (Notice(Code.VERSION_KEPT_IN_DOUBT, path=found.past.path_of(version), name=name))
+        yield (Notice(Code.VERSION_KEPT_IN_DOUBT, path=found.graph.path_of(version), name=name))

@@ -341,7 +341,7 @@ class Catalog:
             # Only here, because few commands need it.
             from cm_core.store.history import lineage
 
-            self._pasts = self._pasts or lineage.own(self.workspace)
+            self._pasts = self._pasts or lineage.current_graphs(self.workspace)
             for past in self._pasts:
                 ages |= lineage.ages(past, claimed, paths)
         return ages

@@ -123,10 +123,10 @@ class Privacy:
 
         try:
             found = [each for past in self._histories() if (each := lineage.find(past, note_id))]
-            last = [each.past.note(each.latest) for each in found]
+            last = [each.graph.note(each.latest) for each in found]
         except (Unavailable, OSError):
             return
-        paths = [each.past.path_of(version) for each in found if (version := each.survivor)]
+        paths = [each.graph.path_of(version) for each in found if (version := each.survivor)]
         is_private = any(file.note.private for file in last)
         self._catalog.record_departure(note_id, is_private, next(iter(paths), None))
 
@@ -180,7 +180,7 @@ class Privacy:
         # Only here, because few commands need it.
         from cm_core.store.history import lineage
 
-        self._pasts = self._pasts or lineage.own(self._workspace)
+        self._pasts = self._pasts or lineage.current_graphs(self._workspace)
         return self._pasts
 
     def _unnumbered(self, path: str) -> str | None:

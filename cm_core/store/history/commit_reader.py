@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from cm_core.model.vocab import MAX_HEADER_BYTES
 from cm_core.store import fields
 from cm_core.store.git.repository import Repository
-from cm_core.store.history.versions import Claims, Step
+from cm_core.store.history.versions import Claims, CommitNode
 from cm_core.text import encoding
 from cm_core.text.markdown import header
 
@@ -17,21 +17,21 @@ Diff = dict[str, str | None]
 _AS_WE_WRITE_IT = re.compile(r"---\nid: ([a-z0-9][a-z0-9-]{0,99})\n")
 
 
-def read_steps(repository: Repository, revisions: list[str]) -> dict[str, Step]:
+def read_commits(repository: Repository, revisions: list[str]) -> dict[str, CommitNode]:
     """Parents before their children."""
     layout = "--format=%H%x00%P%x00%at%x00%an%x00%ae%x00%s"
     listed = repository.run("log", "-z", "--date-order", "--reverse", layout, *revisions, "--").split(b"\0")
     words = (word.decode(errors="replace") for word in listed)
-    steps: dict[str, Step] = {}
+    commits: dict[str, CommitNode] = {}
     for name, parents, time, author, address, subject in zip(*[words] * 6, strict=False):
-        above = [steps[parent] for parent in parents.split()]
-        steps[name] = Step(name, len(steps), above, int(time), author, address, subject)
-    return steps
+        above = [commits[parent] for parent in parents.split()]
+        commits[name] = CommitNode(name, len(commits), above, int(time), author, address, subject)
+    return commits
 
 
-def read_diffs(repository: Repository, steps: Iterable[Step]) -> dict[str, Diff]:
+def read_diffs(repository: Repository, commits: Iterable[CommitNode]) -> dict[str, Diff]:
     """Of each commit against its first parent."""
-    asked = "".join(" ".join([step.name, *(parent.name for parent in step.parents[:1])]) + "\n" for step in steps)
+    asked = "".join(" ".join([step.name, *(parent.name for parent in step.parents[:1])]) + "\n" for step in commits)
     options = ("--stdin", "-r", "-z", "--raw", "--root", "--no-renames", "--no-abbrev")
     words = iter(repository.run("diff-tree", *options, stdin=asked.encode()).split(b"\0"))
     diffs: dict[str, Diff] = {}

@@ -29,7 +29,7 @@ class Erased:
 def erase(
     workspace: Workspace,
     names: set[str],
-    verdicts: list[ErasurePlan],
+    plans: list[ErasurePlan],
     client: str,
     message: str,
     *,
@@ -40,14 +40,14 @@ def erase(
 
     `more_files` go too, though git does not have them. Of the refs of remotes, only `remote_ref` is kept.
     """
-    if reason := obstacle(verdicts):
+    if reason := obstacle(plans):
         raise Conflict(reason)
     names = names | unfinished(workspace)
     files.write(_marker(workspace), json.dumps(sorted(names)).encode())
     erased = Erased()
     with changing(workspace, client) as change:
-        erased.ids = _remove_files(change, verdicts, more_files)
-        _part_from_kept_files(change, names, verdicts)
+        erased.ids = _remove_files(change, plans, more_files)
+        _part_from_kept_files(change, names, plans)
         for name in names:
             change.write(TOMBSTONES + name, b"", change.read(TOMBSTONES + name))
         change.message = message
@@ -55,14 +55,14 @@ def erase(
     with workspace.lock():
         if refused := commit_queue.flush(workspace):
             raise Unavailable(f"The history still holds the text. {refused[0]} Run the same command again then.")
-        _rewrite(workspace, names, verdicts, remote_ref, erased)
+        _rewrite(workspace, names, plans, remote_ref, erased)
     return erased
 
 
-def obstacle(verdicts: list[ErasurePlan]) -> Notice | None:
+def obstacle(plans: list[ErasurePlan]) -> Notice | None:
     """Why the history cannot be rewritten now."""
-    for each in (each for each in verdicts if each.changed):
-        repository = each.past.repository
+    for each in (each for each in plans if each.changed):
+        repository = each.graph.repository
         try:
             repository.branch()
         except Unavailable as error:
@@ -71,7 +71,7 @@ def obstacle(verdicts: list[ErasurePlan]) -> Notice | None:
             return Notice(Code.STASH_IN_THE_WAY, folder=repository.work_tree)
         for folder, commit in leftovers.worktrees(repository).items():
             reached = set(repository.text("rev-list", commit).split())
-            if any(step.name in reached for version in each.changed for step in version.steps):
+            if any(step.name in reached for version in each.changed for step in version.commits):
                 return Notice(Code.WORKTREE_IN_THE_WAY, folder=folder)
     return None
 
@@ -95,13 +95,13 @@ def finish(workspace: Workspace) -> None:
     _marker(workspace).unlink(missing_ok=True)
 
 
-def _remove_files(change: Change, verdicts: list[ErasurePlan], more_files: Collection[str]) -> list[str]:
+def _remove_files(change: Change, plans: list[ErasurePlan], more_files: Collection[str]) -> list[str]:
     catalog = change.catalog
     catalog.refresh()
-    paths = {*more_files, *(path for each in verdicts for path in each.files(each.erased))}
+    paths = {*more_files, *(path for each in plans for path in each.files(each.erased))}
     going = [entry for entry in map(catalog.at, sorted(paths)) if entry]
     parents = {entry.note.id: entry.note.parent for entry in going}
-    ids = {*parents, *(note_id for each in verdicts for note_id in each.ids)}
+    ids = {*parents, *(note_id for each in plans for note_id in each.ids)}
     for path in paths:
         change.write(path, None, change.read(path))
     # Privacy is worked out from the files as they still are.
@@ -113,27 +113,27 @@ def _remove_files(change: Change, verdicts: list[ErasurePlan], more_files: Colle
     return sorted(parents)
 
 
-def _part_from_kept_files(change: Change, names: set[str], verdicts: list[ErasurePlan]) -> None:
+def _part_from_kept_files(change: Change, names: set[str], plans: list[ErasurePlan]) -> None:
     """A copy that stays must not take over the forgotten id. Git may not have it yet."""
-    copies = {path for each in verdicts for path in each.files(set(each.renamed))}
+    copies = {path for each in plans for path in each.files(set(each.renamed))}
     copies.update(entry.path for note_id in filter(is_random, names) for entry in change.catalog.claiming(note_id))
     for file in filter(None, map(change.at, sorted(copies))):
         change.put(file.path, notefile.edit(file, {"id": None}), file)
 
 
 def _rewrite(workspace: Workspace, names: set[str], shown: list[ErasurePlan], remote_ref: str, erased: Erased) -> None:
-    for each in (each for each in shown if each.past.repository.head()):
-        repository = each.past.repository
+    for each in (each for each in shown if each.graph.repository.head()):
+        repository = each.graph.repository
         # What git would still let a person bring back is rewritten, and not thrown away with the reflog.
         leftovers.set_aside(repository, leftovers.undone(repository, *leftovers.unreferenced(repository)))
         leftovers.drop_remote_refs(repository, remote_ref)
         leftovers.drop_reflogs(repository)
     # The histories are read again, since they have the new commit, and may have a save that came in between.
-    for each in erasure_plan.plan_erasure(lineage.everywhere(workspace), names):
-        repository = each.past.repository
+    for each in erasure_plan.plan_erasure(lineage.complete_graphs(workspace), names):
+        repository = each.graph.repository
         if not repository.head():
             continue
-        changed = rewrite.without(each, repository.refs())
+        changed = rewrite.erase_from(each, repository.refs())
         if not repository.prefix:
             erased.refs = changed
         erased.warnings += _clear_out(each)
@@ -141,8 +141,8 @@ def _rewrite(workspace: Workspace, names: set[str], shown: list[ErasurePlan], re
 
 def _clear_out(done: ErasurePlan) -> list[Notice]:
     """Drop the old objects. Returns a warning if git holds on to one."""
-    repository = done.past.repository
-    kept = {version.blob for version in done.past.versions if version not in done.changed}
+    repository = done.graph.repository
+    kept = {version.blob for version in done.graph.versions if version not in done.changed}
     blobs = {version.blob for version in done.erased if not version.claims.is_empty} - kept
     leftovers.unstage(repository, {version.blob for version in done.changed}, repository.tree(repository.head()))
     leftovers.drop_merged(repository)

@@ -6,7 +6,7 @@ from pathlib import Path
 from cm_core.store import dialogue, files
 from cm_core.store.git import leftovers
 from cm_core.store.history import rewrite
-from cm_core.store.history.rewrite import Order
+from cm_core.store.history.rewrite import RewritePlan
 from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.workspace import TOMBSTONES, Workspace
 
@@ -29,13 +29,13 @@ def erase(workspace: Workspace, tombstones: Collection[str], keep: str = "") -> 
 
 def rewrite_without(workspace: Workspace, refs: Collection[str], buried: set[str]) -> bool:
     """True if one of the refs changed."""
-    past = VersionGraph(workspace, dialogue.repository(workspace), *refs)
-    transcripts = [version for version in past.versions if version.path.endswith(".jsonl")]
-    holding = {version.path for version, data in past.contents(transcripts) if _holds(data, buried)}
+    graph = VersionGraph(workspace, dialogue.repository(workspace), *refs)
+    transcripts = [version for version in graph.versions if version.path.endswith(".jsonl")]
+    holding = {version.path for version, data in graph.contents(transcripts) if _holds(data, buried)}
     # Every version of such a file, because an early one may have the message as a torn line.
-    affected = past.contents(version for version in transcripts if version.path in holding)
-    order = Order.swapping(past, {version: without(data, buried) for version, data in affected})
-    return bool(rewrite.apply(past.repository, refs, order))
+    affected = graph.contents(version for version in transcripts if version.path in holding)
+    order = RewritePlan.swapping(graph, {version: without(data, buried) for version, data in affected})
+    return bool(rewrite.apply(graph.repository, refs, order))
 
 
 def without(data: bytes, buried: set[str]) -> bytes | None:

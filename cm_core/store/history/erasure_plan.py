@@ -18,7 +18,7 @@ from cm_core.text.privacy.text_traces import Traces
 class ErasurePlan:
     """`renamed` has the bytes of kept copies without the forgotten id. `doubtful` may be forgotten, and is kept."""
 
-    past: VersionGraph
+    graph: VersionGraph
     erased: set[Version] = field(default_factory=set)
     renamed: dict[Version, bytes] = field(default_factory=dict)
     doubtful: set[Version] = field(default_factory=set)
@@ -33,7 +33,7 @@ class ErasurePlan:
 
     def files(self, versions: set[Version]) -> list[str]:
         """The paths, within the workspace, of those among the versions that are in the files."""
-        return sorted(self.past.path_of(each) for each in versions if self.past.is_live(each))
+        return sorted(self.graph.path_of(each) for each in versions if self.graph.is_live(each))
 
     def doubtful_in_history(self) -> dict[str, Version]:
         """The last versions of the doubtful notes that have no file, by the keys that they have after the rewrite."""
@@ -46,16 +46,16 @@ class ErasurePlan:
         )
 
 
-def plan_erasure(pasts: list[VersionGraph], names: set[str]) -> list[ErasurePlan]:
+def plan_erasure(graphs: list[VersionGraph], names: set[str]) -> list[ErasurePlan]:
     """The first of the histories is the one that holds the tombstones."""
-    buried, horizon = Tombstones.named(names), Horizon(pasts[0])
-    return [_Judge(past, buried, horizon).decide() for past in pasts]
+    buried, horizon = Tombstones.named(names), Horizon(graphs[0])
+    return [_Judge(graph, buried, horizon).decide() for graph in graphs]
 
 
 class _Judge:
-    def __init__(self, past: VersionGraph, buried: Tombstones, horizon: Horizon) -> None:
-        self._past, self._buried, self._horizon = past, buried, horizon
-        self._verdict = ErasurePlan(past)
+    def __init__(self, graph: VersionGraph, buried: Tombstones, horizon: Horizon) -> None:
+        self._past, self._buried, self._horizon = graph, buried, horizon
+        self._verdict = ErasurePlan(graph)
         self._erased = self._verdict.erased
         # The versions from which the note may have gone on elsewhere, each with the id of its tombstone.
         self._open_ends: list[tuple[Version, str]] = []
@@ -90,7 +90,7 @@ class _Judge:
 
     def _take_carriers(self) -> None:
         for note_id in filter(is_unique, sorted(self._buried.ids)):
-            for version in self._past.carriers(note_id):
+            for version in self._past.versions_with_id(note_id):
                 # Release 0.1 showed every file with that id as erased, copies too.
                 is_shown = note_id in self._buried.old_ids and self._was_known(version, note_id)
                 if is_shown or version.has_random_id(note_id):
@@ -154,16 +154,16 @@ class _Judge:
                     self._verdict.doubtful |= descendants([later])
 
     def _is_still_it(self, start: Version, version: Version, later: Version, note_id: str) -> bool:
-        past, claimed = self._past, later.claims.id
+        graph, claimed = self._past, later.claims.id
         if later.blob == version.blob or (claimed and claimed in (note_id, version.claims.id)):
             return True
-        if is_unique(claimed) or not past.goes_on(version, later):
+        if is_unique(claimed) or not graph.keeps_text(version, later):
             return False
         ends = [each for each in descendants([later]) if not each.later]
-        if all(past.answers_to(end, note_id) for end in ends):
+        if all(graph.answers_to(end, note_id) for end in ends):
             return True
-        is_renamed_twice = not past.answers_to(start, note_id) and any(end.path != start.path for end in ends)
-        return not past.may_be_template(version) and not (version.is_as_it_began and is_renamed_twice)
+        is_renamed_twice = not graph.answers_to(start, note_id) and any(end.path != start.path for end in ends)
+        return not graph.may_be_template(version) and not (version.is_unedited and is_renamed_twice)
 
     def _take_conflict_notes(self) -> None:
         conflicts = [version for version in self._past.versions if version.claims.conflict_of]
@@ -179,7 +179,9 @@ class _Judge:
         """A copy that someone has edited is a note of its own. With the id in it, it would be the next to go."""
         blobs = {version.blob for version in self._erased}
         for note_id in self._ids_of_nobody():
-            for copy in (each for each in self._past.carriers(note_id) if each.is_copy and each not in self._erased):
+            for copy in (
+                each for each in self._past.versions_with_id(note_id) if each.is_copy and each not in self._erased
+            ):
                 data = None if copy.blob in blobs else self._without_id(copy)
                 if data is None:
                     self._erased.add(copy)
@@ -190,12 +192,12 @@ class _Judge:
 
     def _doubt_what_repeats_it(self) -> None:
         """A copy, a merge or a rename with an edit that the forget's preview cannot have listed."""
-        past, ids = self._past, {note_id for _, note_id in self._open_ends}
-        kept = [each for each in past.versions if scan.is_note(each.path) and each not in self._erased] if ids else []
+        graph, ids = self._past, {note_id for _, note_id in self._open_ends}
+        kept = [each for each in graph.versions if scan.is_note(each.path) and each not in self._erased] if ids else []
         unseen = {each for each in kept if not all(self._was_known(each, note_id) for note_id in ids)}
         if not unseen:
             return
-        traces = Traces.of([past.note(each).body for each in self._erased if scan.is_note(each.path)])
+        traces = Traces.of([graph.note(each).body for each in self._erased if scan.is_note(each.path)])
         repeated = self._sentences_in([each for each in unseen if each.is_last], traces)
         # What the notes that stayed have too, such as a template's lines, gives nothing away.
         shown = [each for each in kept if repeated and each not in unseen and unseen.issuperset(each.later)]
@@ -224,5 +226,5 @@ class _Judge:
         return self._gone_ids() | {each for each in self._buried.ids if is_unique(each) and not self._lives_on(each)}
 
     def _lives_on(self, note_id: str) -> bool:
-        kept = (version for version in self._past.carriers(note_id) if version not in self._erased)
+        kept = (version for version in self._past.versions_with_id(note_id) if version not in self._erased)
         return any(not version.later and not version.is_copy for version in kept)

@@ -14,7 +14,7 @@ from cm_core.store import files, notefile, scan
 from cm_core.store.git import ignored_notes
 from cm_core.store.git.repository import NOTHING, Commit, Repository, object_name, repositories
 from cm_core.store.history import merge_notes
-from cm_core.store.history.pairing import Blobs, Plan
+from cm_core.store.history.pairing import Blobs, MergePlan
 from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import SETTINGS, VAULT, Workspace
 from cm_core.text import encoding, naming
@@ -25,7 +25,9 @@ Contents = dict[str, bytes | None]
 Resolve = Callable[[str, bytes | None, bytes | None, bytes | None], Contents]
 
 
-def merge(repository: Repository, theirs: str, author: str, resolve: Resolve, notes: Plan | None = None) -> list[str]:
+def merge(
+    repository: Repository, theirs: str, author: str, resolve: Resolve, notes: MergePlan | None = None
+) -> list[str]:
     """Returns the paths that changed. `notes` has the plan for the notes. Other files go by their paths."""
     ours = repository.head()
     base = ours and repository.text("merge-base", ours, theirs, allow=[1])
@@ -90,7 +92,7 @@ class Resolver:
         old, left, right = (encoding.text_of(data or b"") for data in (base, ours, theirs))
         if relations.source_of(path):
             try:
-                return {path: relations.render(merge_notes.relation_lists(*map(relations.parse, (old, left, right))))}
+                return {path: relations.render(merge_notes.merge_relations(*map(relations.parse, (old, left, right))))}
             except BadInput:
                 pass
         if ours is None or theirs is None:
@@ -113,7 +115,7 @@ class Resolver:
 
     def _notes(self, path: str, base: bytes | None, ours: bytes, theirs: bytes) -> Contents:
         old, left, right = (notefile.parse(self.workspace, path, data or b"", "") for data in (base, ours, theirs))
-        text, is_whole = merge_notes.notes(old.text, left.text, right.text, self._lines)
+        text, is_whole = merge_notes.merge_texts(old.text, left.text, right.text, self._lines)
         merged = notefile.parse(self.workspace, path, encoding.decode(ours)[1].encode(text), "")
         # One side may have made it public, but not what the other side has since written into a private note.
         is_private = any(

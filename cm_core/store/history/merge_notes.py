@@ -38,7 +38,7 @@ def by_key(base: Mapping[K, V], ours: Mapping[K, V], theirs: Mapping[K, V], both
     return merged
 
 
-def relation_lists(base: list[Entry], ours: list[Entry], theirs: list[Entry]) -> list[Entry]:
+def merge_relations(base: list[Entry], ours: list[Entry], theirs: list[Entry]) -> list[Entry]:
     """Never clashes. Where both changed one field of one relation, ours stays, and two notes are joined."""
     old, left, right = ({relations.key(entry): entry for entry in side} for side in (base, ours, theirs))
 
@@ -53,7 +53,7 @@ def relation_lists(base: list[Entry], ours: list[Entry], theirs: list[Entry]) ->
     return list(by_key(old, left, right, lambda key, a, b: fields(old.get(key, {}), a, b)).values())
 
 
-def notes(base: str, ours: str, theirs: str, merge_lines: MergeLines) -> tuple[str, bool]:
+def merge_texts(base: str, ours: str, theirs: str, merge_lines: MergeLines) -> tuple[str, bool]:
     """The merged text, and whether all of theirs is in it. Where the sides clash, ours stays."""
     newline = encoding.line_end(ours)
     texts = [encoding.clean(text) for text in (base, ours, theirs)]

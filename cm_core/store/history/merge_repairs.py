@@ -14,12 +14,12 @@ from cm_core.store.catalog.catalog import Catalog
 from cm_core.store.change import Change, changing
 from cm_core.store.git import ignored_notes
 from cm_core.store.git.repository import Repository, repositories
-from cm_core.store.history.pairing import Plan
+from cm_core.store.history.pairing import MergePlan
 from cm_core.store.workspace import Workspace
 from cm_core.text import encoding
 
 
-def before_merge(workspace: Workspace, plan: Plan, client: str) -> list[Notice]:
+def before_merge(workspace: Workspace, plan: MergePlan, client: str) -> list[Notice]:
     """Move our notes out of the way of other notes that have the same path or id. Returns warnings."""
     with changing(workspace, client) as change:
         change.catalog.refresh()
@@ -37,7 +37,7 @@ def before_merge(workspace: Workspace, plan: Plan, client: str) -> list[Notice]:
 
 
 def after_merge(
-    workspace: Workspace, plan: Plan, survivors: list[str], parents: list[str | None], client: str
+    workspace: Workspace, plan: MergePlan, survivors: list[str], parents: list[str | None], client: str
 ) -> list[Notice]:
     """`survivors` are notes that one side deleted and the other changed."""
     with changing(workspace, client) as change:

@@ -17,7 +17,7 @@ _MOST_OF_IT = 0.8
 
 
 @dataclass
-class Plan:
+class MergePlan:
     """What a merge does with the notes. It cannot be carried out while one of ours is in the way of one of theirs."""
 
     # The blob that each path is to get.
@@ -58,8 +58,8 @@ class _Note:
         return self.theirs.path
 
 
-def plan(past: VersionGraph, ours: Snapshot, theirs: Snapshot) -> Plan:
-    result, notes = Plan(), list(_notes(past, ours, theirs))
+def plan_merge(graph: VersionGraph, ours: Snapshot, theirs: Snapshot) -> MergePlan:
+    result, notes = MergePlan(), list(_notes(graph, ours, theirs))
     result.wanted = {note.ours.path: None for note in notes if note.ours}
     staying = [note for note in notes if note.stays]
     at_path: dict[str, list[_Note]] = defaultdict(list)
@@ -74,19 +74,19 @@ def plan(past: VersionGraph, ours: Snapshot, theirs: Snapshot) -> Plan:
         if not (note.ours and note.theirs):
             other_side, kept = (theirs, note.ours) if note.ours else (ours, note.theirs)
             if note.base:
-                result.heirs[note.path] = _heirs(past, note.base, other_side)
-            if kept and _was_hidden(past, kept, other_side, ours if note.ours else theirs):
+                result.heirs[note.path] = _heirs(graph, note.base, other_side)
+            if kept and _was_hidden(graph, kept, other_side, ours if note.ours else theirs):
                 result.to_hide.append(note.path)
     result.needing_a_path = [path for path, meeting in at_path.items() if len(meeting) > 1]
     result.needing_an_id = _sharing_an_id(staying)
     return result
 
 
-def _notes(past: VersionGraph, ours: Snapshot, theirs: Snapshot) -> Iterator[_Note]:
+def _notes(graph: VersionGraph, ours: Snapshot, theirs: Snapshot) -> Iterator[_Note]:
     """Each note that is not the same on both sides."""
     here = {each: None for each in ours.files.values() if scan.is_note(each.path) and not theirs.holds(each)}
     there = {each: None for each in theirs.files.values() if scan.is_note(each.path) and not ours.holds(each)}
-    for note in _matches(past, list(here), list(there)):
+    for note in _matches(graph, list(here), list(there)):
         if note.ours in here and note.theirs in there:
             yield note
             del here[note.ours], there[note.theirs]
@@ -96,7 +96,7 @@ def _notes(past: VersionGraph, ours: Snapshot, theirs: Snapshot) -> Iterator[_No
         yield _Note(_as_deleted(version, by=ours, unknown_to=theirs), None, version)
 
 
-def _matches(past: VersionGraph, here: list[Version], there: list[Version]) -> Iterator[_Note]:
+def _matches(graph: VersionGraph, here: list[Version], there: list[Version]) -> Iterator[_Note]:
     """The surest first."""
     coming_from: dict[Version, list[Version]] = defaultdict(list)
     for other in there:
@@ -106,7 +106,7 @@ def _matches(past: VersionGraph, here: list[Version], there: list[Version]) -> I
     for own in here:
         if common := ancestors([own]) & coming_from.keys():
             base = max(common, key=lambda version: version.order)
-            related += ((base, own, other) for other in coming_from[base] if past.is_one_note(base, own, other))
+            related += ((base, own, other) for other in coming_from[base] if graph.is_one_note(base, own, other))
     related.sort(key=lambda match: (-match[0].order, match[1].path != match[2].path))
     yield from (_Note(*match) for match in related)
     by_id = {each.claims.id: each for each in there if is_unique(each.claims.id) and not each.is_copy}
@@ -130,25 +130,25 @@ def _as_deleted(version: Version, *, by: Snapshot, unknown_to: Snapshot) -> Vers
     return base if any(by.has_any([step]) and not unknown_to.has_any([step]) for step in removals) else None
 
 
-def _was_hidden(past: VersionGraph, kept: Version, other_side: Snapshot, own_side: Snapshot) -> bool:
+def _was_hidden(graph: VersionGraph, kept: Version, other_side: Snapshot, own_side: Snapshot) -> bool:
     """Also where the two count as two notes, since they share a text. A template is not such a text."""
     for base in (each for each in ancestors([kept]) if not each.is_blank and other_side.knows(each)):
         for end in (each for each in descendants([base]) if other_side.knows(each) and not own_side.knows(each)):
             is_last = other_side.holds(end) or other_side.has_any(end.removed_in)
-            if is_last and (not past.begins_several(base) or past.is_one_note(base, kept, end)):
-                file = past.note(end)
-                if file.note.private or (file.has_spans and not past.note(kept).has_spans):
+            if is_last and (not graph.starts_several_notes(base) or graph.is_one_note(base, kept, end)):
+                file = graph.note(end)
+                if file.note.private or (file.has_spans and not graph.note(kept).has_spans):
                     return True
     return False
 
 
-def _heirs(past: VersionGraph, base: Version, side: Snapshot) -> list[str]:
+def _heirs(graph: VersionGraph, base: Version, side: Snapshot) -> list[str]:
     """A merge of two notes, or a rename with an edit, deletes one file and writes its text into another."""
-    text = past.note(base).body
+    text = graph.note(base).body
     removals = {step for each in descendants([base]) for step in each.removed_in}
     written = [after for step in removals for _, after in step.changes.values() if after and scan.is_note(after.path)]
     holding = [
-        each for each in written if text.strip() and word_overlap.lines_kept(text, past.text(each)) >= _MOST_OF_IT
+        each for each in written if text.strip() and word_overlap.lines_kept(text, graph.text(each)) >= _MOST_OF_IT
     ]
     return sorted(each.path for each in descendants(holding) if side.holds(each))
 

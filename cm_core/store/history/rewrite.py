@@ -31,7 +31,7 @@ from cm_core.text.privacy import text_traces
 
 
 @dataclass
-class Order:
+class RewritePlan:
     """By commit: the blob that each path gets, or None, and the names that go from its message."""
 
     files: dict[str, dict[str, str | None]] = field(default_factory=dict)
@@ -42,28 +42,28 @@ class Order:
     mark: str = ""
 
     @classmethod
-    def swapping(cls, past: VersionGraph, swaps: Mapping[Version, bytes | None]) -> "Order":
+    def swapping(cls, graph: VersionGraph, swaps: Mapping[Version, bytes | None]) -> "RewritePlan":
         """Each of these versions gives way to other bytes, or to nothing. The same bytes in another note stay."""
-        past.repository.store([data for data in swaps.values() if data])
+        graph.repository.store([data for data in swaps.values() if data])
         blobs = {version: repository.object_name(data) if data else None for version, data in swaps.items()}
         order = cls()
-        for step in past.steps.values():
+        for step in graph.commits.values():
             for path, (before, after) in step.changes.items():
                 if before in blobs or after in blobs:
                     order.files.setdefault(step.name, {})[path] = blobs.get(after, after.blob) if after else None
         return order
 
 
-def without(verdict: ErasurePlan, refs: Collection[str], mark: str = "[forgotten]") -> set[str]:
+def erase_from(plan: ErasurePlan, refs: Collection[str], mark: str = "[forgotten]") -> set[str]:
     """Rewrite these refs, which the verdict's history has read. Returns those that changed. `prune` comes next."""
-    past = verdict.past
-    swaps = _relations_without(past, verdict.ids) | verdict.renamed | dict.fromkeys(verdict.erased)
-    order = Order.swapping(past, swaps)
-    order.names, order.ids, order.mark = _names(past, verdict.erased), sorted(verdict.ids), mark
-    return apply(past.repository, refs, order)
+    graph = plan.graph
+    swaps = _relations_without(graph, plan.ids) | plan.renamed | dict.fromkeys(plan.erased)
+    order = RewritePlan.swapping(graph, swaps)
+    order.names, order.ids, order.mark = _names(graph, plan.erased), sorted(plan.ids), mark
+    return apply(graph.repository, refs, order)
 
 
-def apply(repository: Repository, names: Collection[str], order: Order) -> set[str]:
+def apply(repository: Repository, names: Collection[str], order: RewritePlan) -> set[str]:
     """Returns the refs that changed."""
     refs = {ref: name for ref, name in repository.refs().items() if ref in names}
     if not refs or not order.files:
@@ -89,11 +89,11 @@ def main() -> None:
     process.serve_task(lambda report: _filter(Path(sys.argv[1])))
 
 
-def _relations_without(past: VersionGraph, ids: Collection[str]) -> dict[Version, bytes | None]:
+def _relations_without(graph: VersionGraph, ids: Collection[str]) -> dict[Version, bytes | None]:
     """A relation's note may describe either end, so the entries go too."""
     swaps: dict[Version, bytes | None] = {}
-    holders = [version for version in past.versions if relations.source_of(version.path)] if ids else []
-    for version, data in past.contents(holders):
+    holders = [version for version in graph.versions if relations.source_of(version.path)] if ids else []
+    for version, data in graph.contents(holders):
         text = encoding.text_of(data)
         if relations.source_of(version.path) in ids:
             swaps[version] = None
@@ -105,13 +105,13 @@ def _relations_without(past: VersionGraph, ids: Collection[str]) -> dict[Version
     return swaps
 
 
-def _names(past: VersionGraph, erased: set[Version]) -> dict[str, list[str]]:
+def _names(graph: VersionGraph, erased: set[Version]) -> dict[str, list[str]]:
     """For each commit that touched an erased note, what would give it away in the message, the longest first."""
-    touching = {step.name for each in erased for step in each.touching_steps if step.is_by_a_person}
-    typed = "\n".join(log.messages(past.repository, touching).values())
+    touching = {step.name for each in erased for step in each.touching_commits if step.is_by_a_person}
+    typed = "\n".join(log.messages(graph.repository, touching).values())
     called: dict[Version, set[str]] = {}
-    for version, data in past.contents(each for each in erased if scan.is_note(each.path)):
-        note = notefile.parse(past.workspace, past.path_of(version), data, "").note
+    for version, data in graph.contents(each for each in erased if scan.is_note(each.path)):
+        note = notefile.parse(graph.workspace, graph.path_of(version), data, "").note
         called[version] = {PurePosixPath(version.path).name, PurePosixPath(version.path).stem, note.title} - {note.id}
         called[version].update(
             each for each in (text_traces.as_written(note.content) if typed else ()) if each in typed
@@ -121,7 +121,7 @@ def _names(past: VersionGraph, erased: set[Version]) -> dict[str, list[str]]:
         by_note[version.roots] |= own
     names: dict[str, set[str]] = defaultdict(set)
     for version, own in called.items():
-        for step in version.touching_steps:
+        for step in version.touching_commits:
             names[step.name] |= own if version.is_blank else by_note[version.roots]
             # A long title is cut in a subject.
             ending = step.subject.partition(": ")[2]

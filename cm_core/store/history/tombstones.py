@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from cm_core.model import vocab
 from cm_core.store import notefile
 from cm_core.store.history.version_graph import VersionGraph
-from cm_core.store.history.versions import Step, Version
+from cm_core.store.history.versions import CommitNode, Version
 from cm_core.store.workspace import TOMBSTONES
 
 if TYPE_CHECKING:
@@ -62,14 +62,14 @@ def for_note(note_id: str, lineages: Iterable["Lineage"], *, is_private: bool) -
         names.update(f"{note_id}.{version.key}.{_ONLY}" for version in shared)
         own = sorted(found.versions - shared, key=lambda version: version.order)
         named = own[:1] + [version for version in own if not version.has_random_id(note_id)]
-        names.update(f"{note_id}.{key}" for version in named for key in found.past.keys(version))
+        names.update(f"{note_id}.{key}" for version in named for key in found.graph.keys(version))
     plain = {note_id, note_id + vocab.WAS_PRIVATE} if is_private else {note_id}
     return plain | (names or {f"{note_id}.none.{_ONLY}"})
 
 
-def for_file(pasts: Iterable[VersionGraph], path: str) -> set[str]:
+def for_file(graphs: Iterable[VersionGraph], path: str) -> set[str]:
     """For one that is no note."""
-    versions = (each for past in pasts for each in past.versions if past.path_of(each) == path)
+    versions = (each for graph in graphs for each in graph.versions if graph.path_of(each) == path)
     return {f"{_OF_FILES}.{version.key}" for version in versions}
 
 
@@ -95,25 +95,25 @@ class Horizon:
     """What the machine that wrote a tombstone had in its history at that time. `main` holds the tombstones."""
 
     def __init__(self, main: VersionGraph) -> None:
-        self._written: dict[str, list[Step]] = defaultdict(list)
-        self._before: dict[Step, set[object]] = {}
+        self._written: dict[str, list[CommitNode]] = defaultdict(list)
+        self._before: dict[CommitNode, set[object]] = {}
         for version in (each for each in main.versions if each.path.startswith(TOMBSTONES)):
-            steps = (step for step in version.steps if step.subject != TAKING_OVER and len(step.parents) < 2)
-            self._written[version.path.removeprefix(TOMBSTONES)] += steps
+            commits = (step for step in version.commits if step.subject != TAKING_OVER and len(step.parents) < 2)
+            self._written[version.path.removeprefix(TOMBSTONES)] += commits
 
-    def includes(self, past: VersionGraph, version: Version, name: str) -> bool:
+    def includes(self, graph: VersionGraph, version: Version, name: str) -> bool:
         if not self._written[name]:
             return True
         first = min(self._written[name], key=lambda step: (step.time, step.number))
-        if past.repository.prefix:
+        if graph.repository.prefix:
             # A vault's commits are in a repository of their own.
-            return version.steps[0].time <= first.time
+            return version.commits[0].time <= first.time
         if first not in self._before:
             self._before[first] = {step.identity for step in _leading_to(first)}
-        return version.steps[0].identity in self._before[first]
+        return version.commits[0].identity in self._before[first]
 
 
-def _leading_to(last: Step) -> Iterator[Step]:
+def _leading_to(last: CommitNode) -> Iterator[CommitNode]:
     seen, waiting = {last}, [last]
     while waiting:
         step = waiting.pop()

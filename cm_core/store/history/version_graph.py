@@ -10,8 +10,8 @@ from pathlib import PurePosixPath
 from cm_core.model.errors import StoreError
 from cm_core.store import notefile, scan
 from cm_core.store.git.repository import LOCAL_REF, Repository, object_name
-from cm_core.store.history.commit_reader import Diff, claims_of, read_diffs, read_steps
-from cm_core.store.history.versions import Claims, Snapshot, Step, Version, descendants, is_unique
+from cm_core.store.history.commit_reader import Diff, claims_of, read_commits, read_diffs
+from cm_core.store.history.versions import Claims, CommitNode, Snapshot, Version, descendants, is_unique
 from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import Workspace
 from cm_core.text import encoding, word_overlap
@@ -28,7 +28,7 @@ class VersionGraph:
         self, workspace: Workspace, repository: Repository, *revisions: str, tips: Collection[str] = ()
     ) -> None:
         self.workspace, self.repository = workspace, repository
-        self.steps: dict[str, Step] = {}
+        self.commits: dict[str, CommitNode] = {}
         self.versions: list[Version] = []
         self._known: dict[object, Version] = {}
         self._carriers: dict[str, list[Version]] = defaultdict(list)
@@ -47,10 +47,10 @@ class VersionGraph:
     def snapshot(self, commit: str | None) -> Snapshot:
         return self._snapshots[commit] if commit else Snapshot()
 
-    def held_by(self, commit: str) -> list[Version]:
+    def notes_in(self, commit: str) -> list[Version]:
         """The notes' versions in any commit that has been read."""
         files: dict[str, Version | None] = {}
-        step: Step | None = self.steps[commit]
+        step: CommitNode | None = self.commits[commit]
         while step:
             for path, (_, after) in step.changes.items():
                 files.setdefault(path, after)
@@ -64,7 +64,7 @@ class VersionGraph:
     def is_live(self, version: Version) -> bool:
         return self.at(version.path) is version
 
-    def carriers(self, note_id: str) -> list[Version]:
+    def versions_with_id(self, note_id: str) -> list[Version]:
         """The versions that have this id in their header."""
         return self._carriers.get(note_id, [])
 
@@ -111,7 +111,7 @@ class VersionGraph:
                 return {version.key, version.key_with(object_name(self.without_id(version)))}
         return {version.key}
 
-    def goes_on(self, earlier: Version, later: Version) -> bool:
+    def keeps_text(self, earlier: Version, later: Version) -> bool:
         """False if the text was replaced as a whole, as when a file is deleted and made anew between two commits."""
         return word_overlap.share_kept(self.text(earlier), self.text(later)) >= 0.5
 
@@ -125,16 +125,16 @@ class VersionGraph:
         if has_one_id or base.blob in (ours.blob, theirs.blob) or ours.path == theirs.path:
             return True
         is_renamed_twice = base.path not in (ours.path, theirs.path)
-        if self.may_be_template(base) or (base.is_as_it_began and is_renamed_twice):
+        if self.may_be_template(base) or (base.is_unedited and is_renamed_twice):
             return False
-        return self.goes_on(base, ours) and self.goes_on(base, theirs)
+        return self.keeps_text(base, ours) and self.keeps_text(base, theirs)
 
     def may_be_template(self, version: Version) -> bool:
         """Whether different notes could have begun with this very version."""
         is_unnamed = bool(_UNTITLED.fullmatch(PurePosixPath(version.path).stem))
-        return version.is_as_it_began and (is_unnamed or self.begins_several(version))
+        return version.is_unedited and (is_unnamed or self.starts_several_notes(version))
 
-    def begins_several(self, version: Version) -> bool:
+    def starts_several_notes(self, version: Version) -> bool:
         return self._beginnings[version.blob] > 1
 
     @cached_property
@@ -142,12 +142,12 @@ class VersionGraph:
         return Counter(version.blob for version in self.versions if version in version.roots)
 
     def _read(self, revisions: list[str], wanted: set[str]) -> None:
-        self.steps = read_steps(self.repository, revisions)
-        diffs = read_diffs(self.repository, self.steps.values())
+        self.commits = read_commits(self.repository, revisions)
+        diffs = read_diffs(self.repository, self.commits.values())
         notes = {blob for diff in diffs.values() for path, blob in diff.items() if blob and scan.is_note(path)}
         self._claims = {blob: claims_of(data) for blob, data in self.repository.blobs(notes)}
-        children = Counter(parent.name for step in self.steps.values() for parent in step.parents)
-        for step in self.steps.values():
+        children = Counter(parent.name for step in self.commits.values() for parent in step.parents)
+        for step in self.commits.values():
             parents = [self._snapshots[parent.name] for parent in step.parents]
             for parent in step.parents:
                 children[parent.name] -= 1
@@ -159,7 +159,7 @@ class VersionGraph:
                 self._edit(step, diffs.get(step.name, {}), parents[0] if parents else Snapshot())
             self._snapshots[step.name] = self._after(step, parents)
 
-    def _after(self, step: Step, parents: list[Snapshot]) -> Snapshot:
+    def _after(self, step: CommitNode, parents: list[Snapshot]) -> Snapshot:
         files = parents[0].files if parents else {}
         if parents and step.parents[0].name in self._snapshots:
             # Another commit still needs these. Otherwise they are taken over, which spares a copy for each commit.
@@ -174,7 +174,7 @@ class VersionGraph:
             seen |= parent.seen
         return Snapshot(files, seen)
 
-    def _edit(self, step: Step, diff: Diff, parent: Snapshot) -> None:
+    def _edit(self, step: CommitNode, diff: Diff, parent: Snapshot) -> None:
         old = {path: parent.files[path] for path in diff if path in parent.files}
         new = {path: self._version(step, path, blob) for path, blob in diff.items() if blob}
         step.changes = {path: (old.get(path), new.get(path)) for path in diff}
@@ -203,7 +203,7 @@ class VersionGraph:
         """Nothing if it only goes on with the id that it had."""
         if not version.claims.id or (source and source.claims.id == version.claims.id):
             return []
-        return [other for other in self.carriers(version.claims.id) if other is not version]
+        return [other for other in self.versions_with_id(version.claims.id) if other is not version]
 
     def _pair(self, old: dict[str, Version], new: dict[str, Version]) -> dict[Version, Version]:
         """For each new version of one commit, the old one that it comes from."""
@@ -223,7 +223,7 @@ class VersionGraph:
             for source, version in _only_matches(left.values(), unpaired, likeness):
                 in_its_place = new.get(source.path)
                 # Moved and then replaced, or copied and then extended? What lies between the two is in doubt.
-                if source.claims.id or not in_its_place or not self.goes_on(source, in_its_place):
+                if source.claims.id or not in_its_place or not self.keeps_text(source, in_its_place):
                     link(version, source)
                 elif word_overlap.lines_kept(self.text(source), self.text(in_its_place)) < 1:
                     del left[source.path]
@@ -237,10 +237,10 @@ class VersionGraph:
         note_id = version.claims.id
         if not note_id or not is_unique(note_id) or note_id == earlier.last_unique_id:
             return True
-        is_new_id = self.carriers(note_id) == [version]
+        is_new_id = self.versions_with_id(note_id) == [version]
         return earlier.is_blank or (is_new_id and (earlier.is_copy or earlier.last_unique_id is None))
 
-    def _back_from_deletion(self, version: Version, step: Step, parent: Snapshot) -> list[Version]:
+    def _back_from_deletion(self, version: Version, step: CommitNode, parent: Snapshot) -> list[Version]:
         """The version that was deleted, if this one brings its note back."""
         restoring = _RESTORING.match(step.subject) if scan.is_note(version.path) else None
         candidates = [
@@ -252,7 +252,7 @@ class VersionGraph:
         ended = [each for each in candidates if parent.has_any(each.removed_in)]
         return [each for each in ended if not any(map(parent.knows, each.later))][-1:]
 
-    def _merge(self, step: Step, diff: Diff, parents: list[Snapshot]) -> None:
+    def _merge(self, step: CommitNode, diff: Diff, parents: list[Snapshot]) -> None:
         first = parents[0]
         differing = {path for other in parents[1:] for path, _ in other.files.items() ^ first.files.items()}
         taken: dict[str, Version] = {}
@@ -300,13 +300,13 @@ class VersionGraph:
         """The other files of a commit that may be the same note, the one at the same path first."""
         related = descendants(version.roots)
         if is_unique(version.claims.id) and not version.is_copy:
-            related.update(other for other in self.carriers(version.claims.id or "") if not other.is_copy)
+            related.update(other for other in self.versions_with_id(version.claims.id or "") if not other.is_copy)
         found = [other for other in related if other is not version and snapshot.holds(other)]
         return sorted(found, key=lambda other: (other.path != version.path, other.path))
 
-    def _version(self, step: Step, path: str, blob: str) -> Version:
+    def _version(self, step: CommitNode, path: str, blob: str) -> Version:
         if twin := self._known.get((path, blob, step.identity)):
-            twin.steps.append(step)
+            twin.commits.append(step)
             return twin
         claims = self._claims[blob] if scan.is_note(path) else Claims(is_empty=blob == _EMPTY)
         version = self._known[path, blob, step.identity] = Version(path, blob, claims, [step])
@@ -317,7 +317,7 @@ class VersionGraph:
 
     def _settle(self, version: Version, earlier: list[Version], *, is_beside_holder: bool = False) -> None:
         version.follows(earlier)
-        if len(version.steps) > 1:
+        if len(version.commits) > 1:
             return
         version.roots = earlier[0].roots if len(earlier) == 1 else frozenset().union(*(e.roots for e in earlier))
         if not version.roots and not version.claims.is_empty:
@@ -330,8 +330,8 @@ class VersionGraph:
         else:
             version.is_copy = is_beside_holder
 
-    def _remove(self, version: Version, step: Step, parent: Snapshot) -> None:
-        for copy in self.carriers(version.claims.id or ""):
+    def _remove(self, version: Version, step: CommitNode, parent: Snapshot) -> None:
+        for copy in self.versions_with_id(version.claims.id or ""):
             if copy.is_copy and copy.blob == version.blob and parent.holds(copy) and copy.path not in step.changes:
                 # Copied in one commit and deleted in the next: it has only moved.
                 copy.follows([version])
@@ -346,7 +346,7 @@ class VersionGraph:
     def _link_with_local(self) -> None:
         """A note moves between the shared and the local history with its path, or in two commits of one time."""
 
-        def names(version: Version, step: Step, is_local: bool) -> Iterator[object]:
+        def names(version: Version, step: CommitNode, is_local: bool) -> Iterator[object]:
             yield is_local, version.blob, version.path
             yield is_local, version.blob, step.time
             if version.claims.id:
@@ -357,7 +357,7 @@ class VersionGraph:
             for step in version.removed_in:
                 removed |= dict.fromkeys(names(version, step, self.local.knows(version)), version)
         for version in (each for each in self.versions if not each.earlier):
-            for name in names(version, version.steps[0], not self.local.knows(version)):
+            for name in names(version, version.commits[0], not self.local.knows(version)):
                 source = removed.get(name)
                 if source and not source.later and source not in descendants([version]):
                     version.follows([source])

@@ -19,12 +19,12 @@ _FROM_A_PATH = re.compile(r"note-[a-z2-7]{10}(?:-\d+)?")
 
 
 @dataclass(eq=False)
-class Step:
+class CommitNode:
     """A commit. `changes` has, for each path, the version that it has in the first parent and the one it has here."""
 
     name: str
     number: int
-    parents: list["Step"]
+    parents: list["CommitNode"]
     time: int
     author: str
     address: str
@@ -56,15 +56,15 @@ class Claims:
 
 @dataclass(eq=False, repr=False)
 class Version:
-    """`steps` has several commits where a history and its rewritten twin are read together."""
+    """`commits` has several commits where a history and its rewritten twin are read together."""
 
     path: str
     blob: str
     claims: Claims
-    steps: list[Step]
+    commits: list[CommitNode]
     earlier: list["Version"] = field(default_factory=list)
     later: list["Version"] = field(default_factory=list)
-    removed_in: list[Step] = field(default_factory=list)
+    removed_in: list[CommitNode] = field(default_factory=list)
     # The first versions of its note that are not empty.
     roots: frozenset["Version"] = frozenset()
     # Its file appeared beside one with the same id, so someone copied that. It is a note of its own.
@@ -78,7 +78,7 @@ class Version:
         return self.key_with(self.blob)
 
     def key_with(self, blob: str) -> str:
-        return short_hash(ascii((self.path, blob, self.steps[0].identity)), 16)
+        return short_hash(ascii((self.path, blob, self.commits[0].identity)), 16)
 
     @property
     def is_blank(self) -> bool:
@@ -86,7 +86,7 @@ class Version:
         return not self.roots
 
     @property
-    def is_as_it_began(self) -> bool:
+    def is_unedited(self) -> bool:
         return all(root.blob == self.blob for root in self.roots)
 
     @property
@@ -95,14 +95,14 @@ class Version:
         return not self.later and not self.removed_in
 
     @property
-    def touching_steps(self) -> list[Step]:
+    def touching_commits(self) -> list[CommitNode]:
         """The commits that wrote it or deleted it."""
-        return [*self.steps, *self.removed_in]
+        return [*self.commits, *self.removed_in]
 
     @property
     def order(self) -> int:
         """Higher for a later version."""
-        return self.steps[0].number
+        return self.commits[0].number
 
     def has_random_id(self, note_id: str) -> bool:
         return self.claims.id == note_id and is_random(note_id) and not self.is_copy
@@ -122,10 +122,10 @@ class Snapshot:
     seen: int = 0
 
     def knows(self, version: Version) -> bool:
-        return self.has_any(version.steps)
+        return self.has_any(version.commits)
 
-    def has_any(self, steps: Iterable[Step]) -> bool:
-        return any(self.seen >> step.number & 1 for step in steps)
+    def has_any(self, commits: Iterable[CommitNode]) -> bool:
+        return any(self.seen >> step.number & 1 for step in commits)
 
     def holds(self, version: Version) -> bool:
         return self.files.get(version.path) is version

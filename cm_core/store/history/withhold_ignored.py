@@ -23,13 +23,13 @@ def before_push(workspace: Workspace, theirs: str | None) -> None:
     ignored = ignored_notes.covered(repository, {path.strip("\n") for path in listed.decode().split("\0")})
     if not ignored and not repository.resolve(LOCAL_REF):
         return
-    past = VersionGraph(workspace, repository, tips=[theirs] if theirs else [])
-    pushed = past.snapshot(theirs)
-    local = [version for version in past.versions if version.path in ignored or past.local.holds(version)]
-    due = {each for each in ancestors(local) if past.head.knows(each) and not pushed.knows(each)}
+    graph = VersionGraph(workspace, repository, tips=[theirs] if theirs else [])
+    pushed = graph.snapshot(theirs)
+    local = [version for version in graph.versions if version.path in ignored or graph.local.holds(version)]
+    due = {each for each in ancestors(local) if graph.head.knows(each) and not pushed.knows(each)}
     # One that is shared again goes out with its past.
-    due -= ancestors(past.head.files.values()) - {each for each in due if each.path in ignored}
-    due = {version for version in due if not past.head.holds(version)}
+    due -= ancestors(graph.head.files.values()) - {each for each in due if each.path in ignored}
+    due = {version for version in due if not graph.head.holds(version)}
     if due:
         leftovers.set_aside(repository, [head])
-        rewrite.without(ErasurePlan(past, erased=due), [repository.branch()], mark="[local]")
+        rewrite.erase_from(ErasurePlan(graph, erased=due), [repository.branch()], mark="[local]")

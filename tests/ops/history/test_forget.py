@@ -105,7 +105,7 @@ def test_copies_are_listed_and_erased_only_if_confirmed(memory, place):
 def test_an_interrupted_forget_is_reported_and_finished(memory, place, monkeypatch):
     added = memory.add("The quokka lives in Zanzibar")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(rewrite, "without", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(rewrite, "erase_from", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
         memory.forget(added.id, yes=True)
     assert "interrupted" in memory.status().problems[0].message
     memory.forget(added.id, yes=True)

@@ -174,10 +174,10 @@ def test_relations_and_tags_merge_as_sets(base, ours, theirs):
     expected = (ours & theirs) | (ours - base) | (theirs - base)
     lists = [relations.render([{"relation": "fixes", "to": to} for to in side]) or b"" for side in (base, ours, theirs)]
     assert {
-        entry["to"] for entry in merge_notes.relation_lists(*(relations.parse(d.decode()) for d in lists))
+        entry["to"] for entry in merge_notes.merge_relations(*(relations.parse(d.decode()) for d in lists))
     } == expected
     texts = [f"---\nid: x # stays\ntags: [{', '.join(sorted(side))}]\n---\nBody\n" for side in (base, ours, theirs)]
-    merged, is_whole = merge_notes.notes(*texts, None)
+    merged, is_whole = merge_notes.merge_texts(*texts, None)
     assert is_whole
     assert set(header.read(merged).values["tags"]) == expected
     assert "# stays" in merged
@@ -191,7 +191,7 @@ def test_a_header_merge_loses_no_change_silently(base, ours, theirs):
     texts = [
         "---\nid: x\n" + "".join(f"{k}: {v}\n" for k, v in side.items()) + "---\n" for side in (base, ours, theirs)
     ]
-    merged, is_whole = merge_notes.notes(*texts, None)
+    merged, is_whole = merge_notes.merge_texts(*texts, None)
     for side in (ours, theirs) if is_whole else (ours,):
         assert all(f"{key}: {value}\n" in merged for key, value in side.items() if base.get(key) != value)
 
