@@ -39,7 +39,7 @@ def daily(workspace: Workspace, settings: Settings) -> None:
 
 def renew_topics(workspace: Workspace) -> None:
     with reading(Caller.of_task(workspace.home, workspace.name, "daemon"), workspace) as reader:
-        if reader.condition.count() < _LEAST_NOTES_FOR_TOPICS or reader.condition.has_current_topics():
+        if reader.statistics.count() < _LEAST_NOTES_FOR_TOPICS or reader.statistics.has_current_topics():
             return
     _run_in_own_process(topics, workspace)
 

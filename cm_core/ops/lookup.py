@@ -56,7 +56,7 @@ def require_in(caller: Caller, workspace: Workspace, note_id: str) -> None:
         raise BadInput(Notice(Code.OTHER_WORKSPACE, id=note_id, workspace=found))
 
 
-def within(caller: Caller, change: Change, note_id: str) -> NoteFile:
+def load_for_change(caller: Caller, change: Change, note_id: str) -> NoteFile:
     """For a change, which reads its notes again once it holds the lock. The file is whole, and not for showing."""
     file = change.load(note_id) if vocab.ID.fullmatch(note_id) else None
     if file and reading_in(caller, change).sees(file.note):

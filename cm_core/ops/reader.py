@@ -158,7 +158,7 @@ class Reader:
 
     # The graph.
 
-    def around(self, note_id: str) -> list[Edge]:
+    def visible_edges_of(self, note_id: str) -> list[Edge]:
         edges = self._catalog.edges.around(note_id)
         return [edge for edge in edges if self.note(edge.other)] if self.caller.is_agent else edges
 
@@ -206,7 +206,7 @@ class Reader:
         return topics.members(self._catalog)
 
     @cached_property
-    def condition(self) -> "Statistics":
+    def statistics(self) -> "Statistics":
         from cm_core.store.catalog.statistics import Statistics
 
         return Statistics(self._catalog)
@@ -220,7 +220,7 @@ class Reader:
         found.derived = []
         return found
 
-    def objection(self, file: NoteFile) -> str | None:
+    def reason_to_reground(self, file: NoteFile) -> str | None:
         """Why a derived note should be written anew."""
         return self._grounding.objection(file)
 

@@ -88,9 +88,9 @@ def _handle(name: str, event: dict[str, Any], workspace: str | None, deadline: f
 def _memory(event: dict[str, Any], workspace: str | None) -> "Memory":
     from cm_core.config.home import Home, absolute
     from cm_core.memory import Memory
-    from cm_core.ops.agent.session_workspace import place
+    from cm_core.ops.agent.session_workspace import workspace_and_folder
 
-    name, folder = place(
+    name, folder = workspace_and_folder(
         Home.find(),
         str(event.get("session_id") or "") or None,
         asked=workspace,

@@ -61,7 +61,7 @@ def _ailments(caller: Caller) -> list[str]:
     caller.home.settings()
     if (workspace := caller.workspace()).exists:
         with reading(caller, workspace, refresh=True) as reader:
-            if problems := reader.condition.problems(with_private=True):
+            if problems := reader.statistics.problems(with_private=True):
                 found.append(f"{len(problems)} of its files need a look")
         found += ["git is not taking commits"] * (len(commit_queue.queued(workspace)) > 1)
         found += ["a forget was interrupted"] * bool(erasing.unfinished(workspace))

@@ -37,7 +37,7 @@ def recall_for_prompt(caller: Caller, session: str, prompt: str, seconds: float)
         or not (scopes := caller.scopes())
     ):
         return ""
-    own, wanted = caller.workspace(), filters.of(caller)
+    own, wanted = caller.workspace(), filters.build(caller)
     state = HookState(own, session)
     notes, messages = ([each.name for each in group] for group in search.places(own, scopes, wanted))
     query = Query(text=text, limit=6, filter=wanted)

@@ -17,7 +17,7 @@ from cm_core.store.workspace import Workspace
 _OPENING_LINES = 200
 
 
-def place(
+def workspace_and_folder(
     home: Home, session: str | None, *, asked: str | None, current: Path, transcript: Path, is_new: bool
 ) -> tuple[str | None, Path]:
     """The workspace's name, and a folder. With no name the folder decides, and the operation says what is wrong."""

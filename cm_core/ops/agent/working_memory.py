@@ -22,7 +22,7 @@ _CAPACITY, _IMPORTANT, _LONGEST = 10, 0.8, 4_000
 @operation
 def keep_in_mind(caller: Caller, content: str, *, importance: float = 0.5) -> Kept:
     """Add an item, or use it again. The least recently used one leaves, and those above 0.8 leave last."""
-    draft, weight = Draft(caller.today), drafts.within("importance", importance, 0, 1)
+    draft, weight = Draft(caller.today), drafts.number_between("importance", importance, 0, 1)
     if not 0 < len(text := draft.body(without_private(content)).strip()) <= _LONGEST:
         raise BadInput(f"An item of working memory has 1 to {_LONGEST:,} characters. Save anything longer as a note.")
     with changing(workspace := caller.workspace(), caller.client):
@@ -43,7 +43,7 @@ def keep_in_mind(caller: Caller, content: str, *, importance: float = 0.5) -> Ke
     )
 
 
-def take_in(caller: Caller, items: list[Item]) -> None:
+def import_items(caller: Caller, items: list[Item]) -> None:
     """Imported items. Those that find no room go to the archive."""
     with working_memory_file.lock(workspace := caller.workspace()):
         own = working_memory_file.load(workspace)

@@ -57,7 +57,7 @@ def messages(
     caller: Caller, conversation: str | None = None, *, since: Day = None, until: Day = None, limit: int | None = None
 ) -> Messages:
     """Messages in their order, of one conversation or of all. With a limit, the last ones."""
-    wanted, workspace = filters.of(caller, since=since, until=until), caller.workspace()
+    wanted, workspace = filters.build(caller, since=since, until=until), caller.workspace()
     known = conversations(caller, since=since, until=until).conversations
     if conversation is not None and not has(workspace, conversation):
         raise NotFound(f'There is no conversation "{conversation}" in {workspace.name}. cm log --list shows them.')
@@ -69,13 +69,13 @@ def messages(
         if wanted.admits_time(m.at)
     ]
     found.sort(key=lambda message: message.at)
-    return Messages(found if limit is None else found[-filters.limit(limit) :], len(found))
+    return Messages(found if limit is None else found[-filters.checked_limit(limit) :], len(found))
 
 
 @operation
 def conversations(caller: Caller, *, since: Day = None, until: Day = None) -> Conversations:
     """The workspace's conversations, the most recent first."""
-    wanted = filters.of(caller, since=since, until=until)
+    wanted = filters.build(caller, since=since, until=until)
     if not (workspace := caller.workspace()).exists:
         return Conversations([])
     with reading(caller, workspace) as reader:

@@ -36,7 +36,7 @@ def session(
         raise BadInput("A session needs a name.")
     with changing(workspace, caller.client) as change:
         note_id = notefile.stable_id("ses", name)
-        file = change.load(note_id, scan=False) and lookup.within(caller, change, note_id)
+        file = change.load(note_id, scan=False) and lookup.load_for_change(caller, change, note_id)
         earlier = threads.listed(file.note, "conversations") if file else []
         joined = list(dict.fromkeys([*earlier, *map(draft.text, grounding.listed(conversations))]))
         values: dict[str, Value] = {"conversations": joined or None, **({"ended": change.now} if end else {})}
@@ -68,7 +68,7 @@ def intent(caller: Caller, conversation: str, text: str) -> Added:
     with changing(caller.workspace(), caller.client) as change:
         given = {"id": notefile.stable_id("int", name), "title": naming.default_title(body), "type": "intent"}
         if file := change.load(given["id"], scan=False):
-            lookup.refuse_if_unseen(caller, lookup.within(caller, change, given["id"]))
+            lookup.refuse_if_unseen(caller, lookup.load_for_change(caller, change, given["id"]))
             note = change.edit(file, {"title": given["title"]}, body=body).note
             change.message = f"Update {note.id}: {note.title}"
         else:

@@ -29,14 +29,14 @@ def episode(caller: Caller, query: str, *, reward: float, reflection: str) -> Ad
     query, reflection = without_private(query), without_private(reflection)
     if not query.strip() or not reflection.strip():
         raise BadInput("An episode needs the task, and a reflection on it.")
-    properties = {"reward": drafts.within("reward", reward, -1, 1)}
+    properties = {"reward": drafts.number_between("reward", reward, -1, 1)}
     return add.add(caller, query.strip() + _LESSON + reflection.strip(), type="episode", properties=properties)
 
 
 @operation
 def lessons(caller: Caller, query: str | None = None, *, min_similarity: float = _SIMILAR) -> Lessons:
     """The three episodes whose task is most like this one. With no query, the latest three."""
-    drafts.within("least similarity", min_similarity, 0, 1)
+    drafts.number_between("least similarity", min_similarity, 0, 1)
     if not query:
         notes = [lookup.find(caller, hit.id)[1].note for hit in recent.recent(caller, type="episode", limit=_LESSONS)]
         return Lessons([_lesson(note, None) for note in notes], [])

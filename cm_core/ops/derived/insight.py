@@ -22,6 +22,6 @@ def insight(
     strength: float | None = None,
 ) -> Added:
     """Save what follows from some messages or notes. One that strays from them, or is padded, gets a warning."""
-    properties = {} if strength is None else {"strength": drafts.within("strength", strength, 0, 1)}
+    properties = {} if strength is None else {"strength": drafts.number_between("strength", strength, 0, 1)}
     given: dict[str, Any] = {"title": title, "tags": tags, "confidence": confidence, "properties": properties}
     return add.add(caller, content, type="insight", source_ids=source_ids, **given)

@@ -32,7 +32,10 @@ def reground(
     if not (old := file.note).derived:
         raise BadInput(f"{old.id} is not derived from sources. Update it, or supersede it.")
     with reading(caller, workspace) as reader:
-        objection, rivals = reader.objection(file), reader.other_versions(old) if old.status == "active" else []
+        objection, rivals = (
+            reader.reason_to_reground(file),
+            reader.other_versions(old) if old.status == "active" else [],
+        )
         others = filter(None, map(reader.note, rivals))
         earlier = reader.sources([*old.source_ids, *(source for other in others for source in other.source_ids)])
         # Where a source has been corrected since, the correction is the original now.

@@ -104,7 +104,7 @@ def _state(known: EvalSet) -> dict[str, Any]:
     with reading(known.caller, known.workspace) as reader:
         notes = sorted(
             each
-            for each in reader.condition.revisions().items()
+            for each in reader.statistics.revisions().items()
             if each[0].endswith(".md") or each[0].startswith("relations/")
         )
         messages = sum(each.messages for each in reader.dialogue.conversations())

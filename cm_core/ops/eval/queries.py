@@ -34,7 +34,7 @@ def eval_sample(caller: Caller, count: int = 100, *, searches: bool = False) -> 
 
     40% have one or two sentences, 40% three to five and 20% more, and three to five come from each conversation.
     """
-    known, wanted = eval_set.for_people(caller), filters.limit(count)
+    known, wanted = eval_set.for_people(caller), filters.checked_limit(count)
     chance, seen = random.Random(len(known.queries)), {terms.fold(query.text) for query in known.queries.values()}
     if searches:
         logged = [text for text in search_log.queries(known.workspace) if terms.fold(text) not in seen]
@@ -93,7 +93,7 @@ def eval_pending(caller: Caller, *, limit: int = 20) -> Labelling:
     ordered = sorted(known.reviewed, key=lambda query: (not tiebreaks(query.id), query.labels >= DEPTH))
     total, done = sum(max(query.labels, DEPTH) for query in ordered), sum(query.labels >= DEPTH for query in ordered)
     for position, query in enumerate(ordered):
-        if len(found) >= filters.limit(limit):
+        if len(found) >= filters.checked_limit(limit):
             break
         caller.report(Progress("Searching", position, len(ordered)))
         hits = [hit for hit in known.hits(query, DEPTH) if hit.id not in known.labels.get(query.id, {})]

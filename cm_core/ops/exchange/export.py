@@ -58,7 +58,7 @@ def export(
     What is no longer current is marked. Only `chunks` leaves it out, unless `all` is set.
     """
     name = drafts.choice("format", _ALIASES.get(format, format), (*WRITERS, "all"))
-    wanted = filters.of(caller, type, tag, since, until, all, as_of)
+    wanted = filters.build(caller, type, tag, since, until, all, as_of)
     wanted = replace(wanted, kind=kind and drafts.choice("kind", kind, ("note", "message")))
     if not (workspace := caller.workspace()).exists:
         raise NotFound(f"The workspace {workspace.name} has no notes yet. cm init --list shows those that have.")
@@ -123,7 +123,7 @@ def _contents(
     ids = {page.note.id for page in pages}
     related = [each for page in pages for each in _relations(workspace, page.note.id) if each["to"] in ids]
     warnings += (
-        Notice(Code.NOTE_NOT_EXPORTED, path=each.path, problem=each.message) for each in reader.condition.unreadable()
+        Notice(Code.NOTE_NOT_EXPORTED, path=each.path, problem=each.message) for each in reader.statistics.unreadable()
     )
 
     def messages() -> Iterator[Message]:
@@ -168,7 +168,7 @@ def _relations(workspace: Workspace, note_id: str) -> list[dict[str, Any]]:
 
 def _labels(reader: Reader, warnings: list[Notice]) -> Iterator[tuple[str, Any]]:
     for path in sorted(
-        each for each in reader.condition.revisions() if each.startswith("eval/") and each.endswith(".json")
+        each for each in reader.statistics.revisions() if each.startswith("eval/") and each.endswith(".json")
     ):
         try:
             yield path, json.loads(encoding.text_of(reader.workspace.locate(path).read_bytes()))

@@ -62,7 +62,9 @@ def import_(caller: Caller, path: str | os.PathLike[str], *, overwrite: bool = F
             change.message = tally.draft.text(f"Import {source.name}")
         tally.warnings += change.warnings
         if items := [record for _, _, record in others if isinstance(record, Item)]:
-            working_memory.take_in(caller, [replace(item, content=tally.draft.body(item.content)) for item in items])
+            working_memory.import_items(
+                caller, [replace(item, content=tally.draft.body(item.content)) for item in items]
+            )
     if not tally.counts and not others:
         first = next(iter(tally.skipped), None)
         why = f"{'Record' if first.line else 'File'} {first.line or first.path}: {first.reason}" if first else None

@@ -105,7 +105,7 @@ def ingest(
     if documents:
         with run.changing(caller) as change:
             if parent:
-                change.anchor(lookup.within(caller, change, parent))
+                change.anchor(lookup.load_for_change(caller, change, parent))
             for done, document in enumerate(documents):
                 caller.report(Progress("Writing notes", done, len(documents)))
                 _write(reading_in(caller, change), run, change, document, given)

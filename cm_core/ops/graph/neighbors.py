@@ -71,7 +71,7 @@ def neighbors(
 
     workspace, start = lookup.find_named(caller, id)
     with reading(caller, workspace, refresh=True) as reader:
-        steps = list(graph.walk(lambda here: filter(is_wanted, reader.around(here)), start.note.id, depth))
+        steps = list(graph.walk(lambda here: filter(is_wanted, reader.visible_edges_of(here)), start.note.id, depth))
         return Neighbors(start.note.id, list(_neighbors(reader, islice(steps, limit))), len(steps))
 
 
@@ -83,8 +83,10 @@ def path(caller: Caller, start: str, end: str, *, depth: int = vocab.MAX_DEPTH) 
     if workspace.name != elsewhere.name:
         return Route([], [], [])
     with reading(caller, workspace, refresh=True) as reader:
-        ids = graph.shortest_path(reader.around, first.note.id, last.note.id, depth)
-        steps = [Step(a, next(e.relation for e in reader.around(a) if e.other == b), b) for a, b in pairwise(ids)]
+        ids = graph.shortest_path(reader.visible_edges_of, first.note.id, last.note.id, depth)
+        steps = [
+            Step(a, next(e.relation for e in reader.visible_edges_of(a) if e.other == b), b) for a, b in pairwise(ids)
+        ]
         return Route(ids, [note.title for note in map(reader.note, ids) if note], steps)
 
 

@@ -42,7 +42,7 @@ def relate(
     workspace, source, target = lookup.find_pair(caller, source, target)
     with changing(workspace, caller.client) as change:
         for each in (source, target):
-            change.anchor(lookup.within(caller, change, each))
+            change.anchor(lookup.load_for_change(caller, change, each))
         if name in (SUPERSEDES, SUPERSEDED_BY):
             new, old = (source, target) if name == SUPERSEDES else (target, source)
             mark_superseded(caller, change, new, old)
@@ -67,7 +67,7 @@ def unrelate(caller: Caller, source: str, relation: str | None, target: str) -> 
     with changing(workspace, caller.client) as change:
         for each in (source, target):
             if not vocab.ID.fullmatch(each) or caller.is_agent:
-                lookup.within(caller, change, each)
+                lookup.load_for_change(caller, change, each)
         if not (removed := linking.disconnect(change, source, target, name)):
             raise NotFound(
                 f"There is no {name or 'relation'} from {source} to {target}. cm neighbors shows what there is. "
@@ -84,7 +84,7 @@ def mark_superseded(caller: Caller, change: Change, new: str, old: str) -> None:
     reader = reading_in(caller, change)
     if old in reader.succession(new, SUPERSEDED_BY):
         raise BadInput(f"{old} already supersedes {new}, so the two would supersede each other. Save a new note.")
-    successor, predecessor = lookup.within(caller, change, new), lookup.within(caller, change, old)
+    successor, predecessor = lookup.load_for_change(caller, change, new), lookup.load_for_change(caller, change, old)
     if reader.is_private(predecessor.note) and not successor.note.private:
         successor = change.make_private(successor)
         change.warnings.append(Notice(Code.SUCCESSOR_MADE_PRIVATE, new=new, old=old))

@@ -55,7 +55,7 @@ def note_view(caller: Caller, id: str) -> View:
 @internal_operation
 def graph_picture(caller: Caller, *, around: str | None = None, depth: int = 2) -> Picture:
     """The whole graph, or the notes within `depth` of one. Of more than 2,000, those nearest to the best connected."""
-    drafts.within("depth", depth, 1, vocab.MAX_DEPTH)
+    drafts.number_between("depth", depth, 1, vocab.MAX_DEPTH)
     workspace, centre = lookup.find(caller, around) if around else (caller.workspace(), None)
     if not workspace.exists:
         return Picture(nodes=[], edges=[], total=0, centre=None)

@@ -36,7 +36,7 @@ def status(caller: Caller) -> Status:
         with reading(caller, workspace) as reader:
             problems += reader.refresh()
             # A template's header is full of placeholders, which are not YAML until Obsidian fills them in.
-            templates, condition = scan.template_folders(workspace), reader.condition
+            templates, condition = scan.template_folders(workspace), reader.statistics
             found = condition.problems(with_private=not caller.is_agent)
             problems += (problem for problem in found if not problem.path.startswith(templates))
             (segments := reader.dialogue).refresh(report=caller.report)
@@ -95,7 +95,7 @@ def _stray_refs(workspace: Workspace) -> Iterator[Problem]:
 
 def _ungrounded(reader: Reader) -> Iterator[Problem]:
     for file in map(reader.file, reader.marked("derived")):
-        if file and (objection := reader.objection(file)):
+        if file and (objection := reader.reason_to_reground(file)):
             yield Problem(file.note.path, None, Notice(Code.NEEDS_NEW_VERSION, objection=objection, id=file.note.id))
 
 

@@ -81,7 +81,7 @@ def _between_notes(reader: Reader, notes: dict[str, Note]) -> Iterator[tuple[str
     yield from (("duplicate_title", note.id) for note in current if titles[links.fold(note.title)] > 1)
     yield from (("no_relations", note_id) for note_id in notes if note_id not in connected and len(notes) > 1)
     yield from (("nothing_active", note_id) for note_id in notes if not current)
-    yield from (("dangling_relation", source) for source, _, _ in reader.condition.dangling())
+    yield from (("dangling_relation", source) for source, _, _ in reader.statistics.dangling())
     yield from (
-        ("broken_link", source) for source, target in reader.condition.unresolved_links() if links.means_a_note(target)
+        ("broken_link", source) for source, target in reader.statistics.unresolved_links() if links.means_a_note(target)
     )

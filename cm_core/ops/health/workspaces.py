@@ -38,7 +38,7 @@ def init(caller: Caller, *, path: str | os.PathLike[str] | None = None, folder: 
             warnings.append(Notice(Code.VAULT_IS_GLOBAL))
         elif (here := bindings.for_folder(caller.home, caller.folder).name) not in (workspace.name, GLOBAL):
             warnings.append(Notice(Code.FOLDER_NOT_LINKED, current=here, workspace=workspace.name))
-        return Initialised(workspace.name, str(workspace.notes_path), reader.condition.count(), warnings)
+        return Initialised(workspace.name, str(workspace.notes_path), reader.statistics.count(), warnings)
 
 
 @operation

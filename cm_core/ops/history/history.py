@@ -29,7 +29,7 @@ _Row = tuple[str, Logged]
 @operation
 def history(caller: Caller, id: str | None = None, *, limit: int = 50, diff: bool = False) -> History:
     """When, who and what, newest first: for the workspace, or for one note, also a deleted one."""
-    most = filters.limit(limit)
+    most = filters.checked_limit(limit)
     if caller.is_agent and (id is None or diff):
         raise BadInput("The history holds private text, so an agent gets only that of one note, with no diff.")
     if id is not None:

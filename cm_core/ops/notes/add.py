@@ -111,7 +111,7 @@ def result(note: Note, created: bool, alike: list[Reference], draft: Draft, warn
 def create(caller: Caller, change: Change, given: Mapping[str, Value], body: str) -> NoteFile:
     """A new note within a change. `given` has a title, and has been through a `Draft`."""
     if parent := given.get("parent"):
-        change.anchor(lookup.within(caller, change, str(parent)))
+        change.anchor(lookup.load_for_change(caller, change, str(parent)))
     defaults: dict[str, Value] = {
         "title": None,
         "type": naming.default_type(body),
@@ -141,7 +141,7 @@ def _succeed(
     caller: Caller, change: Change, given: dict[str, Value], body: str, old_id: str, repeated: Note | None
 ) -> tuple[Note, Note | None]:
     """The successor, and the same note again if it is not new."""
-    old = lookup.within(caller, change, old_id).note
+    old = lookup.load_for_change(caller, change, old_id).note
     later = reading_in(caller, change).succession(old_id, SUPERSEDED_BY)
     if repeated and repeated.id in later:
         return repeated, repeated
@@ -158,7 +158,7 @@ def _succeed(
     inherited |= {"parent": old.parent} if old.parent and change.knows(old.parent) else {}
     inherited["valid_from"] = given.get("source_date", caller.today)
     note = repeated or create(caller, change, {k: v for k, v in inherited.items() if v} | given, body).note
-    change.anchor(lookup.within(caller, change, note.id))
+    change.anchor(lookup.load_for_change(caller, change, note.id))
     relate.mark_superseded(caller, change, note.id, old_id)
     linking.connect(change, note.id, SUPERSEDES, old_id)
     change.message = f"Supersede {old_id} by {note.id}: {note.title}"

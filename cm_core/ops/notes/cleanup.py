@@ -35,7 +35,7 @@ def cleanup(caller: Caller, *, older_than: int | str = 90, auto_mark: bool = Fal
     warnings = consolidate.await_neighbours(caller, workspace)
     used = usage.load(workspace)
     with reading(caller, workspace, refresh=True) as reader:
-        touched = reader.condition.touched()
+        touched = reader.statistics.touched()
         notes = list(reader.knowledge())
         notes.sort(key=lambda note: (used.level(note.id), touched[note.id], note.id))
         current = {note.id: note for note in notes if is_current(note, caller.today)}
@@ -86,8 +86,8 @@ def _last_stale_day(typed: str, today: str) -> str:
 
 def _twins(reader: Reader, current: dict[str, Note]) -> tuple[list[Finding], list[Finding]]:
     """Near-duplicates, and those of them that differ in a number or a negation."""
-    similarity = dict.fromkeys(reader.condition.worded_alike(), 0.0)
-    for note_id, others in reader.condition.all_nearest().items():
+    similarity = dict.fromkeys(reader.statistics.worded_alike(), 0.0)
+    for note_id, others in reader.statistics.all_nearest().items():
         similarity |= {(min(note_id, other), max(note_id, other)): s for other, s in others if s >= _WORTH_READING}
     duplicates, contradictions = [], []
     for pair in sorted(similarity):
@@ -128,7 +128,7 @@ def _orphans(reader: Reader, current: dict[str, Note]) -> Iterator[Finding]:
 
 
 def _dangling(reader: Reader) -> Iterator[Finding]:
-    for source, relation, target in reader.condition.dangling():
+    for source, relation, target in reader.statistics.dangling():
         if not reader.exists(source):
             yield Finding(source, "", f"is missing, but still has the relation {relation}", target)
         elif note := reader.note(source):

@@ -16,7 +16,7 @@ def delete(caller: Caller, id: str) -> Deleted:
     workspace, found = lookup.find(caller, id)
     with changing(workspace, caller.client) as change:
         change.scan()
-        file = lookup.within(caller, change, found.note.id)
+        file = lookup.load_for_change(caller, change, found.note.id)
         refuse_if_uncommittable(file)
         change.remove(file)
         linking.take_out(change, file.note.id, file.note.parent)

@@ -109,7 +109,7 @@ def check_validity(valid_from: object, valid_until: object) -> None:
         raise BadInput(f"The note would end ({valid_until}) before it begins ({valid_from}). Check the two dates.")
 
 
-def within(name: str, number: float, least: float, most: float) -> float:
+def number_between(name: str, number: float, least: float, most: float) -> float:
     if not isinstance(number, int | float) or not least <= number <= most:
         raise BadInput(f"The {name} must be a number from {least} to {most}, and is {number}.")
     return float(number)

@@ -45,5 +45,5 @@ def get(caller: Caller, id: str) -> FullNote | FullMessage:
             similar=references(other for other, _ in reader.nearest(note.id)),
             recalled_with=references(usage.load(workspace).recalled_with(note.id)[:_RECALLED_WITH]),
             topic=next(iter(references([reader.topic_centre(note.id)])), None),
-            needs_regrounding=reader.objection(file),
+            needs_regrounding=reader.reason_to_reground(file),
         )

@@ -29,7 +29,7 @@ def merge(caller: Caller, id: str, other: str) -> Updated:
     with changing(workspace, caller.client) as change:
         reader = reading_in(caller, change)
         reader.refresh()
-        kept, gone = lookup.within(caller, change, id), lookup.within(caller, change, other)
+        kept, gone = lookup.load_for_change(caller, change, id), lookup.load_for_change(caller, change, other)
         refuse_if_uncommittable(gone)
         if kept.note.derived or gone.note.derived:
             raise BadInput("Derived notes are not merged as text. Write the next version from the sources: cm reground")
@@ -46,7 +46,7 @@ def merge(caller: Caller, id: str, other: str) -> Updated:
         change.remove(gone)
         linking.hand_on_privacy(change, other)
         linking.part_from_copies(change, other)
-        kept = lookup.within(caller, change, id)
+        kept = lookup.load_for_change(caller, change, id)
         merged = change.edit(kept, _header(reader, change, kept, gone), append=text).note
         linking.move_relations(change, other, id)
         linking.move_children(change, other, id)

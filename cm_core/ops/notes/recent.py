@@ -30,7 +30,7 @@ def recent(
     order: str = "changed",
 ) -> Hits:
     """The workspace's notes, the most recently `changed` first, or the most recently `created`."""
-    wanted, most = filters.of(caller, type, tag, since, until, all), filters.limit(limit)
+    wanted, most = filters.build(caller, type, tag, since, until, all), filters.checked_limit(limit)
     if not (workspace := caller.workspace()).exists:
         return Hits([], [])
     with reading(caller, workspace, refresh=True) as reader:

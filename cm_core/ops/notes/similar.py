@@ -22,7 +22,7 @@ _CANDIDATES = 20
 
 def to(caller: Caller, note: Note, warnings: list[Notice]) -> list[Reference]:
     """By wording from the files, and by meaning if the daemon is up. The note is saved, so this never raises."""
-    wanted = filters.of(caller)
+    wanted = filters.build(caller)
     found: list[Reference] = []
     with suppress(ContextMemoryError, OSError):
         scopes, others = caller.scopes(), False

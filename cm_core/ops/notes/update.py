@@ -69,7 +69,7 @@ def update(
         raise BadInput("There is nothing to change. Give new text, a title, tags or another field.")
     workspace, found = lookup.find(caller, id)
     with changing(workspace, caller.client) as change:
-        file = lookup.within(caller, change, found.note.id)
+        file = lookup.load_for_change(caller, change, found.note.id)
         if if_revision is not None and if_revision != file.note.revision:
             raise Conflict(
                 f"{file.note.id} has changed since you read it, and is now at revision {file.note.revision}. "
@@ -148,7 +148,7 @@ def _check(caller: Caller, change: Change, file: NoteFile, changes: dict[str, Va
                 "Append instead, or edit the file itself."
             )
     if parent := changes.get("parent"):
-        above = change.anchor(lookup.within(caller, change, str(parent))).note
+        above = change.anchor(lookup.load_for_change(caller, change, str(parent))).note
         if note.id in (above.id, *(ancestor.id for ancestor in reading_in(caller.as_owner(), change).ancestors(above))):
             raise BadInput(f"{parent} cannot be the parent of {note.id}: the note would be its own ancestor.")
 

@@ -13,13 +13,13 @@ Names = str | Sequence[str] | None
 Day = str | date | None
 
 
-def limit(limit: int) -> int:
+def checked_limit(limit: int) -> int:
     if not isinstance(limit, int) or not 1 <= limit <= vocab.MAX_HITS:
         raise BadInput(f"The limit must be a whole number from 1 to {vocab.MAX_HITS:,}, and is {limit}.")
     return limit
 
 
-def of(
+def build(
     caller: Caller,
     types: Names = None,
     tags: Names = None,

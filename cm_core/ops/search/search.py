@@ -56,8 +56,10 @@ def search(
         raise BadInput(Notice(Code.NO_SUCH_KIND, kind=kind))
     if _mix and not (min(_mix) >= 0 and 0 < sum(_mix) < math.inf):
         raise BadInput("The weights must be 0 or more, and not all 0.")
-    wanted = replace(filters.of(caller, type, tag, since, until, all, as_of), kind=kind or None)
-    asked = Query(text=_text(query), limit=filters.limit(limit), filter=wanted, mix=tuple(_mix), vector=tuple(_vector))
+    wanted = replace(filters.build(caller, type, tag, since, until, all, as_of), kind=kind or None)
+    asked = Query(
+        text=_text(query), limit=filters.checked_limit(limit), filter=wanted, mix=tuple(_mix), vector=tuple(_vector)
+    )
     wordings = [_text(each) for each in ([also] if isinstance(also, str) else also or ()) if each.strip()]
     if len(wordings) > _WORDINGS:
         raise BadInput(f"A search takes at most {_WORDINGS} rewordings, and this one has {len(wordings)}.")

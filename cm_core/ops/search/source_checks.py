@@ -15,6 +15,6 @@ def vetted(caller: Caller, scopes: list[Workspace], hits: list[Hit], derived: li
     for workspace in scopes:
         with reading(caller, workspace) as reader:
             for hit in (each for each in derived if each.workspace == workspace.name):
-                if (file := reader.load(hit.id, scan=False)) and reader.objection(file):
+                if (file := reader.load(hit.id, scan=False)) and reader.reason_to_reground(file):
                     stale.append(hit)
     return [hit for hit in hits if hit not in stale] + [replace(hit, status=NEEDS_REGROUNDING) for hit in stale]

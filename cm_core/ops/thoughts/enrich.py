@@ -81,7 +81,7 @@ def _enrich(caller: Caller, gateway: Gateway, note_id: str) -> None:
             ids[links.fold(name)] = entity.found_or_made(caller, name, label or "Entity", mark).id
     details = {"properties": {"derived": True, **mark}}
     with changing(workspace, caller.client) as change:
-        current = lookup.within(caller, change, note_id)
+        current = lookup.load_for_change(caller, change, note_id)
         # A person may have changed it in the meantime.
         is_open = reply.get("type") in _TYPES and current.note.created == current.note.updated
         change.edit(current, {**mark, **({"type": reply["type"]} if is_open else {})})
