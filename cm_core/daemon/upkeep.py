@@ -26,7 +26,7 @@ def daily(workspace: Workspace, settings: Settings) -> None:
     last_time = usage.load(workspace).at
     is_due = _is_a_day_old(last_time)
     if is_due:
-        usage.fold(workspace)
+        usage.apply_recalls(workspace)
         _collect_garbage(workspace)
     try:
         if settings.backup_folder:

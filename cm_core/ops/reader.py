@@ -194,7 +194,7 @@ class Reader:
         """Returns a function that says, from 0 to 1, how much the note with an id has been recalled lately."""
         from cm_core.store.local import usage
 
-        return usage.load(self.workspace).level
+        return usage.load(self.workspace).relative_salience
 
     def topic_centre(self, note_id: str) -> str | None:
         return topics.centre_of(self._catalog, note_id)

@@ -14,7 +14,7 @@ from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Report
 from cm_core.model.query import day_of
 from cm_core.model.relations import Entry
-from cm_core.store import files, notefile, scan
+from cm_core.store import files, note_writing, notefile, scan
 from cm_core.store.catalog import catalog as catalogs
 from cm_core.store.catalog.catalog import Catalog
 from cm_core.store.git import commit_queue, hand_edits
@@ -67,7 +67,7 @@ class Change:
         while self.catalog.entry(note_id) or self.workspace.has_forgotten(note_id) or note_id in self.notes:
             note_id = notefile.random_id(str(values["type"]))
         path = self.path_for(note_id, str(values["title"]), str(values["type"]))
-        return self.put(path, notefile.render({"id": "", **values} | {"id": note_id}, body), None)
+        return self.put(path, note_writing.render({"id": "", **values} | {"id": note_id}, body), None)
 
     def path_for(self, note_id: str, title: str, type_name: str = "") -> str:
         if type_name in vocab.RECORDS:
@@ -81,13 +81,13 @@ class Change:
         self, file: NoteFile, changes: Mapping[str, Value], *, body: str | None = None, append: str = ""
     ) -> NoteFile:
         """Change a note in place. It gets its id written in, and `updated` if anything changed."""
-        if notefile.edit(file, changes, body=body, append=append) == file.data:
+        if note_writing.edit(file, changes, body=body, append=append) == file.data:
             return file
         if file.header.broken:
             self.warnings.append(Notice(Code.HEADER_LEFT_BROKEN, path=file.note.path, fault=file.header.broken))
         else:
             changes = {**self._identity(file), **changes, "updated": self.now}
-        edited = self.put(file.path, notefile.edit(file, changes, body=body, append=append), file)
+        edited = self.put(file.path, note_writing.edit(file, changes, body=body, append=append), file)
         return self._renamed(edited) if edited.is_named_after_span and not edited.header.broken else edited
 
     def _renamed(self, file: NoteFile) -> NoteFile:
@@ -98,15 +98,15 @@ class Change:
 
     def anchor(self, file: NoteFile) -> NoteFile:
         """Write a note's id into its file, so that a reference to it survives a rename."""
-        if file.header.broken or notefile.edit(file, {"id": file.note.id}) == file.data:
+        if file.header.broken or note_writing.edit(file, {"id": file.note.id}) == file.data:
             return file
-        return self.put(file.path, notefile.edit(file, self._identity(file)), file)
+        return self.put(file.path, note_writing.edit(file, self._identity(file)), file)
 
     def make_private(self, file: NoteFile) -> NoteFile:
         if file.note.private:
             return file
         if file.header.broken:
-            return self.put(file.path, notefile.made_private(file), file)
+            return self.put(file.path, note_writing.made_private(file), file)
         return self.edit(file, {"private": True})
 
     def _identity(self, file: NoteFile) -> dict[str, Value]:
@@ -187,7 +187,7 @@ def _apply(change: Change, client: str) -> None:
     earlier = {path: data for path in written if (data := change.before[path]) is not None}
     for path, data in earlier.items():
         if scan.is_note(path):
-            earlier[path] = notefile.without_secrets(notefile.parse(workspace, path, data, change.now))
+            earlier[path] = note_writing.without_secrets(notefile.parse(workspace, path, data, change.now))
     hand_edits.enqueue(workspace, dict(earlier))
     for path in written:
         if files.read(workspace.locate(path)) != change.before[path]:

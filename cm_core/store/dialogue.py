@@ -167,7 +167,7 @@ def tombstones(workspace: Workspace) -> set[str]:
     return set(os.listdir(folder)) if folder.is_dir() else set()
 
 
-def is_buried(message: Message, buried: set[str]) -> bool:
+def is_forgotten(message: Message, buried: set[str]) -> bool:
     return bool(buried) and not buried.isdisjoint(
         [tombstone(message.conversation), tombstone(message.conversation, message.message_id)]
     )

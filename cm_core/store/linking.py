@@ -8,7 +8,7 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_before, day_of
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES, Entry
-from cm_core.store import notefile
+from cm_core.store import note_writing, notefile
 from cm_core.store.catalog.catalog import Catalog
 from cm_core.store.catalog.privacy import Privacy
 from cm_core.store.change import Change
@@ -65,7 +65,7 @@ def supersede(change: Change, new: NoteFile, old: NoteFile, today: str) -> None:
         change.edit(new, {"valid_from": begins})
 
 
-def follow(change: Change, before: Note, after: Note) -> None:
+def move_end_of_predecessors(change: Change, before: Note, after: Note) -> None:
     """When a successor's first day moves, the last day of the note before it moves too."""
     was, now = (note.valid_from or note.source_date for note in (before, after))
     if not was or not now or was == now:
@@ -85,7 +85,7 @@ def succession(catalog: Catalog, note_id: str, relation: str) -> list[str]:
     return chain[1:]
 
 
-def take_out(change: Change, note_id: str, parent: str | None) -> None:
+def detach(change: Change, note_id: str, parent: str | None) -> None:
     """Leave nothing pointing at a note. Its children move up, and a chain of corrections closes over the gap."""
     hand_on_privacy(change, note_id)
     edges = change.catalog.edges
@@ -114,7 +114,7 @@ def hand_on_privacy(change: Change, note_id: str) -> None:
             change.make_private(file)
 
 
-def part_from_copies(change: Change, note_id: str) -> None:
+def give_copies_own_ids(change: Change, note_id: str) -> None:
     """Before a note goes, its copies get their own ids, or one of them would take its place."""
     for entry in change.catalog.claiming(note_id):
         file = change.at(entry.path)
@@ -140,7 +140,7 @@ def move_relations(change: Change, gone: str, kept: str) -> None:
 def give_new_id(change: Change, file: NoteFile) -> str:
     """Whatever refers to the note follows."""
     old, new = file.note.id, notefile.random_id(file.note.type)
-    change.write(file.path, notefile.edit(file, {"id": new}), file.data)
+    change.write(file.path, note_writing.edit(file, {"id": new}), file.data)
     move_relations(change, old, new)
     move_children(change, old, new)
     for entry in change.catalog.marked(f"source:{old}", f"conflict:{old}"):

@@ -41,7 +41,7 @@ def is_needed_everywhere(path: str) -> bool:
     return path in _OWN_FILES or path.startswith(TOMBSTONES)
 
 
-def counts(path: str) -> bool:
+def is_managed(path: str) -> bool:
     if is_hidden(path):
         return False
     if is_note(path):
@@ -77,7 +77,7 @@ def everything(workspace: Workspace) -> Listing:
                 listing.problems.append(Problem(encoding.clean(entry.path), None, problem))
             elif is_folder:
                 folders.append((entry.path, path + "/"))
-            elif counts(path) and (found := stamp_of(entry.path)):
+            elif is_managed(path) and (found := stamp_of(entry.path)):
                 listing.stamps[path] = found
     return listing
 
@@ -85,7 +85,7 @@ def everything(workspace: Workspace) -> Listing:
 def only(workspace: Workspace, paths: Iterable[str]) -> Listing:
     """Those of the paths that `everything` would find."""
     is_ignored = ignore_rule(workspace)
-    candidates = (path for path in paths if counts(path) and not is_ignored(path) and is_direct(workspace, path))
+    candidates = (path for path in paths if is_managed(path) and not is_ignored(path) and is_direct(workspace, path))
     return Listing({path: found for path in candidates if (found := stamp_of(workspace.locate(path)))})
 
 

@@ -27,7 +27,7 @@ def _pass_to_notes(mirror: Mirror, prefix: str, root: str, path: str, is_folder:
             mirror.reconcile(None)
         return
     may_hold_notes = is_folder and not inner_path.startswith(dialogue.FOLDER)
-    if may_hold_notes or scan.counts(inner_path):
+    if may_hold_notes or scan.is_managed(inner_path):
         mirror.edited_at = time.monotonic()
         affects_other_files = is_folder or inner_path == scan.IGNORE_FILE
         mirror.reconcile(None if affects_other_files else [inner_path])

@@ -83,7 +83,7 @@ def context(caller: Caller, query: str | None = None, *, budget: int = 1500) -> 
 def _critical(reader: Reader) -> list[_Item]:
     used = usage.load(reader.workspace)
     notes = [note for note in reader.marked("critical") if note.type not in RECORDS and not reader.is_template(note)]
-    return list(_items(reader, sorted(notes, key=lambda note: -used.level(note.id))))
+    return list(_items(reader, sorted(notes, key=lambda note: -used.relative_salience(note.id))))
 
 
 def _last_checkpoint(reader: Reader) -> list[_Item]:

@@ -166,7 +166,7 @@ def _placed(
         return earlier, "repeat"
     at = said.at or dates.stamp(datetime.now(UTC))
     message = dialogue.message_of(said.conversation, name, said.speaker, said.text, at, said.metadata)
-    if dialogue.is_buried(message, buried):
+    if dialogue.is_forgotten(message, buried):
         return message, "forgotten"
     if name in known:
         return known[name], "repeat" if known[name].text == said.text else "differs"

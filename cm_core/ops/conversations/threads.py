@@ -16,7 +16,7 @@ from cm_core.ops.notes import add
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import Reader, reading, reading_in
 from cm_core.ops.search.filters import Day
-from cm_core.store import notefile
+from cm_core.store import note_writing, notefile
 from cm_core.store.change import Change, changing
 from cm_core.store.notefile import NoteFile
 from cm_core.text import dates, naming
@@ -75,7 +75,7 @@ def thread(
             file = add.create(caller, change, {**given, "type": "candidate" if candidate else "thread", **changes}, "")
         elif confirm and file.note.type == "candidate":
             change.remove(file)
-            moved = notefile.edit(file, {"type": "thread", "updated": change.now, **changes})
+            moved = note_writing.edit(file, {"type": "thread", "updated": change.now, **changes})
             file = change.put(change.path_for(file.note.id, file.note.title), moved, None)
         else:
             file = change.edit(file, changes)

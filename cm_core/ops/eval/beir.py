@@ -19,7 +19,7 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.eval.measuring import Case, measure
 from cm_core.ops.health import indexing, workspaces
 from cm_core.ops.search import search
-from cm_core.store import notefile
+from cm_core.store import note_writing, notefile
 from cm_core.text import encoding, naming
 
 
@@ -39,7 +39,7 @@ def run_on_beir(caller: Caller, folder: Path, split: str, deep: bool) -> Evaluat
             values = {"id": _id(name), "title": naming.shorten(title or naming.default_title(text), 1000)}
             body = encoding.clean(text)
             (notes / f"{_id(name)}.md").write_bytes(
-                notefile.render({**values, "title": encoding.clean(values["title"]), "allow_secrets": True}, body)
+                note_writing.render({**values, "title": encoding.clean(values["title"]), "allow_secrets": True}, body)
             )
         indexing.index(apart)
         cases = {

@@ -26,7 +26,7 @@ from cm_core.ops.notes import drafts
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.search import filters
 from cm_core.ops.search.filters import Day, Names
-from cm_core.store import dialogue, files, notefile
+from cm_core.store import dialogue, files, note_writing
 from cm_core.store.local import working_memory_file
 from cm_core.store.notefile import NoteFile, without_spans
 from cm_core.store.workspace import VAULT, Workspace
@@ -149,7 +149,7 @@ def _contents(
 
 
 def _page(caller: Caller, file: NoteFile) -> Page:
-    text = encoding.clean(encoding.text_of(notefile.without_secrets(file)))
+    text = encoding.clean(encoding.text_of(note_writing.without_secrets(file)))
     typed = text[: header.read(text).body]
     if caller.is_agent and file.has_spans:
         # Its title may be from the text in the tags.

@@ -110,7 +110,7 @@ class Run:
         if is_edited(file):
             self.warnings.append(Notice(Code.EDITED_NOTE_KEPT, id=file.note.id))
         else:
-            linking.take_out(change, file.note.id, file.note.parent)
+            linking.detach(change, file.note.id, file.note.parent)
             change.remove(file)
             self.removed.append(Reference(file.note.id, file.note.title))
 

@@ -16,7 +16,7 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.exchange import generated_notes
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import reading_in
-from cm_core.store import eval_files, fields, linking, notefile, scan
+from cm_core.store import eval_files, fields, linking, note_writing, notefile, scan
 from cm_core.store.catalog import rows
 from cm_core.store.change import Change
 from cm_core.store.notefile import NoteFile
@@ -130,7 +130,7 @@ class ImportWriter:
             placed = notefile.parse(workspace, path, data, "1970-01-01T00:00:00Z")
             if placed.header.broken:
                 break
-            data = notefile.edit(
+            data = note_writing.edit(
                 placed, {name: v for name, v in values.items() if getattr(placed.note, name, None) != v}
             )
         return data
@@ -145,7 +145,7 @@ class ImportWriter:
             and str(PurePosixPath(path)) == path
             and max(len(part.encode()) for part in path.split("/")) < 240
             and scan.is_note(path)
-            and scan.counts(path)
+            and scan.is_managed(path)
             and not path.startswith(("dialogue/", "relations/", "forgotten/", "eval/"))
             and scan.is_direct(change.workspace, path)
             and not scan.ignore_rule(change.workspace)(path)
@@ -213,7 +213,7 @@ class ImportWriter:
             parent, sources = file.note.parent, file.note.source_ids
             changes: dict[str, Value] = {"parent": self._ids.get(parent, parent)} if parent else {}
             changes |= {"source_ids": [self._ids.get(each) or each for each in sources]} if sources else {}
-            if changes and not file.header.broken and (data := notefile.edit(file, changes)) != file.data:
+            if changes and not file.header.broken and (data := note_writing.edit(file, changes)) != file.data:
                 self._change.put(file.path, data, file)
 
 

@@ -21,7 +21,7 @@ from cm_core.store.workspace import Workspace
 def consolidate(caller: Caller) -> Consolidated:
     """Do now what the daemon does about once a day. The golden set is run, if there is one."""
     workspace = caller.workspace()
-    recalls = usage.fold(workspace) if workspace.exists else 0
+    recalls = usage.apply_recalls(workspace) if workspace.exists else 0
     found = topics(caller)
     warnings = found.warnings or drift.if_labelled(caller)
     return Consolidated(workspace=workspace.name, recalls=recalls, topics=len(found.topics), warnings=warnings)

@@ -37,7 +37,7 @@ def cleanup(caller: Caller, *, older_than: int | str = 90, auto_mark: bool = Fal
     with reading(caller, workspace, refresh=True) as reader:
         touched = reader.statistics.touched()
         notes = list(reader.knowledge())
-        notes.sort(key=lambda note: (used.level(note.id), touched[note.id], note.id))
+        notes.sort(key=lambda note: (used.relative_salience(note.id), touched[note.id], note.id))
         current = {note.id: note for note in notes if is_current(note, caller.today)}
         stale = [note for note in current.values() if day_of(touched[note.id]) <= last_day]
         duplicates, contradictions = _twins(reader, current)

@@ -19,8 +19,8 @@ def delete(caller: Caller, id: str) -> Deleted:
         file = lookup.load_for_change(caller, change, found.note.id)
         refuse_if_uncommittable(file)
         change.remove(file)
-        linking.take_out(change, file.note.id, file.note.parent)
-        linking.part_from_copies(change, file.note.id)
+        linking.detach(change, file.note.id, file.note.parent)
+        linking.give_copies_own_ids(change, file.note.id)
         change.message = f"Delete {file.note.id}: {file.note.title}"
     return Deleted(id=file.note.id, workspace=workspace.name, warnings=change.warnings)
 

@@ -45,7 +45,7 @@ def merge(caller: Caller, id: str, other: str) -> Updated:
         text = "" if gone.body.strip() == kept.body.strip() else (heading + gone.body).strip("\n")
         change.remove(gone)
         linking.hand_on_privacy(change, other)
-        linking.part_from_copies(change, other)
+        linking.give_copies_own_ids(change, other)
         kept = lookup.load_for_change(caller, change, id)
         merged = change.edit(kept, _header(reader, change, kept, gone), append=text).note
         linking.move_relations(change, other, id)

@@ -107,7 +107,7 @@ def update(
             change.warnings.append(Notice(Code.PARTS_STAY_PUBLIC))
         if private is False and reader.is_private(edited):
             change.warnings.append(Notice(Code.PRIVATE_BY_SOURCE, id=edited.id))
-        linking.follow(change, file.note, edited)
+        linking.move_end_of_predecessors(change, file.note, edited)
         if changes.get("status") == "active" and status_on(edited, caller.today) == "expired":
             change.warnings.append(Notice(Code.STILL_ENDED, day=edited.valid_until))
         change.message = f"Update {edited.id}: {edited.title}"

@@ -160,7 +160,7 @@ class Catalog:
     def record_departure(self, name: str, is_private: bool, moved_to: str | None = None) -> None:
         self._rows("REPLACE INTO departed VALUES (?, ?, ?)", name, is_private, moved_to)
 
-    def doubt_departures(self) -> None:
+    def drop_public_departures(self) -> None:
         """After the history has grown, which may have a later word on them."""
         self._rows("DELETE FROM departed WHERE NOT private")
 

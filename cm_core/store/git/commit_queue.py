@@ -64,7 +64,7 @@ def recover(workspace: Workspace) -> list[str]:
     if not (intent := _folder(workspace) / _INTENT).exists():
         return []
     commit, before = _load(intent)
-    wanted = {p: data for p, data in commit.files.items() if scan.counts(p) and scan.is_direct(workspace, p)}
+    wanted = {p: data for p, data in commit.files.items() if scan.is_managed(p) and scan.is_direct(workspace, p)}
     found = {path: object_name(files.read(workspace.locate(path))) for path in wanted}
     for folder in {workspace.locate(path).parent for path in wanted}:
         for leftover in folder.glob(f".*{files.TEMPORARY}"):
@@ -95,7 +95,7 @@ def flush(workspace: Workspace) -> list[Notice]:
 
 
 def last_paths(workspace: Workspace) -> list[str]:
-    return [path for entry in queued(workspace)[-1:] for path in _load(entry)[0].files if scan.counts(path)]
+    return [path for entry in queued(workspace)[-1:] for path in _load(entry)[0].files if scan.is_managed(path)]
 
 
 def queued(workspace: Workspace) -> list[Path]:
@@ -131,7 +131,7 @@ def _load(entry: Path) -> tuple[Commit, dict[str, str]]:
 
 
 def _within(commit: Commit, prefix: str) -> Commit:
-    own = ((path, data) for path, data in commit.files.items() if prefix_of(path) == prefix and scan.counts(path))
+    own = ((path, data) for path, data in commit.files.items() if prefix_of(path) == prefix and scan.is_managed(path))
     return replace(commit, files={path.removeprefix(prefix): data for path, data in own})
 
 
@@ -146,7 +146,7 @@ def _with_whole_renames(repository: Repository, commits: list[Commit]) -> list[C
     committed = repository.tree(head) | ignored_notes.tree(repository)
     queued = {path for commit in commits for path in commit.files}
     gone = [path for path in committed.keys() - queued if scan.is_note(path) and is_gone(repository.work_tree / path)]
-    old_names = {path: committed[path] for path in gone if scan.counts(path)}
+    old_names = {path: committed[path] for path in gone if scan.is_managed(path)}
     if len(old_names) > 1:
         # The others may be halves of renames too, and must wait for their other halves.
         marks = {mark for data in filter(None, first.files.values()) for mark in _marks_of(data)}

@@ -32,7 +32,7 @@ def uncommitted(catalog: Catalog) -> list[str]:
     blobs = committed(workspace)
     changed = [path for path, revision in revisions.items() if not blobs.get(path, "").startswith(revision)]
     # A file that is only ignored, or in a folder that cannot be read, was not deleted.
-    missing = (path for path in blobs if path not in revisions and scan.counts(path))
+    missing = (path for path in blobs if path not in revisions and scan.is_managed(path))
     return sorted([*changed, *(path for path in missing if commit_queue.is_gone(workspace.locate(path)))])
 
 
@@ -69,7 +69,7 @@ def commit(catalog: Catalog) -> list[Notice]:
         workspace.check()
         enqueue(workspace, batch)
         if batch:
-            catalog.doubt_departures()
+            catalog.drop_public_departures()
         return commit_queue.flush(workspace) or warnings
 
 

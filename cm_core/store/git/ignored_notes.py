@@ -21,7 +21,7 @@ _AUTHOR = "Context Memory"
 
 def covered(repository: Repository, paths: Collection[str]) -> set[str]:
     """The workspace's settings and tombstones are shared whatever the patterns say."""
-    candidates = [path for path in paths if scan.counts(path) and not scan.is_needed_everywhere(path)]
+    candidates = [path for path in paths if scan.is_managed(path) and not scan.is_needed_everywhere(path)]
     if repository.prefix or not _may_be_covered(repository, candidates):
         return set()
     if not repository.exists:

@@ -8,7 +8,7 @@ from pathlib import Path
 from cm_core.model.errors import Conflict, Unavailable
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.store import files, linking, notefile
+from cm_core.store import files, linking, note_writing
 from cm_core.store.change import Change, changing
 from cm_core.store.git import commit_queue, hand_edits, leftovers
 from cm_core.store.history import erasure_plan, lineage, rewrite
@@ -109,7 +109,7 @@ def _remove_files(change: Change, plans: list[ErasurePlan], more_files: Collecti
         holder = catalog.entry(note_id)
         # With an id that was made from a path, another note may answer to it by now.
         if holder is None or holder.path in paths or is_unique(note_id):
-            linking.take_out(change, note_id, parents.get(note_id))
+            linking.detach(change, note_id, parents.get(note_id))
     return sorted(parents)
 
 
@@ -118,7 +118,7 @@ def _part_from_kept_files(change: Change, names: set[str], plans: list[ErasurePl
     copies = {path for each in plans for path in each.files(set(each.renamed))}
     copies.update(entry.path for note_id in filter(is_random, names) for entry in change.catalog.claiming(note_id))
     for file in filter(None, map(change.at, sorted(copies))):
-        change.put(file.path, notefile.edit(file, {"id": None}), file)
+        change.put(file.path, note_writing.edit(file, {"id": None}), file)
 
 
 def _rewrite(workspace: Workspace, names: set[str], shown: list[ErasurePlan], remote_ref: str, erased: Erased) -> None:

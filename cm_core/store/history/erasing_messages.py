@@ -40,7 +40,7 @@ def rewrite_without(workspace: Workspace, refs: Collection[str], buried: set[str
 
 def without(data: bytes, buried: set[str]) -> bytes | None:
     """Each message once. Lines that are no message go too, since they may be torn pieces of one."""
-    kept = {m.id: line for _, line, m in dialogue.parse(data) if m and not dialogue.is_buried(m, buried)}
+    kept = {m.id: line for _, line, m in dialogue.parse(data) if m and not dialogue.is_forgotten(m, buried)}
     return "".join(f"{line}\n" for line in kept.values()).encode() or None
 
 
@@ -53,7 +53,7 @@ def finish(workspace: Workspace) -> None:
 
 
 def _holds(data: bytes, buried: set[str]) -> bool:
-    return any(message and dialogue.is_buried(message, buried) for _, _, message in dialogue.parse(data))
+    return any(message and dialogue.is_forgotten(message, buried) for _, _, message in dialogue.parse(data))
 
 
 def _marker(workspace: Workspace) -> Path:

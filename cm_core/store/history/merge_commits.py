@@ -10,7 +10,7 @@ from cm_core.model import relations, vocab
 from cm_core.model.errors import BadInput, Conflict
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.store import files, notefile, scan
+from cm_core.store import files, note_writing, notefile, scan
 from cm_core.store.git import ignored_notes
 from cm_core.store.git.repository import NOTHING, Commit, Repository, object_name, repositories
 from cm_core.store.history import merge_notes
@@ -123,11 +123,11 @@ class Resolver:
         )
         has_lost_spans = not is_whole and right.has_spans and not merged.has_spans
         if (is_private or has_lost_spans) and not merged.note.private:
-            merged = notefile.parse(self.workspace, path, notefile.made_private(merged), "")
+            merged = notefile.parse(self.workspace, path, note_writing.made_private(merged), "")
         if is_whole:
             return {path: merged.data}
         # The other version refers to it by its id, which has to survive a rename.
-        anchored = merged.data if merged.header.broken else notefile.edit(merged, {"id": merged.note.id})
+        anchored = merged.data if merged.header.broken else note_writing.edit(merged, {"id": merged.note.id})
         return {path: anchored} | self._aside(merged, right)
 
     def _aside(self, original: NoteFile, other: NoteFile) -> Contents:
@@ -141,9 +141,9 @@ class Resolver:
             else {}
         )
         if other.header.broken:
-            data = notefile.render({"private": other.note.private or None, **values}, encoding.clean(other.text))
+            data = note_writing.render({"private": other.note.private or None, **values}, encoding.clean(other.text))
         else:
-            data = notefile.edit(other, values)
+            data = note_writing.edit(other, values)
         self.conflicts.append(original.note.id)
         self.warnings.append(Notice(Code.NOTE_CHANGED_TWICE, id=original.note.id, other=note_id))
         return {f"nodes/{naming.file_name(note_id, other.note.title)}": data}

@@ -9,7 +9,7 @@ from cm_core.model.note import Note
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.relations import SUPERSEDED_BY, Entry
-from cm_core.store import linking, notefile
+from cm_core.store import linking, note_writing, notefile
 from cm_core.store.catalog.catalog import Catalog
 from cm_core.store.change import Change, changing
 from cm_core.store.git import ignored_notes
@@ -42,7 +42,7 @@ def after_merge(
     """`survivors` are notes that one side deleted and the other changed."""
     with changing(workspace, client) as change:
         change.catalog.refresh()
-        change.catalog.doubt_departures()
+        change.catalog.drop_public_departures()
         repository = repositories(workspace)[""]
         for path in survivors:
             if entry := change.catalog.at(path):
@@ -85,9 +85,9 @@ def _part_local_notes_from_shared(change: Change, repository: Repository, before
         if not (own and shared and own.has_id and shared.has_id) or own.header.broken:
             continue
         values = {"id": notefile.random_id(own.note.type), "conflict_of": entry.claimed}
-        change.write(own.path, notefile.edit(own, values), own.data)
+        change.write(own.path, note_writing.edit(own, values), own.data)
         if own.note.private or (own.has_spans and not shared.has_spans):
-            change.write(shared.path, notefile.made_private(shared), shared.data)
+            change.write(shared.path, note_writing.made_private(shared), shared.data)
         change.warnings.append(Notice(Code.ID_STILL_SHARED, id=entry.claimed, path=own.path, new_id=values["id"]))
 
 

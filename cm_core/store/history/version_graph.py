@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from cm_core.model.errors import StoreError
-from cm_core.store import notefile, scan
+from cm_core.store import note_writing, notefile, scan
 from cm_core.store.git.repository import LOCAL_REF, Repository, object_name
 from cm_core.store.history.commit_reader import Diff, claims_of, read_commits, read_diffs
 from cm_core.store.history.versions import Claims, CommitNode, Snapshot, Version, descendants, is_unique
@@ -102,7 +102,7 @@ class VersionGraph:
 
     def without_id(self, version: Version) -> bytes:
         """Raises if its header is broken."""
-        return notefile.edit(self.note(version), {"id": None})
+        return note_writing.edit(self.note(version), {"id": None})
 
     def keys(self, version: Version) -> set[str]:
         """A copy loses its id, in every version, on a machine that forgets its original."""

@@ -25,7 +25,7 @@ class Usage:
     # By two ids in order, with a space between them.
     together: dict[str, float] = field(default_factory=dict)
 
-    def level(self, note_id: str) -> float:
+    def relative_salience(self, note_id: str) -> float:
         """From 0 to 1."""
         return (salience := self.salience.get(note_id, 0)) / (salience + 3)
 
@@ -51,7 +51,7 @@ def load(workspace: Workspace) -> Usage:
         return Usage()
 
 
-def fold(workspace: Workspace) -> int:
+def apply_recalls(workspace: Workspace) -> int:
     """Let the salience fade, and add the recalls since the last time. Returns their number."""
     log, folded, now = workspace.local / _LOG, workspace.local / _FOLDED, time.time()
     workspace.check_format()
