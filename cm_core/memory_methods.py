@@ -410,9 +410,10 @@ class MemoryMethods(ABC):
         kind: str | None = None,
         all: bool = False,
     ) -> "cm_core.Exported":
-        """Write the workspace to a file, or with the format `all`, to a file for each format in a folder.
+        """Write the workspace to a file. The format `all` writes one file for each format into a folder.
 
-        What is no longer current is marked. Only `chunks` leaves it out, unless `all` is set.
+        Notes that are no longer current are included and marked. Only the format `chunks` leaves them out, unless the
+        argument `all` is set.
         """
         from cm_core.ops.exchange.export import export as operation
 

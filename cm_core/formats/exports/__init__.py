@@ -14,14 +14,22 @@ class Writer:
     file: str
     # It is made to be passed on, and so gets no private note.
     for_sharing: bool = False
+    # It loses nothing, and so keeps the text in <private> tags.
+    lossless: bool = False
+    # It shows the notes' topics, so they are brought up to date first. That can take seconds.
+    needs_topics: bool = False
+    # It refers to the notes' files, so it may be written among them, and works only there.
+    belongs_in_vault: bool = False
+    # Other names by which a user can ask for it.
+    aliases: tuple[str, ...] = ()
 
 
 WRITERS = {
-    "markdown": Writer(text_formats.document, "memory.md"),
-    "json": Writer(json_formats.lossless, "memory.json"),
-    "jsonld": Writer(json_formats.linked, "memory.jsonld"),
+    "markdown": Writer(text_formats.document, "memory.md", aliases=("md",)),
+    "json": Writer(json_formats.lossless, "memory.json", lossless=True),
+    "jsonld": Writer(json_formats.linked, "memory.jsonld", aliases=("json-ld",)),
     "mermaid": Writer(diagrams.mermaid, "graph.mmd", for_sharing=True),
     "chunks": Writer(text_formats.chunks, "chunks.jsonl", for_sharing=True),
-    "canvas": Writer(diagrams.canvas, "graph.canvas"),
-    "html": Writer(graph_page.graph, "graph.html", for_sharing=True),
+    "canvas": Writer(diagrams.canvas, "graph.canvas", belongs_in_vault=True),
+    "html": Writer(graph_page.graph, "graph.html", for_sharing=True, needs_topics=True),
 }
