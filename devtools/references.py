@@ -1,4 +1,4 @@
-"""Generates the reference pages of the commands and of MCP, and the list of tools that the launcher serves."""
+"""Generates the reference pages of the commands and of MCP, the launcher's list of tools, and the hooks."""
 
 import asyncio
 import json
@@ -12,6 +12,7 @@ from mcp.types import Tool
 
 from cm_core.adapters import mcp
 from cm_core.adapters.cli import command_table
+from cm_core.adapters.hooks.events import EVENTS
 from cm_core.adapters.mcp import cognitive
 from cm_core.version import VERSION
 from devtools.source import ROOT
@@ -44,6 +45,7 @@ def files() -> dict[Path, str]:
         ROOT / "docs/commands.md": _commands_page(),
         ROOT / "docs/mcp.md": _mcp_page(),
         ROOT / "scripts/core_tools.json": _core_tools(),
+        ROOT / "hooks/hooks.json": _hooks(),
     }
 
 
@@ -104,6 +106,16 @@ def _remarks(schema: dict[str, Any]) -> list[str]:
     if schema.get("default"):
         remarks.append(f"default {schema['default']}")
     return remarks
+
+
+def _hooks() -> str:
+    """What the plugin registers with Claude Code. `cm setup` copies it into the user's settings."""
+    command = '"${CLAUDE_PLUGIN_ROOT}/scripts/cm" hook'
+    hooks = {}
+    for name, handling in EVENTS.items():
+        hook = {"type": "command", "command": command, "timeout": handling.timeout}
+        hooks[name] = [{"hooks": [hook]}]
+    return json.dumps({"hooks": hooks}, indent=2) + "\n"
 
 
 def _core_tools() -> str:

@@ -1,0 +1,124 @@
+"""What each event of Claude Code does. A new event is a function here and a line in `EVENTS`.
+
+`scripts/generate` writes `hooks/hooks.json` from that table. The rest of the package is imported inside the functions,
+so that the hook's timer is running by then.
+"""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from cm_core.adapters.hooks.failures import log_failure
+
+if TYPE_CHECKING:
+    from cm_core.memory import Memory
+
+# Kept back from the daemon, to quote its hits and print them.
+_SECONDS_FOR_PRINTING = 0.05
+_LEAST_SECONDS_FOR_RECALL = 0.05
+
+
+class Event(NamedTuple):
+    """`fields` is the JSON that Claude Code has sent. `deadline` is on the clock of `time.monotonic`."""
+
+    name: str
+    fields: dict[str, Any]
+    asked_workspace: str | None
+    deadline: float
+
+    @property
+    def session(self) -> str:
+        return str(self.fields.get("session_id") or "unknown")
+
+    @property
+    def transcript(self) -> Path:
+        return Path(self.fields.get("transcript_path") or "").expanduser()
+
+
+class Answer(NamedTuple):
+    """`for_agent` goes into the agent's context. With it, `for_user` is shown on the screen."""
+
+    for_agent: str = ""
+    for_user: str = ""
+
+
+class Handling(NamedTuple):
+    """We give up after `seconds`. Claude Code gives up after `timeout`, which is at least two seconds more."""
+
+    handle: Callable[[Event], Answer]
+    seconds: float
+    timeout: int
+
+
+def brief(event: Event) -> Answer:
+    from cm_core.model.vocab import SEARCH_FIRST
+
+    is_new = event.fields.get("source") != "compact"
+    try:
+        briefing, trouble = _memory(event)._briefing(event.session, is_new=is_new)
+    except BaseException as error:
+        log_failure(event.name, error)
+        return Answer(SEARCH_FIRST)
+    return Answer(briefing, trouble)
+
+
+def recall(event: Event) -> Answer:
+    memory = _memory(event)
+    prompt = event.fields["prompt"]
+    if not isinstance(prompt, str):
+        raise TypeError("The prompt is no text.")
+    seconds = max(event.deadline - time.monotonic() - _SECONDS_FOR_PRINTING, _LEAST_SECONDS_FOR_RECALL)
+    try:
+        return Answer(memory._recall_for_prompt(event.session, prompt, seconds))
+    except BaseException as error:
+        log_failure(event.name, error)
+        with suppress(Exception):
+            memory._count_missed_prompt()
+        return Answer()
+
+
+def capture(event: Event) -> Answer:
+    _capture(_memory(event), event)
+    return Answer()
+
+
+def capture_and_end(event: Event) -> Answer:
+    memory = _memory(event)
+    _capture(memory, event)
+    memory._end_conversation(event.session)
+    return Answer()
+
+
+EVENTS = {
+    "SessionStart": Handling(brief, seconds=5, timeout=10),
+    "UserPromptSubmit": Handling(recall, seconds=1, timeout=3),
+    "Stop": Handling(capture, seconds=8, timeout=10),
+    "PostCompact": Handling(capture, seconds=8, timeout=10),
+    "SessionEnd": Handling(capture_and_end, seconds=8, timeout=10),
+}
+
+
+def _capture(memory: "Memory", event: Event) -> None:
+    try:
+        memory._capture_transcript(event.session, event.transcript)
+    except BaseException as error:
+        log_failure(event.name, error)
+
+
+def _memory(event: Event) -> "Memory":
+    """That of the workspace in which the session began."""
+    from cm_core.config.home import Home, absolute
+    from cm_core.memory import Memory
+    from cm_core.ops.agent.session_workspace import workspace_and_folder
+
+    name, folder = workspace_and_folder(
+        Home.find(),
+        str(event.fields.get("session_id") or "") or None,
+        asked=event.asked_workspace,
+        current=absolute(event.fields.get("cwd") or "."),
+        transcript=event.transcript,
+        is_new=event.fields.get("source") == "startup",
+    )
+    return Memory(name, folder=folder, client="hook", agent=True)
