@@ -20,7 +20,7 @@ def signature(home: Home, settings: Settings) -> str:
 
 def _repr(value: object) -> str:
     if isinstance(value, tuple):
-        items = ", ".join(map(_repr, value))
+        items = ", ".join(_repr(item) for item in value)
         return f"({items},)" if len(value) == 1 else f"({items})"
     if names := _FIELDS.get(type(value)):
         fields = ", ".join(f"{name}={_repr(getattr(value, name))}" for name in names.split())

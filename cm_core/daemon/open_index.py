@@ -10,7 +10,9 @@ import numpy as np
 
 from cm_core.config.deadlines import stretched
 from cm_core.daemon import waiting
+from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.indexer import Indexer
+from cm_core.daemon.indexer.mirror import Mirror
 from cm_core.index.corpus import IndexedCorpus
 from cm_core.index.partition import Partition
 from cm_core.index.vectors import Vectors
@@ -43,20 +45,22 @@ class OpenIndex:
         """The scopes with another model's vectors. None if the index has been opened anew since those were made."""
         if not vectors.keys() >= set(self.partitions):
             return None
-        pairs = zip(self.partitions, self.scopes, strict=True)
-        return [
-            (IndexedCorpus(vectors[partition], has_messages=c.has_messages), reader) for partition, (c, reader) in pairs
-        ]
+        scopes: list[Scope] = []
+        for partition, (local_corpus, reader) in zip(self.partitions, self.scopes, strict=True):
+            corpus = IndexedCorpus(vectors[partition], has_messages=local_corpus.has_messages)
+            scopes.append((corpus, reader))
+        return scopes
 
     def meaning(self, query: Query, pool: Executor) -> Meaning | None:
+        """The query's vector, which is worked out in the pool while the keywords are searched."""
         if self.embedder is None:
             return None
         given = np.array(query.vector, np.float32)
-        fits = len(given) == self.embedder.dimensions and np.isfinite(given).all() and given.any()
-        if query.vector and not fits:
+        if len(given) == self.embedder.dimensions and np.isfinite(given).all() and given.any():
+            return Meaning(pool.submit(ranking.unit, given), self.embedder.similarity)
+        if query.vector:
             self.warnings.append(Notice(Code.VECTOR_DOES_NOT_FIT))
-        pending = pool.submit(ranking.unit, given) if fits else pool.submit(self.embedder.query, query.text)
-        return Meaning(pending, self.embedder.similarity)
+        return Meaning(pool.submit(self.embedder.query, query.text), self.embedder.similarity)
 
 
 def caller_for(indexer: Indexer, wanted: Filter) -> Caller:
@@ -70,33 +74,57 @@ def opened(
     indexer: Indexer, notes: list[str], messages: list[str], wanted: Filter, deadline: float, report: Report
 ) -> Iterator[OpenIndex]:
     """The notes and the messages of these workspaces. After the deadline it takes what is ready, and says so."""
-    mirrors = [indexer.mirror(name) for name in notes] + [m for name in messages for m in indexer.mirrors_of(name)[1:]]
+    mirrors = [indexer.mirror(name) for name in notes]
+    for name in messages:
+        mirrors += [mirror for mirror in indexer.mirrors_of(name) if mirror.has_messages]
     indexer.recover()
     indexer.database.get(deadline, report)
-    warnings, embedder = [], None
+    warnings = []
+    embedder = None
     try:
         embedder = indexer.embedder.get(deadline, report)
     except Unavailable as error:
         warnings.append(Notice(Code.SEARCHED_BY_KEYWORDS, reason=reason(error)))
-    for mirror, run in [(mirror, mirror.reconcile()) for mirror in mirrors]:
+    warnings += _wait_for_keywords(mirrors, deadline, report)
+    queues = [mirror.queue for mirror in mirrors if mirror.queue]
+    if embedder and all(queue.embedder for queue in queues):
+        warnings += _wait_for_vectors(queues, deadline, report)
+    else:
+        embedder = None
+    with _locked_scopes(queues, caller_for(indexer, wanted)) as scopes:
+        partitions = {queue.partition: queue.workspace for queue in queues}
+        yield OpenIndex(scopes, embedder, warnings, partitions)
+
+
+def _wait_for_keywords(mirrors: list[Mirror], deadline: float, report: Report) -> list[Notice]:
+    runs = [mirror.reconcile() for mirror in mirrors]
+    warnings = []
+    for mirror, run in zip(mirrors, runs, strict=True):
         if not waiting.for_keywords(mirror, run, deadline, report):
             warnings.append(Notice(Code.STILL_INDEXING, workspace=mirror.workspace.name))
-    queues = [mirror.queue for mirror in mirrors if mirror.queue]
-    if not all(queue.embedder for queue in queues):
-        embedder = None
-    for queue in queues if embedder else ():
-        until = min(deadline, time.monotonic() + stretched(_VECTOR_SECONDS))
-        waiting.for_vectors(queue, until, report, bulk_too=False)
-        if left := len(queue.urgent) + len(queue.bulk):
-            what = "Some messages" if queue.has_messages else f"{left} of the notes"
+    return warnings
+
+
+def _wait_for_vectors(queues: list[EmbeddingQueue], deadline: float, report: Report) -> list[Notice]:
+    warnings = []
+    for queue in queues:
+        waiting.for_vectors(queue, min(deadline, time.monotonic() + stretched(_VECTOR_SECONDS)), report, bulk_too=False)
+        still_waiting = len(queue.urgent) + len(queue.bulk)
+        if still_waiting:
+            what = "Some messages" if queue.has_messages else f"{still_waiting} of the notes"
             warnings.append(Notice(Code.VECTORS_PENDING, what=what, workspace=queue.workspace.name))
+    return warnings
+
+
+@contextmanager
+def _locked_scopes(queues: list[EmbeddingQueue], caller: Caller) -> Iterator[list[Scope]]:
+    """Each partition with a reader of its workspace. No partition changes while the block runs."""
     with ExitStack() as held:
         workspaces = {queue.workspace.name: queue.workspace for queue in queues}
-        caller = caller_for(indexer, wanted)
-        readers = {name: held.enter_context(reading(caller, each)) for name, each in workspaces.items()}
+        readers = {name: held.enter_context(reading(caller, workspace)) for name, workspace in workspaces.items()}
+        scopes: list[Scope] = []
         for queue in queues:
             held.enter_context(queue.partition.lock)
-        scopes: list[Scope] = [
-            (IndexedCorpus(b.vectors, has_messages=b.has_messages), readers[b.workspace.name]) for b in queues
-        ]
-        yield OpenIndex(scopes, embedder, warnings, {queue.partition: queue.workspace for queue in queues})
+            corpus = IndexedCorpus(queue.vectors, has_messages=queue.has_messages)
+            scopes.append((corpus, readers[queue.workspace.name]))
+        yield scopes

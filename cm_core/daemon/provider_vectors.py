@@ -29,11 +29,11 @@ from cm_core.search.documents import Document, Floats
 from cm_core.search.scoring import Meaning
 from cm_core.store.workspace import Workspace
 
-_DOCUMENTS, _CHUNKS = 200, 1000
+_DOCUMENTS_PER_STEP = 200
+_CHUNKS_PER_STEP = 1000
 # After a failure, searches do not each wait for the provider.
 _PAUSE_SECONDS = 30
-
-_Level = tuple[Vectors, set[str]]
+_REPORT_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,47 @@ class ProviderView:
     meanings: list[Meaning | None]
 
 
+@dataclass(frozen=True)
+class _Fetched:
+    vectors: Vectors
+    withheld: set[str]
+
+
+@dataclass(frozen=True)
+class _Fetch:
+    """The work of getting the vectors for one version of a partition."""
+
+    partition: Partition
+    version: int
+    run: Future[_Fetched]
+
+    def serves(self, partition: Partition) -> bool:
+        has_failed = self.run.done() and self.run.exception() is not None
+        return self.partition is partition and self.version == partition.version and not has_failed
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """What the provider's first reply shows about its model. `unrelated` is the cosine of unrelated texts."""
+
+    dimensions: int
+    unrelated: float
+
+    def similarity(self, cosines: Floats) -> Floats:
+        return (cosines - self.unrelated) / (1 - self.unrelated)
+
+
 class ProviderVectors:
     def __init__(self, home: Home, role: Role) -> None:
-        self._home, self._model = home, role.fingerprint
-        self._thread, self._lock = ThreadPoolExecutor(1), threading.Lock()
-        self._runs: dict[int, tuple[object, Future[_Level]]] = {}
-        self._scale: tuple[int, float] | None = None
-        self._failure: tuple[float, str] = (0, "")
+        self._home = home
+        self._model = role.fingerprint
+        self._thread = ThreadPoolExecutor(1)
+        self._lock = threading.Lock()
+        # The latest for each partition's id.
+        self._fetches: dict[int, _Fetch] = {}
+        self._scale: _Scale | None = None
+        self._paused_until = 0.0
+        self._failure = ""
 
     def view(
         self,
@@ -61,79 +95,113 @@ class ProviderVectors:
         deadline: float,
         report: Report,
     ) -> ProviderView:
-        """Raises Unavailable unless the partitions are level by the deadline. The work then goes on behind."""
-        if time.monotonic() < self._failure[0]:
-            raise Unavailable(self._failure[1])
+        """The vectors of these partitions and texts.
+
+        Raises Unavailable unless all are there by the deadline. The work then goes on in the background.
+        """
+        if time.monotonic() < self._paused_until:
+            raise Unavailable(self._failure)
         gateway = provider_access.gateway(self._home, workspace, "embedder")
         assert gateway is not None
         try:
-            asked = [*texts, *([] if self._scale else embedder.UNRELATED)]
-            # The client takes a silent daemon for one that hangs.
-            queries = waiting.for_work(partial(self._embed, gateway, asked), "Asking the provider", report)
-            probes = queries[len(texts) :]
-            dimensions, unrelated = self._scale = self._scale or (probes.shape[1], embedder.floor(probes, probes))
-            runs = {
-                partition: self._level(gateway, partitions[partition], partition, dimensions)
-                for partition in partitions
-            }
-            while wait(runs.values(), 0.2).not_done:
-                if time.monotonic() > deadline:
-                    raise TimeoutError
-                report(Progress("Embedding at the provider"))
-            levels = {partition: run.result() for partition, run in runs.items()}
+            text_vectors, scale = self._embed_queries(gateway, texts, report)
+            fetched = self._wait_for_partitions(gateway, partitions, scale, deadline, report)
         except TimeoutError:
             raise Unavailable("the provider's vectors are still being fetched. cm index waits for that") from None
         except Unavailable as error:
-            self._failure = (time.monotonic() + _PAUSE_SECONDS, reason(error))
+            self._failure = reason(error)
+            self._paused_until = time.monotonic() + _PAUSE_SECONDS
             raise
-        ready = [Meaning.known(each, lambda cosines: (cosines - unrelated) / (1 - unrelated)) for each in queries]
-        withheld = {path for _, paths in levels.values() for path in paths}
+        withheld: set[str] = set()
+        for result in fetched.values():
+            withheld |= result.withheld
         return ProviderView(
-            {partition: level[0] for partition, level in levels.items()}, withheld, [*ready[: len(texts)]]
+            vectors={partition: result.vectors for partition, result in fetched.items()},
+            withheld=withheld,
+            meanings=[Meaning.known(vector, scale.similarity) for vector in text_vectors],
         )
 
     def retry(self) -> None:
-        self._failure = (0, "")
-        self._runs = {key: run for key, run in self._runs.items() if not run[1].done()}
+        """Forgets earlier failures and results, so that the next `view` looks again."""
+        self._paused_until = 0
+        self._fetches = {key: fetch for key, fetch in self._fetches.items() if not fetch.run.done()}
 
-    def _level(self, gateway: Gateway, workspace: Workspace, partition: Partition, dimensions: int) -> Future[_Level]:
+    def _embed_queries(self, gateway: Gateway, texts: Sequence[str], report: Report) -> tuple[Floats, _Scale]:
+        """The first request also takes some unrelated texts along, to learn the model's scale."""
+        probes = [] if self._scale else embedder.UNRELATED
+        # The client takes a silent daemon for one that hangs.
+        vectors = waiting.for_work(partial(self._embed, gateway, [*texts, *probes]), "Asking the provider", report)
+        if self._scale is None:
+            probe_vectors = vectors[len(texts) :]
+            self._scale = _Scale(probe_vectors.shape[1], embedder.floor(probe_vectors, probe_vectors))
+        return vectors[: len(texts)], self._scale
+
+    def _wait_for_partitions(
+        self,
+        gateway: Gateway,
+        partitions: Mapping[Partition, Workspace],
+        scale: _Scale,
+        deadline: float,
+        report: Report,
+    ) -> dict[Partition, _Fetched]:
+        runs = {}
+        for partition, workspace in partitions.items():
+            runs[partition] = self._fetching(gateway, workspace, partition, scale.dimensions)
+        while wait(runs.values(), _REPORT_SECONDS).not_done:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            report(Progress("Embedding at the provider"))
+        return {partition: run.result() for partition, run in runs.items()}
+
+    def _fetching(
+        self, gateway: Gateway, workspace: Workspace, partition: Partition, dimensions: int
+    ) -> Future[_Fetched]:
+        """Starts to fetch, unless that is done or under way for the partition as it is now."""
         with self._lock:
-            state, run = self._runs.get(partition.id, (None, None))
-            if run is None or state != (partition, partition.version) or (run.done() and run.exception()):
-                run = self._thread.submit(self._fetch, gateway, workspace, Vectors(partition, self._model, dimensions))
-                self._runs[partition.id] = (partition, partition.version), run
-            return run
+            fetch = self._fetches.get(partition.id)
+            if fetch is None or not fetch.serves(partition):
+                version = partition.version
+                vectors = Vectors(partition, self._model, dimensions)
+                fetch = _Fetch(partition, version, self._thread.submit(self._fetch, gateway, workspace, vectors))
+                self._fetches[partition.id] = fetch
+            return fetch.run
 
-    def _fetch(self, gateway: Gateway, workspace: Workspace, vectors: Vectors) -> _Level:
+    def _fetch(self, gateway: Gateway, workspace: Workspace, vectors: Vectors) -> _Fetched:
         partition = vectors.partition
         with partition.lock:
-            due = [
-                partition.documents[number]
-                for number in sorted(partition.documents.keys() - vectors.embedded(partition.documents))
-            ]
+            numbers = sorted(partition.documents.keys() - vectors.embedded(partition.documents))
+            due = [partition.documents[number] for number in numbers]
+        notes = [document for document in due if not document.turns]
         with reading(Caller.of_task(self._home, workspace.name, "gateway").as_agent(), workspace) as reader:
-            withheld = {each.note.path for each in due if not each.turns and not _may_be_sent(reader, each)}
-        due = [each for each in due if each.note.path not in withheld]
-        while due:
-            # Under the lock, so that a note cannot change between the look at it and the reading of its text.
-            with partition.lock:
-                group = [each.number for each in due[:_DOCUMENTS] if partition.documents.get(each.number) is each]
-                if not (missing := dict(vectors.unembedded(group, _CHUNKS))):
-                    vectors.finish(group)
-                    due = due[_DOCUMENTS:]
-                    continue
-            vectors.add(list(missing), self._embed(gateway, list(missing.values())))
+            withheld = {document.note.path for document in notes if not _may_be_sent(reader, document)}
+        due = [document for document in due if document.note.path not in withheld]
+        for start in range(0, len(due), _DOCUMENTS_PER_STEP):
+            self._fetch_group(gateway, vectors, due[start : start + _DOCUMENTS_PER_STEP])
         if vectors.needs_index:
             threading.Thread(target=vectors.build_index, daemon=True).start()
-        return vectors, withheld
+        return _Fetched(vectors, withheld)
+
+    def _fetch_group(self, gateway: Gateway, vectors: Vectors, group: list[Document]) -> None:
+        partition = vectors.partition
+        while True:
+            # Under the lock, so that a note cannot change between the look at it and the reading of its text.
+            with partition.lock:
+                unchanged = [document for document in group if partition.documents.get(document.number) is document]
+                numbers = [document.number for document in unchanged]
+                missing = dict(vectors.unembedded(numbers, _CHUNKS_PER_STEP))
+                if not missing:
+                    vectors.finish(numbers)
+                    return
+            vectors.add(list(missing), self._embed(gateway, list(missing.values())))
 
     def _embed(self, gateway: Gateway, texts: list[str]) -> Floats:
         if not texts:
             return np.zeros((0, 1), np.float32)
-        found = np.array(gateway.embed(texts), np.float32)
-        if not np.isfinite(found).all() or (self._scale and found.shape[1] != self._scale[0]):
+        vectors = np.array(gateway.embed(texts), np.float32)
+        has_other_size = self._scale is not None and vectors.shape[1] != self._scale.dimensions
+        if has_other_size or not np.isfinite(vectors).all():
             raise Unavailable("the embedder's reply is malformed")
-        return ranking.unit(found)
+        return ranking.unit(vectors)
 
 
 def _may_be_sent(reader: Reader, document: Document) -> bool:

@@ -11,6 +11,8 @@ from cm_core.client import wire
 from cm_core.config.home import Home, make_folder
 
 _LOG_BYTES = 2_000_000
+_WAITING_CLIENTS = 256
+_LOCK_POLL_SECONDS = 0.02
 
 
 def main() -> None:
@@ -20,7 +22,8 @@ def main() -> None:
     # Before the code is loaded, so that an upgrade in between makes this daemon look older and not newer.
     wire.build()
     make_folder(home.sockets)
-    if (lock := _claim(home)) is None:
+    lock = _claim(home)
+    if lock is None:
         return
     listener = _listen(home)
     if os.fork():
@@ -45,7 +48,7 @@ def _claim(home: Home) -> int | None:
             with socket.socket(socket.AF_UNIX) as probe:
                 if probe.connect_ex(str(wire.socket_path(home))) == 0:
                     return None
-            time.sleep(0.02)
+            time.sleep(_LOCK_POLL_SECONDS)
         else:
             return lock
 
@@ -54,8 +57,9 @@ def _listen(home: Home) -> socket.socket:
     path = wire.socket_path(home)
     path.unlink(missing_ok=True)
     listener = socket.socket(socket.AF_UNIX)
-    earlier = os.umask(0o177)
+    # Only this user may connect.
+    earlier_umask = os.umask(0o177)
     listener.bind(str(path))
-    os.umask(earlier)
-    listener.listen(256)
+    os.umask(earlier_umask)
+    listener.listen(_WAITING_CLIENTS)
     return listener

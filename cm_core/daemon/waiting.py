@@ -11,9 +11,14 @@ from cm_core.model.progress import Progress, Report
 
 T = TypeVar("T")
 
+_REPORT_SECONDS = 0.1
+# For work that has no progress to show.
+_SIGN_OF_LIFE_SECONDS = 0.5
+
 
 def for_keywords(mirror: Mirror, run: futures.Future[None], deadline: float, report: Report) -> bool:
-    while not futures.wait([run], 0.1).done:
+    """Whether this run of the mirror has ended by the deadline."""
+    while not futures.wait([run], _REPORT_SECONDS).done:
         if time.monotonic() > deadline:
             return False
         report(mirror.progress)
@@ -22,20 +27,28 @@ def for_keywords(mirror: Mirror, run: futures.Future[None], deadline: float, rep
 
 
 def for_vectors(queue: EmbeddingQueue, deadline: float, report: Report, *, bulk_too: bool) -> None:
+    """Returns when the queue has done its urgent work, or all of it, or at the deadline."""
+
+    def is_done() -> bool:
+        return queue.is_empty if bulk_too else not queue.urgent
+
     total = 0
     while time.monotonic() < deadline:
         with queue.stepped:
-            if queue.stepped.wait_for(lambda: not (queue.urgent or (bulk_too and queue.bulk)), 0.1):
+            if queue.stepped.wait_for(is_done, _REPORT_SECONDS):
                 return
-        if failure := queue.partition.database.failure or queue.failure:
+        failure = queue.partition.database.failure or queue.failure
+        if failure:
             raise failure
-        total = max(total, left := queue.chunks())
+        left = queue.chunks()
+        total = max(total, left)
         report(Progress("Embedding (chunks)", total - left, total))
 
 
 def for_work(work: Callable[[], T], task: str, report: Report) -> T:
+    """Does the work on another thread, and meanwhile reports that it is going on."""
     with futures.ThreadPoolExecutor(1) as thread:
         run = thread.submit(work)
-        while not futures.wait([run], 0.5).done:
+        while not futures.wait([run], _SIGN_OF_LIFE_SECONDS).done:
             report(Progress(task))
         return run.result()

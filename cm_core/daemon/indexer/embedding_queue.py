@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 
@@ -17,14 +17,21 @@ from cm_core.store.workspace import Workspace
 # More chunks than this at once are bulk work: a search does not wait for them, and later notes overtake them.
 _BULK_CHUNKS = 1500
 _CHUNKS_PER_STEP = 48
+# A single document may have more chunks than a step. It then takes several steps of this size.
+_MOST_CHUNKS_AT_ONCE = 2 * _CHUNKS_PER_STEP
 
 
 class EmbeddingQueue:
     def __init__(self, workspace: Workspace, has_messages: bool, vectors: Vectors, embedder: Embedder | None) -> None:
-        self.workspace, self.vectors, self.embedder, self.partition = workspace, vectors, embedder, vectors.partition
+        self.workspace = workspace
+        self.vectors = vectors
+        self.embedder = embedder
+        self.partition = vectors.partition
         self.has_messages = has_messages
+        # Both by the document's number.
         self.urgent: dict[int, Document] = {}
         self.bulk: dict[int, Document] = {}
+        # How many chunks have got a vector so far.
         self.embedded = 0
         self.failure: Exception | None = None
         self.stepped = threading.Condition()
@@ -37,18 +44,21 @@ class EmbeddingQueue:
 
     def chunks(self) -> int:
         with self.stepped:
-            return sum(document.chunks for queue in (self.urgent, self.bulk) for document in queue.values())
+            waiting = [*self.urgent.values(), *self.bulk.values()]
+        return sum(document.chunks for document in waiting)
 
     def add(self, changed: Sequence[Document], source: Source) -> None:
         if not changed:
             return
         done = self.vectors.embedded([document.number for document in changed])
         waiting = [document for document in changed if document.number not in done]
+        # The shortest first, and among those the newest, so that most notes can be found early.
         waiting.sort(key=lambda document: document.note.updated, reverse=True)
         waiting.sort(key=lambda document: document.chunks)
-        source.mark_indexed((d.path, d.note.revision if d.number in done else None) for d in changed)
+        source.mark_indexed((document.path, _indexed_revision(document, done)) for document in changed)
         with self.stepped:
-            queue = self.bulk if sum(document.chunks for document in waiting) > _BULK_CHUNKS else self.urgent
+            is_bulk = sum(document.chunks for document in waiting) > _BULK_CHUNKS
+            queue = self.bulk if is_bulk else self.urgent
             queue |= {document.number: document for document in waiting}
             self.changed_at = time.monotonic()
 
@@ -65,12 +75,12 @@ class EmbeddingQueue:
         assert self.embedder is not None
         with self.stepped:
             queue = self.urgent or self.bulk
-            group = _first(queue)
-        missing = self.vectors.unembedded([document.number for document in group], 2 * _CHUNKS_PER_STEP)
+            group = _next_group(queue)
+        missing = self.vectors.unembedded([document.number for document in group], _MOST_CHUNKS_AT_ONCE)
         if texts := dict(missing):
             self.vectors.add(list(texts), threads.map(self.embedder.passage, texts.values()))
             self.embedded += len(texts)
-        if len(missing) < 2 * _CHUNKS_PER_STEP:
+        if len(missing) < _MOST_CHUNKS_AT_ONCE:
             self._finish(group)
             with self.stepped:
                 for document in group:
@@ -90,7 +100,12 @@ class EmbeddingQueue:
             source.mark_indexed((document.path, document.note.revision) for document in current)
 
 
-def _first(queue: dict[int, Document]) -> list[Document]:
+def _indexed_revision(document: Document, done: Container[int]) -> str | None:
+    return document.note.revision if document.number in done else None
+
+
+def _next_group(queue: dict[int, Document]) -> list[Document]:
+    """The first documents that fit into one step, and at least one."""
     group: list[Document] = []
     chunks = 0
     for document in queue.values():

@@ -1,4 +1,4 @@
-"""Keeps the partition of a workspace's notes, or of its messages, level with its files."""
+"""Updates the index when a file changes. One mirror serves a workspace's notes, and another its messages."""
 
 import logging
 import threading
@@ -21,7 +21,10 @@ from cm_core.store.catalog import sqlite_file
 from cm_core.store.catalog.catalog import Entry
 from cm_core.store.workspace import Workspace
 
-_DOCUMENTS_PER_STEP, _CHUNKS_PER_STEP = 256, 4000
+_DOCUMENTS_PER_STEP = 256
+_CHUNKS_PER_STEP = 4000
+# Sorts after every date.
+_LATEST = "~"
 
 log = logging.getLogger(__name__)
 
@@ -33,21 +36,28 @@ class Mirror:
         has_messages: bool,
         database: BackgroundLoad[Database],
         embedder: BackgroundLoad[Embedder],
-        work: threading.Event,
+        has_text_to_embed: threading.Event,
     ) -> None:
-        self.workspace, self.has_messages = workspace, has_messages
+        self.workspace = workspace
+        self.has_messages = has_messages
         self.queue: EmbeddingQueue | None = None
         self.progress = Progress("Reading files")
         # When a file last changed, until that has been committed.
         self.edited_at: float | None = time.monotonic()
         self.scanned_at = time.monotonic()
-        self._database, self._embedder, self._work = database, embedder, work
+        self._database = database
+        self._embedder = embedder
+        self._has_text_to_embed = has_text_to_embed
         self._thread = ThreadPoolExecutor(1)
         self._lock = threading.Lock()
+        # The run that has not begun yet, and what it is to do. No paths stands for every file.
         self._next: Future[None] | None = None
         self._paths: set[str] | None = None
-        self._rebuild = self._closed = False
-        self._seen: tuple[str | None, int] = (None, 0)
+        self._rebuild = False
+        self._closed = False
+        # Which catalog's changes the index has, and up to which number.
+        self._seen_catalog: str | None = None
+        self._seen_sequence = 0
 
     @property
     def name(self) -> str:
@@ -55,92 +65,127 @@ class Mirror:
         return f"{self.workspace.name}#dialogue" if self.has_messages else self.workspace.name
 
     def reconcile(self, paths: Collection[str] | None = (), *, rebuild: bool = False) -> Future[None]:
-        """Take in our own writes, and look at these paths, or with None at every file. Calls pile into one run."""
+        """Indexes our own writes, and what has changed at these paths, or with None in any file.
+
+        Calls that come while a run is waiting share that run.
+        """
         with self._lock:
             if paths is None or self._paths is None:
                 self._paths = None
             else:
                 self._paths.update(paths)
             self._rebuild |= rebuild
-            self._next = future = self._next or self._thread.submit(self._run)
-            return future
+            if self._next is None:
+                self._next = self._thread.submit(self._run)
+            return self._next
 
     def close(self) -> None:
         self._closed = True
 
     def _run(self) -> None:
         with self._lock:
-            paths, rebuild = self._paths, self._rebuild
-            self._next, self._paths, self._rebuild = None, set(), False
+            paths = self._paths
+            rebuild = self._rebuild
+            self._next = None
+            self._paths = set()
+            self._rebuild = False
         try:
-            if paths is None:
-                self.scanned_at = time.monotonic()
-            if rebuild and not self.has_messages:
-                sqlite_file.discard(self.workspace)
-            with document_sources.opened(self.workspace, has_messages=self.has_messages) as source:
-                before = source.sequence()
-                if paths or paths is None or not source.identity:
-                    source.refresh(paths if source.identity else None, self._note)
-                if source.sequence() != before:
-                    self.edited_at = time.monotonic()
-                if queue := self._attach(rebuild):
-                    self._take_changes(source, queue)
+            self._update(paths, rebuild)
         except Exception as error:
+            # These paths must not get lost, so the next run looks at every file.
             with self._lock:
                 self._paths = None
-            log.warning(
-                "%s: %s", self.workspace.name, reason(error), exc_info=not isinstance(error, ContextMemoryError)
-            )
+            is_bug = not isinstance(error, ContextMemoryError)
+            log.warning("%s: %s", self.workspace.name, reason(error), exc_info=is_bug)
             raise
 
-    def _attach(self, rebuild: bool) -> EmbeddingQueue | None:
-        """Follow Postgres and the model, which come late and can come again."""
-        if (database := self._database.value) is None or self._closed:
+    def _update(self, paths: set[str] | None, rebuild: bool) -> None:
+        if paths is None:
+            self.scanned_at = time.monotonic()
+        if rebuild and not self.has_messages:
+            sqlite_file.discard(self.workspace)
+        with document_sources.opened(self.workspace, has_messages=self.has_messages) as source:
+            sequence_before = source.sequence()
+            if paths is None or not source.identity:
+                source.refresh(None, self._record_progress)
+            elif paths:
+                source.refresh(paths, self._record_progress)
+            if source.sequence() != sequence_before:
+                self.edited_at = time.monotonic()
+            if queue := self._current_queue(rebuild):
+                self._take_changes(source, queue)
+
+    def _current_queue(self, rebuild: bool) -> EmbeddingQueue | None:
+        """Makes a new queue when Postgres or the model has arrived, or has been started again."""
+        database = self._database.value
+        if database is None or self._closed:
             return None
-        embedder, old = self._embedder.value, self.queue
-        if old and old.partition.database is database and old.embedder is embedder and not rebuild:
-            old.workspace = self.workspace
-            return old
-        partition = old.partition if old and old.partition.database is database else Partition(database, self.name)
+        embedder = self._embedder.value
+        old = self.queue
+        if old and old.partition.database is database:
+            if old.embedder is embedder and not rebuild:
+                old.workspace = self.workspace
+                return old
+            partition = old.partition
+        else:
+            partition = Partition(database, self.name)
         if rebuild:
             partition.clear()
         vectors = Vectors(partition, embedder.fingerprint, embedder.dimensions) if embedder else Vectors(partition)
-        self.queue, self._seen = EmbeddingQueue(self.workspace, self.has_messages, vectors, embedder), (None, 0)
+        self.queue = EmbeddingQueue(self.workspace, self.has_messages, vectors, embedder)
+        self._seen_catalog = None
+        self._seen_sequence = 0
         return self.queue
 
     def _take_changes(self, source: Source, queue: EmbeddingQueue) -> None:
-        partition, identity = queue.partition, source.identity
-        from_start = identity != self._seen[0]
-        changes, sequence = source.changes(0 if from_start else self._seen[1])
+        """Indexes the keywords of what the catalog has learnt since last time, and queues it for its vectors."""
+        partition = queue.partition
+        catalog = source.identity
+        from_start = catalog != self._seen_catalog
+        changes, sequence = source.changes(0 if from_start else self._seen_sequence)
         if from_start:
+            # What only the index has, has been deleted.
             changes |= dict.fromkeys(partition.by_path.keys() - changes)
         stale = [(path, entry) for path, entry in changes.items() if _differs(partition, path, entry)]
-        stale.sort(key=lambda change: change[1].note.updated if change[1] else "~", reverse=True)
-        self._index(source, partition, stale)
+        stale.sort(key=_time_of_change, reverse=True)
+        self._index_keywords(source, partition, stale)
         present = [partition.by_path[path] for path in changes if path in partition.by_path]
         queue.add(present, source)
-        self._seen = (identity, sequence)
+        self._seen_catalog = catalog
+        self._seen_sequence = sequence
         if present:
-            self._work.set()
+            self._has_text_to_embed.set()
 
-    def _index(self, source: Source, partition: Partition, stale: list[tuple[str, Entry | None]]) -> None:
+    def _index_keywords(self, source: Source, partition: Partition, stale: list[tuple[str, Entry | None]]) -> None:
         paths: list[str] = []
         analyses: list[documents.Analysis] = []
         chunks = 0
         for done, (path, entry) in enumerate(stale, 1):
             paths.append(path)
-            if entry and (analysis := document_sources.analyse(source, partition.number_for(path), entry)):
+            analysis = document_sources.analyse(source, partition.number_for(path), entry) if entry else None
+            if analysis:
                 analyses.append(analysis)
-                chunks += len(analyses[-1].texts)
-            if done == len(stale) or len(paths) >= _DOCUMENTS_PER_STEP or chunks >= _CHUNKS_PER_STEP:
+                chunks += len(analysis.texts)
+            is_step_full = len(paths) >= _DOCUMENTS_PER_STEP or chunks >= _CHUNKS_PER_STEP
+            if is_step_full or done == len(stale):
                 partition.replace(paths, analyses)
-                paths, analyses, chunks = [], [], 0
-                self._note(Progress("Indexing keywords", done, len(stale)))
+                self._record_progress(Progress("Indexing keywords", done, len(stale)))
+                paths = []
+                analyses = []
+                chunks = 0
 
-    def _note(self, progress: Progress) -> None:
+    def _record_progress(self, progress: Progress) -> None:
         self.progress = progress
+
+
+def _time_of_change(change: tuple[str, Entry | None]) -> str:
+    """A deletion counts as the latest, so that it reaches the index first."""
+    _, entry = change
+    return entry.note.updated if entry else _LATEST
 
 
 def _differs(partition: Partition, path: str, entry: Entry | None) -> bool:
     document = partition.by_path.get(path)
-    return (document.note if document else None) != (entry.note if entry else None)
+    indexed = document.note if document else None
+    on_disk = entry.note if entry else None
+    return indexed != on_disk

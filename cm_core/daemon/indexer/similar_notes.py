@@ -6,45 +6,81 @@ import numpy as np
 
 from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.model.vocab import RECORDS
+from cm_core.providers.local.embedder import Embedder
 from cm_core.search.documents import Floats, Integers
-from cm_core.store.catalog import catalog as catalogs
 from cm_core.store.catalog import topics
+from cm_core.store.catalog.catalog import opened
 
 _NEAREST = 5
+# How many notes are compared with all others at once. This bounds the memory that it takes.
 _BLOCK = 256
+
+# The ids of a note's nearest notes, each with its similarity, the closest first.
+_Neighbours = list[tuple[str, float]]
 
 
 def refresh(queue: EmbeddingQueue) -> None:
-    if queue.embedder is None:
+    """Brings the lists of nearest notes in the catalog up to date."""
+    embedder = queue.embedder
+    if embedder is None:
         return
     with queue.partition.lock:
-        documents = [each for _, each in sorted(queue.partition.by_id.items()) if each.note.type not in RECORDS]
+        by_id = sorted(queue.partition.by_id.items())
+    documents = [document for _, document in by_id if document.note.type not in RECORDS]
     ids = [document.note.id for document in documents]
+    # What each note's list is worked out from.
     bases = [f"{document.note.revision}:{queue.vectors.model}" for document in documents]
-    with catalogs.opened(queue.workspace) as catalog:
+    with opened(queue.workspace) as catalog:
         stored = topics.all_nearest(catalog)
-        changed = np.flatnonzero([stored.get(each, ("",))[0] != basis for each, basis in zip(ids, bases, strict=True)])
+        earlier = [stored.get(note_id, ("", [])) for note_id in ids]
+        changed = np.flatnonzero([old_basis != basis for (old_basis, _), basis in zip(earlier, bases, strict=True)])
         gone = stored.keys() - ids
-        if not len(changed) and not gone:
+        if len(changed) == 0 and not gone:
             return
         vectors = queue.vectors.centroids([document.number for document in documents])
-        moved = gone | {ids[position] for position in changed}
-        lists = [stored.get(each, ("", []))[1] for each in ids]
-        due = np.array([not others or any(other in moved for other, _ in others) for others in lists], bool)
-        due[changed] = True
-        farthest = np.array([others[-1][1] if len(others) == _NEAREST else -1 for others in lists])
-        for _, cosines in () if due.all() else _cosines(vectors, changed):
-            due |= queue.embedder.similarity(cosines.max(axis=0)) > farthest
-        results = {}
-        for block, cosines in _cosines(vectors, np.flatnonzero(due & vectors.any(axis=1))):
-            for position, row in zip(block, queue.embedder.similarity(cosines), strict=True):
-                best = np.argpartition(-row, min(_NEAREST, len(row) - 1))[:_NEAREST]
-                others = [(ids[other], round(float(row[other]), 3)) for other in best if other != position]
-                results[ids[position]] = (bases[position], sorted(others, key=lambda each: (-each[1], each[0])))
-        topics.set_nearest(catalog, results, gone)
+        changed_or_gone = gone | {ids[position] for position in changed}
+        old_lists = [neighbours for _, neighbours in earlier]
+        due = _due_positions(embedder, vectors, old_lists, changed, changed_or_gone)
+        new_lists = {}
+        for block, cosines in _cosines(vectors, due):
+            for position, similarities in zip(block, embedder.similarity(cosines), strict=True):
+                new_lists[ids[position]] = (bases[position], _nearest(position, similarities, ids))
+        topics.set_nearest(catalog, new_lists, gone)
+
+
+def _due_positions(
+    embedder: Embedder, vectors: Floats, old_lists: list[_Neighbours], changed: Integers, changed_or_gone: set[str]
+) -> Integers:
+    """A note's list is due if it has changed, if one on its list has, or if a changed note now belongs on the list."""
+    is_due = np.array([_is_outdated(neighbours, changed_or_gone) for neighbours in old_lists], bool)
+    is_due[changed] = True
+    if not is_due.all():
+        thresholds = np.array([_similarity_to_beat(neighbours) for neighbours in old_lists])
+        for _, cosines in _cosines(vectors, changed):
+            is_due |= embedder.similarity(cosines.max(axis=0)) > thresholds
+    has_vector = vectors.any(axis=1)
+    return np.flatnonzero(is_due & has_vector)
+
+
+def _is_outdated(neighbours: _Neighbours, changed_or_gone: set[str]) -> bool:
+    return not neighbours or any(other in changed_or_gone for other, _ in neighbours)
+
+
+def _similarity_to_beat(neighbours: _Neighbours) -> float:
+    if len(neighbours) != _NEAREST:
+        return -1
+    _, farthest = neighbours[-1]
+    return farthest
+
+
+def _nearest(position: int, similarities: Floats, ids: list[str]) -> _Neighbours:
+    best = np.argpartition(-similarities, min(_NEAREST, len(similarities) - 1))[:_NEAREST]
+    neighbours = [(ids[other], round(float(similarities[other]), 3)) for other in best if other != position]
+    return sorted(neighbours, key=lambda neighbour: (-neighbour[1], neighbour[0]))
 
 
 def _cosines(vectors: Floats, positions: Integers) -> Iterator[tuple[Integers, Floats]]:
+    """Blocks of these positions, each with its cosines to all notes. A note's cosine to itself is set to -1."""
     for start in range(0, len(positions), _BLOCK):
         block = positions[start : start + _BLOCK]
         cosines = vectors[block] @ vectors.T

@@ -29,36 +29,42 @@ log = logging.getLogger(__name__)
 
 
 class Watcher(events.FileSystemEventHandler):
-    """`notice` gets a path, and whether anything below that path may have changed."""
+    """`on_change` gets a path, and whether anything below that path may have changed."""
 
-    def __init__(self, notice: Callable[[str, bool], None]) -> None:
-        self._notice = notice
+    def __init__(self, on_change: Callable[[str, bool], None]) -> None:
+        self._on_change = on_change
         self._observer = Observer()
         self._observer.start()
+        # For each folder, its device and inode, and its watch unless the system has refused one.
         self._watches: dict[Path, tuple[tuple[int, int], ObservedWatch | None]] = {}
 
     def covers(self, folder: Path) -> bool:
         """Watch a folder if the system lets us. It is watched anew after it was replaced or mounted again."""
         try:
-            found = folder.stat()
+            stat = folder.stat()
         except OSError:
             return False
-        identity, watch = self._watches.get(folder, (None, None))
-        if identity != (found.st_dev, found.st_ino):
-            if watch:
-                with suppress(KeyError, OSError):
-                    self._observer.unschedule(watch)
-            try:
-                watch = self._observer.schedule(self, str(folder), recursive=True, event_filter=_EVENTS)
-            except OSError as error:
-                log.warning("%s cannot be watched, and is scanned instead: %s", folder, reason(error))
-                watch = None
-            self._watches[folder] = ((found.st_dev, found.st_ino), watch)
-            self._notice(str(folder), True)
+        identity = (stat.st_dev, stat.st_ino)
+        watched_identity, watch = self._watches.get(folder, (None, None))
+        if watched_identity != identity:
+            watch = self._watch_anew(folder, watch)
+            self._watches[folder] = (identity, watch)
+            self._on_change(str(folder), True)
         return watch is not None
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
-        whole = event.is_directory or isinstance(event, events.EventsLostEvent)
+        is_folder = event.is_directory or isinstance(event, events.EventsLostEvent)
         # Editors save by renaming, which shows only in `dest_path`.
-        for path in filter(None, (event.src_path, event.dest_path)):
-            self._notice(os.fsdecode(path), whole)
+        for path in (event.src_path, event.dest_path):
+            if path:
+                self._on_change(os.fsdecode(path), is_folder)
+
+    def _watch_anew(self, folder: Path, old_watch: ObservedWatch | None) -> ObservedWatch | None:
+        if old_watch:
+            with suppress(KeyError, OSError):
+                self._observer.unschedule(old_watch)
+        try:
+            return self._observer.schedule(self, str(folder), recursive=True, event_filter=_EVENTS)
+        except OSError as error:
+            log.warning("%s cannot be watched, and is scanned instead: %s", folder, reason(error))
+            return None
