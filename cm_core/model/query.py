@@ -20,7 +20,9 @@ class Filter:
     since: str | None = None
     until: str | None = None
     as_of: str | None = None
+    # Also what is outdated, superseded or expired.
     all: bool = False
+    # Whether the caller may see private notes.
     private: bool = True
     kind: str | None = None
     today: str = ""
@@ -43,18 +45,26 @@ class Filter:
         return all(day_of(first) <= end for end in (self.until, self.as_of) if end)
 
     def admits(self, note: Note) -> bool:
-        return (
-            self.is_in_time(note)
-            and (note.type in self.types if self.types else note.type not in RECORDS)
-            # As in Obsidian, `role` also finds `role/system`.
-            and all(any(f"{tag}/".startswith(f"{asked}/") for tag in note.tags) for asked in self.tags)
-            and (self.since or note.date) <= note.date <= (self.until or note.date)
-            and self.shows(note)
-        )
+        if not self.is_in_time(note):
+            return False
+        has_wanted_type = note.type in self.types if self.types else note.type not in RECORDS
+        if not has_wanted_type:
+            return False
+        if self.tags and not all(_has_tag(note, tag) for tag in self.tags):
+            return False
+        if self.since and note.date < self.since:
+            return False
+        if self.until and note.date > self.until:
+            return False
+        return self.shows(note)
 
     def shows(self, note: Note) -> bool:
         """Whether the caller may see it."""
-        return self.private or not (self.is_private(note) if self.is_private else note.private)
+        if self.private:
+            return True
+        if self.is_private:
+            return not self.is_private(note)
+        return not note.private
 
     def is_in_time(self, note: Note) -> bool:
         if self.as_of:
@@ -85,7 +95,9 @@ def status_on(note: Note, today: str) -> str:
     if note.status == "superseded" and note.valid_until and note.valid_until >= today:
         # Its successor begins on a later day.
         return "active"
-    return "upcoming" if note.status == "active" and (note.valid_from or today) > today else note.status
+    if note.status == "active" and note.valid_from and note.valid_from > today:
+        return "upcoming"
+    return note.status
 
 
 def is_current(note: Note, today: str) -> bool:
@@ -97,27 +109,51 @@ def day_of(moment: str) -> str:
     try:
         return datetime.fromisoformat(moment).astimezone().date().isoformat()
     except (ValueError, OverflowError):
-        return moment[:10]
+        return moment[: len("2026-01-31")]
 
 
 def day_before(day: str) -> str:
-    return (max(date.fromisoformat(day), date(1, 1, 2)) - timedelta(1)).isoformat()
+    """The calendar's first day has none before it, and stays."""
+    given = date.fromisoformat(day)
+    if given == date.min:
+        return given.isoformat()
+    return (given - timedelta(days=1)).isoformat()
 
 
 def hit_of(note: Note, today: str, snippet: str, score: float = 0.0, channels: Sequence[str] = ()) -> Hit:
-    shared = {name: getattr(note, name) for name in ("id", "title", "type", "tags", "date", "workspace", "path")}
-    return Hit(**shared, status=status_on(note, today), snippet=snippet, score=score, channels=list(channels))
+    return Hit(
+        id=note.id,
+        title=note.title,
+        type=note.type,
+        tags=note.tags,
+        date=note.date,
+        workspace=note.workspace,
+        path=note.path,
+        status=status_on(note, today),
+        snippet=snippet,
+        score=score,
+        channels=list(channels),
+    )
 
 
 def quoted_title(speaker: str, at: str) -> str:
     return f"{speaker} said on {day_of(at)}"
 
 
+def _has_tag(note: Note, asked: str) -> bool:
+    """As in Obsidian, `role` also finds `role/system`."""
+    return any(f"{tag}/".startswith(f"{asked}/") for tag in note.tags)
+
+
 def _had_begun(note: Note, day: str) -> bool:
     if stated := note.valid_from or note.source_date:
         return stated <= day
+    if note.date <= day:
+        return True
     # A note that was written down well after it had ended does not say when it began.
-    return note.date <= day or (note.valid_until or "9") < day_before(note.date)
+    if note.valid_until:
+        return note.valid_until < day_before(note.date)
+    return False
 
 
 def _had_ended(note: Note, day: str) -> bool:

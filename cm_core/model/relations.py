@@ -1,7 +1,6 @@
 """The names of relations, and the file that holds a note's outgoing ones. No I/O."""
 
 import json
-import math
 import re
 from typing import Any
 
@@ -11,7 +10,9 @@ from cm_core.model.errors import BadInput
 Entry = dict[str, Any]
 
 FOLDER = "relations/"
-SUPERSEDES, SUPERSEDED_BY, LINKS_TO = "supersedes", "superseded_by", "links_to"
+SUPERSEDES = "supersedes"
+SUPERSEDED_BY = "superseded_by"
+LINKS_TO = "links_to"
 
 _PAIRS = (
     ("depends_on", "required_by"),
@@ -28,17 +29,30 @@ _PAIRS = (
     ("related_to", "related_to"),
     ("contradicts", "contradicts"),
 )
-KNOWN = {name: other for first, second in _PAIRS for name, other in ((first, second), (second, first))}
+
+
+def _both_ways(pairs: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    inverses = {}
+    for first, second in pairs:
+        inverses[first] = second
+        inverses[second] = first
+    return inverses
+
+
+# Each known name, with how it reads from the other end.
+KNOWN = _both_ways(_PAIRS)
 _INVERSES = KNOWN | {LINKS_TO: "linked_from", "linked_from": LINKS_TO}
 # How a relation of one's own reads from its target.
 _INVERSE = "inverse:"
+_LARGEST_WEIGHT = 1e300
 _NAME = re.compile(r"[^\W\d_][\w-]{0,59}")
 
 
 def normal(typed: str) -> str:
     """A known relation in its own spelling, and any other as typed."""
     name = "_".join(typed.split())
-    if (known := name.lower().replace("-", "_")) in _INVERSES:
+    known = name.lower().replace("-", "_")
+    if known in _INVERSES:
         return known
     if not _NAME.fullmatch(name):
         raise BadInput(f'"{typed[:80]}" cannot name a relation. Use one word, such as depends_on or USES.')
@@ -50,7 +64,11 @@ def has_inverse(name: str) -> bool:
 
 
 def inverse(name: str) -> str:
-    return _INVERSES.get(name) or (name.removeprefix(_INVERSE) if name.startswith(_INVERSE) else _INVERSE + name)
+    if name in _INVERSES:
+        return _INVERSES[name]
+    if name.startswith(_INVERSE):
+        return name.removeprefix(_INVERSE)
+    return _INVERSE + name
 
 
 def path_of(note_id: str) -> str:
@@ -58,6 +76,7 @@ def path_of(note_id: str) -> str:
 
 
 def source_of(path: str) -> str | None:
+    """The id of the note whose relations this file holds."""
     name = path.removeprefix(FOLDER).removesuffix(".json")
     return name if path == path_of(name) and vocab.ID.fullmatch(name) else None
 
@@ -86,10 +105,15 @@ def parse(text: str) -> list[Entry]:
 
 def render(entries: list[Entry]) -> bytes | None:
     """An entry a line, so that a diff shows relations. No entries is no file."""
+    if not entries:
+        return None
     lines = ",\n".join(f"  {json.dumps(entry, ensure_ascii=False)}" for entry in entries)
-    return f"[\n{lines}\n]\n".encode(errors="backslashreplace") if entries else None
+    return f"[\n{lines}\n]\n".encode(errors="backslashreplace")
 
 
 def weight_of(entry: Entry) -> float:
     weight = entry.get("weight", 1.0)
-    return float(weight) if type(weight) in (int, float) and 0 <= weight < 1e300 and math.isfinite(weight) else 1.0
+    # `type`, because a bool is an int too. The bound also keeps out infinity, and an int too large for a float.
+    if type(weight) in (int, float) and 0 <= weight < _LARGEST_WEIGHT:
+        return float(weight)
+    return 1.0

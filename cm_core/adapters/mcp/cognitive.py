@@ -1,15 +1,15 @@
-"""The layers under the names that cognitive-memory clients know."""
+"""Messages, insights, episodes and the graph, under the names that clients of cognitive-memory know."""
 
 import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from cm_core.adapters.mcp import core
-from cm_core.adapters.mcp.server import Offer, Result, trimmed
+from cm_core.adapters.mcp import replies
+from cm_core.adapters.mcp.replies import Result, trimmed
+from cm_core.adapters.mcp.server import Offer
 from cm_core.memory import Memory
 from cm_core.model.errors import BadInput, NotFound
-from cm_core.model.results.as_json import as_json
 from cm_core.text.naming import shorten
 
 ADVICE = (
@@ -18,9 +18,14 @@ ADVICE = (
 )
 
 _SOURCE_TYPES = {"l0_raw": "message", "l2_insight": "insight", "episode_memory": "episode", "graph": "entity"}
+# The position of each in a query's mix.
 _CHANNELS = {"semantic": 0, "vector": 0, "keyword": 1, "graph": 2}
 _DIRECTIONS = {"outgoing": "out", "incoming": "in"}
-_DEEPEST, _MOST, _TEXT = 5, 50, 1_000
+_DEEPEST = 5
+_MOST_ITEMS = 50
+_TEXT_CHARACTERS = 1_000
+# Between the two ends of a range: two dots, a comma, or a colon that is not part of a time.
+_RANGE_SEPARATOR = re.compile(r"\.\.|,|(?<=\d):(?=\d{4}|$)|^:")
 
 
 def store_raw_dialogue(
@@ -39,13 +44,8 @@ def compress_to_l2_insight(
     tags: list[str] | None = None,
 ) -> Result:
     """Save an insight with the ids of the messages that it rests on. It is kept even if a warning doubts it."""
-    return trimmed(
-        memory.insight(content, source_ids, tags=tags, strength=memory_strength),
-        "id",
-        "created",
-        "redacted",
-        "warnings",
-    )
+    added = memory.insight(content, source_ids, tags=tags, strength=memory_strength)
+    return trimmed(added, "id", "created", "redacted", "warnings")
 
 
 def hybrid_search(
@@ -62,21 +62,23 @@ def hybrid_search(
     query_embedding: list[float] | None = None,
 ) -> Result:
     """Search all layers by words, meaning and relations."""
-    mix = [0.0, 0.0, 0.0] if weights else []
-    for name, share in (weights or {}).items():
-        if name not in _CHANNELS:
-            raise BadInput(f'There is no weight "{name}". Use semantic, keyword and graph.')
-        mix[_CHANNELS[name]] = share
-    types = [_SOURCE_TYPES.get(name, name) for name in source_type_filter or ()]
-    narrowed: Result = {"type": types, "tag": tags_filter, "since": date_from, "until": date_to}
-    return core.hits(
-        memory.search(query_text, limit=core.bounded(top_k), _mix=mix, _vector=query_embedding or (), **narrowed)
+    mix = _mix(weights) if weights else []
+    found = memory.search(
+        query_text,
+        limit=replies.bounded_limit(top_k),
+        type=[_SOURCE_TYPES.get(name, name) for name in source_type_filter or ()],
+        tag=tags_filter,
+        since=date_from,
+        until=date_to,
+        _mix=mix,
+        _vector=query_embedding or (),
     )
+    return replies.hits(found)
 
 
 def update_working_memory(memory: Memory, content: str, importance: float = 0.5) -> Result:
     """Keep something in mind. Of ten items, the least recently used goes to the archive; those above 0.8 go last."""
-    return dict(as_json(memory.keep_in_mind(content, importance=importance)))
+    return replies.whole(memory.keep_in_mind(content, importance=importance))
 
 
 def store_episode(memory: Memory, query: str, reward: float, reflection: str) -> Result:
@@ -86,11 +88,8 @@ def store_episode(memory: Memory, query: str, reward: float, reflection: str) ->
 
 def reflect_on_answer(memory: Memory, query: str, answer: str, context: str = "") -> Result:
     """Have an answer rated from -1 to 1. A poor one becomes an episode. If a rubric comes back, apply it."""
-    return {
-        name: value
-        for name, value in as_json(memory.reflect(query, answer, context=context)).items()
-        if value is not None
-    }
+    reflection = replies.whole(memory.reflect(query, answer, context=context))
+    return {name: value for name, value in reflection.items() if value is not None}
 
 
 class Doc(BaseModel):
@@ -106,14 +105,14 @@ def store_dual_judge_scores(memory: Memory, query_id: str | int, query: str, doc
 
 def get_golden_test_results(memory: Memory) -> Result:
     """Run the golden set: precision@5 and more, and whether search has got worse over the last seven days."""
-    return dict(as_json(memory.eval_drift()))
+    return replies.whole(memory.eval_drift())
 
 
 def graph_add_node(
     memory: Memory, label: str, name: str, properties: dict[str, Any] | None = None, vector_id: str = ""
 ) -> Result:
     """Create an entity, or find the one with this label and name. vector_id is the id of a note about it."""
-    about = vector_id and memory.get(vector_id).id
+    about = memory.get(vector_id).id if vector_id else None
     added = memory.entity(name, label=label, properties=properties)
     if about:
         memory.relate(added.id, "documented_by", about)
@@ -131,11 +130,9 @@ def graph_add_edge(
     properties: dict[str, Any] | None = None,
 ) -> Result:
     """Relate two entities by their names. One that is missing is created."""
-    source, target = (
-        memory.entity(name, label=label or None).id
-        for name, label in ((source_name, source_label), (target_name, target_label))
-    )
-    return dict(as_json(memory.relate(source, relation, target, weight=weight, properties=properties)))
+    source = memory.entity(source_name, label=source_label or None).id
+    target = memory.entity(target_name, label=target_label or None).id
+    return replies.whole(memory.relate(source, relation, target, weight=weight, properties=properties))
 
 
 def graph_query_neighbors(
@@ -149,11 +146,15 @@ def graph_query_neighbors(
     if not 1 <= depth <= _DEEPEST:
         raise BadInput(f"The depth must be from 1 to {_DEEPEST}, and is {depth}.")
     found = memory.neighbors(
-        node_name, depth=depth, relation=relation_type, direction=_DIRECTIONS.get(direction, direction), limit=_MOST
+        node_name,
+        depth=depth,
+        relation=relation_type,
+        direction=_DIRECTIONS.get(direction, direction),
+        limit=_MOST_ITEMS,
     )
     shown = ("id", "relation", "direction", "depth", "weight", "status")
     return {
-        "neighbors": [trimmed(each, *shown, name=shorten(each.title, 200)) for each in found.neighbors],
+        "neighbors": [trimmed(other, *shown, name=replies.short_title(other.title)) for other in found.neighbors],
         "total": found.total,
     }
 
@@ -161,53 +162,67 @@ def graph_query_neighbors(
 def graph_find_path(memory: Memory, start_node: str, end_node: str, max_depth: int = 5) -> Result:
     """Find the shortest path between two entities, by their names."""
     route = memory.path(start_node, end_node, depth=max_depth)
-    return trimmed(
-        route, "path", "steps", names=[shorten(title, 200) for title in route.titles], path_found=bool(route.path)
-    )
+    names = [replies.short_title(title) for title in route.titles]
+    return trimmed(route, "path", "steps", names=names, path_found=bool(route.path))
 
 
 def l2_insights(memory: Memory, query: str = "", top_k: str = "5") -> Result:
     """The insights that fit a query, or the latest."""
-    limit = core.bounded(int(_number("top_k", top_k)))
-    return core.hits(
-        memory.search(query, type="insight", limit=limit) if query else memory.recent(type="insight", limit=limit)
-    )
+    limit = replies.bounded_limit(int(_number("top_k", top_k)))
+    if query:
+        return replies.hits(memory.search(query, type="insight", limit=limit))
+    return replies.hits(memory.recent(type="insight", limit=limit))
 
 
 def episode_memory(memory: Memory, query: str = "", min_similarity: str = "") -> Result:
     """The lessons of the three most similar episodes."""
     least = {"min_similarity": _number("min_similarity", min_similarity)} if min_similarity else {}
     found = memory.lessons(query, **least)
-    return {
-        "lessons": [
-            trimmed(e, "id", "date", "reward", "similarity", "lesson", query=shorten(e.query, _TEXT))
-            for e in found.lessons
-        ]
-    }
+    lessons = []
+    for lesson in found.lessons:
+        task = shorten(lesson.query, _TEXT_CHARACTERS)
+        lessons.append(trimmed(lesson, "id", "date", "reward", "similarity", "lesson", query=task))
+    return {"lessons": lessons}
 
 
 def working_memory(memory: Memory) -> Result:
     """The items in mind, the most recently used first."""
-    return dict(as_json(memory.working_memory()))
+    return replies.whole(memory.working_memory())
 
 
 def l0_raw(memory: Memory, session_id: str = "", date_range: str = "") -> Result:
     """The last 50 original messages of a conversation, or of a range such as 2026-03-01:2026-03-31."""
-    since, until = [*re.split(r"\.\.|,|(?<=\d):(?=\d{4}|$)|^:", date_range, maxsplit=1), date_range][:2]
+    ends = _RANGE_SEPARATOR.split(date_range, maxsplit=1)
+    # A single day, month or year is both ends.
+    since = ends[0]
+    until = ends[-1]
     try:
-        found = memory.messages(session_id or None, since=since, until=until, limit=_MOST)
+        found = memory.messages(session_id or None, since=since, until=until, limit=_MOST_ITEMS)
     except NotFound:
         return {"messages": [], "total": 0}
-    return {"messages": [core.quoted(message, _TEXT) for message in found.messages], "total": found.total}
+    return {
+        "messages": [replies.quotation(message, _TEXT_CHARACTERS) for message in found.messages],
+        "total": found.total,
+    }
 
 
 def stale_memory(memory: Memory, importance_min: str = "0") -> Result:
     """What has left the working memory."""
     items = memory.working_memory(archive=True, min_importance=_number("importance_min", importance_min)).items
-    return {
-        "items": [trimmed(i, "id", "importance", "used", content=shorten(i.content, _TEXT)) for i in items[:_MOST]],
-        "total": len(items),
-    }
+    shown = []
+    for item in items[:_MOST_ITEMS]:
+        content = shorten(item.content, _TEXT_CHARACTERS)
+        shown.append(trimmed(item, "id", "importance", "used", content=content))
+    return {"items": shown, "total": len(items)}
+
+
+def _mix(weights: dict[str, float]) -> list[float]:
+    mix = [0.0, 0.0, 0.0]
+    for name, share in weights.items():
+        if name not in _CHANNELS:
+            raise BadInput(f'There is no weight "{name}". Use semantic, keyword and graph.')
+        mix[_CHANNELS[name]] = share
+    return mix
 
 
 def _number(name: str, typed: str) -> float:

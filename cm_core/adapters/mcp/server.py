@@ -12,17 +12,17 @@ from mcp.server.mcpserver import Context, ResourceSecurity
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
+from cm_core.adapters.mcp.replies import Result
 from cm_core.adapters.mcp.wording import WORDING
 from cm_core.memory import Memory
 from cm_core.model import vocab
 from cm_core.model.errors import ContextMemoryError
 from cm_core.model.notice import worded_error
-from cm_core.model.results.as_json import as_json, reworded
+from cm_core.model.results.as_json import reworded
 from cm_core.version import VERSION
 
-Result = dict[str, Any]
-
 _CHOICES = ("relevance", "status", "scope", "direction")
+_CLIENT_NAME_CHARACTERS = 40
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class Offer:
 class Server(MCPServer):
     def __init__(self, offers: Iterable[Offer], instructions: str, workspace: str | None, folder: str | None) -> None:
         super().__init__("context-memory", instructions=instructions, version=VERSION, log_level="WARNING")
-        self._workspace, self._folder = workspace, folder
+        self._workspace = workspace
+        self._folder = folder
         self._parameters: dict[str, list[str]] = {}
         for offer in offers:
             self._offer(offer)
@@ -47,17 +48,8 @@ class Server(MCPServer):
         return [tool.model_copy(update={"input_schema": _lean(tool.input_schema)}) for tool in tools]
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        # The SDK would drop a misspelt argument without a word, and with it a filter or a change.
-        if (known := self._parameters.get(name)) is not None and (unknown := sorted(arguments.keys() - known)):
-            raise ToolError(f"{name} has no argument {', '.join(unknown)}. It takes: {', '.join(known) or 'none'}.")
-        given = {key: value for key, value in arguments.items() if value is not None}
-        # Models often send a list as one text, or a choice with a capital.
-        given |= {
-            key: [value]
-            for key, value in given.items()
-            if key.endswith(("tags", "also")) and isinstance(value, str) and value[:1] != "["
-        }
-        given |= {key: value.lower() for key, value in given.items() if key in _CHOICES and isinstance(value, str)}
+        self._refuse_unknown_arguments(name, arguments)
+        given = {key: _as_meant(key, value) for key, value in arguments.items() if value is not None}
         return await super().call_tool(name, given, context)
 
     def publish(self, address: str, function: Callable[..., Result]) -> None:
@@ -71,12 +63,22 @@ class Server(MCPServer):
                 raise ResourceError(worded_error(error, WORDING)) from error
 
         _, *parameters = inspect.signature(function).parameters.values()
-        read.__name__, read.__doc__ = function.__name__, function.__doc__
+        # The SDK describes a resource from these.
+        read.__name__ = function.__name__
+        read.__doc__ = function.__doc__
         read.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         read.__annotations__ = {parameter.name: str for parameter in parameters}
         # These are free text, and never paths.
         security = ResourceSecurity(exempt_params={parameter.name for parameter in parameters})
         self.resource(address, mime_type="application/json", security=security if parameters else None)(read)
+
+    def _refuse_unknown_arguments(self, tool: str, arguments: dict[str, Any]) -> None:
+        """The SDK would drop a misspelt argument without a word, and with it a filter or a change."""
+        known = self._parameters.get(tool)
+        if known is None:
+            return
+        if unknown := sorted(arguments.keys() - known):
+            raise ToolError(f"{tool} has no argument {', '.join(unknown)}. It takes: {', '.join(known) or 'none'}.")
 
     def _offer(self, offer: Offer) -> None:
         def run(ctx: Context, **arguments: Any) -> CallToolResult:
@@ -89,7 +91,9 @@ class Server(MCPServer):
             text = TextContent(type="text", text=json.dumps(result, ensure_ascii=False))
             return CallToolResult(content=[text], structured_content=result)
 
-        name = run.__name__ = offer.function.__name__
+        # The SDK describes a tool from its name and signature.
+        name = offer.function.__name__
+        run.__name__ = name
         _, *parameters = inspect.signature(offer.function).parameters.values()
         context = inspect.Parameter("ctx", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=Context)
         run.__signature__ = inspect.Signature([context, *parameters])  # type: ignore[attr-defined]
@@ -106,25 +110,38 @@ class Server(MCPServer):
         )
 
 
-def trimmed(result: object, *names: str, **more: Any) -> Result:
-    """These fields of a result, and `more`. What an agent does not need costs it context."""
-    fields = as_json(result)
-    return {name: fields[name] for name in names} | more
+def _as_meant(argument: str, value: Any) -> Any:
+    """Models often send a list as one text, or a choice with a capital."""
+    if not isinstance(value, str):
+        return value
+    if argument.endswith(("tags", "also")) and not value.startswith("["):
+        return [value]
+    if argument in _CHOICES:
+        return value.lower()
+    return value
 
 
 def _client(ctx: Context) -> str:
+    """The author of the commits that this client causes."""
     about = ctx.session.client_params
-    name = re.sub(r"[^\w .-]", "", about.client_info.name)[:40].strip() if about else ""
+    if about is None:
+        return "mcp"
+    name = re.sub(r"[^\w .-]", "", about.client_info.name)[:_CLIENT_NAME_CHARACTERS].strip()
     return f"mcp ({name})" if name else "mcp"
 
 
 def _lean(schema: Mapping[str, Any]) -> dict[str, Any]:
     """Without the titles and empty defaults that pydantic adds, which every conversation would pay for."""
+    lean = {key: value for key, value in schema.items() if key != "title"}
+    lean["properties"] = {name: _lean_field(field) for name, field in schema.get("properties", {}).items()}
+    return lean
 
-    def lean(field: Mapping[str, Any]) -> dict[str, Any]:
-        kinds = [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]
-        merged = {**field, **kinds[0], "anyOf": None} if len(kinds) == 1 else field
-        return {key: value for key, value in merged.items() if key != "title" and value not in ("", None)}
 
-    properties = {name: lean(field) for name, field in schema.get("properties", {}).items()}
-    return {key: value for key, value in schema.items() if key != "title"} | {"properties": properties}
+def _lean_field(field: Mapping[str, Any]) -> dict[str, Any]:
+    lean = dict(field)
+    kinds = [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]
+    if len(kinds) == 1:
+        # "This or null" is said by leaving the argument out.
+        del lean["anyOf"]
+        lean |= kinds[0]
+    return {key: value for key, value in lean.items() if key != "title" and value not in ("", None)}

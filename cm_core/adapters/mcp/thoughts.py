@@ -2,11 +2,14 @@
 
 from typing import Literal
 
-from cm_core.adapters.mcp import core
-from cm_core.adapters.mcp.server import Offer, Result, trimmed
+from cm_core.adapters.mcp import replies
+from cm_core.adapters.mcp.replies import Result, trimmed
+from cm_core.adapters.mcp.server import Offer
 from cm_core.memory import Memory
 
 ADVICE = "Search with retrieve_thoughts. When the user wants something kept, pass their words to capture_thought."
+# Older hits than this many notes keep their order of relevance.
+_NEWEST_NOTES = 1000
 
 
 def capture_thought(memory: Memory, content: str) -> Result:
@@ -24,12 +27,13 @@ def retrieve_thoughts(
 ) -> Result:
     """Find thoughts by their words and meaning. With no query, or with order=created_at, the newest come first."""
     if not query:
-        return core.hits(memory.recent(limit=core.bounded(limit), type=type, order="created"))
-    found = memory.search(query, limit=core.bounded(limit), kind="note", type=type)
+        return replies.hits(memory.recent(limit=replies.bounded_limit(limit), type=type, order="created"))
+    found = memory.search(query, limit=replies.bounded_limit(limit), kind="note", type=type)
     if order == "created_at":
-        newest = [hit.id for hit in memory.recent(limit=1000, type=type, order="created")]
-        found.hits.sort(key=lambda hit: newest.index(hit.id) if hit.id in newest else len(newest))
-    return core.hits(found)
+        newest = memory.recent(limit=_NEWEST_NOTES, type=type, order="created")
+        positions = {hit.id: position for position, hit in enumerate(newest)}
+        found.hits.sort(key=lambda hit: positions.get(hit.id, _NEWEST_NOTES))
+    return replies.hits(found)
 
 
 TOOLS = (Offer(capture_thought, "adds"), Offer(retrieve_thoughts, "reads"))
