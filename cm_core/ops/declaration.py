@@ -9,18 +9,18 @@ from typing import TypeVar
 
 F = TypeVar("F", bound=Callable[..., object])
 
-# By the name of the method. Only the modules that have been imported are in it.
+# Each operation, by the name of its method. An operation appears here once its module has been imported.
 OPERATIONS: dict[str, Callable[..., object]] = {}
 
 
 def operation(function: F) -> F:
-    """Make it a public method of `Memory`. Once released, its name, arguments and result must keep working."""
+    """Makes the function a public method of `Memory`. Once released, its signature and result must keep working."""
     _declare(function.__name__, function)
     return function
 
 
 def internal_operation(function: F) -> F:
-    """Make it a method for our own adapters only. Its name there starts with an underscore."""
+    """Makes the function a method for our own adapters only. The method's name starts with an underscore."""
     _declare(f"_{function.__name__}", function)
     return function
 

@@ -1,4 +1,4 @@
-"""What operations need to ask a provider: a gateway that knows the people, and hits as passages."""
+"""Prepares a call to a remote provider: opens the gateway, and turns hits into the passages that are sent."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -15,53 +15,78 @@ from cm_core.text import naming
 from cm_core.text.markdown import plain_text
 from cm_core.text.privacy import secrets
 
-_ROLES = ("user", "assistant", "system", "human", "tool", "ai", "bot", "claude", "agent")
+# Speakers that are not a person's name, and so need no pseudonym.
+_GENERIC_SPEAKERS = ("user", "assistant", "system", "human", "tool", "ai", "bot", "claude", "agent")
+# This many characters of a snippet are enough to find its place in the whole text.
+_SNIPPET_START = 60
 
 
 def gateway(home: Home, workspace: str, role: str) -> Gateway | None:
-    """None unless the user has given this role to a provider."""
-    found = home.settings().remote(role)
-    return Gateway(home, found, workspace, partial(_people, home, workspace)) if found else None
+    """Returns the gateway for a role, such as "answerer", or None if the user has not given it to a provider."""
+    role_settings = home.settings().remote(role)
+    if not role_settings:
+        return None
+    return Gateway(home, role_settings, workspace, partial(_names_of_people, home, workspace))
 
 
 def passages(caller: Caller, hits: Iterable[Hit], characters: int) -> list[Passage]:
-    """The text around each snippet. It is read from the files, which the index may lag behind."""
-    found = []
-    for hit in hits:
-        with reading(caller.as_agent(), Workspace.open(caller.home, hit.workspace)) as reader:
-            if hit.kind == "message":
-                said = "".join(message.text for message in reader.sources([hit.id]).messages)
-                found.append(Passage(hit.id, f"{hit.title}: {_around(said, hit.snippet, characters)}", private=False))
-            elif file := reader.load(hit.id, scan=False):
-                found.append(Passage(hit.id, _of_note(file.note, hit, characters), private=False))
-            else:
-                found.append(Passage(hit.id, f"{hit.title}\n{hit.snippet}", private=True))
-    return found
+    """Returns one passage for each hit: the text around its snippet, of about this many characters.
+
+    The text is read from the files, since the index may lag behind them. A note that an agent may not see gives a
+    passage that is marked as private.
+    """
+    return [_passage(caller, hit, characters) for hit in hits]
 
 
-def _of_note(note: Note, hit: Hit, characters: int) -> str:
-    # Before it is cut, since half a secret is not recognised.
-    text = secrets.mask("\n".join([*plain_text.properties(note.properties), note.content]))[0]
-    # A title that was taken from the text may have been cut anywhere.
-    title = "" if note.title.removesuffix("…") in " ".join(note.content.split()) else note.title
-    about = ", ".join([hit.type, hit.date, *[hit.status] * (hit.status != "active")])
-    return f"{title} ({about})\n{_around(text, hit.snippet, characters)}".lstrip()
+def _passage(caller: Caller, hit: Hit, characters: int) -> Passage:
+    workspace = Workspace.open(caller.home, hit.workspace)
+    with reading(caller.as_agent(), workspace) as reader:
+        if hit.kind == "message":
+            text = "".join(message.text for message in reader.sources([hit.id]).messages)
+            return Passage(hit.id, f"{hit.title}: {_excerpt(text, hit.snippet, characters)}", private=False)
+        if file := reader.load(hit.id, scan=False):
+            return _note_passage(file.note, hit, characters)
+        return Passage(hit.id, f"{hit.title}\n{hit.snippet}", private=True)
 
 
-def _around(text: str, snippet: str, characters: int) -> str:
-    flat = " ".join(text.split())
-    if len(flat) <= characters:
+def _note_passage(note: Note, hit: Hit, characters: int) -> Passage:
+    text = "\n".join([*plain_text.properties(note.properties), note.content])
+    # Secrets are masked before the text is cut, since half a secret is not recognised.
+    text, _ = secrets.mask(text)
+    # A title that was taken from the text is left out for the same reason: it may have been cut anywhere.
+    is_title_from_text = note.title.removesuffix("…") in " ".join(note.content.split())
+    title = "" if is_title_from_text else note.title
+    facts = [hit.type, hit.date]
+    if hit.status != "active":
+        facts.append(hit.status)
+    heading = f"{title} ({', '.join(facts)})".lstrip()
+    return Passage(hit.id, f"{heading}\n{_excerpt(text, hit.snippet, characters)}", private=False)
+
+
+def _excerpt(text: str, snippet: str, characters: int) -> str:
+    """Cuts a long text down to the part around the snippet. A quarter of the excerpt comes before the snippet."""
+    one_line = " ".join(text.split())
+    if len(one_line) <= characters:
         return text
-    start = max(flat.find(" ".join(snippet.split())[:60]) - characters // 4, 0)
-    start = naming.last_gap(flat, start) + 1 if start else 0
-    return naming.shorten(flat[start:], characters)
+    snippet_start = " ".join(snippet.split())[:_SNIPPET_START]
+    start = max(one_line.find(snippet_start) - characters // 4, 0)
+    if start > 0:
+        start = naming.last_gap(one_line, start) + 1
+    return naming.shorten(one_line[start:], characters)
 
 
-def _people(home: Home, name: str) -> Iterator[str]:
+def _names_of_people(home: Home, workspace_name: str) -> Iterator[str]:
+    """Yields the names that the gateway replaces with pseudonyms."""
     yield from home.settings().privacy_names
-    for workspace in (each for each in (Workspace.open(home, name), Workspace.open(home, GLOBAL)) if each.exists):
-        # The names of private people are replaced too.
-        with reading(Caller.of_task(home, name, "gateway"), workspace, refresh=True) as reader:
+    # This caller is no agent, so the names in private notes are replaced too.
+    owner = Caller.of_task(home, workspace_name, "gateway")
+    for workspace in (Workspace.open(home, workspace_name), Workspace.open(home, GLOBAL)):
+        if not workspace.exists:
+            continue
+        with reading(owner, workspace, refresh=True) as reader:
             reader.dialogue.refresh()
-            yield from (person for person, _ in reader.marked_as("person:"))
-            yield from (speaker for speaker in reader.dialogue.speakers() if speaker.lower() not in _ROLES)
+            for name, _ in reader.marked_as("person:"):
+                yield name
+            for speaker in reader.dialogue.speakers():
+                if speaker.lower() not in _GENERIC_SPEAKERS:
+                    yield speaker

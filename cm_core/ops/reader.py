@@ -1,7 +1,10 @@
-"""The one way to read notes: it returns only what its caller may see.
+"""The only way to read notes. A `Reader` returns only what its caller may see.
+
+    with reading(caller, workspace) as reader:
+        note = reader.note("dec-x1")
 
 For an agent or a provider, a private note does not exist, and neither does text in <private> tags. For a person,
-`private` is true also on a note that is private only through another.
+a note's `private` is also true if it is private only through another note, such as one of its sources.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -28,166 +31,239 @@ from cm_core.store.change import Change
 from cm_core.store.notefile import NoteFile, without_spans
 from cm_core.store.workspace import VAULT, Workspace
 
-# These are loaded where they are used, since a save needs neither.
+# These are imported where they are used, since saving a note needs neither.
 if TYPE_CHECKING:
     from cm_core.store.catalog.segments import Segments
     from cm_core.store.catalog.statistics import Statistics
 
 
 class Reader:
-    """The notes of one workspace. Those in its lists lack their text and properties, which `read` adds."""
+    """The notes of one workspace, as one caller may see them.
+
+    Most methods answer from the catalog, so the notes that they return have no text and no properties. `read`, `load`
+    and `file` open the files, and return whole notes.
+    """
 
     def __init__(self, caller: Caller, catalog: Catalog) -> None:
-        self.caller, self.workspace = caller, catalog.workspace
-        self._catalog, self._privacy = catalog, Privacy(catalog)
-        self._is_fresh = False
+        self.caller = caller
+        self.workspace = catalog.workspace
+        self._catalog = catalog
+        self._privacy = Privacy(catalog)
+        self._is_refreshed = False
 
     def refresh(self) -> list[Problem]:
-        """Look at every file. Returns what stood in the way."""
+        """Checks every file for changes, and updates the catalog. Returns the problems that it met."""
         problems = self._catalog.refresh(report=self.caller.report)
-        self._privacy, self._is_fresh = Privacy(self._catalog), True
+        self._privacy = Privacy(self._catalog)
+        self._is_refreshed = True
         return problems
 
     # Who may see what.
 
     def is_private(self, note: Note) -> bool:
+        """Whether the note is private, by its own header or through another note."""
         return self._privacy.is_private(note)
 
     def sees(self, note: Note) -> bool:
-        return not (self.caller.is_agent and self.is_private(note))
-
-    def sees_all_of(self, file: NoteFile) -> bool:
-        return self.sees(file.note) and not (self.caller.is_agent and file.has_spans)
-
-    def without_hidden_paths(self, texts: list[Notice]) -> list[Notice]:
-        """Leaves out the warnings that name a file which the caller may not see."""
-        entries = self._catalog.entries() if texts and self.caller.is_agent else ()
-        hidden = [entry.path.removeprefix(VAULT) for entry in entries if not self.sees(entry.note)]
-        return [text for text in texts if not any(path in text for path in hidden)]
-
-    def still_shows(self, indexed: Note) -> bool:
-        """For a note from the index, which may lag behind its file by a moment."""
+        """Whether the caller may see the note."""
         if not self.caller.is_agent:
             return True
-        entry = self._current(self._entry_of(indexed))
+        return not self.is_private(note)
+
+    def sees_all_of(self, file: NoteFile) -> bool:
+        """Whether the caller may see the note, and no text in it is hidden by <private> tags."""
+        if not self.caller.is_agent:
+            return True
+        return self.sees(file.note) and not file.has_spans
+
+    def without_hidden_paths(self, warnings: list[Notice]) -> list[Notice]:
+        """Leaves out the warnings that name a file which the caller may not see."""
+        if not warnings or not self.caller.is_agent:
+            return list(warnings)
+        hidden_entries = [entry for entry in self._catalog.entries() if not self.sees(entry.note)]
+        hidden_paths = [entry.path.removeprefix(VAULT) for entry in hidden_entries]
+        shown = []
+        for warning in warnings:
+            if not any(path in warning for path in hidden_paths):
+                shown.append(warning)
+        return shown
+
+    def still_shows(self, indexed: Note) -> bool:
+        """Whether the caller may still see a note from the index, which can lag behind the file by a moment."""
+        if not self.caller.is_agent:
+            return True
+        entry = self._up_to_date(self._entry_of(indexed))
         if entry is None or not self.sees(entry.note):
             return False
-        return entry.note.revision == indexed.revision or not self._catalog.has_mark(entry.path, "spans")
+        if entry.note.revision == indexed.revision:
+            return True
+        # The indexed text may include words that have been put into <private> tags since.
+        return not self._catalog.has_mark(entry.path, "spans")
 
     def is_conflict_copy(self, note: Note) -> bool:
         return self._privacy.is_conflict_copy(note)
 
     def is_template(self, note: Note | Hit) -> bool:
-        """Or among the files that Obsidian is told to exclude."""
-        return note.path.startswith(self._templates)
+        """Whether the note is a template, or is among the files that Obsidian is told to exclude."""
+        return note.path.startswith(self._template_folders)
 
-    # One note.
+    # One note. The result is None if there is no such note, or if the caller may not see it.
 
     def note(self, note_id: str | None) -> Note | None:
-        return self._shown(self._catalog.entry(note_id)) if note_id else None
+        if not note_id:
+            return None
+        return self._visible_note(self._catalog.entry(note_id))
 
     def exists(self, note_id: str) -> bool:
-        """Also if the caller may not see it, so that a private note is not reported as missing."""
+        """Whether there is such a note, even a hidden one, so that a private note is not reported as missing."""
         return self._catalog.entry(note_id) is not None
 
     def at(self, path: str) -> Note | None:
-        return self._shown(self._catalog.at(path))
+        """Returns the note at a path that is relative to the workspace."""
+        return self._visible_note(self._catalog.at(path))
 
     def linked_as(self, target: str, source: str = "") -> Note | None:
-        """Where a wikilink leads. `target` is folded."""
-        return self.at(self._catalog.edges.resolve(target, source) or "")
+        """Returns the note to which a wikilink leads. `target` must have been through `links.fold`."""
+        path = self._catalog.edges.resolve(target, source)
+        return self.at(path or "")
 
     def load(self, note_id: str, *, scan: bool = True) -> NoteFile | None:
-        """As it is on disk now. Only the result's `note` may be shown: the rest is for editing the file."""
-        return self._shown_file(self._catalog.load(note_id, scan=scan))
+        """Reads the note as it is on disk now. Without `scan`, a file that is new or has moved is not looked for.
+
+        Only the result's `note` may be shown to the caller. The rest is for editing, and has the private text too.
+        """
+        return self._visible_file(self._catalog.load(note_id, scan=scan))
 
     def file(self, note: Note) -> NoteFile | None:
-        return self._shown_file(self._catalog.read(self._entry_of(note)))
+        """Like `load`, for a note that this reader has listed."""
+        return self._visible_file(self._catalog.read(self._entry_of(note)))
 
     def read(self, notes: Iterable[Note]) -> Iterator[Note]:
-        """With their text and properties."""
-        return (file.note for file in map(self.file, notes) if file)
+        """Yields the notes again, with their text and properties. Each file is opened only when its turn comes."""
+        for note in notes:
+            if file := self.file(note):
+                yield file.note
 
-    # Lists, the most recently changed first.
+    # Lists of notes, the most recently changed first.
+    #
+    # A mark is a label by which the catalog finds notes quickly, such as "critical" or "type:thread".
+    # `store/catalog/rows.py` gives each note its marks.
 
     def notes(self) -> Iterator[Note]:
-        return filter(None, map(self._shown, self._catalog.entries()))
+        return self._visible_notes(self._catalog.entries())
 
     def knowledge(self) -> Iterator[Note]:
-        """Without bookkeeping and templates."""
+        """Yields all notes except templates and bookkeeping records, such as sessions."""
         return (note for note in self.notes() if note.type not in RECORDS and not self.is_template(note))
 
     def marked(self, *marks: str) -> list[Note]:
-        """The notes that carry any of these marks of `store/rows.py`."""
+        """Returns the notes that have any of these marks."""
         self._catalog.ensure()
-        return self._all_shown(self._catalog.marked(*marks))
+        return list(self._visible_notes(self._catalog.marked(*marks)))
 
-    def marked_as(self, kind: str) -> list[tuple[str, Note]]:
-        return [(mark, note) for mark, entry in self._catalog.marked_as(kind) if (note := self._shown(entry))]
+    def marked_as(self, prefix: str) -> list[tuple[str, Note]]:
+        """Finds the marks that start with a prefix, such as "person:". Returns the rest of each mark, and its note."""
+        marked_notes = []
+        for mark, entry in self._catalog.marked_as(prefix):
+            if note := self._visible_note(entry):
+                marked_notes.append((mark, note))
+        return marked_notes
 
     def most_marked(self, marks: Collection[str], limit: int) -> list[Note]:
+        """Returns the notes that have the most of these marks."""
         self._catalog.ensure()
-        return self._all_shown(self._catalog.most_marked(marks, limit))
+        return list(self._visible_notes(self._catalog.most_marked(marks, limit)))
 
     def named_in(self, text: str) -> list[Note]:
-        return self._all_shown(self._catalog.named_in(text))
+        """Returns the entities and people whose name or alias is in the text."""
+        return list(self._visible_notes(self._catalog.named_in(text)))
 
     def repeats(self, digest: str) -> list[Note]:
+        """Returns the notes whose title and text have this `notefile.digest`."""
         self._catalog.ensure()
-        return self._all_shown(self._catalog.repeats(digest))
+        return list(self._visible_notes(self._catalog.repeats(digest)))
 
     def copies_of(self, note: Note) -> list[Note]:
-        """Its conflict notes, a sync service's conflict copies, and the files that have its id in them too."""
-        candidates = [*self._catalog.marked(f"conflict:{note.id}"), *map(self._catalog.at, self._possible_copies)]
-        return [
-            other
-            for other in self._all_shown(candidates)
-            if any(original.note.id == note.id for original in self._privacy.originals(other))
-        ]
+        """Returns the note's conflict notes, a sync service's conflict copies, and other files that have its id."""
+        candidates: list[Entry | None] = list(self._catalog.marked(f"conflict:{note.id}"))
+        for path in sorted(self._catalog.possible_copies()):
+            candidates.append(self._catalog.at(path))
+        visible_candidates = list(self._visible_notes(candidates))
+        copies = []
+        for candidate in visible_candidates:
+            originals = self._privacy.originals(candidate)
+            if any(original.note.id == note.id for original in originals):
+                copies.append(candidate)
+        return copies
 
     def parts_of(self, note: Note) -> list[Note]:
-        """The notes into which its document was split."""
-        generated, found = self._catalog.paths_marked("generated"), [note]
-        for each in found:
-            children = self.marked(f"parent:{each.id}")
-            found += (c for c in children if c not in found and self.workspace.relative(c.path) in generated)
-        return found[1:] if self.workspace.relative(note.path) in generated else []
+        """Returns the notes into which an ingested document was split, at any depth."""
+        generated_paths = self._catalog.paths_marked("generated")
+        if self.workspace.relative(note.path) not in generated_paths:
+            return []
+        family = [note]
+        # The list grows during the loop, so the parts of parts are visited too.
+        for parent in family:
+            for child in self.marked(f"parent:{parent.id}"):
+                if child not in family and self.workspace.relative(child.path) in generated_paths:
+                    family.append(child)
+        return family[1:]
 
     def ancestors(self, note: Note) -> list[Note]:
-        return [above for each in self._catalog.ancestors(note) if (above := self.note(each.id))]
+        """Returns the note's parent, then that note's parent, and so on."""
+        visible_ancestors = []
+        for ancestor in self._catalog.ancestors(note):
+            if visible := self.note(ancestor.id):
+                visible_ancestors.append(visible)
+        return visible_ancestors
 
     # The graph.
 
     def visible_edges_of(self, note_id: str) -> list[Edge]:
+        """Returns the note's edges, in both directions, without those that lead to a hidden note."""
         edges = self._catalog.edges.around(note_id)
-        return [edge for edge in edges if self.note(edge.other)] if self.caller.is_agent else edges
+        if not self.caller.is_agent:
+            return edges
+        return [edge for edge in edges if self.note(edge.other)]
 
     def freshen_relations(self, note_id: str) -> None:
+        """Reads the file with the note's relations again, if it has changed."""
         self._catalog.freshen([relations.path_of(note_id)])
 
     def edges(self) -> list[tuple[str, str, str, float]]:
-        """Each source, relation, target and weight."""
+        """Returns the source, relation, target and weight of every edge. An agent gets those between visible notes."""
         edges = list(self._catalog.edges.everything())
         if not self.caller.is_agent:
             return edges
-        shown = {note.id for note in self.notes()}
-        return [edge for edge in edges if edge[0] in shown and edge[2] in shown]
+        visible_ids = {note.id for note in self.notes()}
+        visible_edges = []
+        for edge in edges:
+            source, _, target, _ = edge
+            if source in visible_ids and target in visible_ids:
+                visible_edges.append(edge)
+        return visible_edges
+
+    # The methods of this group hide nothing. They are for working out a status, an order or a count. Before showing
+    # an id that they return, pass it to `note`, which says whether the caller may see it.
 
     def nearest(self, note_id: str) -> list[tuple[str, float]]:
+        """Returns the ids of the notes that are closest in meaning, each with its similarity."""
         return topics.nearest(self._catalog, note_id)
 
-    # Only ids, for working out a status or an order. `note` says whether the caller may see them.
-
     def linked(self, note_id: str) -> list[Edge]:
+        """Returns all of the note's edges, in both directions."""
         return self._catalog.edges.around(note_id)
 
     def related(self, note_id: str, relation: str) -> list[str]:
+        """Returns the ids of the notes to which this relation leads."""
         return self._catalog.edges.related(note_id, relation)
 
     def succession(self, note_id: str, relation: str) -> list[str]:
+        """Follows `supersedes` or `superseded_by` step by step, and returns the ids on the way."""
         return linking.succession(self._catalog, note_id, relation)
 
     def in_succession(self) -> set[str]:
+        """Returns the ids of the notes that supersede another or are superseded."""
         return self._catalog.edges.in_succession()
 
     def salience(self) -> Callable[[str], float]:
@@ -197,16 +273,18 @@ class Reader:
         return usage.load(self.workspace).relative_salience
 
     def topic_centre(self, note_id: str) -> str | None:
+        """Returns the id of the most central note of this note's topic."""
         return topics.centre_of(self._catalog, note_id)
 
     def topics(self, *, renew: bool) -> list[list[str]]:
-        """Each topic's notes, the most central first."""
+        """Returns the ids of each topic's notes, the most central first. `renew` updates the topics beforehand."""
         if renew:
             topics.refresh(self._catalog)
         return topics.members(self._catalog)
 
     @cached_property
     def statistics(self) -> "Statistics":
+        """Counts and problems of the whole workspace."""
         from cm_core.store.catalog.statistics import Statistics
 
         return Statistics(self._catalog)
@@ -214,22 +292,27 @@ class Reader:
     # Sources and conversations.
 
     def sources(self, ids: Iterable[str]) -> Sources:
-        found = self._grounding.sources(ids)
-        found.is_private = any(map(self.is_private, [*found.notes, *found.derived]))
-        found.notes = [self._as_shown(note) for note in found.notes if self.sees(note)]
-        found.derived = []
-        return found
+        """Follows these ids down to the original messages and notes.
+
+        The result is marked as private if any note on the way is, even one that is hidden from the caller.
+        """
+        sources = self._grounding.sources(ids)
+        sources.is_private = any(self.is_private(note) for note in sources.notes + sources.derived)
+        sources.notes = [self._as_shown(note) for note in sources.notes if self.sees(note)]
+        sources.derived = []
+        return sources
 
     def reason_to_reground(self, file: NoteFile) -> str | None:
-        """Why a derived note should be written anew."""
+        """Says why a derived note should be written again from its sources. None means that it still holds."""
         return self._grounding.objection(file)
 
     def other_versions(self, derived: Note) -> list[str]:
+        """Returns the ids of other current versions of a derived note, which a sync has brought."""
         return self._grounding.rivals(derived)
 
     @cached_property
     def dialogue(self) -> "Segments":
-        """Messages are stored without what is private, so every caller sees the same."""
+        """The stored conversations. Messages are stored without private text, so every caller sees the same."""
         from cm_core.store.catalog.segments import Segments
 
         return Segments(self._catalog)
@@ -239,41 +322,56 @@ class Reader:
         return Grounding(self._catalog)
 
     @cached_property
-    def _templates(self) -> tuple[str, ...]:
+    def _template_folders(self) -> tuple[str, ...]:
         return scan.template_folders(self.workspace)
-
-    @property
-    def _possible_copies(self) -> list[str]:
-        return sorted(self._catalog.possible_copies())
 
     def _entry_of(self, note: Note) -> Entry:
         return Entry(self.workspace.relative(note.path), note)
 
-    def _current(self, entry: Entry) -> Entry | None:
-        return self._catalog.at(entry.path) if self._is_fresh else self._catalog.fresh_at(entry.path)
+    def _up_to_date(self, entry: Entry) -> Entry | None:
+        """Returns the entry for what its file holds now."""
+        if self._is_refreshed:
+            return self._catalog.at(entry.path)
+        return self._catalog.fresh_at(entry.path)
 
-    def _all_shown(self, entries: Iterable[Entry | None]) -> list[Note]:
-        return list(filter(None, map(self._shown, entries)))
+    # Every note that a reader returns passes through these.
 
-    def _shown(self, entry: Entry | None) -> Note | None:
-        if entry and self.caller.is_agent and not self._is_fresh:
-            entry = self._current(entry)
-        return self._as_shown(entry.note) if entry and self.sees(entry.note) else None
+    def _visible_notes(self, entries: Iterable[Entry | None]) -> Iterator[Note]:
+        for entry in entries:
+            if note := self._visible_note(entry):
+                yield note
 
-    def _shown_file(self, file: NoteFile | None) -> NoteFile | None:
-        return replace(file, note=self._as_shown(file.note)) if file and self.sees(file.note) else None
+    def _visible_note(self, entry: Entry | None) -> Note | None:
+        if entry and self.caller.is_agent and not self._is_refreshed:
+            # A person may have made the note private by hand since the catalog last read its file.
+            entry = self._up_to_date(entry)
+        if entry is None or not self.sees(entry.note):
+            return None
+        return self._as_shown(entry.note)
+
+    def _visible_file(self, file: NoteFile | None) -> NoteFile | None:
+        if file is None or not self.sees(file.note):
+            return None
+        return replace(file, note=self._as_shown(file.note))
 
     def _as_shown(self, note: Note) -> Note:
+        """Removes the text in <private> tags for an agent, and fills in what follows from other notes."""
         if self.caller.is_agent and (note.content or note.properties):
             note = without_spans(note)
         if not note.private and self.is_private(note):
             note = replace(note, private=True)
-        return replace(note, status=CONFLICT_COPY) if self.is_conflict_copy(note) else note
+        if self.is_conflict_copy(note):
+            note = replace(note, status=CONFLICT_COPY)
+        return note
 
 
 @contextmanager
 def reading(caller: Caller, workspace: Workspace, *, refresh: bool = False) -> Iterator[Reader]:
-    """Without `refresh`, a file that is new or has moved may not be listed. What is listed is checked all the same."""
+    """Opens a reader. `refresh` first checks every file for changes, which is slow in a large workspace.
+
+    Without it, a file that is new or has moved may be missing from the lists. A note that has just been made private
+    is hidden from an agent either way.
+    """
     with catalogs.opened(workspace) as catalog:
         reader = Reader(caller, catalog)
         if refresh:
@@ -282,5 +380,5 @@ def reading(caller: Caller, workspace: Workspace, *, refresh: bool = False) -> I
 
 
 def reading_in(caller: Caller, change: Change) -> Reader:
-    """The notes as they are while a change holds the lock, without what it has written so far."""
+    """Returns a reader for use while a change holds the lock. It does not see what that change has written so far."""
     return Reader(caller, change.catalog)
