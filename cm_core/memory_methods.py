@@ -26,35 +26,41 @@ class MemoryMethods(ABC):
         """Surrounds each operation, and says who calls it."""
 
     def _briefing(self, session: str, *, is_new: bool) -> tuple[str, str]:
-        """The text for the agent, and what its user should see too. After a compaction, the session is not new."""
+        """Return the text for the agent, and the notices that its user should see too.
+
+        `is_new` is false when a session goes on after a compaction.
+        """
         from cm_core.ops.agent.briefing import briefing as operation
 
         with self._calling() as caller:
             return operation(caller, session, is_new=is_new)
 
     def _capture_transcript(self, session: str, transcript: Path) -> None:
+        """Store the transcript's new messages, except those that were said while capture was off or are forgotten."""
         from cm_core.ops.agent.capture import capture_transcript as operation
 
         with self._calling() as caller:
             operation(caller, session, transcript)
 
     def _end_conversation(self, session: str) -> None:
+        """Tell the daemon that the session is over. If its conversation has been kept, write a checkpoint for it."""
         from cm_core.ops.agent.capture import end_conversation as operation
 
         with self._calling() as caller:
             operation(caller, session)
 
     def capture(self, on: bool | None = None) -> "cm_core.Capture":
-        """Say whether hooks keep this workspace's conversations on this machine, or switch that."""
+        """Say whether the hooks keep this workspace's conversations on this machine. With `on`, switch that on or off."""
         from cm_core.ops.agent.capture import capture as operation
 
         with self._calling() as caller:
             return operation(caller, on)
 
     def context(self, query: str | None = None, *, budget: int = 1500) -> "cm_core.Context":
-        """Critical notes, working memory, due threads, lessons, the last checkpoint, and the best hits for a query.
+        """Return what an agent should know now, as one text of at most `budget` tokens.
 
-        Nothing comes twice, and the text never has more than `budget` tokens.
+        It has the critical notes, the working memory, due threads, lessons, the last checkpoint, and the best hits for
+        `query`. Nothing appears twice.
         """
         from cm_core.ops.agent.context import context as operation
 
@@ -62,41 +68,52 @@ class MemoryMethods(ABC):
             return operation(caller, query, budget=budget)
 
     def _count_missed_prompt(self) -> None:
+        """Record that a prompt got nothing because the recall failed or took too long."""
         from cm_core.ops.agent.prompt import count_missed_prompt as operation
 
         with self._calling() as caller:
             operation(caller)
 
     def _recall_for_prompt(self, session: str, prompt: str, seconds: float) -> str:
-        """At most three hits and 600 tokens, none of which this session has had. Raises if there is no answer in time."""
+        """Return at most three hits that this session has not had yet, quoted in at most 600 tokens.
+
+        Raises an error if the daemon does not answer within `seconds`.
+        """
         from cm_core.ops.agent.prompt import recall_for_prompt as operation
 
         with self._calling() as caller:
             return operation(caller, session, prompt, seconds)
 
     def setup(self, client: str | None = None, *, undo: bool = False, dry_run: bool = False) -> "cm_core.Setup":
-        """Return the MCP configuration for any client. For `claude-code`, also install hooks, MCP server and skill."""
+        """Return the MCP configuration for any client. For `claude-code`, also install the hooks, MCP server and skill.
+
+        `undo` removes those again. `dry_run` only lists the changes.
+        """
         from cm_core.ops.agent.setup import setup as operation
 
         with self._calling() as caller:
             return operation(caller, client, undo=undo, dry_run=dry_run)
 
     def keep_in_mind(self, content: str, *, importance: float = 0.5) -> "cm_core.Kept":
-        """Add an item, or use it again. The least recently used one leaves, and those above 0.8 leave last."""
+        """Add an item to the working memory. If it is there already, it counts as used again.
+
+        When the working memory is full, the least recently used item moves to the archive. Those with an importance above
+        0.8 move last.
+        """
         from cm_core.ops.agent.working_memory import keep_in_mind as operation
 
         with self._calling() as caller:
             return operation(caller, content, importance=importance)
 
     def let_go(self, id: str) -> "cm_core.Kept":
-        """Move an item to the archive now."""
+        """Move an item from the working memory to the archive."""
         from cm_core.ops.agent.working_memory import let_go as operation
 
         with self._calling() as caller:
             return operation(caller, id)
 
     def working_memory(self, *, archive: bool = False, min_importance: float = 0) -> "cm_core.Items":
-        """The items, the most recently used first. With `archive`, those that have left."""
+        """List the items of the working memory, the most recently used first. With `archive`, list those that have left."""
         from cm_core.ops.agent.working_memory import working_memory as operation
 
         with self._calling() as caller:
@@ -105,7 +122,7 @@ class MemoryMethods(ABC):
     def conversations(
         self, *, since: str | date | None = None, until: str | date | None = None
     ) -> "cm_core.Conversations":
-        """The workspace's conversations, the most recent first."""
+        """List the workspace's conversations, the most recent first."""
         from cm_core.ops.conversations.messages import conversations as operation
 
         with self._calling() as caller:
@@ -121,7 +138,10 @@ class MemoryMethods(ABC):
         at: str | datetime | None = None,
         metadata: Mapping[str, Any] | None = None,
     ) -> "cm_core.Logged":
-        """Append a message. The same one again is stored once. Secrets are masked, and `<private>` text is left out."""
+        """Append a message to a conversation. If the same message comes again, it is stored only once.
+
+        Secrets are masked, and text in `<private>` tags is left out.
+        """
         from cm_core.ops.conversations.messages import log as operation
 
         with self._calling() as caller:
@@ -135,14 +155,14 @@ class MemoryMethods(ABC):
         until: str | date | None = None,
         limit: int | None = None,
     ) -> "cm_core.Messages":
-        """Messages in their order, of one conversation or of all. With a limit, the last ones."""
+        """List the messages of one conversation, or of all, the oldest first. With `limit`, list only the last ones."""
         from cm_core.ops.conversations.messages import messages as operation
 
         with self._calling() as caller:
             return operation(caller, conversation, since=since, until=until, limit=limit)
 
     def intent(self, conversation: str, text: str) -> "cm_core.Added":
-        """Say what one conversation is for. A new intent replaces its earlier one, which stays in the history."""
+        """Record what a conversation is for. A new intent replaces the earlier one, which stays in the history."""
         from cm_core.ops.conversations.sessions import intent as operation
 
         with self._calling() as caller:
@@ -156,14 +176,17 @@ class MemoryMethods(ABC):
         end: bool = False,
         _started: str | None = None,
     ) -> "cm_core.Session":
-        """Start the session of this name, or add conversations to it. `end` writes its checkpoint, and closes no thread."""
+        """Start the session with this name, or add conversations to it.
+
+        `end` ends the session and writes its checkpoint. Its threads stay open.
+        """
         from cm_core.ops.conversations.sessions import session as operation
 
         with self._calling() as caller:
             return operation(caller, name, conversations=conversations, end=end, _started=_started)
 
     def space(self, name: str) -> "cm_core.Added":
-        """Create a space for threads, or find the one with this name."""
+        """Create a space for threads. If one with this name exists, return that."""
         from cm_core.ops.conversations.threads import space as operation
 
         with self._calling() as caller:
@@ -182,9 +205,10 @@ class MemoryMethods(ABC):
         candidate: bool = False,
         confirm: bool = False,
     ) -> "cm_core.Thread":
-        """Start a thread, or change the one with this title or id. Conversations are added to those it has.
+        """Start a thread, or change the one with this title or id. `conversations` are added to those that it has.
 
-        A `candidate` stays hidden until `confirm`. A `summary` needs sources, and becomes the next version.
+        A `candidate` is a proposed thread, which stays hidden until `confirm`. A thread's first `summary` needs
+        `source_ids`, and each later one becomes its next version.
         """
         from cm_core.ops.conversations.threads import thread as operation
 
@@ -211,7 +235,10 @@ class MemoryMethods(ABC):
         due: bool = False,
         candidates: bool = False,
     ) -> "cm_core.Threads":
-        """The threads, the most recently changed first. `due` ones have not ended, and their day to resurface has come."""
+        """List the threads, the most recently changed first.
+
+        `due` lists only the open threads whose day to resurface has come. `candidates` lists the candidates instead.
+        """
         from cm_core.ops.conversations.threads import threads as operation
 
         with self._calling() as caller:
@@ -724,9 +751,11 @@ class MemoryMethods(ABC):
         properties: Mapping[str, Any] | None = None,
         allow_secrets: bool = False,
     ) -> "cm_core.Added":
-        """Save a note. The same title and text again is no new note: `created` is then false.
+        """Save a note. If one with the same title and text exists, that one is returned, and `created` is false.
 
-        With `supersedes`, that note is marked and ends where this one begins. What is not given is taken from it.
+        `supersedes` is the id of a note that this one replaces. That note is marked as superseded, and its validity ends
+        where this one's begins. The new note inherits its type, tags, relevance and parent, unless you give others, and is
+        private if the old one is.
         """
         from cm_core.ops.notes.add import add as operation
 
@@ -753,9 +782,10 @@ class MemoryMethods(ABC):
             )
 
     def cleanup(self, *, older_than: int | str = 90, auto_mark: bool = False) -> "cm_core.Review":
-        """Nothing changes, unless `auto_mark` marks the stale notes as outdated. The least used notes come first.
+        """List what needs a review: stale, expired, orphaned, duplicate and contradicting notes, and dangling relations.
 
-        A note is stale if it has not changed for `older_than`: days, a span such as `6m`, or a date.
+        A note is stale if it has not changed for `older_than`, which is a number of days, an age such as `6m`, or a date.
+        The least used notes come first. Nothing is changed, unless `auto_mark` marks the stale notes as outdated.
         """
         from cm_core.ops.notes.cleanup import cleanup as operation
 
@@ -763,21 +793,24 @@ class MemoryMethods(ABC):
             return operation(caller, older_than=older_than, auto_mark=auto_mark)
 
     def delete(self, id: str) -> "cm_core.Deleted":
-        """Remove a note and its relations. Its children move up. `restore` undoes it."""
+        """Remove a note and its relations. Its children move up to its parent. `restore` brings it back."""
         from cm_core.ops.notes.delete import delete as operation
 
         with self._calling() as caller:
             return operation(caller, id)
 
     def get(self, id: str) -> "cm_core.FullNote | cm_core.FullMessage":
-        """A note with its first 50 relations, or a message with its neighbours. Notes are also looked up in `global`."""
+        """Return a note with its first 50 relations, or a message with those before and after it.
+
+        A note is looked for in the workspace and in `global`. A message's id has the form `<conversation>#<message_id>`.
+        """
         from cm_core.ops.notes.get import get as operation
 
         with self._calling() as caller:
             return operation(caller, id)
 
     def merge(self, id: str, other: str) -> "cm_core.Updated":
-        """Append the other note's text to this one, move its tags, relations and children over, and delete it."""
+        """Append the text of `other` to the note `id`, move its tags, relations and children over, and delete it."""
         from cm_core.ops.notes.merge import merge as operation
 
         with self._calling() as caller:
@@ -794,7 +827,7 @@ class MemoryMethods(ABC):
         all: bool = False,
         order: str = "changed",
     ) -> "cm_core.Hits":
-        """The workspace's notes, the most recently `changed` first, or the most recently `created`."""
+        """List the workspace's notes, the newest first. `order` says which time counts: `changed` or `created`."""
         from cm_core.ops.notes.recent import recent as operation
 
         with self._calling() as caller:
@@ -825,7 +858,7 @@ class MemoryMethods(ABC):
         allow_empty: bool = False,
         allow_secrets: bool = False,
     ) -> "cm_core.Updated":
-        """Change what is given, and no other byte. An empty text removes a field.
+        """Change the parts of a note that are given, and leave every other byte. An empty text removes a field.
 
         With `if_revision`, the update is refused if the note has changed since it had that revision.
         """
@@ -858,7 +891,10 @@ class MemoryMethods(ABC):
             )
 
     def ask(self, question: str) -> "cm_core.Answer":
-        """With an answerer, a text that cites its sources by id. Without one, or when it fails, the best passages."""
+        """Answer a question from the memory, in a text that cites its sources by id.
+
+        That needs a language model as the `answerer`. Without one, or when it fails, only the best passages are returned.
+        """
         from cm_core.ops.search.ask import ask as operation
 
         with self._calling() as caller:
@@ -887,9 +923,9 @@ class MemoryMethods(ABC):
     ) -> "cm_core.Hits":
         """Find notes and messages by their words and their meaning, in the workspace and among the notes of `global`.
 
-        A note needs one of the types and all of the tags. `all` includes what is outdated, superseded or expired.
-        `as_of` answers with what was valid on that day. `also` are rewordings, `deep` reranks with the cross-encoder,
-        and `explain` says what each score is the sum of.
+        A note must have one of the types and all of the tags. `all` includes notes that are outdated, superseded or
+        expired, and `as_of` returns what was valid on that day. `also` takes other wordings of the query. `deep` reranks
+        the hits with the cross-encoder, and `explain` adds to each hit the parts that its score is the sum of.
         """
         from cm_core.ops.search.search import search as operation
 
@@ -923,9 +959,9 @@ class MemoryMethods(ABC):
         content: str | None = None,
         properties: Mapping[str, Any] | None = None,
     ) -> "cm_core.Added":
-        """Create an entity, or find the one with this label and name, in any case. Properties and text are added to it.
+        """Create an entity. If one with this label and name exists, add the properties and the text to that one.
 
-        With no label, any entity of this name will do.
+        Upper and lower case count as the same. Without a label, any entity with this name matches.
         """
         from cm_core.ops.thoughts.entity import entity as operation
 
@@ -933,9 +969,10 @@ class MemoryMethods(ABC):
             return operation(caller, name, label=label, content=content, properties=properties)
 
     def _submit_thought(self, text: str, key: str | None) -> "Thought":
-        """With a key, it is saved once however often it comes, even if its note has been edited or deleted since.
+        """Save a thought. With a key, it is saved once however often it comes, even if its note has been deleted since.
 
-        A crash between the note and its receipt does no harm, because the same text again is no new note.
+        A receipt records each key. A crash between the note and its receipt does no harm, because the same text again
+        makes no new note.
         """
         from cm_core.ops.thoughts.submit import submit_thought as operation
 
@@ -943,21 +980,24 @@ class MemoryMethods(ABC):
             return operation(caller, text, key)
 
     def _transcribe(self, audio: bytes, media_type: str) -> "Transcription":
-        """The audio is passed on, and not kept."""
+        """Turn a recording into text. The audio is sent to the provider, and is not kept here."""
         from cm_core.ops.thoughts.submit import transcribe as operation
 
         with self._calling() as caller:
             return operation(caller, audio, media_type)
 
     def _web_token(self) -> str:
-        """It stays the same, so that a page with thoughts still to deliver is let in after a restart."""
+        """Return the token that lets a browser use the web page.
+
+        It stays the same, so that a page which still has thoughts to deliver is let in after a restart of the server.
+        """
         from cm_core.ops.thoughts.submit import web_token as operation
 
         with self._calling() as caller:
             return operation(caller)
 
     def thought(self, text: str) -> "cm_core.Thought":
-        """Save anything, with no structure asked. It is classified, and related to the known entities that it names."""
+        """Save any text as a note. Its type is guessed, and it is related to the known entities that it names."""
         from cm_core.ops.thoughts.thought import thought as operation
 
         with self._calling() as caller:

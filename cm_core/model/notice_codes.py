@@ -228,6 +228,19 @@ class Code(Enum):
     DAEMON_UNUSABLE = "Run cm daemon stop, because {reason}."
     SETTINGS_INVALID = "{error}"
 
+    # The briefing at the start of an agent's session
+    CAPTURE_IS_ON = (
+        "Capture is on: Context Memory keeps this project's conversations, on this machine and with secrets masked. "
+        "Text inside <private> tags is left out. To switch it off, run: cm capture off"
+    )
+    MEMORY_UNWELL = "The memory is unwell: {reason}. cm status says more."
+    # These are the reasons in MEMORY_UNWELL.
+    FILES_NEED_A_LOOK = "{count} of its files need a look"
+    COMMITS_WAITING = "git is not taking commits"
+    FORGET_UNFINISHED = "a forget was interrupted"
+    POSTGRES_FAILED = "Postgres has failed"
+    MODEL_FAILED = "the model has failed"
+
     # The states of Postgres and the models
     READY = "ready"
     STOPPED = "stopped"

@@ -1,1 +1,10 @@
-"""What an agent is told, and what it leaves behind."""
+"""What a coding agent is told, and what is kept of its sessions. The hooks call most of these operations.
+
+- `briefing`: the text that an agent gets when a session starts.
+- `prompt`: the notes that arrive with a prompt.
+- `context`: what an agent should know now, within a budget of tokens. The briefing is built on it.
+- `working_memory`: a short list of what matters right now.
+- `capture`: stores the messages of an agent's transcript.
+- `session_workspace`: finds the workspace that a session belongs to.
+- `setup`: installs the hooks, the MCP server and the skill in Claude Code.
+"""

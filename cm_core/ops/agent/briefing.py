@@ -1,4 +1,4 @@
-"""What an agent is told when a session starts. It is built from the files, while the daemon starts behind it."""
+"""What an agent is told when a session starts. It is built from the files, so it does not wait for the daemon."""
 
 import re
 from contextlib import suppress
@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from cm_core.client import protocol
 from cm_core.config.home import short_hash
 from cm_core.model.errors import ContextMemoryError, reason
+from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.vocab import DELIMITER, SEARCH_FIRST
 from cm_core.ops.agent import capture, context
@@ -17,63 +18,115 @@ from cm_core.store.git import commit_queue
 from cm_core.store.history import erasing
 from cm_core.store.local import bindings, eval_runs, forgotten_sentences, hook_state
 from cm_core.store.local.hook_state import HookState
+from cm_core.store.workspace import Workspace
 from cm_core.text import dates, naming, quoting
 
 _TOKENS = 1500
-_CAPTURE_IS_ON = (
-    "Capture is on: Context Memory keeps this project's conversations, on this machine and with secrets masked. "
-    "Text inside <private> tags is left out. To switch it off, run: cm capture off"
-)
+_NOTICE_CHARACTERS = 300
+# How long the briefing waits for the daemon to say how it is.
 _STATUS_SECONDS = 0.3
+# A line from `quoting.line` whose quotation has not been cut short with "…". The group is the note's id.
+_LINE_WITH_WHOLE_TEXT = re.compile(r'^- \[([\w-]+), .*[^…]"$', re.MULTILINE)
 
 
 @internal_operation
 def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
-    """The text for the agent, and what its user should see too. After a compaction, the session is not new."""
-    notices, recalled = [], ""
+    """Return the text for the agent, and the notices that its user should see too.
+
+    `is_new` is false when a session goes on after a compaction.
+    """
+    recalled = ""
     try:
         forgotten_sentences.expire_all(caller.home)
         workspace = caller.workspace()
         if is_new:
-            HookState(workspace, session).write("started", [dates.stamp(datetime.now(UTC))])
-            hook_state.drop_old(workspace)
-        notices += _ailments(caller) + [naming.shorten(each, 300) for each in eval_runs.alarm(workspace)]
+            _record_start(workspace, session)
+        notices = _health_notices(caller, workspace)
         with suppress(ContextMemoryError):
             caller.daemon.tell(protocol.session(name=session, is_open=True))
-        if workspace.name not in bindings.load(caller.home)["briefed"] and capture.capture(caller).capture:
-            notices.append(_CAPTURE_IS_ON)
+        if _must_announce_capture(caller, workspace):
+            notices.append(Notice(Code.CAPTURE_IS_ON))
             bindings.save(caller.home, "briefed", {workspace.name: True})
-        recalled = context.context(caller, budget=_TOKENS - quoting.tokens(_opening(notices)) - 1).text
-        whole = re.findall(r'(?m)^- \[([\w-]+), .*[^…]"$', recalled)
-        HookState(workspace, session).write("seen", [*map(short_hash, whole)], append=True)
+        # One token is for the line break after the opening.
+        budget = _TOKENS - quoting.tokens(_opening(notices)) - 1
+        recalled = context.context(caller, budget=budget).text
+        _record_as_seen(workspace, session, recalled)
     except (ContextMemoryError, OSError) as error:
         hook_state.log_failure(caller.home, "SessionStart", error)
         notices = [_unwell(reason(error))]
-    return f"{_opening(notices)}\n{recalled}".strip(), " ".join(notices)
+    for_agent = f"{_opening(notices)}\n{recalled}".strip()
+    for_user = " ".join(notices)
+    return for_agent, for_user
+
+
+def _record_start(workspace: Workspace, session: str) -> None:
+    """Notes when this session began, and removes what the hooks have noted about old sessions."""
+    now = dates.stamp(datetime.now(UTC))
+    HookState(workspace, session).write("started", [now])
+    hook_state.drop_old(workspace)
+
+
+def _must_announce_capture(caller: Caller, workspace: Workspace) -> bool:
+    """Whether conversations are being kept, and the user has not yet been told so for this workspace."""
+    if workspace.name in bindings.load(caller.home)["briefed"]:
+        return False
+    return capture.capture(caller).capture
+
+
+def _record_as_seen(workspace: Workspace, session: str, recalled: str) -> None:
+    """Notes which notes the agent has been given in full, so that they do not arrive again with a prompt."""
+    note_ids = _LINE_WITH_WHOLE_TEXT.findall(recalled)
+    HookState(workspace, session).write("seen", [short_hash(note_id) for note_id in note_ids], append=True)
 
 
 def _opening(notices: list[str]) -> str:
-    return "\n".join([SEARCH_FIRST, *notices]).replace(f"<{DELIMITER}", "")
+    text = "\n".join([SEARCH_FIRST, *notices])
+    # A notice can quote an error, which must not be able to open a block of recalled text.
+    return text.replace(f"<{DELIMITER}", "")
 
 
-def _ailments(caller: Caller) -> list[str]:
-    found = []
+def _health_notices(caller: Caller, workspace: Workspace) -> list[str]:
+    """Returns one notice for all that is wrong with the memory, and one if search has got worse."""
+    # This raises an error if the settings are invalid, which the briefing then reports.
     caller.home.settings()
-    if (workspace := caller.workspace()).exists:
-        with reading(caller, workspace, refresh=True) as reader:
-            if problems := reader.statistics.problems(with_private=True):
-                found.append(f"{len(problems)} of its files need a look")
-        found += ["git is not taking commits"] * (len(commit_queue.queued(workspace)) > 1)
-        found += ["a forget was interrupted"] * bool(erasing.unfinished(workspace))
-    with suppress(ContextMemoryError):
-        daemon = caller.daemon.ask(protocol.status(workspaces=[]), seconds=_STATUS_SECONDS)
-        found += [
-            f"{name} has failed"
-            for name, state in (("Postgres", daemon.postgres), ("the model", daemon.embedder))
-            if state.code is Code.FAILED
-        ]
-    return [_unwell("; ".join(found))] if found else []
+    notices: list[str] = []
+    problems = _workspace_problems(caller, workspace) + _daemon_problems(caller)
+    if problems:
+        notices.append(_unwell("; ".join(problems)))
+    for alarm in eval_runs.alarm(workspace):
+        notices.append(naming.shorten(alarm, _NOTICE_CHARACTERS))
+    return notices
 
 
-def _unwell(why: str) -> str:
-    return f"The memory is unwell: {naming.shorten(' '.join(why.split()), 300)}. cm status says more."
+def _workspace_problems(caller: Caller, workspace: Workspace) -> list[Notice]:
+    if not workspace.exists:
+        return []
+    problems = []
+    with reading(caller, workspace, refresh=True) as reader:
+        if file_problems := reader.statistics.problems(with_private=True):
+            problems.append(Notice(Code.FILES_NEED_A_LOOK, count=len(file_problems)))
+    # A single commit in the queue may just be on its way.
+    if len(commit_queue.queued(workspace)) > 1:
+        problems.append(Notice(Code.COMMITS_WAITING))
+    if erasing.unfinished(workspace):
+        problems.append(Notice(Code.FORGET_UNFINISHED))
+    return problems
+
+
+def _daemon_problems(caller: Caller) -> list[Notice]:
+    try:
+        status = caller.daemon.ask(protocol.status(workspaces=[]), seconds=_STATUS_SECONDS)
+    except ContextMemoryError:
+        # It is normal that the daemon is not running yet.
+        return []
+    problems = []
+    if status.postgres.code is Code.FAILED:
+        problems.append(Notice(Code.POSTGRES_FAILED))
+    if status.embedder.code is Code.FAILED:
+        problems.append(Notice(Code.MODEL_FAILED))
+    return problems
+
+
+def _unwell(why: str) -> Notice:
+    one_line = " ".join(why.split())
+    return Notice(Code.MEMORY_UNWELL, reason=naming.shorten(one_line, _NOTICE_CHARACTERS))

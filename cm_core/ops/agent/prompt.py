@@ -1,4 +1,4 @@
-"""Finds what should arrive with a prompt. Most prompts get nothing."""
+"""Finds the notes and messages that an agent should get along with a prompt. Most prompts get nothing."""
 
 import re
 
@@ -6,17 +6,26 @@ from cm_core.client import protocol
 from cm_core.client.daemon import NotRunning
 from cm_core.config.home import short_hash
 from cm_core.model.query import Query
+from cm_core.model.results.search import Hit
 from cm_core.model.vocab import MAX_QUERY_CHARACTERS, NEEDS_REGROUNDING
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation
 from cm_core.ops.search import filters, search
 from cm_core.store.local import hook_state
 from cm_core.store.local.hook_state import HookState
+from cm_core.store.workspace import Workspace
 from cm_core.text import encoding, quoting, word_overlap
 from cm_core.text.stopwords import STOP_WORDS
 
 _TOKENS = 600
+# The daemon weighs this many candidates for each sentence of the prompt, and returns at most `_MOST_HITS` in all.
+_CANDIDATES = 6
+_MOST_HITS = 3
+# Each line leaves this many tokens for its line break and for rounding.
+_TOKENS_BETWEEN_LINES = 2
+# A slash command, or a shell command that starts with "!".
 _COMMAND = re.compile(r"\s*(/[\w:-]+(\s|$)|!)")
+# A prompt with only these words tells the agent to go on, and has no subject of its own.
 _GOING_ON = (
     "yes no ok okay sure thanks thank please continue proceed go ahead stop wait done good great fine perfect "
     "sounds looks right correct try again retry next keep going lgtm yep nope ja nein "
@@ -26,38 +35,77 @@ _GOING_ON = (
 
 @internal_operation
 def recall_for_prompt(caller: Caller, session: str, prompt: str, seconds: float) -> str:
-    """At most three hits and 600 tokens, none of which this session has had. Raises if there is no answer in time."""
-    text = encoding.clean(prompt)
-    if len(text) > MAX_QUERY_CHARACTERS:
-        # The request stands before or after what was pasted.
-        text = f"{text[: MAX_QUERY_CHARACTERS // 2]}\n{text[-MAX_QUERY_CHARACTERS // 2 :]}"
-    if (
-        _COMMAND.match(text)
-        or not word_overlap.words(text) - STOP_WORDS - set(_GOING_ON.split())
-        or not (scopes := caller.scopes())
-    ):
+    """Return at most three hits that this session has not had yet, quoted in at most 600 tokens.
+
+    Raises an error if the daemon does not answer within `seconds`.
+    """
+    text = _shortened(encoding.clean(prompt))
+    if _COMMAND.match(text) or not _has_subject(text):
         return ""
-    own, wanted = caller.workspace(), filters.build(caller)
-    state = HookState(own, session)
-    notes, messages = ([each.name for each in group] for group in search.places(own, scopes, wanted))
-    query = Query(text=text, limit=6, filter=wanted)
-    request = protocol.relevant(
-        notes=notes, messages=messages, query=query, seen=state.read("seen"), session=session, within=seconds
-    )
-    try:
-        hits = caller.daemon.ask(request, seconds=seconds)
-    except NotRunning:
-        caller.daemon.tell(protocol.session(name=session, is_open=True))
-        raise
-    if not (hits := [hit for hit in search.vetted(caller, scopes, hits) if hit.status != NEEDS_REGROUNDING]):
+    scopes = caller.scopes()
+    if not scopes:
         return ""
-    each = (_TOKENS - quoting.tokens(f"{quoting.OPENING}\n{quoting.CLOSING}")) // 3 - 2
-    lines = [quoting.line(hit.id, hit.date, text, each, label) for hit in hits for label, text in [quoting.of_hit(hit)]]
-    state.write("seen", [short_hash(hit.id) for hit in hits], append=True)
+    workspace = caller.workspace()
+    hits = _relevant_hits(caller, workspace, scopes, session, text, seconds)
+    if not hits:
+        return ""
+    quoted = _quote(hits, budget=_TOKENS)
+    HookState(workspace, session).write("seen", [short_hash(hit.id) for hit in hits], append=True)
     search.count_as_recalled(scopes, hits)
-    return "\n".join([quoting.OPENING, *(line for line in lines if quoting.tokens(line) <= each), quoting.CLOSING])
+    return quoted
 
 
 @internal_operation
 def count_missed_prompt(caller: Caller) -> None:
+    """Record that a prompt got nothing because the recall failed or took too long."""
     hook_state.count_miss(caller.workspace())
+
+
+def _shortened(prompt: str) -> str:
+    """Cuts the middle out of a very long prompt. The request stands before or after what was pasted."""
+    if len(prompt) <= MAX_QUERY_CHARACTERS:
+        return prompt
+    half = MAX_QUERY_CHARACTERS // 2
+    return f"{prompt[:half]}\n{prompt[-half:]}"
+
+
+def _has_subject(prompt: str) -> bool:
+    telling_words = word_overlap.words(prompt) - STOP_WORDS - set(_GOING_ON.split())
+    return bool(telling_words)
+
+
+def _relevant_hits(
+    caller: Caller, workspace: Workspace, scopes: list[Workspace], session: str, prompt: str, seconds: float
+) -> list[Hit]:
+    """Asks the daemon what bears on the prompt. Derived notes whose sources have changed are left out."""
+    hit_filter = filters.build(caller)
+    targets = search.targets_for(workspace, scopes, hit_filter)
+    request = protocol.relevant(
+        notes=[target.name for target in targets.notes],
+        messages=[target.name for target in targets.messages],
+        query=Query(text=prompt, limit=_CANDIDATES, filter=hit_filter),
+        seen=HookState(workspace, session).read("seen"),
+        session=session,
+        within=seconds,
+    )
+    try:
+        hits = caller.daemon.ask(request, seconds=seconds)
+    except NotRunning:
+        # This starts the daemon, so that the next prompt gets an answer.
+        caller.daemon.tell(protocol.session(name=session, is_open=True))
+        raise
+    hits = search.with_stale_marked(caller, scopes, hits)
+    return [hit for hit in hits if hit.status != NEEDS_REGROUNDING]
+
+
+def _quote(hits: list[Hit], *, budget: int) -> str:
+    """Returns a block with one line for each hit. A hit that cannot be cut down to its share is left out."""
+    frame_tokens = quoting.tokens(f"{quoting.OPENING}\n{quoting.CLOSING}")
+    tokens_per_hit = (budget - frame_tokens) // _MOST_HITS - _TOKENS_BETWEEN_LINES
+    lines = []
+    for hit in hits:
+        label, text = quoting.of_hit(hit)
+        line = quoting.line(hit.id, hit.date, text, tokens_per_hit, label)
+        if quoting.tokens(line) <= tokens_per_hit:
+            lines.append(line)
+    return "\n".join([quoting.OPENING, *lines, quoting.CLOSING])

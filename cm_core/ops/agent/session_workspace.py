@@ -20,10 +20,16 @@ _OPENING_LINES = 200
 def workspace_and_folder(
     home: Home, session: str | None, *, asked: str | None, current: Path, transcript: Path, is_new: bool
 ) -> tuple[str | None, Path]:
-    """The workspace's name, and a folder. With no name the folder decides, and the operation says what is wrong."""
-    if session and not is_new and (known := hook_state.beginning(home, session)):
-        return asked or known.workspace, current
-    folder = _first_folder(transcript, current)
+    """Returns the workspace's name and the folder with which a hook opens the memory.
+
+    `asked` is a workspace that the user has named, which always wins. `current` is the agent's folder right now.
+    The name is None if no workspace could be opened. The operation then tries the folder, and reports what is wrong.
+    """
+    if session and not is_new:
+        beginning = hook_state.beginning(home, session)
+        if beginning:
+            return asked or beginning.workspace, current
+    folder = _starting_folder(transcript, current)
     try:
         workspace = Workspace.open(home, os.environ.get("CM_WORKSPACE") or bindings.for_folder(home, folder))
         # From here on it is opened by its name, which does not say what repository it belongs to.
@@ -35,18 +41,25 @@ def workspace_and_folder(
     return asked or workspace.name, folder
 
 
-def _first_folder(transcript: Path, current: Path) -> Path:
-    """An event's folder follows the agent's `cd`. The project's does not, but differs if it is resumed elsewhere."""
-    recorded = _recorded_folder(transcript)
-    if not os.environ.get("CLAUDE_PROJECT_DIR"):
+def _starting_folder(transcript: Path, current: Path) -> Path:
+    """Returns the folder in which the session began.
+
+    The current folder follows the agent's `cd`. CLAUDE_PROJECT_DIR does not, but changes if the session is resumed
+    somewhere else. So the transcript is asked first.
+    """
+    recorded = _first_folder_in(transcript)
+    project_variable = os.environ.get("CLAUDE_PROJECT_DIR")
+    if not project_variable:
         return recorded or current
-    project = absolute(os.environ["CLAUDE_PROJECT_DIR"])
-    # A transcript that goes on after a compaction can open where a `cd` had led.
-    return recorded if recorded and not recorded.is_relative_to(project) else project
+    project = absolute(project_variable)
+    # After a compaction, a transcript can begin in a folder within the project, to which a `cd` had led.
+    if recorded is None or recorded.is_relative_to(project):
+        return project
+    return recorded
 
 
-def _recorded_folder(transcript: Path) -> Path | None:
-    """The first that the transcript names, if it is still there."""
+def _first_folder_in(transcript: Path) -> Path | None:
+    """Returns the first folder that the transcript names, if that folder still exists."""
     if not os.path.isfile(transcript):
         return None
     with suppress(OSError), transcript.open("rb") as lines:

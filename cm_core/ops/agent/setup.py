@@ -1,10 +1,11 @@
-"""Connects an installed package to Claude Code, as the plugin does for a checkout."""
+"""Installs our hooks, MCP server and skill in Claude Code. For a checkout, the plugin does the same."""
 
 import json
 import os
 import re
 import shlex
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,41 +17,82 @@ from cm_core.ops.declaration import operation
 from cm_core.store import files
 from cm_core.text import encoding
 
-# Makes our hooks known to an undo, wherever the package was installed at the time.
-_SIGN = f" # {APPLICATION}"
-_SKILL_SIGN = "<!-- Written by cm setup claude-code. -->\n"
-_VARIABLES = ("CM_HOME", "CM_STATE", "CM_CACHE", "CM_POSTGRES_BIN")
+# These end what we write, so that an undo recognises it, wherever the package was installed at the time.
+_HOOK_MARKER = f" # {APPLICATION}"
+_SKILL_MARKER = "<!-- Written by cm setup claude-code. -->\n"
+# If one of these is set now, Claude Code's calls get the same value.
+_PATH_VARIABLES = ("CM_HOME", "CM_STATE", "CM_CACHE", "CM_POSTGRES_BIN")
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_VARIABLE_ASSIGNMENT = re.compile(r"CM_\w+=")
+
+
+@dataclass(frozen=True)
+class _Launcher:
+    """How another program runs this installation of `cm`."""
+
+    command: list[str]
+    environment: dict[str, str]
+
+    def as_shell_command(self) -> str:
+        assignments = [f"{name}={shlex.quote(value)}" for name, value in self.environment.items()]
+        return " ".join([*assignments, shlex.join(self.command)])
+
+    def as_mcp_server(self) -> dict[str, Any]:
+        program, *arguments = self.command
+        return {"type": "stdio", "command": program, "args": [*arguments, "mcp"], "env": self.environment}
+
+
+@dataclass(frozen=True)
+class _PlannedEdit:
+    file: Path
+    # The file's new content. None deletes the file.
+    data: bytes | None
+    description: str
 
 
 @operation
 def setup(caller: Caller, client: str | None = None, *, undo: bool = False, dry_run: bool = False) -> Setup:
-    """Return the MCP configuration for any client. For `claude-code`, also install hooks, MCP server and skill."""
-    command = _command()
-    places = {
-        name: os.path.abspath(os.path.expanduser(value)) for name in _VARIABLES if (value := os.environ.get(name))
-    }
-    server = {"type": "stdio", "command": command[0], "args": [*command[1:], "mcp"], "env": places}
+    """Return the MCP configuration for any client. For `claude-code`, also install the hooks, MCP server and skill.
+
+    `undo` removes those again. `dry_run` only lists the changes.
+    """
+    launcher = _Launcher(_command(), _environment())
     if client not in (None, "claude-code") or (undo and not client):
         raise BadInput(
             "Only claude-code can be set up, or undone. Without a name, this prints the configuration for others."
         )
-    planned = _plan(None if undo else server) if client else {}
+    planned = []
+    if client:
+        planned = _plan(None if undo else launcher)
     if not dry_run:
-        # Dotfile managers keep these files behind links.
-        files.write_all({file.resolve(): data for file, (data, _) in planned.items()})
-    edits = [Edit(str(file), what) for file, (_, what) in planned.items()]
-    return Setup(changes=edits, applied=bool(edits) and not dry_run, mcp={"mcpServers": {APPLICATION: server}})
+        # Dotfile managers keep these files behind symbolic links, which have to stay links.
+        files.write_all({edit.file.resolve(): edit.data for edit in planned})
+    return Setup(
+        changes=[Edit(str(edit.file), edit.description) for edit in planned],
+        applied=bool(planned) and not dry_run,
+        mcp={"mcpServers": {APPLICATION: launcher.as_mcp_server()}},
+    )
 
 
 def installed() -> tuple[bool, list[str]]:
-    """Whether Claude Code has our plugin switched on, and the programs that hooks from `setup` run."""
-    settings = _read(file := _claude_folder() / "settings.json")
-    is_plugin = any(
-        on and name.startswith(f"{APPLICATION}@") for name, on in _table(settings, "enabledPlugins", file).items()
-    )
-    commands = {json.loads(each) for each in re.findall(r'"(?:[^"\\]|\\.)*"', json.dumps(settings.get("hooks")))}
-    ours = (shlex.split(command, comments=True) for command in sorted(commands) if command.endswith(_SIGN))
-    return is_plugin, [next(word for word in words if not re.match(r"CM_\w+=", word)) for words in ours]
+    """Returns whether Claude Code has our plugin switched on, and the programs that the hooks from `setup` run."""
+    file = _claude_folder() / "settings.json"
+    settings = _read_json(file)
+    plugins = _object_at(settings, "enabledPlugins", file)
+    has_plugin = any(is_enabled and name.startswith(f"{APPLICATION}@") for name, is_enabled in plugins.items())
+    hook_texts = _strings_in(settings.get("hooks"))
+    programs = [_program_of(text) for text in sorted(hook_texts) if text.endswith(_HOOK_MARKER)]
+    return has_plugin, programs
+
+
+def _strings_in(value: object) -> set[str]:
+    """Returns every string within a JSON value, whatever form that has."""
+    return {json.loads(literal) for literal in _JSON_STRING.findall(json.dumps(value))}
+
+
+def _program_of(shell_command: str) -> str:
+    words = shlex.split(shell_command, comments=True)
+    return next(word for word in words if not _VARIABLE_ASSIGNMENT.match(word))
 
 
 def _claude_folder() -> Path:
@@ -58,94 +100,128 @@ def _claude_folder() -> Path:
 
 
 def _command() -> list[str]:
-    launcher = bundled("scripts/cm")
-    return (
-        [str(launcher)]
-        if (launcher.parent.parent / "pyproject.toml").exists()
-        else [sys.executable, "-P", "-m", "cm_core"]
-    )
+    script = bundled("scripts/cm")
+    is_checkout = (script.parent.parent / "pyproject.toml").exists()
+    if is_checkout:
+        return [str(script)]
+    return [sys.executable, "-P", "-m", "cm_core"]
 
 
-def _plan(server: dict[str, Any] | None) -> dict[Path, tuple[bytes | None, str]]:
-    """Each file that has to change, with its new bytes and what changes. With no server, ours is taken out."""
-    folder = _claude_folder()
-    words = (
-        [
-            *(f"{k}={shlex.quote(v)}" for k, v in server["env"].items()),
-            shlex.join([server["command"], *server["args"][:-1]]),
-        ]
-        if server
-        else []
-    )
-    shell, verb = " ".join(words), "add" if server else "remove"
-    planned: dict[Path, tuple[bytes | None, str]] = {}
-    settings, before = _read(file := folder / "settings.json"), _read(file)
-    events = _set_hooks(settings, f"{shell} hook{_SIGN}" if server else None, file)
-    if settings != before:
-        planned[file] = (
-            _written(settings),
-            f"{verb} a hook for {', '.join(events)}" + f": {shell} hook" * bool(server),
-        )
-    state, before = (
-        _read(file := (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"),
-        _read(file),
-    )
-    servers = {name: value for name, value in _table(state, "mcpServers", file).items() if name != APPLICATION}
-    _put(state, "mcpServers", servers | ({APPLICATION: server} if server else {}))
-    if state != before:
-        planned[file] = (_written(state), f"{verb} the MCP server {APPLICATION}")
-    skill = (
-        bundled("SKILL.md")
-        .read_text(encoding="utf-8")
-        .replace("scripts/cm", "cm")
-        .replace("(README.md)", "(cm --help)")
-    )
-    skill = re.sub(r"cm_(\w+)\.py", r"cm \1", skill)
-    wanted = f"{skill}\nRun `cm` as: `{shell}`\n\n{_SKILL_SIGN}".encode() if server else None
-    present = files.read(file := folder / "skills" / APPLICATION / "SKILL.md")
-    # A skill that someone put there in another way is theirs.
-    if present != wanted and (present is None or present.endswith(_SKILL_SIGN.encode())):
-        planned[file] = (wanted, f"{verb} the skill")
-    return planned
+def _environment() -> dict[str, str]:
+    environment = {}
+    for name in _PATH_VARIABLES:
+        if path := os.environ.get(name):
+            environment[name] = os.path.abspath(os.path.expanduser(path))
+    return environment
 
 
-def _set_hooks(settings: dict[str, Any], command: str | None, file: Path) -> list[str]:
-    hooks, ours = _table(settings, "hooks", file), json.loads(bundled("hooks/hooks.json").read_bytes())["hooks"]
+def _plan(launcher: _Launcher | None) -> list[_PlannedEdit]:
+    """Returns an edit for each file that has to change. With no launcher, the edits take out what is ours."""
+    edits = [_plan_hooks(launcher), _plan_mcp_server(launcher), _plan_skill(launcher)]
+    return [edit for edit in edits if edit]
+
+
+def _plan_hooks(launcher: _Launcher | None) -> _PlannedEdit | None:
+    file = _claude_folder() / "settings.json"
+    settings = _read_json(file)
+    hooks = _object_at(settings, "hooks", file)
+    command = f"{launcher.as_shell_command()} hook" if launcher else None
+    # The plugin's file says which events we need, and with which timeouts.
+    plugin_hooks = json.loads(bundled("hooks/hooks.json").read_bytes())["hooks"]
     try:
-        for event, (group,) in ours.items():
-            groups = [
-                g | {"hooks": [h for h in g["hooks"] if not h.get("command", "").endswith(_SIGN)]}
-                for g in hooks.get(event, [])
-            ]
-            kept = [
-                new for new, old in zip(groups, hooks.get(event, []), strict=True) if new["hooks"] or not old["hooks"]
-            ]
-            _put(hooks, event, kept + ([{"hooks": [group["hooks"][0] | {"command": command}]}] if command else []))
+        for event, (plugin_group,) in plugin_hooks.items():
+            groups = _without_our_hooks(hooks.get(event, []))
+            if command:
+                our_hook = plugin_group["hooks"][0] | {"command": command + _HOOK_MARKER}
+                groups.append({"hooks": [our_hook]})
+            hooks = _with_entry(hooks, event, groups)
     except (TypeError, KeyError, AttributeError) as error:
         raise BadInput(f'{file}: "hooks" has a form that Claude Code does not know. Mend it first.') from error
-    _put(settings, "hooks", hooks)
-    return list(ours)
+
+    new_settings = _with_entry(settings, "hooks", hooks)
+    if new_settings == settings:
+        return None
+    events = ", ".join(plugin_hooks)
+    description = f"add a hook for {events}: {command}" if command else f"remove a hook for {events}"
+    return _PlannedEdit(file, _json_bytes(new_settings), description)
 
 
-def _put(table: dict[str, Any], key: str, value: Any) -> None:
+def _without_our_hooks(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Takes our hooks out of an event's groups of hooks. A group that had only ours is dropped."""
+    remaining_groups = []
+    for group in groups:
+        other_hooks = [hook for hook in group["hooks"] if not hook.get("command", "").endswith(_HOOK_MARKER)]
+        was_empty = not group["hooks"]
+        if other_hooks or was_empty:
+            remaining_groups.append(group | {"hooks": other_hooks})
+    return remaining_groups
+
+
+def _plan_mcp_server(launcher: _Launcher | None) -> _PlannedEdit | None:
+    folder = _claude_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    file = folder / ".claude.json"
+    config = _read_json(file)
+    servers = _object_at(config, "mcpServers", file)
+    servers.pop(APPLICATION, None)
+    if launcher:
+        servers[APPLICATION] = launcher.as_mcp_server()
+
+    new_config = _with_entry(config, "mcpServers", servers)
+    if new_config == config:
+        return None
+    action = "add" if launcher else "remove"
+    return _PlannedEdit(file, _json_bytes(new_config), f"{action} the MCP server {APPLICATION}")
+
+
+def _plan_skill(launcher: _Launcher | None) -> _PlannedEdit | None:
+    file = _claude_folder() / "skills" / APPLICATION / "SKILL.md"
+    wanted = _skill_text(launcher).encode() if launcher else None
+    present = files.read(file)
+    if present == wanted:
+        return None
+    # A skill that someone put there in another way is theirs.
+    if present is not None and not present.endswith(_SKILL_MARKER.encode()):
+        return None
+    action = "add" if launcher else "remove"
+    return _PlannedEdit(file, wanted, f"{action} the skill")
+
+
+def _skill_text(launcher: _Launcher) -> str:
+    """Returns SKILL.md for use outside a checkout, where there are no scripts and no README beside it."""
+    text = bundled("SKILL.md").read_text(encoding="utf-8")
+    text = text.replace("scripts/cm", "cm")
+    text = text.replace("(README.md)", "(cm --help)")
+    text = re.sub(r"cm_(\w+)\.py", r"cm \1", text)
+    return f"{text}\nRun `cm` as: `{launcher.as_shell_command()}`\n\n{_SKILL_MARKER}"
+
+
+def _with_entry(table: dict[str, Any], key: str, value: Any) -> dict[str, Any]:
+    """Returns a copy with this value. An empty value removes the key, unless the user had left it empty too."""
+    copy = dict(table)
     if value:
-        table[key] = value
-    elif table.get(key):
-        del table[key]
+        copy[key] = value
+    elif copy.get(key):
+        del copy[key]
+    return copy
 
 
-def _table(settings: dict[str, Any], key: str, file: Path) -> dict[str, Any]:
-    if not isinstance(table := settings.get(key) or {}, dict):
+def _object_at(table: dict[str, Any], key: str, file: Path) -> dict[str, Any]:
+    """Returns a copy of the JSON object under a key, or an empty one. `file` is for the error message."""
+    value = table.get(key) or {}
+    if not isinstance(value, dict):
         raise BadInput(f'{file}: "{key}" must be an object. Mend it first.')
-    return dict(table)
+    return dict(value)
 
 
-def _read(file: Path) -> dict[str, Any]:
+def _read_json(file: Path) -> dict[str, Any]:
+    """Reads a JSON object. A file that is missing or empty counts as an empty object."""
     try:
-        return dict(json.loads(encoding.text_of(files.read(file) or b"").strip() or "{}"))
+        text = encoding.text_of(files.read(file) or b"").strip()
+        return dict(json.loads(text or "{}"))
     except (ValueError, TypeError) as error:
         raise BadInput(f"{file} is not valid JSON, and is left as it is: {reason(error)}. Mend it first.") from error
 
 
-def _written(settings: dict[str, Any]) -> bytes:
-    return (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+def _json_bytes(table: dict[str, Any]) -> bytes:
+    text = json.dumps(table, indent=2, ensure_ascii=False) + "\n"
+    return text.encode(errors="backslashreplace")

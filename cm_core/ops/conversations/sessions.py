@@ -1,11 +1,9 @@
-"""A session is a stretch of work, over one conversation or several. Its end leaves a checkpoint."""
-
-from itertools import islice, takewhile
+"""A session is a stretch of work, in one conversation or several, that ends with a checkpoint."""
 
 from cm_core.model.errors import BadInput
 from cm_core.model.note import Note
 from cm_core.model.query import day_of
-from cm_core.model.results.conversations import Session
+from cm_core.model.results.conversations import Message, Session
 from cm_core.model.results.notes import Added
 from cm_core.model.vocab import RECORDS
 from cm_core.ops import lookup
@@ -20,97 +18,171 @@ from cm_core.ops.reader import Reader, reading_in
 from cm_core.store import dialogue, notefile
 from cm_core.store.catalog.sources import Sources
 from cm_core.store.change import Change, changing
+from cm_core.store.workspace import Workspace
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 
-_QUOTED = 240
+# A checkpoint lists at most this many changed notes, and as many open threads.
+_MOST_LISTED = 10
+_QUOTATION_CHARACTERS = 240
+# A message can be very long, so only its beginning is tidied for a quotation.
+_CHARACTERS_TIDIED = 2000
 
 
 @operation
 def session(
     caller: Caller, name: str, *, conversations: Ids = None, end: bool = False, _started: str | None = None
 ) -> Session:
-    """Start the session of this name, or add conversations to it. `end` writes its checkpoint, and closes no thread."""
-    draft, workspace = Draft(caller.today), caller.workspace()
+    """Start the session with this name, or add conversations to it.
+
+    `end` ends the session and writes its checkpoint. Its threads stay open.
+    """
+    draft = Draft(caller.today)
+    workspace = caller.workspace()
     if not name.strip():
         raise BadInput("A session needs a name.")
     with changing(workspace, caller.client) as change:
-        note_id = notefile.stable_id("ses", name)
-        file = change.load(note_id, scan=False) and lookup.load_for_change(caller, change, note_id)
-        earlier = threads.listed(file.note, "conversations") if file else []
-        joined = list(dict.fromkeys([*earlier, *map(draft.text, grounding.listed(conversations))]))
-        values: dict[str, Value] = {"conversations": joined or None, **({"ended": change.now} if end else {})}
+        session_id = notefile.stable_id("ses", name)
+        file = None
+        if change.load(session_id, scan=False):
+            file = lookup.load_for_change(caller, change, session_id)
+        added = [draft.text(conversation) for conversation in grounding.listed(conversations)]
+        all_conversations = threads.with_conversations(file, added)
+        changes: dict[str, Value] = {"conversations": all_conversations or None}
+        if end:
+            changes["ended"] = change.now
+
         if file:
-            note = change.edit(file, values).note
+            note = change.edit(file, changes).note
         else:
-            given = {
-                "id": note_id,
+            header: dict[str, Value] = {
+                "id": session_id,
                 "title": f"Session {draft.text(name)}",
                 "type": "session",
                 "started": _started or change.now,
             }
-            note = add.create(caller, change, {**given, **values}, "").note
+            note = add.create(caller, change, header | changes, "").note
+
         started = str(note.properties.get("started"))
-        checkpoint = _checkpoint(caller, change, note.id, joined, started) if end else None
-        change.message = f"{'End' if end else 'Keep'} the session {note.id}"
-    ended = note.properties.get("ended")
+        if end:
+            checkpoint_id = _write_checkpoint(caller, change, note.id, all_conversations, started)
+            change.message = f"End the session {note.id}"
+        else:
+            checkpoint_id = None
+            change.message = f"Keep the session {note.id}"
     return Session(
-        id=note.id, conversations=joined, started=started, ended=ended, checkpoint=checkpoint, warnings=change.warnings
+        id=note.id,
+        conversations=all_conversations,
+        started=started,
+        ended=note.properties.get("ended"),
+        checkpoint=checkpoint_id,
+        warnings=change.warnings,
     )
 
 
 @operation
 def intent(caller: Caller, conversation: str, text: str) -> Added:
-    """Say what one conversation is for. A new intent replaces its earlier one, which stays in the history."""
+    """Record what a conversation is for. A new intent replaces the earlier one, which stays in the history."""
     draft = Draft(caller.today)
-    if not (body := draft.body(text)).strip() or not (name := draft.text(conversation).strip()):
-        raise BadInput("An intent needs a conversation and a text.")
+    body = _required(draft.body(text))
+    conversation = _required(draft.text(conversation)).strip()
     with changing(caller.workspace(), caller.client) as change:
-        given = {"id": notefile.stable_id("int", name), "title": naming.default_title(body), "type": "intent"}
-        if file := change.load(given["id"], scan=False):
-            lookup.refuse_if_unseen(caller, lookup.load_for_change(caller, change, given["id"]))
-            note = change.edit(file, {"title": given["title"]}, body=body).note
+        intent_id = notefile.stable_id("int", conversation)
+        title = naming.default_title(body)
+        file = change.load(intent_id, scan=False)
+        if file:
+            lookup.refuse_if_unseen(caller, lookup.load_for_change(caller, change, intent_id))
+            note = change.edit(file, {"title": title}, body=body).note
             change.message = f"Update {note.id}: {note.title}"
         else:
-            note = add.create(caller, change, {**given, "conversation": name}, body).note
-    return add.result(note, not file, [], draft, change.warnings)
-
-
-def _checkpoint(caller: Caller, change: Change, session_id: str, conversations: list[str], started: str) -> str | None:
-    """How it began and ended, and what changed. Only ids, because notes are synced and conversations may not be."""
-    said = [m for name in conversations for m in dialogue.read(change.workspace, dialogue.stem_of(name)).messages]
-    said.sort(key=lambda message: message.at)
-    if not (said := [message for message in said if message.at >= started] or said):
-        return None
-    asked = [message for message in said if message.speaker != "assistant"] or said[:1]
-    labelled = {
-        said[-1].id: ("It ended with", said[-1]),
-        asked[-1].id: ("Last asked", asked[-1]),
-        asked[0].id: ("It began with", asked[0]),
-    }
-    quoted = [labelled[message.id] for message in said if message.id in labelled]
-    found = Sources.of_messages([message for _, message in quoted])
-    note_id = notefile.stable_id("chk", session_id, *found.ids)
-    if change.knows(note_id) or change.workspace.has_forgotten(note_id):
-        return note_id
-    reader = reading_in(caller.as_agent(), change)
-    changed = takewhile(lambda note: note.updated >= started, reader.notes())
-    recent = [note.id for note in islice((note for note in changed if note.type not in RECORDS), 10)]
-    still_open = [each.id for each in threads.within(reader) if threads.is_open(each)][:10]
-    lines = [f"{label}: {message.id}" for label, message in quoted]
-    lines += (
-        f"{label}: {', '.join(ids)}"
-        for label, ids in (("Notes that changed", recent), ("Open threads", still_open))
-        if ids
-    )
-    given = {"id": note_id, "title": f"Checkpoint of {day_of(change.now)}", "type": "checkpoint", "parent": session_id}
-    return add.create(caller, change, {**given, **grounding.header(found, "checkpoint")}, "\n\n".join(lines)).note.id
+            header = {"id": intent_id, "title": title, "type": "intent", "conversation": conversation}
+            note = add.create(caller, change, header, body).note
+    return add.as_added(note, created=file is None, redacted=draft.redacted, warnings=change.warnings)
 
 
 def with_quotations(reader: Reader, checkpoint: Note) -> str:
-    """Its text, with the messages that this machine has in place of their ids."""
-    text = checkpoint.content
+    """Returns a checkpoint's text, with a quotation in place of the id of each message that this machine has."""
+    # The line break lets an id on the last line match too.
+    text = checkpoint.content + "\n"
     for message in reader.sources(checkpoint.source_ids).messages:
-        said = naming.shorten(" ".join(message.text[:2000].split()), _QUOTED)
-        text = f"{text}\n".replace(f": {message.id}\n", f" ({message.speaker}): {said}\n").removesuffix("\n")
-    return text
+        one_line = " ".join(message.text[:_CHARACTERS_TIDIED].split())
+        quotation = naming.shorten(one_line, _QUOTATION_CHARACTERS)
+        text = text.replace(f": {message.id}\n", f" ({message.speaker}): {quotation}\n")
+    return text.removesuffix("\n")
+
+
+def _required(part_of_intent: str) -> str:
+    if not part_of_intent.strip():
+        raise BadInput("An intent needs a conversation and a text.")
+    return part_of_intent
+
+
+def _write_checkpoint(
+    caller: Caller, change: Change, session_id: str, conversations: list[str], started: str
+) -> str | None:
+    """Writes a note on how the session began and ended, and what changed. Returns its id, or None if nothing was said.
+
+    It holds only the ids of messages, because notes are synced and conversations may not be.
+    """
+    session_messages = _messages_of_session(change.workspace, conversations, started)
+    if not session_messages:
+        return None
+    key_messages = _key_messages(session_messages)
+    sources = Sources.of_messages([message for _, message in key_messages])
+    checkpoint_id = notefile.stable_id("chk", session_id, *sources.ids)
+    if change.knows(checkpoint_id) or change.workspace.has_forgotten(checkpoint_id):
+        return checkpoint_id
+
+    lines = [f"{label}: {message.id}" for label, message in key_messages]
+    # Agents read checkpoints, so one must not name a private note.
+    reader = reading_in(caller.as_agent(), change)
+    if changed_ids := _notes_changed_since(reader, started):
+        lines.append(f"Notes that changed: {', '.join(changed_ids)}")
+    open_ids = [thread.id for thread in threads.active_threads(reader) if threads.is_open(thread)]
+    if open_ids:
+        lines.append(f"Open threads: {', '.join(open_ids[:_MOST_LISTED])}")
+
+    header: dict[str, Value] = {
+        "id": checkpoint_id,
+        "title": f"Checkpoint of {day_of(change.now)}",
+        "type": "checkpoint",
+        "parent": session_id,
+    }
+    header |= grounding.header(sources, "checkpoint")
+    return add.create(caller, change, header, "\n\n".join(lines)).note.id
+
+
+def _messages_of_session(workspace: Workspace, conversations: list[str], started: str) -> list[Message]:
+    """Returns the messages since the session began, the oldest first. If there are none, it returns the older ones."""
+    all_messages = []
+    for conversation in conversations:
+        all_messages += dialogue.read(workspace, dialogue.stem_of(conversation)).messages
+    all_messages.sort(key=lambda message: message.at)
+    since_start = [message for message in all_messages if message.at >= started]
+    return since_start or all_messages
+
+
+def _key_messages(session_messages: list[Message]) -> list[tuple[str, Message]]:
+    """Returns the first request, the last request and the last message, in their order and each with its label."""
+    requests = [message for message in session_messages if message.speaker != "assistant"]
+    if not requests:
+        requests = [session_messages[0]]
+    # A message that plays several of these parts gets the label that is set last.
+    labels = {}
+    labels[session_messages[-1].id] = "It ended with"
+    labels[requests[-1].id] = "Last asked"
+    labels[requests[0].id] = "It began with"
+    return [(labels[message.id], message) for message in session_messages if message.id in labels]
+
+
+def _notes_changed_since(reader: Reader, started: str) -> list[str]:
+    note_ids = []
+    # The most recently changed note comes first.
+    for note in reader.notes():
+        if note.updated < started:
+            break
+        if note.type not in RECORDS:
+            note_ids.append(note.id)
+        if len(note_ids) == _MOST_LISTED:
+            break
+    return note_ids

@@ -1,4 +1,4 @@
-"""Threads run across conversations, and spaces group them."""
+"""Threads and spaces. A thread is a subject that runs across conversations, and a space is a group of threads."""
 
 import re
 
@@ -23,8 +23,9 @@ from cm_core.text import dates, naming
 from cm_core.text.markdown import links
 from cm_core.text.markdown.header import Value
 
-# Any other state is one in which a thread can come up again.
-_ENDED = ("closed", "done", "resolved", "dropped", "archived", "erledigt", "geschlossen")
+# In any other state, a thread is open and can come up again.
+_ENDED_STATES = ("closed", "done", "resolved", "dropped", "archived", "erledigt", "geschlossen")
+_THREAD_ID = re.compile(r"thr-[a-z0-9]+")
 
 
 @operation
@@ -41,56 +42,54 @@ def thread(
     candidate: bool = False,
     confirm: bool = False,
 ) -> Thread:
-    """Start a thread, or change the one with this title or id. Conversations are added to those it has.
+    """Start a thread, or change the one with this title or id. `conversations` are added to those that it has.
 
-    A `candidate` stays hidden until `confirm`. A `summary` needs sources, and becomes the next version.
+    A `candidate` is a proposed thread, which stays hidden until `confirm`. A thread's first `summary` needs
+    `source_ids`, and each later one becomes its next version.
     """
-    draft, workspace = Draft(caller.today), caller.workspace()
-    changes: dict[str, Value] = {"state": naming.normal_tag(draft.text(state))} if state else {}
-    if resurface is not None:
-        changes["resurface"] = dates.parse(str(resurface), caller.today).first if resurface else None
+    draft = Draft(caller.today)
+    workspace = caller.workspace()
+    changes = _state_changes(draft, state, resurface)
     with changing(workspace, caller.client) as change:
-        title = _title(draft, name)
-        file = _named(caller, change, title, ("thread", "candidate"))
-        earlier = file and _summary(reading_in(caller, change), file.note)
-        if summary is not None and not (earlier or grounding.listed(source_ids)):
+        title = _checked_title(draft, name)
+        file = _find_by_name(caller, change, title, types=("thread", "candidate"))
+        old_summary = _current_summary(reading_in(caller, change), file.note) if file else None
+        cited_ids = grounding.listed(source_ids)
+
+        if summary is not None and not old_summary and not cited_ids:
             raise BadInput("A thread's first summary needs its sources: the ids of messages.")
-        if file is None and re.fullmatch(r"thr-[a-z0-9]+", title):
+        if file is None and _THREAD_ID.fullmatch(title):
             raise NotFound(f"There is no thread {title}. cm thread lists them.")
-        if summary is not None and not confirm and (file.note.type == "candidate" if file else candidate):
+        is_candidate = file.note.type == "candidate" if file else candidate
+        if summary is not None and is_candidate and not confirm:
             raise BadInput("A candidate is hidden, and a summary would show it. Confirm it first.")
         if summary is not None and source_ids:
-            grounding.resolve(reading_in(caller, change), grounding.listed(source_ids))
+            # The summary is saved after this change. Wrong sources are refused now, before anything is written.
+            grounding.resolve(reading_in(caller, change), cited_ids)
+
         if space is not None:
-            changes["parent"] = _space(caller, change, _title(draft, space))[0].id if space else None
-        cited = [each.partition("#")[0] for each in grounding.listed(source_ids) if "#" in each]
-        if joined := [*map(draft.text, grounding.listed(conversations)), *cited]:
-            changes["conversations"] = list(
-                dict.fromkeys([*(listed(file.note, "conversations") if file else ()), *joined])
-            )
+            changes["parent"] = _space_id(caller, change, draft, space)
+        added = [draft.text(conversation) for conversation in grounding.listed(conversations)]
+        added += _conversations_of_messages(cited_ids)
+        if added:
+            changes["conversations"] = with_conversations(file, added)
+
+        if file is None and confirm:
+            raise BadInput(f'There is no candidate "{title}" to confirm. cm thread --candidates lists them.')
         if file is None:
-            if confirm:
-                raise BadInput(f'There is no candidate "{title}" to confirm. cm thread --candidates lists them.')
-            given = {"id": notefile.stable_id("thr", links.fold(title)), "title": title, "state": "open"}
-            file = add.create(caller, change, {**given, "type": "candidate" if candidate else "thread", **changes}, "")
-        elif confirm and file.note.type == "candidate":
-            change.remove(file)
-            moved = note_writing.edit(file, {"type": "thread", "updated": change.now, **changes})
-            file = change.put(change.path_for(file.note.id, file.note.title), moved, None)
+            file = _create_thread(caller, change, title, changes, is_candidate=candidate)
+        elif confirm and is_candidate:
+            file = _confirm_candidate(change, file, changes)
         else:
             file = change.edit(file, changes)
         change.message = f"Keep the thread {file.note.id}: {file.note.title}"
-    warnings, note = change.warnings, file.note
-    if summary is not None and earlier:
-        warnings += reground.reground(
-            caller, earlier.id, summary, reason="the thread went on", source_ids=source_ids
-        ).warnings
-    elif summary is not None:
-        warnings += add.add(
-            caller, summary, title=note.title, type="summary", parent=note.id, source_ids=source_ids
-        ).warnings
+
+    warnings = list(change.warnings)
+    if summary is not None:
+        warnings += _save_summary(caller, file.note, old_summary, summary, source_ids)
     with reading(caller, workspace) as reader:
-        return _view(reader, next(reader.read([note]), note), warnings)
+        note = next(reader.read([file.note]), file.note)
+        return _as_thread(reader, note, warnings)
 
 
 @operation
@@ -103,84 +102,167 @@ def threads(
     due: bool = False,
     candidates: bool = False,
 ) -> Threads:
-    """The threads, the most recently changed first. `due` ones have not ended, and their day to resurface has come."""
-    if not (workspace := caller.workspace()).exists:
+    """List the threads, the most recently changed first.
+
+    `due` lists only the open threads whose day to resurface has come. `candidates` lists the candidates instead.
+    """
+    workspace = caller.workspace()
+    if not workspace.exists:
         return Threads([])
     with reading(caller, workspace, refresh=True) as reader:
-        found = within(reader, candidates=candidates)
-    return Threads(
-        [
-            each
-            for each in found
-            if (not state or each.state == naming.normal_tag(state))
-            and (not conversation or conversation in each.conversations)
-            and (not space or links.fold(space) in (links.fold(each.space or ""), each.space_id))
-            and (not due or is_due(each, caller.today))
-        ]
-    )
+        matching = active_threads(reader, candidates=candidates)
+    if state:
+        matching = [thread for thread in matching if thread.state == naming.normal_tag(state)]
+    if conversation:
+        matching = [thread for thread in matching if conversation in thread.conversations]
+    if space:
+        matching = [thread for thread in matching if _is_in_space(thread, space)]
+    if due:
+        matching = [thread for thread in matching if is_due(thread, caller.today)]
+    return Threads(matching)
 
 
 @operation
 def space(caller: Caller, name: str) -> Added:
-    """Create a space for threads, or find the one with this name."""
+    """Create a space for threads. If one with this name exists, return that."""
     draft = Draft(caller.today)
     with changing(caller.workspace(), caller.client) as change:
-        note, created = _space(caller, change, _title(draft, name))
-    return add.result(note, created, [], draft, change.warnings)
+        note, created = _find_or_create_space(caller, change, _checked_title(draft, name))
+    return add.as_added(note, created=created, redacted=draft.redacted, warnings=change.warnings)
 
 
-def within(reader: Reader, *, candidates: bool = False) -> list[Thread]:
-    notes = reader.read(reader.marked("type:candidate" if candidates else "type:thread"))
-    return [_view(reader, note, []) for note in notes if note.status == "active"]
+def active_threads(reader: Reader, *, candidates: bool = False) -> list[Thread]:
+    """Returns the threads, or the candidates, whose notes are active. That includes threads that have ended."""
+    notes = reader.marked("type:candidate" if candidates else "type:thread")
+    return [_as_thread(reader, note, []) for note in reader.read(notes) if note.status == "active"]
 
 
-def is_open(found: Thread) -> bool:
-    return found.state not in _ENDED
+def is_open(thread: Thread) -> bool:
+    return thread.state not in _ENDED_STATES
 
 
-def is_due(found: Thread, today: str) -> bool:
-    return is_open(found) and (found.resurface or "9") <= today
+def is_due(thread: Thread, today: str) -> bool:
+    """Whether the thread is open, and its day to resurface has come."""
+    if not is_open(thread) or not thread.resurface:
+        return False
+    return thread.resurface <= today
 
 
-def listed(note: Note, key: str) -> list[str]:
-    value = note.properties.get(key) or []
-    return [value] if isinstance(value, str) else [str(each) for each in value]
+def with_conversations(file: NoteFile | None, added: list[str]) -> list[str]:
+    """Returns the conversations that a thread or session has so far, if it exists, and then the added ones."""
+    earlier = _conversations_of(file.note) if file else []
+    return list(dict.fromkeys(earlier + added))
 
 
-def _title(draft: Draft, typed: str) -> str:
-    if not (title := " ".join(draft.text(typed).split())):
+def _conversations_of(note: Note) -> list[str]:
+    value = note.properties.get("conversations") or []
+    # A person may have typed a single name in place of a list.
+    if isinstance(value, str):
+        return [value]
+    return [str(conversation) for conversation in value]
+
+
+def _conversations_of_messages(source_ids: list[str]) -> list[str]:
+    """Returns the conversation of each id that is a message's."""
+    return [source_id.partition("#")[0] for source_id in source_ids if "#" in source_id]
+
+
+def _state_changes(draft: Draft, state: str | None, resurface: Day) -> dict[str, Value]:
+    """Returns the header values for a new state and a new day to resurface. An empty day removes the old one."""
+    changes: dict[str, Value] = {}
+    if state:
+        changes["state"] = naming.normal_tag(draft.text(state))
+    if resurface:
+        changes["resurface"] = dates.parse(str(resurface), draft.today).first
+    elif resurface is not None:
+        changes["resurface"] = None
+    return changes
+
+
+def _checked_title(draft: Draft, name: str) -> str:
+    title = " ".join(draft.text(name).split())
+    if not title:
         raise BadInput("A thread or a space needs a name.")
     return title
 
 
-def _named(caller: Caller, change: Change, name: str, types: tuple[str, ...]) -> NoteFile | None:
-    known = (note for note in reading_in(caller, change).marked(f"title:{links.fold(name)}") if note.type in types)
-    return next(filter(None, (change.load(note.id) for note in known)), None)
+def _find_by_name(caller: Caller, change: Change, name: str, *, types: tuple[str, ...]) -> NoteFile | None:
+    """Finds the note of one of these types that has this title or id."""
+    for note in reading_in(caller, change).marked(f"title:{links.fold(name)}"):
+        if note.type not in types:
+            continue
+        if file := change.load(note.id):
+            return file
+    return None
 
 
-def _space(caller: Caller, change: Change, name: str) -> tuple[Note, bool]:
-    if file := _named(caller, change, name, ("space",)):
+def _create_thread(
+    caller: Caller, change: Change, title: str, changes: dict[str, Value], *, is_candidate: bool
+) -> NoteFile:
+    header: dict[str, Value] = {
+        "id": notefile.stable_id("thr", links.fold(title)),
+        "title": title,
+        "state": "open",
+        "type": "candidate" if is_candidate else "thread",
+    }
+    return add.create(caller, change, header | changes, "")
+
+
+def _confirm_candidate(change: Change, file: NoteFile, changes: dict[str, Value]) -> NoteFile:
+    """Makes a candidate a thread, and moves its file from the records to the notes."""
+    change.remove(file)
+    data = note_writing.edit(file, {"type": "thread", "updated": change.now, **changes})
+    new_path = change.path_for(file.note.id, file.note.title)
+    return change.put(new_path, data, None)
+
+
+def _space_id(caller: Caller, change: Change, draft: Draft, name: str) -> str | None:
+    """Returns the id of the space with this name, and creates it if need be. An empty name means no space."""
+    if not name:
+        return None
+    note, _ = _find_or_create_space(caller, change, _checked_title(draft, name))
+    return note.id
+
+
+def _find_or_create_space(caller: Caller, change: Change, name: str) -> tuple[Note, bool]:
+    """Returns the space's note, and whether it was created."""
+    if file := _find_by_name(caller, change, name, types=("space",)):
         return file.note, False
-    given = {"id": notefile.stable_id("spc", links.fold(name)), "title": name, "type": "space"}
-    return add.create(caller, change, given, "").note, True
+    header = {"id": notefile.stable_id("spc", links.fold(name)), "title": name, "type": "space"}
+    return add.create(caller, change, header, "").note, True
 
 
-def _summary(reader: Reader, of: Note) -> Note | None:
-    current = (note for note in reader.marked(f"parent:{of.id}") if note.type == "summary" and note.status == "active")
-    return next(reader.read(current), None)
+def _is_in_space(thread: Thread, name_or_id: str) -> bool:
+    return links.fold(name_or_id) in (links.fold(thread.space or ""), thread.space_id)
 
 
-def _view(reader: Reader, note: Note, warnings: list[Notice]) -> Thread:
-    summary, above = _summary(reader, note), reader.note(note.parent)
+def _current_summary(reader: Reader, thread_note: Note) -> Note | None:
+    children = reader.marked(f"parent:{thread_note.id}")
+    summaries = [note for note in children if note.type == "summary" and note.status == "active"]
+    return next(reader.read(summaries), None)
+
+
+def _save_summary(caller: Caller, thread_note: Note, old: Note | None, text: str, source_ids: Ids) -> list[Notice]:
+    """Saves a thread's first summary, or the next version of its old one. Returns the warnings."""
+    if old:
+        return reground.reground(caller, old.id, text, reason="the thread went on", source_ids=source_ids).warnings
+    added = add.add(caller, text, title=thread_note.title, type="summary", parent=thread_note.id, source_ids=source_ids)
+    return added.warnings
+
+
+def _as_thread(reader: Reader, note: Note, warnings: list[Notice]) -> Thread:
+    summary = _current_summary(reader, note)
+    space_note = reader.note(note.parent)
+    resurface = note.properties.get("resurface")
     return Thread(
         id=note.id,
         title=note.title,
         state=str(note.properties.get("state") or "open"),
         candidate=note.type == "candidate",
-        conversations=listed(note, "conversations"),
-        space=above.title if above else None,
-        space_id=above.id if above else None,
-        resurface=str(note.properties.get("resurface") or "") or None,
+        conversations=_conversations_of(note),
+        space=space_note.title if space_note else None,
+        space_id=space_note.id if space_note else None,
+        resurface=str(resurface) if resurface else None,
         summary=summary.content if summary else None,
         summary_id=summary.id if summary else None,
         date=day_of(note.updated),

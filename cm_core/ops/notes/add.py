@@ -1,6 +1,6 @@
-"""Saves a new note."""
+"""Saves a new note, which may supersede an older one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from cm_core.model import vocab
@@ -17,11 +17,13 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.derived import grounding
 from cm_core.ops.derived.grounding import Ids
 from cm_core.ops.graph import relate
-from cm_core.ops.notes import drafts, similar
+from cm_core.ops.notes import drafts
 from cm_core.ops.notes.drafts import Draft, Tags
+from cm_core.ops.notes.similar import similar_notes
 from cm_core.ops.reader import reading_in
 from cm_core.ops.search.filters import Day
 from cm_core.store import linking, notefile
+from cm_core.store.catalog.sources import Sources
 from cm_core.store.change import Change, changing
 from cm_core.store.notefile import NoteFile
 from cm_core.text import naming
@@ -51,67 +53,66 @@ def add(
     properties: Mapping[str, Any] | None = None,
     allow_secrets: bool = False,
 ) -> Added:
-    """Save a note. The same title and text again is no new note: `created` is then false.
+    """Save a note. If one with the same title and text exists, that one is returned, and `created` is false.
 
-    With `supersedes`, that note is marked and ends where this one begins. What is not given is taken from it.
+    `supersedes` is the id of a note that this one replaces. That note is marked as superseded, and its validity ends
+    where this one's begins. The new note inherits its type, tags, relevance and parent, unless you give others, and is
+    private if the old one is.
     """
     draft = Draft(caller.today, allow_secrets)
-    if not (body := draft.body(content)).strip():
+    body = draft.body(content)
+    if not body.strip():
         raise BadInput("The note has no text. Give the text that should be remembered.")
-    fields = draft.fields(
-        {
-            "title": title,
-            "type": type,
-            "relevance": relevance,
-            "confidence": confidence,
-            "parent": parent,
-            "source": source,
-            "source_date": source_date,
-            "valid_from": valid_from,
-            "valid_until": valid_until,
-            "temporal_confidence": temporal_confidence,
-        }
-    )
-    fields |= {"tags": draft.tags(tags or ()), "private": private, "allow_secrets": allow_secrets}
-    given: dict[str, Value] = {name: value for name, value in fields.items() if value}
-    drafts.check_validity(given.get("valid_from"), given.get("valid_until"))
-    given |= draft.properties(properties or {})
-    kind, cited = vocab.type_named(str(given.get("type"))), grounding.listed(source_ids)
-    if kind.needs_sources and not cited:
-        raise BadInput(f"A note of the type {kind.name} needs its sources: the ids of messages or notes.")
-    given.setdefault("title", draft.text(naming.default_title(body)))
+    fields = {
+        "title": title,
+        "type": type,
+        "relevance": relevance,
+        "confidence": confidence,
+        "parent": parent,
+        "source": source,
+        "source_date": source_date,
+        "valid_from": valid_from,
+        "valid_until": valid_until,
+        "temporal_confidence": temporal_confidence,
+    }
+    header = _checked_header(draft, fields, tags, properties, private=private)
+    cited_ids = grounding.listed(source_ids)
+    note_type = _type_of(header)
+    if note_type.needs_sources and not cited_ids:
+        raise BadInput(f"A note of the type {note_type.name} needs its sources: the ids of messages or notes.")
+    header.setdefault("title", draft.text(naming.default_title(body)))
+
     workspace = caller.workspace()
-    for other in filter(None, (given.get("parent"), supersedes)):
-        lookup.require_in(caller, workspace, str(other))
+    for referenced_id in (header.get("parent"), supersedes):
+        if referenced_id:
+            lookup.require_in(caller, workspace, str(referenced_id))
+
     with changing(workspace, caller.client) as change:
-        if found := cited and grounding.resolve(reading_in(caller, change), cited):
-            grounding.anchor(change, found)
-            given = grounding.header(found, kind.name) | given
-        repeated = repeat_of(caller, change, given, body)
+        sources = _anchor_sources(caller, change, cited_ids)
+        if sources:
+            header = grounding.header(sources, note_type.name) | header
         if supersedes:
-            note, repeated = _succeed(caller, change, given, body, supersedes.strip(), repeated)
+            note, created = _save_as_successor(caller, change, header, body, supersedes.strip())
         else:
-            note = repeated or create(caller, change, given, body).note
-    warnings = change.warnings + (_about_repeat(repeated, given) if repeated else [])
-    if has_private(body):
-        warnings.append(Notice(Code.PRIVATE_SPANS_KEPT))
-    if status_on(note, caller.today) == "expired":
-        warnings.append(Notice(Code.SAVED_AS_ENDED, day=note.valid_until))
-    if found and kind.is_derived:
-        warnings += grounding.doubts(caller, body, found)
-    alike = [] if repeated else similar.to(caller, note, warnings)
-    return result(note, not repeated, [other for other in alike if other.id != supersedes], draft, warnings)
+            note, created = _save_unless_repeated(caller, change, header, body)
+
+    warnings = list(change.warnings)
+    if not created:
+        warnings += _warnings_about_repeat(note, header)
+    warnings += _warnings_about_visibility(note, body, caller.today)
+    if sources and note_type.is_derived:
+        warnings += grounding.doubts(caller, body, sources)
+
+    similar = similar_notes(caller, note, warnings) if created else []
+    similar = [other for other in similar if other.id != supersedes]
+    return as_added(note, created=created, similar=similar, redacted=draft.redacted, warnings=warnings)
 
 
-def result(note: Note, created: bool, alike: list[Reference], draft: Draft, warnings: list[Notice]) -> Added:
-    about = {name: getattr(note, name) for name in ("id", "title", "type", "workspace", "path")}
-    return Added(**about, created=created, similar=alike, redacted=draft.redacted, warnings=warnings)
-
-
-def create(caller: Caller, change: Change, given: Mapping[str, Value], body: str) -> NoteFile:
-    """A new note within a change. `given` has a title, and has been through a `Draft`."""
-    if parent := given.get("parent"):
+def create(caller: Caller, change: Change, header: Mapping[str, Value], body: str) -> NoteFile:
+    """Writes a new note as part of a change. `header` must have a title, and must have been checked by a `Draft`."""
+    if parent := header.get("parent"):
         change.anchor(lookup.load_for_change(caller, change, str(parent)))
+    # This also fixes the order of the keys in the file, which is why those with no default are here.
     defaults: dict[str, Value] = {
         "title": None,
         "type": naming.default_type(body),
@@ -122,59 +123,154 @@ def create(caller: Caller, change: Change, given: Mapping[str, Value], body: str
         "created": change.now,
         "updated": change.now,
     }
-    file = change.create(defaults | dict(given), body)
-    change.message = change.message or f"Add {file.note.id}: {file.note.title}"
+    file = change.create(defaults | dict(header), body)
+    if not change.message:
+        change.message = f"Add {file.note.id}: {file.note.title}"
     if file.note.type not in vocab.TYPES:
         change.warnings += naming.near_miss("type", file.note.type, vocab.TYPES)
     return file
 
 
-def repeat_of(caller: Caller, change: Change, given: Mapping[str, Value], body: str) -> Note | None:
-    repeats = reading_in(caller, change).repeats(notefile.digest(str(given["title"]), body))
-    # A layer's note and a plain one are different things, even with the same words.
-    layer = vocab.type_named(str(given.get("type"))).is_layer and given["type"]
-    alike = (note for note in repeats if layer == (vocab.type_named(note.type).is_layer and note.type))
-    return min(alike, key=lambda note: note.status != "active", default=None)
+def as_added(
+    note: Note, *, created: bool, redacted: list[str], warnings: list[Notice], similar: Iterable[Reference] = ()
+) -> Added:
+    """Builds the result of an operation that has saved a note, or has found that it was there already."""
+    return Added(
+        id=note.id,
+        title=note.title,
+        type=note.type,
+        workspace=note.workspace,
+        path=note.path,
+        created=created,
+        similar=list(similar),
+        redacted=redacted,
+        warnings=warnings,
+    )
 
 
-def _succeed(
-    caller: Caller, change: Change, given: dict[str, Value], body: str, old_id: str, repeated: Note | None
-) -> tuple[Note, Note | None]:
-    """The successor, and the same note again if it is not new."""
+def _checked_header(
+    draft: Draft, fields: Mapping[str, Day], tags: Tags | None, properties: Mapping[str, Any] | None, *, private: bool
+) -> dict[str, Value]:
+    """Returns the header values that the caller gave, checked and masked."""
+    header = draft.fields(fields)
+    header["tags"] = draft.tags(tags or ())
+    header["private"] = private
+    header["allow_secrets"] = draft.allow_secrets
+    header = _without_empty(header)
+    drafts.check_validity(header.get("valid_from"), header.get("valid_until"))
+    return header | draft.properties(properties or {})
+
+
+def _without_empty(header: Mapping[str, Value]) -> dict[str, Value]:
+    return {name: value for name, value in header.items() if value}
+
+
+def _type_of(header: Mapping[str, Value]) -> vocab.NoteType:
+    """Returns the type that the caller gave. If there is none, the result has no special traits."""
+    return vocab.type_named(str(header.get("type")))
+
+
+def _anchor_sources(caller: Caller, change: Change, ids: list[str]) -> Sources | None:
+    """Looks up the sources that a note cites, and makes sure that their ids survive a rename."""
+    if not ids:
+        return None
+    sources = grounding.resolve(reading_in(caller, change), ids)
+    grounding.anchor(change, sources)
+    return sources
+
+
+def _save_unless_repeated(caller: Caller, change: Change, header: dict[str, Value], body: str) -> tuple[Note, bool]:
+    """Returns the note, and whether it was created."""
+    if existing := _find_repeat(caller, change, header, body):
+        return existing, False
+    return create(caller, change, header, body).note, True
+
+
+def _find_repeat(caller: Caller, change: Change, header: Mapping[str, Value], body: str) -> Note | None:
+    """Finds a note that has this title and text already. Of several, an active one is preferred."""
+    digest = notefile.digest(str(header["title"]), body)
+    same_words = reading_in(caller, change).repeats(digest)
+    # A note of a layer, such as a summary, is not the same thing as a plain note, even if their words are the same.
+    layer = _layer(_type_of(header))
+    repeats = [note for note in same_words if _layer(vocab.type_named(note.type)) == layer]
+    for note in repeats:
+        if note.status == "active":
+            return note
+    return repeats[0] if repeats else None
+
+
+def _layer(note_type: vocab.NoteType) -> str | None:
+    return note_type.name if note_type.is_layer else None
+
+
+def _save_as_successor(
+    caller: Caller, change: Change, header: dict[str, Value], body: str, old_id: str
+) -> tuple[Note, bool]:
+    """Saves the note, and marks the old one as superseded by it. Returns the note, and whether it was created."""
+    existing = _find_repeat(caller, change, header, body)
     old = lookup.load_for_change(caller, change, old_id).note
-    later = reading_in(caller, change).succession(old_id, SUPERSEDED_BY)
-    if repeated and repeated.id in later:
-        return repeated, repeated
-    if repeated and repeated.id == old_id and not given.keys() & {"valid_from", "source_date"}:
+    successor_ids = reading_in(caller, change).succession(old_id, SUPERSEDED_BY)
+    if existing and existing.id in successor_ids:
+        # The same call has been made before.
+        return existing, False
+    has_start_date = "valid_from" in header or "source_date" in header
+    if existing and existing.id == old_id and not has_start_date:
         raise BadInput(f"{old_id} already has this title and text. Give the text that replaces it.")
-    if later:
-        raise Conflict(f"{old_id} is already superseded. Its latest successor is {later[-1]}: read and supersede that.")
-    if repeated and (repeated.id == old_id or not is_current(repeated, caller.today)):
-        # What was true once is true again, and gets a period of its own.
-        repeated = None
-    inherited: dict[str, Value] = {name: getattr(old, name) for name in ("tags", "relevance")}
-    inherited["private"] = reading_in(caller, change).is_private(old)
-    inherited |= {"type": old.type} if old.type != "entity" and not vocab.type_named(old.type).is_layer else {}
-    inherited |= {"parent": old.parent} if old.parent and change.knows(old.parent) else {}
-    inherited["valid_from"] = given.get("source_date", caller.today)
-    note = repeated or create(caller, change, {k: v for k, v in inherited.items() if v} | given, body).note
+    if successor_ids:
+        latest = successor_ids[-1]
+        raise Conflict(f"{old_id} is already superseded. Its latest successor is {latest}: read and supersede that.")
+    if existing and (existing.id == old_id or not is_current(existing, caller.today)):
+        # What was true once is true again. It gets a new note, with a period of its own.
+        existing = None
+
+    inherited = _inherited_header(caller, change, old, valid_from=header.get("source_date", caller.today))
+    note = existing or create(caller, change, inherited | header, body).note
     change.anchor(lookup.load_for_change(caller, change, note.id))
     relate.mark_superseded(caller, change, note.id, old_id)
     linking.connect(change, note.id, SUPERSEDES, old_id)
     change.message = f"Supersede {old_id} by {note.id}: {note.title}"
-    return note, repeated
+    return note, existing is None
 
 
-def _about_repeat(note: Note, given: Mapping[str, Value]) -> list[Notice]:
-    def differs(name: str, value: Value) -> bool:
-        stored = getattr(note, name, value)
-        return (
-            not set(value) <= set(stored) if isinstance(value, list) and isinstance(stored, list) else stored != value
-        )
+def _inherited_header(caller: Caller, change: Change, old: Note, *, valid_from: Value) -> dict[str, Value]:
+    """Returns the header values that a successor gets unless the caller gives others."""
+    header: dict[str, Value] = {
+        "tags": old.tags,
+        "relevance": old.relevance,
+        "private": reading_in(caller, change).is_private(old),
+    }
+    if old.type != "entity" and not vocab.type_named(old.type).is_layer:
+        header["type"] = old.type
+    if old.parent and change.knows(old.parent):
+        header["parent"] = old.parent
+    header["valid_from"] = valid_from
+    return _without_empty(header)
 
+
+def _warnings_about_repeat(existing: Note, header: Mapping[str, Value]) -> list[Notice]:
+    """Tells the caller how the note that was there already differs from the one that they wanted to save."""
     warnings = []
-    if note.status != "active":
-        warnings.append(Notice(Code.REPEATS_ENDED_NOTE, id=note.id, status=note.status))
-    if names := [name for name, value in given.items() if differs(name, value)]:
-        warnings.append(Notice(Code.REPEAT_NOT_APPLIED, id=note.id, fields=", ".join(names)))
+    if existing.status != "active":
+        warnings.append(Notice(Code.REPEATS_ENDED_NOTE, id=existing.id, status=existing.status))
+    not_applied = [name for name, value in header.items() if not _has_value(existing, name, value)]
+    if not_applied:
+        warnings.append(Notice(Code.REPEAT_NOT_APPLIED, id=existing.id, fields=", ".join(not_applied)))
+    return warnings
+
+
+def _has_value(note: Note, name: str, value: Value) -> bool:
+    """Whether the note has this value already. A key that is not a field of `Note` is not compared."""
+    stored = getattr(note, name, value)
+    if isinstance(value, list) and isinstance(stored, list):
+        return set(value) <= set(stored)
+    return stored == value
+
+
+def _warnings_about_visibility(note: Note, body: str, today: str) -> list[Notice]:
+    """Tells the caller if the note, or a part of it, will be left out of later searches."""
+    warnings = []
+    if has_private(body):
+        warnings.append(Notice(Code.PRIVATE_SPANS_KEPT))
+    if status_on(note, today) == "expired":
+        warnings.append(Notice(Code.SAVED_AS_ENDED, day=note.valid_until))
     return warnings

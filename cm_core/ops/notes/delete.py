@@ -12,11 +12,11 @@ from cm_core.store.notefile import NoteFile
 
 @operation
 def delete(caller: Caller, id: str) -> Deleted:
-    """Remove a note and its relations. Its children move up. `restore` undoes it."""
-    workspace, found = lookup.find(caller, id)
+    """Remove a note and its relations. Its children move up to its parent. `restore` brings it back."""
+    workspace, file = lookup.find(caller, id)
     with changing(workspace, caller.client) as change:
         change.scan()
-        file = lookup.load_for_change(caller, change, found.note.id)
+        file = lookup.load_for_change(caller, change, file.note.id)
         refuse_if_uncommittable(file)
         change.remove(file)
         linking.detach(change, file.note.id, file.note.parent)
@@ -26,6 +26,7 @@ def delete(caller: Caller, id: str) -> Deleted:
 
 
 def refuse_if_uncommittable(file: NoteFile) -> None:
+    """Raises Conflict if git does not have the note's text, so that removing or replacing it would lose it."""
     if file.holds_secret:
         raise Conflict(
             f"{file.note.path} holds what looks like a secret, which git does not have, so this could not be undone. "

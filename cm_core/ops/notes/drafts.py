@@ -20,109 +20,156 @@ from cm_core.text.privacy.private_spans import has_private
 Tags = str | Iterable[str]
 
 _CHOICES = {"status": vocab.STATUSES, "relevance": vocab.RELEVANCES, "confidence": vocab.CONFIDENCES}
+# An error message repeats at most this much of a wrong value.
+_CHARACTERS_SHOWN = 60
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 @dataclass
 class Draft:
-    """`keep` is text whose secrets are already in the file. `redacted` collects the kinds that were masked."""
+    """Checks and masks the input of one operation. Everything that a caller wants written goes through a method."""
 
     today: str
     allow_secrets: bool = False
+    # Text that is in the file already. The secrets in it are not masked.
     keep: str = ""
+    # The kinds of secret that have been masked so far, to be reported to the caller.
     redacted: list[str] = field(default_factory=list)
 
     def text(self, typed: str) -> str:
+        """Cleans a text, checks its size, and masks its secrets."""
         if not isinstance(typed, str):
             raise BadInput(f"Expected text, and got {type(typed).__name__}.")
-        if len(typed) > vocab.MAX_NOTE_BYTES or len((text := encoding.clean(typed)).encode()) > vocab.MAX_NOTE_BYTES:
-            raise BadInput("A note holds at most 10 MB. Split it into several notes.")
+        # Counting characters is cheap, and spares cleaning a huge text.
+        _check_size(len(typed))
+        text = encoding.clean(typed)
+        _check_size(len(text.encode()))
         return self.long_text(text)
 
     def long_text(self, typed: str) -> str:
-        """For text that is cut up afterwards, so that no secret is cut in two first."""
+        """Like `text`, with no limit on the size. Call it before splitting a document, so that no secret is split."""
         text = encoding.clean(typed)
         if self.allow_secrets:
             return text
         text, kinds = secrets.mask(text, self.keep)
-        self._note(kinds)
+        self._record_redacted(kinds)
         return text
 
     def values(self, typed: Mapping[str, Any]) -> dict[str, Any]:
-        """Properties of the caller's own."""
+        """Checks that the caller's own keys and values can be stored as JSON, and masks their secrets."""
         try:
-            plain = json.loads(encoding.clean(json.dumps(dict(typed), allow_nan=False, ensure_ascii=False)))
+            as_json = json.dumps(dict(typed), allow_nan=False, ensure_ascii=False)
+            cleaned = json.loads(encoding.clean(as_json))
         except (TypeError, ValueError, RecursionError) as error:
             raise BadInput(f"Properties must be what JSON can hold: {reason(error)}.") from error
-        masked, kinds = secrets.mask_values(plain)
-        self._note(kinds)
+        masked, kinds = secrets.mask_values(cleaned)
+        self._record_redacted(kinds)
         return dict(masked)
 
     def properties(self, typed: Mapping[str, Any], prefix: str = "own_") -> dict[str, Value]:
-        """For a header: flat, since Obsidian cannot edit nested ones, and clear of our own keys."""
-        return {_key(self._name(key), prefix): _flat(value) for key, value in self.values(typed).items()}
+        """Like `values`, for a note's header. A key that would clash with one of ours gets the prefix."""
+        properties = {}
+        for name, value in self.values(typed).items():
+            key = _header_key(self._name(name), prefix)
+            properties[key] = _flattened(value)
+        return properties
 
     def body(self, typed: str) -> str:
-        return self.text(typed).removeprefix("\ufeff")
+        """Like `text`, for the text of a note or a message."""
+        return self.text(typed).removeprefix(_BYTE_ORDER_MARK)
 
     def tags(self, typed: Tags) -> list[str]:
-        return naming.normal_tags(self._name(typed) if isinstance(typed, str) else map(self._name, typed))
+        """Checks tags, given as one text or as several, and returns them in their normal form."""
+        if isinstance(typed, str):
+            return naming.normal_tags(self._name(typed))
+        return naming.normal_tags(self._name(tag) for tag in typed)
 
     def fields(self, given: Mapping[str, str | date | None]) -> dict[str, Value]:
-        """The header values for those that were given. An empty text stands for "remove it"."""
+        """Checks our own header fields, such as `type` and `valid_from`.
+
+        A field that is None was not given, and is left out. An empty text becomes None, which removes the field.
+        """
         return {name: self._field(name, typed) for name, typed in given.items() if typed is not None}
 
     def _name(self, typed: str) -> str:
-        if has_private(name := self.text(typed)):
+        """Checks a tag or a property's name. These are shown to everyone, so they cannot have private text."""
+        name = self.text(typed)
+        if has_private(name):
             raise BadInput(Notice(Code.PRIVATE_TAG_REFUSED))
         return name
 
-    def _note(self, kinds: list[str]) -> None:
+    def _record_redacted(self, kinds: list[str]) -> None:
         self.redacted = list(dict.fromkeys([*self.redacted, *kinds]))
 
     def _field(self, name: str, typed: str | date) -> str | None:
-        if not (text := self.text(str(typed) if isinstance(typed, date) else typed).strip()):
+        if isinstance(typed, date):
+            typed = str(typed)
+        text = self.text(typed).strip()
+        if not text:
             return None
         if name in _CHOICES:
             return choice(name, text, _CHOICES[name])
         if name == "type":
             return type_name(text)
-        if name in ("source_date", "valid_from", "valid_until"):
-            period = dates.parse(text, self.today)
-            return period.last if name == "valid_until" else period.first
+        # A date can name a whole period, such as a month.
+        if name in ("source_date", "valid_from"):
+            return dates.parse(text, self.today).first
+        if name == "valid_until":
+            return dates.parse(text, self.today).last
         return " ".join(text.splitlines())
 
 
 def choice(name: str, typed: str, choices: tuple[str, ...]) -> str:
-    if (word := typed.strip().lower()) not in choices:
-        raise BadInput(f'"{naming.shorten(typed, 60)}" is no {name}. Use one of {", ".join(choices)}.')
+    """Returns the choice that was typed, in lower case. Raises BadInput if it is none of them."""
+    word = typed.strip().lower()
+    if word not in choices:
+        shown = naming.shorten(typed, _CHARACTERS_SHOWN)
+        raise BadInput(f'"{shown}" is no {name}. Use one of {", ".join(choices)}.')
     return word
 
 
 def type_name(typed: str) -> str:
-    if not vocab.TYPE_NAME.fullmatch(name := "-".join(typed.lower().split())):
-        raise BadInput(f'"{naming.shorten(typed, 60)}" cannot name a type. Use one word, such as decision or lesson.')
+    """Returns the name of a type in its normal form: "Design Note" becomes "design-note"."""
+    name = "-".join(typed.lower().split())
+    if not vocab.TYPE_NAME.fullmatch(name):
+        shown = naming.shorten(typed, _CHARACTERS_SHOWN)
+        raise BadInput(f'"{shown}" cannot name a type. Use one word, such as decision or lesson.')
     return name
 
 
 def check_validity(valid_from: object, valid_until: object) -> None:
+    """Raises BadInput if a note would end before it begins."""
     if valid_from and valid_until and str(valid_until) < str(valid_from):
         raise BadInput(f"The note would end ({valid_until}) before it begins ({valid_from}). Check the two dates.")
 
 
 def number_between(name: str, number: float, least: float, most: float) -> float:
+    """Returns the number. Raises BadInput if it is not from `least` to `most`."""
     if not isinstance(number, int | float) or not least <= number <= most:
         raise BadInput(f"The {name} must be a number from {least} to {most}, and is {number}.")
     return float(number)
 
 
-def _key(typed: str, prefix: str) -> str:
-    key = re.sub(r"[^\w-]+", "_", typed.strip())
-    is_taken = key == "label" or is_ours(key) or not re.match(r"[^\W\d]", key)
-    return prefix + key if is_taken else key
+def _check_size(size: int) -> None:
+    if size > vocab.MAX_NOTE_BYTES:
+        raise BadInput("A note holds at most 10 MB. Split it into several notes.")
 
 
-def _flat(value: Any) -> Value:
+def _header_key(name: str, prefix: str) -> str:
+    """Turns a property's name into a key that a header can hold, and that is not one of ours."""
+    key = re.sub(r"[^\w-]+", "_", name.strip())
+    starts_with_letter_or_underscore = re.match(r"[^\W\d]", key)
+    # An entity's header has a `label` of ours.
+    if key == "label" or is_ours(key) or not starts_with_letter_or_underscore:
+        return prefix + key
+    return key
+
+
+def _flattened(value: Any) -> Value:
+    """Turns what is nested into JSON text, since Obsidian cannot edit nested properties."""
     if isinstance(value, list):
         return [item if isinstance(item, str) else json.dumps(item, ensure_ascii=False) for item in value]
-    flat: Value = json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else value
-    return flat
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    scalar: Value = value
+    return scalar

@@ -1,10 +1,10 @@
-"""Reads one note, with what surrounds it."""
+"""Reads one note, together with its relations and the notes that resemble it."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from cm_core.model import relations
-from cm_core.model.note import Reference
+from cm_core.model.note import Note, Reference
 from cm_core.model.query import is_current, status_on
 from cm_core.model.results.conversations import FullMessage
 from cm_core.model.results.notes import FullNote
@@ -13,37 +13,58 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages, sessions
 from cm_core.ops.declaration import operation
 from cm_core.ops.graph import neighbors
-from cm_core.ops.reader import reading
+from cm_core.ops.reader import Reader, reading
 from cm_core.store.local import usage
+from cm_core.store.notefile import NoteFile
 
-_RELATIONS, _RECALLED_WITH = 50, 5
+_MOST_RELATIONS = 50
+_MOST_RECALLED_WITH = 5
 
 
 @operation
 def get(caller: Caller, id: str) -> FullNote | FullMessage:
-    """A note with its first 50 relations, or a message with its neighbours. Notes are also looked up in `global`."""
+    """Return a note with its first 50 relations, or a message with those before and after it.
+
+    A note is looked for in the workspace and in `global`. A message's id has the form `<conversation>#<message_id>`.
+    """
     if "#" in id:
         return messages.get(caller, id.strip())
     workspace, file = lookup.find(caller, id)
-    note = file.note
-    usage.record(workspace, [note.id])
+    usage.record(workspace, [file.note.id])
     with reading(caller, workspace) as reader:
+        return _full_note(reader, file)
 
-        def references(ids: Iterable[str | None], *, current: bool = True) -> list[Reference]:
-            notes = filter(None, map(reader.note, ids))
-            kept = (n for n in notes if not current or (is_current(n, caller.today) and not reader.is_template(n)))
-            return [Reference(n.id, n.title) for n in kept]
 
-        if note.type == "checkpoint":
-            note = replace(note, content=sessions.with_quotations(reader, note))
-        reader.freshen_relations(note.id)
-        related = neighbors.most_telling(reader, note.id, _RELATIONS)
-        return FullNote(
-            **vars(replace(note, status=status_on(note, caller.today))),
-            superseded_by=references(reader.related(note.id, relations.SUPERSEDED_BY), current=False),
-            relations=related,
-            similar=references(other for other, _ in reader.nearest(note.id)),
-            recalled_with=references(usage.load(workspace).recalled_with(note.id)[:_RECALLED_WITH]),
-            topic=next(iter(references([reader.topic_centre(note.id)])), None),
-            needs_regrounding=reader.reason_to_reground(file),
-        )
+def _full_note(reader: Reader, file: NoteFile) -> FullNote:
+    note = replace(file.note, status=status_on(file.note, reader.caller.today))
+    if note.type == "checkpoint":
+        note = replace(note, content=sessions.with_quotations(reader, note))
+    reader.freshen_relations(note.id)
+    related = neighbors.most_telling(reader, note.id, _MOST_RELATIONS)
+    successors = _visible_notes(reader, reader.related(note.id, relations.SUPERSEDED_BY))
+    similar_ids = [other_id for other_id, _ in reader.nearest(note.id)]
+    recalled_with_ids = usage.load(reader.workspace).recalled_with(note.id)[:_MOST_RECALLED_WITH]
+    topic_centres = _current_references(reader, [reader.topic_centre(note.id)])
+    return FullNote(
+        **vars(note),
+        superseded_by=[Reference(successor.id, successor.title) for successor in successors],
+        relations=related,
+        similar=_current_references(reader, similar_ids),
+        recalled_with=_current_references(reader, recalled_with_ids),
+        topic=topic_centres[0] if topic_centres else None,
+        needs_regrounding=reader.reason_to_reground(file),
+    )
+
+
+def _visible_notes(reader: Reader, ids: Iterable[str | None]) -> list[Note]:
+    notes = [reader.note(note_id) for note_id in ids]
+    return [note for note in notes if note]
+
+
+def _current_references(reader: Reader, ids: Iterable[str | None]) -> list[Reference]:
+    """Returns a reference to each of these notes that is visible, current, and not a template."""
+    references = []
+    for note in _visible_notes(reader, ids):
+        if is_current(note, reader.caller.today) and not reader.is_template(note):
+            references.append(Reference(note.id, note.title))
+    return references

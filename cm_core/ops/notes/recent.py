@@ -1,20 +1,22 @@
 """Lists the notes that changed last."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from cm_core.model.note import Note
-from cm_core.model.query import hit_of
+from cm_core.model.query import Filter, hit_of
 from cm_core.model.results.search import Hits
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.notes import drafts
-from cm_core.ops.reader import reading
+from cm_core.ops.reader import Reader, reading
 from cm_core.ops.search import filters
 from cm_core.ops.search.filters import Day, Names
 from cm_core.text import naming
 
-_OPENING = 200
+_SNIPPET_CHARACTERS = 200
+# A note can be very long, so only its beginning is tidied for the snippet.
+_CHARACTERS_TIDIED = 2000
 
 
 @operation
@@ -29,21 +31,27 @@ def recent(
     all: bool = False,
     order: str = "changed",
 ) -> Hits:
-    """The workspace's notes, the most recently `changed` first, or the most recently `created`."""
-    wanted, most = filters.build(caller, type, tag, since, until, all), filters.checked_limit(limit)
-    if not (workspace := caller.workspace()).exists:
+    """List the workspace's notes, the newest first. `order` says which time counts: `changed` or `created`."""
+    note_filter = filters.build(caller, types=type, tags=tag, since=since, until=until, include_ended=all)
+    limit = filters.checked_limit(limit)
+    workspace = caller.workspace()
+    if not workspace.exists:
         return Hits([], [])
     with reading(caller, workspace, refresh=True) as reader:
-        listed: Iterable[Note] = (
-            note for note in reader.notes() if wanted.admits(note) and not reader.is_template(note)
-        )
+        notes: Iterable[Note] = _matching_notes(reader, note_filter)
         if drafts.choice("order", order, ("changed", "created")) == "created":
-            listed = sorted(listed, key=lambda note: note.created, reverse=True)
-        notes = reader.read(islice(listed, most))
-        return Hits(
-            [
-                hit_of(note, caller.today, naming.shorten(" ".join(note.content[:2000].split()), _OPENING))
-                for note in notes
-            ],
-            [],
-        )
+            notes = sorted(notes, key=lambda note: note.created, reverse=True)
+        newest = reader.read(islice(notes, limit))
+        hits = [hit_of(note, caller.today, _snippet(note)) for note in newest]
+    return Hits(hits, [])
+
+
+def _matching_notes(reader: Reader, note_filter: Filter) -> Iterator[Note]:
+    for note in reader.notes():
+        if note_filter.admits(note) and not reader.is_template(note):
+            yield note
+
+
+def _snippet(note: Note) -> str:
+    one_line = " ".join(note.content[:_CHARACTERS_TIDIED].split())
+    return naming.shorten(one_line, _SNIPPET_CHARACTERS)

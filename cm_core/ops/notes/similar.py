@@ -12,46 +12,62 @@ from cm_core.model.query import Filter
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.search import filters
+from cm_core.store.workspace import Workspace
 from cm_core.text import word_overlap
 
-_MOST = 5
+_MOST_RESULTS = 5
+# A save waits no longer than this for the daemon.
 _DAEMON_SECONDS = 0.3
-_SHARED_WORDS = 0.6
+# The daemon compares only the beginning of a long note.
+_CHARACTERS_COMPARED = 3000
+# This many candidates from the catalog are read and compared word by word.
 _CANDIDATES = 20
+# The overlap of words, from 0 to 1, from which two notes count as similar.
+_LEAST_OVERLAP = 0.6
 
 
-def to(caller: Caller, note: Note, warnings: list[Notice]) -> list[Reference]:
-    """By wording from the files, and by meaning if the daemon is up. The note is saved, so this never raises."""
-    wanted = filters.build(caller)
-    found: list[Reference] = []
+def similar_notes(caller: Caller, note: Note, warnings: list[Notice]) -> list[Reference]:
+    """Finds notes with similar words and, if the daemon is running, notes with a similar meaning.
+
+    The note has been saved already, so a failure here is not raised. If the daemon does not answer, that is added to
+    `warnings`.
+    """
+    note_filter = filters.build(caller)
+    similar: list[Reference] = []
     with suppress(ContextMemoryError, OSError):
-        scopes, others = caller.scopes(), False
+        scopes = caller.scopes()
+        has_other_notes = False
         for workspace in scopes:
             with reading(caller, workspace) as reader:
-                found += _by_wording(reader, note, wanted)
-                others = others or any(other.id != note.id for other in reader.notes())
+                similar += _by_wording(reader, note, note_filter)
+                if not has_other_notes:
+                    has_other_notes = any(other.id != note.id for other in reader.notes())
         try:
-            names = [workspace.name for workspace in scopes]
-            found += caller.daemon.ask(
-                protocol.similar(workspaces=names, note=_opening(note), wanted=wanted), seconds=_DAEMON_SECONDS
-            )
+            similar += _by_meaning(caller, scopes, note, note_filter)
         except ContextMemoryError as error:
-            if others:
+            if has_other_notes:
                 warnings.append(Notice(Code.SIMILAR_BY_WORDING, reason=reason(error)))
-    return list(dict.fromkeys(found))[:_MOST]
+    return list(dict.fromkeys(similar))[:_MOST_RESULTS]
 
 
-def _opening(note: Note) -> Note:
-    return replace(note, content=note.content[:3000])
-
-
-def _by_wording(reader: Reader, note: Note, wanted: Filter) -> list[Reference]:
+def _by_wording(reader: Reader, note: Note, note_filter: Filter) -> list[Reference]:
+    """Returns the notes that share most of their words with this one, the most similar first."""
     words = word_overlap.words(note.content)
-    scored = []
     candidates = reader.most_marked(word_overlap.sketch(words), _CANDIDATES)
-    for other in reader.read(each for each in candidates if each.id != note.id):
-        if wanted.admits(other):
-            shared = word_overlap.overlap(words, word_overlap.words(other.content))
-            if shared >= _SHARED_WORDS:
-                scored.append((shared, Reference(other.id, other.title)))
-    return [other for _, other in sorted(scored, key=lambda each: -each[0])]
+    others = [candidate for candidate in candidates if candidate.id != note.id]
+    scored = []
+    for other in reader.read(others):
+        if not note_filter.admits(other):
+            continue
+        overlap = word_overlap.overlap(words, word_overlap.words(other.content))
+        if overlap >= _LEAST_OVERLAP:
+            scored.append((overlap, Reference(other.id, other.title)))
+    scored.sort(key=lambda pair: pair[0], reverse=True)
+    return [reference for _, reference in scored]
+
+
+def _by_meaning(caller: Caller, scopes: list[Workspace], note: Note, note_filter: Filter) -> list[Reference]:
+    beginning = replace(note, content=note.content[:_CHARACTERS_COMPARED])
+    names = [workspace.name for workspace in scopes]
+    request = protocol.similar(workspaces=names, note=beginning, wanted=note_filter)
+    return caller.daemon.ask(request, seconds=_DAEMON_SECONDS)

@@ -2,6 +2,7 @@
 
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput, Conflict
+from cm_core.model.note import Note
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.query import status_on
@@ -47,7 +48,7 @@ def update(
     allow_empty: bool = False,
     allow_secrets: bool = False,
 ) -> Updated:
-    """Change what is given, and no other byte. An empty text removes a field.
+    """Change the parts of a note that are given, and leave every other byte. An empty text removes a field.
 
     With `if_revision`, the update is refused if the note has changed since it had that revision.
     """
@@ -64,48 +65,42 @@ def update(
         "valid_until": valid_until,
         "temporal_confidence": temporal_confidence,
     }
-    retagging = (tags, add_tags, remove_tags)
-    if not allow_secrets and all(value is None for value in (content, append, private, *retagging, *given.values())):
+    is_retagged = any(value is not None for value in (tags, add_tags, remove_tags))
+    is_edited = any(value is not None for value in (content, append, private, *given.values()))
+    if not (is_edited or is_retagged or allow_secrets):
         raise BadInput("There is nothing to change. Give new text, a title, tags or another field.")
-    workspace, found = lookup.find(caller, id)
+
+    workspace, file = lookup.find(caller, id)
     with changing(workspace, caller.client) as change:
-        file = lookup.load_for_change(caller, change, found.note.id)
-        if if_revision is not None and if_revision != file.note.revision:
-            raise Conflict(
-                f"{file.note.id} has changed since you read it, and is now at revision {file.note.revision}. "
-                "Nothing was written. Get the note again, and make your change to that text."
-            )
-        if file.note.derived and (content is not None or append):
-            raise BadInput(
-                f"{file.note.id} is derived, and is never overwritten. For a new version: cm reground {file.note.id}"
-            )
-        if content is not None:
-            lookup.refuse_if_unseen(caller, file)
-        if type and vocab.type_named(drafts.type_name(type)).needs_sources and not file.note.source_ids:
-            raise BadInput(f"A note of the type {type} needs its sources. Save it as a new note.")
-        draft = Draft(caller.today, allow_secrets, keep=file.text if file.holds_secret or file.allows_secrets else "")
-        body = None if content is None else draft.body(content)
-        if body is not None and not body.strip() and not allow_empty:
-            raise BadInput(Notice(Code.TEXT_WOULD_BE_ERASED))
+        file = lookup.load_for_change(caller, change, file.note.id)
+        _check_revision(file.note, if_revision)
+        _check_text_may_change(caller, file, content, append)
+        _check_new_type(file.note, type)
+
+        draft = _draft_for(caller, file, allow_secrets=allow_secrets)
+        body = _new_body(draft, content, allow_empty=allow_empty)
         changes = draft.fields(given)
-        if body and title is None and file.header.values.get("title") == naming.default_title(file.body):
+        if body and title is None and _has_default_title(file):
             # A title that only repeats the old text would go on stating the old fact.
             changes["title"] = draft.text(naming.default_title(body))
-        if any(value is not None for value in retagging):
-            changes["tags"] = _tags(change, file, draft, *retagging)
+        if is_retagged:
+            changes["tags"] = _new_tags(change, file, draft, tags, add_tags, remove_tags)
         if private is not None and private != file.note.private:
             changes["private"] = private
         if allow_secrets:
             changes["allow_secrets"] = True
-        _check(caller, change, file, changes, content)
-        edited = change.edit(file, changes, body=body, append=draft.body(append or "").strip("\n")).note
-        reader = reading_in(caller, change)
-        for other in reader.marked(f"source:{edited.id}") if private else ():
-            if other.derived and (derived := change.load(other.id, scan=False)):
-                change.make_private(derived)
-        if private and any(not part.private for part in reader.parts_of(edited)):
-            change.warnings.append(Notice(Code.PARTS_STAY_PUBLIC))
-        if private is False and reader.is_private(edited):
+
+        _check_new_dates(file.note, changes)
+        _refuse_to_overwrite_a_secret(file, changes, content)
+        if new_parent := changes.get("parent"):
+            _anchor_parent(caller, change, file.note, str(new_parent))
+
+        appended = draft.body(append or "").strip("\n")
+        edited = change.edit(file, changes, body=body, append=appended).note
+
+        if private:
+            _pass_on_privacy(caller, change, edited)
+        elif private is False and reading_in(caller, change).is_private(edited):
             change.warnings.append(Notice(Code.PRIVATE_BY_SOURCE, id=edited.id))
         linking.move_end_of_predecessors(change, file.note, edited)
         if changes.get("status") == "active" and status_on(edited, caller.today) == "expired":
@@ -121,37 +116,119 @@ def update(
     )
 
 
-def _tags(
-    change: Change, file: NoteFile, draft: Draft, tags: Tags | None, added: Tags | None, removed: Tags | None
-) -> list[str] | None:
-    """A tag that stays keeps the spelling that a person gave it."""
-    header = file.header.values
-    typed = {naming.normal_tag(tag): tag for tag in fields.typed_tags(header.get(fields.key_for(header, "tags")))}
-    dropped = draft.tags(removed or ())
-    wanted = dict.fromkeys([*(typed if tags is None else draft.tags(tags)), *draft.tags(added or ())])
-    if in_text := [tag for tag in naming.body_tags(file.body) if tag in dropped]:
-        change.warnings.append(Notice(Code.TAG_STANDS_IN_TEXT, tag=in_text[0]))
-    return [typed.get(tag, tag) for tag in wanted if tag not in dropped] or None
+def _check_revision(note: Note, expected: str | None) -> None:
+    if expected is not None and expected != note.revision:
+        raise Conflict(
+            f"{note.id} has changed since you read it, and is now at revision {note.revision}. "
+            "Nothing was written. Get the note again, and make your change to that text."
+        )
 
 
-def _check(caller: Caller, change: Change, file: NoteFile, changes: dict[str, Value], content: str | None) -> None:
+def _check_text_may_change(caller: Caller, file: NoteFile, content: str | None, append: str | None) -> None:
     note = file.note
-    if changes.keys() & {"valid_from", "valid_until"}:
-        drafts.check_validity(changes.get("valid_from", note.valid_from), changes.get("valid_until", note.valid_until))
+    if note.derived and (content is not None or append):
+        raise BadInput(f"{note.id} is derived, and is never overwritten. For a new version: cm reground {note.id}")
+    if content is not None:
+        lookup.refuse_if_unseen(caller, file)
+
+
+def _check_new_type(note: Note, new_type: str | None) -> None:
+    if not new_type:
+        return
+    if vocab.type_named(drafts.type_name(new_type)).needs_sources and not note.source_ids:
+        raise BadInput(f"A note of the type {new_type} needs its sources. Save it as a new note.")
+
+
+def _check_new_dates(note: Note, changes: dict[str, Value]) -> None:
+    if "valid_from" in changes or "valid_until" in changes:
+        valid_from = changes.get("valid_from", note.valid_from)
+        valid_until = changes.get("valid_until", note.valid_until)
+        drafts.check_validity(valid_from, valid_until)
+
+
+def _draft_for(caller: Caller, file: NoteFile, *, allow_secrets: bool) -> Draft:
+    """Returns a draft that masks new secrets, and leaves those alone that the file has already."""
+    if file.holds_secret or file.allows_secrets:
+        return Draft(caller.today, allow_secrets, keep=file.text)
+    return Draft(caller.today, allow_secrets)
+
+
+def _new_body(draft: Draft, content: str | None, *, allow_empty: bool) -> str | None:
+    """Returns the note's new text, or None if its text is not being replaced."""
+    if content is None:
+        return None
+    body = draft.body(content)
+    if not body.strip() and not allow_empty:
+        raise BadInput(Notice(Code.TEXT_WOULD_BE_ERASED))
+    return body
+
+
+def _has_default_title(file: NoteFile) -> bool:
+    return file.header.values.get("title") == naming.default_title(file.body)
+
+
+def _new_tags(
+    change: Change, file: NoteFile, draft: Draft, replacement: Tags | None, added: Tags | None, removed: Tags | None
+) -> list[str] | None:
+    """Returns the header's new tags, or None if none are left. A tag that stays keeps its spelling in the file."""
     header = file.header.values
-    pairs = [(content, file.body, note.content)]
-    pairs += [(str(changes[key]), str(header.get(key)), str(getattr(note, key))) for key in changes.keys() & vars(note)]
-    for new, real, shown in pairs if file.holds_secret else ():
-        if new and _masks(real) < min(_masks(new), _masks(shown)):
-            raise Conflict(
-                f"{note.path} holds a secret that you saw masked, and this update would write the mask over it. "
-                "Append instead, or edit the file itself."
-            )
-    if parent := changes.get("parent"):
-        above = change.anchor(lookup.load_for_change(caller, change, str(parent))).note
-        if note.id in (above.id, *(ancestor.id for ancestor in reading_in(caller.as_owner(), change).ancestors(above))):
-            raise BadInput(f"{parent} cannot be the parent of {note.id}: the note would be its own ancestor.")
+    tags_in_header = fields.typed_tags(header.get(fields.key_for(header, "tags")))
+    spellings = {naming.normal_tag(tag): tag for tag in tags_in_header}
+
+    removed_tags = draft.tags(removed or ())
+    tags = list(spellings) if replacement is None else draft.tags(replacement)
+    tags = tags + draft.tags(added or ())
+    remaining = [tag for tag in dict.fromkeys(tags) if tag not in removed_tags]
+
+    still_in_text = [tag for tag in naming.body_tags(file.body) if tag in removed_tags]
+    if still_in_text:
+        change.warnings.append(Notice(Code.TAG_STANDS_IN_TEXT, tag=still_in_text[0]))
+    return [spellings.get(tag, tag) for tag in remaining] or None
 
 
-def _masks(text: str) -> int:
+def _refuse_to_overwrite_a_secret(file: NoteFile, changes: dict[str, Value], content: str | None) -> None:
+    """Raises Conflict if the caller writes back a secret as they saw it, masked, which would destroy the secret."""
+    if not file.holds_secret:
+        return
+    note = file.note
+    is_overwritten = _writes_mask(new=content or "", stored=file.body, shown=note.content)
+    for key in changes.keys() & vars(note):
+        stored = file.header.values.get(key)
+        if _writes_mask(new=str(changes[key]), stored=str(stored), shown=str(getattr(note, key))):
+            is_overwritten = True
+    if is_overwritten:
+        raise Conflict(
+            f"{note.path} holds a secret that you saw masked, and this update would write the mask over it. "
+            "Append instead, or edit the file itself."
+        )
+
+
+def _writes_mask(*, new: str, stored: str, shown: str) -> bool:
+    """Whether both the text that the caller was shown and their new text have more masks than the file has."""
+    stored_masks = _count_masks(stored)
+    return _count_masks(shown) > stored_masks and _count_masks(new) > stored_masks
+
+
+def _count_masks(text: str) -> int:
     return len(secrets.MASK.findall(text))
+
+
+def _anchor_parent(caller: Caller, change: Change, note: Note, parent_id: str) -> None:
+    """Makes sure that the new parent's id survives a rename, and that the note does not become its own ancestor."""
+    parent = change.anchor(lookup.load_for_change(caller, change, parent_id)).note
+    # The circle could run through a note that the caller may not see.
+    ancestors = reading_in(caller.as_owner(), change).ancestors(parent)
+    if note.id == parent.id or any(ancestor.id == note.id for ancestor in ancestors):
+        raise BadInput(f"{parent_id} cannot be the parent of {note.id}: the note would be its own ancestor.")
+
+
+def _pass_on_privacy(caller: Caller, change: Change, note: Note) -> None:
+    """Makes the notes private that are derived from this one, and warns if its parts stay public."""
+    reader = reading_in(caller, change)
+    for citing_note in reader.marked(f"source:{note.id}"):
+        if not citing_note.derived:
+            continue
+        if file := change.load(citing_note.id, scan=False):
+            change.make_private(file)
+    if any(not part.private for part in reader.parts_of(note)):
+        change.warnings.append(Notice(Code.PARTS_STAY_PUBLIC))

@@ -1,1 +1,9 @@
-"""Finding notes and messages, and answering questions from them."""
+"""The operations `search`, which finds notes and messages, and `ask`, which answers a question from them.
+
+The daemon does the searching, with the algorithms in `cm_core.search`. The other modules here are steps around that:
+
+- `filters` checks the arguments that narrow a search.
+- `file_search` searches the files directly when the daemon cannot.
+- `llm_reranking` lets a language model reorder the hits of a deep search.
+- `source_checks` marks the derived notes whose sources have changed.
+"""

@@ -1,7 +1,7 @@
 """Answers a question from what the memory holds."""
 
 import re
-from dataclasses import replace
+from typing import Any
 
 from cm_core.model.errors import Unavailable, reason
 from cm_core.model.notice import Notice
@@ -13,56 +13,104 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.derived.episodes import lessons
 from cm_core.ops.search import search
+from cm_core.providers.gateway import Passage
 from cm_core.text import llm_replies
 
-_HITS, _CHARACTERS = 8, 1200
+_MOST_HITS = 8
+_PASSAGE_CHARACTERS = 1200
 _NO_ANSWER = "The memory has no answer to this."
+# The model cites passages by their numbers, as in "[2]" or "[1, 3]".
 _CITATION = re.compile(r" ?(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\]")
 
 
 @operation
 def ask(caller: Caller, question: str) -> Answer:
-    """With an answerer, a text that cites its sources by id. Without one, or when it fails, the best passages."""
-    found = search.search(caller, question, limit=_HITS)
-    plain = Answer(answer=None, answered=False, citations=[], confidence=None, hits=found.hits, warnings=found.warnings)
-    if (gateway := provider_access.gateway(caller.home, caller.workspace().name, "answerer")) is None:
-        return plain
-    hits = found.hits + _lessons(caller, question, found.hits)
-    passages = [each for each in provider_access.passages(caller, hits, _CHARACTERS) if not each.private]
-    warnings = found.warnings + [Notice(Code.PRIVATE_HITS_WITHHELD)] * (len(passages) < len(hits))
-    nothing = replace(plain, answer=_NO_ANSWER, confidence=0.0, hits=hits, warnings=warnings)
+    """Answer a question from the memory, in a text that cites its sources by id.
+
+    That needs a language model as the `answerer`. Without one, or when it fails, only the best passages are returned.
+    """
+    results = search.search(caller, question, limit=_MOST_HITS)
+    gateway = provider_access.gateway(caller.home, caller.workspace().name, "answerer")
+    if gateway is None:
+        return _hits_only(results.hits, results.warnings)
+
+    hits = results.hits + _hits_on_lessons(caller, question, results.hits)
+    if not hits:
+        return _no_answer(hits, results.warnings)
+    all_passages = provider_access.passages(caller, hits, _PASSAGE_CHARACTERS)
+    passages = [passage for passage in all_passages if not passage.private]
+    has_private_hits = len(passages) < len(hits)
+    warnings = list(results.warnings)
+    if has_private_hits:
+        warnings.append(Notice(Code.PRIVATE_HITS_WITHHELD))
     if not passages:
-        return replace(plain, warnings=warnings) if hits else nothing
+        return _hits_only(results.hits, warnings)
+
     try:
         reply = gateway.chat("ask", "answer", {"question": question, "today": caller.today}, passages)
     except Unavailable as error:
-        return replace(plain, warnings=[*found.warnings, Notice(Code.PASSAGES_ONLY, reason=reason(error))])
+        return _hits_only(results.hits, [*results.warnings, Notice(Code.PASSAGES_ONLY, reason=reason(error))])
     warnings += gateway.warnings
-    if not isinstance(text := reply["answer"], str) or not text.strip():
-        # A private note may have the answer.
-        return nothing if len(passages) == len(hits) else replace(plain, warnings=warnings)
-    inline = [number for numbers in _CITATION.findall(text) for number in numbers.split(",")]
-    listed = reply.get("citations")
-    cited, invented = llm_replies.positions(inline + (listed if isinstance(listed, list) else []), len(passages))
+
+    text = reply["answer"]
+    if not isinstance(text, str) or not text.strip():
+        if has_private_hits:
+            # A private note may have the answer, so we cannot say that the memory has none.
+            return _hits_only(results.hits, warnings)
+        return _no_answer(hits, warnings)
+
+    cited, invented_count = llm_replies.positions(_cited_numbers(text, reply), len(passages))
     if not cited:
         warnings.append(Notice(Code.ANSWER_CITES_NOTHING))
-        return replace(plain, warnings=warnings)
-    warnings += [Notice(Code.CITATIONS_LEFT_OUT)] * bool(invented)
-
-    def by_id(found: re.Match[str]) -> str:
-        return "".join(f" [{passages[n].id}]" for n in llm_replies.positions(found[1].split(","), len(passages))[0])
-
-    confidence = llm_replies.number(reply.get("confidence"), 0, 1)
-    answer = _CITATION.sub(by_id, text).strip()
-    return replace(
-        nothing, answer=answer, answered=True, citations=[passages[n].id for n in cited], confidence=confidence
+        return _hits_only(results.hits, warnings)
+    if invented_count:
+        warnings.append(Notice(Code.CITATIONS_LEFT_OUT))
+    return Answer(
+        answer=_with_citations_as_ids(text, passages),
+        answered=True,
+        citations=[passages[position].id for position in cited],
+        confidence=llm_replies.number(reply.get("confidence"), 0, 1),
+        hits=hits,
+        warnings=warnings,
     )
 
 
-def _lessons(caller: Caller, question: str, hits: list[Hit]) -> list[Hit]:
-    wanted = {lesson.id for lesson in lessons(caller, question).lessons} - {hit.id for hit in hits}
-    return (
-        [hit for hit in search.search(caller, question, type="episode", _quiet=True) if hit.id in wanted]
-        if wanted
-        else []
-    )
+def _hits_only(hits: list[Hit], warnings: list[Notice]) -> Answer:
+    """Returns a result with no text, from which the caller has to work out the answer."""
+    return Answer(answer=None, answered=False, citations=[], confidence=None, hits=hits, warnings=warnings)
+
+
+def _no_answer(hits: list[Hit], warnings: list[Notice]) -> Answer:
+    """Returns the result which says that the memory does not have the answer."""
+    return Answer(answer=_NO_ANSWER, answered=False, citations=[], confidence=0.0, hits=hits, warnings=warnings)
+
+
+def _hits_on_lessons(caller: Caller, question: str, known_hits: list[Hit]) -> list[Hit]:
+    """Returns a hit for each lesson from a similar task that is not among the known hits."""
+    lesson_ids = {lesson.id for lesson in lessons(caller, question).lessons}
+    missing_ids = lesson_ids - {hit.id for hit in known_hits}
+    if not missing_ids:
+        return []
+    episodes = search.search(caller, question, type="episode", _quiet=True)
+    return [hit for hit in episodes if hit.id in missing_ids]
+
+
+def _cited_numbers(text: str, reply: dict[str, Any]) -> list[Any]:
+    """Returns the passage numbers that the model has cited in its text or in its list. They are not checked yet."""
+    numbers = []
+    for citation in _CITATION.findall(text):
+        numbers += citation.split(",")
+    listed = reply.get("citations")
+    if isinstance(listed, list):
+        numbers += listed
+    return numbers
+
+
+def _with_citations_as_ids(text: str, passages: list[Passage]) -> str:
+    """Replaces "[2]" with the id of the second passage. A number that stands for no passage is removed."""
+
+    def as_ids(citation: re.Match[str]) -> str:
+        positions, _ = llm_replies.positions(citation[1].split(","), len(passages))
+        return "".join(f" [{passages[position].id}]" for position in positions)
+
+    return _CITATION.sub(as_ids, text).strip()

@@ -1,35 +1,57 @@
-"""Has a language model put the best hits of a deep search in order."""
+"""Lets a language model reorder the best hits of a deep search."""
 
 from dataclasses import replace
 
 from cm_core.model.errors import Unavailable, reason
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.model.results.search import Hits
+from cm_core.model.results.search import Hit, Hits
 from cm_core.ops import provider_access
 from cm_core.ops.caller import Caller
+from cm_core.providers.gateway import Gateway, Passage
 from cm_core.text import llm_replies
 
+# The model is shown this many hits.
 CANDIDATES = 20
-_CHARACTERS = 400
+_PASSAGE_CHARACTERS = 400
 
 
-def reranked(caller: Caller, query: str, found: Hits) -> Hits:
-    """A private note keeps its place, and each place its score. If the call fails, the cross-encoder's order stays."""
+def rerank(caller: Caller, query: str, ranked: Hits) -> Hits:
+    """Returns the hits in the model's order. If the call fails, they keep the order that they have.
+
+    A private note is not shown to the model, and stays where it is. Each position keeps its score, so that the scores
+    still fall from the first hit to the last.
+    """
     gateway = provider_access.gateway(caller.home, caller.workspace().name, "reranker")
-    passages = provider_access.passages(caller, found.hits[:CANDIDATES], _CHARACTERS)
-    places = [position for position, passage in enumerate(passages) if not passage.private]
-    if gateway is None or len(places) < 2:
-        return found
+    passages = provider_access.passages(caller, ranked.hits[:CANDIDATES], _PASSAGE_CHARACTERS)
+    public_positions = [position for position, passage in enumerate(passages) if not passage.private]
+    if gateway is None or len(public_positions) < 2:
+        return ranked
     try:
-        reply = gateway.chat("rerank", "order", {"query": query}, [passages[place] for place in places])
-        if not (order := llm_replies.positions(reply["order"], len(places))[0]):
-            raise Unavailable("the reranker's reply names no passage")
+        order = _ask_for_order(gateway, query, [passages[position] for position in public_positions])
     except Unavailable as error:
-        return Hits(found.hits, [*found.warnings, Notice(Code.RERANKED_LOCALLY, reason=reason(error))])
-    hits = list(found.hits)
-    for place, chosen in zip(places, dict.fromkeys([*order, *range(len(places))]), strict=True):
-        hit, score = found.hits[places[chosen]], found.hits[place].score
-        moved = {"language model": round(score - hit.score, 4)}
-        hits[place] = replace(hit, score=score, explanation=hit.explanation and hit.explanation | moved)
-    return Hits(hits, found.warnings + gateway.warnings)
+        return Hits(ranked.hits, [*ranked.warnings, Notice(Code.RERANKED_LOCALLY, reason=reason(error))])
+
+    public_hits = [ranked.hits[position] for position in public_positions]
+    hits = list(ranked.hits)
+    for position, chosen in zip(public_positions, order, strict=True):
+        hits[position] = _with_score(public_hits[chosen], ranked.hits[position].score)
+    return Hits(hits, ranked.warnings + gateway.warnings)
+
+
+def _ask_for_order(gateway: Gateway, query: str, passages: list[Passage]) -> list[int]:
+    """Returns the index of every passage, the best first. Those that the model leaves out come last."""
+    reply = gateway.chat("rerank", "order", {"query": query}, passages)
+    named, _ = llm_replies.positions(reply["order"], len(passages))
+    if not named:
+        raise Unavailable("the reranker's reply names no passage")
+    left_out = [index for index in range(len(passages)) if index not in named]
+    return named + left_out
+
+
+def _with_score(hit: Hit, score: float) -> Hit:
+    """Returns the hit with a new score. Its explanation, if it has one, still adds up to the score."""
+    explanation = hit.explanation
+    if explanation:
+        explanation = explanation | {"language model": round(score - hit.score, 4)}
+    return replace(hit, score=score, explanation=explanation)

@@ -1,8 +1,11 @@
-"""Searches, through the daemon or, failing that, in the files."""
+"""Searches notes and messages. The daemon does that with its index; if it cannot, the files are searched here.
+
+The modules that only some searches need are imported where they are used, so that the command starts quickly.
+"""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from cm_core.client import protocol
 from cm_core.model import vocab
@@ -19,9 +22,19 @@ from cm_core.store.local import usage
 from cm_core.store.workspace import Workspace
 from cm_core.text import encoding
 
-# A weaker hit was only the least bad, and does not count as a use of that note.
-_RECALLED = 0.4
-_WORDINGS = 8
+_MOST_REWORDINGS = 8
+# The first few hits are those that the caller is likely to read. Only they count as recalled, or get a warning.
+_TOP_HITS = 3
+# A hit with a lower score was only the least bad one, and does not count as a use of that note.
+_LEAST_RECALLED_SCORE = 0.4
+
+
+@dataclass(frozen=True)
+class SearchTargets:
+    """The workspaces whose notes are searched, and those whose messages are."""
+
+    notes: list[Workspace]
+    messages: list[Workspace]
 
 
 @operation
@@ -48,90 +61,155 @@ def search(
 ) -> Hits:
     """Find notes and messages by their words and their meaning, in the workspace and among the notes of `global`.
 
-    A note needs one of the types and all of the tags. `all` includes what is outdated, superseded or expired.
-    `as_of` answers with what was valid on that day. `also` are rewordings, `deep` reranks with the cross-encoder,
-    and `explain` says what each score is the sum of.
+    A note must have one of the types and all of the tags. `all` includes notes that are outdated, superseded or
+    expired, and `as_of` returns what was valid on that day. `also` takes other wordings of the query. `deep` reranks
+    the hits with the cross-encoder, and `explain` adds to each hit the parts that its score is the sum of.
     """
-    if kind and kind not in ("note", "message"):
-        raise BadInput(Notice(Code.NO_SUCH_KIND, kind=kind))
-    if _mix and not (min(_mix) >= 0 and 0 < sum(_mix) < math.inf):
-        raise BadInput("The weights must be 0 or more, and not all 0.")
-    wanted = replace(filters.build(caller, type, tag, since, until, all, as_of), kind=kind or None)
-    asked = Query(
-        text=_text(query), limit=filters.checked_limit(limit), filter=wanted, mix=tuple(_mix), vector=tuple(_vector)
+    _check_kind(kind)
+    _check_mix(_mix)
+    hit_filter = filters.build(caller, types=type, tags=tag, since=since, until=until, include_ended=all, as_of=as_of)
+    checked_query = Query(
+        text=_checked_text(query),
+        limit=filters.checked_limit(limit),
+        filter=replace(hit_filter, kind=kind or None),
+        also=_checked_rewordings(also),
+        deep=deep,
+        explain=explain,
+        mix=tuple(_mix),
+        weights=tuple(_weights),
+        vector=tuple(_vector),
     )
-    wordings = [_text(each) for each in ([also] if isinstance(also, str) else also or ()) if each.strip()]
-    if len(wordings) > _WORDINGS:
-        raise BadInput(f"A search takes at most {_WORDINGS} rewordings, and this one has {len(wordings)}.")
-    asked = replace(asked, also=tuple(wordings), deep=deep, explain=explain, weights=tuple(_weights))
-    if is_listwise := deep and caller.home.settings().remote("reranker"):
-        from cm_core.ops.search import llm_reranking
+    uses_llm = deep and caller.home.settings().remote("reranker") is not None
 
-        asked = replace(asked, limit=max(limit, llm_reranking.CANDIDATES))
     warnings: list[Notice] = []
-    scopes, own = caller.scopes(warnings), caller.workspace()
-    if not own.exists and (caller.name or not scopes):
-        warnings.append(Notice(Code.NO_NOTES_YET, workspace=own.name))
+    scopes = caller.scopes(warnings)
+    workspace = caller.workspace()
+    if not workspace.exists and (caller.name or not scopes):
+        warnings.append(Notice(Code.NO_NOTES_YET, workspace=workspace.name))
     if not scopes:
         return Hits([], warnings)
-    notes, messages = places(own, scopes, wanted)
-    try:
-        log_in = own.name if own.exists and not _quiet else None
-        request = protocol.search(
-            notes=[workspace.name for workspace in notes],
-            messages=[workspace.name for workspace in messages],
-            query=asked,
-            patience=caller.patience,
-            log_in=log_in,
-        )
-        found = caller.daemon.call(request)
-    except Unavailable as error:
-        from cm_core.ops.search import file_search
 
-        warning = Notice(Code.SEARCHED_FILES, reason=reason(error))
-        found = Hits(file_search.search(caller, notes, messages, asked), [warning])
-    if is_listwise:
-        found = llm_reranking.reranked(caller, asked.text, found)
-    hits = vetted(caller, scopes, found.hits[:limit])
+    targets = targets_for(workspace, scopes, checked_query.filter)
+    # An evaluation searches quietly: it is not a real use of the memory, so it is neither logged nor counted.
+    log_in = workspace.name if workspace.exists and not _quiet else None
+    if uses_llm:
+        ranked = _rank_with_llm(caller, targets, checked_query, log_in)
+    else:
+        ranked = _rank(caller, targets, checked_query, log_in)
+
+    hits = with_stale_marked(caller, scopes, ranked.hits[:limit])
     if with_relations:
         from cm_core.ops.graph import neighbors
 
         hits = neighbors.of_hits(caller, scopes, hits)
-    # An evaluation's searches are no use of the memory.
     if not _quiet:
         count_as_recalled(scopes, hits)
-    return Hits(hits, [*warnings, *found.warnings, *(_replaced(hit, asked) for hit in hits[:3] if hit.instead_of)])
+
+    warnings += ranked.warnings
+    warnings += _warnings_about_substitutes(hits, checked_query.filter)
+    return Hits(hits, warnings)
 
 
-def places(own: Workspace, scopes: list[Workspace], wanted: Filter) -> tuple[list[Workspace], list[Workspace]]:
-    """Whose notes are searched, and whose messages."""
-    return scopes * (wanted.kind != "message"), [own] * (wanted.wants_messages and own.exists)
+def targets_for(workspace: Workspace, scopes: list[Workspace], hit_filter: Filter) -> SearchTargets:
+    """Says where to search: for notes in all scopes, and for messages only in the caller's own workspace."""
+    notes = [] if hit_filter.kind == "message" else scopes
+    messages = [workspace] if hit_filter.wants_messages and workspace.exists else []
+    return SearchTargets(notes, messages)
 
 
-def vetted(caller: Caller, scopes: list[Workspace], hits: list[Hit]) -> list[Hit]:
-    if not (derived := [hit for hit in hits if vocab.type_named(hit.type).is_derived]):
+def with_stale_marked(caller: Caller, scopes: list[Workspace], hits: list[Hit]) -> list[Hit]:
+    """Returns the hits, with each derived note whose sources have changed marked as such and moved to the end."""
+    derived_hits = [hit for hit in hits if vocab.type_named(hit.type).is_derived]
+    if not derived_hits:
         return hits
     from cm_core.ops.search import source_checks
 
-    return source_checks.vetted(caller, scopes, hits, derived)
+    stale_hits = source_checks.find_stale(caller, scopes, derived_hits)
+    sound_hits = [hit for hit in hits if hit not in stale_hits]
+    return sound_hits + [replace(hit, status=vocab.NEEDS_REGROUNDING) for hit in stale_hits]
 
 
 def count_as_recalled(scopes: list[Workspace], hits: list[Hit]) -> None:
-    strong = [hit for hit in hits[:3] if hit.kind == "note" and hit.score >= _RECALLED]
+    """Records a use of the notes among the best hits. `context` and `cleanup` order notes by their use."""
+    strong_hits = [hit for hit in hits[:_TOP_HITS] if hit.kind == "note" and hit.score >= _LEAST_RECALLED_SCORE]
     for workspace in scopes:
-        if recalled := [hit.id for hit in strong if hit.workspace == workspace.name]:
-            usage.record(workspace, recalled)
+        note_ids = [hit.id for hit in strong_hits if hit.workspace == workspace.name]
+        if note_ids:
+            usage.record(workspace, note_ids)
 
 
-def _replaced(hit: Hit, query: Query) -> Notice:
-    if day := query.filter.as_of:
-        return Notice(Code.SHOWN_AS_OF_DAY, matched=hit.instead_of, day=day, shown=hit.id)
-    return Notice(Code.SHOWN_SUCCESSOR, matched=hit.instead_of, shown=hit.id)
+def _rank(caller: Caller, targets: SearchTargets, query: Query, log_in: str | None) -> Hits:
+    """Asks the daemon for the hits, or searches the files if it is not available.
+
+    `log_in` names the workspace in whose search log the daemon records the query.
+    """
+    request = protocol.search(
+        notes=[workspace.name for workspace in targets.notes],
+        messages=[workspace.name for workspace in targets.messages],
+        query=query,
+        patience=caller.patience,
+        log_in=log_in,
+    )
+    try:
+        return caller.daemon.call(request)
+    except Unavailable as error:
+        from cm_core.ops.search import file_search
+
+        hits = file_search.search(caller, query, notes_of=targets.notes, messages_of=targets.messages)
+        return Hits(hits, [Notice(Code.SEARCHED_FILES, reason=reason(error))])
 
 
-def _text(query: str) -> str:
+def _rank_with_llm(caller: Caller, targets: SearchTargets, query: Query, log_in: str | None) -> Hits:
+    """Like `_rank`, and then a language model reorders the best hits. It may return more hits than the limit."""
+    from cm_core.ops.search import llm_reranking
+
+    wider_query = replace(query, limit=max(query.limit, llm_reranking.CANDIDATES))
+    candidates = _rank(caller, targets, wider_query, log_in)
+    return llm_reranking.rerank(caller, query.text, candidates)
+
+
+def _warnings_about_substitutes(hits: list[Hit], hit_filter: Filter) -> list[Notice]:
+    """Tells the caller when a hit is shown in place of another version, which is the one that matched."""
+    warnings = []
+    for hit in hits[:_TOP_HITS]:
+        if not hit.instead_of:
+            continue
+        if hit_filter.as_of:
+            warnings.append(Notice(Code.SHOWN_AS_OF_DAY, matched=hit.instead_of, day=hit_filter.as_of, shown=hit.id))
+        else:
+            warnings.append(Notice(Code.SHOWN_SUCCESSOR, matched=hit.instead_of, shown=hit.id))
+    return warnings
+
+
+def _check_kind(kind: str | None) -> None:
+    if kind and kind not in ("note", "message"):
+        raise BadInput(Notice(Code.NO_SUCH_KIND, kind=kind))
+
+
+def _check_mix(mix: Sequence[float]) -> None:
+    """Checks the shares of the vector, keyword and graph channels, if the caller has set them."""
+    if not mix:
+        return
+    is_valid = min(mix) >= 0 and 0 < sum(mix) < math.inf
+    if not is_valid:
+        raise BadInput("The weights must be 0 or more, and not all 0.")
+
+
+def _checked_text(query: str) -> str:
     if len(query) > vocab.MAX_QUERY_CHARACTERS:
-        raise BadInput(f"A query holds at most 20,000 characters, and this one has {len(query):,}. Shorten it.")
+        raise BadInput(
+            f"A query holds at most {vocab.MAX_QUERY_CHARACTERS:,} characters, and this one has {len(query):,}. "
+            "Shorten it."
+        )
     if not query.strip():
         raise BadInput("The query is empty. Say what to look for, or list the recent notes.")
     return encoding.clean(query).strip()
+
+
+def _checked_rewordings(also: Names) -> tuple[str, ...]:
+    if isinstance(also, str):
+        also = [also]
+    rewordings = [_checked_text(text) for text in also or () if text.strip()]
+    if len(rewordings) > _MOST_REWORDINGS:
+        raise BadInput(f"A search takes at most {_MOST_REWORDINGS} rewordings, and this one has {len(rewordings)}.")
+    return tuple(rewordings)

@@ -1,6 +1,8 @@
-"""Has a language model find the type, entities and relations of captured thoughts. The daemon starts this.
+"""Lets a language model find the type, the entities and the relations of saved thoughts.
 
-A thought waits as an empty file in `.cm/enrich/`. Its text is never changed, and what is added names the model.
+A thought that waits for this has a ticket: a file in `.cm/enrich/` that is named after its id. The daemon works
+through the tickets by running `main` in a separate process. A thought's text is never changed, and whatever is added
+is marked with the model's name.
 """
 
 import json
@@ -22,94 +24,165 @@ from cm_core.ops.reader import Reader, reading
 from cm_core.ops.thoughts import entity
 from cm_core.providers.gateway import Gateway, Passage
 from cm_core.store import files, linking
-from cm_core.store.change import changing
+from cm_core.store.change import Change, changing
 from cm_core.store.workspace import Workspace
 from cm_core.text import llm_replies, naming
 from cm_core.text.markdown import links
 from cm_core.text.privacy import secrets
 
 _TYPES = ("thought", "task", "idea", "reference", "date", "person")
-_REFRESH_EVERY, _MOST = 10, 40
+# After this many failures a thought is given up, so that it is not paid for without end.
+_MOST_ATTEMPTS = 12
+_MOST_TEXT_CHARACTERS = 4000
+# How much is taken from one reply.
+_MOST_ENTITIES = 10
+_MOST_RELATIONS = 20
+_MOST_NAME_CHARACTERS = 80
+# The model is told of at most this many known relations, and as many labels and entities.
+_MOST_KNOWN_NAMES = 40
+# Counting the relations and labels in use reads the whole workspace, so the result serves this many thoughts.
+_USES_PER_COUNT = 10
 
 
 def enqueue(caller: Caller, note_id: str) -> None:
-    """The thought is saved already, so nothing here may fail."""
+    """Makes a ticket for a thought, if there is an enricher. The thought is saved already, so this never fails."""
     with suppress(ContextMemoryError, OSError):
         if caller.home.settings().remote("enricher"):
-            files.write(caller.workspace().local / "enrich" / note_id, b"")
-            caller.daemon.tell(protocol.status(workspaces=[caller.workspace().name]))
+            workspace = caller.workspace()
+            files.write(_ticket_folder(workspace) / note_id, b"")
+            # Any call makes sure that the daemon is running, and knows of this workspace.
+            caller.daemon.tell(protocol.status(workspaces=[workspace.name]))
 
 
 def waiting(workspace: Workspace) -> list[Path]:
-    return sorted((workspace.local / "enrich").glob("[a-z]*"))
+    """Returns the tickets of the thoughts that have not been enriched yet."""
+    return sorted(_ticket_folder(workspace).glob("[a-z]*"))
 
 
 def main() -> None:
+    """Enriches the waiting thoughts of the workspace whose name is the process's first argument."""
     process.serve_task(lambda report: _enrich_all(Caller.of_task(Home.find(), sys.argv[1], "enricher")))
 
 
+def _ticket_folder(workspace: Workspace) -> Path:
+    return workspace.local / "enrich"
+
+
 def _enrich_all(caller: Caller) -> None:
-    workspace, failure = caller.workspace(), None
+    """Tries every waiting thought. If any has failed, the last error is raised at the end."""
+    workspace = caller.workspace()
+    last_error = None
     for ticket in waiting(workspace):
-        # A new one each time, since the last thought may have made a name known.
-        if gateway := provider_access.gateway(caller.home, workspace.name, "enricher"):
-            try:
-                with suppress(NotFound):
-                    _enrich(caller, gateway, ticket.name)
-                ticket.unlink(missing_ok=True)
-            except ContextMemoryError as error:
-                failure = error
-                # A byte for each attempt. One that the model cannot do must not be paid for without end.
-                attempts = (files.read(ticket) or b"") + b"."
-                files.write_all({ticket: None if len(attempts) >= 12 else attempts})
-    if failure:
-        raise failure
+        # Each thought gets a new gateway, since the one before may have added a name that needs a pseudonym.
+        gateway = provider_access.gateway(caller.home, workspace.name, "enricher")
+        if gateway is None:
+            continue
+        try:
+            # The thought may have been deleted or made private in the meantime.
+            with suppress(NotFound):
+                _enrich(caller, gateway, ticket.name)
+            ticket.unlink(missing_ok=True)
+        except ContextMemoryError as error:
+            last_error = error
+            _count_failure(ticket)
+    if last_error:
+        raise last_error
+
+
+def _count_failure(ticket: Path) -> None:
+    """Adds one byte to the ticket for each failure, and deletes it after too many."""
+    failures = (files.read(ticket) or b"") + b"."
+    if len(failures) >= _MOST_ATTEMPTS:
+        files.write_all({ticket: None})
+    else:
+        files.write_all({ticket: failures})
 
 
 def _enrich(caller: Caller, gateway: Gateway, note_id: str) -> None:
     workspace, file = lookup.find(caller.as_agent(), note_id)
-    text = naming.shorten(secrets.mask(file.note.content)[0], 4000)
+    masked_text, _ = secrets.mask(file.note.content)
+    text = naming.shorten(masked_text, _MOST_TEXT_CHARACTERS)
     with reading(caller.as_agent(), workspace) as reader:
-        vocabulary = _vocabulary(reader, text)
-    reply = gateway.chat(
-        "enrich", "entities", {"types": ", ".join(_TYPES)} | vocabulary, [Passage(note_id, text, False)]
-    )
-    mark, ids = {"enriched_by": gateway.role.model}, {}
-    for each in llm_replies.objects(reply["entities"])[:10]:
-        name, label = (naming.shorten(" ".join(str(each.get(key) or "").split()), 80) for key in ("name", "label"))
-        if name and links.fold(name) in links.fold(text):
-            ids[links.fold(name)] = entity.found_or_made(caller, name, label or "Entity", mark).id
-    details = {"properties": {"derived": True, **mark}}
+        prompt_values = {"types": ", ".join(_TYPES)} | _vocabulary(reader, text)
+    reply = gateway.chat("enrich", "entities", prompt_values, [Passage(note_id, text, private=False)])
+
+    credit = {"enriched_by": gateway.role.model}
+    entity_ids = _save_entities(caller, reply["entities"], text, credit)
+    edge_properties = {"derived": True, **credit}
     with changing(workspace, caller.client) as change:
-        current = lookup.load_for_change(caller, change, note_id)
-        # A person may have changed it in the meantime.
-        is_open = reply.get("type") in _TYPES and current.note.created == current.note.updated
-        change.edit(current, {**mark, **({"type": reply["type"]} if is_open else {})})
-        for other in set(ids.values()) - {note_id}:
-            linking.connect(change, note_id, "related_to", other, details, update=False)
-        for each in llm_replies.objects(reply.get("relations"))[:20]:
-            source, target = (ids.get(links.fold(str(each.get(end)))) for end in ("from", "to"))
-            with suppress(BadInput):
-                name = relations.normal(Draft(caller.today).text(str(each.get("relation"))))
-                if source and target and source != target and "supersed" not in name:
-                    sourced = {"properties": details["properties"] | {"source": note_id}}
-                    linking.connect(change, source, name, target, sourced, update=False)
+        file = lookup.load_for_change(caller, change, note_id)
+        changes = dict(credit)
+        # If a person has edited the thought in the meantime, its type is theirs.
+        is_unedited = file.note.created == file.note.updated
+        if reply.get("type") in _TYPES and is_unedited:
+            changes["type"] = reply["type"]
+        change.edit(file, changes)
+        for entity_id in set(entity_ids.values()) - {note_id}:
+            linking.connect(change, note_id, "related_to", entity_id, {"properties": edge_properties}, update=False)
+        _relate_entities(caller, change, reply.get("relations"), entity_ids, edge_properties | {"source": note_id})
         change.message = f"Enrich {note_id}"
 
 
+def _save_entities(caller: Caller, proposals: Any, text: str, properties: dict[str, str]) -> dict[str, str]:
+    """Finds or creates the entities that the model has proposed. Returns their ids, by their folded names."""
+    entity_ids = {}
+    for proposal in llm_replies.objects(proposals)[:_MOST_ENTITIES]:
+        name = _tidy_name(proposal.get("name"))
+        label = _tidy_name(proposal.get("label"))
+        # A name that is not in the text has been made up.
+        if name and links.fold(name) in links.fold(text):
+            entity_ids[links.fold(name)] = entity.find_or_create(caller, name, label, properties).id
+    return entity_ids
+
+
+def _tidy_name(value: object) -> str:
+    one_line = " ".join(str(value or "").split())
+    return naming.shorten(one_line, _MOST_NAME_CHARACTERS)
+
+
+def _relate_entities(
+    caller: Caller, change: Change, proposals: Any, entity_ids: dict[str, str], properties: dict[str, Any]
+) -> None:
+    """Adds the relations that the model has proposed between the entities. An unusable proposal is skipped."""
+    for proposal in llm_replies.objects(proposals)[:_MOST_RELATIONS]:
+        source = entity_ids.get(links.fold(str(proposal.get("from"))))
+        target = entity_ids.get(links.fold(str(proposal.get("to"))))
+        if not source or not target or source == target:
+            continue
+        with suppress(BadInput):
+            relation = relations.normal(Draft(caller.today).text(str(proposal.get("relation"))))
+            # A model's guess must never supersede a note, in either direction.
+            if "supersed" not in relation:
+                linking.connect(change, source, relation, target, {"properties": dict(properties)}, update=False)
+
+
 def _vocabulary(reader: Reader, text: str) -> dict[str, str]:
-    """The labels and relations in use, counted anew every tenth thought, and the known entities that the text names."""
-    file, stored = reader.workspace.local / "vocabulary.json", dict[str, Any]()
+    """Returns the names that the model should reuse: the usual relations and labels, and the entities in the text."""
+    usual = _usual_names(reader)
+    known_entities = reader.named_in(text)[:_MOST_KNOWN_NAMES]
+    return {
+        "known-relations": str(usual.get("relations", "")),
+        "known-labels": str(usual.get("labels", "")),
+        "known-entities": ", ".join(note.title for note in known_entities),
+    }
+
+
+def _usual_names(reader: Reader) -> dict[str, Any]:
+    """Returns the most common `relations` and `labels`. They are kept in a file, and counted again now and then."""
+    file = reader.workspace.local / "vocabulary.json"
+    usual: dict[str, Any] = {}
     with suppress(OSError, ValueError, TypeError):
-        stored = dict(json.loads(file.read_bytes()))
-    if not (uses := stored.get("uses", 0)) % _REFRESH_EVERY:
+        usual = dict(json.loads(file.read_bytes()))
+    uses = usual.get("uses", 0)
+    if uses % _USES_PER_COUNT == 0:
         reader.refresh()
-        used = Counter(name for _, name, _, _ in reader.edges())
-        labels = Counter(mark.partition(":")[0] for mark, _ in reader.marked_as("entity:"))
-        stored = {
-            "relations": ", ".join(dict(used.most_common(_MOST))),
-            "labels": ", ".join(dict(labels.most_common(_MOST))),
-        }
-    files.write(file, json.dumps(stored | {"uses": uses + 1}).encode())
-    named = ", ".join(note.title for note in reader.named_in(text)[:_MOST])
-    return {f"known-{name}": str(stored.get(name, "")) for name in ("relations", "labels")} | {"known-entities": named}
+        relation_names = [relation for _, relation, _, _ in reader.edges()]
+        # The rest of an entity's mark is "<label>:<name>".
+        labels = [mark.partition(":")[0] for mark, _ in reader.marked_as("entity:")]
+        usual = {"relations": _most_common(relation_names), "labels": _most_common(labels)}
+    files.write(file, json.dumps(usual | {"uses": uses + 1}).encode())
+    return usual
+
+
+def _most_common(names: list[str]) -> str:
+    return ", ".join(name for name, _ in Counter(names).most_common(_MOST_KNOWN_NAMES))

@@ -1,4 +1,4 @@
-"""Takes thoughts from a client that may send one twice, and speech."""
+"""What the web page needs to deliver thoughts: saving that is safe to repeat, dictation, and its access token."""
 
 import os
 from contextlib import suppress
@@ -13,44 +13,67 @@ from cm_core.ops import lookup, provider_access
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation
 from cm_core.ops.notes import add
-from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.thoughts.thought import thought
 from cm_core.store import files
+
+_MOST_KEY_CHARACTERS = 255
+_HASH_CHARACTERS = 24
+_TOKEN_BYTES = 24
+# A stored token with fewer characters is damaged or too weak, and is replaced.
+_LEAST_TOKEN_CHARACTERS = 32
 
 
 @internal_operation
 def submit_thought(caller: Caller, text: str, key: str | None) -> Thought:
-    """With a key, it is saved once however often it comes, even if its note has been edited or deleted since.
+    """Save a thought. With a key, it is saved once however often it comes, even if its note has been deleted since.
 
-    A crash between the note and its receipt does no harm, because the same text again is no new note.
+    A receipt records each key. A crash between the note and its receipt does no harm, because the same text again
+    makes no new note.
     """
     if key is None:
         return thought(caller, text)
-    if not 0 < len(key) <= 255:
-        raise BadInput("An Idempotency-Key has 1 to 255 characters.")
-    workspace, digest = caller.workspace(), short_hash(ascii((key, text)), 24)
-    receipt = workspace.local / "receipts" / short_hash(ascii(key), 24)
+    if not 0 < len(key) <= _MOST_KEY_CHARACTERS:
+        raise BadInput(f"An Idempotency-Key has 1 to {_MOST_KEY_CHARACTERS} characters.")
+    workspace = caller.workspace()
+    digest = short_hash(ascii((key, text)), _HASH_CHARACTERS)
+    receipt_file = workspace.local / "receipts" / short_hash(ascii(key), _HASH_CHARACTERS)
     with files.locked(caller.home.path / ".locks" / f".{workspace.name}.receipts"):
-        if not (earlier := files.read(receipt)):
+        receipt = files.read(receipt_file)
+        if not receipt:
             saved = thought(caller, text)
             with suppress(OSError):
-                files.write(receipt, f"{saved.id} {digest}".encode())
+                files.write(receipt_file, f"{saved.id} {digest}".encode())
             return saved
-    note_id, _, earlier_digest = earlier.decode().partition(" ")
+    note_id, _, earlier_digest = receipt.decode().partition(" ")
     if earlier_digest != digest:
         raise Conflict("This Idempotency-Key has been used for another text. Use a new key for each thought.")
+    return _saved_earlier(caller, workspace.name, note_id)
+
+
+def _saved_earlier(caller: Caller, workspace_name: str, note_id: str) -> Thought:
+    """Returns the result for a thought that has come again."""
     try:
-        note = lookup.find(caller, note_id)[1].note
+        _, file = lookup.find(caller, note_id)
     except NotFound:
-        gone = {"id": note_id, "title": "", "type": "thought", "workspace": workspace.name, "path": ""}
-        warnings = [Notice(Code.SAVED_AND_REMOVED)]
-        return Thought(**gone, created=False, similar=[], redacted=[], warnings=warnings, entities=[])
-    return Thought(**vars(add.result(note, False, [], Draft(caller.today), [])), entities=[])
+        return Thought(
+            id=note_id,
+            title="",
+            type="thought",
+            workspace=workspace_name,
+            path="",
+            created=False,
+            similar=[],
+            redacted=[],
+            warnings=[Notice(Code.SAVED_AND_REMOVED)],
+            entities=[],
+        )
+    added = add.as_added(file.note, created=False, redacted=[], warnings=[])
+    return Thought(**vars(added), entities=[])
 
 
 @internal_operation
 def transcribe(caller: Caller, audio: bytes, media_type: str) -> Transcription:
-    """The audio is passed on, and not kept."""
+    """Turn a recording into text. The audio is sent to the provider, and is not kept here."""
     gateway = provider_access.gateway(caller.home, caller.workspace().name, "transcriber")
     if gateway is None or not gateway.role.send_audio:
         raise Conflict('Dictation needs [transcriber] in config.toml, with provider = "openai" and send_audio = true.')
@@ -64,9 +87,14 @@ def transcribe(caller: Caller, audio: bytes, media_type: str) -> Transcription:
 
 @internal_operation
 def web_token(caller: Caller) -> str:
-    """It stays the same, so that a page with thoughts still to deliver is let in after a restart."""
+    """Return the token that lets a browser use the web page.
+
+    It stays the same, so that a page which still has thoughts to deliver is let in after a restart of the server.
+    """
     file = caller.home.path / ".serve-token"
     with files.locked(caller.home.path / ".locks" / ".token"):
-        if len(stored := (files.read(file) or b"").strip()) < 32:
-            files.write(file, stored := os.urandom(24).hex().encode())
-    return stored.decode()
+        token = (files.read(file) or b"").strip()
+        if len(token) < _LEAST_TOKEN_CHARACTERS:
+            token = os.urandom(_TOKEN_BYTES).hex().encode()
+            files.write(file, token)
+    return token.decode()
