@@ -7,106 +7,181 @@ from functools import cached_property
 import numpy as np
 
 from cm_core.model.query import Query
+from cm_core.search import documents
 from cm_core.search.corpus import Corpus
-from cm_core.search.documents import POSITION_BITS, Floats, Integers, position_of
+from cm_core.search.documents import POSITION_BITS, Document, Floats, Integers, number_of, position_of
 from cm_core.search.query_cues import QueryCues
 
-_PER_CHANNEL = 50
+# Each channel names this many chunks, or more if those are too few for the hits that the query asks for.
+_CHUNKS_PER_CHANNEL = 50
 # One long note must not take every place.
-_PER_DOCUMENT = 10
+_CHUNKS_PER_NOTE = 10
+# About how many of the picked chunks belong to one message.
+_CHUNKS_PER_MESSAGE = 2
+
+# The index is asked for more vectors than are needed, because the filter and the limit per note drop some.
+_LEAST_VECTORS_FETCHED = 2 * _CHUNKS_PER_CHANNEL
+_VECTORS_FETCHED_PER_HIT = 4
+# An approximate index misses most hits under a narrow filter. Up to this many chunks are compared one by one instead.
 _EXACT_UP_TO = 10_000
+
+# Keyword scores are sorted in batches. The first is mostly enough, and each further one is this much larger.
+_FIRST_BATCH = 4 * _CHUNKS_PER_CHANNEL
+_BATCH_GROWTH = 8
 
 
 class Picker:
-    """It also picks superseded notes, and the notes in `succession`, whose score may go to another note."""
+    """Picks chunks for one query, and returns their keys.
+
+    Beside the chunks that the query's filter admits, it picks stand-ins: chunks of notes that are not valid on the day
+    asked for, but whose score `graph_expansion` may hand to a note that is. Those are the superseded notes, and the
+    ones whose ids are in `succession`.
+    """
 
     def __init__(self, corpus: Corpus, query: Query, cues: QueryCues, succession: Collection[str]) -> None:
-        self._corpus, self._query, self._succession = corpus, query, succession
-        dated = corpus.documents.values() if cues.periods else ()
-        # The documents of the time that the query names get places of their own.
-        self._then = [d.number for d in dated if cues.names_day(d.day) or (d.turns and cues.names_day(d.turns[-1].at))]
-        self._admitted: dict[int, bool] = {}
+        self._corpus = corpus
+        self._filter = query.filter
+        self._limit = query.limit
+        self._succession = succession
+        self._is_admitted: dict[int, bool] = {}
+        # The documents of a time that the query names get places of their own, since their text need not name it.
+        self._of_named_time = _numbers_of_named_time(corpus, cues)
 
     def by_keywords(self, keys: Integers, scores: Floats) -> list[int]:
-        if self._query.filter.narrows:
-            inside = np.isin(keys >> POSITION_BITS, self._allowed)
-            keys, scores = keys[inside], scores[inside]
-        then = np.isin(keys >> POSITION_BITS, self._then) if self._then else slice(0)
-        return self._take(self._best_first(keys, scores)) + self._take(self._best_first(keys[then], scores[then]))
+        """Picks from all the chunks that hold a word of the query, given with their BM25 scores."""
+        if self._filter.narrows:
+            keys, scores = _within(self._allowed, keys, scores)
+        picked = self._take(self._best_first(keys, scores))
+        if self._of_named_time:
+            keys, scores = _within(self._of_named_time, keys, scores)
+            picked += self._take(self._best_first(keys, scores))
+        return picked
 
     def by_vector(self, vector: Floats) -> list[int]:
-        wanted = max(2 * _PER_CHANNEL, 4 * self._query.limit)
-        few = self._query.filter.narrows and self._chunks_in(self._allowed) <= _EXACT_UP_TO
-        near = self._corpus.nearest(vector, wanted, self._allowed if few else None)
-        taken = self._take(self._ordered(near))
-        found = {key >> POSITION_BITS for key in taken}
-        # Long notes, or notes that the filter hides, may have filled the list.
-        if self._places(taken) < self._query.limit and (
-            rest := [number for number in self._allowed if number not in found]
-        ):
-            taken = self._take(self._ordered(list(dict([*near, *self._corpus.nearest(vector, wanted, rest)]).items())))
-        if self._then and self._chunks_in(self._then) <= _EXACT_UP_TO:
-            taken += self._take(self._ordered(self._corpus.nearest(vector, _PER_CHANNEL, self._then)))
-        return taken
+        """Picks from the chunks that are nearest to the query's vector."""
+        picked = self._nearest_allowed(vector)
+        if self._of_named_time and self._are_few(self._of_named_time):
+            nearest = self._corpus.nearest(vector, _CHUNKS_PER_CHANNEL, self._of_named_time)
+            picked += self._take(self._sorted_keys(nearest))
+        return picked
 
-    def _places(self, keys: list[int]) -> int:
-        """About how many hits these chunks make."""
-        numbers = [number for key in keys if self._admits(number := key >> POSITION_BITS)]
-        return len(numbers if self._corpus.has_messages else set(numbers))
+    def _nearest_allowed(self, vector: Floats) -> list[int]:
+        count = max(_LEAST_VECTORS_FETCHED, _VECTORS_FETCHED_PER_HIT * self._limit)
+        within = None
+        if self._filter.narrows and self._are_few(self._allowed):
+            within = self._allowed
+        nearest = self._corpus.nearest(vector, count, within)
+        picked = self._take(self._sorted_keys(nearest))
+        if self._expected_hits(picked) >= self._limit:
+            return picked
 
-    @cached_property
-    def _allowed(self) -> list[int]:
-        wanted = self._query.filter
-        labels = [f"tag:{tag.partition('/')[0]}" for tag in wanted.tags[:1]] or [
-            f"type:{name}" for name in wanted.types
-        ]
-        is_narrow = labels and not self._succession
-        numbers = self._corpus.labelled([*labels, "status:superseded"]) if is_narrow else self._corpus.documents
-        return [number for number in numbers if self._admits(number) or self._stands_in(number)]
-
-    def _admits(self, number: int) -> bool:
-        if number not in self._admitted:
-            note, wanted = self._corpus.documents[number].note, self._query.filter
-            is_dialogue = self._corpus.has_messages
-            self._admitted[number] = (
-                wanted.admits_time(note.created, note.updated) if is_dialogue else wanted.admits(note)
-            )
-        return self._admitted[number]
-
-    def _stands_in(self, number: int) -> bool:
-        note, wanted = self._corpus.documents[number].note, self._query.filter
-        has_heir = note.status == "superseded" or note.id in self._succession
-        return has_heir and not wanted.is_in_time(note) and wanted.shows(note)
-
-    def _chunks_in(self, numbers: Iterable[int]) -> int:
-        return sum(self._corpus.documents[number].chunks for number in numbers)
+        # Long notes, or notes that the filter hides, have filled the list. So look among the other documents too.
+        picked_numbers = {number_of(key) for key in picked}
+        others = [number for number in self._allowed if number not in picked_numbers]
+        if not others:
+            return picked
+        cosines = dict(nearest)
+        cosines.update(self._corpus.nearest(vector, count, others))
+        return self._take(self._sorted_keys(cosines.items()))
 
     def _take(self, keys: Iterable[int]) -> list[int]:
+        """Takes chunks from the front of `keys` until there are enough. The stand-ins among them come last."""
+        has_messages = self._corpus.has_messages
         taken: list[int] = []
         stand_ins: list[int] = []
-        counts: Counter[int] = Counter()
+        taken_per_document: Counter[int] = Counter()
         for key in keys:
-            if self._admits(number := key >> POSITION_BITS):
-                if counts[number] < _PER_DOCUMENT or self._corpus.has_messages:
+            number = number_of(key)
+            if self._admits(number):
+                if has_messages or taken_per_document[number] < _CHUNKS_PER_NOTE:
                     taken.append(key)
-                    counts[number] += 1
-                places = len(taken) // 2 if self._corpus.has_messages else len(counts)
-                if len(taken) >= _PER_CHANNEL and places >= self._query.limit:
+                    taken_per_document[number] += 1
+                hits = len(taken) // _CHUNKS_PER_MESSAGE if has_messages else len(taken_per_document)
+                if len(taken) >= _CHUNKS_PER_CHANNEL and hits >= self._limit:
                     break
-            elif len(stand_ins) < _PER_CHANNEL and self._stands_in(number):
+            elif len(stand_ins) < _CHUNKS_PER_CHANNEL and self._is_stand_in(number):
                 stand_ins.append(key)
         return taken + stand_ins
 
-    def _best_first(self, keys: Integers, scores: Floats) -> Iterator[int]:
-        """Sorts only as far as the caller reads."""
-        size = 4 * _PER_CHANNEL
-        while len(keys):
-            upper = scores >= np.partition(scores, -min(size, len(keys)))[-min(size, len(keys))]
-            yield from self._ordered(list(zip(keys[upper].tolist(), scores[upper].tolist(), strict=True)))
-            keys, scores, size = keys[~upper], scores[~upper], 8 * size
+    def _expected_hits(self, keys: list[int]) -> int:
+        """About how many hits these chunks make."""
+        numbers = [number_of(key) for key in keys]
+        admitted = [number for number in numbers if self._admits(number)]
+        if self._corpus.has_messages:
+            return len(admitted)
+        return len(set(admitted))
 
-    def _ordered(self, scored: list[tuple[int, float]]) -> list[int]:
-        """Ties go by path. Keys would differ after the index is built again."""
-        documents = self._corpus.documents
-        scored.sort(key=lambda item: (-item[1], documents[item[0] >> POSITION_BITS].path, position_of(item[0])))
-        return [key for key, _ in scored]
+    @cached_property
+    def _allowed(self) -> list[int]:
+        """The numbers of all the documents whose chunks may be picked."""
+        return [number for number in self._shortlist() if self._admits(number) or self._is_stand_in(number)]
+
+    def _shortlist(self) -> Collection[int]:
+        """Document numbers that include all the allowed ones. Labels spare the filter a look at every document."""
+        if self._filter.tags:
+            # A note needs all the tags, so any one of them will do here.
+            labels = [documents.tag_label(self._filter.tags[0])]
+        else:
+            labels = [documents.type_label(name) for name in self._filter.types]
+        if not labels or self._succession:
+            return self._corpus.documents
+        return self._corpus.labelled([*labels, documents.status_label("superseded")])
+
+    def _admits(self, number: int) -> bool:
+        if number not in self._is_admitted:
+            note = self._corpus.documents[number].note
+            if self._corpus.has_messages:
+                self._is_admitted[number] = self._filter.admits_time(note.created, note.updated)
+            else:
+                self._is_admitted[number] = self._filter.admits(note)
+        return self._is_admitted[number]
+
+    def _is_stand_in(self, number: int) -> bool:
+        note = self._corpus.documents[number].note
+        has_replacement = note.status == "superseded" or note.id in self._succession
+        return has_replacement and not self._filter.is_in_time(note) and self._filter.shows(note)
+
+    def _are_few(self, numbers: Iterable[int]) -> bool:
+        """Whether these documents have so few chunks that each can be compared with the query."""
+        return sum(self._corpus.documents[number].chunks for number in numbers) <= _EXACT_UP_TO
+
+    def _best_first(self, keys: Integers, scores: Floats) -> Iterator[int]:
+        """Yields the keys by falling score. It sorts only as far as the caller reads."""
+        batch_size = _FIRST_BATCH
+        while len(keys):
+            count = min(batch_size, len(keys))
+            lowest_score = np.partition(scores, -count)[-count]
+            in_batch = scores >= lowest_score
+            yield from self._sorted_keys(zip(keys[in_batch].tolist(), scores[in_batch].tolist(), strict=True))
+            keys = keys[~in_batch]
+            scores = scores[~in_batch]
+            batch_size *= _BATCH_GROWTH
+
+    def _sorted_keys(self, keys_with_scores: Iterable[tuple[int, float]]) -> list[int]:
+        """Sorts by falling score. Ties go by path, because keys differ after the index is built again."""
+        by_number = self._corpus.documents
+
+        def order(key_with_score: tuple[int, float]) -> tuple[float, str, int]:
+            key, score = key_with_score
+            return -score, by_number[key >> POSITION_BITS].path, position_of(key)
+
+        return [key for key, _ in sorted(keys_with_scores, key=order)]
+
+
+def _numbers_of_named_time(corpus: Corpus, cues: QueryCues) -> list[int]:
+    if not cues.periods:
+        return []
+    return [document.number for document in corpus.documents.values() if _is_of_named_time(document, cues)]
+
+
+def _is_of_named_time(document: Document, cues: QueryCues) -> bool:
+    if cues.names_day(document.day):
+        return True
+    # A run of messages can end on a later day than it began.
+    return bool(document.turns) and cues.names_day(document.turns[-1].at)
+
+
+def _within(numbers: list[int], keys: Integers, scores: Floats) -> tuple[Integers, Floats]:
+    """Keeps the keys and scores of the chunks that belong to these documents."""
+    is_inside = np.isin(keys >> POSITION_BITS, numbers)
+    return keys[is_inside], scores[is_inside]

@@ -1,7 +1,12 @@
-"""A note as the search sees it: a document of chunks, and the postings of their terms.
+"""A note as search sees it: a document of chunks, and the postings that say which chunk holds which term.
 
-A chunk's key is `document << 20 | position`, so the chunks around it have the keys around it. A posting is
-one 64-bit number: the key, a bit for "in the title or tags", the term's count, and the chunk's words.
+A chunk's key is `document number << 20 | position`, so the chunks around it have the keys around it.
+
+A posting is one 64-bit number. From its highest bits to its lowest, it holds:
+
+    the chunk's key | whether the term is in the head (1 bit) | the term's count (7 bits) | the chunk's words (10 bits)
+
+The head of a note is its name, tags, aliases and id. Their terms are counted with the first chunk.
 """
 
 import hashlib
@@ -25,17 +30,35 @@ RECIPE = 5
 WITH_SPANS = "#private"
 
 POSITION_BITS = 20
-_KEY_SHIFT, _HEAD_SHIFT, _COUNT_SHIFT = 18, 17, 10
-_MOST_COUNT, _MOST_WORDS = 127, 1023
+POSITION_MASK = (1 << POSITION_BITS) - 1
+
+_KEY_SHIFT = 18
+_IN_HEAD_SHIFT = 17
+_COUNT_SHIFT = 10
+# The largest values that a posting has room for. They also serve as masks.
+_LARGEST_COUNT = 127
+_MOST_WORDS = 1023
+
+# Some keys stay free, so that a window of chunks never reaches into the next document.
+_MOST_CHUNKS_PER_NOTE = (1 << POSITION_BITS) - 3
 # So that a segment of the longest messages still fits its keys.
-_CHUNKS_PER_MESSAGE = 16_000
+_MOST_CHUNKS_PER_MESSAGE = 16_000
+
+# A date within this many characters of a note's start is taken for the day that the note is about.
+_DATE_WITHIN = 100
+# Someone speaks in a note if this many chunks begin with their name. Fewer may be a label, such as "Note:".
+_LEAST_CHUNKS_PER_SPEAKER = 3
+# To see whether a text starts with its title, this many characters are folded. The title may come a few
+# characters in, such as after a heading's "#".
+_START_LENGTH = 1000
+_TITLE_OFFSET = 10
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float32]
 
 
 class Turn(NamedTuple):
-    """A message within a document. Its chunks begin at `start`."""
+    """A message within a document. Its chunks begin at the position `start`."""
 
     start: int
     id: str
@@ -45,42 +68,53 @@ class Turn(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A note without its text and properties, or a run of messages. The body starts at the chunk `body`."""
+    """One note, or one run of messages. The index stores it as JSON, under the names of these fields."""
 
     number: int
     path: str
+    # Without its text and properties. For messages, a stand-in whose title is the conversation's name.
     note: Note
+    # How many chunks and words it has.
     chunks: int
     words: int
+    # The position of the first chunk of the note's text. The title and the properties come before it.
     body: int
+    # The length of its longest chunk, in characters.
     longest: int
-    # The day that its opening names, as in minutes and journals, else the note's.
+    # The day that its opening names, as in minutes and journals, or else the note's date.
     day: str
-    # Who speaks in it, if it is written as a dialogue.
+    # Who speaks in it, if it is a note that is written as a dialogue.
     speakers: tuple[str, ...] = ()
+    # Empty for a note.
     turns: tuple[Turn, ...] = ()
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Document":
-        stored |= {"note": Note(**stored["note"]), "speakers": tuple(stored["speakers"])}
+        stored["note"] = Note(**stored["note"])
+        stored["speakers"] = tuple(stored["speakers"])
         stored["turns"] = tuple(Turn(*turn) for turn in stored["turns"])
         return cls(**stored)
 
     @property
     def labels(self) -> set[str]:
-        """What a filter can look it up by."""
-        return {
-            f"type:{self.note.type}",
-            f"status:{self.note.status}",
-            *(f"tag:{t.partition('/')[0]}" for t in self.note.tags),
-        }
+        """What a filter can look the document up by: its type, its status and its tags."""
+        labels = {tag_label(tag) for tag in self.note.tags}
+        labels.add(type_label(self.note.type))
+        labels.add(status_label(self.note.status))
+        return labels
 
-    def turn_at(self, position: int) -> Turn:
-        return self.turns[bisect(self.turns, position, key=lambda turn: turn.start) - 1]
+    def turn_at(self, position: int) -> Turn | None:
+        """The message to which the chunk at this position belongs, or None in a note."""
+        if not self.turns:
+            return None
+        following = bisect(self.turns, position, key=lambda turn: turn.start)
+        return self.turns[following - 1]
 
 
 @dataclass(frozen=True)
 class Analysis:
+    """What goes into the index for one document: the texts of its chunks, and its postings by term."""
+
     document: Document
     texts: list[str]
     postings: dict[str, list[int]]
@@ -88,7 +122,7 @@ class Analysis:
 
 @dataclass(frozen=True)
 class Chunks:
-    """In the order of their keys. A chunk that is not embedded yet has a vector of zeros."""
+    """Some chunks, in the order of their keys. One that is not embedded yet has a vector of zeros."""
 
     keys: Integers
     texts: list[str]
@@ -100,99 +134,191 @@ class Postings:
     """One term's postings, unpacked, in the order of their keys."""
 
     keys: Integers
-    in_head: Integers
+    # The head counts a term once at most, so these are 1 or 0.
+    head_counts: Integers
     counts: Integers
     words: Integers
 
     @classmethod
     def unpack(cls, packed: Integers) -> "Postings":
         return cls(
-            packed >> _KEY_SHIFT, packed >> _HEAD_SHIFT & 1, packed >> _COUNT_SHIFT & _MOST_COUNT, packed & _MOST_WORDS
+            keys=packed >> _KEY_SHIFT,
+            head_counts=(packed >> _IN_HEAD_SHIFT) & 1,
+            counts=(packed >> _COUNT_SHIFT) & _LARGEST_COUNT,
+            words=packed & _MOST_WORDS,
         )
 
 
 def analyse(number: int, path: str, note: Note) -> Analysis:
-    opening = _opening(note)
+    """Cuts a note into chunks, and counts their terms."""
+    opening = _title_chunks(note) + _property_chunks(note)
     body = chunks.split(note.content)
-    texts = [*opening, *body][: (1 << POSITION_BITS) - 3] or [note.title]
-    head = terms.count("\n".join([_name(note), *note.tags, *_values(note.properties.get("aliases", []))]))[0]
-    head[terms.as_typed(note.id)] = 1
-    postings, words = _postings(number, texts, head)
-    named = [] if note.source_date or note.valid_from else date_mentions.stated(f"{note.title}\n{note.content[:100]}")
-    day = next((period.first for period in named if period.first == period.last), note.date)
-    spoken = Counter(filter(None, map(chunks.speaker, body)))
-    speakers = tuple(name for name, times in spoken.items() if times > 2)
-    bare = replace(note, content="", properties={})
-    document = Document(number, path, bare, len(texts), words, len(opening), max(map(len, texts)), day, speakers)
+    texts = (opening + body)[:_MOST_CHUNKS_PER_NOTE] or [note.title]
+    postings, words = _postings(number, texts, _head_terms(note))
+    document = Document(
+        number=number,
+        path=path,
+        note=replace(note, content="", properties={}),
+        chunks=len(texts),
+        words=words,
+        body=len(opening),
+        longest=max(len(text) for text in texts),
+        day=_day_it_is_about(note),
+        speakers=_speakers(body),
+    )
     return Analysis(document, texts, postings)
 
 
 def analyse_messages(number: int, path: str, about: Note, messages: Sequence[Message]) -> Analysis:
+    """Makes one document of a run of messages. `about` stands in for its note."""
     texts: list[str] = []
     turns = []
     for message in messages:
         turns.append(Turn(len(texts), message.message_id, message.speaker, message.at))
-        said = f"{message.speaker}: {message.text.strip()}"
-        texts += ([said] if len(said.encode()) <= chunks.LONGEST else chunks.split(said))[:_CHUNKS_PER_MESSAGE]
-    postings, words = _postings(number, texts, Counter())
-    # Any message can be long, so a short one always counts as short.
-    document = Document(number, path, about, len(texts), words, 0, chunks.LONGEST, about.date, turns=tuple(turns))
+        texts += _message_chunks(message)
+    postings, words = _postings(number, texts, head=Counter())
+    document = Document(
+        number=number,
+        path=path,
+        note=about,
+        chunks=len(texts),
+        words=words,
+        body=0,
+        # Any message can be long, so a short one always counts as short.
+        longest=chunks.LONGEST,
+        day=about.date,
+        turns=tuple(turns),
+    )
     return Analysis(document, texts, postings)
 
 
-def key(number: int, position: int) -> int:
-    return number << POSITION_BITS | position
+def chunk_key(number: int, position: int) -> int:
+    return (number << POSITION_BITS) | position
 
 
-def position_of(chunk: int) -> int:
-    return chunk & ((1 << POSITION_BITS) - 1)
+def number_of(key: int) -> int:
+    """The number of the document that a chunk belongs to."""
+    return key >> POSITION_BITS
 
 
-def owner(posting: int) -> int:
+def position_of(key: int) -> int:
+    return key & POSITION_MASK
+
+
+def number_of_posting(posting: int) -> int:
     """The number of the document that a posting belongs to."""
     return posting >> (_KEY_SHIFT + POSITION_BITS)
 
 
 def text_hash(text: str) -> bytes:
+    """The key of a chunk's vector. The same text has the same vector, wherever it stands."""
     return hashlib.blake2b(text.encode(), digest_size=16).digest()
 
 
+def type_label(note_type: str) -> str:
+    return f"type:{note_type}"
+
+
+def status_label(status: str) -> str:
+    return f"status:{status}"
+
+
+def tag_label(tag: str) -> str:
+    """A nested tag has the label of its first part, because a filter for `role` also finds `role/system`."""
+    return f"tag:{tag.partition('/')[0]}"
+
+
+def file_stem(note: Note) -> str:
+    """The name of the note's file, without its folder and ".md"."""
+    file_name = note.path.rpartition("/")[2]
+    return file_name[: -len(".md")]
+
+
 def _postings(number: int, texts: list[str], head: Counter[str]) -> tuple[dict[str, list[int]], int]:
+    """Returns a document's postings by term, and its number of words."""
     postings: dict[str, list[int]] = defaultdict(list)
-    total = 0
+    total_words = 0
     for position, text in enumerate(texts):
         counts, words = terms.count(text)
-        total += words
-        base = key(number, position) << _KEY_SHIFT | min(words, _MOST_WORDS)
+        total_words += words
+        key_and_words = (chunk_key(number, position) << _KEY_SHIFT) | min(words, _MOST_WORDS)
         if position == 0:
             counts |= head
         for term, count in counts.items():
-            in_head = position == 0 and term in head
-            postings[term].append(base | in_head << _HEAD_SHIFT | min(count, _MOST_COUNT) << _COUNT_SHIFT)
-    return postings, total
+            posting = key_and_words | (min(count, _LARGEST_COUNT) << _COUNT_SHIFT)
+            if position == 0 and term in head:
+                posting |= 1 << _IN_HEAD_SHIFT
+            postings[term].append(posting)
+    return postings, total_words
+
+
+def _head_terms(note: Note) -> Counter[str]:
+    aliases = _texts_in(note.properties.get("aliases", []))
+    counts, _ = terms.count("\n".join([_name(note), *note.tags, *aliases]))
+    counts[terms.as_typed(note.id)] = 1
+    return counts
 
 
 def _name(note: Note) -> str:
     """The title, and the file's name where a person chose another. In Obsidian, that is the note's name."""
-    stem = note.path.rpartition("/")[2][:-3]
-    is_known = stem.startswith(note.id) or terms.fold(stem) in terms.fold(note.title)
-    return note.title if is_known else f"{note.title}, {stem}"
+    stem = file_stem(note)
+    if stem.startswith(note.id) or terms.fold(stem) in terms.fold(note.title):
+        return note.title
+    return f"{note.title}, {stem}"
 
 
-def _opening(note: Note) -> list[str]:
-    """The chunks before the body: title and tags, then the note's own properties."""
-    start, name = terms.fold(note.content[:1000]), _name(note)
-    repeats_body = terms.fold(name).rstrip("…") in start[: len(name) + 10]
-    head = [] if repeats_body else chunks.split(f"{name} ({', '.join(note.tags)})" if note.tags else name)
-    properties = note.properties | ({"source": note.source} if note.source else {})
-    lines = (f"- {name}: {text}" for name, value in properties.items() if (text := ", ".join(_values(value))))
-    return head + chunks.split("\n".join(lines))
+def _title_chunks(note: Note) -> list[str]:
+    """The note's name and tags as chunks. There are none if its text begins with that name anyway."""
+    name = _name(note)
+    start = terms.fold(note.content[:_START_LENGTH])
+    # A title that was cut from the text ends in an ellipsis.
+    if terms.fold(name).rstrip("…") in start[: len(name) + _TITLE_OFFSET]:
+        return []
+    if note.tags:
+        return chunks.split(f"{name} ({', '.join(note.tags)})")
+    return chunks.split(name)
 
 
-def _values(value: Any) -> Iterator[str]:
+def _property_chunks(note: Note) -> list[str]:
+    """The properties that a person gave the note, and its source, as the chunks of a list."""
+    properties = dict(note.properties)
+    if note.source:
+        properties["source"] = note.source
+    lines = []
+    for name, value in properties.items():
+        if text := ", ".join(_texts_in(value)):
+            lines.append(f"- {name}: {text}")
+    return chunks.split("\n".join(lines))
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    """The texts in a property's value, however deeply nested, without the brackets of wikilinks."""
     if isinstance(value, str):
-        if text := " ".join(re.sub(r"\[\[|\]\]", "", value).split()):
-            yield text
-    else:
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _values(inner)
+        words = re.sub(r"\[\[|\]\]", "", value).split()
+        if words:
+            yield " ".join(words)
+        return
+    items = value.values() if isinstance(value, dict) else value
+    for item in items:
+        yield from _texts_in(item)
+
+
+def _day_it_is_about(note: Note) -> str:
+    if note.source_date or note.valid_from:
+        return note.date
+    for period in date_mentions.stated(f"{note.title}\n{note.content[:_DATE_WITHIN]}"):
+        if period.first == period.last:
+            return period.first
+    return note.date
+
+
+def _speakers(body: list[str]) -> tuple[str, ...]:
+    counts = Counter(chunks.speaker(text) for text in body)
+    return tuple(name for name, count in counts.items() if name and count >= _LEAST_CHUNKS_PER_SPEAKER)
+
+
+def _message_chunks(message: Message) -> list[str]:
+    text = f"{message.speaker}: {message.text.strip()}"
+    if len(text.encode()) <= chunks.LONGEST:
+        return [text]
+    return chunks.split(text)[:_MOST_CHUNKS_PER_MESSAGE]

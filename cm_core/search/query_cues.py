@@ -1,63 +1,90 @@
 """What a query says beside its words: a time, a speaker, an exact spelling."""
 
 import re
-from collections.abc import Callable
 from datetime import date, timedelta
 
 from cm_core.model.note import Note
 from cm_core.model.query import day_of
+from cm_core.search.documents import file_stem
 from cm_core.text import date_mentions, naming, terms, word_overlap
 from cm_core.text.terms import Word
 
-# People tell of a thing a few days after it.
-_TOLD_WITHIN = timedelta(3)
-# In a query these are ordinary words.
+# People tell of a thing up to a few days after it.
+_TOLD_WITHIN = timedelta(days=3)
+# Later days are cut back to this one, so that adding to them cannot pass the last date that Python has.
+_LATEST_DAY = "9000-01-01"
+# These are speakers in transcripts, but in a query they are ordinary words.
 _ROLES = ("user", "assistant", "system", "human")
+# Such as ECONNRESET, retry_after, getStock and CVE-2024.
 _CODE = re.compile(r"[A-Z\d]{7,}|\w+_\w+|[a-z]+[A-Z][a-z]+\w*|[A-Z]+-?\d{3,}")
+# Each is looked for in every candidate, and a pasted log can have hundreds.
+_MOST_SPELLINGS = 20
+# What people put around a phrase without meaning it as a part of it.
+_AROUND_PHRASE = "?!\"'`“”„ \n"
 
 
 class QueryCues:
     def __init__(self, query: str, words: list[Word], today: str) -> None:
-        self.periods = [
-            (each.first, (date.fromisoformat(min(each.last, "9000-01-01")) + _TOLD_WITHIN).isoformat())
-            for each in date_mentions.asked(query, today)
-        ]
-        self._words = set(word_overlap.sequence(query))
-        self._speakers: dict[str, bool] = {}
-        self._typed = _fold(query.strip("?!\"'`“”„ \n") or query)
-        self._phrase = _holds(self._typed)
-        self._identifiers = [_holds(word.text) for word in words if word.is_identifier][:20]
-        self._codes = [_holds(word.text) for word in words if _CODE.fullmatch(word.text)][:20]
+        # The first and the last day of each time that the query names.
+        self.periods = [(period.first, _last_day_told(period.last)) for period in date_mentions.asked(query, today)]
+        self._plain_words = set(word_overlap.sequence(query))
+        self._is_named_by_speaker: dict[str, bool] = {}
+        self._whole_query = _fold(query.strip(_AROUND_PHRASE) or query)
+        self._phrase = _Spelling(self._whole_query)
+        identifiers = [word.text for word in words if word.is_identifier]
+        self._identifiers = [_Spelling(text) for text in identifiers[:_MOST_SPELLINGS]]
+        codes = [word.text for word in words if _CODE.fullmatch(word.text)]
+        self._codes = [_Spelling(text) for text in codes[:_MOST_SPELLINGS]]
 
     def names_day(self, day: str) -> bool:
+        """Whether a day, or a moment, lies in a time that the query names."""
         return any(first <= day_of(day) <= last for first, last in self.periods)
 
     def names_speaker(self, speaker: str) -> bool:
-        if speaker not in self._speakers:
-            first = next(iter(word_overlap.sequence(speaker)), "")
-            self._speakers[speaker] = first not in _ROLES and not self._words.isdisjoint([first, f"{first}s"])
-        return self._speakers[speaker]
+        """Whether the query has the speaker's first name, also as a possessive."""
+        if speaker not in self._is_named_by_speaker:
+            first_name = next(iter(word_overlap.sequence(speaker)), "")
+            is_in_query = first_name in self._plain_words or f"{first_name}s" in self._plain_words
+            self._is_named_by_speaker[speaker] = is_in_query and first_name not in _ROLES
+        return self._is_named_by_speaker[speaker]
 
     def is_name_of(self, note: Note) -> bool:
-        return self._typed in (note.id, _fold(note.title), _fold(note.path.rpartition("/")[2][:-3]))
+        """Whether the whole query is the note's id, its title or the name of its file."""
+        return self._whole_query in (note.id, _fold(note.title), _fold(file_stem(note)))
 
-    def holds_code(self, text: str) -> bool:
-        """An error code or an identifier is no match by chance, even where it is the query's only word."""
-        return bool(self._codes) and any(holds(_fold(text)) for holds in self._codes)
+    def has_code_in(self, text: str) -> bool:
+        """Whether the text holds an error code or a program's identifier from the query."""
+        return any(code.is_in(_fold(text)) for code in self._codes)
 
     def verbatim(self, text: str) -> float:
-        """1 for a text that holds the query as it was typed, else the share of its identifiers that it holds so."""
+        """Returns 1 if the text holds the query as it was typed, or else the share of its identifiers that it holds."""
         folded = _fold(text)
-        if self._phrase(folded):
+        if self._phrase.is_in(folded):
             return 1.0
-        return sum(holds(folded) for holds in self._identifiers) / max(len(self._identifiers), 1)
+        if not self._identifiers:
+            return 0.0
+        present = [identifier for identifier in self._identifiers if identifier.is_in(folded)]
+        return len(present) / len(self._identifiers)
+
+
+class _Spelling:
+    """Something that was typed, to be looked for as a whole: "2.1" is not in "3.2.1", nor "C" in "C++"."""
+
+    def __init__(self, typed: str) -> None:
+        self._folded = _fold(typed)
+        self._pattern = rf"(?<![a-z0-9_])(?<!\d\.){re.escape(self._folded)}(?![a-z0-9_#+])"
+
+    def is_in(self, folded_text: str) -> bool:
+        # The plain test is much faster, and mostly spares compiling the pattern.
+        return self._folded in folded_text and re.search(self._pattern, folded_text) is not None
+
+
+def _last_day_told(last_day: str) -> str:
+    day = date.fromisoformat(min(last_day, _LATEST_DAY))
+    return (day + _TOLD_WITHIN).isoformat()
 
 
 def _fold(text: str) -> str:
-    return terms.fold(text) if text.isascii() else terms.fold(text).translate(naming.UMLAUTS)
-
-
-def _holds(typed: str) -> Callable[[str], bool]:
-    folded = _fold(typed)
-    bounded = rf"(?<![a-z0-9_])(?<!\d\.){re.escape(folded)}(?![a-z0-9_#+])"
-    return lambda text: folded in text and bool(re.search(bounded, text))
+    """The form in which two spellings count as the same, "ü" and "ue" included."""
+    folded = terms.fold(text)
+    return folded if text.isascii() else folded.translate(naming.UMLAUTS)

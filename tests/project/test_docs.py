@@ -9,7 +9,7 @@ from support import COMMAND, ROOT, write
 
 from cm_core import __version__
 from cm_core.config.settings import Settings
-from cm_core.search.ranking import Weights
+from cm_core.search.weights import Weights
 from devtools.references import commands
 
 PAGES = [ROOT / "README.md", ROOT / "SKILL.md", *ROOT.glob("docs/*.md")]

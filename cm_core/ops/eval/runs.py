@@ -18,7 +18,7 @@ from cm_core.ops.eval.measuring import Case, Measured, measure
 from cm_core.ops.health import indexing
 from cm_core.ops.notes import drafts
 from cm_core.ops.reader import reading
-from cm_core.search.ranking import Weights
+from cm_core.search.weights import Weights
 from cm_core.store.change import changing
 from cm_core.store.workspace import SETTINGS
 from cm_core.text import encoding
