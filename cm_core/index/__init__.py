@@ -1,1 +1,8 @@
-"""Postgres with pgvector: a copy of the files that can be searched, and can always be rebuilt."""
+"""Postgres with pgvector: a copy of the files that can be searched, and can always be rebuilt.
+
+A `database` has two partitions for each workspace, one for its notes and one for its messages. A `partition` holds
+the documents, their chunks and the keyword postings, and `vectors` holds the chunks' embeddings. `corpus` hands both
+to a search. The daemon's indexer fills them with what `document_sources` reads from the files.
+
+The tables are defined in sql/migrations, and the longer queries are in sql/queries.
+"""

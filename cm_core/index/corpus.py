@@ -7,19 +7,26 @@ from cm_core.search.documents import Chunks, Floats, Postings
 
 
 class IndexedCorpus:
-    """Valid while the caller holds the shelf's lock."""
+    """A `search.corpus.Corpus`. It is valid only while the caller holds the partition's lock."""
 
     def __init__(self, vectors: Vectors, *, has_messages: bool) -> None:
-        self._vectors, shelf = vectors, vectors.partition
-        self.documents, self.chunk_count, self.word_count = shelf.documents, shelf.chunk_count, shelf.word_count
-        self.by_id, self.has_messages = shelf.by_id, has_messages
-        self.vocabulary = shelf.vocabulary
+        self._vectors = vectors
+        self._partition = vectors.partition
+        self.has_messages = has_messages
+        self.documents = self._partition.documents
+        self.by_id = self._partition.by_id
+        self.chunk_count = self._partition.chunk_count
+        self.word_count = self._partition.word_count
+        self.vocabulary = self._partition.vocabulary
 
     def labelled(self, labels: Collection[str]) -> Collection[int]:
-        return sorted({number for label in labels for number in self._vectors.partition.by_label.get(label, ())})
+        numbers: set[int] = set()
+        for label in labels:
+            numbers.update(self._partition.by_label.get(label, ()))
+        return sorted(numbers)
 
     def postings(self, terms: Collection[str]) -> dict[str, Postings]:
-        return self._vectors.partition.postings(terms)
+        return self._partition.postings(terms)
 
     def nearest(self, vector: Floats, limit: int, within: Collection[int] | None) -> list[tuple[int, float]]:
         return self._vectors.nearest(vector, limit, within)

@@ -17,15 +17,23 @@ from cm_core.model.errors import Unavailable, reason
 Connection = psycopg.Connection[tuple[Any, ...]]
 
 SCHEMA = "context_memory"
-# At 100,000 chunks, 200 finds 0.88 of the nearest and this 0.99, for about 10 ms more.
+# How many candidates a search in an HNSW index keeps. At 100,000 chunks, 200 finds 0.88 of the nearest and this 0.99,
+# for about 10 ms more.
 EF_SEARCH = 800
-# Corrupt data, a missing file, a missing table.
-_DAMAGE = ("XX", "58P01", "42P01")
-_SESSION = {
+
+_MOST_CONNECTIONS = 8
+_CONNECT_SECONDS = 10
+_OLDEST_PGVECTOR = [0, 7]
+_HOME_KEY_LENGTH = 24
+# The starts of the SQLSTATE codes for corrupt data, a missing file and a missing table.
+_DAMAGE_CODES = ("XX", "58P01", "42P01")
+_SESSION_SETTINGS = {
     # The files are the truth. A commit that a crash takes back is simply indexed again.
     "synchronous_commit": "off",
+    # The queries are short, so compiling them or starting workers would cost more than it saves.
     "jit": "off",
     "max_parallel_workers_per_gather": "0",
+    # Building an index takes minutes, whatever limit the server has by default.
     "statement_timeout": "0",
     "hnsw.ef_search": str(EF_SEARCH),
 }
@@ -36,26 +44,32 @@ class Broken(Unavailable):
 
     def __init__(self, cause: psycopg.Error) -> None:
         super().__init__(f"Postgres failed: {reason(cause)}")
-        self.damaged = (cause.sqlstate or "").startswith(_DAMAGE)
+        # Whether the stored data is at fault, so that opening it again would not help.
+        self.damaged = (cause.sqlstate or "").startswith(_DAMAGE_CODES)
 
 
 class Database:
-    """Open until the first failure. `address` is the private cluster's, or None for CM_DATABASE_URL."""
+    """A pool of connections to the index. After the first failure it refuses all work, and a new one has to be made.
+
+    `address` is the private cluster's, or None for the server in CM_DATABASE_URL.
+    """
 
     def __init__(self, home: Home, address: dict[str, Any] | None) -> None:
         self.failure: Broken | None = None
-        self.home_key = str(home.path) if address else _shared_key(home)
+        # Tells this home's partitions from those of other homes in the same database.
+        self.home_key = str(home.path) if address else _key_in_shared_server(home)
         self.is_shared = not address
         self._url = home.database_url or ""
         self._address = address or {}
         self._idle: list[Connection] = []
-        self._slots = threading.Semaphore(8)
+        self._slots = threading.Semaphore(_MOST_CONNECTIONS)
         try:
+            # This connection only holds the lock that makes this daemon the one writer.
             self._owner = self._connect()
         except psycopg.Error as error:
-            raise Unavailable(_refusal(error, private=bool(address))) from None
+            raise Unavailable(_why_unreachable(error, is_shared=self.is_shared)) from None
         try:
-            self._claim(self._owner)
+            self._become_only_writer(self._owner)
             self._search_path = _migrate(self._owner)
         except BaseException as error:
             self._owner.close()
@@ -65,6 +79,7 @@ class Database:
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
+        """Lends a connection in autocommit mode. Any error of Postgres is raised as `Broken`."""
         if self.failure:
             raise self.failure
         with self._slots:
@@ -73,7 +88,7 @@ class Database:
                 try:
                     yield connection
                 finally:
-                    connection.close() if self.failure else self._idle.append(connection)
+                    self._give_back(connection)
             except psycopg.Error as error:
                 self.failure = Broken(error)
                 raise self.failure from error
@@ -84,20 +99,34 @@ class Database:
             connection.close()
 
     def _take(self) -> Connection:
+        """An idle connection, or else a new one."""
+        # Another thread could take the last one between a test and the pop.
         with suppress(IndexError):
             return self._idle.pop()
         connection = self._connect()
-        for name, value in (_SESSION | {"search_path": self._search_path}).items():
+        settings = _SESSION_SETTINGS | {"search_path": self._search_path}
+        for name, value in settings.items():
             connection.execute("SELECT set_config(%s, %s, false)", (name, value))
         register_vector(connection)
         return connection
 
-    def _connect(self) -> Connection:
-        options: dict[str, Any] = {"connect_timeout": 10, "application_name": APPLICATION, "client_encoding": "UTF8"}
-        return psycopg.connect(self._url, autocommit=True, **options | self._address)
+    def _give_back(self, connection: Connection) -> None:
+        if self.failure:
+            connection.close()
+        else:
+            self._idle.append(connection)
 
-    def _claim(self, connection: Connection) -> None:
-        """The index has one writer, which also keeps parts of it in memory."""
+    def _connect(self) -> Connection:
+        options: dict[str, Any] = {
+            "connect_timeout": _CONNECT_SECONDS,
+            "application_name": APPLICATION,
+            "client_encoding": "UTF8",
+        }
+        options.update(self._address)
+        return psycopg.connect(self._url, autocommit=True, **options)
+
+    def _become_only_writer(self, connection: Connection) -> None:
+        """Locks this home's part of the index. A second writer would make what this one has in memory wrong."""
         try:
             connection.execute("SET lock_timeout = '3s'")
             connection.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", [self.home_key])
@@ -107,10 +136,11 @@ class Database:
 
 
 def _migrate(connection: Connection) -> str:
-    """Bring the schema up to date. Returns the search path, which includes wherever pgvector is installed."""
+    """Brings the schema up to date. Returns the search path, which includes wherever pgvector is installed."""
     with connection.transaction():
+        # The daemons of several homes may start at once.
         connection.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [SCHEMA])
-        search_path = f"{SCHEMA}, {_extension_schema(connection)}"
+        search_path = f"{SCHEMA}, {_install_pgvector(connection)}"
         if not connection.execute("SELECT FROM pg_namespace WHERE nspname = %s", [SCHEMA]).rowcount:
             connection.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(SCHEMA)))
         connection.execute("SELECT set_config('search_path', %s, true)", [search_path])
@@ -123,7 +153,8 @@ def _migrate(connection: Connection) -> str:
     return search_path
 
 
-def _extension_schema(connection: Connection) -> str:
+def _install_pgvector(connection: Connection) -> str:
+    """Makes sure that the database has a pgvector that is new enough. Returns the schema that it is in."""
     try:
         connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
     except psycopg.errors.InsufficientPrivilege as error:
@@ -132,26 +163,32 @@ def _extension_schema(connection: Connection) -> str:
         raise Unavailable("this Postgres has no pgvector. Install pgvector 0.7 or newer for it") from error
     query = "SELECT extnamespace::regnamespace::text, extversion FROM pg_extension WHERE extname = 'vector'"
     ((schema, version),) = connection.execute(query)
-    if [int(part) for part in re.findall(r"\d+", version)] < [0, 7]:
+    version_numbers = [int(part) for part in re.findall(r"\d+", version)]
+    if version_numbers < _OLDEST_PGVECTOR:
         raise Unavailable(
             f"pgvector {version} is too old. Install 0.7 or newer, then run: ALTER EXTENSION vector UPDATE"
         )
     return str(schema)
 
 
-def _refusal(error: psycopg.Error, *, private: bool) -> str:
+def _why_unreachable(error: psycopg.Error, *, is_shared: bool) -> str:
     if isinstance(error, psycopg.ProgrammingError):
         # Its message would repeat the address, password included.
         return "CM_DATABASE_URL is not a Postgres address, such as postgresql://user@host/database"
-    return f"{'Postgres' if private else 'the server in CM_DATABASE_URL'} cannot be reached: {reason(error)}"
+    server = "the server in CM_DATABASE_URL" if is_shared else "Postgres"
+    return f"{server} cannot be reached: {reason(error)}"
 
 
-def _shared_key(home: Home) -> str:
-    """Two machines can have a home at the same path, and a container has a new host name on each start."""
+def _key_in_shared_server(home: Home) -> str:
+    """A key for this home, made from a random id that is stored in it.
+
+    The path would not do, since two machines can have a home at the same one. The host name serves only where no id
+    can be stored, since a container has a new one on each start.
+    """
     file = home.path / ".home-id"
     with suppress(OSError):
         home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not file.exists():
             file.write_text(os.urandom(16).hex())
-        return short_hash(f"{file.read_text()}:{home.path}", 24)
-    return short_hash(f"{os.uname().nodename}:{home.path}", 24)
+        return short_hash(f"{file.read_text()}:{home.path}", _HOME_KEY_LENGTH)
+    return short_hash(f"{os.uname().nodename}:{home.path}", _HOME_KEY_LENGTH)

@@ -1,4 +1,7 @@
-"""The two things that a mirror can follow: a workspace's notes, and its messages."""
+"""Reads the documents that go into the index: a workspace's notes, or its messages.
+
+Both kinds of `Source` list their changes by a sequence number, so that the indexer can ask what is new since last time.
+"""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -15,7 +18,10 @@ from cm_core.store.workspace import Workspace
 
 
 class NoteSource:
-    """A note with text in <private> tags is indexed twice: without that text, and whole as a private document."""
+    """The notes in a catalog.
+
+    A note with text in <private> tags is indexed twice: without that text, and whole as a private document.
+    """
 
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
@@ -34,12 +40,19 @@ class NoteSource:
         self.catalog.mark_indexed(revisions)
 
     def changes(self, since: int) -> tuple[dict[str, Entry | None], int]:
+        """Returns the documents that changed after a sequence number, and the latest number.
+
+        The documents are by path, with None for one that is gone.
+        """
         changed, sequence = self.catalog.changes(since)
-        with_spans = self.catalog.paths_marked("spans") if changed else set()
+        paths_with_spans = self.catalog.paths_marked("spans") if changed else set()
         for path, entry in list(changed.items()):
-            has_spans = entry and path in with_spans
-            whole = Entry(path + WITH_SPANS, replace(entry.note, private=True)) if entry and has_spans else None
-            changed[path + WITH_SPANS] = whole
+            second_path = path + WITH_SPANS
+            if entry and path in paths_with_spans:
+                changed[second_path] = Entry(second_path, replace(entry.note, private=True))
+            else:
+                # The note may have had private text before this change.
+                changed[second_path] = None
         return changed, sequence
 
 
@@ -48,18 +61,25 @@ Source = NoteSource | Segments
 
 @contextmanager
 def opened(workspace: Workspace, *, has_messages: bool) -> Iterator[Source]:
+    """Opens the source of a workspace's messages, or of its notes."""
     with catalogs.opened(workspace) as catalog:
         yield Segments(catalog) if has_messages else NoteSource(catalog)
 
 
 def analyse(source: Source, number: int, entry: Entry) -> Analysis | None:
-    """None if the file has gone in the meantime."""
+    """Reads a document from its file, and cuts it into chunks. Returns None if the file has gone in the meantime."""
     if isinstance(source, Segments):
         messages = source.messages(entry)
-        return documents.analyse_messages(number, entry.path, entry.note, messages) if messages else None
-    file = source.catalog.read(replace(entry, path=entry.path.removesuffix(WITH_SPANS)))
+        if not messages:
+            return None
+        return documents.analyse_messages(number, entry.path, entry.note, messages)
+    file_path = entry.path.removesuffix(WITH_SPANS)
+    file = source.catalog.read(replace(entry, path=file_path))
     if file is None:
         return None
+    note = file.note
     if entry.path.endswith(WITH_SPANS):
-        return documents.analyse(number, entry.path, replace(file.note, private=True))
-    return documents.analyse(number, entry.path, without_spans(file.note) if file.has_spans else file.note)
+        note = replace(note, private=True)
+    elif file.has_spans:
+        note = without_spans(note)
+    return documents.analyse(number, entry.path, note)

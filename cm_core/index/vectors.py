@@ -1,4 +1,8 @@
-"""One shelf's vectors from one model. Every query names the model, so two models never meet."""
+"""One partition's vectors from one model. Every query names the model, so two models never meet.
+
+A vector is keyed by the hash of its chunk's text, so a rename or a small edit embeds little. A document's centroid is
+the mean of its vectors, and exists once all its chunks have one. All have length 1, so a dot product is a cosine.
+"""
 
 import os
 from collections.abc import Collection, Iterable
@@ -13,104 +17,141 @@ from cm_core.config.home import bundled
 from cm_core.index.partition import Partition
 from cm_core.search.documents import Chunks, Floats
 
-# Up to here an exact scan is quick, and misses nothing.
+# Up to this many chunks an exact scan is quick, and misses nothing. A larger partition gets an HNSW index.
 EXACT_UP_TO = 30_000
+
+# pgvector sends a vector as big-endian floats of 16 bits, after a header that is as long as two of them.
+_HALF_FLOAT = np.dtype(">f2")
+_HEADER_FLOATS = 2
+
+# Building an HNSW index takes about this much memory for each vector, beside the vector itself.
+_GRAPH_BYTES_PER_VECTOR = 1000
+# A build gets at least Postgres' default, and at most a quarter of the machine's memory.
+_LEAST_BUILD_KILOBYTES = 65536
+_LARGEST_SHARE_OF_MEMORY = 0.25
 
 
 class Vectors:
-    """With no model, it has the texts and no vectors."""
+    """`model` is the embedder's fingerprint. With none, the chunks have their texts and no vectors."""
 
     def __init__(self, partition: Partition, model: str = "", dimensions: int = 0) -> None:
-        self.partition, self.model, self._dimensions = partition, model, dimensions
-        self._index = f"hnsw_{partition.id}_{model}"
-        valid = "SELECT true FROM pg_index WHERE indexrelid = to_regclass(%(name)s) AND indisvalid"
-        self._has_index = bool(model and self._run(valid, name=self._index))
+        self.partition = partition
+        self.model = model
+        self._dimensions = dimensions
+        self._index_name = f"hnsw_{partition.id}_{model}"
+        self._has_index = bool(model) and self._is_index_valid()
+
+    # Reading.
 
     def nearest(self, vector: Floats, limit: int, within: Collection[int] | None = None) -> list[tuple[int, float]]:
-        """Chunk keys with their cosines, in no order. `within` holds numbers of documents."""
-        query = _query("nearest" if within is None else "nearest_within")
-        return self._run(query, vector=HalfVector(vector), limit=limit, numbers=list(within or ()))
+        """The keys and cosines of the nearest chunks, in no order. `within` narrows it to some documents' numbers."""
+        if within is None:
+            return self._run(_query("nearest"), vector=HalfVector(vector), limit=limit)
+        return self._run(_query("nearest_within"), vector=HalfVector(vector), limit=limit, numbers=list(within))
 
     def nearest_documents(self, vector: Floats, limit: int) -> list[tuple[int, float]]:
+        """The numbers and cosines of the documents whose centroids are nearest, the nearest first."""
         query = """SELECT number, -(embedding <#> %(vector)b) AS cosine FROM centroids
-                   WHERE shelf = {shelf} AND model = {model} ORDER BY cosine DESC LIMIT %(limit)s"""
+                   WHERE shelf = {partition} AND model = {model} ORDER BY cosine DESC LIMIT %(limit)s"""
         return self._run(query, vector=HalfVector(vector), limit=limit)
 
     def chunks(self, keys: Collection[int]) -> Chunks:
         rows = sorted(self._run(_query("chunks"), keys=list(keys)))
-        found = np.array([row[0] for row in rows], np.int64)
-        return Chunks(found, [row[1] for row in rows], self._matrix(row[2] for row in rows))
+        return Chunks(
+            keys=np.array([key for key, _, _ in rows], np.int64),
+            texts=[text for _, text, _ in rows],
+            vectors=self._matrix(vector for _, _, vector in rows),
+        )
 
     def centroids(self, numbers: Collection[int]) -> Floats:
-        """A row for each number, of zeros where the document is not embedded yet."""
-        query = """SELECT (SELECT halfvec_send(embedding) FROM centroids
-                           WHERE shelf = {shelf} AND number = wanted AND model = {model})
-                   FROM unnest(%(numbers)b::integer[]) WITH ORDINALITY AS asked (wanted, place) ORDER BY place"""
-        return self._matrix(data for (data,) in self._run(query, numbers=list(numbers)))
+        """A row for each document's number, of zeros where the document is not embedded yet."""
+        rows = self._run(_query("centroids"), numbers=list(numbers))
+        return self._matrix(vector for (vector,) in rows)
+
+    # Embedding: ask what is `unembedded`, `add` those vectors, and `finish` the documents that then have all theirs.
 
     def embedded(self, numbers: Collection[int]) -> set[int]:
-        """Those of the documents whose every chunk has a vector."""
-        query = """SELECT wanted FROM unnest(%(numbers)b::integer[]) AS wanted
-                   WHERE (SELECT true FROM centroids WHERE shelf = {shelf} AND number = wanted AND model = {model})"""
-        return {number for (number,) in self._run(query, numbers=list(numbers))}
+        """The numbers of those of the documents that are finished."""
+        return {number for (number,) in self._run(_query("embedded"), numbers=list(numbers))}
 
     def unembedded(self, numbers: Collection[int], limit: int) -> list[tuple[bytes, str]]:
+        """The hashes and texts of these documents' chunks that have no vector yet."""
         return self._run(_query("unembedded"), numbers=list(numbers), limit=limit)
 
     def add(self, hashes: list[bytes], vectors: Iterable[Floats]) -> None:
-        query = """INSERT INTO vectors SELECT {shelf}, {model}, * FROM unnest(%(hashes)b, %(vectors)b)
+        query = """INSERT INTO vectors SELECT {partition}, {model}, * FROM unnest(%(hashes)b, %(vectors)b)
                    ON CONFLICT DO NOTHING"""
         self._run(query, hashes=hashes, vectors=[HalfVector(vector) for vector in vectors])
 
     def finish(self, numbers: Collection[int]) -> None:
+        """Stores the centroids of these documents, all of whose chunks must have a vector."""
         self._run(_query("add_centroids"), numbers=list(numbers))
 
+    # Upkeep.
+
     def prune(self, beside: str | None) -> None:
-        """Drop the vectors of text that is gone, and of other models but one."""
-        kept = [self.model, beside or self.model]
+        """Deletes the vectors of text that is gone, and those of every other model but the one named `beside`."""
+        kept_models = [self.model, beside or self.model]
+        of_other_models = f"^hnsw_{self.partition.id}_(?!{'|'.join(kept_models)})"
         query = "SELECT indexname FROM pg_indexes WHERE schemaname = current_schema AND indexname ~ %(pattern)s"
-        for (name,) in self._run(query, pattern=f"^hnsw_{self.partition.id}_(?!{'|'.join(kept)})"):
+        for (name,) in self._run(query, pattern=of_other_models):
             self._run(f"DROP INDEX {name}")
-        self._run("DELETE FROM centroids WHERE shelf = {shelf} AND model != ALL(%(kept)s)", kept=kept)
-        self._run("DELETE FROM vectors WHERE shelf = {shelf} AND model != ALL(%(kept)s)", kept=kept)
+        self._run("DELETE FROM centroids WHERE shelf = {partition} AND model != ALL(%(kept)s)", kept=kept_models)
+        self._run("DELETE FROM vectors WHERE shelf = {partition} AND model != ALL(%(kept)s)", kept=kept_models)
         self.drop_unused()
 
     def drop_unused(self) -> None:
-        self._run("""DELETE FROM vectors WHERE shelf = {shelf}
-                     AND (SELECT true FROM chunks WHERE shelf + 0 = {shelf} AND hash = vectors.hash LIMIT 1) IS NULL""")
+        """Deletes the vectors of text that no chunk has any more, whichever model made them."""
+        self._run(_query("drop_unused"))
 
     @property
     def needs_index(self) -> bool:
         return not self._has_index and self.partition.chunk_count > EXACT_UP_TO
 
     def build_index(self) -> None:
-        """Takes a few minutes for 100,000 chunks. Reads and writes go on beside it."""
+        """Builds the HNSW index. That takes a few minutes for 100,000 chunks, and reads and writes go on beside it."""
         # A build that was interrupted leaves an index behind that is marked as not valid.
-        self._run(f"DROP INDEX IF EXISTS {self._index}")
-        create = sql.SQL(f"""CREATE INDEX CONCURRENTLY {self._index} ON vectors
-                             USING hnsw ((embedding::halfvec({self._dimensions})) halfvec_ip_ops)
-                             WHERE shelf = {{}} AND model = {{}}""")  # fmt: skip
+        self._run(f"DROP INDEX IF EXISTS {self._index_name}")
+        create = sql.SQL(_query("create_hnsw_index")).format(
+            index=sql.SQL(self._index_name), dimensions=self._dimensions, partition=self.partition.id, model=self.model
+        )
         with self.partition.database.connection() as connection:
+            # The memory of someone else's server is not ours to judge.
             if not self.partition.database.is_shared:
-                # A graph that does not fit is built on disk, many times more slowly.
-                needed = self.partition.chunk_count * (2 * self._dimensions + 1000)
-                memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-                connection.execute(f"SET maintenance_work_mem = {max(min(needed, memory // 4) >> 10, 65536)}")
-            connection.execute(create.format(self.partition.id, self.model))
+                connection.execute(f"SET maintenance_work_mem = {self._build_kilobytes()}")
+            connection.execute(create)
         self._run("ANALYZE vectors")
         self._has_index = True
 
-    def _matrix(self, rows: Iterable[bytes | None]) -> Floats:
-        # pgvector sends two numbers of 16 bits before the values.
-        blank = bytes(4 + 2 * self._dimensions)
-        halves = np.frombuffer(b"".join(row or blank for row in rows), ">f2").reshape(-1, 2 + self._dimensions)
-        return halves[:, 2:].astype(np.float32)
+    def _is_index_valid(self) -> bool:
+        query = "SELECT true FROM pg_index WHERE indexrelid = to_regclass(%(name)s) AND indisvalid"
+        return bool(self._run(query, name=self._index_name))
+
+    def _build_kilobytes(self) -> int:
+        """The memory for building the index. A graph that does not fit is built on disk, many times more slowly."""
+        bytes_per_vector = _HALF_FLOAT.itemsize * self._dimensions + _GRAPH_BYTES_PER_VECTOR
+        needed = self.partition.chunk_count * bytes_per_vector
+        installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        granted = min(needed, int(installed * _LARGEST_SHARE_OF_MEMORY))
+        return max(granted // 1024, _LEAST_BUILD_KILOBYTES)
+
+    def _matrix(self, vectors: Iterable[bytes | None]) -> Floats:
+        """Decodes vectors as pgvector sends them, into a row each. A missing one becomes zeros."""
+        width = _HEADER_FLOATS + self._dimensions
+        zeros = bytes(width * _HALF_FLOAT.itemsize)
+        data = b"".join(vector or zeros for vector in vectors)
+        rows = np.frombuffer(data, _HALF_FLOAT).reshape(-1, width)
+        return rows[:, _HEADER_FLOATS:].astype(np.float32)
 
     def _run(self, query: str, **values: object) -> list[Any]:
-        embedding = f"embedding::halfvec({self._dimensions})" if "{embedding}" in query and self._has_index else None
-        parts = {"shelf": self.partition.id, "model": self.model, "embedding": sql.SQL(embedding or "embedding")}
+        """Runs a query and returns its rows. It fills in `{partition}`, `{model}` and `{embedding}` as literal text."""
+        embedding = "embedding"
+        if "{embedding}" in query and self._has_index:
+            # The planner takes the HNSW index only for the very expression that it was built on.
+            embedding = f"embedding::halfvec({self._dimensions})"
+        statement = sql.SQL(query).format(partition=self.partition.id, model=self.model, embedding=sql.SQL(embedding))
         with self.partition.database.connection() as connection:
-            cursor = connection.execute(sql.SQL(query).format(**parts), values, binary=True)
+            cursor = connection.execute(statement, values, binary=True)
             return cursor.fetchall() if cursor.description else []
 
 

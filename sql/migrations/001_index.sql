@@ -1,6 +1,7 @@
 -- Everything here can be made again from the files.
 
--- One workspace of one home. Every other table starts its key with this, and can be partitioned on it.
+-- The partitions: the notes, or the messages, of one workspace of one home. Every other table starts its key with
+-- the partition's id. The table is named `shelves` and that id `shelf`, because released databases have these names.
 CREATE TABLE shelves (
     shelf integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     home text NOT NULL,
@@ -24,8 +25,8 @@ CREATE TABLE chunks (
     text text NOT NULL,
     PRIMARY KEY (shelf, key)
 );
--- The planner takes a shelf that is newer than its statistics for empty, and then any index that starts with `shelf`
--- looks as good as the right one. So this one does not, and queries by hash hide the other with `shelf + 0`.
+-- The planner takes a partition that is newer than its statistics for empty, and then any index that starts with
+-- `shelf` looks as good as the right one. So this one does not, and queries by hash hide the other with `shelf + 0`.
 CREATE INDEX chunks_by_hash ON chunks (hash);
 
 -- Postgres' own text ranking knows no IDF. BM25 runs over these instead: 8 bytes a posting, 256 documents a row.
@@ -37,7 +38,7 @@ CREATE TABLE postings (
     PRIMARY KEY (shelf, term, block)
 );
 
--- Keyed by text, not by place, so that a rename or a small edit embeds little. A large shelf gets an HNSW index.
+-- Keyed by text, not by place, so that a rename or a small edit embeds little. A large partition gets an HNSW index.
 CREATE TABLE vectors (
     shelf integer NOT NULL,
     model text COLLATE "C" NOT NULL,

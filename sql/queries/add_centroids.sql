@@ -1,10 +1,11 @@
+-- Stores the mean vector of each of some documents, scaled to length 1.
 INSERT INTO centroids (shelf, model, number, embedding)
-SELECT {shelf}, {model}, number, (
+SELECT {partition}, {model}, number, (
     SELECT l2_normalize(avg(
-        (SELECT embedding FROM vectors WHERE shelf = {shelf} AND model = {model} AND hash = chunks.hash)
+        (SELECT embedding FROM vectors WHERE shelf = {partition} AND model = {model} AND hash = chunks.hash)
     ))
     FROM chunks
-    WHERE shelf = {shelf} AND key >= number << 20 AND key < (number + 1) << 20
+    WHERE shelf = {partition} AND key >= number << 20 AND key < (number + 1) << 20
 )
 FROM unnest(%(numbers)b::bigint[]) AS number
 ON CONFLICT DO NOTHING

@@ -12,16 +12,19 @@ from cm_core.model.progress import Progress, Report
 
 _PACKAGES = ("postgresql 18.*", "pgvector >=0.8")
 _FOLDER = "postgres-18"
-_DONE = ".complete"
+# This file is written last, and holds the path into which the programs were installed.
+_COMPLETE = ".complete"
+_REPORT_SECONDS = 0.2
 
 
 def folder(home: Home, report: Report) -> Path:
+    """Returns the folder that holds `postgres` and `initdb`. Fetches them first if need be."""
     if home.postgres_bin:
         if not all(os.access(home.postgres_bin / program, os.X_OK) for program in ("postgres", "initdb")):
             raise Unavailable(f"CM_POSTGRES_BIN names {home.postgres_bin}, which does not hold postgres and initdb")
         return home.postgres_bin
     prefix = home.cache / _FOLDER
-    if not _is_whole(prefix):
+    if not _is_installed(prefix):
         make_folder(home.cache)
         try:
             process.run_task(__name__, str(prefix), report=report)
@@ -35,17 +38,19 @@ def folder(home: Home, report: Report) -> Path:
 
 def is_at_hand(home: Home) -> bool:
     """Whether Postgres needs no download."""
-    return bool(home.database_url or home.postgres_bin) or _is_whole(home.cache / _FOLDER)
+    return bool(home.database_url or home.postgres_bin) or _is_installed(home.cache / _FOLDER)
 
 
 def main() -> None:
+    """Runs in the process that `folder` starts."""
     process.serve_task(lambda report: _install(Path(sys.argv[1]), report))
 
 
-def _is_whole(prefix: Path) -> bool:
+def _is_installed(prefix: Path) -> bool:
     try:
         # Conda writes the place into the programs, so a cache that was moved needs them again.
-        return (prefix / _DONE).read_bytes() == os.fsencode(prefix) and (prefix / "bin" / "postgres").exists()
+        is_in_place = (prefix / _COMPLETE).read_bytes() == os.fsencode(prefix)
+        return is_in_place and (prefix / "bin" / "postgres").exists()
     except OSError:
         return False
 
@@ -65,14 +70,15 @@ def _install(prefix: Path, report: Report) -> None:
         records = await rattler.solve(["conda-forge"], _PACKAGES, virtual_packages=system, gateway=gateway)
         work = asyncio.ensure_future(rattler.install(records, prefix, cache_dir=downloads, show_progress=False))
         while not work.done():
-            report(Progress("Fetching Postgres (packages)", len(list(prefix.glob("conda-meta/*.json"))), len(records)))
-            await asyncio.wait([work], timeout=0.2)
+            installed = list(prefix.glob("conda-meta/*.json"))
+            report(Progress("Fetching Postgres (packages)", len(installed), len(records)))
+            await asyncio.wait([work], timeout=_REPORT_SECONDS)
         work.result()
 
     report(Progress("Fetching Postgres"))
     with FileLock(f"{prefix}.lock"):
-        if not _is_whole(prefix):
+        if not _is_installed(prefix):
             shutil.rmtree(prefix, ignore_errors=True)
             asyncio.run(fetch())
-            (prefix / _DONE).write_bytes(os.fsencode(prefix))
+            (prefix / _COMPLETE).write_bytes(os.fsencode(prefix))
             shutil.rmtree(downloads, ignore_errors=True)

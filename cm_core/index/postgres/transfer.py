@@ -13,10 +13,11 @@ from psycopg import sql
 from cm_core.index.database import Database
 
 _TABLES = ("shelves", "documents", "chunks", "postings", "vectors", "centroids")
+_READ_BYTES = 1 << 20
 
 
 def dump(database: Database, folder: Path) -> None:
-    """The folder appears only once it is whole."""
+    """Writes each table into a file in the folder. The folder appears only once it is whole."""
     partial = folder.with_suffix(".partial")
     discard(folder)
     partial.mkdir(mode=0o700)
@@ -30,7 +31,10 @@ def dump(database: Database, folder: Path) -> None:
 
 
 def load(database: Database, folder: Path) -> None:
-    """Whatever happens, the folder is gone afterwards: the rows can be made again from the files."""
+    """Fills an empty database from a dump, if there is one.
+
+    Whatever happens, the dump is gone afterwards: the rows can be made again from the files.
+    """
     try:
         if folder.is_dir():
             _load(database, folder)
@@ -39,8 +43,9 @@ def load(database: Database, folder: Path) -> None:
 
 
 def discard(folder: Path) -> None:
-    for each in (folder, folder.with_suffix(".partial")):
-        shutil.rmtree(each, ignore_errors=True)
+    """Removes a dump, whether it is whole or not."""
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.rmtree(folder.with_suffix(".partial"), ignore_errors=True)
 
 
 def _load(database: Database, folder: Path) -> None:
@@ -48,6 +53,7 @@ def _load(database: Database, folder: Path) -> None:
         for table in _TABLES:
             statement = sql.SQL("COPY {} FROM STDIN (FORMAT BINARY)").format(sql.Identifier(table))
             with (folder / table).open("rb") as file, connection.cursor().copy(statement) as copy:
-                while data := file.read(1 << 20):
+                while data := file.read(_READ_BYTES):
                     copy.write(data)
+        # The next partition must not get an id that has just been loaded.
         connection.execute("SELECT setval(pg_get_serial_sequence('shelves', 'shelf'), max(shelf)) FROM shelves")
