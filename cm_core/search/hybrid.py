@@ -35,6 +35,16 @@ _DECIMALS = 4
 
 
 @dataclass(frozen=True)
+class ProviderScopes:
+    """A search's scopes and meanings once more, with the vectors of a provider in place of the local model's."""
+
+    scopes: Sequence[Scope]
+    meanings: Sequence[Meaning | None]
+    # The paths of the notes that were not sent to the provider. They are ranked by their local vectors.
+    withheld: Collection[str]
+
+
+@dataclass(frozen=True)
 class _Keywords:
     """A query's words, and where they occur. One IDF is worked out over all scopes, so that their scores compare."""
 
@@ -50,19 +60,17 @@ def search(
     query: Query,
     meanings: Sequence[Meaning | None],
     cross_encoder: CrossEncoder | None = None,
-    remote: tuple[Sequence[Scope], Sequence[Meaning | None], Collection[str]] | None = None,
+    provider: ProviderScopes | None = None,
 ) -> list[Hit]:
     """Returns the hits for a query, the best first.
 
     `meanings` has one entry for the query's text, and one for each rewording in `query.also`.
-    `remote` are the same scopes and wordings with a provider's vectors, and the paths of the notes that have none.
     """
     results = _rank_wordings(scopes, query, meanings)
-    if remote:
-        remote_scopes, remote_meanings, withheld = remote
-        remote_results = _rank_wordings(remote_scopes, query, remote_meanings)
-        results = [result for result in results if result.document.note.path in withheld]
-        results += [result for result in remote_results if result.document.note.path not in withheld]
+    if provider:
+        provider_results = _rank_wordings(provider.scopes, query, provider.meanings)
+        results = [result for result in results if result.document.note.path in provider.withheld]
+        results += [result for result in provider_results if result.document.note.path not in provider.withheld]
     if cross_encoder:
         reranking.rerank(results, query.text, cross_encoder)
     results.sort(key=_order)

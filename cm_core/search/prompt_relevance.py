@@ -51,7 +51,7 @@ class Candidate:
 
     id: str
     sentence: str
-    found: Scored
+    result: Scored
 
 
 def sentences(prompt: str) -> list[str]:
@@ -97,13 +97,13 @@ def may_arrive(result: Scored, sentence: str, session: str) -> bool:
 def choose(candidates: list[Candidate], seen: Collection[str], logits: Logits | None) -> list[Candidate]:
     """Returns up to three candidates that pass both steps, notes first. `seen` are the ids that have arrived before."""
     strong = _strong_enough(candidates, _LEAST_STRENGTH if logits else _LEAST_STRENGTH_ALONE)
-    notes = [candidate for candidate in strong if candidate.found.turn is None]
+    notes = [candidate for candidate in strong if candidate.result.turn is None]
     unseen_notes = [note for note in notes if note.id not in seen][:_MOST_CHOSEN]
     chosen_notes = _confirmed(unseen_notes, logits)
 
     # A message is left out where a later note may have corrected it, also if that note has arrived earlier.
-    seen_notes = [note for note in notes if note.id in seen and note.found.strength >= _LEAST_STRENGTH_ALONE]
-    messages = [candidate for candidate in strong if candidate.found.turn and candidate.id not in seen]
+    seen_notes = [note for note in notes if note.id in seen and note.result.strength >= _LEAST_STRENGTH_ALONE]
+    messages = [candidate for candidate in strong if candidate.result.turn and candidate.id not in seen]
     messages = [message for message in messages if not _has_later_note(message, chosen_notes + seen_notes)]
 
     places = _MOST_CHOSEN - len(unseen_notes)
@@ -116,8 +116,8 @@ def choose(candidates: list[Candidate], seen: Collection[str], logits: Logits | 
 def _strong_enough(candidates: list[Candidate], least_strength: float) -> list[Candidate]:
     """The first step. Returns each note or message once, for its best sentence, with the strongest first."""
     by_id: dict[str, Candidate] = {}
-    for candidate in sorted(candidates, key=lambda candidate: -candidate.found.strength):
-        if candidate.found.strength >= least_strength and not candidate.found.ranks_last:
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.result.strength):
+        if candidate.result.strength >= least_strength and not candidate.result.ranks_last:
             by_id.setdefault(candidate.id, candidate)
     return list(by_id.values())
 
@@ -126,18 +126,18 @@ def _confirmed(candidates: list[Candidate], logits: Logits | None) -> list[Candi
     """The second step. Returns the candidates with which the cross-encoder agrees, or all if there is none."""
     if not logits or not candidates:
         return candidates
-    pairs = [(candidate.sentence, candidate.found.passage) for candidate in candidates]
+    pairs = [(candidate.sentence, candidate.result.passage) for candidate in candidates]
     confirmed = []
     for candidate, logit in zip(candidates, logits(pairs), strict=True):
-        if candidate.found.strength + _STRENGTH_PER_LOGIT * logit >= _LEAST_STRENGTH_WITH_LOGIT:
+        if candidate.result.strength + _STRENGTH_PER_LOGIT * logit >= _LEAST_STRENGTH_WITH_LOGIT:
             confirmed.append(candidate)
     return confirmed
 
 
 def _has_later_note(message: Candidate, notes: list[Candidate]) -> bool:
-    turn = message.found.turn
+    turn = message.result.turn
     assert turn is not None
-    return any(blending.is_later(note.found.document.note, turn.at) for note in notes)
+    return any(blending.is_later(note.result.document.note, turn.at) for note in notes)
 
 
 def _word_starts(text: str) -> set[str]:

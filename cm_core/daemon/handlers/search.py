@@ -106,7 +106,7 @@ class SearchHandlers:
                 candidates += _candidates(index, sentence, meaning, session)
         reranker = self.indexer.reranker.value
         logits = partial(self.models.pair_logits, reranker) if reranker else None
-        return [hybrid.hit(chosen.found, query) for chosen in prompt_relevance.choose(candidates, seen, logits)]
+        return [hybrid.hit(chosen.result, query) for chosen in prompt_relevance.choose(candidates, seen, logits)]
 
     def session(self, report: Report, *, name: str, is_open: bool) -> None:
         if is_open:
@@ -125,7 +125,7 @@ class SearchHandlers:
             if view:
                 remote_scopes = index.with_vectors(view.vectors)
                 if remote_scopes:
-                    remote = (remote_scopes, view.meanings, view.withheld)
+                    remote = hybrid.ProviderScopes(remote_scopes, view.meanings, view.withheld)
             rewordings = [replace(query, text=text, vector=()) for text in query.also]
             meanings = [index.meaning(wording, self.models.threads) for wording in (query, *rewordings)]
             hits = hybrid.search(index.scopes, query, meanings, logits, remote)
