@@ -1,4 +1,7 @@
-"""What each call to a provider was for, and what it cost. Once per home, and never the text."""
+"""Records what each call to a provider was for and what it cost, but never its text.
+
+A home has one file for each month, with a line of JSON for each call.
+"""
 
 import json
 import os
@@ -7,12 +10,28 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from cm_core.config.home import Home
 from cm_core.config.settings import Role
 
-# For a million tokens in and out. These are list prices in dollars, counted as euros.
-_PRICES = {"claude-haiku-4-5": (1.0, 5.0), "gpt-5.4-mini": (0.75, 4.5), "text-embedding-3-small": (0.02, 0.0)}
+
+class _Prices(NamedTuple):
+    """Euros for a million tokens."""
+
+    input: float
+    output: float
+
+
+# By the start of a model's name. These are list prices in dollars, counted as euros.
+_LIST_PRICES = {
+    "claude-haiku-4-5": _Prices(input=1.0, output=5.0),
+    "gpt-5.4-mini": _Prices(input=0.75, output=4.5),
+    "text-embedding-3-small": _Prices(input=0.02, output=0.0),
+}
+_TOKENS_PER_PRICE = 1_000_000
+# Embedding one word costs less than a millionth of a euro.
+_DECIMALS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,36 +53,69 @@ def this_month() -> str:
 
 
 def cost(role: Role, input_tokens: int, output_tokens: int) -> float | None:
-    listed = next((prices for name, prices in _PRICES.items() if role.model.startswith(name)), None)
-    if role.input_price is None and role.output_price is None and listed is None:
-        return None if input_tokens or role.name == "transcriber" else 0.0
-    given = (role.input_price, role.output_price)
-    prices = [usual if own is None else own for own, usual in zip(given, listed or (0, 0), strict=True)]
-    return round((prices[0] * input_tokens + prices[1] * output_tokens) / 1e6, 8)
+    """What a call cost in euros, or None if that is not known."""
+    prices = _prices(role)
+    if prices is None:
+        # A call that used no tokens was free. Only speech may be billed by the minute instead.
+        was_free = not input_tokens and role.name != "transcriber"
+        return 0.0 if was_free else None
+    return round((prices.input * input_tokens + prices.output * output_tokens) / _TOKENS_PER_PRICE, _DECIMALS)
 
 
-def append(home: Home, call: Call | None) -> None:
-    """With None, it only makes sure that it could."""
-    (file := _file(home, this_month())).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with open(file, "ab", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-        stream.write(json.dumps(vars(call)).encode() + b"\n" if call else b"")
+def append(home: Home, call: Call) -> None:
+    _write(home, json.dumps(vars(call)).encode() + b"\n")
+
+
+def check_writable(home: Home) -> None:
+    """Raises OSError if a call could not be recorded."""
+    _write(home, b"")
 
 
 def read(home: Home, month: str) -> Iterator[Call]:
+    """The calls of a month such as "2026-03". Damaged lines are skipped."""
     with suppress(FileNotFoundError), _file(home, month).open("rb") as lines:
         for line in lines:
-            with suppress(ValueError, TypeError, KeyError):
-                stored = json.loads(line[max(line.rfind(b'{"at"'), 0) :])
-                if (
-                    isinstance(stored["at"], str)
-                    and stored["input_tokens"] + stored["output_tokens"] + (stored["cost"] or 0) >= 0
-                ):
-                    yield Call(**{each.name: stored[each.name] for each in fields(Call)})
+            if call := _parse(line):
+                yield call
 
 
 def spent(home: Home) -> float:
+    """What this month's calls have cost, as far as their prices are known."""
     return sum(call.cost or 0 for call in read(home, this_month()))
 
 
 def _file(home: Home, month: str) -> Path:
     return home.path / ".costs" / f"{month}.jsonl"
+
+
+def _prices(role: Role) -> _Prices | None:
+    """The role's own prices, and the model's list prices where it sets none."""
+    listed = next((prices for name, prices in _LIST_PRICES.items() if role.model.startswith(name)), None)
+    if role.input_price is None and role.output_price is None:
+        return listed
+    defaults = listed or _Prices(input=0, output=0)
+    return _Prices(
+        input=defaults.input if role.input_price is None else role.input_price,
+        output=defaults.output if role.output_price is None else role.output_price,
+    )
+
+
+def _write(home: Home, data: bytes) -> None:
+    file = _file(home, this_month())
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # One unbuffered write, so that the lines of several processes do not mix.
+    with open(file, "ab", buffering=0, opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+        stream.write(data)
+
+
+def _parse(line: bytes) -> Call | None:
+    # A write that was cut short leaves a fragment before the next call, on the same line.
+    start = max(line.rfind(b'{"at"'), 0)
+    try:
+        stored = json.loads(line[start:])
+        call = Call(**{field.name: stored[field.name] for field in fields(Call)})
+        # This raises TypeError unless all three are numbers.
+        total = call.input_tokens + call.output_tokens + (call.cost or 0)
+    except (ValueError, TypeError, KeyError):
+        return None
+    return call if isinstance(call.at, str) and total >= 0 else None

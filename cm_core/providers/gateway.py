@@ -1,12 +1,16 @@
-"""The one way out to a provider. It masks, pseudonymises, retries and keeps the books, or makes no call."""
+"""The one way by which text reaches a provider.
 
-import importlib
+It masks secrets, replaces people's names by pseudonyms, retries, and records the cost. If it cannot take one of these
+precautions, it makes no call.
+"""
+
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +26,20 @@ from cm_core.text.privacy import secrets
 from cm_core.text.privacy.private_spans import without_private
 from cm_core.text.privacy.pseudonyms import Pseudonyms
 
-_PAUSES, _LONGEST_WAIT = (0.5, 1.5), 15
-# OpenAI takes 2,048 inputs, 8,192 tokens of each and 300,000 in all. A token has at least one byte.
-_INPUTS, _INPUT_BYTES, _REQUEST_BYTES = 2048, 8000, 290_000
-_KEY_FILE = ".pseudonym-key"
+# The seconds before each retry. A server may ask for a longer pause, but beyond the longest we give up instead.
+_RETRY_PAUSES = (0.5, 1.5)
+_LONGEST_PAUSE = 15
+
+# OpenAI embeds 2,048 inputs in one request, 8,192 tokens of each and 300,000 in all. A token has at least one byte.
+_INPUTS_PER_REQUEST = 2048
+_BYTES_PER_INPUT = 8000
+_BYTES_PER_REQUEST = 290_000
+
+_PSEUDONYM_KEY_FILE = ".pseudonym-key"
+_PSEUDONYM_KEY_BYTES = 32
+
+# Makes one request. It takes the API key.
+_Send = Callable[[str], Reply]
 
 
 @dataclass(frozen=True)
@@ -36,11 +50,18 @@ class Passage:
 
 
 class Gateway:
-    """Every method raises Unavailable if it has no usable result. `people` gives the names to hide."""
+    """Calls the provider of one role. Every method raises Unavailable if it has no usable result.
+
+    `people` returns the names to hide, and the costs are booked to `workspace`.
+    """
 
     def __init__(self, home: Home, role: Role, workspace: str, people: Callable[[], Iterable[str]]) -> None:
-        self.role, self.warnings = role, list[Notice]()
-        self._home, self._workspace, self._people = home, workspace, people
+        assert role.provider != "local", "a local judge's text must not be sent anywhere"
+        self.role = role
+        self.warnings: list[Notice] = []
+        self._home = home
+        self._workspace = workspace
+        self._people = people
         self._pseudonyms: Pseudonyms | None = None
 
     def chat(
@@ -51,86 +72,100 @@ class Gateway:
         passages: Sequence[Passage] = (),
         most_tokens: int = 2000,
     ) -> dict[str, Any]:
-        """The reply's JSON object that has `key`. `purpose` names the prompt. Passages go by number, not by id."""
+        """Asks the model, and returns the JSON object in its reply that has `key`.
+
+        `purpose` names a file in prompts/. Each of the `texts` is sent in a tag of its name. Passages are sent with
+        numbers from 1, and not with their ids.
+        """
         if any(passage.private for passage in passages):
             raise Unavailable(f"{self._name} was not asked, because a passage is private")
-        labelled = [*texts.items(), *((f'passage number="{n}"', each.text) for n, each in enumerate(passages, 1))]
-        # A passage must not be able to close its tag.
-        inert = ((tag, self._safe(text).replace(f"</{tag.split()[0]}", "‹/")) for tag, text in labelled)
-        text = "\n\n".join(f"<{tag}>\n{body}\n</{tag.split()[0]}>" for tag, body in inert)
+        parts = [_tagged(name, self._safe(text)) for name, text in texts.items()]
+        for number, passage in enumerate(passages, 1):
+            parts.append(_tagged("passage", self._safe(passage.text), attributes=f' number="{number}"'))
+        instructions = prompt("common") + "\n" + prompt(purpose)
 
-        def send(api: Any, secret: str) -> Reply:
-            reply: Reply = api.chat(self.role, secret, prompt("common") + "\n" + prompt(purpose), text, most_tokens)
-            found = llm_replies.object_in(reply.value, key)
-            fault = reply.fault or (None if found else "its reply is not the JSON that was asked for")
-            return Reply(found, reply.input_tokens, reply.output_tokens, fault)
+        def send(api_key: str) -> Reply:
+            reply = _send_chat(self.role, api_key, instructions, "\n\n".join(parts), most_tokens)
+            answer = llm_replies.object_in(reply.value, key)
+            fault = reply.fault
+            if not fault and not answer:
+                fault = "its reply is not the JSON that was asked for"
+            return Reply(answer, reply.input_tokens, reply.output_tokens, fault)
 
-        return dict(self._restored(self._call(purpose, send)))
+        return dict(self._with_real_names(self._call(purpose, send)))
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        """The caller leaves private notes out."""
-        safe = [self._safe(text).encode()[:_INPUT_BYTES].decode(errors="ignore").strip() or "-" for text in texts]
+        """Returns a vector for each text. The caller has to leave private notes out."""
+        inputs = [_as_input(self._safe(text)) for text in texts]
         vectors: list[list[float]] = []
-        for batch in _batches(safe):
-            vectors += self._call("embed", lambda api, secret: api.embed(self.role, secret, batch))  # noqa: B023
+        for batch in _batches(inputs):
+            vectors += self._call("embed", partial(_send_texts, self.role, texts=batch))
         return vectors
 
     def transcribe(self, audio: bytes, media_type: str) -> str:
         if not self.role.send_audio:
             raise Unavailable("speech cannot be masked, so it is sent only with send_audio = true in [transcriber]")
-        return encoding.clean(
-            self._call("transcribe", lambda api, key: api.transcribe(self.role, key, audio, media_type))
-        )
+        text = self._call("transcribe", partial(_send_audio, self.role, audio=audio, media_type=media_type))
+        return encoding.clean(text)
 
     @property
     def _name(self) -> str:
         return f"the {self.role.name} {self.role.model}"
 
     def _safe(self, text: str) -> str:
-        with self._precaution("people's names cannot be hidden"):
-            self._pseudonyms = self._pseudonyms or Pseudonyms(_pseudonym_key(self._home), self._people())
-        return self._pseudonyms.hide(secrets.mask(without_private(encoding.clean(text)))[0])
+        """The text without private spans and secrets, and with pseudonyms for people."""
+        if self._pseudonyms is None:
+            with self._precaution("people's names cannot be hidden"):
+                self._pseudonyms = Pseudonyms(_pseudonym_key(self._home), self._people())
+        public = without_private(encoding.clean(text))
+        masked, _ = secrets.mask(public)
+        return self._pseudonyms.hide(masked)
 
-    def _restored(self, value: Any) -> Any:
+    def _with_real_names(self, value: Any) -> Any:
+        """Puts the names back for the pseudonyms, everywhere in a JSON value."""
         if isinstance(value, dict):
-            return {name: self._restored(inner) for name, inner in value.items()}
+            return {name: self._with_real_names(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self._with_real_names(item) for item in value]
         if isinstance(value, str) and self._pseudonyms:
             return self._pseudonyms.restore(encoding.clean(value))
-        return [*map(self._restored, value)] if isinstance(value, list) else value
+        return value
 
-    def _call(self, purpose: str, send: Callable[[Any, str], Reply]) -> Any:
-        variable = self.role.key_variable
-        # A server of one's own gets no key unless one is named for it.
-        if not (secret := os.environ.get(variable, "").strip() if variable else "none"):
-            raise Unavailable(f"{self._name} needs a key in {variable}")
+    def _call(self, purpose: str, send: _Send) -> Any:
+        """Checks the budget, makes the request and records it. Returns the reply's value."""
+        api_key = self._api_key()
         with self._precaution("its cost cannot be logged"):
-            cost_ledger.append(self._home, None)
+            cost_ledger.check_writable(self._home)
             self._check_budget()
-        api = importlib.import_module(f"cm_core.providers.remote.{self.role.provider}_api")
-        for pause in (*_PAUSES, None):
-            try:
-                reply = send(api, secret)
-            except Failure as failure:
-                reply = Reply(None, 0, 0, str(failure))
-                if failure.is_passing and pause and (failure.wait or 0) <= _LONGEST_WAIT:
-                    time.sleep(max(failure.wait or 0, pause))
-                    continue
-            break
+        reply = _send_with_retries(send, api_key)
         self._log(purpose, reply)
         if reply.fault:
             raise Unavailable(f"{self._name} failed: {reply.fault}")
         return reply.value
 
+    def _api_key(self) -> str:
+        variable = self.role.key_variable
+        if not variable:
+            # A server of one's own gets no key unless one is named for it. The SDKs insist on some text.
+            return "none"
+        api_key = os.environ.get(variable, "").strip()
+        if not api_key:
+            raise Unavailable(f"{self._name} needs a key in {variable}")
+        return api_key
+
     def _check_budget(self) -> None:
         settings = self._home.settings()
-        if (spent := cost_ledger.spent(self._home)) >= settings.costs_budget:
-            budget = settings.costs_budget
-            if settings.costs_stop:
-                raise _OverBudget(
-                    f"{self._name} was not asked, because this month's calls have cost {spent:.2f} EUR, "
-                    f"and the budget is {budget:g} EUR"
-                )
-            self.warnings[:] = [Notice(Code.CALLED_OVER_BUDGET, spent=spent, budget=budget)]
+        spent = cost_ledger.spent(self._home)
+        budget = settings.costs_budget
+        if spent < budget:
+            return
+        if settings.costs_stop:
+            raise _OverBudget(
+                f"{self._name} was not asked, because this month's calls have cost {spent:.2f} EUR, "
+                f"and the budget is {budget:g} EUR"
+            )
+        # One such warning is enough, however many calls there are.
+        self.warnings[:] = [Notice(Code.CALLED_OVER_BUDGET, spent=spent, budget=budget)]
 
     def _log(self, purpose: str, reply: Reply) -> None:
         call = cost_ledger.Call(
@@ -150,6 +185,7 @@ class Gateway:
 
     @contextmanager
     def _precaution(self, consequence: str) -> Iterator[None]:
+        """Turns a failure of what must precede a call into the reason why no call is made."""
         try:
             yield
         except _OverBudget:
@@ -159,34 +195,105 @@ class Gateway:
 
 
 class _OverBudget(Unavailable):
-    pass
+    """Its message is complete, so `_precaution` lets it through."""
 
 
 def prompt(name: str) -> str:
-    text = Path(__file__).with_name("prompts").joinpath(f"{name}.md").read_text(encoding="utf-8")
-    return text.replace("{rubric}", prompt("rubric")) if "{rubric}" in text else text
+    """The text of prompts/NAME.md, with that of rubric.md in the place of `{rubric}`."""
+    file = Path(__file__).parent / "prompts" / f"{name}.md"
+    text = file.read_text(encoding="utf-8")
+    if "{rubric}" in text:
+        return text.replace("{rubric}", prompt("rubric"))
+    return text
+
+
+# An SDK is slow to import, so each of these three loads only the one that it needs.
+
+
+def _send_chat(role: Role, api_key: str, instructions: str, text: str, most_tokens: int) -> Reply:
+    if role.provider == "anthropic":
+        from cm_core.providers.remote import anthropic_api
+
+        return anthropic_api.chat(role, api_key, instructions, text, most_tokens)
+    from cm_core.providers.remote import openai_api
+
+    return openai_api.chat(role, api_key, instructions, text, most_tokens)
+
+
+def _send_texts(role: Role, api_key: str, texts: list[str]) -> Reply:
+    """The settings allow no other API for an embedder."""
+    from cm_core.providers.remote import openai_api
+
+    return openai_api.embed(role, api_key, texts)
+
+
+def _send_audio(role: Role, api_key: str, audio: bytes, media_type: str) -> Reply:
+    """The settings allow no other API for a transcriber."""
+    from cm_core.providers.remote import openai_api
+
+    return openai_api.transcribe(role, api_key, audio, media_type)
+
+
+def _send_with_retries(send: _Send, api_key: str) -> Reply:
+    """Returns the reply. A failure that remains is returned as its fault."""
+    pauses = list(_RETRY_PAUSES)
+    while True:
+        try:
+            return send(api_key)
+        except Failure as failure:
+            asked_pause = failure.retry_after or 0
+            if not failure.is_temporary or not pauses or asked_pause > _LONGEST_PAUSE:
+                return Reply(value=None, input_tokens=0, fault=str(failure))
+            time.sleep(max(asked_pause, pauses.pop(0)))
+
+
+def _tagged(name: str, text: str, attributes: str = "") -> str:
+    # The text must not be able to close its tag.
+    inert = text.replace(f"</{name}", "‹/")
+    return f"<{name}{attributes}>\n{inert}\n</{name}>"
+
+
+def _as_input(text: str) -> str:
+    """Cuts a text to the length that can be embedded. An empty one would fail the whole request."""
+    start = text.encode()[:_BYTES_PER_INPUT].decode(errors="ignore")
+    return start.strip() or "-"
 
 
 def _batches(texts: list[str]) -> Iterator[list[str]]:
-    batch, size = list[str](), 0
+    """Groups the texts so that each group fits one request."""
+    batch: list[str] = []
+    batch_bytes = 0
     for text in texts:
-        if len(batch) == _INPUTS or size + len(text.encode()) > _REQUEST_BYTES:
+        text_bytes = len(text.encode())
+        if len(batch) == _INPUTS_PER_REQUEST or batch_bytes + text_bytes > _BYTES_PER_REQUEST:
             yield batch
-            batch, size = [], 0
+            batch = []
+            batch_bytes = 0
         batch.append(text)
-        size += len(text.encode())
-    yield from [batch] * bool(batch)
+        batch_bytes += text_bytes
+    if batch:
+        yield batch
 
 
 def _pseudonym_key(home: Home) -> bytes:
-    from filelock import FileLock
-
-    if not (file := home.path / _KEY_FILE).exists():
-        with FileLock(f"{file}.lock", mode=0o600):
-            if not file.exists():
-                with open(new := f"{file}.new", "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-                    stream.write(os.urandom(32))
-                os.replace(new, file)
-    if len(key := file.read_bytes()) != 32:
+    """The home's secret, from which a name's pseudonym is derived. It is made on first use."""
+    file = home.path / _PSEUDONYM_KEY_FILE
+    if not file.exists():
+        _create_pseudonym_key(file)
+    key = file.read_bytes()
+    if len(key) != _PSEUDONYM_KEY_BYTES:
         raise Unavailable(f"{file} is damaged. Delete it, and people get new pseudonyms")
     return key
+
+
+def _create_pseudonym_key(file: Path) -> None:
+    from filelock import FileLock
+
+    with FileLock(f"{file}.lock", mode=0o600):
+        if file.exists():
+            # Another process was faster.
+            return
+        unfinished = f"{file}.new"
+        with open(unfinished, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+            stream.write(os.urandom(_PSEUDONYM_KEY_BYTES))
+        os.replace(unfinished, file)

@@ -14,26 +14,43 @@ from safetensors import safe_open
 
 from cm_core.model.errors import BadInput
 
+# The domain of onnxruntime's own fused operators.
 _RUNTIME = "com.microsoft"
+_OPSET = 17
+_IR_VERSION = 8
 # Seven bits: on CPUs without VNNI, products of full eight-bit weights overflow and spoil the result.
 _WEIGHT_RANGE = 63
+# Word embeddings are only looked up, so they can use all eight.
+_EMBEDDING_RANGE = 127
+# Keeps a row of zeros from being divided by zero.
+_SMALLEST_MAGNITUDE = 1e-9
 
 
 class _Graph:
+    """Collects the nodes of a graph. Its methods take and return the names of values in that graph.
+
+    Names are serial numbers, so the order of the calls decides the file's bytes, and with them the model's fingerprint.
+    """
+
     def __init__(self, weights: Any, config: dict[str, Any]) -> None:
-        self.weights, self.config = weights, config
+        self.weights = weights
+        self.config = config
         self.names = set(weights.keys())
-        self.prefix = next(name for name in self.names if name.endswith("word_embeddings.weight")).split("embed")[0]
+        # In some files the names of the encoder's weights start with "bert." or "roberta.".
+        word_embeddings = next(name for name in self.names if name.endswith("word_embeddings.weight"))
+        self.prefix = word_embeddings.partition("embed")[0]
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
     def weight(self, name: str) -> NDArray[np.float32]:
-        full = self.prefix + name if self.prefix + name in self.names else name
-        return np.asarray(self.weights.get_tensor(full), dtype=np.float32)
+        if self.prefix + name in self.names:
+            name = self.prefix + name
+        return np.asarray(self.weights.get_tensor(name), dtype=np.float32)
 
     def constant(self, value: NDArray[Any]) -> str:
-        self.constants.append(numpy_helper.from_array(value, f"c{len(self.constants)}"))
-        return str(self.constants[-1].name)
+        name = f"c{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(value, name))
+        return name
 
     def node(self, operator: str, *inputs: str, domain: str = "", **attributes: Any) -> str:
         output = f"n{len(self.nodes)}"
@@ -45,48 +62,71 @@ class _Graph:
         matrix = np.concatenate([self.weight(f"{name}.weight") for name in names])
         bias = np.concatenate([self.weight(f"{name}.bias") for name in names])
         rows, scales = _quantised(matrix, _WEIGHT_RANGE)
-        inputs = (self.constant(rows.T.copy()), self.constant(scales), "", self.constant(bias))
+        no_zero_point = ""
+        inputs = (self.constant(rows.T.copy()), self.constant(scales), no_zero_point, self.constant(bias))
         return self.node("DynamicQuantizeMatMul", value, *inputs, domain=_RUNTIME)
 
     def normalise(self, value: str, residual: str, name: str) -> str:
-        scale, shift = self.constant(self.weight(f"{name}.weight")), self.constant(self.weight(f"{name}.bias"))
+        """Adds the residual to the value, and normalises the sum."""
+        scale = self.constant(self.weight(f"{name}.weight"))
+        shift = self.constant(self.weight(f"{name}.bias"))
         epsilon = float(self.config.get("layer_norm_eps", 1e-12))
         return self.node("SkipLayerNormalization", value, residual, scale, shift, domain=_RUNTIME, epsilon=epsilon)
 
     def embeddings(self) -> str:
-        rows, scales = _quantised(self.weight("embeddings.word_embeddings.weight"), 127)
-        words = self.node("Cast", self.node("Gather", self.constant(rows), "input_ids"), to=TensorProto.FLOAT)
-        words = self.node("Mul", words, self.node("Gather", self.constant(scales[:, None]), "input_ids"))
-        places = self.weight("embeddings.position_embeddings.weight")
-        types = self.weight("embeddings.token_type_embeddings.weight")
+        words = self.word_embeddings()
+        positions_and_types = self.position_and_type_embeddings()
+        return self.normalise(words, positions_and_types, "embeddings.LayerNorm")
+
+    def word_embeddings(self) -> str:
+        rows, scales = _quantised(self.weight("embeddings.word_embeddings.weight"), _EMBEDDING_RANGE)
+        integers = self.node("Gather", self.constant(rows), "input_ids")
+        floats = self.node("Cast", integers, to=TensorProto.FLOAT)
+        factors = self.node("Gather", self.constant(scales[:, None]), "input_ids")
+        return self.node("Mul", floats, factors)
+
+    def position_and_type_embeddings(self) -> str:
+        position_table = self.weight("embeddings.position_embeddings.weight")
+        type_table = self.weight("embeddings.token_type_embeddings.weight")
         if self.config["model_type"] != "bert":
             # RoBERTa counts positions from after its padding token, and has one token type whatever it is given.
-            places, types = places[self.config.get("pad_token_id", 1) + 1 :], np.repeat(types[:1], 2, axis=0)
+            position_table = position_table[self.config.get("pad_token_id", 1) + 1 :]
+            type_table = np.repeat(type_table[:1], 2, axis=0)
         length = self.node("Shape", "input_ids", start=1)
-        used = self.node("Slice", self.constant(places), self.constant(np.zeros(1, np.int64)), length)
-        rest = self.node("Add", self.node("Gather", self.constant(types), "token_type_ids"), used)
-        return self.normalise(words, rest, "embeddings.LayerNorm")
+        positions = self.node("Slice", self.constant(position_table), self.constant(np.zeros(1, np.int64)), length)
+        types = self.node("Gather", self.constant(type_table), "token_type_ids")
+        return self.node("Add", types, positions)
 
     def layer(self, value: str, name: str) -> str:
-        together = self.linear(value, *(f"{name}.attention.self.{part}" for part in ("query", "key", "value")))
-        parts = [f"{together}{part}" for part in "qkv"]
+        return self.feed_forward(self.attention(value, f"{name}.attention"), name)
+
+    def attention(self, value: str, name: str) -> str:
+        together = self.linear(value, f"{name}.self.query", f"{name}.self.key", f"{name}.self.value")
+        parts = [f"{together}q", f"{together}k", f"{together}v"]
         self.nodes.append(helper.make_node("Split", [together], parts, axis=2))
         heads = self.config["num_attention_heads"]
         attended = self.node("MultiHeadAttention", *parts, domain=_RUNTIME, num_heads=heads)
-        attended = self.linear(attended, f"{name}.attention.output.dense")
-        value = self.normalise(attended, value, f"{name}.attention.output.LayerNorm")
-        inner = self.node("Gelu", self.linear(value, f"{name}.intermediate.dense"), domain=_RUNTIME)
-        return self.normalise(self.linear(inner, f"{name}.output.dense"), value, f"{name}.output.LayerNorm")
+        output = self.linear(attended, f"{name}.output.dense")
+        return self.normalise(output, value, f"{name}.output.LayerNorm")
+
+    def feed_forward(self, value: str, name: str) -> str:
+        widened = self.linear(value, f"{name}.intermediate.dense")
+        activated = self.node("Gelu", widened, domain=_RUNTIME)
+        output = self.linear(activated, f"{name}.output.dense")
+        return self.normalise(output, value, f"{name}.output.LayerNorm")
 
     def classifier(self, value: str) -> str:
         """A cross-encoder's head, which reads the first token."""
         is_roberta = "classifier.dense.weight" in self.names
-        hidden, last = ("classifier.dense", "classifier.out_proj") if is_roberta else ("pooler.dense", "classifier")
-        first = self.node("Gather", value, self.constant(np.zeros(1, np.int64)), axis=1)
-        return self.linear(self.node("Tanh", self.linear(first, hidden)), last)
+        hidden_layer = "classifier.dense" if is_roberta else "pooler.dense"
+        output_layer = "classifier.out_proj" if is_roberta else "classifier"
+        first_token = self.node("Gather", value, self.constant(np.zeros(1, np.int64)), axis=1)
+        activated = self.node("Tanh", self.linear(first_token, hidden_layer))
+        return self.linear(activated, output_layer)
 
 
 def build(weights_file: Path, config: dict[str, Any], target: Path) -> None:
+    """Writes the graph to `target`. `config` is the model's config.json."""
     if config.get("model_type") not in ("bert", "xlm-roberta", "roberta") or config.get("hidden_act") != "gelu":
         raise BadInput(
             f"it has no ONNX file, and only BERT and XLM-R models can be converted, not {config.get('model_type')}"
@@ -103,14 +143,16 @@ def build(weights_file: Path, config: dict[str, Any], target: Path) -> None:
     output = helper.make_tensor_value_info(value, TensorProto.FLOAT, None)
     model = helper.make_model(
         helper.make_graph(graph.nodes, "encoder", inputs, [output], graph.constants),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)],
-        ir_version=8,
+        opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(_RUNTIME, 1)],
+        ir_version=_IR_VERSION,
     )
     target.write_bytes(model.SerializeToString())
 
 
 def _quantised(matrix: NDArray[np.float32], largest: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """Each row as small integers, and the factor that restores it."""
-    scales = np.maximum(np.maximum(matrix.max(axis=1), -matrix.min(axis=1)), 1e-9).astype(np.float32) / largest
+    """Returns each row as integers of at most `largest`, and the factor that restores it."""
+    # `abs` would copy a matrix of hundreds of megabytes.
+    magnitudes = np.maximum(matrix.max(axis=1), -matrix.min(axis=1))
+    scales = np.maximum(magnitudes, _SMALLEST_MAGNITUDE).astype(np.float32) / largest
     scaled = matrix / scales[:, None]
     return np.rint(scaled, out=scaled).astype(np.int8), scales

@@ -1,5 +1,6 @@
 """The local embedder: text in, unit vector out."""
 
+import math
 import re
 import threading
 from concurrent.futures import Future
@@ -15,7 +16,15 @@ from cm_core.providers.local.encoder import Encoder
 from cm_core.search.documents import Floats
 from cm_core.search.ranking import unit
 
-_REMEMBERED = 64
+_REMEMBERED_QUERIES = 64
+_FINGERPRINT_LENGTH = 16
+# E5 models were trained with a prefix before each text, and are known by their names.
+_E5_NAME = re.compile(r"(?i)(?<![a-z0-9])e5(?![a-z0-9])")
+# Each input of the model has an opening and a closing token.
+_SPECIAL_TOKENS = 2
+# `similarity` divides by the distance of the floor from 1.
+_HIGHEST_FLOOR = 0.99
+# Sentences that have nothing in common. Their cosines show what "unrelated" looks like to a model.
 UNRELATED = (
     "The build fails when the cache is full.",
     "Grandmother baked an apple pie on Sunday.",
@@ -30,29 +39,33 @@ class Embedder:
     def __init__(self, settings: Settings, cache: Path, report: Report) -> None:
         self._model = models.prepare(settings.embedder_model, cache, report)
         self._encoder = Encoder(self._model)
-        is_e5 = re.search(r"(?i)(?<![a-z0-9])e5(?![a-z0-9])", Path(settings.embedder_model).name)
-        query, passage = settings.embedder_query_prefix, settings.embedder_passage_prefix
-        self._query_prefix = ("query: " if is_e5 else "") if query is None else query
-        self._passage_prefix = ("passage: " if is_e5 else "") if passage is None else passage
-        self.fingerprint = short_hash(self._model.fingerprint + self._passage_prefix, 16)
+        self._query_prefix = _prefix(settings.embedder_query_prefix, settings.embedder_model, for_e5="query: ")
+        self._passage_prefix = _prefix(settings.embedder_passage_prefix, settings.embedder_model, for_e5="passage: ")
+        # Stored vectors are keyed by this, so it changes whenever they would come out differently.
+        self.fingerprint = short_hash(self._model.fingerprint + self._passage_prefix, _FINGERPRINT_LENGTH)
         self._lock = threading.Lock()
-        self._recent: dict[str, Future[Floats]] = {}
-        passages = np.stack([*map(self.passage, UNRELATED)])
+        self._recent_queries: dict[str, Future[Floats]] = {}
+        passages = np.stack([self.passage(text) for text in UNRELATED])
+        queries = np.stack([self.query(text) for text in UNRELATED])
         self.dimensions: int = passages.shape[1]
-        self._unrelated = floor(np.stack([*map(self.query, UNRELATED)]), passages)
+        self._unrelated = floor(queries, passages)
 
     def query(self, text: str) -> Floats:
-        """The last few are remembered, so that a search can ask for its vector before it needs it."""
+        """A query's vector. The last few are remembered, so that a search can ask for one before it needs it."""
         with self._lock:
-            if is_new := text not in self._recent:
-                self._recent = dict([*self._recent.items()][-_REMEMBERED:]) | {text: Future()}
-            pending = self._recent[text]
+            is_new = text not in self._recent_queries
+            if is_new:
+                latest = list(self._recent_queries.items())[-_REMEMBERED_QUERIES:]
+                self._recent_queries = dict(latest)
+                self._recent_queries[text] = Future()
+            pending = self._recent_queries[text]
+        # The first thread to ask does the work, and the others wait for it.
         if is_new:
             try:
                 pending.set_result(self._embed(self._query_prefix + text))
             except BaseException as error:
                 pending.set_exception(error)
-                self._recent.pop(text, None)
+                self._recent_queries.pop(text, None)
         return pending.result()
 
     def passage(self, text: str) -> Floats:
@@ -63,22 +76,35 @@ class Embedder:
         return (cosines - self._unrelated) / (1 - self._unrelated)
 
     def _embed(self, text: str) -> Floats:
-        """A text that overflows the model's window is read in parts, so that none of it is cut off."""
-        ids = self._encoder.tokenizer.encode(text, padding=None, truncation=None).ids
-        first, *inner, last = ids
-        parts = max(1, -(-len(inner) // (self._model.window - 2)))
+        """A text that overflows the model's window is read in equal parts, so that none of it is cut off."""
+        opening, *tokens, closing = self._encoder.tokenizer.encode(text, padding=None, truncation=None).ids
+        tokens_per_part = self._model.window - _SPECIAL_TOKENS
+        parts = max(1, math.ceil(len(tokens) / tokens_per_part))
         vectors = []
         for part in range(parts):
-            states = self._encoder.run(
-                [first, *inner[len(inner) * part // parts : len(inner) * (part + 1) // parts], last]
-            )
-            vectors.append(
-                states if states.ndim == 1 else states[0] if self._model.pooling == "first" else states.mean(0)
-            )
+            start = len(tokens) * part // parts
+            end = len(tokens) * (part + 1) // parts
+            states = self._encoder.run([opening, *tokens[start:end], closing])
+            vectors.append(self._pooled(states))
         return unit(np.mean(vectors, axis=0))
+
+    def _pooled(self, states: Floats) -> Floats:
+        """Makes one vector of those of all tokens, unless the model has done so itself."""
+        if states.ndim == 1:
+            return states
+        pooled: Floats = states[0] if self._model.pooling == "first" else states.mean(axis=0)
+        return pooled
 
 
 def floor(queries: Floats, passages: Floats) -> float:
     """The cosine that a model gives to unrelated texts, from its vectors for `UNRELATED`."""
     cosines = queries @ passages.T
-    return min(max(float(cosines[~np.eye(len(cosines), dtype=bool)].mean()), 0.0), 0.99)
+    is_same_text = np.eye(len(cosines), dtype=bool)
+    mean = float(cosines[~is_same_text].mean())
+    return min(max(mean, 0.0), _HIGHEST_FLOOR)
+
+
+def _prefix(configured: str | None, model: str, for_e5: str) -> str:
+    if configured is not None:
+        return configured
+    return for_e5 if _E5_NAME.search(Path(model).name) else ""

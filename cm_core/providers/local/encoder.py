@@ -12,9 +12,11 @@ from cm_core.search.documents import Floats
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
+_LOG_ONLY_ERRORS = 3
+
 
 class Encoder:
-    """One sequence a call, on the caller's thread.
+    """Runs a model on one sequence of tokens a call, on the caller's thread.
 
     An int8 model scales its activations per batch, so in a batch a text's vector would depend on the texts
     beside it. Alone, the same text always gets the same vector, and nothing is spent on padding.
@@ -24,17 +26,20 @@ class Encoder:
         self.tokenizer = Tokenizer.from_file(model.folder / "tokenizer.json").compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        options.log_severity_level = 3
+        options.log_severity_level = _LOG_ONLY_ERRORS
         self._session = onnxruntime.InferenceSession(model.folder / "model.onnx", options, ["CPUExecutionProvider"])
-        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._inputs = [argument.name for argument in self._session.get_inputs()]
         self._output = self._session.get_outputs()[0].name
 
     def run(self, ids: list[int], types: list[int] | None = None) -> Floats:
+        """Returns the model's first output. For most models that has a row for each token."""
         tokens = np.array([ids], np.int64)
         offered = {
             "input_ids": tokens,
             "attention_mask": np.ones_like(tokens),
             "token_type_ids": np.array([types], np.int64) if types else np.zeros_like(tokens),
         }
-        output: Floats = self._session.run([self._output], {name: offered[name] for name in self._inputs})[0][0]
+        inputs = {name: offered[name] for name in self._inputs}
+        (batch,) = self._session.run([self._output], inputs)
+        output: Floats = batch[0]
         return output

@@ -17,19 +17,27 @@ from cm_core.providers.local import hub
 
 # Raise this when a prepared model would come out differently.
 _RECIPE = 1
+# A longer window would be slow, and chunks are much shorter anyway. In tokens.
+_LONGEST_WINDOW = 512
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 
 
 @dataclass(frozen=True)
 class Model:
+    # It holds model.onnx, tokenizer.json, and the rest of these fields in model.json.
     folder: Path
     fingerprint: str
+    # How many tokens the model reads at once.
     window: int
+    # How a text's vector is made from those of its tokens: "first" or "mean".
     pooling: str
 
 
 def prepare(name: str, cache: Path, report: Report) -> Model:
-    source, folder = _local_folder(name), _place(name, cache)
-    if not _is_whole(folder):
+    """Returns the model with this hub name or absolute path. The first time, it is downloaded and converted."""
+    source = _local_folder(name)
+    folder = _folder_in_cache(name, cache)
+    if not _is_complete(folder):
         make_folder(folder.parent)
         process.run_task(__name__, str(source or name), str(folder), report=report)
     about = json.loads((folder / "model.json").read_text())
@@ -37,36 +45,43 @@ def prepare(name: str, cache: Path, report: Report) -> Model:
 
 
 def is_prepared(name: str, cache: Path) -> bool:
-    return _is_whole(_place(name, cache))
+    return _is_complete(_folder_in_cache(name, cache))
 
 
-def _place(name: str, cache: Path) -> Path:
+def _folder_in_cache(name: str, cache: Path) -> Path:
     source = _local_folder(name)
-    # A local model is prepared again when its files change.
-    stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in _files(source)] if source else []
-    label = re.sub(r"[^\w.-]+", "--", source.name if source else name)
-    return cache / "models" / f"{label}-{short_hash(str((_RECIPE, source, stamps)), 8)}"
+    stamps = []
+    if source:
+        name = source.name
+        # A local model is prepared again when its files change.
+        stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in _files(source)]
+    label = re.sub(r"[^\w.-]+", "--", name)
+    version = short_hash(str((_RECIPE, source, stamps)), length=8)
+    return cache / "models" / f"{label}-{version}"
 
 
 def main() -> None:
+    """Runs in the process that `prepare` starts."""
     process.serve_task(lambda report: _prepare(sys.argv[1], Path(sys.argv[2]), report))
 
 
 def _local_folder(name: str) -> Path | None:
-    if re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+    """The folder that a model's name stands for, or None for a model on the hub."""
+    if _HUB_NAME.fullmatch(name):
         return None
-    if name.startswith(("/", "~")) and not absolute(name).is_dir():
-        raise BadInput(f"the model's folder {name} does not exist")
     if not name.startswith(("/", "~")):
         raise BadInput(f'"{name}" is neither a hub model (owner/name) nor the absolute path of a folder')
-    return absolute(name)
+    folder = absolute(name)
+    if not folder.is_dir():
+        raise BadInput(f"the model's folder {name} does not exist")
+    return folder
 
 
 def _files(source: Path) -> list[Path]:
     return [source / name for name in (*hub.DESCRIPTIONS, *hub.WEIGHTS) if (source / name).exists()]
 
 
-def _is_whole(folder: Path) -> bool:
+def _is_complete(folder: Path) -> bool:
     try:
         sizes = json.loads((folder / "model.json").read_text())["sizes"]
         return all((folder / name).stat().st_size == size for name, size in sizes.items())
@@ -79,11 +94,13 @@ def _prepare(name: str, folder: Path, report: Report) -> None:
 
     report(Progress(f"Fetching {name}"))
     with FileLock(f"{folder}.lock"):
-        if _is_whole(folder):
+        if _is_complete(folder):
             return
         downloads = folder / "downloads"
-        if not (source := _local_folder(name)):
-            hub.download(name, source := downloads, report)
+        source = _local_folder(name)
+        if source is None:
+            hub.download(name, downloads, report)
+            source = downloads
         report(Progress(f"Preparing {name}"))
         folder.mkdir(exist_ok=True)
         try:
@@ -94,6 +111,7 @@ def _prepare(name: str, folder: Path, report: Report) -> None:
 
 
 def _convert(source: Path, folder: Path) -> None:
+    """Puts the model's graph, its tokenizer and its description into the folder."""
     weights = next((source / name for name in hub.WEIGHTS if (source / name).exists()), None)
     if weights is None or not (source / "tokenizer.json").exists():
         raise BadInput("a model needs tokenizer.json, and either model.onnx or model.safetensors")
@@ -105,16 +123,32 @@ def _convert(source: Path, folder: Path) -> None:
 
         bert_graph.build(weights, config, folder / "model.onnx")
     shutil.copyfile(source / "tokenizer.json", folder / "tokenizer.json")
-    positions = min(config.get("max_position_embeddings", 512), 512)
-    about: dict[str, Any] = {
-        "window": min(_json(source / "sentence_bert_config.json").get("max_seq_length") or positions, positions),
-        "pooling": "first" if _json(source / "1_Pooling/config.json").get("pooling_mode_cls_token") else "mean",
-    }
-    fingerprint, sizes = hashlib.sha256(json.dumps(about).encode()), {}
+    _describe(folder, window=_window(source, config), pooling=_pooling(source))
+
+
+def _window(source: Path, config: dict[str, Any]) -> int:
+    window: int = min(config.get("max_position_embeddings", _LONGEST_WINDOW), _LONGEST_WINDOW)
+    trained_length = _json(source / "sentence_bert_config.json").get("max_seq_length")
+    return min(trained_length or window, window)
+
+
+def _pooling(source: Path) -> str:
+    uses_first_token = _json(source / "1_Pooling/config.json").get("pooling_mode_cls_token")
+    return "first" if uses_first_token else "mean"
+
+
+def _describe(folder: Path, window: int, pooling: str) -> None:
+    """Writes model.json. It comes last, and the sizes in it show later whether the other files are complete."""
+    about: dict[str, Any] = {"window": window, "pooling": pooling}
+    fingerprint = hashlib.sha256(json.dumps(about).encode())
+    sizes = {}
     for name in ("model.onnx", "tokenizer.json"):
-        fingerprint.update(data := (folder / name).read_bytes())
+        data = (folder / name).read_bytes()
+        fingerprint.update(data)
         sizes[name] = len(data)
-    (folder / "model.json").write_text(json.dumps(about | {"fingerprint": fingerprint.hexdigest(), "sizes": sizes}))
+    about["fingerprint"] = fingerprint.hexdigest()
+    about["sizes"] = sizes
+    (folder / "model.json").write_text(json.dumps(about))
 
 
 def _json(file: Path) -> dict[str, Any]:

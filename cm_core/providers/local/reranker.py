@@ -8,18 +8,23 @@ from cm_core.providers.local import models
 from cm_core.providers.local.encoder import Encoder
 
 # Time grows with the length, and a passage is a chunk or two.
-_QUERY_CHARACTERS, _TOKENS = 400, 256
+_QUERY_CHARACTERS = 400
+_MOST_TOKENS = 256
 
 
 class Reranker:
     def __init__(self, settings: Settings, cache: Path, report: Report) -> None:
         self._encoder = Encoder(models.prepare(settings.reranker_model, cache, report))
+        # The first run is slow, so no search should be the one to make it.
         self.logit("first", "run")
 
     def logit(self, query: str, passage: str) -> float:
         """Above 0 for a passage that answers the query, and far below for one that does not."""
         pair = self._encoder.tokenizer.encode([query[:_QUERY_CHARACTERS], passage], padding=None, truncation=None)
-        ids, types = list(pair.ids), list(pair.type_ids)
-        if len(ids) > _TOKENS:
-            ids, types = [*ids[: _TOKENS - 1], ids[-1]], types[:_TOKENS]
+        ids = list(pair.ids)
+        types = list(pair.type_ids)
+        if len(ids) > _MOST_TOKENS:
+            closing_token = ids[-1]
+            ids = [*ids[: _MOST_TOKENS - 1], closing_token]
+            types = types[:_MOST_TOKENS]
         return float(self._encoder.run(ids, types).ravel()[0])

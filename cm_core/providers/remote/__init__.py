@@ -8,10 +8,15 @@ from time import time
 from types import ModuleType
 from typing import Any
 
+_HINTS_BY_STATUS = {401: "check the key", 403: "check the key", 404: "check the model's name and base_url"}
+# A timeout, a conflict and too many requests. Like the errors of the server itself, these may pass.
+_TEMPORARY_STATUSES = (408, 409, 429)
+_FIRST_SERVER_ERROR = 500
+
 
 @dataclass(frozen=True)
 class Reply:
-    """`fault` says why a reply that was paid for is of no use."""
+    """What a provider answered. `fault` says why a reply that was paid for is of no use."""
 
     value: Any
     input_tokens: int
@@ -20,36 +25,45 @@ class Reply:
 
 
 class Failure(Exception):
-    """Its message never repeats what was sent. `wait` is the server's Retry-After."""
+    """A request got no reply. The message never repeats what was sent."""
 
-    def __init__(self, message: str, *, is_passing: bool = False, wait: float | None = None) -> None:
+    def __init__(self, message: str, *, is_temporary: bool = False, retry_after: float | None = None) -> None:
         super().__init__(message)
-        self.is_passing, self.wait = is_passing, wait
+        self.is_temporary = is_temporary
+        # The seconds that the server has asked us to wait.
+        self.retry_after = retry_after
 
 
 @contextmanager
-def translated(sdk: ModuleType) -> Iterator[None]:
-    """Both SDKs name their errors alike."""
+def errors_as_failures(sdk: ModuleType) -> Iterator[None]:
+    """Raises a `Failure` for each error of the SDK, or in reading its reply. Both SDKs name their errors alike."""
     try:
         yield
     except sdk.APITimeoutError as error:
         raise Failure("it did not answer in time") from error
     except sdk.APIConnectionError as error:
-        raise Failure("it cannot be reached", is_passing=True) from error
+        raise Failure("it cannot be reached", is_temporary=True) from error
     except sdk.APIStatusError as error:
-        status = error.status_code
-        hint = {401: "check the key", 403: "check the key", 404: "check the model's name and base_url"}.get(status)
-        message = f"it answered with status {status}" + f", so {hint}" * bool(hint)
-        wait = _seconds(error.response.headers.get("retry-after"))
-        raise Failure(message, is_passing=status in (408, 409, 429) or status >= 500, wait=wait) from error
+        raise _status_failure(error.status_code, error.response.headers.get("retry-after")) from error
     except (sdk.APIError, ValueError, TypeError, AttributeError, IndexError) as error:
         raise Failure("its reply is malformed") from error
 
 
-def _seconds(stated: str | None) -> float | None:
+def _status_failure(status: int, retry_after: str | None) -> Failure:
+    message = f"it answered with status {status}"
+    if status in _HINTS_BY_STATUS:
+        message += f", so {_HINTS_BY_STATUS[status]}"
+    is_temporary = status in _TEMPORARY_STATUSES or status >= _FIRST_SERVER_ERROR
+    return Failure(message, is_temporary=is_temporary, retry_after=_seconds(retry_after))
+
+
+def _seconds(retry_after: str | None) -> float | None:
+    """Reads the header Retry-After, which is a number of seconds or a date."""
+    if not retry_after:
+        return None
     try:
-        if stated and stated[0].isdigit():
-            return float(stated)
-        return max(parsedate_to_datetime(stated or "").timestamp() - time(), 0)
+        if retry_after[0].isdigit():
+            return float(retry_after)
+        return max(parsedate_to_datetime(retry_after).timestamp() - time(), 0)
     except ValueError:
         return None
