@@ -11,13 +11,21 @@ from cm_core.model.errors import BadInput
 ROLES = ("embedder", "reranker", "judge_a", "judge_b", "evaluator", "answerer", "enricher", "transcriber")
 _ADDRESS = r"https?://(?:[^\s/@]+@)?(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?:/\S*)?"
 _KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
+# The default models: for each provider, and for the roles that only OpenAI's API can fill.
 _CHAT_MODELS = {"anthropic": "claude-haiku-4-5", "openai": "gpt-5.4-mini"}
 _OPENAI_ONLY = {"embedder": "text-embedding-3-small", "transcriber": "gpt-4o-mini-transcribe"}
+# These two keep a local model beside a provider, for hooks, private notes and outages.
+_ROLES_WITH_LOCAL_MODEL = ("embedder", "reranker")
+# The keys for that model in a table with a provider, and their names in a table without one.
+_LOCAL_KEYS = {"local_model": "model", "query_prefix": "query_prefix", "passage_prefix": "passage_prefix"}
+_FINGERPRINT_LENGTH = 16
+# No setting needs a number this large, and TOML would allow `inf`.
+_NUMBER_LIMIT = 1e9
 
 
 @dataclass(frozen=True, kw_only=True)
 class Role:
-    """A table that has the key `provider`. Prices are euros for a million tokens."""
+    """One of the `ROLES`, from a table that has the key `provider`. Prices are euros for a million tokens."""
 
     name: str
     provider: str
@@ -31,17 +39,24 @@ class Role:
 
     @property
     def key_variable(self) -> str | None:
-        """The provider's own key is never sent to another address unasked."""
-        return self.api_key_env or (None if self.base_url else _KEY_VARIABLES.get(self.provider))
+        """The environment variable that holds the API key, if one is to be sent."""
+        if self.api_key_env:
+            return self.api_key_env
+        if self.base_url:
+            # The provider's own key is never sent to another address unasked.
+            return None
+        return _KEY_VARIABLES.get(self.provider)
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(ascii((self.provider, self.model, self.base_url)).encode()).hexdigest()[:16]
+        """Tells this model from others, such as in the key of its stored vectors."""
+        identity = ascii((self.provider, self.model, self.base_url))
+        return hashlib.sha256(identity.encode()).hexdigest()[:_FINGERPRINT_LENGTH]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The field `daemon_idle_minutes` is the key `idle_minutes` of the table `daemon`."""
+    """Each field is named for a table and a key: `daemon_idle_minutes` is `idle_minutes` in `[daemon]`."""
 
     embedder_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     embedder_query_prefix: str | None = None
@@ -58,66 +73,107 @@ class Settings:
 
     @classmethod
     def of(cls, tables: dict[str, Any], file: Path) -> "Settings":
-        known = {setting.name: setting.type for setting in fields(cls) if setting.name != "roles"}
-        values: dict[str, Any] = {"roles": ()}
+        """Checks the tables of a config.toml. `file` is only named in errors."""
+        roles = []
+        values = {}
         for table, entries in tables.items():
             if not isinstance(entries, dict):
                 raise BadInput(f'{file}: "{table}" must be a table, such as [embedder] with model = "..." below it.')
-            if table in ROLES and ("provider" in entries or table not in ("embedder", "reranker")):
-                # The local model stays, for hooks, private notes and outages.
-                local = {
-                    key: entries[key] for key in ("local_model", "query_prefix", "passage_prefix") if key in entries
-                }
-                values["roles"] += (_role(file, table, {k: v for k, v in entries.items() if k not in local}),)
-                entries = {key.removeprefix("local_"): value for key, value in local.items()}
+            if _describes_role(table, entries):
+                role_entries = {key: value for key, value in entries.items() if key not in _LOCAL_KEYS}
+                roles.append(_role(file, table, role_entries))
+                entries = {name: entries[key] for key, name in _LOCAL_KEYS.items() if key in entries}
             for key, value in entries.items():
-                if (kind := known.get(f"{table}_{key}")) is None:
-                    names = ", ".join(name.replace("_", ".", 1) for name in known)
-                    raise BadInput(
-                        f'{file}: there is no setting "{table}.{key}". The settings are {names}, '
-                        f"and with a provider, the tables {', '.join(ROLES)}."
-                    )
-                values[f"{table}_{key}"] = _checked(file, f"{table}.{key}", kind, value)
-        return cls(**values)
+                values[f"{table}_{key}"] = _setting(file, table, key, value)
+        return cls(roles=tuple(roles), **values)
 
     def remote(self, role: str) -> Role | None:
-        return next((each for each in self.roles if each.name == role and each.provider != "local"), None)
+        """The role with this name, if a provider fills it."""
+        configured = self._role_named(role)
+        if configured and configured.provider != "local":
+            return configured
+        return None
 
     def judge(self, which: str) -> Role:
-        """With no key, the cross-encoder is the first judge, and the embedder's similarity the second."""
-        usual = self.reranker_model if which == "a" else self.embedder_model
-        given = next((each for each in self.roles if each.name == f"judge_{which}"), None)
-        if given and given.model:
-            return given
-        return Role(name=f"judge_{which}", provider="local", model=self.reranker_model if given else usual)
+        """Judge "a" or "b". By default, "a" is the local cross-encoder and "b" the local embedder's similarity."""
+        name = f"judge_{which}"
+        configured = self._role_named(name)
+        if configured and configured.model:
+            return configured
+        if configured or which == "a":
+            # A local judge that names no model is the cross-encoder.
+            return Role(name=name, provider="local", model=self.reranker_model)
+        return Role(name=name, provider="local", model=self.embedder_model)
+
+    def _role_named(self, name: str) -> Role | None:
+        return next((role for role in self.roles if role.name == name), None)
+
+
+def _describes_role(table: str, entries: dict[str, Any]) -> bool:
+    if table in _ROLES_WITH_LOCAL_MODEL:
+        return "provider" in entries
+    return table in ROLES
+
+
+def _setting(file: Path, table: str, key: str, value: Any) -> Any:
+    """Checks one key that is a field of `Settings`, and returns its value."""
+    types = {field.name: field.type for field in fields(Settings) if field.name != "roles"}
+    field_type = types.get(f"{table}_{key}")
+    if field_type is None:
+        names = ", ".join(name.replace("_", ".", 1) for name in types)
+        raise BadInput(
+            f'{file}: there is no setting "{table}.{key}". The settings are {names}, '
+            f"and with a provider, the tables {', '.join(ROLES)}."
+        )
+    return _checked(file, f"{table}.{key}", field_type, value)
 
 
 def _role(file: Path, name: str, entries: dict[str, Any]) -> Role:
-    providers = ["openai", *["anthropic"] * (name not in _OPENAI_ONLY), *["local"] * name.startswith("judge")]
-    if (provider := entries.get("provider")) not in providers:
+    providers = _providers_for(name)
+    provider = entries.get("provider")
+    if provider not in providers:
         raise BadInput(f'{file}: "{name}.provider" must be {" or ".join(providers)}.')
-    known = {setting.name: setting.type for setting in fields(Role) if setting.name != "name"}
-    if unknown := sorted(entries.keys() - known):
-        hint = " A key belongs in an environment variable." * ("key" in unknown[0])
-        raise BadInput(f'{file}: there is no setting "{name}.{unknown[0]}". A role has {", ".join(known)}.{hint}')
-    given = {key: _checked(file, f"{name}.{key}", known[key], value) for key, value in entries.items()}
-    if "base_url" in given and not re.fullmatch(_ADDRESS, given["base_url"]):
+    types = {field.name: field.type for field in fields(Role) if field.name != "name"}
+    if unknown_keys := sorted(entries.keys() - types):
+        message = f'{file}: there is no setting "{name}.{unknown_keys[0]}". A role has {", ".join(types)}.'
+        if "key" in unknown_keys[0]:
+            message += " A key belongs in an environment variable."
+        raise BadInput(message)
+    values = {key: _checked(file, f"{name}.{key}", types[key], value) for key, value in entries.items()}
+    if "base_url" in values and not re.fullmatch(_ADDRESS, values["base_url"]):
         raise BadInput(f'{file}: "{name}.base_url" must be an address such as "http://localhost:11434/v1".')
-    given.setdefault("model", _OPENAI_ONLY.get(name) or _CHAT_MODELS.get(provider, ""))
-    return Role(name=name, **given)
+    values.setdefault("model", _OPENAI_ONLY.get(name) or _CHAT_MODELS.get(provider, ""))
+    return Role(name=name, **values)
 
 
-def _checked(file: Path, name: str, kind: Any, value: Any) -> Any:
-    if float in (kind, *get_args(kind)):
-        may_be_zero = name.endswith(("price", "budget"))
-        is_right = type(value) in (int, float) and (0 < value < 1e9 or (may_be_zero and value == 0))
-        wanted = "a number of 0 or more" if may_be_zero else "a number above 0"
-    elif kind is bool:
-        is_right, wanted = isinstance(value, bool), "true or false"
-    elif kind == tuple[str, ...]:
-        is_right, wanted = isinstance(value, list) and all(isinstance(each, str) for each in value), "a list of texts"
+def _providers_for(role: str) -> list[str]:
+    providers = ["openai"]
+    if role not in _OPENAI_ONLY:
+        providers.append("anthropic")
+    if role.startswith("judge"):
+        providers.append("local")
+    return providers
+
+
+def _checked(file: Path, name: str, field_type: Any, value: Any) -> Any:
+    """Returns the value if it suits the type of its field. A list becomes a tuple."""
+    if field_type is float or float in get_args(field_type):
+        is_number = type(value) in (int, float)
+        if name.endswith(("price", "budget")):
+            is_right = is_number and 0 <= value < _NUMBER_LIMIT
+            wanted = "a number of 0 or more"
+        else:
+            is_right = is_number and 0 < value < _NUMBER_LIMIT
+            wanted = "a number above 0"
+    elif field_type is bool:
+        is_right = isinstance(value, bool)
+        wanted = "true or false"
+    elif field_type == tuple[str, ...]:
+        is_right = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        wanted = "a list of texts"
     else:
-        is_right, wanted = isinstance(value, str), "text in quotes"
+        is_right = isinstance(value, str)
+        wanted = "text in quotes"
     if not is_right:
         raise BadInput(f'{file}: "{name}" must be {wanted}.')
     return tuple(value) if isinstance(value, list) else value
