@@ -11,7 +11,11 @@ if False:  # Importing `typing` would double what this launcher costs.
     from typing import List, NoReturn
 
 ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+# This file in an environment says that its build has finished.
 _READY = ".complete"
+# In an installed package, ROOT is <prefix>/lib/python3.x/site-packages/cm_core/bundled.
+_LEVELS_BELOW_PREFIX = 5
+# The code that the environment's Python is given to run.
 _CALL = "import sys; sys.path.insert(0, %(root)a); import %(module)s as m; m.main()"
 # A checkout that is half updated must not fail a prompt.
 _CALL_AS_HOOK = (
@@ -21,22 +25,25 @@ _CALL_AS_HOOK = (
 
 
 def cm() -> "NoReturn":
+    """Runs `cm` with this process's arguments. Hooks and the MCP server cannot wait for a build, and do not."""
     arguments = sys.argv[1:]
-    wants_help = {"-h", "--help"} & set(arguments)
-    if arguments[:1] == ["hook"] and not wants_help:
+    command = arguments[0] if arguments else None
+    wants_help = "-h" in arguments or "--help" in arguments
+    if command == "hook" and not wants_help:
         _hook(arguments)
-    if arguments[:1] == ["mcp"] and not wants_help and not _ready_python([]):
+    if command == "mcp" and not wants_help and not _ready_python([]):
         _build_in_background()
         _serve_meanwhile(arguments)
     _run("cm_core.adapters.cli", arguments)
 
 
-def script(verb: str) -> "NoReturn":
-    _run("cm_core.adapters.cli.scripts", [verb] + sys.argv[1:])
+def script(command: str) -> "NoReturn":
+    """Runs one of the scripts cm_COMMAND.py."""
+    _run("cm_core.adapters.cli.scripts", [command] + sys.argv[1:])
 
 
 def python_with(extras: "List[str]") -> str:
-    """The interpreter of an environment that has the dependencies, and those of these extras."""
+    """The interpreter of an environment with the dependencies and these extras. It is built if need be."""
     if not _ready_python(extras):
         import _environment
 
@@ -45,21 +52,25 @@ def python_with(extras: "List[str]") -> str:
 
 
 def _ready_python(extras: "List[str]") -> str:
-    """Empty until the environment has been built."""
+    """The environment's interpreter, or an empty string until it has been built."""
     if not os.path.exists(os.path.join(ROOT, "pyproject.toml")):
         return _installed_python()
     folder = _folder(extras)
     python = os.path.join(folder, "bin", "python")
     # The link to the interpreter dangles once that Python has been removed.
-    return python if os.path.exists(os.path.join(folder, _READY)) and os.path.exists(python) else ""
+    is_ready = os.path.exists(os.path.join(folder, _READY)) and os.path.exists(python)
+    return python if is_ready else ""
 
 
 def _folder(extras: "List[str]") -> str:
-    described = b"".join(_read(name) for name in ("pyproject.toml", "constraints.txt"))
-    return os.path.join(_cache(), "environments", "-".join(["%08x" % zlib.crc32(described)] + extras))
+    """The environment's folder. It is named for the dependencies, so a change to them builds a new one."""
+    checksum = zlib.crc32(_read("pyproject.toml") + _read("constraints.txt"))
+    name = "-".join(["%08x" % checksum] + extras)
+    return os.path.join(_cache(), "environments", name)
 
 
 def _run(module: str, arguments: "List[str]") -> "NoReturn":
+    """Replaces this process by one that runs `main()` of the module."""
     try:
         command = _command(module, arguments)
     except (OSError, RuntimeError) as error:
@@ -73,7 +84,7 @@ def _run(module: str, arguments: "List[str]") -> "NoReturn":
 
 
 def _hook(arguments: "List[str]") -> "NoReturn":
-    """It exits 0, whatever fails."""
+    """Runs a hook. It exits with 0, whatever fails."""
     try:
         if not _ready_python([]):
             _build_in_background()
@@ -87,11 +98,13 @@ def _hook(arguments: "List[str]") -> "NoReturn":
 
 
 def _command(module: str, arguments: "List[str]", call: str = _CALL) -> "List[str]":
+    """The command that runs `main()` of a module. Also sets this process's variables for it."""
     # The user's own project may have set these for a different Python.
     for name in ("PYTHONPATH", "PYTHONHOME"):
         os.environ.pop(name, None)
     # Only this command needs the document converters, and only its users should wait for them.
-    python = python_with(["documents"] if arguments[:1] == ["ingest"] and "--help" not in arguments else [])
+    reads_documents = arguments[:1] == ["ingest"] and "--help" not in arguments
+    python = python_with(["documents"] if reads_documents else [])
     folder = os.path.dirname(os.path.dirname(python))
     if os.path.exists(os.path.join(folder, _READY)) and os.access(folder, os.W_OK):
         # Compiling on every start would take longer than a hook has. The checkout may be read-only.
@@ -105,48 +118,48 @@ def _build_in_background() -> None:
     import subprocess
 
     quiet = subprocess.DEVNULL
+    # Any command builds the environment first.
     command = [sys.executable, os.path.join(ROOT, "scripts", "cm"), "--version"]
     subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True)
 
 
 def _hook_meanwhile() -> "NoReturn":
-    """The transcript stays where it is, so a later hook captures what this one cannot."""
+    """Answers a hook during the build. The transcript stays, so a later hook captures what this one cannot."""
     import json
 
     event = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
     if event["hook_event_name"] == "SessionStart":
-        line = (
-            "Context Memory is setting itself up in the background. If this stays so, run: %s/scripts/cm status" % ROOT
-        )
-        print(
-            json.dumps(
-                {
-                    "systemMessage": line,
-                    "hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": line},
-                }
-            )
-        )
+        message = "Context Memory is setting itself up in the background. "
+        message += "If this stays so, run: %s/scripts/cm status" % ROOT
+        for_agent = {"hookEventName": "SessionStart", "additionalContext": message}
+        print(json.dumps({"systemMessage": message, "hookSpecificOutput": for_agent}))
     sys.exit(0)
 
 
 def _serve_meanwhile(arguments: "List[str]") -> "NoReturn":
+    """Answers an MCP client during the build."""
     import subprocess
 
     import _waiting_room
 
-    def start() -> "subprocess.Popen[bytes]":
-        return subprocess.Popen(
-            _command("cm_core.adapters.cli", arguments), stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        )
+    def start_server() -> "subprocess.Popen[bytes]":
+        command = _command("cm_core.adapters.cli", arguments)
+        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-    is_core = not any(word.rpartition("=")[2] in ("cognitive", "thoughts", "all") for word in arguments)
+    # An option's value is an argument of its own, or follows a "=".
+    values = {argument.rpartition("=")[2] for argument in arguments}
+    is_core = values.isdisjoint(["cognitive", "thoughts", "all"])
+    status = _waiting_room.serve(start_server, is_core)
     # The thread that reads standard input would hold up a normal exit.
-    os._exit(_waiting_room.serve(start, is_core))
+    os._exit(status)
 
 
 def _installed_python() -> str:
-    """In an installed package these scripts lie in <prefix>/lib/python3.x/site-packages/cm_core/bundled."""
-    python = os.path.normpath(os.path.join(ROOT, *[os.pardir] * 5, "bin", "python3"))
+    """The interpreter of the environment into which this package was installed."""
+    prefix = ROOT
+    for _ in range(_LEVELS_BELOW_PREFIX):
+        prefix = os.path.dirname(prefix)
+    python = os.path.join(prefix, "bin", "python3")
     return python if os.path.exists(python) else sys.executable
 
 
@@ -157,7 +170,8 @@ def _cache() -> str:
     if os.geteuid() == 0:
         return "/var/cache/context-memory"
     default = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(default), "context-memory")
+    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(default)
+    return os.path.join(base, "context-memory")
 
 
 def _read(name: str) -> bytes:
