@@ -1,1 +1,10 @@
-"""Bringing documents and other tools' data in, and exporting ours."""
+"""Brings material into a workspace, and writes a workspace out.
+
+- `ingest` makes notes of documents, and `curate` makes notes about a code repository. Both write through
+  `generated_notes`, which updates such notes without overwriting a person's edits. `ingested_files` recognises
+  the files that were ingested before.
+- `import_` brings in what another tool or another home has kept. `import_writer` merges it with what is there.
+- `export` writes a workspace to files. `export_contents` collects what goes into them.
+
+The file formats themselves are read and written in `cm_core/formats`.
+"""

@@ -1,4 +1,4 @@
-"""Writes down what there is to know about a code repository."""
+"""Makes notes about a code repository, such as how it is built and what it depends on."""
 
 import os
 from pathlib import Path
@@ -23,6 +23,10 @@ from cm_core.store.local import bindings
 from cm_core.text.markdown.header import Value
 
 _FOCUSES = ("overview", "dependencies", "build", "conventions", "ci", "decisions")
+# These are accepted too, though the error message does not suggest them.
+_OTHER_FOCUSES = ("testing", "architecture")
+_MAX_DEPTH = 10
+_TAG = "curated"
 
 
 @operation
@@ -34,89 +38,123 @@ def curate(
     depth: int = 2,
     dry_run: bool = False,
 ) -> Ingested:
-    """Write a few related notes about a code repository, or renew them.
+    """Write a few related notes about a code repository, or update the ones from an earlier run.
 
-    `focus` names some of them, with commas. `depth` is how many levels of folders are described and looked into.
+    `focus` limits the run to some topics, separated by commas, such as `build,ci`. `depth` is how many levels of
+    folders are read and described.
     """
-    if not (root := caller.locate(folder)).is_dir():
+    root = caller.locate(folder)
+    if not root.is_dir():
         raise BadInput(f"{root} is not a folder. Give the folder of a code repository.")
-    if not 0 <= depth <= 10:
-        raise BadInput(f"The depth must be from 0 to 10, and is {depth}.")
-    run, repository = Run(caller.workspace(), Draft(caller.today), dry_run), Repository(root, depth)
+    if not 0 <= depth <= _MAX_DEPTH:
+        raise BadInput(f"The depth must be from 0 to {_MAX_DEPTH}, and is {depth}.")
+
+    run = Run(caller.workspace(), Draft(caller.today), dry_run)
+    repository = Repository(root, depth)
     topics = repository.topics()
-    chosen = _focused(topics, focus)
+    chosen = _topics_in_focus(topics, focus)
     for path, why in repository.skipped:
         run.skip(path, why)
-    binding = bindings.for_folder(caller.home, root).name
-    if not caller.name and binding not in (GLOBAL, run.workspace.name):
-        run.warnings.append(Notice(Code.REPOSITORY_USES_OTHER_WORKSPACE, folder=root, workspace=binding))
+    bound_workspace = bindings.for_folder(caller.home, root).name
+    if not caller.name and bound_workspace not in (GLOBAL, run.workspace.name):
+        run.warnings.append(Notice(Code.REPOSITORY_USES_OTHER_WORKSPACE, folder=root, workspace=bound_workspace))
     if not chosen:
         if focus:
             run.warnings.append(Notice(Code.NOTHING_TO_CURATE_ON_FOCUS, folder=root, focus=focus))
         else:
             run.warnings.append(Notice(Code.NOTHING_TO_CURATE, folder=root))
         return run.result()
-    identity = _identity(root, binding)
-    ids = {topic.key: notefile.stable_id(id_prefix(topic.type), identity, topic.key) for topic in topics}
+
+    identity = _repository_identity(root, bound_workspace)
+    note_ids = {topic.key: notefile.stable_id(id_prefix(topic.type), identity, topic.key) for topic in topics}
     with run.changing(caller) as change:
         for topic in chosen:
-            _put(run, change, root, topic, ids)
+            _write_topic(run, change, root, topic, note_ids)
         for topic in chosen:
-            _relate(change, topic, ids)
+            _relate_topic(change, topic, note_ids)
         # An unreadable manifest must not look like a repository with no dependencies.
-        is_whole = not focus and not repository.skipped
-        for child in reading_in(caller, change).marked(f"parent:{ids[OVERVIEW]}") if is_whole else ():
-            old = None if child.id in ids.values() else generated_notes.load(change, child.id)
-            if old and generated_notes.is_generated(old) and "curated" in old.note.tags:
-                run.remove(change, old)
+        if not focus and not repository.skipped:
+            _remove_vanished_topics(caller, run, change, note_ids)
         change.message = run.draft.text(f"Curate {repository.name}")
     return run.result()
 
 
-def _focused(topics: list[Topic], focus: str | None) -> list[Topic]:
+def _topics_in_focus(topics: list[Topic], focus: str | None) -> list[Topic]:
     words = [word.strip().lower() for word in (focus or "").split(",") if word.strip()]
     if not words or "all" in words:
         return topics
 
-    def fits(word: str, names: str) -> bool:
-        return any(name.startswith(word) for name in names.split())
+    known_names = [*_FOCUSES, *_OTHER_FOCUSES]
+    for topic in topics:
+        known_names += f"{topic.type} {topic.words}".split()
+    for word in words:
+        if not _begins_a_name(word, known_names):
+            raise BadInput(f'"{word}" is no focus. Use some of {", ".join(_FOCUSES)}.')
 
-    known = " ".join((*_FOCUSES, "testing architecture", *(f"{topic.type} {topic.words}" for topic in topics)))
-    if unknown := [word for word in words if not fits(word, known)]:
-        raise BadInput(f'"{unknown[0]}" is no focus. Use some of {", ".join(_FOCUSES)}.')
-    return [each for each in topics if any(fits(word, f"{each.key} {each.type} {each.words}") for word in words)]
+    chosen = []
+    for topic in topics:
+        names = f"{topic.key} {topic.type} {topic.words}".split()
+        if any(_begins_a_name(word, names) for word in words):
+            chosen.append(topic)
+    return chosen
 
 
-def _identity(root: Path, binding: str) -> str:
-    """The same in every clone."""
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
-    return f"{binding}/{root.relative_to(top)}" if top and binding != GLOBAL else repr(str(root))
+def _begins_a_name(word: str, names: list[str]) -> bool:
+    return any(name.startswith(word) for name in names)
 
 
-def _put(run: Run, change: Change, root: Path, topic: Topic, ids: dict[str, str]) -> None:
-    note_id, draft, before = ids[topic.key], run.draft, len(run.nodes)
-    values: dict[str, Value] = {"title": draft.text(topic.title), "type": topic.type, "tags": ["curated"]}
-    values |= {"source": draft.text(f"{root.name}/{topic.source}".rstrip("/")), "confidence": "high"}
-    day = fields.first_day(topic.header.get("source_date"))
-    values |= {"source_date": day or draft.today, "temporal_confidence": None if day else "inferred"}
+def _repository_identity(root: Path, bound_workspace: str) -> str:
+    """The text from which the notes' ids are made. For a git repository, it is the same in every clone."""
+    git_root = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
+    if git_root and bound_workspace != GLOBAL:
+        return f"{bound_workspace}/{root.relative_to(git_root)}"
+    return repr(str(root))
+
+
+def _write_topic(run: Run, change: Change, root: Path, topic: Topic, note_ids: dict[str, str]) -> None:
+    draft = run.draft
+    stated_day = fields.first_day(topic.header.get("source_date"))
+    values: dict[str, Value] = {
+        "title": draft.text(topic.title),
+        "type": topic.type,
+        "tags": [_TAG],
+        "source": draft.text(f"{root.name}/{topic.source}".rstrip("/")),
+        "confidence": "high",
+        "source_date": stated_day or draft.today,
+        "temporal_confidence": None if stated_day else "inferred",
+    }
     if "status" in topic.header:
         values["status"] = topic.header["status"]
     if topic.key != OVERVIEW:
-        values["parent"] = ids[OVERVIEW] if generated_notes.load(change, ids[OVERVIEW]) else None
-    if run.put(change, note_id, values, draft.body(topic.text)) and len(run.nodes) == before:
+        overview = generated_notes.load(change, note_ids[OVERVIEW])
+        values["parent"] = note_ids[OVERVIEW] if overview else None
+
+    written_before = len(run.nodes)
+    is_up_to_date = run.put(change, note_ids[topic.key], values, draft.body(topic.text))
+    if is_up_to_date and len(run.nodes) == written_before:
         run.skip_unchanged(root / topic.source, topic.title)
 
 
-def _relate(change: Change, topic: Topic, ids: dict[str, str]) -> None:
-    own, overview, successor = (
-        generated_notes.load(change, ids.get(key, "")) for key in (topic.key, OVERVIEW, topic.successor)
-    )
-    if own and overview and topic.key != OVERVIEW:
-        linking.connect(change, own.note.id, topic.relation, overview.note.id)
-    if (
-        own
-        and successor
-        and successor is not own
-        and linking.connect(change, successor.note.id, SUPERSEDES, own.note.id)
-    ):
-        linking.supersede(change, successor, own, day_of(change.now))
+def _relate_topic(change: Change, topic: Topic, note_ids: dict[str, str]) -> None:
+    """Relates a topic's note to the overview, and to the decision that has replaced it, if there is one."""
+    file = generated_notes.load(change, note_ids[topic.key])
+    overview = generated_notes.load(change, note_ids.get(OVERVIEW, ""))
+    successor = generated_notes.load(change, note_ids.get(topic.successor, ""))
+    if not file:
+        return
+    if overview and topic.key != OVERVIEW:
+        linking.connect(change, file.note.id, topic.relation, overview.note.id)
+    if successor and successor is not file:
+        is_new_relation = linking.connect(change, successor.note.id, SUPERSEDES, file.note.id)
+        if is_new_relation:
+            linking.supersede(change, successor, file, day_of(change.now))
+
+
+def _remove_vanished_topics(caller: Caller, run: Run, change: Change, note_ids: dict[str, str]) -> None:
+    """Removes the notes of an earlier run whose topic the repository no longer has."""
+    for child in reading_in(caller, change).marked(f"parent:{note_ids[OVERVIEW]}"):
+        if child.id in note_ids.values():
+            continue
+        file = generated_notes.load(change, child.id)
+        if file and generated_notes.is_generated(file) and _TAG in file.note.tags:
+            run.remove(change, file)

@@ -1,8 +1,13 @@
-"""Keeps notes level with the files that they were made from. A note that a person has edited is theirs."""
+"""Writes the notes that are made from files, and updates them when those files change.
+
+A person's edits are never overwritten. To tell them from our own writing, each note's header has a
+`generated_revision`: a digest of the title and text that we wrote, and a short hash of each value that we set.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Self
 
 from cm_core.config.home import short_hash
 from cm_core.model.note import Reference
@@ -20,11 +25,53 @@ from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 
 _DEFAULTS: dict[str, Value] = {"type": "reference", "tags": None, "status": "active", "relevance": "medium"}
+_MAX_TITLE_CHARACTERS = 200
+_VALUE_HASH_LENGTH = 4
+
+
+@dataclass(frozen=True)
+class _Revision:
+    """What a header's `generated_revision` says. It is stored as `<digest> <name>=<hash> <name>=<hash> ...`."""
+
+    text_digest: str
+    value_hashes: dict[str, str]
+
+    @classmethod
+    def of(cls, title: str, body: str, values: Mapping[str, Value]) -> Self:
+        hashes = {name: _hash(value) for name, value in values.items() if value}
+        return cls(notefile.digest(title, body), hashes)
+
+    @classmethod
+    def recorded_in(cls, file: NoteFile) -> Self:
+        """For a note that was not generated, the digest is empty."""
+        stored = str(fields.ours(file.header.values).get("generated_revision", ""))
+        digest, *pairs = stored.split(" ")
+        hashes = {}
+        for pair in pairs:
+            name, _, value_hash = pair.partition("=")
+            hashes[name] = value_hash
+        return cls(digest, hashes)
+
+    def render(self) -> str:
+        pairs = [f"{name}={value_hash}" for name, value_hash in self.value_hashes.items()]
+        return " ".join([self.text_digest, *pairs])
+
+
+@dataclass(frozen=True)
+class _WantedNote:
+    """A note as its source would have it. `values` come from the source, and `overrides` from the caller."""
+
+    id: str
+    title: str
+    body: str
+    values: dict[str, Value]
+    overrides: Mapping[str, Value]
+    revision: _Revision
 
 
 @dataclass
 class Run:
-    """One ingest or curate."""
+    """One run of `ingest` or `curate`. It writes the notes, and keeps a list of what it did and what it skipped."""
 
     workspace: Workspace
     draft: Draft
@@ -37,7 +84,9 @@ class Run:
 
     @contextmanager
     def changing(self, caller: Caller) -> Iterator[Change]:
-        with (pretending if self.dry_run else changing)(self.workspace, caller.client) as change:
+        """Opens the change that `put` and `remove` need. In a dry run, it writes nothing."""
+        open_change = pretending if self.dry_run else changing
+        with open_change(self.workspace, caller.client) as change:
             change.scan(caller.report)
             self._reader = reading_in(caller, change)
             yield change
@@ -47,7 +96,7 @@ class Run:
         self.skipped.append(Skipped(path=self.draft.text(str(path)), reason=self.draft.text(why)))
 
     def skip_unchanged(self, path: object, title: str | None = None) -> None:
-        """The reason has a code, since a reader wants only the number of these."""
+        """Lists a source as unchanged. This reason has a code, so that an adapter can show just their number."""
         subject = self.draft.text(title) if title else "It"
         self.skipped.append(Skipped(path=self.draft.text(str(path)), reason=Notice(Code.UNCHANGED, subject=subject)))
 
@@ -57,54 +106,37 @@ class Run:
         note_id: str,
         values: Mapping[str, Value],
         body: str,
-        chosen: Mapping[str, Value] | None = None,
+        overrides: Mapping[str, Value] | None = None,
     ) -> bool:
-        """Create or renew a note. False if it is left as it is, which is reported. The text has been masked.
+        """Creates or updates a note. Returns False if it had to be left behind its source, and lists it as skipped.
 
-        `values` come from the source, and each follows it until a person sets another. `chosen` are the caller's.
+        `values` come from the source, and each is updated until a person sets it to something else. `overrides` are
+        values that the caller asked for, and always apply. Secrets must have been masked already.
         """
-        title, source = naming.shorten(" ".join(str(values["title"]).split()), 200), values["source"]
-        made = {name: value for name, value in (_DEFAULTS | dict(values)).items() if name != "title"}
-        digest, hashes = notefile.digest(title, body), {name: _hash(value) for name, value in made.items() if value}
-        own: dict[str, Value] = {
-            "title": title,
-            "generated_revision": " ".join([digest, *map("=".join, hashes.items())]),
-        }
+        wanted = _wanted_note(note_id, values, body, overrides or {})
+        source = values["source"]
         if change.workspace.has_forgotten(note_id):
             self.skip(source, f"Its note {note_id} has been forgotten, and does not come back.")
             return False
-        if (old := load(change, note_id)) is None:
-            times: dict[str, Value] = {"created": change.now, "updated": change.now}
-            new = change.create(
-                {"id": note_id, "title": title}
-                | _DEFAULTS
-                | times
-                | {n: v for n, v in made.items() if v}
-                | dict(chosen or {})
-                | own,
-                body,
-            )
-        elif not self._reader.sees_all_of(old):
+
+        old = load(change, note_id)
+        if old is None:
+            self._list_as_written(wanted, _create(change, wanted), created=True)
+            return True
+        if not self._reader.sees_all_of(old):
             self.skip(source, "Its note has private text, which only a person can replace.")
             return False
-        elif is_edited(old) and _recorded(old)[0] != digest:
+        has_same_text = _Revision.recorded_in(old).text_digest == wanted.revision.text_digest
+        if is_edited(old) and not has_same_text:
             self.skip(source, f"Its note {note_id} has been edited, and is kept. Delete that to have it made anew.")
             return False
-        else:
-            is_same = _recorded(old)[0] == digest
-            changes = _following(old, made, is_same) | {
-                n: v for n, v in (chosen or {}).items() if getattr(old.note, n) != v
-            }
-            if (is_same and not changes) or old.header.broken:
-                return True
-            own |= {"title": old.note.title} if is_same else {}
-            new = change.edit(old, changes | own, body=None if is_same else body)
-        path = str(self.workspace.locate(new.path))
-        self.nodes.append(Written(id=note_id, title=title, path=path, created=old is None))
+
+        if updated := _update(change, old, wanted, has_same_text):
+            self._list_as_written(wanted, updated, created=False)
         return True
 
     def remove(self, change: Change, file: NoteFile) -> None:
-        """A note whose part of the source is gone. The history keeps it."""
+        """Removes a note whose part of the source is gone, unless a person has edited it. The history keeps it."""
         if not self._reader.sees_all_of(file):
             return
         if is_edited(file):
@@ -114,41 +146,97 @@ class Run:
             change.remove(file)
             self.removed.append(Reference(file.note.id, file.note.title))
 
+    def count_reported(self) -> int:
+        """How many notes and sources have been written, removed or skipped so far."""
+        return len(self.nodes) + len(self.removed) + len(self.skipped)
+
     def result(self) -> Ingested:
-        lists = {name: getattr(self, name) for name in ("nodes", "removed", "skipped", "warnings")}
-        return Ingested(workspace=self.workspace.name, dry_run=self.dry_run, redacted=self.draft.redacted, **lists)
+        return Ingested(
+            workspace=self.workspace.name,
+            nodes=self.nodes,
+            removed=self.removed,
+            skipped=self.skipped,
+            dry_run=self.dry_run,
+            redacted=self.draft.redacted,
+            warnings=self.warnings,
+        )
+
+    def _list_as_written(self, wanted: _WantedNote, file: NoteFile, *, created: bool) -> None:
+        path = str(self.workspace.locate(file.path))
+        self.nodes.append(Written(id=wanted.id, title=wanted.title, path=path, created=created))
 
 
 def load(change: Change, note_id: str) -> NoteFile | None:
-    """The catalog is fresh, so a note that it lacks need not be looked for."""
+    """Loads a note without a scan. The catalog has just been refreshed, so a note that it lacks does not exist."""
     return change.load(note_id, scan=False) if change.knows(note_id) else None
 
 
 def is_generated(file: NoteFile) -> bool:
-    return bool(_recorded(file)[0])
+    return bool(_Revision.recorded_in(file).text_digest)
 
 
 def is_edited(file: NoteFile) -> bool:
-    return bool(file.header.broken) or _recorded(file)[0] != notefile.digest(file.note.title, file.body)
+    """Whether the title or text differs from what we wrote. A broken header counts as an edit."""
+    if file.header.broken:
+        return True
+    return _Revision.recorded_in(file).text_digest != notefile.digest(file.note.title, file.body)
 
 
-def _following(old: NoteFile, made: Mapping[str, Value], has_same_text: bool) -> dict[str, Value]:
-    """The values that the source has changed, and a person has not. It can make a note private, and never public."""
-    recorded, header, changes = _recorded(old)[1], old.header.values, dict[str, Value]()
-    for name in dict.fromkeys([*made, *recorded]):
-        was = recorded.get(name, _hash(None))
-        if _hash(made.get(name)) != was == _hash(header.get(fields.key_for(header, name))) and name != "private":
-            changes[name] = made.get(name) or None
-    if has_same_text and made.get("temporal_confidence") == "inferred":
+def _wanted_note(note_id: str, values: Mapping[str, Value], body: str, overrides: Mapping[str, Value]) -> _WantedNote:
+    source_values = _DEFAULTS | dict(values)
+    title_on_one_line = " ".join(str(source_values.pop("title")).split())
+    title = naming.shorten(title_on_one_line, _MAX_TITLE_CHARACTERS)
+    return _WantedNote(note_id, title, body, source_values, overrides, _Revision.of(title, body, source_values))
+
+
+def _create(change: Change, wanted: _WantedNote) -> NoteFile:
+    # The header gets its keys in the order in which they first appear here.
+    values: dict[str, Value] = {"id": wanted.id, "title": wanted.title, **_DEFAULTS}
+    values["created"] = change.now
+    values["updated"] = change.now
+    values |= {name: value for name, value in wanted.values.items() if value}
+    values |= wanted.overrides
+    values["generated_revision"] = wanted.revision.render()
+    return change.create(values, wanted.body)
+
+
+def _update(change: Change, old: NoteFile, wanted: _WantedNote, has_same_text: bool) -> NoteFile | None:
+    """Returns None if there is nothing to change, or if the header is too broken to be edited."""
+    changes = _changes_from_source(old, wanted.values, has_same_text)
+    for name, value in wanted.overrides.items():
+        if getattr(old.note, name) != value:
+            changes[name] = value
+    if (has_same_text and not changes) or old.header.broken:
+        return None
+    # While the source's text stays the same, a title or text that a person has edited stays too.
+    changes["title"] = old.note.title if has_same_text else wanted.title
+    changes["generated_revision"] = wanted.revision.render()
+    return change.edit(old, changes, body=None if has_same_text else wanted.body)
+
+
+def _changes_from_source(old: NoteFile, source_values: Mapping[str, Value], has_same_text: bool) -> dict[str, Value]:
+    """The header values that the source has changed and a person has not."""
+    recorded_hashes = _Revision.recorded_in(old).value_hashes
+    header = old.header.values
+    changes: dict[str, Value] = {}
+    for name in dict.fromkeys([*source_values, *recorded_hashes]):
+        recorded = recorded_hashes.get(name, _hash(None))
+        source_has_changed = _hash(source_values.get(name)) != recorded
+        person_has_changed = _hash(header.get(fields.key_for(header, name))) != recorded
+        if source_has_changed and not person_has_changed and name != "private":
+            changes[name] = source_values.get(name) or None
+    # An inferred date moves whenever the file is touched, which is no reason to change the note.
+    if has_same_text and source_values.get("temporal_confidence") == "inferred":
         changes.pop("source_date", None)
-    return changes | ({"private": True} if made.get("private") and not old.note.private else {})
-
-
-def _recorded(file: NoteFile) -> tuple[str, dict[str, str]]:
-    """The digest of the title and text that we wrote, and a hash of each value."""
-    digest, *hashes = str(fields.ours(file.header.values).get("generated_revision", "")).split(" ")
-    return digest, {name: value for name, _, value in (each.partition("=") for each in hashes)}
+    # The source can make a note private, but never public again.
+    if source_values.get("private") and not old.note.private:
+        changes["private"] = True
+    return changes
 
 
 def _hash(value: object) -> str:
-    return short_hash(ascii(str(value or "").lower() if isinstance(value, bool) else str(value or "")), 4)
+    """All empty values hash alike, and True hashes like the "true" that is read back from a header."""
+    text = str(value or "")
+    if isinstance(value, bool):
+        text = text.lower()
+    return short_hash(ascii(text), _VALUE_HASH_LENGTH)

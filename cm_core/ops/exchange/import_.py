@@ -1,8 +1,9 @@
-"""Brings in what another tool, or another home, has kept. Running it again adds only what is missing."""
+"""Imports what another tool, or another home, has kept. Running it again adds only what is missing."""
 
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from cm_core.formats import imports
 from cm_core.formats.imports.records import Placed, Remark
@@ -22,90 +23,137 @@ from cm_core.ops.notes.drafts import Draft
 from cm_core.store.change import changing
 from cm_core.store.workspace import is_name
 
-_BATCH_CHARACTERS, _BATCH_MESSAGES = 4_000_000, 5_000
-_KEPT = ".legacy"
+# Messages are stored in batches, so that a large archive need not fit into memory.
+_BATCH_CHARACTERS = 4_000_000
+_BATCH_MESSAGES = 5_000
+_LEGACY_SUFFIX = ".legacy"
+
+
+class _PlacedMessage(NamedTuple):
+    """A message, with the file that it comes from and its position there."""
+
+    file: str
+    position: int | None
+    message: Said
 
 
 @operation
 def import_(caller: Caller, path: str | os.PathLike[str], *, overwrite: bool = False) -> Imported:
-    """Import a file, a zip archive or a folder, of any known format. A bad record is reported, and the rest goes on.
+    """Import a file, a zip archive or a folder, in any known format. A bad record is skipped and reported.
 
-    What is there already is kept, unless `overwrite` is set. Messages are never replaced.
+    What already exists is kept, unless `overwrite` is set. Messages are never replaced.
     """
-    caller, source = _taking_over(caller, caller.locate(path))
+    caller, source = _take_over_legacy_folder(caller, caller.locate(path))
     if not source.exists():
         raise BadInput(f"{source} does not exist.")
     if not (source.is_dir() or source.is_file()):
         raise BadInput(f"{source} is no regular file. Save it to one first.")
-    workspace, tally = caller.workspace(), Tally(Draft(caller.today))
+    workspace = caller.workspace()
     if source.is_dir() and source in (workspace.path.resolve(), workspace.vault):
         raise BadInput(f"{source} is this workspace itself. To copy its notes, name another one with -w.")
-    batch: list[tuple[str, int | None, Said]] = []
-    others: list[Placed] = []
-    size = 0
-    for file, position, record in imports.read(source):
-        if isinstance(record, Skipped):
-            tally.skip(file, position, record.reason)
-        elif isinstance(record, Remark):
-            tally.warnings.append(Notice(Code.PARTLY_IMPORTED, remark=tally.draft.text(record.text)))
-        elif not isinstance(record, Said):
-            others.append((file, position, record))
-        else:
-            batch.append((file, position, record))
-            if (size := size + len(record.text)) > _BATCH_CHARACTERS or len(batch) >= _BATCH_MESSAGES:
-                _store(caller, batch, tally)
-                batch, size = [], 0
-    _store(caller, batch, tally)
-    if others:
+
+    tally = Tally(Draft(caller.today))
+    other_records = _import_messages(caller, source, tally)
+    if other_records:
         with changing(workspace, caller.client) as change:
-            ImportWriter(caller, change, tally, overwrite).take(others)
+            ImportWriter(caller, change, tally, overwrite).write(other_records)
             change.message = tally.draft.text(f"Import {source.name}")
         tally.warnings += change.warnings
-        if items := [record for _, _, record in others if isinstance(record, Item)]:
-            working_memory.import_items(
-                caller, [replace(item, content=tally.draft.body(item.content)) for item in items]
-            )
-    if not tally.counts and not others:
-        first = next(iter(tally.skipped), None)
-        why = f"{'Record' if first.line else 'File'} {first.line or first.path}: {first.reason}" if first else None
-        raise BadInput(f"{source} holds nothing that can be imported. {why or f'cm import reads {imports.FORMATS}'}.")
-    counts = {name: tally.counts[name] for name in ("nodes", "messages", "relations", "repeated")}
+        _import_working_memory(caller, other_records, tally.draft)
+    elif tally.total() == 0:
+        raise BadInput(f"{source} holds nothing that can be imported. {_why_nothing_was_imported(tally)}.")
+
     return Imported(
         workspace=workspace.name,
-        **counts,
+        nodes=tally.nodes,
+        messages=tally.messages,
+        relations=tally.relations,
+        repeated=tally.repeated,
         skipped=tally.skipped,
         redacted=tally.draft.redacted,
         warnings=tally.warnings,
     )
 
 
-def _store(caller: Caller, batch: list[tuple[str, int | None, Said]], tally: Tally) -> None:
+def _import_messages(caller: Caller, source: Path, tally: Tally) -> list[Placed]:
+    """Reads the source, and stores its messages on the way. Returns all the other records, which need one commit."""
+    other_records: list[Placed] = []
+    batch: list[_PlacedMessage] = []
+    batch_characters = 0
+    for placed in imports.read(source):
+        file, position, record = placed
+        if isinstance(record, Skipped):
+            tally.skip(file, position, record.reason)
+        elif isinstance(record, Remark):
+            tally.warnings.append(Notice(Code.PARTLY_IMPORTED, remark=tally.draft.text(record.text)))
+        elif isinstance(record, Said):
+            batch.append(_PlacedMessage(file, position, record))
+            batch_characters += len(record.text)
+            if batch_characters > _BATCH_CHARACTERS or len(batch) >= _BATCH_MESSAGES:
+                _store_batch(caller, batch, tally)
+                batch = []
+                batch_characters = 0
+        else:
+            other_records.append(placed)
+    _store_batch(caller, batch, tally)
+    return other_records
+
+
+def _store_batch(caller: Caller, batch: list[_PlacedMessage], tally: Tally) -> None:
     checked = []
-    for file, position, said in batch:
+    for file, position, unchecked in batch:
         try:
-            if whole := messages.check(said, tally.draft):
-                checked.append((file, position, whole))
+            if usable := messages.check(unchecked, tally.draft):
+                checked.append(_PlacedMessage(file, position, usable))
         except BadInput as error:
             tally.skip(file, position, reason(error))
-    stored = messages.store(caller, [said for _, _, said in checked]) if checked else []
-    for (file, position, _), (message, outcome) in zip(checked, stored, strict=True):
-        tally.counts[{"new": "messages", "differs": "differs"}.get(outcome, "repeated")] += 1
-        if outcome == "differs":
-            tally.skip(file, position, f"{message.id} exists with another text, and messages are never changed")
-    caller.report(Progress("Importing (messages)", tally.counts.total()))
+
+    stored = messages.store(caller, [placed.message for placed in checked]) if checked else []
+    for placed, (message, outcome) in zip(checked, stored, strict=True):
+        if outcome == "new":
+            tally.messages += 1
+        elif outcome == "differs":
+            tally.differing_messages += 1
+            why = f"{message.id} exists with another text, and messages are never changed"
+            tally.skip(placed.file, placed.position, why)
+        else:
+            tally.repeated += 1
+    caller.report(Progress("Importing (messages)", tally.total()))
 
 
-def _taking_over(caller: Caller, source: Path) -> tuple[Caller, Path]:
-    """A folder of the earlier skill in this home is kept as `<name>.legacy`, and a workspace takes over its name."""
-    kept = source.with_name(source.name + _KEPT) if source.name else source
+def _import_working_memory(caller: Caller, records: list[Placed], draft: Draft) -> None:
+    items = [record for _, _, record in records if isinstance(record, Item)]
+    if items:
+        masked_items = [replace(item, content=draft.body(item.content)) for item in items]
+        working_memory.import_items(caller, masked_items)
+
+
+def _why_nothing_was_imported(tally: Tally) -> str:
+    if not tally.skipped:
+        return f"cm import reads {imports.FORMATS}"
+    first = tally.skipped[0]
+    if first.line:
+        return f"Record {first.line}: {first.reason}"
+    return f"File {first.path}: {first.reason}"
+
+
+def _take_over_legacy_folder(caller: Caller, source: Path) -> tuple[Caller, Path]:
+    """Handles a source that is a folder of the earlier skill, and lies where a workspace of its name would.
+
+    The folder is renamed to `<name>.legacy`, and imported into a workspace that takes over its name. Returns the
+    caller and the source to go on with. For any other source, they are unchanged.
+    """
+    legacy = source.with_name(source.name + _LEGACY_SUFFIX) if source.name else source
     if source.parent != caller.home.path or caller.name not in (None, source.name):
         return caller, source
     if (source / "index.json").exists() and not (source / "memory.toml").exists():
-        if kept.exists():
-            raise Conflict(f"{source} would be kept as {kept}, which exists. Move that one away first.")
+        if legacy.exists():
+            raise Conflict(f"{source} would be kept as {legacy}, which exists. Move that one away first.")
         # It must be readable, and its name usable, before it is moved.
         list(imports.read(source))
         if not is_name(source.name):
             raise BadInput(f'"{source.name}" cannot name a workspace. Choose another name with -w.')
-        source.rename(kept)
-    return (replace(caller, name=source.name), kept) if (kept / "index.json").exists() else (caller, source)
+        source.rename(legacy)
+    if (legacy / "index.json").exists():
+        return replace(caller, name=source.name), legacy
+    return caller, source

@@ -1,11 +1,10 @@
-"""Makes notes of documents."""
+"""Makes notes of documents: one for each file, and one for each of its parts if it is split."""
 
-import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
@@ -25,35 +24,36 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.exchange import generated_notes
 from cm_core.ops.exchange.generated_notes import Run
+from cm_core.ops.exchange.ingested_files import IngestedFiles, Revision, Unchanged, with_tags_added
 from cm_core.ops.notes import drafts
 from cm_core.ops.notes.drafts import Draft, Tags
-from cm_core.ops.reader import Reader, reading, reading_in
+from cm_core.ops.reader import Reader, reading_in
 from cm_core.store import fields, notefile
 from cm_core.store.change import Change
-from cm_core.text import encoding, naming
+from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 from cm_core.text.privacy.private_spans import has_private, is_open_after, without_private
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-# What programs put where nobody gave a title.
-_NO_TITLE = re.compile(
+# The titles that programs put where nobody gave one. The first alternative matches an empty title.
+_PLACEHOLDER_TITLE = re.compile(
     r"(?i)|untitled.*|unbenannt.*|(word |powerpoint[ -])?(do[ck]ument|pr[eä]sentation)\d*|microsoft .*"
 )
-_INHERITED = ("type", "tags", "relevance", "private", "status", "valid_from", "valid_until")
+# What a Markdown file's own header passes on to its note.
 _FROM_HEADER = ("title", "type", "tags", "relevance", "confidence", "status", "private", "valid_from", "valid_until")
-
-
-class _Unchanged(Exception):
-    """The file was ingested before, and neither it nor what was asked for has changed."""
+# What a document's note passes on to its parts, so that what a person sets for the document holds for them too.
+_INHERITED_BY_PARTS = ("type", "tags", "relevance", "private", "status", "valid_from", "valid_until")
+# How much of the document's title begins the title of each part.
+_TITLE_CHARACTERS_IN_PARTS = 50
 
 
 @dataclass(frozen=True)
 class _Document:
-    """Masked, and ready to be written."""
+    """A file that has been read, masked and split, and is ready to be written."""
 
     id: str
-    revision: str
+    revision: Revision
     values: dict[str, Value]
     body: str
     pieces: list[Piece]
@@ -72,165 +72,230 @@ def ingest(
     private: bool = False,
     dry_run: bool = False,
 ) -> Ingested:
-    """Save files, and the files in folders, as notes, in one commit. What cannot be read is listed with its reason.
+    """Save files, and the files in folders, as notes, in one commit. A file that cannot be read is listed as skipped.
 
-    `split` is single, sections, slides, sheets or pages. It defaults to what a file had last time, else to single.
+    `split` says how a file is divided into notes: single, sections, slides, sheets or pages. By default a file is
+    divided as it was last time, and a new file becomes a single note.
     """
-    mode = split and drafts.choice("way to split", split, SPLITS)
+    if split:
+        split = drafts.choice("way to split", split, SPLITS)
     run = Run(caller.workspace(), Draft(caller.today), dry_run)
     given = run.draft.fields({"type": type, "relevance": relevance, "parent": parent})
-    given |= {"tags": run.draft.tags(tags or ()), "private": private}
+    given["tags"] = run.draft.tags(tags or ())
+    given["private"] = private
     given = {name: value for name, value in given.items() if value}
     if vocab.type_named(str(given.get("type"))).is_layer:
         raise BadInput(f"A document cannot be of the type {type}. Use one such as reference or architecture.")
     if parent:
         lookup.require_in(caller, run.workspace, parent)
-    named = [caller.locate(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    if not named or not any(map(os.path.exists, named)):
-        raise BadInput(f"{named[0]} does not exist." if named else "Name a file or a folder.")
-    found, known, documents = list(dict.fromkeys(_files(caller, run, named))), _Known(caller, run), []
-    with closing(Worker()) as worker:
-        for done, file in enumerate(found):
-            caller.report(Progress("Reading files", done, len(found)))
-            try:
-                note_id, revision = known.identify(file, mode, given)
-                documents.append(_prepared(run, file, worker.read(file), note_id, revision))
-                known.add(file, revision)
-            except _Unchanged:
-                run.skip_unchanged(file)
-            except BadInput as error:
-                run.skip(file, str(error))
-            except OSError as error:
-                run.skip(file, f"It cannot be read: {error.strerror}.")
+
+    files = _files_to_read(caller, run, _locate_all(caller, paths))
+    documents = _read_documents(caller, run, files, split, given)
     if documents:
         with run.changing(caller) as change:
             if parent:
                 change.anchor(lookup.load_for_change(caller, change, parent))
             for done, document in enumerate(documents):
                 caller.report(Progress("Writing notes", done, len(documents)))
-                _write(reading_in(caller, change), run, change, document, given)
-            first = Path(str(documents[0].values["source"])).name
-            change.message = f"Ingest {first}" + f" and {len(documents) - 1} more" * (len(documents) > 1)
+                _write_document(reading_in(caller, change), run, change, document, given)
+            change.message = _commit_message(documents)
     return run.result()
 
 
-def _files(caller: Caller, run: Run, named: Sequence[Path]) -> Iterator[Path]:
-    own = [caller.home.path, run.workspace.notes_path]
-    for path in named:
-        for file, why in folders.walk(path) if path.is_dir() else [(path, None)]:
-            if not why and not file.is_file():
-                why = "It is no regular file." if os.path.lexists(file) else "It does not exist."
-            if file.suffix == ".md" and any(map(file.is_relative_to, own)):
-                why = "It is a note of this memory already."
-            if why := why or folders.HOLDS_KEYS * folders.holds_keys(file):
-                run.skip(file, why)
+# Finding the files.
+
+
+def _locate_all(caller: Caller, paths: Paths) -> list[Path]:
+    """The absolute paths. At least one of them must exist."""
+    if isinstance(paths, str | os.PathLike):
+        paths = [paths]
+    located = [caller.locate(path) for path in paths]
+    if not located:
+        raise BadInput("Name a file or a folder.")
+    if not any(os.path.exists(path) for path in located):
+        raise BadInput(f"{located[0]} does not exist.")
+    return located
+
+
+def _files_to_read(caller: Caller, run: Run, paths: Sequence[Path]) -> list[Path]:
+    """The named files and the files in the named folders, each once. Those that are refused are listed as skipped."""
+    memory_folders = [caller.home.path, run.workspace.notes_path]
+    files = []
+    for path in paths:
+        candidates = folders.walk(path) if path.is_dir() else [(path, None)]
+        for file, refusal_by_walk in candidates:
+            if refusal := _refusal(file, refusal_by_walk, memory_folders):
+                run.skip(file, refusal)
             else:
-                yield file
+                files.append(file)
+    return list(dict.fromkeys(files))
 
 
-class _Known:
-    """The files that were ingested before. A revision is `<hash of the bytes>-<split>`."""
-
-    def __init__(self, caller: Caller, run: Run) -> None:
-        self._run = run
-        self._by_source: dict[str, tuple[Note, str]] = {}
-        self._ids: set[str] = set()
-        self._sources: dict[str, list[str]] = {}
-        if run.workspace.exists:
-            with reading(caller.as_owner(), run.workspace, refresh=True) as reader:
-                for revision, note in reader.marked_as("file:"):
-                    self._by_source[note.source or ""] = note, revision
-                    self._ids.add(note.id)
-                    self.add(note.source or "", revision)
-
-    def add(self, file: Path | str, revision: str) -> None:
-        self._sources.setdefault(revision.partition("-")[0], []).append(str(file))
-
-    def identify(self, file: Path, mode: str | None, given: dict[str, Value]) -> tuple[str, str]:
-        """The id of its note and its revision. Raises BadInput where there is nothing to do."""
-        if (size := file.stat().st_size) > vocab.MAX_FILE_BYTES:
-            raise BadInput(f"It has {size / 1e6:.0f} MB, and the limit is 200 MB.")
-        with file.open("rb") as stream:
-            content = hashlib.file_digest(stream, "sha256").hexdigest()[:20]
-        source = self._run.draft.text(str(file))
-        note, earlier = self._by_source.get(source, (None, "-single"))
-        for other in () if note else self._sources.get(content, ()):
-            if os.path.exists(other):
-                raise BadInput(f"It is a copy of {other}.")
-            # The file has moved.
-            note, earlier = self._by_source.pop(other, (note, earlier))
-        revision = f"{content}-{mode or earlier.partition('-')[2]}"
-        if (
-            note
-            and (note.source, earlier) == (source, revision)
-            and all(getattr(note, name) == value for name, value in _chosen(given, note).items())
-        ):
-            raise _Unchanged
-        note_id = notefile.stable_id("ref", encoding.clean(str(file)))
-        # The file that had this path before has moved, and has kept the id.
-        return note.id if note else notefile.stable_id(
-            "ref", note_id, content
-        ) if note_id in self._ids else note_id, revision
+def _refusal(file: Path, refusal_by_walk: str | None, memory_folders: list[Path]) -> str | None:
+    """Why the file is not read, or None if it is."""
+    if file.suffix == ".md" and any(file.is_relative_to(folder) for folder in memory_folders):
+        return "It is a note of this memory already."
+    if refusal_by_walk:
+        return refusal_by_walk
+    if not file.is_file():
+        return "It is no regular file." if os.path.lexists(file) else "It does not exist."
+    if folders.holds_keys(file):
+        return folders.HOLDS_KEYS
+    return None
 
 
-def _prepared(run: Run, file: Path, parsed: Parsed, note_id: str, revision: str) -> _Document:
-    draft, ours, theirs = run.draft, fields.ours(parsed.header), fields.theirs(parsed.header)
-    title = ours.get("title") or (file.name if _NO_TITLE.fullmatch(parsed.title.strip()) else parsed.title)
-    if has_private(parsed.text) and title in parsed.text and title not in without_private(parsed.text):
-        title = file.name
-    stated = (ours.get("source_date"), theirs.get("date"), ours.get("created"), parsed.day, file.name[:10])
-    day = next(filter(None, (fields.first_day(each) for each in stated if len(str(each)) > 7)), None)
-    values: dict[str, Value] = {name: ours[name] for name in _FROM_HEADER if name in ours}
-    values |= {"title": draft.text(title), "tags": draft.tags(ours.get("tags", ()))}
-    values |= {
-        "source": draft.text(str(file)),
-        "source_date": day or date.fromtimestamp(file.stat().st_mtime).isoformat(),
-    }
-    values["temporal_confidence"] = None if day else "inferred"
-    values |= draft.properties({"description": parsed.description} | theirs)
+# Reading them.
+
+
+def _read_documents(
+    caller: Caller, run: Run, files: list[Path], split: str | None, given: dict[str, Value]
+) -> list[_Document]:
+    """Reads the files that are new or have changed. The others are listed as skipped."""
+    ingested = IngestedFiles(caller, run)
+    documents = []
+    with closing(Worker()) as worker:
+        for done, file in enumerate(files):
+            caller.report(Progress("Reading files", done, len(files)))
+            try:
+                note_id, revision = ingested.identify(file, split, given)
+                documents.append(_prepare_document(run, file, worker.read(file), note_id, revision))
+                ingested.add(file, revision)
+            except Unchanged:
+                run.skip_unchanged(file)
+            except BadInput as error:
+                run.skip(file, str(error))
+            except OSError as error:
+                run.skip(file, f"It cannot be read: {error.strerror}.")
+    return documents
+
+
+def _prepare_document(run: Run, file: Path, parsed: Parsed, note_id: str, revision: Revision) -> _Document:
+    draft = run.draft
+    values = _header_values(draft, file, parsed)
+    # The other half of the header is left for what the caller and we ourselves add.
     if len(repr(values)) > vocab.MAX_HEADER_BYTES // 2:
         raise BadInput("Its title and properties are too long for a note's header.")
-    run.warnings += (Notice(Code.PARTLY_READ, path=draft.text(str(file)), gap=draft.text(gap)) for gap in parsed.gaps)
-    body, pieces = split_up(parsed, revision.partition("-")[2], draft.long_text)
+    for gap in parsed.gaps:
+        run.warnings.append(Notice(Code.PARTLY_READ, path=draft.text(str(file)), gap=draft.text(gap)))
+    body, pieces = split_up(parsed, revision.split, draft.long_text)
     return _Document(note_id, revision, values, body, pieces)
 
 
-def _write(reader: Reader, run: Run, change: Change, document: _Document, given: dict[str, Value]) -> None:
-    values, before = document.values, len(run.nodes) + len(run.removed) + len(run.skipped)
-    children = {notefile.stable_id("ref", document.id, piece.key): piece for piece in document.pieces}
-    old = generated_notes.load(change, document.id)
-    is_whole = run.put(
-        change, document.id, values, document.body, _chosen(given, old.note if old else None, values["tags"])
+def _header_values(draft: Draft, file: Path, parsed: Parsed) -> dict[str, Value]:
+    """What the file says about itself, as values for its note's header."""
+    known_fields = fields.ours(parsed.header)
+    properties = fields.theirs(parsed.header)
+    name_as_date = file.name[: len("2024-01-31")]
+    stated_day = _first_full_date(
+        known_fields.get("source_date"), properties.get("date"), known_fields.get("created"), parsed.day, name_as_date
     )
-    if not (top := generated_notes.load(change, document.id)):
+
+    values: dict[str, Value] = {name: known_fields[name] for name in _FROM_HEADER if name in known_fields}
+    values["title"] = draft.text(_title(file, parsed, known_fields.get("title")))
+    values["tags"] = draft.tags(known_fields.get("tags", ()))
+    values["source"] = draft.text(str(file))
+    values["source_date"] = stated_day or date.fromtimestamp(file.stat().st_mtime).isoformat()
+    values["temporal_confidence"] = None if stated_day else "inferred"
+    values |= draft.properties({"description": parsed.description} | properties)
+    return values
+
+
+def _title(file: Path, parsed: Parsed, title_in_header: str | None) -> str:
+    """The document's title. The file's name stands in if there is none, or if it would give away private text."""
+    if title_in_header:
+        title = title_in_header
+    elif _PLACEHOLDER_TITLE.fullmatch(parsed.title.strip()):
+        title = file.name
+    else:
+        title = parsed.title
+    if has_private(parsed.text) and title in parsed.text and title not in without_private(parsed.text):
+        return file.name
+    return title
+
+
+def _first_full_date(*candidates: object) -> str | None:
+    """The first candidate that names a day. A year or a month alone does not count."""
+    for candidate in candidates:
+        if len(str(candidate)) <= len("2024-01"):
+            continue
+        day: str | None = fields.first_day(candidate)
+        if day:
+            return day
+    return None
+
+
+# Writing their notes.
+
+
+def _write_document(reader: Reader, run: Run, change: Change, document: _Document, given: dict[str, Value]) -> None:
+    """Writes the document's main note and its parts, and removes the parts that the file no longer has."""
+    reported_before = run.count_reported()
+    old = generated_notes.load(change, document.id)
+    overrides = with_tags_added(given, old.note.tags if old else document.values["tags"])
+    main_is_up_to_date = run.put(change, document.id, document.values, document.body, overrides)
+    main_file = generated_notes.load(change, document.id)
+    if not main_file:
         return
-    # What a person has set for the document holds for its parts.
-    shared = {name: value for name, value in values.items() if fields.is_ours(name)} | {"parent": document.id}
-    shared |= {name: getattr(top.note, name) for name in _INHERITED}
-    read_so_far = document.body
-    for note_id, piece in children.items():
-        # A part that begins inside <private> tags lacks the opening one, and has its name from that text.
-        is_inside = is_open_after(read_so_far)
-        read_so_far = (read_so_far if is_inside else "") + piece.text
-        if is_inside:
-            piece = replace(piece, title="private part", place={})
-        own: dict[str, Value] = {"title": f"{naming.shorten(str(values['title']), 50)}, {piece.title}", **piece.place}
-        own |= {"private": True} if is_inside else {}
-        is_whole &= run.put(change, note_id, shared | own, piece.text)
-    for child in reader.marked(f"parent:{document.id}"):
-        old = None if child.id in children else generated_notes.load(change, child.id)
-        if old and generated_notes.is_generated(old) and "source_revision" not in old.header.values:
-            run.remove(change, old)
-    if (top := generated_notes.load(change, document.id)) and not top.header.broken:
-        # Until every note has followed it, the file counts as changed, and is reported each time.
-        revision = document.revision if is_whole else f"behind-{document.revision.partition('-')[2]}"
-        change.edit(top, {"source_revision": revision})
-    if len(run.nodes) + len(run.removed) + len(run.skipped) == before:
-        run.skip_unchanged(values["source"])
+
+    parts = {notefile.stable_id("ref", document.id, piece.key): piece for piece in document.pieces}
+    parts_are_up_to_date = _write_parts(run, change, document, main_file.note, parts)
+    _remove_vanished_parts(reader, run, change, document.id, parts)
+    if main_is_up_to_date and parts_are_up_to_date:
+        _record_revision(change, document.id, document.revision)
+    else:
+        # Until all its notes are up to date, the file counts as changed, and is reported in each run.
+        _record_revision(change, document.id, document.revision.left_behind())
+    if run.count_reported() == reported_before:
+        run.skip_unchanged(document.values["source"])
 
 
-def _chosen(given: dict[str, Value], note: Note | None, from_file: Value = None) -> dict[str, Value]:
-    """The caller's tags join those that are there."""
-    lists = (note.tags if note else from_file, given.get("tags"))
-    tags = [*dict.fromkeys(tag for each in lists if isinstance(each, list) for tag in each)]
-    return given | ({"tags": tags} if "tags" in given else {})
+def _write_parts(run: Run, change: Change, document: _Document, main_note: Note, parts: dict[str, Piece]) -> bool:
+    """Writes a note for each part, by its id. Returns whether all of them are now up to date."""
+    shared = {name: value for name, value in document.values.items() if fields.is_ours(name)}
+    shared["parent"] = document.id
+    for name in _INHERITED_BY_PARTS:
+        shared[name] = getattr(main_note, name)
+    title_start = naming.shorten(str(document.values["title"]), _TITLE_CHARACTERS_IN_PARTS)
+
+    all_are_up_to_date = True
+    # The text since the last part that began outside <private> tags.
+    text_before = document.body
+    for note_id, piece in parts.items():
+        values = dict(shared)
+        if is_open_after(text_before):
+            # This part begins inside <private> tags. It lacks the opening tag, and its heading is private text.
+            values["title"] = f"{title_start}, private part"
+            values["private"] = True
+            text_before += piece.text
+        else:
+            values["title"] = f"{title_start}, {piece.title}"
+            values |= piece.place
+            text_before = piece.text
+        if not run.put(change, note_id, values, piece.text):
+            all_are_up_to_date = False
+    return all_are_up_to_date
+
+
+def _remove_vanished_parts(
+    reader: Reader, run: Run, change: Change, document_id: str, part_ids: Collection[str]
+) -> None:
+    for child in reader.marked(f"parent:{document_id}"):
+        if child.id in part_ids:
+            continue
+        file = generated_notes.load(change, child.id)
+        # A child with a source_revision is no part, but another document that was ingested below this one.
+        if file and generated_notes.is_generated(file) and "source_revision" not in file.header.values:
+            run.remove(change, file)
+
+
+def _record_revision(change: Change, document_id: str, revision: Revision) -> None:
+    file = generated_notes.load(change, document_id)
+    if file and not file.header.broken:
+        change.edit(file, {"source_revision": revision.render()})
+
+
+def _commit_message(documents: list[_Document]) -> str:
+    first_name = Path(str(documents[0].values["source"])).name
+    if len(documents) == 1:
+        return f"Ingest {first_name}"
+    return f"Ingest {first_name} and {len(documents) - 1} more"

@@ -1,0 +1,129 @@
+"""Remembers which files were ingested before, to tell a new file from one that changed, moved or was copied."""
+
+import hashlib
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from cm_core.model import vocab
+from cm_core.model.errors import BadInput
+from cm_core.model.note import Note
+from cm_core.ops.caller import Caller
+from cm_core.ops.exchange.generated_notes import Run
+from cm_core.ops.reader import reading
+from cm_core.store import notefile
+from cm_core.text import encoding
+from cm_core.text.markdown.header import Value
+
+_CONTENT_HASH_LENGTH = 20
+_DEFAULT_SPLIT = "single"
+
+
+class Unchanged(Exception):
+    """The file was ingested before, and neither it nor what the caller asks for has changed."""
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A file's bytes and the way it was split. A header stores it as `source_revision: <hash>-<split>`."""
+
+    content_hash: str
+    split: str
+
+    @classmethod
+    def parse(cls, stored: str) -> Self:
+        content_hash, _, split = stored.partition("-")
+        return cls(content_hash, split)
+
+    def render(self) -> str:
+        return f"{self.content_hash}-{self.split}"
+
+    def left_behind(self) -> Self:
+        """A revision that matches no file, for a document of which some note could not be updated."""
+        return replace(self, content_hash="behind")
+
+
+@dataclass(frozen=True)
+class _Earlier:
+    """The main note of a file that was ingested before."""
+
+    note: Note
+    stored_revision: str
+
+
+class IngestedFiles:
+    """The files that the workspace has notes of, by path and by content."""
+
+    def __init__(self, caller: Caller, run: Run) -> None:
+        self._draft = run.draft
+        self._by_path: dict[str, _Earlier] = {}
+        self._paths_by_hash: dict[str, list[str]] = {}
+        self._note_ids: set[str] = set()
+        if not run.workspace.exists:
+            return
+        with reading(caller.as_owner(), run.workspace, refresh=True) as reader:
+            for stored_revision, note in reader.marked_as("file:"):
+                path = note.source or ""
+                self._by_path[path] = _Earlier(note, stored_revision)
+                self._note_ids.add(note.id)
+                self.add(path, Revision.parse(stored_revision))
+
+    def add(self, file: Path | str, revision: Revision) -> None:
+        """Notes a file's content, so that a copy of it is recognised."""
+        self._paths_by_hash.setdefault(revision.content_hash, []).append(str(file))
+
+    def identify(self, file: Path, split: str | None, given: dict[str, Value]) -> tuple[str, Revision]:
+        """Returns the id of the file's note, and the file's revision.
+
+        Raises Unchanged if there is nothing to do, and BadInput if the file is too large or a copy of another.
+        """
+        content_hash = _content_hash(file)
+        path = self._draft.text(str(file))
+        earlier = self._by_path.get(path) or self._take_moved(content_hash)
+        if earlier is None:
+            return self._new_id(file, content_hash), Revision(content_hash, split or _DEFAULT_SPLIT)
+
+        note = earlier.note
+        earlier_split = Revision.parse(earlier.stored_revision).split
+        revision = Revision(content_hash, split or earlier_split)
+        if note.source == path and earlier.stored_revision == revision.render():
+            wanted = with_tags_added(given, note.tags)
+            if all(getattr(note, name) == value for name, value in wanted.items()):
+                raise Unchanged
+        return note.id, revision
+
+    def _take_moved(self, content_hash: str) -> _Earlier | None:
+        """Finds the note of a file with this content that is no longer at its path. Each is handed out only once."""
+        moved = None
+        for other_path in self._paths_by_hash.get(content_hash, ()):
+            if os.path.exists(other_path):
+                raise BadInput(f"It is a copy of {other_path}.")
+            moved = self._by_path.pop(other_path, moved)
+        return moved
+
+    def _new_id(self, file: Path, content_hash: str) -> str:
+        note_id = notefile.stable_id("ref", encoding.clean(str(file)))
+        if note_id in self._note_ids:
+            # The file that had this path before has moved, and has kept the id.
+            return notefile.stable_id("ref", note_id, content_hash)
+        return note_id
+
+
+def with_tags_added(given: dict[str, Value], present_tags: Value) -> dict[str, Value]:
+    """The caller's values for a note. Tags among them are added to the present ones, and do not replace them."""
+    if "tags" not in given:
+        return dict(given)
+    tags: list[str] = []
+    for tag_list in (present_tags, given["tags"]):
+        if isinstance(tag_list, list):
+            tags += tag_list
+    return given | {"tags": list(dict.fromkeys(tags))}
+
+
+def _content_hash(file: Path) -> str:
+    size = file.stat().st_size
+    if size > vocab.MAX_FILE_BYTES:
+        raise BadInput(f"It has {size / 1e6:.0f} MB, and the limit is 200 MB.")
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:_CONTENT_HASH_LENGTH]
