@@ -324,80 +324,82 @@ class MemoryMethods(ABC):
             return operation(caller, id, content, reason=reason, source_ids=source_ids)
 
     def eval_drift(self) -> "cm_core.Drift":
-        """Run the golden set now, and compare its precision@5 with the mean of the last seven days. The run is kept."""
+        """Run the golden set now, and compare its precision@5 with the mean of the last seven days. The run is saved."""
         from cm_core.ops.eval.drift import eval_drift as operation
 
         with self._calling() as caller:
             return operation(caller)
 
     def eval_history(self) -> "cm_core.Drifts":
-        """This machine's runs of the golden set."""
+        """List the runs of the golden set that were made on this machine, the oldest first."""
         from cm_core.ops.eval.drift import eval_history as operation
 
         with self._calling() as caller:
             return operation(caller)
 
     def _judge_texts(self, query_id: str, query: str, texts: Mapping[str, str]) -> "Judged":
-        """Score texts that the caller has retrieved, by id. They count towards kappa, and the query joins no set."""
+        """Have the two judges score texts that the caller has retrieved itself. `texts` maps an id to each text.
+
+        The scores count towards the judges' agreement. The query joins neither the calibration set nor the golden set.
+        """
         from cm_core.ops.eval.judging import judge_texts as operation
 
         with self._calling() as caller:
             return operation(caller, query_id, query, texts)
 
     def eval_judge(self) -> "cm_core.Judged":
-        """Score the first five results of each query, where that is still to do. A failed call leaves no score."""
+        """Have the two judges score the first five results of each query.
+
+        Scores that exist are kept. A call that fails leaves no score, so the next run tries it again.
+        """
         from cm_core.ops.eval.judging import eval_judge as operation
 
         with self._calling() as caller:
             return operation(caller)
 
-    def eval_add(self, query: str, *, relevant: Sequence[str] = (), split: str | None = None) -> "cm_core.EvalQueries":
-        """Add a query of your own, with the ids of the notes or messages that answer it."""
-        from cm_core.ops.eval.queries import eval_add as operation
-
-        with self._calling() as caller:
-            return operation(caller, query, relevant=relevant, split=split)
-
     def eval_label(self, query_id: str, id: str, relevant: bool) -> "cm_core.Judged":
-        """Say whether a note or message is relevant to a query. Returns what the judges gave it, and their agreement."""
-        from cm_core.ops.eval.queries import eval_label as operation
+        """Say whether a note or message is relevant to a query. Returns the judges' scores for it, and their agreement."""
+        from cm_core.ops.eval.labelling import eval_label as operation
 
         with self._calling() as caller:
             return operation(caller, query_id, id, relevant)
 
     def eval_pending(self, *, limit: int = 20) -> "cm_core.Labelling":
-        """The next results to label: first those on which the judges disagree. Their scores are not shown before yours."""
-        from cm_core.ops.eval.queries import eval_pending as operation
+        """Return the next results for you to label, beginning with those on which the judges disagree.
+
+        The judges' scores are left out, so that they cannot sway you. `eval_label` shows them afterwards.
+        """
+        from cm_core.ops.eval.labelling import eval_pending as operation
 
         with self._calling() as caller:
             return operation(caller, limit=limit)
 
+    def eval_add(self, query: str, *, relevant: Sequence[str] = (), split: str | None = None) -> "cm_core.EvalQueries":
+        """Add a query of your own to the evaluation. `relevant` has the ids of the notes or messages that answer it."""
+        from cm_core.ops.eval.queries import eval_add as operation
+
+        with self._calling() as caller:
+            return operation(caller, query, relevant=relevant, split=split)
+
     def eval_queries(self) -> "cm_core.EvalQueries":
-        """Every query of the evaluation."""
+        """List every query of the evaluation."""
         from cm_core.ops.eval.queries import eval_queries as operation
 
         with self._calling() as caller:
             return operation(caller)
 
     def eval_remove(self, ids: Sequence[str]) -> "cm_core.EvalQueries":
-        """Take queries out, with their labels. Returns them."""
+        """Remove queries from the evaluation, with their labels and scores. Returns the removed queries."""
         from cm_core.ops.eval.queries import eval_remove as operation
 
         with self._calling() as caller:
             return operation(caller, ids)
 
-    def eval_sample(self, count: int = 100, *, searches: bool = False) -> "cm_core.EvalQueries":
-        """Draw new queries from what users said, or with `searches` from the search log. Returns them for review.
-
-        40% have one or two sentences, 40% three to five and 20% more, and three to five come from each conversation.
-        """
-        from cm_core.ops.eval.queries import eval_sample as operation
-
-        with self._calling() as caller:
-            return operation(caller, count, searches=searches)
-
     def eval_calibrate(self, *, apply: bool = False) -> "cm_core.Calibration":
-        """Find the channel weights that do best on the calibration set, and try them on the golden set."""
+        """Find the ranking weights that do best on the calibration set, and test them on the golden set.
+
+        With `apply`, they are written to the workspace's settings.
+        """
         from cm_core.ops.eval.runs import eval_calibrate as operation
 
         with self._calling() as caller:
@@ -406,18 +408,33 @@ class MemoryMethods(ABC):
     def eval_run(
         self, *, split: str | None = None, deep: bool = False, beir: str | PathLike[str] | None = None
     ) -> "cm_core.Evaluation":
-        """Measure search on the labelled queries: all, or one `split`. A `beir` folder is indexed apart from your notes."""
+        """Measure search on the labelled queries: on all of them, or on those of one `split`.
+
+        With `beir`, measure it on that folder's public data set instead. The set is indexed apart from your notes.
+        """
         from cm_core.ops.eval.runs import eval_run as operation
 
         with self._calling() as caller:
             return operation(caller, split=split, deep=deep, beir=beir)
 
+    def eval_sample(self, count: int = 100, *, searches: bool = False) -> "cm_core.EvalQueries":
+        """Draw new queries from users' messages, or with `searches` from the search log. Returns them for review.
+
+        Of the messages, 40% have one or two sentences, 40% three to five, and 20% more than five. Three to five are taken
+        from each conversation.
+        """
+        from cm_core.ops.eval.sampling import eval_sample as operation
+
+        with self._calling() as caller:
+            return operation(caller, count, searches=searches)
+
     def curate(
         self, folder: str | PathLike[str] = ".", *, focus: str | None = None, depth: int = 2, dry_run: bool = False
     ) -> "cm_core.Ingested":
-        """Write a few related notes about a code repository, or renew them.
+        """Write a few related notes about a code repository, or update the ones from an earlier run.
 
-        `focus` names some of them, with commas. `depth` is how many levels of folders are described and looked into.
+        `focus` limits the run to some topics, separated by commas, such as `build,ci`. `depth` is how many levels of
+        folders are read and described.
         """
         from cm_core.ops.exchange.curate import curate as operation
 
@@ -450,9 +467,9 @@ class MemoryMethods(ABC):
             )
 
     def import_(self, path: str | PathLike[str], *, overwrite: bool = False) -> "cm_core.Imported":
-        """Import a file, a zip archive or a folder, of any known format. A bad record is reported, and the rest goes on.
+        """Import a file, a zip archive or a folder, in any known format. A bad record is skipped and reported.
 
-        What is there already is kept, unless `overwrite` is set. Messages are never replaced.
+        What already exists is kept, unless `overwrite` is set. Messages are never replaced.
         """
         from cm_core.ops.exchange.import_ import import_ as operation
 
@@ -471,9 +488,10 @@ class MemoryMethods(ABC):
         private: bool = False,
         dry_run: bool = False,
     ) -> "cm_core.Ingested":
-        """Save files, and the files in folders, as notes, in one commit. What cannot be read is listed with its reason.
+        """Save files, and the files in folders, as notes, in one commit. A file that cannot be read is listed as skipped.
 
-        `split` is single, sections, slides, sheets or pages. It defaults to what a file had last time, else to single.
+        `split` says how a file is divided into notes: single, sections, slides, sheets or pages. By default a file is
+        divided as it was last time, and a new file becomes a single note.
         """
         from cm_core.ops.exchange.ingest import ingest as operation
 

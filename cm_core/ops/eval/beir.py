@@ -1,4 +1,4 @@
-"""Measures search on a public data set, in a home of its own that is thrown away."""
+"""Measures search on a public data set in the BEIR format, in a temporary home."""
 
 import json
 import shutil
@@ -10,78 +10,96 @@ from functools import partial
 from pathlib import Path
 
 from cm_core.config.home import make_folder
+from cm_core.config.settings import Settings
 from cm_core.formats import beir
 from cm_core.model.errors import BadInput
 from cm_core.model.results.eval import Evaluation
 from cm_core.model.results.search import Hits
 from cm_core.model.vocab import MAX_QUERY_CHARACTERS
 from cm_core.ops.caller import Caller
-from cm_core.ops.eval.measuring import Case, measure
+from cm_core.ops.eval.measuring import HITS_MEASURED, Case, measure
 from cm_core.ops.health import indexing, workspaces
 from cm_core.ops.search import search
 from cm_core.store import note_writing, notefile
 from cm_core.text import encoding, naming
+from cm_core.text.markdown.header import Value
+
+_TITLE_CHARACTERS = 1000
+# If this process is killed, the temporary home's daemon stops by itself after this time.
+_DAEMON_IDLE_MINUTES = 2
 
 
 def run_on_beir(caller: Caller, folder: Path, split: str, deep: bool) -> Evaluation:
-    """With the user's local models, and the default weights."""
-    labelled = {query: gains for query, gains in beir.gains(folder, split).items() if max(gains.values()) > 0}
-    queries = {
-        name: text for name, _, text in beir.texts(folder / "queries.jsonl") if name in labelled and text.strip()
-    }
+    """Indexes the data set's texts and runs its queries, with the user's local models and the default weights."""
+    gains_by_query = beir.gains(folder, split)
+    answerable_ids = {query_id for query_id, gains in gains_by_query.items() if max(gains.values()) > 0}
+    queries = {}
+    for query_id, _, text in beir.texts(folder / "queries.jsonl"):
+        if query_id in answerable_ids and text.strip():
+            queries[query_id] = text
     if not queries:
         raise BadInput(f"No query in {folder} has a relevant text in qrels/{split}.tsv.")
-    with _apart(caller) as apart:
-        notes, own = Path(workspaces.init(apart).path), dict[str, str]()
-        for name, title, text in beir.texts(folder / "corpus.jsonl"):
-            # Some sets have each query among their texts.
-            own |= {name: _id(name)} if queries.get(name) == text else {}
-            values = {"id": _id(name), "title": naming.shorten(title or naming.default_title(text), 1000)}
-            body = encoding.clean(text)
-            (notes / f"{_id(name)}.md").write_bytes(
-                note_writing.render({**values, "title": encoding.clean(values["title"]), "allow_secrets": True}, body)
-            )
-        indexing.index(apart)
-        cases = {
-            name: Case(
-                {_id(each): gain for each, gain in labelled[name].items()},
-                partial(_hits, apart, text, own.get(name), deep),
-            )
-            for name, text in queries.items()
-        }
+
+    with _in_temporary_home(caller) as beir_caller:
+        notes_folder = Path(workspaces.init(beir_caller).path)
+        # Some data sets have each query among their texts, and finding that must not count.
+        notes_of_queries = {}
+        for text_id, title, text in beir.texts(folder / "corpus.jsonl"):
+            _write_note(notes_folder, _note_id(text_id), title, text)
+            if queries.get(text_id) == text:
+                notes_of_queries[text_id] = _note_id(text_id)
+        indexing.index(beir_caller)
+
+        cases = {}
+        for query_id, text in queries.items():
+            gains = {_note_id(text_id): gain for text_id, gain in gains_by_query[query_id].items()}
+            cases[query_id] = Case(gains, partial(_search, beir_caller, text, notes_of_queries.get(query_id), deep))
         return measure(cases, split, caller.report).evaluation
 
 
-def _hits(caller: Caller, text: str, own: str | None, deep: bool) -> Hits:
-    found = search.search(caller, text[:MAX_QUERY_CHARACTERS], limit=11, deep=deep, _quiet=True)
-    return replace(found, hits=[hit for hit in found if hit.id != own][:10])
+def _note_id(text_id: str) -> str:
+    return notefile.stable_id("text", ascii(text_id))
 
 
-def _id(name: str) -> str:
-    return notefile.stable_id("text", ascii(name))
+def _write_note(notes_folder: Path, note_id: str, title: str, text: str) -> None:
+    title = naming.shorten(title or naming.default_title(text), _TITLE_CHARACTERS)
+    values: dict[str, Value] = {"id": note_id, "title": encoding.clean(title), "allow_secrets": True}
+    data = note_writing.render(values, encoding.clean(text))
+    (notes_folder / f"{note_id}.md").write_bytes(data)
+
+
+def _search(caller: Caller, query: str, excluded_id: str | None, deep: bool) -> Hits:
+    result = search.search(caller, query[:MAX_QUERY_CHARACTERS], limit=HITS_MEASURED + 1, deep=deep, _quiet=True)
+    other_hits = [hit for hit in result if hit.id != excluded_id]
+    return replace(result, hits=other_hits[:HITS_MEASURED])
 
 
 @contextmanager
-def _apart(caller: Caller) -> Iterator[Caller]:
+def _in_temporary_home(caller: Caller) -> Iterator[Caller]:
+    """Yields a caller with an empty home and a daemon of its own. Both are removed afterwards."""
     settings = caller.home.settings()
     make_folder(caller.home.state)
     folder = Path(tempfile.mkdtemp(prefix="beir-", dir=caller.home.state))
-    # For root, Postgres runs under another account, which has to get in.
+    # For root, Postgres runs under another account, which must be able to pass through this folder.
     folder.chmod(caller.home.state.stat().st_mode & 0o711)
     home = replace(caller.home, path=folder / "home", state=folder / "state", database_url=None)
     home.path.mkdir(mode=0o700)
-    local = {
-        name.replace("_", ".", 1): value
-        for name, value in vars(settings).items()
-        if name.startswith(("embedder_", "reranker_"))
-    }
-    lines = [
-        f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in local.items() if value is not None
-    ]
-    (home.path / "config.toml").write_text("".join(lines) + "daemon.idle_minutes = 2\n", encoding="utf-8")
-    apart = replace(caller, home=home, name="beir", is_agent=False)
+    (home.path / "config.toml").write_text(_config_with_local_models(settings), encoding="utf-8")
+
+    beir_caller = replace(caller, home=home, name="beir", is_agent=False)
     try:
-        yield apart
+        yield beir_caller
     finally:
-        apart.daemon.stop()
+        beir_caller.daemon.stop()
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _config_with_local_models(settings: Settings) -> str:
+    """The text of a config.toml that has the user's local embedder and reranker, and no provider."""
+    lines = []
+    for name, value in vars(settings).items():
+        if name.startswith(("embedder_", "reranker_")) and value is not None:
+            key = name.replace("_", ".", 1)
+            lines.append(f"{key} = {json.dumps(value, ensure_ascii=False)}\n")
+    lines.append(f"daemon.idle_minutes = {_DAEMON_IDLE_MINUTES}\n")
+    return "".join(lines)

@@ -1,7 +1,7 @@
-"""Runs the golden set, and says when search has got worse."""
+"""Measures search on the golden set, and warns when it has got worse."""
 
 import sys
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from datetime import datetime, timedelta
 from statistics import fmean
 from typing import Any
@@ -15,106 +15,146 @@ from cm_core.model.query import day_of
 from cm_core.model.results.eval import Drift, Drifts
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
-from cm_core.ops.eval import runs as eval_runs
 from cm_core.ops.eval.eval_set import EvalSet
+from cm_core.ops.eval.measuring import measure_split
 from cm_core.ops.health import indexing
 from cm_core.ops.reader import reading
 from cm_core.search import documents
 from cm_core.store.change import changing
-from cm_core.store.local import eval_runs as runs
+from cm_core.store.local import eval_runs
+from cm_core.store.workspace import Workspace
 from cm_core.version import VERSION
 
-_DROP, _DAYS = 0.05, 7
+# Search has drifted when its precision@5 is more than this far below that of the last days.
+_TOLERATED_DROP = 0.05
+_DAYS_COMPARED = 7
+
+# A run as its file has it: the fields of a `Drift`, each query's precision, and the state that was measured.
+_StoredRun = dict[str, Any]
 
 
 @operation
 def eval_drift(caller: Caller) -> Drift:
-    """Run the golden set now, and compare its precision@5 with the mean of the last seven days. The run is kept."""
-    # The figures are the person's, whoever asks. They name no note.
-    known = EvalSet(caller := caller.as_owner())
+    """Run the golden set now, and compare its precision@5 with the mean of the last seven days. The run is saved."""
+    # Whoever asks, search is measured as the owner sees it. The figures name no note.
+    caller = caller.as_owner()
+    eval_set = EvalSet(caller)
     indexing.index(caller)
-    measured = eval_runs.on_split(known, "golden")
-    if measured.handicaps:
-        raise Unavailable(f"The run is not kept, because search was not whole. {measured.handicaps[0]}")
-    now, state, precisions = measured.evaluation, _state(known), measured.values["precision_at_5"]
-    since = (datetime.fromisoformat(now.at) - timedelta(_DAYS)).isoformat()
-    earlier = [run for run in runs.load(known.workspace) if since <= run["at"] <= now.at]
-    # A day counts once, with its first run. The runs after a drop count only once it is a week old.
-    counted = [run for run in earlier if not run["drifted"]] or earlier
-    first_of_day = {day_of(run["at"]): run for run in reversed(counted)}
-    # Only queries that both runs have are compared.
-    days = [run for run in first_of_day.values() if run["precisions"].keys() & precisions]
-    drop = (
-        fmean(fmean(p - precisions[q] for q, p in run["precisions"].items() if q in precisions) for run in days)
-        if days
-        else 0
-    )
-    good = next((run for run in earlier[::-1] if not run["drifted"]), earlier[0] if earlier else {"state": state})
-    changed = [name for name in state if good["state"].get(name) != state[name]]
-    baseline, drifted = round(now.precision_at_5 + drop, 4) if days else None, round(drop, 6) > _DROP
-    alarm = Notice(
-        Code.SEARCH_GOT_WORSE,
-        now=now.precision_at_5,
-        before=baseline or 0,
-        changed=", ".join(changed) or "nothing that is known",
-    )
-    result = Drift(
-        **vars(replace(now, warnings=[alarm] * drifted + now.warnings)),
-        baseline=baseline,
-        drifted=drifted,
-        changed=changed,
-    )
-    with changing(known.workspace, caller.client) as change:
-        runs.add(change, asdict(result) | {"precisions": precisions, "state": state})
+    measured = measure_split(eval_set, "golden")
+    if measured.search_warnings:
+        raise Unavailable(f"The run is not kept, because search was not whole. {measured.search_warnings[0]}")
+
+    evaluation = measured.evaluation
+    precisions = measured.values["precision_at_5"]
+    state = _state_hashes(eval_set)
+    recent_runs = _runs_in_days_before(eval_set.workspace, evaluation.at)
+    drop = _mean_drop(recent_runs, precisions)
+    changed = _changed_since_last_good_run(recent_runs, state)
+
+    baseline = None
+    drifted = False
+    if drop is not None:
+        baseline = round(evaluation.precision_at_5 + drop, 4)
+        # Rounded, so that a drop of exactly the tolerated size is not tipped over by floating point.
+        drifted = round(drop, 6) > _TOLERATED_DROP
+    if drifted:
+        causes = ", ".join(changed) or "nothing that is known"
+        alarm = Notice(Code.SEARCH_GOT_WORSE, now=evaluation.precision_at_5, before=baseline or 0, changed=causes)
+        # It must come first, since that is where `status` and the daily run look for it.
+        evaluation = replace(evaluation, warnings=[alarm, *evaluation.warnings])
+
+    result = Drift(**vars(evaluation), baseline=baseline, drifted=drifted, changed=changed)
+    with changing(eval_set.workspace, caller.client) as change:
+        eval_runs.add(change, asdict(result) | {"precisions": precisions, "state": state})
         change.message = "Run the golden set"
     return result
 
 
 @operation
 def eval_history(caller: Caller) -> Drifts:
-    """This machine's runs of the golden set."""
-    stored, names = runs.load(caller.workspace()), Drift.__dataclass_fields__.keys()
+    """List the runs of the golden set that were made on this machine, the oldest first."""
+    field_names = [field.name for field in fields(Drift)]
     drifts = []
-    for run in stored:
-        if names <= run.keys():
-            fields = {name: run[name] for name in names}
-            fields["warnings"] = [Notice(Code.STORED_WARNING, text=text) for text in run["warnings"]]
-            drifts.append(Drift(**fields))
+    for run in eval_runs.load(caller.workspace()):
+        if all(name in run for name in field_names):
+            values = {name: run[name] for name in field_names}
+            values["warnings"] = [Notice(Code.STORED_WARNING, text=text) for text in run["warnings"]]
+            drifts.append(Drift(**values))
     return Drifts(drifts)
 
 
-def if_labelled(caller: Caller) -> list[Notice]:
-    """For the daily consolidation. Returns the warning, if there is one."""
-    known = EvalSet(caller)
-    if any(query.split == "golden" and any(known.gains(query.id).values()) for query in known.queries.values()):
-        try:
-            return (result := eval_drift(caller)).warnings[: result.drifted]
-        except Unavailable as error:
-            return [Notice(Code.DRIFT_NOT_MEASURED, error=error)]
-    return []
+def check_if_labelled(caller: Caller) -> list[Notice]:
+    """Runs the golden set, if it has a relevant label. Returns a warning if search got worse, or was not measured."""
+    eval_set = EvalSet(caller)
+    if not any(any(eval_set.gains(query_id).values()) for query_id in _golden_ids(eval_set)):
+        return []
+    try:
+        result = eval_drift(caller)
+    except Unavailable as error:
+        return [Notice(Code.DRIFT_NOT_MEASURED, error=error)]
+    return result.warnings[:1] if result.drifted else []
 
 
 def main() -> None:
-    process.serve_task(lambda report: if_labelled(Caller.of_task(Home.find(), sys.argv[1], "daemon")))
+    """The daemon runs this in a process of its own, with the workspace's name as its argument."""
+    process.serve_task(lambda report: check_if_labelled(Caller.of_task(Home.find(), sys.argv[1], "daemon")))
 
 
-def _state(known: EvalSet) -> dict[str, Any]:
-    settings = known.caller.home.settings()
-    remote = settings.remote("embedder")
-    with reading(known.caller, known.workspace) as reader:
-        notes = sorted(
-            each
-            for each in reader.statistics.revisions().items()
-            if each[0].endswith(".md") or each[0].startswith("relations/")
-        )
-        messages = sum(each.messages for each in reader.dialogue.conversations())
+def _golden_ids(eval_set: EvalSet) -> list[str]:
+    return [query.id for query in eval_set.queries.values() if query.split == "golden"]
+
+
+def _runs_in_days_before(workspace: Workspace, now: str) -> list[_StoredRun]:
+    """The runs to compare with, the oldest first."""
+    since = (datetime.fromisoformat(now) - timedelta(days=_DAYS_COMPARED)).isoformat()
+    return [run for run in eval_runs.load(workspace) if since <= run["at"] <= now]
+
+
+def _mean_drop(recent_runs: list[_StoredRun], precisions: dict[str, float]) -> float | None:
+    """How far precision has fallen, on average over the recent days. None if there is nothing to compare with."""
+    # Runs that drifted count only when no others are left, so a drop is reported until it is a week old.
+    good_runs = [run for run in recent_runs if not run["drifted"]]
+    first_run_by_day: dict[str, _StoredRun] = {}
+    for run in good_runs or recent_runs:
+        first_run_by_day.setdefault(day_of(run["at"]), run)
+
+    daily_drops = []
+    for run in first_run_by_day.values():
+        # Only the queries that both runs have are compared.
+        earlier = run["precisions"]
+        drops = [earlier[query_id] - precisions[query_id] for query_id in earlier if query_id in precisions]
+        if drops:
+            daily_drops.append(fmean(drops))
+    return fmean(daily_drops) if daily_drops else None
+
+
+def _changed_since_last_good_run(recent_runs: list[_StoredRun], state: dict[str, str]) -> list[str]:
+    """Names the parts of the state that have changed. If all recent runs drifted, the oldest is compared."""
+    if not recent_runs:
+        return []
+    good_runs = [run for run in recent_runs if not run["drifted"]]
+    compared_run = good_runs[-1] if good_runs else recent_runs[0]
+    return [name for name in state if compared_run["state"].get(name) != state[name]]
+
+
+def _state_hashes(eval_set: EvalSet) -> dict[str, str]:
+    """A hash of each thing that search results depend on, so that a later run can say which of them has changed."""
+    settings = eval_set.caller.home.settings()
+    remote_embedder = settings.remote("embedder")
+    remote_fingerprint = remote_embedder.fingerprint if remote_embedder else None
+    with reading(eval_set.caller, eval_set.workspace) as reader:
+        file_revisions = []
+        for path, revision in sorted(reader.statistics.revisions().items()):
+            if path.endswith(".md") or path.startswith("relations/"):
+                file_revisions.append((path, revision))
+        message_count = sum(conversation.messages for conversation in reader.dialogue.conversations())
+
+    # These are hashed by their repr. Another shape would look like a change beside the stored runs.
     parts = {
-        "model": (settings.embedder_model, settings.embedder_query_prefix, remote and remote.fingerprint),
-        "settings": known.workspace.settings().get("ranking"),
-        "notes": (notes, messages),
-        "labels": [
-            (name, sorted(known.gains(name).items())) for name, q in known.queries.items() if q.split == "golden"
-        ],
+        "model": (settings.embedder_model, settings.embedder_query_prefix, remote_fingerprint),
+        "settings": eval_set.workspace.settings().get("ranking"),
+        "notes": (file_revisions, message_count),
+        "labels": [(query_id, sorted(eval_set.gains(query_id).items())) for query_id in _golden_ids(eval_set)],
         "version": (VERSION, documents.RECIPE),
     }
     return {name: short_hash(repr(part)) for name, part in parts.items()}

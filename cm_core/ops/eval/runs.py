@@ -1,104 +1,140 @@
-"""Measures search on the labelled queries, and looks for better weights."""
+"""Measures search on the labelled queries, and looks for better ranking weights."""
 
 import os
-from dataclasses import replace
-from functools import partial
-from itertools import product
 from statistics import fmean
+from typing import NamedTuple
 
-from cm_core.model.errors import BadInput
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.results.eval import Calibration, Evaluation
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
-from cm_core.ops.eval import eval_set, metrics
+from cm_core.ops.eval import metrics
 from cm_core.ops.eval.eval_set import SPLITS, EvalSet
-from cm_core.ops.eval.measuring import Case, Measured, measure
+from cm_core.ops.eval.measuring import ALL_SPLITS, measure_split
 from cm_core.ops.health import indexing
 from cm_core.ops.notes import drafts
 from cm_core.ops.reader import reading
 from cm_core.search.weights import Weights
 from cm_core.store.change import changing
-from cm_core.store.workspace import SETTINGS
+from cm_core.store.workspace import SETTINGS, Workspace
 from cm_core.text import encoding
 
-_RANKED = 10
-_CHANNELS = ("vector", "keyword", "graph")
-_GRID = [(1.0, 0.0), (1.0, 0.25), (1.0, 0.5), (1.0, 0.75), (1.0, 1.0), (1.0, 1.5), (1.0, 2.0), (0.5, 2.0), (0.0, 2.0)]
+
+class _ChannelWeights(NamedTuple):
+    """How much each way of finding a note counts in the ranking. The order is that in which search takes them."""
+
+    vector: float
+    keyword: float
+    graph: float
+
+
+# The pairs of a vector weight and a keyword weight that calibration tries, from vectors alone to keywords alone.
+_VECTOR_AND_KEYWORD_WEIGHTS = [
+    (1.0, 0.0),
+    (1.0, 0.25),
+    (1.0, 0.5),
+    (1.0, 0.75),
+    (1.0, 1.0),
+    (1.0, 1.5),
+    (1.0, 2.0),
+    (0.5, 2.0),
+    (0.0, 2.0),
+]
+_HIGH_GRAPH_WEIGHT = 0.7
 
 
 @operation
 def eval_run(
     caller: Caller, *, split: str | None = None, deep: bool = False, beir: str | os.PathLike[str] | None = None
 ) -> Evaluation:
-    """Measure search on the labelled queries: all, or one `split`. A `beir` folder is indexed apart from your notes."""
+    """Measure search on the labelled queries: on all of them, or on those of one `split`.
+
+    With `beir`, measure it on that folder's public data set instead. The set is indexed apart from your notes.
+    """
     if beir is not None:
         from cm_core.ops.eval.beir import run_on_beir
 
         return run_on_beir(caller, caller.locate(beir), split or "test", deep)
-    known = eval_set.for_people(caller)
+    eval_set = EvalSet.for_person(caller)
     indexing.index(caller)
-    return on_split(known, drafts.choice("split", split or "all", (*SPLITS, "all")), deep=deep).evaluation
+    split = drafts.choice("split", split or ALL_SPLITS, (*SPLITS, ALL_SPLITS))
+    return measure_split(eval_set, split, deep=deep).evaluation
 
 
 @operation
 def eval_calibrate(caller: Caller, *, apply: bool = False) -> Calibration:
-    """Find the channel weights that do best on the calibration set, and try them on the golden set."""
-    known = eval_set.for_people(caller)
+    """Find the ranking weights that do best on the calibration set, and test them on the golden set.
+
+    With `apply`, they are written to the workspace's settings.
+    """
+    eval_set = EvalSet.for_person(caller)
     indexing.index(caller)
-    before = on_split(known, "golden")
-    weights = Weights.of(known.workspace.settings().get("ranking", {}), known.workspace.path)
-    current = tuple(float(getattr(weights, name)) for name in _CHANNELS)
-    with reading(caller, known.workspace) as reader:
-        graphs = (0.0, Weights().graph, 0.7) if reader.edges() else current[2:]
-    grid = dict.fromkeys([current, *((*text, graph) for text, graph in product(_GRID, graphs))])
-    # Of equals, the first wins, and that is what is set now.
-    best = max(grid, key=lambda each: on_split(known, "calibration", weights=each).evaluation.ndcg_at_10)
-    after = before if best == current else on_split(known, "golden", weights=best)
-    gains = [after.values["ndcg_at_10"][name] - value for name, value in before.values["ndcg_at_10"].items()]
+    before = measure_split(eval_set, "golden")
+    current = _current_weights(eval_set.workspace)
+    best = _best_weights(eval_set, current)
+    is_new = best != current
+    after = measure_split(eval_set, "golden", weights=best) if is_new else before
+
+    ndcg_before = before.values["ndcg_at_10"]
+    ndcg_after = after.values["ndcg_at_10"]
+    gains = [ndcg_after[query_id] - ndcg_before[query_id] for query_id in ndcg_before]
     low, high = metrics.interval(gains)
-    warnings = [Notice(Code.WEIGHTS_NOT_BETTER, verdict="worse" if high < 0 else "not clearly better")] * (
-        low <= 0 and best != current
-    )
-    if apply and best != current:
-        warnings += _apply(known, dict(zip(_CHANNELS, best, strict=True)))
+    warnings = []
+    if is_new and low <= 0:
+        verdict = "worse" if high < 0 else "not clearly better"
+        warnings.append(Notice(Code.WEIGHTS_NOT_BETTER, verdict=verdict))
+    applied = apply and is_new
+    if applied:
+        warnings += _save_weights(eval_set, best)
+
     return Calibration(
-        current=dict(zip(_CHANNELS, current, strict=True)),
-        best=dict(zip(_CHANNELS, best, strict=True)),
+        current=current._asdict(),
+        best=best._asdict(),
         before=before.evaluation,
         after=after.evaluation,
         gain=round(fmean(gains), 4),
         gain_interval=[round(low, 4), round(high, 4)],
-        applied=apply and best != current,
+        applied=applied,
         warnings=warnings,
     )
 
 
-def on_split(known: EvalSet, split: str, *, deep: bool = False, weights: tuple[float, ...] = ()) -> Measured:
-    chosen = [query for query in known.reviewed if split in ("all", query.split)]
-    cases = {
-        query.id: Case(gains, partial(known.hits, query, _RANKED, deep=deep, weights=weights))
-        for query in chosen
-        if any((gains := known.gains(query.id)).values())
-    }
-    if not cases:
-        where = "" if split == "all" else f" of the {split} set"
-        raise BadInput(f"No query{where} has a relevant label yet. Run cm eval sample, then cm eval label or judge.")
-    measured = measure(cases, split, known.caller.report)
-    own = sum(known.queries[name].labels for name in cases)
-    left_out = [Notice(Code.QUERIES_WITHOUT_LABEL, count=len(chosen) - len(cases))] * (len(cases) < len(chosen))
-    by_models, warnings = measured.evaluation.user_labels - own, measured.evaluation.warnings + left_out
-    evaluation = replace(measured.evaluation, user_labels=own, model_labels=by_models, warnings=warnings)
-    return replace(measured, evaluation=evaluation)
+def _current_weights(workspace: Workspace) -> _ChannelWeights:
+    weights = Weights.of(workspace.settings().get("ranking", {}), workspace.path)
+    return _ChannelWeights(float(weights.vector), float(weights.keyword), float(weights.graph))
 
 
-def _apply(known: EvalSet, weights: dict[str, float]) -> list[Notice]:
+def _best_weights(eval_set: EvalSet, current: _ChannelWeights) -> _ChannelWeights:
+    """Tries a grid of weights on the calibration set, and returns those with the best nDCG@10."""
+    with reading(eval_set.caller, eval_set.workspace) as reader:
+        has_edges = bool(reader.edges())
+    graph_weights = [0.0, Weights().graph, _HIGH_GRAPH_WEIGHT] if has_edges else [current.graph]
+
+    # Among equally good weights the first wins, so the current ones come first.
+    candidates = [current]
+    for vector, keyword in _VECTOR_AND_KEYWORD_WEIGHTS:
+        for graph in graph_weights:
+            candidate = _ChannelWeights(vector, keyword, graph)
+            if candidate not in candidates:
+                candidates.append(candidate)
+
+    def ndcg_with(weights: _ChannelWeights) -> float:
+        return measure_split(eval_set, "calibration", weights=weights).evaluation.ndcg_at_10
+
+    return max(candidates, key=ndcg_with)
+
+
+def _save_weights(eval_set: EvalSet, weights: _ChannelWeights) -> list[Notice]:
+    """Writes the weights into the workspace's settings, and keeps the file's comments and encoding."""
     import tomlkit
 
-    with changing(known.workspace, known.caller.client) as change:
-        text, stored_as = encoding.decode(before := change.read(SETTINGS) or b"")
-        (settings := tomlkit.parse(text)).setdefault("ranking", tomlkit.table()).update(weights)
-        change.write(SETTINGS, stored_as.encode(settings.as_string()), before)
+    with changing(eval_set.workspace, eval_set.caller.client) as change:
+        old_data = change.read(SETTINGS) or b""
+        text, file_encoding = encoding.decode(old_data)
+        settings = tomlkit.parse(text)
+        ranking = settings.setdefault("ranking", tomlkit.table())
+        ranking.update(weights._asdict())
+        change.write(SETTINGS, file_encoding.encode(settings.as_string()), old_data)
         change.message = "Apply calibrated ranking weights"
     return change.warnings

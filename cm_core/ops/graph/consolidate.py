@@ -23,7 +23,7 @@ def consolidate(caller: Caller) -> Consolidated:
     workspace = caller.workspace()
     recalls = usage.apply_recalls(workspace) if workspace.exists else 0
     found = topics(caller)
-    warnings = found.warnings or drift.if_labelled(caller)
+    warnings = found.warnings or drift.check_if_labelled(caller)
     return Consolidated(workspace=workspace.name, recalls=recalls, topics=len(found.topics), warnings=warnings)
 
 
