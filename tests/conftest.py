@@ -1,51 +1,67 @@
+"""The fixtures that any test can ask for. What they are made of is in `support`."""
+
 import os
 
 import pytest
 from hypothesis import settings
-from support import temporary_place
-from support.machines import two_machines
 
-from cm_core import Memory
+# Before the import, so that a failed `assert` in there shows its values too.
+pytest.register_assert_rewrite("support")
 
+from support import temporary_place  # noqa: E402
+from support.machines import two_machines  # noqa: E402
+
+from cm_core import Memory  # noqa: E402
+
+# The same examples in every run, and no limit on their time.
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)
-def place(monkeypatch):
+def place(monkeypatch, request):
     """Every test has a home of its own, whether it asks for one or not."""
     for name in list(os.environ):
-        if name.startswith(("CM_", "GIT_", "XDG_", "CLAUDE_")):
+        if name.startswith(("CM_", "GIT_", "XDG_", "CLAUDE_")) and not name.startswith("CM_TEST_"):
             monkeypatch.delenv(name)
-    with temporary_place() as own:
-        yield own.enter(monkeypatch)
+    with temporary_place() as own_place:
+        if request.node.get_closest_marker("small_models"):
+            own_place.use_small_models()
+        yield own_place.enter(monkeypatch)
 
 
 @pytest.fixture
 def memory(place):
+    """The workspace `project` in the test's own home. No daemon runs there until the test needs one."""
     return Memory("project")
 
 
 @pytest.fixture(scope="session")
 def running():
-    with temporary_place() as shared:
-        shared.configure("[daemon]\ncommit_after_seconds = 0.5\n")
-        yield shared
+    """The home whose daemon many tests share. It has the default models."""
+    with temporary_place() as shared_place:
+        shared_place.configure("[daemon]\ncommit_after_seconds = 0.5\n")
+        yield shared_place
 
 
 @pytest.fixture
 def live(place, running, monkeypatch):
-    """A new workspace in a home whose daemon many tests share. They leave its `global` empty."""
+    """A new workspace in the shared home, with its daemon ready. Tests leave that home's `global` empty."""
     running.enter(monkeypatch)
-    monkeypatch.setenv("CM_WORKSPACE", f"w{os.urandom(4).hex()}")
+    name = f"w{os.urandom(4).hex()}"
+    monkeypatch.setenv("CM_WORKSPACE", name)
     memory = Memory()
     started = memory.start_daemon()
     assert started.postgres == "ready"
     assert started.embedder == "ready"
-    return memory
+    yield memory
+    # Otherwise the daemon would go on watching it and working out its topics, at the cost of later tests.
+    if (running.home / name).exists():
+        (running.home / name).rename(running.folder / f"finished-{name}")
 
 
 @pytest.fixture
 def machines(place, monkeypatch):
+    """Two homes whose workspaces `project` sync through one remote."""
     with two_machines(place, monkeypatch) as pair:
         yield pair

@@ -1,11 +1,13 @@
 import json
 import os
-import shutil
 import signal
 import subprocess
 
 import pytest
-from support import COMMAND, ROOT, cm, eventually, ids, is_alive, postgres_pid
+from support import COMMAND, cm, eventually, ids, is_alive, postgres_pid
+from support.code_copies import copy_code
+from support.idle_daemon import SHORT_IDLE_TIME
+from support.waiting import attending
 
 from cm_core import Memory, Unavailable
 from cm_core.client.daemon import Daemon
@@ -25,15 +27,20 @@ def answers(memory):
     return [memory.search(query) for query in QUERIES]
 
 
+@pytest.mark.small_models
 def test_five_clients_share_one_daemon_which_leaves_when_idle(filled, place):
-    place.configure("[daemon]\nidle_minutes = 0.05\n")
+    place.configure(SHORT_IDLE_TIME)
     clients = [subprocess.Popen([*COMMAND, "daemon", "start", "--json"], stdout=subprocess.PIPE) for _ in range(5)]
-    (pid,) = {json.loads(client.communicate()[0])["pid"] for client in clients}
-    postgres = postgres_pid(place)
+    eventually(Daemon(Home.find(), print).pid)
+    # However late the last client comes, the daemon must not have left by then.
+    with attending():
+        (pid,) = {json.loads(client.communicate()[0])["pid"] for client in clients}
+        postgres = postgres_pid(place)
     eventually(lambda: not is_alive(pid) and not is_alive(postgres))
     assert filled.status().daemon.pid is None
 
 
+@pytest.mark.small_models
 def test_with_the_state_deleted_the_same_searches_give_the_same_hits(filled, place):
     before = answers(filled)
     pid = filled.status().daemon.pid
@@ -46,6 +53,7 @@ def test_with_the_state_deleted_the_same_searches_give_the_same_hits(filled, pla
     assert answers(filled) == before
 
 
+@pytest.mark.small_models
 def test_a_killed_daemon_or_postgres_is_replaced_by_the_next_search(filled, place):
     before = answers(filled)
     for victim in (lambda: postgres_pid(place), lambda: filled.status().daemon.pid):
@@ -57,6 +65,7 @@ def test_a_killed_daemon_or_postgres_is_replaced_by_the_next_search(filled, plac
     assert not is_alive(postgres)
 
 
+@pytest.mark.small_models
 def test_without_postgres_add_works_and_search_warns(filled, monkeypatch):
     monkeypatch.setenv("CM_POSTGRES_BIN", "/nonexistent")
     memory = Memory("project")
@@ -85,17 +94,17 @@ def test_another_model_replaces_the_daemon_and_the_vectors(filled, place):
     assert not is_alive(pid)
 
 
+@pytest.mark.small_models
 def test_newer_code_replaces_the_daemon_and_older_code_uses_it(filled, place):
     pid = filled.start_daemon().pid
-    newer = place.folder / "newer"
-    for name in ("cm_core", "sql", "store_template"):
-        shutil.copytree(ROOT / name, newer / name)
+    newer = copy_code(place.folder / "newer")
     (newer / "cm_core/version.py").write_text('VERSION = "99.0.0"\n')
     successor = cm("daemon", "start", env={"PYTHONPATH": str(newer)})["pid"]
     assert successor != pid
     assert filled.start_daemon().pid == successor
 
 
+@pytest.mark.small_models
 def test_a_long_state_path_still_gets_an_owner_only_socket(filled, place, monkeypatch):
     place.state = place.folder / ("ä long name " * 10).strip()
     monkeypatch.setenv("CM_STATE", str(place.state))
@@ -103,16 +112,20 @@ def test_a_long_state_path_still_gets_an_owner_only_socket(filled, place, monkey
     assert (Home.find().sockets / "daemon.sock").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.small_models
 def test_the_reranker_loads_on_demand_and_unloads_when_it_is_not_needed(filled, place):
-    place.configure("[daemon]\nidle_minutes = 0.1\n")
+    place.configure(SHORT_IDLE_TIME)
     assert filled.start_daemon().reranker == "stopped"
-    assert filled.search("cache", deep=True).warnings == []
-    pid = filled.status().daemon.pid
-    eventually(lambda: filled.status().daemon.reranker == "stopped")
-    assert filled.status().daemon.pid == pid
+    with attending():
+        assert filled.search("cache", deep=True).warnings == []
+        pid = filled.status().daemon.pid
+        eventually(lambda: filled.status().daemon.reranker == "stopped")
+        assert filled.status().daemon.pid == pid
 
 
-def test_a_stop_during_the_first_start_leaves_no_set_up_running(place):
+@pytest.mark.small_models
+def test_a_stop_during_the_first_start_leaves_no_set_up_running(place, monkeypatch):
+    monkeypatch.delenv("CM_POSTGRES_BIN", raising=False)
     Daemon(Home.find(), print).start()
     fresh = place.state / "postgres/fresh"
     data = place.state / "postgres/data"

@@ -74,6 +74,7 @@ def running(postgres):
         assert not (shared.state / "postgres").exists()
 
 
+@pytest.mark.small_models
 def test_a_missing_extension_or_a_wrong_password_is_named(postgres, place, monkeypatch):
     note = Memory().add("The cache holds 2 GB.")
     for url, why in (
@@ -89,6 +90,7 @@ def test_a_missing_extension_or_a_wrong_password_is_named(postgres, place, monke
     assert not holders_of("horse", place.state)
 
 
+@pytest.mark.small_models
 def test_two_homes_do_not_harm_each_other_and_survive_a_restart(live, postgres, place, monkeypatch):
     own = live.add("The cache of this home")
     place.enter(monkeypatch)
@@ -107,6 +109,7 @@ def test_two_homes_do_not_harm_each_other_and_survive_a_restart(live, postgres, 
         assert set(ids(memory.search("cache"))) == expected
 
 
+@pytest.mark.small_models
 def test_with_no_inotify_watches_left_edits_are_found_by_a_scan(postgres, memory, place):
     if subprocess.run(["unshare", "--user", "--map-root-user", "true"], capture_output=True).returncode:
         pytest.skip("There are no user namespaces here")
@@ -121,6 +124,6 @@ def test_with_no_inotify_watches_left_edits_are_found_by_a_scan(postgres, memory
         patch.setenv("CM_DATABASE_URL", postgres.url())
         Memory("project").index()
         write(folder / "typed.md", "The zeppelin has landed.")
-        eventually(lambda: Memory("project").search("zeppelin").hits, 30)
+        eventually(lambda: Memory("project").search("zeppelin").hits)
         assert Memory("project").status().daemon.pid == json.loads(started.stdout)["pid"]
     assert "scanned instead" in (place.state / "daemon.log").read_text()

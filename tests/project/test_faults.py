@@ -18,6 +18,7 @@ from support.web_server import served
 
 from cm_core import ContextMemoryError, Memory, StoreError
 from cm_core.config.home import Home
+from cm_core.index.postgres import binaries
 from cm_core.store.catalog import catalog
 from cm_core.store.workspace import Workspace
 from cm_core.text import word_overlap
@@ -153,6 +154,7 @@ def small_disk(folder):
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
+@pytest.mark.small_models
 def test_a_disk_that_fills_up_or_turns_read_only_loses_nothing_and_can_still_be_read(memory, place):
     with small_disk(place.home) as remount:
         first = memory.add("The cache holds 2 GB.")
@@ -186,6 +188,7 @@ def test_a_disk_that_fills_up_or_turns_read_only_loses_nothing_and_can_still_be_
         memory.stop_daemon()
 
 
+@pytest.mark.small_models
 def test_a_corrupt_index_is_built_again(memory, place):
     note = memory.add("The cache holds 2 GB.")
     before = memory.search("cache")
@@ -204,6 +207,7 @@ def test_a_corrupt_index_is_built_again(memory, place):
 def test_with_no_network_on_first_use_saving_and_keywords_work_and_a_half_model_is_fetched_again(place, monkeypatch):
     offline = needs("unshare", "--net")
     monkeypatch.setenv("CM_CACHE", str(place.folder / "cache"))
+    monkeypatch.delenv("CM_POSTGRES_BIN", raising=False)
     place.configure('[embedder]\nmodel = "Xenova/all-MiniLM-L6-v2"\n')
     assert states() == {}
     assert not (place.folder / "cache").exists()
@@ -211,10 +215,8 @@ def test_with_no_network_on_first_use_saving_and_keywords_work_and_a_half_model_
     found = under(offline, "search", "cache")
     assert [hit["id"] for hit in found["hits"]] == [note["id"]]
     assert "network" in found["warnings"][0]
-    monkeypatch.setenv(
-        "CM_POSTGRES_BIN",
-        str(eventually(lambda: (CACHE / "postgres-18/.complete").exists() and CACHE) / "postgres-18/bin"),
-    )
+    postgres_programs = binaries.folder(Home(place.home, place.state, CACHE, None, None), print)
+    monkeypatch.setenv("CM_POSTGRES_BIN", str(postgres_programs))
     assert Memory().doctor(fix=True).ok
     Memory().stop_daemon()
     (model,) = (place.folder / "cache").rglob("model.onnx")
@@ -297,6 +299,7 @@ def test_a_link_in_the_place_of_one_of_our_files_is_refused(memory, place, name)
     assert contents(outside) == {Path("file"): b"format = 1"}
 
 
+@pytest.mark.small_models
 def test_files_and_sockets_are_owner_only_whatever_the_umask(memory, place):
     earlier = os.umask(0)
     try:
@@ -311,6 +314,7 @@ def test_files_and_sockets_are_owner_only_whatever_the_umask(memory, place):
     assert place.state / "daemon.sock" in found
 
 
+@pytest.mark.small_models
 def test_the_doctor_names_each_finding_and_mends_what_is_safe(live, place, monkeypatch):
     place.enter(monkeypatch)
     memory = Memory("project")

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, write
+from support import CACHE, ROOT, write
 from support.mcp_client import connected
 
 from bench import installs
@@ -20,7 +20,9 @@ PIP_SETTINGS = Path.home() / ".config/pip/pip.conf"
 
 @pytest.fixture(autouse=True)
 def bare(place, monkeypatch):
+    """As on a user's machine, except that downloads are kept from one run to the next."""
     monkeypatch.delenv("PYTHONPATH")
+    monkeypatch.setenv("UV_CACHE_DIR", os.environ.get("UV_CACHE_DIR") or str(CACHE / "uv"))
     if PIP_SETTINGS.exists() and "PIP_CONFIG_FILE" not in os.environ:
         monkeypatch.setenv("PIP_CONFIG_FILE", str(PIP_SETTINGS))
 
@@ -34,6 +36,7 @@ def script(name, *arguments):
 
 def test_the_readmes_line_saves_and_finds_a_note(monkeypatch):
     monkeypatch.setenv("CM_WORKSPACE", "readme")
+    monkeypatch.delenv("CM_POSTGRES_BIN", raising=False)
     line = re.search(r"^scripts/cm add .*", (ROOT / "README.md").read_text(), re.MULTILINE).group()
     done = subprocess.run(line, shell=True, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import KEY, cm, folder_of, git, ids, run, write
-from support.machines import level
+from support.machines import sync_all
 
 from cm_core import BadInput, Conflict, Memory, NotFound
 from cm_core.formats.exports import WRITERS
@@ -41,6 +41,7 @@ def all_that_is_shared(memory, agent, folder):
     return repr(shown)
 
 
+@pytest.mark.small_models
 def test_typing_private_into_a_source_hides_what_rests_on_it_at_once(memory, agent, place):
     source = memory.add("The test was positive.")
     insight = memory.insight("The ocelot is ill.", [source.id])
@@ -127,13 +128,13 @@ def test_an_agent_gets_neither_the_past_of_a_private_note_nor_any_earlier_text(m
 def test_a_conflict_note_follows_its_original(machines):
     a, b = machines
     note = a.memory.add("Text")
-    level(a, b)
+    sync_all(a, b)
     a.memory.update(note.id, content="The ocelot, from here")
     b.memory.update(note.id, content="The ocelot, from there")
-    level(a, b)
+    sync_all(a, b)
     assert len(a.agent.recent()) == 2
     a.memory.update(note.id, private=True)
-    level(a, b)
+    sync_all(a, b)
     assert a.agent.recent().hits == []
     assert b.agent.recent().hits == []
     b.memory.delete(note.id)
@@ -143,11 +144,11 @@ def test_a_conflict_note_follows_its_original(machines):
 def test_an_insight_from_one_machine_follows_its_source_from_the_other(machines):
     a, b = machines
     source = a.memory.add("The test was positive.")
-    level(a, b)
+    sync_all(a, b)
     insight = b.memory.insight("The ocelot is ill.", [source.id])
     a.memory.update(source.id, private=True)
     a.memory.forget(source.id, yes=True)
-    level(a, b, yes=True)
+    sync_all(a, b, yes=True)
     assert is_hidden(a.agent, insight.id)
     assert is_hidden(b.agent, insight.id)
 
@@ -156,11 +157,11 @@ def test_an_insight_from_one_machine_follows_its_source_from_the_other(machines)
 def test_a_note_that_was_made_private_and_deleted_here_and_edited_there_stays_private(machines, first):
     a, b = machines
     note = a.memory.add("The ocelot is ill.")
-    level(a, b)
+    sync_all(a, b)
     a.memory.update(note.id, private=True)
     a.memory.delete(note.id)
     b.memory.update(note.id, append="More")
-    level(machines[first], machines[1 - first])
+    sync_all(machines[first], machines[1 - first])
     assert a.memory.get(note.id)
     assert is_hidden(a.agent, note.id)
     assert is_hidden(b.agent, note.id)
@@ -193,6 +194,7 @@ def test_a_slip_in_the_header_does_not_publish_the_note(memory, agent, header):
     assert is_hidden(agent, note.id)
 
 
+@pytest.mark.small_models
 @pytest.mark.parametrize("text", [SPAN, "<private>The ocelot test was positive.</private> Lunch was fine."])
 @pytest.mark.parametrize("verb", ["add", "thought"])
 def test_a_span_reaches_no_agent_title_file_name_or_commit_message(memory, agent, place, verb, text):
@@ -212,6 +214,7 @@ def test_an_agent_may_append_to_a_note_with_a_span_and_not_replace_its_text(memo
     assert "Dinner" in agent.get(note.id).content
 
 
+@pytest.mark.small_models
 def test_a_span_that_is_typed_later_takes_the_title_and_the_name_along(memory, agent, place):
     note = memory.add("The ocelot test was positive. Lunch was fine.")
     memory.update(note.id, content="<private>The ocelot test was positive.</private> Lunch was fine.")
@@ -251,7 +254,7 @@ def test_an_agent_does_not_renew_a_private_document(memory, agent, place):
 def test_a_sync_and_a_backup_name_no_private_file_to_an_agent(machines):
     a, b = machines
     a.write("Ocelot.md", "---\nprivate: true\n---\nText\n")
-    level(a, b)
+    sync_all(a, b)
     a.remove("Ocelot.md")
     a.sync()
     b.append("Ocelot.md", "More\n")
@@ -263,13 +266,13 @@ def test_a_sync_and_a_backup_name_no_private_file_to_an_agent(machines):
 def test_a_source_that_goes_on_under_another_id_still_hides_its_insight(machines):
     a, b = machines
     a.write("Result.md", "The test was positive, and the doctor has said so twice.\n")
-    level(a, b)
+    sync_all(a, b)
     b.move("Result.md", "There.md")
     insight = b.memory.insight("The ocelot is ill.", [source := b.id_of("There.md")])
     b.memory.delete(source)
     a.move("Result.md", "Here.md")
     a.memory.update(a.id_of("Here.md"), private=True)
-    level(a, b)
+    sync_all(a, b)
     assert is_hidden(a.agent, insight.id)
     assert is_hidden(b.agent, insight.id)
 
@@ -278,11 +281,11 @@ def test_a_source_that_goes_on_under_another_id_still_hides_its_insight(machines
 def test_a_file_that_becomes_two_notes_is_private_in_both(machines, first):
     a, b = machines
     a.write("Untitled.md", "The ocelot is ill.\n")
-    level(a, b)
+    sync_all(a, b)
     a.write("Untitled.md", "---\nprivate: true\n---\nSomething else.\n")
     b.move("Untitled.md", "Named.md")
     b.append("Named.md", "More\n")
-    level(machines[first], machines[1 - first])
+    sync_all(machines[first], machines[1 - first])
     assert len(a.memory.recent()) == 2
     assert a.agent.recent().hits == []
     assert b.agent.recent().hits == []

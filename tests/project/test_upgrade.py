@@ -2,7 +2,7 @@
 
 import pytest
 from support import cm, first_release, holders_of, write
-from support.machines import level
+from support.machines import sync_all
 
 from cm_core import Memory
 
@@ -13,7 +13,7 @@ WOMBAT = "A wombat has dug up the lawn again.\n"
 
 @pytest.fixture
 def old(place):
-    variables = first_release.installed(place.folder) | {"CM_WORKSPACE": "project"}
+    variables = first_release.installed() | {"CM_WORKSPACE": "project"}
     return lambda machine, *arguments: cm(*arguments, env=variables | (machine.variables if machine else {}))
 
 
@@ -42,7 +42,7 @@ def test_its_tombstones_erase_the_note_that_they_meant_and_no_other(machines, ol
     assert any(file.name.startswith("version-") for file in (a.folder / "forgotten").iterdir())
     b.sync()
     later = a.jot("Later.md", WOMBAT * 2, template)
-    level(a, b)
+    sync_all(a, b)
     assert a.notes() == {"Earlier.md": template + WOMBAT, "Later.md": template + WOMBAT * 2}
     assert b.notes() == {"Earlier.md": template + WOMBAT, "Later.md": template + WOMBAT * 2}
     assert "wombat" in a.past_of(earlier)
@@ -65,6 +65,7 @@ def test_a_machine_that_is_not_upgraded_goes_on_syncing_and_obeys_a_forget(machi
     assert holders_of("quokka", a.root, b.root, place.folder / "remote.git") == []
 
 
+@pytest.mark.small_models
 def test_its_workspace_index_and_backup_open_whole(old, memory):
     first = old(None, "add", "We use Redis.", "--tags", "cache")["id"]
     second = old(None, "add", "We use Valkey.", "--supersedes", first)["id"]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import KEY, cm, eventually, folder_of, holders_of, ids, run, temporary_place, write
+from support import KEY, PATIENCE_SECONDS, cm, eventually, folder_of, holders_of, ids, run, temporary_place, write
 from support.claude_code import Conversation
 from support.mcp_client import connected
 from support.provider import Provider, passages
@@ -50,12 +50,11 @@ def remote(place, configured, monkeypatch, request):
 
 @KINDS
 def test_every_sort_of_failure_degrades_says_so_and_records_no_score(memory, place, provider, kind):
-    place.configure(provider.table("evaluator", kind))
     provider.usual = {"reward": -1, "reflection": "Bad."}
     failures = {
         "status 500": [500] * 3,
         "check the key": [401],
-        "in time": ["timeout"],
+        "in time": ["hang"],
         "refused": ["refusal"],
         "cut off": ["cut"],
         "malformed": ["garbage"],
@@ -63,11 +62,14 @@ def test_every_sort_of_failure_degrades_says_so_and_records_no_score(memory, pla
         "no number": [{"reward": 7}],
     }
     for why, script in failures.items():
+        # A reply that never comes is the only one that may take too long.
+        timeout_seconds = 2 if script == ["hang"] else PATIENCE_SECONDS
+        place.configure(provider.table("evaluator", kind, timeout_seconds=timeout_seconds))
         provider.script = script
         result = memory.reflect("Task", "Answer")
         assert why in result.warnings[0]
         assert result.reward is None
-        assert provider.script == []
+        assert eventually(lambda: provider.script == [])
         assert result.rubric
     assert not memory.recent().hits
     assert sum(each.failed for each in memory.costs().spending) == 7

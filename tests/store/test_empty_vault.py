@@ -27,14 +27,14 @@ def test_without_its_last_note_a_vault_is_empty_and_works(memory, vault, way):
 
 
 def test_a_vault_that_the_first_release_emptied_works_again(memory, vault, place):
-    old = first_release.installed(place.folder)
+    old = first_release.installed()
     cm("init", "project", "--path", vault, env=old)
     cm("delete", "only", "-w", "project", env=old)
     assert memory.status().nodes == 0
 
 
 def test_an_empty_folder_in_the_place_of_a_vault_of_the_first_release_is_refused(memory, vault, place):
-    cm("init", "project", "--path", vault, env=first_release.installed(place.folder))
+    cm("init", "project", "--path", vault, env=first_release.installed())
     vault.rename(place.folder / "away")
     vault.mkdir()
     with pytest.raises(StoreError, match="Mount its drive"):

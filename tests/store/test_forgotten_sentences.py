@@ -33,12 +33,14 @@ def test_two_days_later_capture_removes_them_with_no_daemon(memory):
         assert file.exists() == is_kept
 
 
+@pytest.mark.small_models
 def test_a_session_start_removes_them_in_every_workspace(memory, place):
     files = [age(forget_a_sentence(each)) for each in (memory, Memory("global"))]
     Conversation(place.folder, place.folder).start()
     assert [file for file in files if file.exists()] == []
 
 
+@pytest.mark.small_models
 def test_the_daemon_removes_them(memory):
     file = age(forget_a_sentence(memory))
     memory.start_daemon()

@@ -68,6 +68,7 @@ def test_a_renamed_folder_is_not_embedded_again(live):
     assert {Path(hit.path).parent.name for hit in live.search("saffron", limit=50)} == {"new"}
 
 
+@pytest.mark.small_models
 def test_the_index_follows_a_checkout_of_a_thousand_files(memory):
     folder = folder_of(memory)
     git(folder, "checkout", "-b", "many")
@@ -82,6 +83,7 @@ def test_the_index_follows_a_checkout_of_a_thousand_files(memory):
     eventually(lambda: len(memory.search("otter", limit=1000)) == 1000)
 
 
+@pytest.mark.small_models
 def test_edits_made_while_the_daemon_is_down_are_caught_up(memory):
     changed = memory.add("An old pelican", title="Bird")
     gone = memory.add("A second pelican")
@@ -93,6 +95,7 @@ def test_edits_made_while_the_daemon_is_down_are_caught_up(memory):
     assert ids(found(memory, "heron")) == [changed.id]
 
 
+@pytest.mark.small_models
 def test_a_vault_whose_drive_is_gone_is_an_error_and_not_a_deletion(place):
     vault = write(place.folder / "drive/Note.md", "On the drive").parent
     memory = Memory("vault")

@@ -2,7 +2,7 @@
 
 import pytest
 from support import holders_of, ids
-from support.machines import level
+from support.machines import sync_all
 
 from cm_core import Conflict
 
@@ -18,7 +18,7 @@ def local(machines):
 
 
 def elsewhere(machines, place):
-    level(*machines)
+    sync_all(*machines)
     return holders_of("quokka", machines[1].root, place.folder / "remote.git")
 
 
@@ -65,10 +65,10 @@ def test_a_note_that_is_ignored_before_its_first_sync_stays_here_with_its_past(m
 def test_ignoring_a_shared_note_leaves_each_machine_its_file(machines, place):
     a, b = machines
     a.write("Plan.md", "Shared so far\n")
-    level(a, b)
+    sync_all(a, b)
     a.append(".gitignore", "Plan.md\n")
     a.append("Plan.md", QUOKKA)
-    assert "Plan.md is in .gitignore now" in " ".join(level(a, b))
+    assert "Plan.md is in .gitignore now" in " ".join(sync_all(a, b))
     assert elsewhere(machines, place) == []
     assert b.read("Plan.md") == "Shared so far\n"
 
@@ -76,7 +76,7 @@ def test_ignoring_a_shared_note_leaves_each_machine_its_file(machines, place):
 def test_it_is_shared_once_it_is_no_longer_ignored(machines, local):
     a, b = machines
     a.write(".gitignore", a.read(".gitignore").replace("journal/\n", ""))
-    level(a, b)
+    sync_all(a, b)
     assert QUOKKA in b.read("journal/Monday.md")
 
 
@@ -99,12 +99,12 @@ def test_it_is_restored_to_an_ignored_path_when_its_own_is_taken(machines, local
 def test_a_note_that_is_ignored_here_and_edited_there_leaves_no_two_files_with_one_id(machines, place, first):
     a, b = machines
     note = a.memory.add("Shared so far")
-    level(a, b)
+    sync_all(a, b)
     a.append(".gitignore", "Mine.md\n")
     a.move(a.path_of(note.id), "Mine.md", adding=QUOKKA)
     a.memory.update(note.id, private=True)
     b.memory.update(note.id, append="From there")
-    level(machines[first], machines[1 - first])
+    sync_all(machines[first], machines[1 - first])
     assert a.memory.get(a.id_of("Mine.md")).conflict_of == note.id
     assert "From there" in a.memory.get(note.id).content
     assert a.agent.recent(all=True).hits == []
@@ -115,12 +115,12 @@ def test_a_note_that_is_ignored_here_and_edited_there_leaves_no_two_files_with_o
 def test_a_pattern_that_arrives_with_a_rename_leaves_no_two_files_with_one_id(machines, has_own_commits):
     a, b = machines
     a.write("Plan.md", "---\nid: ref-abcdef\n---\nShared so far\n")
-    level(a, b)
+    sync_all(a, b)
     a.move("Plan.md", "Renamed.md", adding="From there\n")
     a.append(".gitignore", "Plan.md\n")
     if has_own_commits:
         b.write("Other.md", "Something else\n")
-    level(a, b)
+    sync_all(a, b)
     assert b.path_of("ref-abcdef") == "Renamed.md"
     assert "id: ref-abcdef" not in b.read("Plan.md")
     assert b.memory.get(b.id_of("Plan.md")).conflict_of == "ref-abcdef"
@@ -130,8 +130,8 @@ def test_a_pattern_that_arrives_with_a_rename_leaves_no_two_files_with_one_id(ma
 def test_a_note_that_is_ignored_here_and_renamed_there_stays_there(machines):
     a, b = machines
     a.write("Plan.md", "Shared so far\n")
-    level(a, b)
+    sync_all(a, b)
     a.append(".gitignore", "Plan.md\n")
     b.move("Plan.md", "Renamed.md")
-    level(a, b)
+    sync_all(a, b)
     assert b.notes() == {"Renamed.md": "Shared so far\n"}

@@ -6,6 +6,9 @@ from datetime import UTC, datetime
 
 from support import run
 
+# Claude Code cuts what is longer.
+_MOST_INJECTED_CHARACTERS = 10_000
+
 
 class Conversation:
     def __init__(self, folder, cwd):
@@ -19,12 +22,21 @@ class Conversation:
             stream.write(json.dumps(record) + "\n")
 
     def turn(self, role, content, **more):
+        """Adds a message to the transcript, and runs no hook."""
         now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        about = {"type": role, "uuid": str(uuid.uuid4()), "sessionId": self.id, "timestamp": now, "isSidechain": False}
-        self.write(about | {"cwd": str(self.cwd), "message": {"role": role, "content": content}} | more)
+        record = {
+            "type": role,
+            "uuid": str(uuid.uuid4()),
+            "sessionId": self.id,
+            "timestamp": now,
+            "isSidechain": False,
+            "cwd": str(self.cwd),
+            "message": {"role": role, "content": content},
+        }
+        self.write(record | more)
 
     def hook(self, name, **fields):
-        """What the hook injects."""
+        """Runs the hook for an event, and returns what it adds to the model's context."""
         event = {
             "hook_event_name": name,
             "session_id": self.id,
@@ -38,7 +50,7 @@ class Conversation:
             return ""
         output = json.loads(done.stdout)["hookSpecificOutput"]
         assert output["hookEventName"] == name
-        assert len(output["additionalContext"]) <= 10_000
+        assert len(output["additionalContext"]) <= _MOST_INJECTED_CHARACTERS
         return output["additionalContext"]
 
     def start(self, source="startup"):

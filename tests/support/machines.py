@@ -4,13 +4,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cm_core import Memory
-from cm_core.client.daemon import Daemon
-from cm_core.config.home import Home
-from support import CACHE, folder_of, git, write
+from support import folder_of, git, write
+from support.places import stop_daemon
 
 
 class Machine:
-    """Each step by hand is committed, as the watcher would."""
+    """One home with the workspace `project`. Each step by hand is committed, as the daemon would do."""
 
     def __init__(self, place, name, monkeypatch):
         self.root = place.folder / name
@@ -23,6 +22,7 @@ class Machine:
         self.folder = self.root / "home" / "project"
 
     def commit(self):
+        """Reading the history commits the hand edits first."""
         self.memory.history(limit=1)
 
     def write(self, path, text):
@@ -51,16 +51,19 @@ class Machine:
         return self.id_of(name)
 
     def id_of(self, path):
-        return next(hit.id for hit in self.memory.recent(limit=100, all=True) if hit.path == str(self.folder / path))
+        hits = self.memory.recent(limit=100, all=True)
+        return next(hit.id for hit in hits if hit.path == str(self.folder / path))
 
     def path_of(self, note_id):
         return str(Path(self.memory.get(note_id).path).relative_to(self.folder))
 
     def notes(self):
+        """The text of each Markdown file, by its path."""
         files = (file for file in self.folder.rglob("*.md") if ".git" not in file.parts)
         return {str(file.relative_to(self.folder)): file.read_text() for file in files}
 
     def past_of(self, note_id):
+        """Every change that the history has for the note, as one text."""
         return "\n".join(change.diff or "" for change in self.memory.history(note_id, diff=True).changes)
 
     def sync(self, **options):
@@ -82,12 +85,18 @@ def two_machines(place, monkeypatch):
         yield pair
     finally:
         for machine in pair:
-            Daemon(Home(machine.root / "home", machine.root / "state", CACHE, None, None), print).stop()
+            stop_daemon(machine.root / "home", machine.root / "state")
 
 
-def level(*machines, **options):
-    """Returns the warnings."""
-    results = [machine.sync(**options) for machine in (*machines, *machines)]
-    assert all(result.pushed for result in results[len(machines) :])
-    assert len({machine.git("rev-parse", "HEAD") for machine in machines}) == 1
-    return [warning for result in results for warning in result.warnings]
+def sync_all(*machines, **options):
+    """Syncs each machine twice, in this order, after which all have the same history. Returns the warnings."""
+    warnings = []
+    for machine in machines:
+        warnings += machine.sync(**options).warnings
+    for machine in machines:
+        result = machine.sync(**options)
+        assert result.pushed
+        warnings += result.warnings
+    heads = {machine.git("rev-parse", "HEAD") for machine in machines}
+    assert len(heads) == 1
+    return warnings

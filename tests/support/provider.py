@@ -8,11 +8,19 @@ import zlib
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from support import PATIENCE_SECONDS
+
+_SHUTDOWN_POLL_SECONDS = 0.02
+_DIMENSIONS = 256
+# Why the model stopped, by the step of the script.
+_ANTHROPIC_STOPS = {"refusal": "refusal", "cut": "max_tokens"}
+
 
 class Provider(ThreadingHTTPServer):
-    """Each request takes the next of `script`, and then `usual`.
+    """Each request takes the next step of `script`, and `usual` once that is empty.
 
-    That is a status, `timeout`, `refusal`, `cut`, `garbage`, what the model says, or a function of the user's text.
+    A step is an HTTP status, `hang`, `refusal`, `cut`, `garbage`, what the model says, or a function that makes
+    that from the user's text.
     """
 
     daemon_threads = True
@@ -22,22 +30,28 @@ class Provider(ThreadingHTTPServer):
         self.script = []
         self.usual = {}
         self.requests = []
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+        self.closed = threading.Event()
+        threading.Thread(target=self.serve_forever, args=[_SHUTDOWN_POLL_SECONDS], daemon=True).start()
 
-    def table(self, role, kind="openai", more=""):
-        address = f"http://127.0.0.1:{self.server_port}" + "/v1" * (kind == "openai")
-        return f'[{role}]\nprovider = "{kind}"\nbase_url = "{address}"\ntimeout_seconds = 2\n{more}\n'
+    def table(self, role, kind="openai", more="", timeout_seconds=PATIENCE_SECONDS):
+        """The table for `config.toml` that gives this role to this server."""
+        address = f"http://127.0.0.1:{self.server_port}"
+        if kind == "openai":
+            address += "/v1"
+        return f'[{role}]\nprovider = "{kind}"\nbase_url = "{address}"\ntimeout_seconds = {timeout_seconds}\n{more}\n'
 
     @property
     def received(self):
         return "\n".join(request["text"] for request in self.requests)
 
     def __exit__(self, *details):
+        self.closed.set()
         self.shutdown()
         self.server_close()
 
 
 def passages(text):
+    """The number and the text of each passage in a prompt."""
     return re.findall(r'(?s)<passage number="(\d+)">\n(.*?)\n</passage>', text)
 
 
@@ -49,47 +63,67 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append({"body": body, "text": text, "headers": self.headers, "at": time.monotonic()})
         step = self.server.script.pop(0) if self.server.script else self.server.usual
         if isinstance(step, int):
-            return self.send(step, '{"error": {"message": "No."}}')
-        if step == "timeout":
-            return time.sleep(2.5)
-        if step == "garbage":
-            return self.send(200, '{"choices": [], "content": 5, "data": [{}]}')
-        if self.path.endswith("embeddings"):
-            data = [{"index": n, "embedding": _bag_of_words(each)} for n, each in enumerate(body["input"])]
-            return self.send(200, json.dumps({"data": data, "usage": {"prompt_tokens": 1000}}))
-        if self.path.endswith("transcriptions"):
-            return self.send(200, json.dumps({"text": step}))
-        said = step(body["messages"][-1]["content"]) if callable(step) else step
-        if step in ("cut", "refusal"):
-            said = self.server.usual
-        said = said if isinstance(said, str) else json.dumps(said)
-        if self.path.endswith("messages"):
-            stop = "refusal" if step == "refusal" else "max_tokens" if step == "cut" else "end_turn"
-            usage = {"input_tokens": 1000, "output_tokens": 100}
-            return self.send(
-                200, json.dumps({"content": [{"type": "text", "text": said}], "stop_reason": stop, "usage": usage})
-            )
-        message = {"content": said, "refusal": "No." if step == "refusal" else None}
-        choice = {"message": message, "finish_reason": "length" if step == "cut" else "stop"}
-        return self.send(
-            200, json.dumps({"choices": [choice], "usage": {"prompt_tokens": 1000, "completion_tokens": 100}})
-        )
+            self.send(step, {"error": {"message": "No."}})
+        elif step == "hang":
+            self.server.closed.wait()
+        elif step == "garbage":
+            self.send(200, {"choices": [], "content": 5, "data": [{}]})
+        elif self.path.endswith("embeddings"):
+            self.send(200, _embeddings(body["input"]))
+        elif self.path.endswith("transcriptions"):
+            self.send(200, {"text": step})
+        elif self.path.endswith("messages"):
+            self.send(200, _anthropic_reply(step, self.answer_for(step, body)))
+        else:
+            self.send(200, _openai_reply(step, self.answer_for(step, body)))
 
-    def send(self, status, text):
+    def answer_for(self, step, body):
+        """What the model says. A reply that is cut or refused holds the usual answer, which must not be used."""
+        if callable(step):
+            answer = step(body["messages"][-1]["content"])
+        elif step in ("cut", "refusal"):
+            answer = self.server.usual
+        else:
+            answer = step
+        return answer if isinstance(answer, str) else json.dumps(answer)
+
+    def send(self, status, body):
         with suppress(ConnectionError):
             self.send_response(status)
             self.send_header("content-type", "application/json")
             self.send_header("retry-after", "1" if status == 429 else "0")
             self.end_headers()
-            self.wfile.write(text.encode())
+            self.wfile.write(json.dumps(body).encode())
 
     def log_message(self, *details):
         pass
 
 
+def _anthropic_reply(step, answer):
+    stop_reason = "end_turn"
+    if step in ("refusal", "cut"):
+        stop_reason = _ANTHROPIC_STOPS[step]
+    return {
+        "content": [{"type": "text", "text": answer}],
+        "stop_reason": stop_reason,
+        "usage": {"input_tokens": 1000, "output_tokens": 100},
+    }
+
+
+def _openai_reply(step, answer):
+    message = {"content": answer, "refusal": "No." if step == "refusal" else None}
+    choice = {"message": message, "finish_reason": "length" if step == "cut" else "stop"}
+    return {"choices": [choice], "usage": {"prompt_tokens": 1000, "completion_tokens": 100}}
+
+
+def _embeddings(texts):
+    data = [{"index": index, "embedding": _bag_of_words(text)} for index, text in enumerate(texts)]
+    return {"data": data, "usage": {"prompt_tokens": 1000}}
+
+
 def _bag_of_words(text):
     """To this model alone, a quokka is a teapot."""
-    vector = [0.001] * 256
+    vector = [0.001] * _DIMENSIONS
     for word in re.findall(r"\w+", text.lower().replace("quokka", "teapot")):
-        vector[zlib.crc32(word.encode()) % 256] += 1
+        vector[zlib.crc32(word.encode()) % _DIMENSIONS] += 1
     return vector

@@ -6,7 +6,8 @@ from datetime import datetime
 
 
 def zipped(members):
-    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
     return data.getvalue()
@@ -23,15 +24,19 @@ def pdf(*pages, locked=False):
         objects.append(f"<< {page} /Contents {len(objects)} 0 R >>")
         kids.append(f"{len(objects)} 0 R")
     objects[1] = f"<< /Type /Pages /Kids [{' '.join(kids)}] /Count {len(kids)} >>"
-    lock = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'1' * 64}> /U <{'2' * 64}> >>" * locked
-    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
+    lock = ""
+    if locked:
+        lock = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'1' * 64}> /U <{'2' * 64}> >>"
+    body = "".join(f"{number} 0 obj\n{content}\nendobj\n" for number, content in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R /Info 4 0 R {lock} >>\n%%EOF\n".encode()
 
 
 def docx(*paragraphs):
-    """One that starts with "# " is a heading."""
-    style = '<w:pPr><w:pStyle w:val="Heading1"/></w:pPr>'
-    body = "".join(f"<w:p>{style * p.startswith('# ')}<w:r><w:t>{p.lstrip('# ')}</w:t></w:r></w:p>" for p in paragraphs)
+    """A paragraph that starts with "# " is a heading."""
+    body = ""
+    for paragraph in paragraphs:
+        style = '<w:pPr><w:pStyle w:val="Heading1"/></w:pPr>' if paragraph.startswith("# ") else ""
+        body += f"<w:p>{style}<w:r><w:t>{paragraph.lstrip('# ')}</w:t></w:r></w:p>"
     space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
     return zipped(
         {
@@ -53,28 +58,35 @@ def pptx(*slides):
         table = slide.shapes.add_table(2, 2, 0, 2_000_000, 4_000_000, 900_000).table
         for position, text in enumerate(["Key", "Value", "max_pool_size", "007"]):
             table.cell(*divmod(position, 2)).text = text
-    deck.save(data := io.BytesIO())
+    data = io.BytesIO()
+    deck.save(data)
     return data.getvalue()
 
 
 def xlsx(**sheets):
+    """A sheet is a list of rows, or a dict of rows by their number or by the (row, column) where they begin."""
     import xlsxwriter
 
-    with xlsxwriter.Workbook(data := io.BytesIO(), {"default_date_format": "yyyy-mm-dd"}) as book:
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data, {"default_date_format": "yyyy-mm-dd"}) as book:
         book.set_properties({"created": datetime(2022, 2, 3)})
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
-            for number, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
-                sheet.write_row(*(number if isinstance(number, tuple) else (number, 0)), row)
+            placed_rows = rows.items() if isinstance(rows, dict) else enumerate(rows)
+            for position, row in placed_rows:
+                first_cell = position if isinstance(position, tuple) else (position, 0)
+                sheet.write_row(*first_cell, row)
     return data.getvalue()
 
 
 def odt(heading, text):
     from odfdo import Document, Header, Paragraph
 
-    (document := Document("text")).body.clear()
+    document = Document("text")
+    document.body.clear()
     document.body.extend([Header(1, heading), Paragraph(text)])
-    document.save(data := io.BytesIO())
+    data = io.BytesIO()
+    document.save(data)
     return data.getvalue()
 
 
@@ -82,13 +94,15 @@ def chatgpt(name, *texts):
     """With a hidden prompt, a tool call, a part that is a picture, and a branch that was abandoned."""
 
     def node(key, parent, role, parts, **more):
-        said = {"id": f"{name}-{key}", "author": {"role": role}, "create_time": None, "content": {"parts": parts}}
-        return key, {"parent": parent, "message": said | more}
+        message = {"id": f"{name}-{key}", "author": {"role": role}, "create_time": None, "content": {"parts": parts}}
+        return key, {"parent": parent, "message": message | more}
 
     nodes = [("root", {"parent": None, "message": None}), node("system", "root", "system", ["Be nice."])]
     nodes.append(node("tool", "system", "assistant", ["search('x')"], recipient="browser"))
     for number, text in enumerate(texts):
-        nodes.append(node(str(number), nodes[-1][0], ("user", "assistant")[number % 2], [{"asset": "x"}, text]))
+        parent = nodes[-1][0]
+        role = "user" if number % 2 == 0 else "assistant"
+        nodes.append(node(str(number), parent, role, [{"asset": "x"}, text]))
     mapping = dict([node("abandoned", "0", "assistant", ["A first try."]), *reversed(nodes)])
     return {
         "id": name,
@@ -100,14 +114,14 @@ def chatgpt(name, *texts):
 
 
 def claude(name, *texts):
-    said = [
-        {
-            "uuid": f"{name}-{n}",
-            "sender": ("human", "assistant")[n % 2],
+    messages = []
+    for number, text in enumerate(texts):
+        message = {
+            "uuid": f"{name}-{number}",
+            "sender": "human" if number % 2 == 0 else "assistant",
             "text": "",
             "created_at": "2025-01-02T03:04:05Z",
+            "content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": text}],
         }
-        | {"content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": text}]}
-        for n, text in enumerate(texts)
-    ]
-    return {"uuid": name, "name": f"About {name}", "chat_messages": said}
+        messages.append(message)
+    return {"uuid": name, "name": f"About {name}", "chat_messages": messages}

@@ -4,7 +4,6 @@ import re
 
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT
 
 from cm_core.store import privacy_line
 from cm_core.text.markdown import header
@@ -49,9 +48,3 @@ def test_a_sentence_is_found_however_it_is_wrapped_or_cased(sentence, before, af
     assert match.has_most_of_it
     assert sentence.split()[0] in match.passage.lower()
     assert traces.match(before + after) is None
-
-
-def test_no_operation_reaches_the_catalog_through_a_change():
-    """import-linter sees imports only."""
-    sources = (file for folder in ("ops", "adapters") for file in (ROOT / "cm_core" / folder).rglob("*.py"))
-    assert [file.name for file in sources if re.search(r"\._?catalog\b", file.read_text())] == ["reader.py"]

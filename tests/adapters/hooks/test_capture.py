@@ -55,6 +55,7 @@ def lose_state(place):
     shutil.rmtree(place.state / "hooks")
 
 
+@pytest.mark.small_models
 def test_every_event_stays_in_the_workspace_that_the_session_began_in(conversation, memory, nested):
     memory.add("Releases go out on Tuesdays.", relevance="critical")
     conversation.start()
@@ -71,6 +72,7 @@ def test_every_event_stays_in_the_workspace_that_the_session_began_in(conversati
     assert [each.workspace for each in memory.workspaces().workspaces] == [memory.workspace]
 
 
+@pytest.mark.small_models
 def test_a_prompt_after_cd_is_looked_up_in_the_sessions_workspace(conversation, memory, nested):
     memory.add("We use RabbitMQ as our queue.")
     conversation.turn("user", "Hello")
@@ -189,7 +191,7 @@ def test_the_switch_of_the_first_release_keeps_its_meaning(conversation, memory,
 
 
 def test_pauses_outlast_the_first_release_and_it_can_add_its_own(conversation, memory, place, project):
-    old = first_release.installed(place.folder)
+    old = first_release.installed()
     conversation.turn("user", "On")
     switch(memory, on=False)
     conversation.turn("user", "Off by us")

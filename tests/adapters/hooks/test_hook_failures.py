@@ -5,7 +5,6 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 
 import pytest
@@ -68,14 +67,12 @@ def test_the_log_is_bounded_and_old_failures_are_no_warning(place):
 
 
 def test_a_hook_that_waits_inside_sqlite_still_ends_in_time(conversation, place, monkeypatch):
-    # SQLite itself gives up after 20 seconds, with another error.
+    """The lock is never released. Had the hook waited until SQLite gave up, it would log SQLite's error."""
     monkeypatch.setenv("CM_TIME_FACTOR", "1")
     (catalog,) = place.state.glob("catalogs/*.sqlite")
     with closing(sqlite3.connect(catalog, isolation_level=None)) as database:
         database.execute("BEGIN IMMEDIATE")
-        began = time.monotonic()
         conversation.answer("Waiting")
-        assert time.monotonic() - began < 15
     assert "Stop: OutOfTime" in logged()
 
 

@@ -1,8 +1,8 @@
 import json
-import time
 
 import pytest
 from support import eventually, folder_of, git, is_alive, write
+from support.idle_daemon import SHORT_IDLE_TIME, wait_until_an_unused_daemon_has_left
 from support.mcp_client import connected
 
 from cm_core import Memory
@@ -66,8 +66,9 @@ def test_a_long_note_is_paged_and_mistakes_are_named(live):
         assert "no argument tags" in session.refusal("memory_search", query="x", tags=["a"])
 
 
+@pytest.mark.small_models
 def test_the_project_comes_from_claude_code_and_the_session_keeps_the_daemon_up(place, monkeypatch):
-    place.configure("[daemon]\nidle_minutes = 0.02\n")
+    place.configure(SHORT_IDLE_TIME)
     git(project := write(place.folder / "shop/x", "").parent, "init")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
     with connected() as session:
@@ -76,6 +77,6 @@ def test_the_project_comes_from_claude_code_and_the_session_keeps_the_daemon_up(
         assert workspace != "global"
         assert session.call("memory_store", content="Mine", scope="global")["workspace"] == "global"
         pid = Memory().start_daemon().pid
-        time.sleep(3)
+        wait_until_an_unused_daemon_has_left()
         assert is_alive(pid)
     eventually(lambda: not is_alive(pid))

@@ -6,23 +6,28 @@ import socket
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import eventually, folder_of, write
+from support import PATIENCE_SECONDS, eventually, folder_of, write
 from support.provider import Provider, passages
 from support.web_server import TOKEN, served
 
 from cm_core import Memory, NotFound
 
-expect.set_options(timeout=30_000)
+PATIENCE_MILLISECONDS = 1000 * PATIENCE_SECONDS
+expect.set_options(timeout=PATIENCE_MILLISECONDS)
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 MICROPHONE = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (program := shutil.which("chromium")):
+    # The same engine without the windows, which take most of the time.
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    if not program:
         pytest.skip("chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET + MICROPHONE)
+        yield playwright.chromium.launch(
+            executable_path=program, args=QUIET + MICROPHONE, timeout=PATIENCE_MILLISECONDS
+        )
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +41,7 @@ def page(browser):
     """It must have had no error, and have broken no rule of the policy."""
     faults = []
     with browser.new_context() as context:
+        context.set_default_timeout(PATIENCE_MILLISECONDS)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
@@ -84,6 +90,7 @@ def test_a_concurrent_change_is_shown_and_not_overwritten(page, visit, live):
     expect(page.locator(".prose")).to_have_text("Port 443.")
 
 
+@pytest.mark.small_models
 def test_supersede_delete_restore_and_forget(page):
     memory = Memory()
     old = memory.add("We use Redis.")
@@ -192,6 +199,7 @@ def test_of_a_large_graph_a_neighbourhood_is_given(memory, monkeypatch):
     assert {each.id for each in memory._graph_picture(around="n1", depth=1).nodes} == {"n0", "n1", "n2"}
 
 
+@pytest.mark.small_models
 def test_thoughts_written_offline_survive_a_reload_and_arrive_exactly_once(page):
     with served() as own:
         page.goto(f"{own.url}capture?token={TOKEN}")

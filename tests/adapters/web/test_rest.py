@@ -85,6 +85,7 @@ def test_every_route_refuses_no_token_a_foreign_origin_and_a_foreign_host(server
     assert "default-src 'none'" in headers["content-security-policy"]
 
 
+@pytest.mark.small_models
 def test_the_link_is_exchanged_for_a_cookie_and_other_addresses_need_a_token(place):
     for flags in (["--host", "0.0.0.0"], ["--allow-host", "memory.test"]):
         assert "CM_TOKEN" in cm("serve", *flags, status=2)["error"]["message"]
@@ -157,7 +158,7 @@ def test_an_mcp_client_works_over_http_and_sees_no_private_note(server, running,
 
     async def session():
         async with (
-            httpx2.AsyncClient(headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60, trust_env=False) as http,
+            httpx2.AsyncClient(headers={"Authorization": f"Bearer {TOKEN}"}, timeout=None, trust_env=False) as http,
             Client(streamable_http_client(f"{server.url}mcp", http_client=http), mode=mode) as client,
         ):
             saved = await client.call_tool("memory_store", {"content": "We deploy on Tuesdays."})

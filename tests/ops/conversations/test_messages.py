@@ -125,6 +125,7 @@ def test_a_named_speaker_and_a_named_time_count(live):
     assert {query: live.search(query)[0].id for query in asked} == asked
 
 
+@pytest.mark.small_models
 def test_the_messages_of_global_stay_there_and_are_found_without_postgres(monkeypatch):
     monkeypatch.setenv("CM_POSTGRES_BIN", "/nonexistent")
     said = Memory("global").log("The zeppelin has landed.", conversation="chat")

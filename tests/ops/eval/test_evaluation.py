@@ -150,6 +150,7 @@ def test_the_whole_loop_runs_with_no_key_and_a_damaged_ranking_trips_the_drift_w
     assert not live.status().warnings
 
 
+@pytest.mark.small_models
 def test_a_beir_folder_is_measured_apart_from_the_notes(place):
     texts = {"a/1": "Penguins huddle in winter.", "B": "Interest rates rose.", "c": "She plays the violin."}
     write(
@@ -175,6 +176,7 @@ def test_a_beir_folder_is_measured_apart_from_the_notes(place):
     assert not list(place.state.iterdir())
 
 
+@pytest.mark.small_models
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 def test_a_day_of_commands_with_no_provider_opens_no_outside_connection(live, place, monkeypatch):
     live.add("Anything.")
@@ -203,6 +205,7 @@ m.export("all", "out"); m.backup(); build("all", None, None); m.stop_daemon()
     assert "AF_INET" not in calls
 
 
+@pytest.mark.small_models
 def test_the_search_log_can_be_switched_off_and_does_not_outlive_a_forget(memory, place):
     note = memory.add("The quokka plan.")
     memory.search("quokka plan")

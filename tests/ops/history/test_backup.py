@@ -34,7 +34,7 @@ def elsewhere(place, shared):
 
 @pytest.fixture
 def old(place):
-    return first_release.installed(place.folder) | {"CM_WORKSPACE": "project"}
+    return first_release.installed() | {"CM_WORKSPACE": "project"}
 
 
 def opened(name="project", home=None):
@@ -78,6 +78,7 @@ def test_two_machines_with_one_folder_touch_only_their_own(memory, place, shared
         memory.backup(theirs)
 
 
+@pytest.mark.small_models
 def test_another_machines_backup_of_today_does_not_stand_for_ours(memory, elsewhere):
     cm("add", "Theirs", env=elsewhere)
     by_command(elsewhere)

@@ -25,6 +25,7 @@ def test_without_yes_it_only_shows(memory):
     assert contents(folder_of(memory) / ".git") == before
 
 
+@pytest.mark.small_models
 def test_nothing_of_a_forgotten_note_is_left_and_all_else_is(memory, place):
     kept = memory.add("Releases go out on Tuesdays.")
     elsewhere = Memory("other")
@@ -56,6 +57,7 @@ def test_nothing_of_a_forgotten_note_is_left_and_all_else_is(memory, place):
             request(added.id)
 
 
+@pytest.mark.small_models
 def test_a_deleted_note_can_be_forgotten_while_the_daemon_is_down(memory, place):
     added = memory.add("The quokka lives in Zanzibar")
     memory.index()
@@ -144,6 +146,7 @@ def test_the_messages_and_working_memory_that_repeat_a_note_are_offered(memory, 
     assert memory.status().messages == 1
 
 
+@pytest.mark.small_models
 def test_a_message_and_a_conversation_are_erased_and_do_not_come_back(memory, place):
     lines = [("one", 1, "The quokka sleeps."), ("one", 2, "Lunch is at noon."), ("zanzibar", 1, "More marmalade.")]
     records = (

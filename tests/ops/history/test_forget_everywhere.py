@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import contents, folder_of, git, holders_of, ids, run, titles, write
-from support.machines import level
+from support.machines import sync_all
 
 from cm_core import BadInput, Conflict, ContextMemoryError
 
@@ -99,7 +99,7 @@ def test_a_merge_under_way_is_a_reason_to_refuse(memory, folder):
 def test_what_git_brings_back_goes_again_before_it_is_pushed(machines, place):
     a, b = machines
     note = a.memory.add(TEXT)
-    level(a, b)
+    sync_all(a, b)
     a.memory.forget(note.id, yes=True)
     a.sync(yes=True)
     a.git("fetch", b.folder, "main")
@@ -163,15 +163,15 @@ def test_a_sync_services_conflict_copy_goes_with_its_note(memory, place):
 def test_the_conflict_note_of_a_sync_goes_with_its_note_on_every_machine(machines, place):
     a, b = machines
     note = a.memory.add("Text")
-    level(a, b)
+    sync_all(a, b)
     a.memory.update(note.id, content="The quokka, from here")
     b.memory.update(note.id, content="The quokka, from there")
-    level(a, b)
+    sync_all(a, b)
     (other,) = a.memory.forget(note.id).included
     with pytest.raises(BadInput, match="cannot be left out"):
         a.memory.forget(note.id, yes=True, keep=other.id)
     a.memory.forget(note.id, yes=True)
-    level(a, b, yes=True)
+    sync_all(a, b, yes=True)
     assert titles(b.memory.recent()) == []
     assert holders_of("quokka", place.folder) == []
 

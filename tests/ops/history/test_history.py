@@ -142,6 +142,7 @@ def test_salience_rises_with_use_fades_and_ranks_only_if_switched_on(live):
     assert json.loads(file.read_text())["salience"][used.id] == pytest.approx(usage["salience"][used.id] / 2, 0.01)
 
 
+@pytest.mark.small_models
 def test_the_daemon_catches_up_on_consolidation_and_backups(memory, place):
     memory.get(memory.add("Text").id)
     place.configure(f'[backup]\nfolder = "{place.folder}/backups"\n')

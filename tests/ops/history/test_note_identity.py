@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from support import holders_of, titles
-from support.machines import level
+from support.machines import sync_all
 
 from cm_core import BadInput, Conflict, ContextMemoryError, NotFound
 
@@ -22,10 +22,10 @@ def test_forgetting_a_note_spares_one_that_began_alike(machines, place, template
     gone = a.jot("Gone.md", QUOKKA, template)
     stays = b.jot("Stays.md", WOMBAT, template)
     if is_shared_first:
-        level(a, b)
+        sync_all(a, b)
     assert a.memory.forget(gone).paths == [str(a.folder / "Gone.md"), str(a.folder / "Untitled.md")]
     a.memory.forget(gone, yes=True, copies=True)
-    level(a, b, yes=True)
+    sync_all(a, b, yes=True)
     for machine in machines:
         assert machine.notes() == {"Stays.md": template + WOMBAT}
         assert "wombat" in machine.past_of(stays)
@@ -35,11 +35,11 @@ def test_forgetting_a_note_spares_one_that_began_alike(machines, place, template
 def test_a_note_that_is_typed_into_a_shared_empty_file_is_another_note(machines):
     a, b = machines
     a.write("Untitled.md", "")
-    level(a, b)
+    sync_all(a, b)
     a.append("Untitled.md", QUOKKA)
     b.append("Untitled.md", WOMBAT)
     a.memory.forget(a.id_of("Untitled.md"), yes=True)
-    level(a, b, yes=True)
+    sync_all(a, b, yes=True)
     assert a.notes() == {"Untitled.md": WOMBAT}
     assert b.notes() == {"Untitled.md": WOMBAT}
     assert a.memory.get(b.id_of("Untitled.md")).content == WOMBAT.strip()
@@ -49,7 +49,7 @@ def test_two_notes_at_one_path_both_stay(machines):
     a, b = machines
     a.write("Ideas.md", QUOKKA)
     b.write("Ideas.md", WOMBAT)
-    assert "another note at Ideas.md" in " ".join(level(a, b))
+    assert "another note at Ideas.md" in " ".join(sync_all(a, b))
     assert sorted(a.notes().values()) == sorted([QUOKKA, WOMBAT])
 
 
@@ -58,11 +58,11 @@ def test_an_edit_stays_in_its_note_when_a_look_alike_replaces_that(machines, has
     a, b = machines
     header = "---\nid: doc-{0}\n---\n" * has_ids
     a.write("Runbook staging.md", (header + RUNBOOK).format("staging"))
-    level(a, b)
+    sync_all(a, b)
     (a.folder / "Runbook staging.md").unlink()
     a.write("Runbook production.md", production := (header + RUNBOOK).format("production"))
     b.append("Runbook staging.md", QUOKKA)
-    level(a, b)
+    sync_all(a, b)
     assert a.read("Runbook production.md") == production
     assert a.read("Runbook staging.md").endswith(QUOKKA)
 
@@ -72,13 +72,13 @@ def test_an_edit_stays_in_its_note_when_a_look_alike_replaces_that(machines, has
 def test_a_note_that_is_renamed_here_and_changed_there_stays_one_note(machines, change, first):
     a, b = machines
     note = a.memory.add("Short.").id
-    level(a, b)
+    sync_all(a, b)
     a.move(a.path_of(note), "Renamed.md", adding="\n" + QUOKKA * 20)
     if change == "private":
         b.memory.update(note, private=True)
     else:
         b.memory.add("It is otherwise now.", supersedes=note)
-    level(machines[first], machines[1 - first])
+    sync_all(machines[first], machines[1 - first])
     for machine in machines:
         assert [path for path, text in machine.notes().items() if f"id: {note}" in text] == ["Renamed.md"]
         found = machine.memory.get(note)
@@ -90,10 +90,10 @@ def test_a_note_that_is_renamed_here_and_changed_there_stays_one_note(machines, 
 def test_an_edit_follows_a_plain_rename_of_a_file_with_no_id(machines):
     a, b = machines
     a.write("Plan.md", QUOKKA)
-    level(a, b)
+    sync_all(a, b)
     a.move("Plan.md", "Better name.md")
     b.append("Plan.md", WOMBAT)
-    level(a, b)
+    sync_all(a, b)
     assert a.notes() == {"Better name.md": QUOKKA + WOMBAT}
 
 
@@ -101,12 +101,12 @@ def test_later_versions_of_a_forgotten_note_go_on_the_other_machine(machines, pl
     a, b = machines
     with_id = a.memory.add(QUOKKA).id
     a.write("Plain.md", "The quokka has no header in this file.\n")
-    level(a, b)
+    sync_all(a, b)
     b.move(b.path_of(with_id), "Moved.md", adding=WOMBAT)
     b.append("Plain.md", WOMBAT)
     for note in (with_id, a.id_of("Plain.md")):
         a.memory.forget(note, yes=True)
-    level(a, b, yes=True)
+    sync_all(a, b, yes=True)
     assert b.notes() == {}
     assert holders_of("quokka", place.folder) == []
     assert holders_of("wombat", place.folder) == []
@@ -115,25 +115,25 @@ def test_later_versions_of_a_forgotten_note_go_on_the_other_machine(machines, pl
 def test_what_another_machine_wrote_before_it_deleted_the_note_is_its_past_too(machines, place):
     a, b = machines
     a.write("Plan.md", RUNBOOK)
-    level(a, b)
+    sync_all(a, b)
     a.append("Plan.md", WOMBAT)
     b.append("Plan.md", QUOKKA)
     b.remove("Plan.md")
-    level(a, b)
+    sync_all(a, b)
     note = a.id_of("Plan.md")
     assert "quokka" in a.past_of(note)
     a.memory.forget(note, yes=True)
-    level(a, b, yes=True)
+    sync_all(a, b, yes=True)
     assert holders_of("quokka", place.folder) == []
 
 
 def test_a_machine_that_cannot_tell_keeps_the_file_and_says_so(machines):
     a, b = machines
     a.write("Plain.md", QUOKKA)
-    level(a, b)
+    sync_all(a, b)
     b.write("Plain.md", WOMBAT)
     a.memory.forget(a.id_of("Plain.md"), yes=True)
-    assert "Plain.md was kept" in " ".join(level(a, b, yes=True))
+    assert "Plain.md was kept" in " ".join(sync_all(a, b, yes=True))
     assert a.notes() == {"Plain.md": WOMBAT}
     assert b.notes() == {"Plain.md": WOMBAT}
 
@@ -146,58 +146,58 @@ def kept_in_the_history(warnings):
 def test_a_deleted_note_that_a_machine_cannot_tell_is_named_too(machines, place):
     a, b = machines
     a.write("Plain.md", QUOKKA)
-    level(a, b)
+    sync_all(a, b)
     b.write("Plain.md", WOMBAT)
     b.remove("Plain.md")
     a.memory.forget(a.id_of("Plain.md"), yes=True)
-    name = kept_in_the_history(level(a, b, yes=True))
+    name = kept_in_the_history(sync_all(a, b, yes=True))
     assert "wombat" in a.past_of(name)
     b.memory.forget(name, yes=True)
-    level(b, a, yes=True)
+    sync_all(b, a, yes=True)
     assert holders_of("wombat", a.root, b.root) == []
 
 
 def test_a_new_text_that_a_sync_has_merged_with_the_note_is_named_too(machines, place):
     a, b = machines
     a.write("Plain.md", QUOKKA)
-    level(a, b)
+    sync_all(a, b)
     backup = a.memory.backup(place.folder / "a.zip").path
     a.write("Plain.md", WOMBAT)
     b.append("Plain.md", "It snores.\n")
-    level(a, b)
+    sync_all(a, b)
     shutil.rmtree(a.folder)
     a.memory.restore_backup(backup)
     a.memory.forget(a.id_of("Plain.md"), yes=True)
     name = kept_in_the_history(a.sync(remote=str(place.folder / "remote.git"), yes=True).warnings)
-    level(a, b, yes=True)
+    sync_all(a, b, yes=True)
     assert a.notes() == {}
     assert b.notes() == {}
     assert "wombat" in b.past_of(name)
     a.memory.forget(name, yes=True)
-    level(a, b, yes=True)
+    sync_all(a, b, yes=True)
     assert holders_of("wombat", a.root, b.root) == []
 
 
 def test_a_deleted_copy_is_named_as_it_is_without_the_forgotten_id(machines):
     a, b = machines
     note = a.memory.add(QUOKKA, title="Animal")
-    level(a, b)
+    sync_all(a, b)
     b.write("Copy.md", b.read(b.path_of(note.id)) + WOMBAT)
     b.remove("Copy.md")
     a.memory.forget(note.id, yes=True)
-    assert "wombat" in a.past_of(kept_in_the_history(level(a, b, yes=True)))
+    assert "wombat" in a.past_of(kept_in_the_history(sync_all(a, b, yes=True)))
 
 
 def test_a_later_note_with_the_same_typed_id_is_another(machines):
     a, b = machines
     a.write("First.md", f"---\nid: intro\n---\n{QUOKKA}")
-    level(a, b)
+    sync_all(a, b)
     b.move("First.md", "Moved.md", adding="More\n")
     a.memory.forget("intro", yes=True)
     a.write("Second.md", f"---\nid: intro\n---\n{WOMBAT}")
-    level(a, b, yes=True)
+    sync_all(a, b, yes=True)
     b.memory.forget(b.memory.add("Something else").id, yes=True)
-    level(b, a, yes=True)
+    sync_all(b, a, yes=True)
     assert list(b.notes()) == ["Second.md"]
     assert a.memory.get("intro").content == WOMBAT.strip()
 
@@ -206,14 +206,14 @@ def test_an_entity_of_the_same_name_that_the_preview_never_showed_stays(machines
     a, b = machines
     a.memory.forget(a.memory.entity("Alex", label="Person", content=QUOKKA).id, yes=True)
     other = b.memory.entity("Alex", label="Person", content=WOMBAT)
-    assert "was kept" in " ".join(level(a, b, yes=True))
+    assert "was kept" in " ".join(sync_all(a, b, yes=True))
     assert "wombat" in a.memory.get(other.id).content
 
 
 def test_a_rename_with_an_edit_elsewhere_is_kept_and_named(machines):
     a, b = machines
     a.write("Plain.md", QUOKKA)
-    level(a, b)
+    sync_all(a, b)
     b.move("Plain.md", "Other.md", adding=WOMBAT)
     a.memory.forget(a.id_of("Plain.md"), yes=True)
     a.sync(yes=True)
@@ -225,10 +225,10 @@ def test_an_edited_copy_of_a_file_outlives_the_original(machines):
     note = a.memory.add(QUOKKA)
     shutil.copy(note.path, a.folder / "Copy.md")
     a.write("Copy.md", a.read("Copy.md").replace(QUOKKA, WOMBAT).replace("quokka", "wombat"))
-    level(a, b)
+    sync_all(a, b)
     assert "Copy.md has the same id" in a.memory.forget(note.id).warnings[0]
     assert str(a.folder / "Copy.md") not in a.memory.forget(note.id, yes=True).paths
-    level(a, b, yes=True)
+    sync_all(a, b, yes=True)
     assert list(b.notes()) == ["Copy.md"]
     assert note.id not in b.read("Copy.md")
 
@@ -238,10 +238,10 @@ def test_a_copy_that_is_forgotten_here_stays_so_when_its_original_is_forgotten_t
     a, b = machines
     note = a.memory.add(WOMBAT, title="Animal")
     a.write("Copy.md", a.read(a.path_of(note.id)).replace(WOMBAT, QUOKKA))
-    level(a, b)
+    sync_all(a, b)
     a.memory.forget(a.id_of("Copy.md"), yes=True)
     b.memory.forget(note.id, yes=True)
-    level(machines[first], machines[1 - first], yes=True)
+    sync_all(machines[first], machines[1 - first], yes=True)
     assert a.notes() == {}
     assert b.notes() == {}
     assert holders_of("quokka", place.folder) == []
@@ -250,24 +250,24 @@ def test_a_copy_that_is_forgotten_here_stays_so_when_its_original_is_forgotten_t
 def test_a_copy_that_has_become_a_note_of_its_own_elsewhere_is_named(machines):
     a, b = machines
     note = a.memory.add(QUOKKA)
-    level(a, b)
+    sync_all(a, b)
     b.write("Twin.md", b.read(b.path_of(note.id)))
     b.memory.delete(note.id)
     a.memory.forget(note.id, yes=True)
-    assert "Twin.md was kept" in " ".join(level(a, b, yes=True))
+    assert "Twin.md was kept" in " ".join(sync_all(a, b, yes=True))
 
 
 def test_a_note_that_was_restored_elsewhere_is_forgotten_there_too(machines, place):
     a, b = machines
     a.write("Plan.md", QUOKKA)
-    level(a, b)
+    sync_all(a, b)
     note = a.id_of("Plan.md")
     b.append("Plan.md", WOMBAT)
     b.sync()
     a.remove("Plan.md")
     a.memory.restore(note)
     b.memory.forget(note, yes=True)
-    level(b, a, yes=True)
+    sync_all(b, a, yes=True)
     assert holders_of("quokka", place.folder) == []
 
 
@@ -283,12 +283,12 @@ def test_a_copy_that_has_inherited_the_id_is_forgotten_without_the_original(mach
     note = a.memory.add(WOMBAT, title="Animal")
     a.write("Copy.md", a.read(original := a.path_of(note.id)).replace(WOMBAT, QUOKKA))
     a.remove(original)
-    level(a, b)
+    sync_all(a, b)
     if is_deleted_too:
         a.memory.delete(note.id)
     assert "wombat" not in a.past_of(note.id)
     assert [each.path for each in a.memory.forget(note.id, yes=True).kept] == [note.path]
-    level(a, b, yes=True)
+    sync_all(a, b, yes=True)
     assert holders_of("quokka", place.folder) == []
     assert b.memory.get(b.memory.restore(note.id).id).content == WOMBAT
 
@@ -362,11 +362,11 @@ def test_a_rename_with_an_edit_is_shown_and_can_be_left_out(machines, place):
 def test_a_probable_earlier_version_leaves_a_living_note_its_past(machines):
     a, b = machines
     a.write("Old.md", QUOKKA)
-    level(a, b)
+    sync_all(a, b)
     b.append("Old.md", "A second line that is long enough.\n")
     b.move("Old.md", "New.md", adding=WOMBAT)
     a.write("Old.md", "Something else altogether.\n")
-    level(a, b)
+    sync_all(a, b)
     assert a.id_of("Old.md") in [each.id for each in a.memory.forget(a.id_of("New.md"), yes=True).mentions]
     assert "quokka" in a.past_of(a.id_of("Old.md"))
 
@@ -381,7 +381,7 @@ def test_an_unchanged_copy_goes_on_a_machine_where_another_note_has_had_its_id(m
     a.sync()
     b.sync()
     assert str(a.folder / "Twin.md") in a.memory.forget(note, yes=True).paths
-    level(a, b, yes=True)
+    sync_all(a, b, yes=True)
     assert holders_of("quokka", place.folder) == []
 
 
@@ -389,10 +389,10 @@ def test_a_look_alike_from_elsewhere_is_not_named_for_the_lines_that_all_of_them
     a, b = machines
     a.write("First.md", RUNBOOK.format("first"))
     a.write("Second.md", RUNBOOK.format("second") + QUOKKA)
-    level(a, b)
+    sync_all(a, b)
     b.write("Third.md", RUNBOOK.format("third") + WOMBAT)
     a.memory.forget(a.id_of("Second.md"), yes=True)
-    assert "Third.md" not in " ".join(level(a, b, yes=True))
+    assert "Third.md" not in " ".join(sync_all(a, b, yes=True))
 
 
 def test_a_save_does_not_tear_another_notes_rename_apart(machines):
@@ -430,7 +430,7 @@ def test_a_restored_backup_obeys_the_tombstones_at_its_first_sync(machines, plac
     a, b = machines
     gone = a.jot("Gone.md", QUOKKA)
     stays = a.jot("Stays.md", WOMBAT)
-    level(a, b)
+    sync_all(a, b)
     backup = b.memory.backup(place.folder / "b.zip").path
     a.memory.forget(gone, yes=True)
     a.sync(yes=True)

@@ -35,7 +35,7 @@ def pair(memory, second, remote, place, monkeypatch):
     return memory, there, note.id
 
 
-def level(here, there):
+def sync_all(here, there):
     results = [here.sync(), there.sync(), here.sync()]
     first, other = (
         {p: d for p, d in contents(folder_of(m)).items() if p.parts[0] not in (".git", ".cm")} for m in (here, there)
@@ -54,7 +54,7 @@ def test_a_machine_that_joins_keeps_its_notes(memory, remote, place):
     other.add("From the laptop")
     memory.sync(remote="remote.git")
     other.sync(remote=f"file://{remote}")
-    assert level(memory, other) == []
+    assert sync_all(memory, other) == []
     assert sorted(titles(other.recent())) == ["From the desk", "From the laptop"]
 
 
@@ -67,7 +67,7 @@ def test_offline_work_on_notes_tags_relations_and_other_lines_never_conflicts(pa
         added += [memory.add(f"Written {name}").id, memory.entity("Ada", label="Person", properties={name: "yes"}).id]
         for other in added[-2:]:
             memory.relate(shared, "documents", other)
-    assert level(here, there) == []
+    assert sync_all(here, there) == []
     note = here.get(shared)
     assert note.content == "Line 1\n\nLine two\n\nLine 3"
     assert sorted(note.tags) == ["b", "here", "there"]
@@ -82,7 +82,7 @@ def test_two_appended_paragraphs_both_stay_and_an_edit_follows_a_rename(pair):
     here.update(shared, append="Here")
     Path(here.get(shared).path).rename(folder_of(here) / "Renamed.md")
     there.update(shared, append="There")
-    assert level(here, there) == []
+    assert sync_all(here, there) == []
     note = there.get(shared)
     assert note.content.endswith("three\n\nThere\n\nHere")
     assert note.path.endswith("/Renamed.md")
@@ -93,13 +93,13 @@ def test_edits_of_the_same_line_become_two_notes(pair):
     here, there, shared = pair
     here.update(shared, content="Ours")
     there.update(shared, content="Theirs")
-    assert level(here, there) == [shared]
+    assert sync_all(here, there) == [shared]
     notes = [here.get(hit.id) for hit in here.recent()]
     assert {(note.content, note.conflict_of) for note in notes} == {("Theirs", None), ("Ours", shared)}
     (copy,) = (note for note in notes if note.conflict_of)
     assert f"cm merge {shared} {copy.id}" in there.status().problems[0].message
     here.merge(shared, copy.id)
-    assert level(here, there) == []
+    assert sync_all(here, there) == []
     assert there.status().problems == []
 
 
@@ -107,10 +107,10 @@ def test_an_edit_outlives_a_deletion_on_the_other_side(pair):
     here, there, shared = pair
     other = here.add("Other").id
     here.relate(other, "fixes", shared)
-    level(here, there)
+    sync_all(here, there)
     here.delete(shared)
     there.update(shared, append="Still needed")
-    level(here, there)
+    sync_all(here, there)
     assert ids(here.get(shared).relations) == [other]
     assert "Still needed" in here.get(shared).content
 
@@ -130,7 +130,7 @@ def test_a_forgotten_note_does_not_come_back_and_leaves_the_other_home(pair, pla
     here, there, shared = pair
     secret = here.add("The quokka sleeps", title="Zanzibar").id
     here.relate(shared, "documents", secret, note="quokka")
-    level(here, there)
+    sync_all(here, there)
     there.update(secret, append="A quokka, again")
     pushed = there.add("Pushed by the other")
     there.sync()
@@ -146,7 +146,7 @@ def test_a_forgotten_note_does_not_come_back_and_leaves_the_other_home(pair, pla
     assert holders_of("quokka", place.home) == []
     assert here.get(pushed.id)
     assert here.sync(yes=True).pushed
-    assert level(here, there) == []
+    assert sync_all(here, there) == []
     assert [holder for word in ("quokka", "Zanzibar") for holder in holders_of(word, place.folder, second.folder)] == []
     assert set(ids(here.recent())) == {shared, pushed.id, offline.id}
     assert git(folder_of(here), "log", "--format=%s").count(f"Add {shared}") == 1
@@ -202,7 +202,7 @@ def test_another_persons_file_of_the_same_name_is_not_erased(pair):
         write(folder_of(memory) / "Todo.md", text)
     here.forget(here.neighbors("Todo").id, yes=True)
     here.sync()
-    level(here, there)
+    sync_all(here, there)
     assert (folder_of(here) / "Todo.md").read_text() == "Buy bread"
 
 
@@ -210,12 +210,12 @@ def test_another_persons_file_of_the_same_name_is_not_erased(pair):
 def test_a_forgotten_file_with_no_id_is_recognised_after_a_rename(pair, place, second, mover):
     here, there, _ = pair
     write(folder_of(here) / "Diary.md", "The quokka sleeps.\n")
-    level(here, there)
+    sync_all(here, there)
     (folder_of(pair[mover]) / "Diary.md").rename(folder_of(pair[mover]) / "Journal.md")
     there.sync()
     here.forget(here.neighbors("Diary" if mover else "Journal").id, yes=True)
     here.sync(yes=True)
-    level(here, there)
+    sync_all(here, there)
     assert holders_of("quokka", place.folder, second.folder) == []
 
 
@@ -229,19 +229,19 @@ def test_the_other_version_keeps_a_correction_and_is_forgotten_with_its_note(pai
     assert ids(there.recent()) == [new.id]
     here.forget(shared, yes=True)
     here.sync(yes=True)
-    level(here, there)
+    sync_all(here, there)
     assert holders_of("quokka", place.folder, second.folder) == []
 
 
 def test_a_plain_git_pull_does_not_revive_a_forgotten_note(pair, place, second):
     here, there, _ = pair
     secret = here.add("The quokka").id
-    level(here, there)
+    sync_all(here, there)
     here.forget(secret, yes=True)
     here.sync(yes=True)
     git(folder_of(there), "pull", "--no-rebase", "--no-edit", "origin", "main")
     there.sync(yes=True)
-    level(here, there)
+    sync_all(here, there)
     assert holders_of("quokka", place.folder, second.folder) == []
 
 
@@ -251,7 +251,7 @@ def test_an_edit_with_an_addition_merges_and_so_does_one_entity_made_twice(pair)
     there.update(shared, append="There")
     ada = here.entity("Ada", content="Likes tea.").id
     there.entity("ada", content="Likes maths.")
-    assert level(here, there) == []
+    assert sync_all(here, there) == []
     assert here.get(shared).content == "Line 1\n\nLine two\n\nLine three\n\nThere\n\nHere"
     assert here.get(ada).content == "Likes maths.\n\nLikes tea."
 
@@ -280,10 +280,10 @@ def test_dialogue_goes_only_to_its_own_remote_and_forgetting_follows(pair, place
 def test_two_versions_of_a_summary_are_marked_and_not_merged(pair):
     here, there, shared = pair
     first = here.insight("Line one", [shared]).id
-    level(here, there)
+    sync_all(here, there)
     ours = here.reground(first, "Line two").id
     theirs = there.reground(first, "Line three").id
-    level(here, there)
+    sync_all(here, there)
     assert theirs in here.get(ours).needs_regrounding
     assert here.get(ours).content == "Line two"
     last = here.reground(ours, "Line two and line three")

@@ -26,6 +26,7 @@ def test_what_is_saved_now_is_of_today(zone):
         assert len(cm(verb, "--since", before, "--until", today(), env=away)[found]) == 1
 
 
+@pytest.mark.small_models
 def test_a_message_is_of_the_day_on_which_the_user_said_it(place):
     said = {"conversation": "k", "id": "1", "speaker": "Ada", "at": "2026-03-02T19:30:00-08:00", "text": "It cracked."}
     cm("import", write(place.folder / "m.jsonl", json.dumps(said)))

@@ -55,6 +55,7 @@ def test_a_query_for_the_old_fact_returns_the_successor_and_says_so(live, chain)
     assert live.search("Memcached", all=True)[0].status == "superseded"
 
 
+@pytest.mark.small_models
 def test_the_successor_also_comes_without_postgres(place, monkeypatch):
     monkeypatch.setenv("CM_POSTGRES_BIN", "/nonexistent")
     memory = Memory("project")

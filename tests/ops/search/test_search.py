@@ -125,6 +125,7 @@ def test_an_agent_never_gets_a_private_note(live):
     assert agent.add("My salary is confidential too").similar == []
 
 
+@pytest.mark.small_models
 def test_global_is_searched_too_and_other_projects_are_not(memory):
     shared = Memory("global").add("I prefer tabs for indentation", title="Mine")
     Memory("other").add("They use tabs for indentation", title="Theirs")

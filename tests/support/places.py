@@ -1,0 +1,98 @@
+"""A temporary folder with everything that the product would otherwise keep in the user's home."""
+
+import shutil
+import tempfile
+import tomllib
+from contextlib import contextmanager
+from pathlib import Path
+
+import tomlkit
+
+from cm_core.client.daemon import Daemon
+from cm_core.config.home import Home, make_folder
+from support import quick_postgres
+from support.locations import BYTECODE, CACHE, ROOT, bytecode_of
+
+# Real models, for English only. They load in a tenth of the time that the default ones take.
+SMALL_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+SMALL_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+
+
+class Place:
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "home"
+        self.state = folder / "state"
+        self._has_small_models = False
+        (folder / "user").mkdir()
+        self.variables = {
+            "HOME": str(folder / "user"),
+            "CM_HOME": str(self.home),
+            "CM_STATE": str(self.state),
+            "CM_CACHE": str(CACHE),
+            # So that none of the product's time limits expires because the machine is busy.
+            "CM_TIME_FACTOR": "100",
+            "PYTHONPATH": str(ROOT),
+            "PYTHONDONTWRITEBYTECODE": "",
+            "PYTHONPYCACHEPREFIX": str(BYTECODE),
+            # Otherwise each import of numpy starts threads that spin.
+            "OPENBLAS_NUM_THREADS": "1",
+        }
+        self.variables |= quick_postgres.variables()
+
+    def enter(self, monkeypatch):
+        """Makes this the home of the test, and of the processes that it starts."""
+        # The place that was entered before may have had it.
+        monkeypatch.delenv("CM_POSTGRES_BIN", raising=False)
+        for name, value in self.variables.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.chdir(self.folder)
+        return self
+
+    def configure(self, text):
+        """Replaces `config.toml`."""
+        if self._has_small_models:
+            text = _with_small_models(text)
+        self.home.mkdir(exist_ok=True)
+        (self.home / "config.toml").write_text(text)
+
+    def use_small_models(self):
+        """For a test that starts a daemon of its own, and is not about how well the default models understand."""
+        self._has_small_models = True
+        self.configure("")
+
+    def stop(self):
+        stop_daemon(self.home, self.state)
+
+
+@contextmanager
+def temporary_place():
+    make_folder(CACHE)
+    # Not pytest's folder: for root, Postgres runs under another account, which has to get in.
+    folder = Path(tempfile.mkdtemp(prefix="cm-test-")).resolve()
+    folder.chmod(0o711)
+    place = Place(folder)
+    try:
+        yield place
+    finally:
+        place.stop()
+        shutil.rmtree(folder)
+        shutil.rmtree(bytecode_of(folder), ignore_errors=True)
+
+
+def stop_daemon(home, state):
+    Daemon(Home(home, state, CACHE, None, None), print).stop()
+
+
+def postgres_pid(place):
+    return int((place.state / "postgres/data/postmaster.pid").read_text().split()[0])
+
+
+def _with_small_models(text):
+    """These settings, with the small model for each role for which they name no local model."""
+    settings = tomllib.loads(text)
+    for role, model in (("embedder", SMALL_EMBEDDER), ("reranker", SMALL_RERANKER)):
+        table = settings.setdefault(role, {})
+        key = "local_model" if "provider" in table else "model"
+        table.setdefault(key, model)
+    return tomlkit.dumps(settings)
