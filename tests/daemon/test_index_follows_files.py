@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, settings
@@ -23,7 +24,7 @@ class Writes(RuleBasedStateMachine):
         self.memory = Memory(f"m{os.urandom(4).hex()}")
         self.folder = folder_of(self.memory)
         self.known = [self.memory.add(f"The {word} note.").id for word in WORDS[:2]]
-        self.said = [self.memory.log("The cache is full.", conversation="c").id]
+        self.message_ids = [self.memory.log("The cache is full.", conversation="c").id]
 
     def attempt(self, work, *arguments, **options):
         """A refusal is a fine outcome too. Each write is indexed by itself, as it would be in use."""
@@ -43,9 +44,9 @@ class Writes(RuleBasedStateMachine):
     def update(self, pick, text, field, private):
         self.attempt(self.memory.update, self.note(pick), private=private, **{field: text})
 
-    @rule(pick=PICK, verb=st.sampled_from(["delete", "restore"]))
-    def delete_or_restore(self, pick, verb):
-        self.attempt(getattr(self.memory, verb), self.note(pick))
+    @rule(pick=PICK, operation=st.sampled_from(["delete", "restore"]))
+    def delete_or_restore(self, pick, operation):
+        self.attempt(getattr(self.memory, operation), self.note(pick))
 
     @rule(one=PICK, other=PICK, relation=st.sampled_from(["depends_on", "supersedes"]), undo=st.booleans())
     def relate(self, one, other, relation, undo):
@@ -61,22 +62,28 @@ class Writes(RuleBasedStateMachine):
 
     @rule(text=TEXT, layer=st.sampled_from(["insight", "episode", "thread", "entity", "thought", "keep_in_mind"]))
     def layer(self, text, layer):
-        more = {"insight": {"source_ids": self.said}, "episode": {"reward": 0, "reflection": text}}
+        more = {"insight": {"source_ids": self.message_ids}, "episode": {"reward": 0, "reflection": text}}
         self.attempt(getattr(self.memory, layer), text[:80], **more.get(layer, {}))
 
-    @rule(text=TEXT, verb=st.sampled_from(["ingest", "import_"]))
-    def bring_in(self, text, verb):
-        self.attempt(getattr(self.memory, verb), write(Path("outside.md").resolve(), text))
+    @rule(text=TEXT, operation=st.sampled_from(["ingest", "import_"]))
+    def bring_in(self, text, operation):
+        self.attempt(getattr(self.memory, operation), write(Path("outside.md").resolve(), text))
 
     @rule(text=TEXT, how=st.sampled_from(["save", "rename", "remove"]))
     def edit_by_hand(self, text, how):
         file = write(self.folder / "typed.md", text)
-        {"save": file.touch, "rename": lambda: file.replace(self.folder / "moved.md"), "remove": file.unlink}[how]()
+        if how == "save":
+            file.touch()
+        elif how == "rename":
+            file.replace(self.folder / "moved.md")
+        else:
+            file.unlink()
         self.attempt(self.memory.index)
 
     @rule()
     def sync(self):
-        git(".", "init", "-q", "--bare", remote := f"{self.memory.workspace}.git")
+        remote = f"{self.memory.workspace}.git"
+        git(".", "init", "-q", "--bare", remote)
         self.attempt(self.memory.sync, remote=remote, yes=True)
 
     # A forget replaces the whole cluster, which takes seconds.
@@ -87,10 +94,11 @@ class Writes(RuleBasedStateMachine):
 
     def answers(self):
         self.memory.index()
-        found = (
-            self.memory.search(query, limit=200, all=every) for query in (*WORDS, "filler") for every in (False, True)
-        )
-        return [[replace(hit, score=round(hit.score, 2)) for hit in hits] for hits in found]
+        answers = []
+        for query, with_outdated in product((*WORDS, "filler"), (False, True)):
+            hits = self.memory.search(query, limit=200, all=with_outdated)
+            answers.append([replace(hit, score=round(hit.score, 2)) for hit in hits])
+        return answers
 
     def teardown(self):
         if hasattr(self, "memory"):

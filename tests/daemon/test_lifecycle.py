@@ -57,8 +57,9 @@ def test_with_the_state_deleted_the_same_searches_give_the_same_hits(filled, pla
 def test_a_killed_daemon_or_postgres_is_replaced_by_the_next_search(filled, place):
     before = answers(filled)
     for victim in (lambda: postgres_pid(place), lambda: filled.status().daemon.pid):
-        os.kill(pid := victim(), signal.SIGKILL)
-        eventually(lambda: not is_alive(pid))
+        pid = victim()
+        os.kill(pid, signal.SIGKILL)
+        eventually(lambda pid=pid: not is_alive(pid))
         assert answers(filled) == before
     postgres = postgres_pid(place)
     filled.stop_daemon()
@@ -70,18 +71,18 @@ def test_without_postgres_add_works_and_search_warns(filled, monkeypatch):
     monkeypatch.setenv("CM_POSTGRES_BIN", "/nonexistent")
     memory = Memory("project")
     added = memory.add("The printer is on the third floor.")
-    found = memory.search("printers")
-    assert ids(found) == [added.id]
-    assert "CM_POSTGRES_BIN" in found.warnings[0]
+    results = memory.search("printers")
+    assert ids(results) == [added.id]
+    assert "CM_POSTGRES_BIN" in results.warnings[0]
     with pytest.raises(Unavailable, match="CM_POSTGRES_BIN"):
         memory.index()
 
 
 def test_without_the_model_keywords_work(filled, place):
     place.configure('[embedder]\nmodel = "/nonexistent"\n')
-    found = filled.search("cache")
-    assert [hit.channels for hit in found] == [["keyword"]]
-    assert "/nonexistent" in found.warnings[0]
+    results = filled.search("cache")
+    assert [hit.channels for hit in results] == [["keyword"]]
+    assert "/nonexistent" in results.warnings[0]
 
 
 def test_another_model_replaces_the_daemon_and_the_vectors(filled, place):
@@ -115,8 +116,9 @@ def test_a_long_state_path_still_gets_an_owner_only_socket(filled, place, monkey
 @pytest.mark.small_models
 def test_the_reranker_loads_on_demand_and_unloads_when_it_is_not_needed(filled, place):
     place.configure(SHORT_IDLE_TIME)
-    assert filled.start_daemon().reranker == "stopped"
+    Daemon(Home.find(), print).start()
     with attending():
+        assert filled.start_daemon().reranker == "stopped"
         assert filled.search("cache", deep=True).warnings == []
         pid = filled.status().daemon.pid
         eventually(lambda: filled.status().daemon.reranker == "stopped")

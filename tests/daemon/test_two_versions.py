@@ -32,9 +32,9 @@ def test_the_daemon_of_the_first_release_is_replaced_once_and_ours_serves_both(m
     ours = started()
     assert not is_alive(theirs)
     added = cm("add", "The printer is on the third floor.", "-w", "project", env=old)
-    found = cm("search", "printer", "-w", "project", env=old)
-    assert found["hits"][0]["id"] == added["id"]
-    assert found["warnings"] == []
+    results = cm("search", "printer", "-w", "project", env=old)
+    assert results["hits"][0]["id"] == added["id"]
+    assert results["warnings"] == []
     assert started(old) == ours
     assert started() == ours
 
@@ -51,9 +51,9 @@ def test_a_later_version_with_more_settings_serves_all_earlier_ones(old, later):
 def test_an_older_version_with_other_places_says_so_and_leaves_the_daemon(memory, old, place):
     added = memory.add("The printer is on the third floor.")
     pid = started()
-    found = cm("search", "printer", "-w", "project", env=old | {"CM_POSTGRES_BIN": str(place.folder)})
-    assert found["hits"][0]["id"] == added.id
-    assert "Upgrade" in found["warnings"][0]
+    results = cm("search", "printer", "-w", "project", env=old | {"CM_POSTGRES_BIN": str(place.folder)})
+    assert results["hits"][0]["id"] == added.id
+    assert "Upgrade" in results["warnings"][0]
     assert started() == pid
 
 

@@ -54,14 +54,16 @@ class Postgres:
     def administer(self, database, statement):
         with psycopg.connect(
             host=str(self.data), port=self.port, user="admin", dbname=database, autocommit=True
-        ) as own:
-            return cursor.fetchall() if (cursor := own.execute(statement)).description else None
+        ) as connection:
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else None
 
 
 @pytest.fixture(scope="module")
 def postgres():
-    with temporary_place() as own:
-        yield (server := Postgres(own.folder))
+    with temporary_place() as server_place:
+        server = Postgres(server_place.folder)
+        yield server
         server.control("stop")
 
 
@@ -82,29 +84,31 @@ def test_a_missing_extension_or_a_wrong_password_is_named(postgres, place, monke
         (postgres.url(password="wrong-horse"), "password"),
     ):
         monkeypatch.setenv("CM_DATABASE_URL", url)
-        found = Memory().search("cache")
-        assert ids(found) == [note.id]
-        assert why in found.warnings[0]
-        assert "horse" not in found.warnings[0]
+        results = Memory().search("cache")
+        assert ids(results) == [note.id]
+        assert why in results.warnings[0]
+        assert "horse" not in results.warnings[0]
     assert not Memory().doctor().ok
     assert not holders_of("horse", place.state)
 
 
 @pytest.mark.small_models
 def test_two_homes_do_not_harm_each_other_and_survive_a_restart(live, postgres, place, monkeypatch):
-    own = live.add("The cache of this home")
+    ours = live.add("The cache of this home")
     place.enter(monkeypatch)
     other = Memory()
     theirs = other.add("The cache of the other home")
     gone = other.add("The quokka plan")
-    other.index(rebuild=True), other.forget(gone.id, yes=True)
+    other.index(rebuild=True)
+    other.forget(gone.id, yes=True)
     assert not postgres.administer("memory", "SELECT FROM context_memory.chunks WHERE text ~ 'quokka'")
     postgres.control("stop")
     meanwhile = live.add("The cache that was saved meanwhile")
-    assert len(found := live.search("cache")) == 2
-    assert found.warnings
+    results = live.search("cache")
+    assert len(results) == 2
+    assert results.warnings
     postgres.control("start")
-    for memory, expected in ((live, {own.id, meanwhile.id}), (other, {theirs.id})):
+    for memory, expected in ((live, {ours.id, meanwhile.id}), (other, {theirs.id})):
         eventually(lambda: not memory.search("cache").warnings)  # noqa: B023
         assert set(ids(memory.search("cache"))) == expected
 

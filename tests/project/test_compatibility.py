@@ -61,20 +61,21 @@ def test_the_types_of_every_public_method_can_be_read_at_run_time():
 @pytest.mark.parametrize("way", ["folder", "backup", "export"])
 def test_a_workspace_of_format_1_opens_whole(live, running, way):
     """These files never change. A later format adds a folder beside them."""
-    memory = Memory(name := f"format-1-{way}")
+    name = f"format-1-{way}"
+    memory = Memory(name)
     if way == "folder":
         shutil.copytree(STORED / "workspace", running.home / name)
     elif way == "backup":
         memory.restore_backup(STORED / "backup.zip")
-        assert [each.author for each in memory.history("dec-valkey").changes] == ["python"]
+        assert [change.author for change in memory.history("dec-valkey").changes] == ["python"]
     else:
         assert memory.import_(STORED / "export.json").skipped == []
     expected = json.loads((STORED / "export.json").read_bytes())
-    found = json.loads(Path(memory.export("json", "now.json").path).read_bytes())
+    exported = json.loads(Path(memory.export("json", "now.json").path).read_bytes())
     for part in ("notes", "relations", "messages", "working_memory", "labels"):
-        assert len(found[part]) == len(expected[part])
+        assert len(exported[part]) == len(expected[part])
         assert len(expected[part]) > 0
-        for now, then in zip(found[part], expected[part], strict=True):
+        for now, then in zip(exported[part], expected[part], strict=True):
             # A file with no header has its times from the disk, and an import writes its id in.
             aside = {"header", "created", "updated", "date"} if then.get("header") == "" else set()
             assert {key: now[key] for key in then.keys() - aside} == {key: then[key] for key in then.keys() - aside}

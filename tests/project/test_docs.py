@@ -20,14 +20,18 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         for target, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", page.read_text()):
             file = page.parent / target if target else page
             assert file.exists(), f"{page.name}: {target}"
-            headings = re.findall(r"(?m)^#+ (.*)", file.read_text().lower()) if anchor else []
-            assert not anchor or anchor in [each.replace(" ", "-") for each in headings], f"{page.name}: #{anchor}"
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", file.read_text().lower())
+                assert anchor in [heading.replace(" ", "-") for heading in headings], f"{page.name}: #{anchor}"
     assert all(f"docs/{page.name}" in PAGES[0].read_text() for page in PAGES[2:])
 
 
 def blocks(language, *names):
     pages = [ROOT / f"docs/{name}.md" for name in names] or PAGES
-    return [block for page in pages for block in re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())]
+    code_blocks = []
+    for page in pages:
+        code_blocks += re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+    return code_blocks
 
 
 def test_every_command_in_the_docs_is_one_that_cm_takes():
@@ -36,7 +40,9 @@ def test_every_command_in_the_docs_is_one_that_cm_takes():
         for line in re.findall(r"(?:`|^ *|&& )(?:scripts/)?cm ([a-z][^`\n#|&]*)", page.read_text(), re.MULTILINE):
             words = re.sub(r"\"[^\"]*\"?|'[^']*'", "", line).split()
             command = known.get(" ".join(words[:2])) or known[words[0]]
-            flags = {"--help", *(flag for each in command.params for flag in each.opts + each.secondary_opts)}
+            flags = {"--help"}
+            for parameter in command.params:
+                flags.update(parameter.opts, parameter.secondary_opts)
             assert {word for word in words if re.fullmatch("--?[a-z][a-z-]*", word)} <= flags, f"{page.name}: {line}"
 
 

@@ -8,6 +8,7 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -32,12 +33,13 @@ def needs(*command):
 
 def under(wrapper, *arguments):
     done = subprocess.run([*wrapper, *COMMAND, *arguments, "--json"], capture_output=True, text=True)
-    return json.loads(done.stdout or pytest.fail(done.stderr))
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout)
 
 
-def states(**options):
-    found = json.loads(run("doctor", "--json", "-w", "project", *options.get("flags", ())).stdout)
-    return {each["name"]: each["state"] for each in found["checks"] if each["state"] in ("warning", "broken")}
+def doctors_findings():
+    checks = json.loads(run("doctor", "--json", "-w", "project").stdout)["checks"]
+    return {check["name"]: check["state"] for check in checks if check["state"] in ("warning", "broken")}
 
 
 def test_a_short_run_of_kills_loses_nothing():
@@ -69,7 +71,7 @@ Memory("project").add("We use Valkey.", supersedes="{old.id}")
         assert status.nodes == 3
     assert not status.uncommitted
     assert not list(folder_of(memory).rglob("*.cm-tmp"))
-    assert "hand edit" not in [each.author for each in memory.history().changes]
+    assert "hand edit" not in [change.author for change in memory.history().changes]
 
 
 def test_a_note_that_goes_during_the_look_for_similar_ones_is_left_out(memory):
@@ -126,15 +128,15 @@ def test_sixteen_writers_beside_an_editor_and_a_checkout(live, place):
     with served() as server, ThreadPoolExecutor(17) as threads:
         threads.submit(meddle)
         try:
-            saved = [each for found in threads.map(lambda way, own: way(own), ways, texts) for each in found]
+            writers = [threads.submit(way, its_texts) for way, its_texts in zip(ways, texts, strict=True)]
+            saved = list(chain.from_iterable(writer.result() for writer in writers))
         finally:
             stop.set()
     eventually(lambda: not live.status().uncommitted)
     live.index()
-    messages = [each.text for each in live.messages().messages]
-    assert sorted([*(live.get(each).content for each in saved), *messages]) == sorted(
-        text for own in texts for text in own
-    )
+    messages = [message.text for message in live.messages().messages]
+    notes = [live.get(note_id).content for note_id in saved]
+    assert sorted(notes + messages) == sorted(chain.from_iterable(texts))
     on_disk = [file.read_text().rpartition("---\n")[2].strip() for file in folder.rglob("*.md")]
     assert sorted(hit.snippet for hit in live.search("written", limit=100)) == sorted([*on_disk, *messages])
     assert not live.status().problems
@@ -172,11 +174,11 @@ def test_a_disk_that_fills_up_or_turns_read_only_loses_nothing_and_can_still_be_
             os.truncate(place.home / "filler", os.path.getsize(place.home / "filler") - 8192)
         assert saved
         assert refused
-        assert all("No space left" in each for each in refused)
-        assert states()["Disk space"] == "broken"
+        assert all("No space left" in refusal for refusal in refused)
+        assert doctors_findings()["Disk space"] == "broken"
         (place.home / "filler").unlink()
         memory.add("There is room again.")
-        assert {each: memory.get(each).content for each in saved} == saved
+        assert {note_id: memory.get(note_id).content for note_id in saved} == saved
         assert memory.status().uncommitted == 0
         git(folder_of(memory), "fsck")
         memory.stop_daemon()
@@ -184,7 +186,7 @@ def test_a_disk_that_fills_up_or_turns_read_only_loses_nothing_and_can_still_be_
         assert "Read-only" in cm("add", "More.", "-w", "project", status=1)["error"]["message"]
         assert ids(memory.search("cache"))[0] == first.id
         assert memory.history().changes
-        assert states()["Store"] == "broken"
+        assert doctors_findings()["Store"] == "broken"
         memory.stop_daemon()
 
 
@@ -209,12 +211,12 @@ def test_with_no_network_on_first_use_saving_and_keywords_work_and_a_half_model_
     monkeypatch.setenv("CM_CACHE", str(place.folder / "cache"))
     monkeypatch.delenv("CM_POSTGRES_BIN", raising=False)
     place.configure('[embedder]\nmodel = "Xenova/all-MiniLM-L6-v2"\n')
-    assert states() == {}
+    assert doctors_findings() == {}
     assert not (place.folder / "cache").exists()
     note = under(offline, "add", "The cache holds 2 GB.")
-    found = under(offline, "search", "cache")
-    assert [hit["id"] for hit in found["hits"]] == [note["id"]]
-    assert "network" in found["warnings"][0]
+    results = under(offline, "search", "cache")
+    assert [hit["id"] for hit in results["hits"]] == [note["id"]]
+    assert "network" in results["warnings"][0]
     postgres_programs = binaries.folder(Home(place.home, place.state, CACHE, None, None), print)
     monkeypatch.setenv("CM_POSTGRES_BIN", str(postgres_programs))
     assert Memory().doctor(fix=True).ok
@@ -235,7 +237,7 @@ def test_a_clock_that_jumps_hides_no_write(live):
     os.utime(file, ns=times)
     eventually(lambda: live.search("cache")[0].snippet == "The cache holds 8 GB.")
     os.utime(write(folder_of(live) / ".git/index.lock", ""), (4e9, 4e9))
-    assert not [each for each in live.add("Another.").warnings if "committed" in each]
+    assert not [warning for warning in live.add("Another.").warnings if "committed" in warning]
 
 
 def test_a_clone_cannot_make_us_run_a_command_reach_an_address_or_leave_its_folder(live, place, running):
@@ -272,7 +274,9 @@ def test_a_clone_cannot_make_us_run_a_command_reach_an_address_or_leave_its_fold
         ):
             git(theirs, *command)
         memory = Memory("cloned")
-        memory.add("Something new."), memory.log("Something said.", conversation="c"), memory.history(diff=True)
+        memory.add("Something new.")
+        memory.log("Something said.", conversation="c")
+        memory.history(diff=True)
         assert "platypus" not in run("search", "platypus plan", "-w", "cloned", cwd=running.home / "cloned").stdout
         assert "platypus" not in Path(memory.export("json", "out.json").path).read_text()
         assert not memory.forget(memory.recent()[0].id).copies
@@ -290,7 +294,10 @@ def test_a_link_in_the_place_of_one_of_our_files_is_refused(memory, place, name)
     outside = write(place.folder / "outside/file", "format = 1").parent
     folder = folder_of(memory)
     link = folder / name
-    shutil.rmtree(link) if link.is_dir() else link.unlink(missing_ok=True)
+    if link.is_dir():
+        shutil.rmtree(link)
+    else:
+        link.unlink(missing_ok=True)
     link.parent.mkdir(exist_ok=True)
     link.symlink_to(outside / "file" if "." in name[1:] else outside)
     for work in (lambda: memory.add("A note."), lambda: memory.log("Said.", conversation="c"), memory.recent):
@@ -303,15 +310,20 @@ def test_a_link_in_the_place_of_one_of_our_files_is_refused(memory, place, name)
 def test_files_and_sockets_are_owner_only_whatever_the_umask(memory, place):
     earlier = os.umask(0)
     try:
-        memory.log("Said.", conversation="c"), memory.add("A note."), memory.keep_in_mind("In mind.")
-        memory.search("note"), memory.eval_add("Query"), memory.backup(), memory._web_token()
+        memory.log("Said.", conversation="c")
+        memory.add("A note.")
+        memory.keep_in_mind("In mind.")
+        memory.search("note")
+        memory.eval_add("Query")
+        memory.backup()
+        memory._web_token()
     finally:
         os.umask(earlier)
-    found = [file for root in (place.home, place.state) for file in (root, *root.rglob("*"))]
+    paths = [place.home, *place.home.rglob("*"), place.state, *place.state.rglob("*")]
     # For root, Postgres' account may pass through the state folder, and cannot list it.
-    open_ = [file for file in found if file.lstat().st_mode & (0o066 if file.is_dir() else 0o077)]
+    open_ = [file for file in paths if file.lstat().st_mode & (0o066 if file.is_dir() else 0o077)]
     assert [file for file in open_ if "postgres" not in file.parent.name] == []
-    assert place.state / "daemon.sock" in found
+    assert place.state / "daemon.sock" in paths
 
 
 @pytest.mark.small_models
@@ -322,9 +334,10 @@ def test_the_doctor_names_each_finding_and_mends_what_is_safe(live, place, monke
     lock = write(folder / ".git/index.lock", "")
     memory.add("Waiting for git.")
     lock.unlink()
-    folder.chmod(0o755), place.home.chmod(0o755)
+    folder.chmod(0o755)
+    place.home.chmod(0o755)
     broken = write(folder / "broken.md", '---\ntitle: "open\n---\n')
-    assert states() == {"Store": "warning", "History": "warning", "Permissions": "warning"}
+    assert doctors_findings() == {"Store": "warning", "History": "warning", "Permissions": "warning"}
     report = run("doctor", "--fix", "-w", "project")
     assert report.returncode == 0
     assert report.stdout.count("  - Fixed: ") == 2
@@ -332,6 +345,6 @@ def test_the_doctor_names_each_finding_and_mends_what_is_safe(live, place, monke
     hook = {"hooks": {"Stop": [{"hooks": [{"command": "/gone/cm hook # context-memory"}]}]}}
     write(Path.home() / ".claude/settings.json", json.dumps(hook))
     max((folder / ".git/objects").rglob("*"), key=lambda file: len(file.name)).unlink()
-    assert states() == {"Store": "warning", "History": "broken", "Hooks": "broken"}
+    assert doctors_findings() == {"Store": "warning", "History": "broken", "Hooks": "broken"}
     place.configure("[daemon")
     assert run("doctor").returncode == 1

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -31,7 +32,8 @@ def script(name, *arguments):
     # -S leaves out every installed package.
     command = [sys.executable, "-S", ROOT / "scripts" / name, *map(str, arguments), "--json"]
     done = subprocess.run(command, capture_output=True, text=True)
-    return json.loads(done.stdout or pytest.fail(done.stderr))
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout)
 
 
 def test_the_readmes_line_saves_and_finds_a_note(monkeypatch):
@@ -55,7 +57,7 @@ def test_the_scripts_take_the_earlier_skills_flags(live, place):
     file = write(place.folder / "text.md", "Größe der Warteschlange\r\n".encode("cp1252"))
     first = script("cm_add.py", "-n", name, "--type", "config", "--title", "Queue", "--content-file", file, "--force")
     second = script("cm_add.py", f"--project-name={name}", "--content", "--verbose", "--parent", first["id"])
-    assert [live.get(each["id"]).content for each in (first, second)] == ["Größe der Warteschlange", "--verbose"]
+    assert [live.get(note["id"]).content for note in (first, second)] == ["Größe der Warteschlange", "--verbose"]
     script("cm_update.py", "-n", name, "--id", second["id"], "--content", "Changed")
     assert script("cm_search.py", "-n", name, "--query", "changed", "--limit", 1)["hits"][0]["id"] == second["id"]
     pair = ("-n", name, "--from", first["id"], "--to", second["id"])
@@ -64,15 +66,15 @@ def test_the_scripts_take_the_earlier_skills_flags(live, place):
     assert len(script("cm_relate.py", "-n", name, "--path", first["id"], second["id"])["path"]) == 2
     assert script("cm_relate.py", *pair, "--remove")["removed"][0]["relation"] == "depends_on"
     assert len(script("cm_relate.py", "--types")["relations"]) == 24
-    assert [each["depth"] for each in script("cm_tree.py", "-n", name, "--format", "json")["tree"]] == [0, 1]
+    assert [branch["depth"] for branch in script("cm_tree.py", "-n", name, "--format", "json")["tree"]] == [0, 1]
     assert script("cm_delete.py", "-n", name, "--id", second["id"])["id"] == second["id"]
-    assert name in [each["workspace"] for each in script("cm_init.py", "--list")["workspaces"]]
+    assert name in [workspace["workspace"] for workspace in script("cm_init.py", "--list")["workspaces"]]
     assert "cannot be read" in script("cm_add.py", "--content-file", "missing.md")["error"]["message"]
 
 
-def test_every_verb_has_its_script():
-    verbs = {name for names in command_table.SECTIONS.values() for name in names} - {"mcp", "completion", "hook"}
-    assert {file.stem.removeprefix("cm_") for file in ROOT.glob("scripts/cm_*.py")} == verbs
+def test_every_command_has_its_script():
+    commands = set(chain.from_iterable(command_table.SECTIONS.values())) - {"mcp", "completion", "hook"}
+    assert {file.stem.removeprefix("cm_") for file in ROOT.glob("scripts/cm_*.py")} == commands
 
 
 def test_launchers_that_start_together_build_one_environment(place, monkeypatch):
@@ -83,13 +85,11 @@ def test_launchers_that_start_together_build_one_environment(place, monkeypatch)
     write(checkout / "cm_core/adapters/cli.py", "import click, sys\ndef main(): click.echo(sys.prefix)\n")
     monkeypatch.setenv("CM_CACHE", str(place.folder / "cache ä"))
     (place.folder / "cm").symlink_to(checkout / "scripts/cm")
-    starts = [
-        subprocess.Popen([place.folder / "cm"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        for _ in range(3)
-    ]
-    said, notes = zip(*(start.communicate() for start in starts), strict=True)
-    assert len(set(said)) == 1
-    assert said[0].startswith(str(place.folder / "cache ä"))
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    starts = [subprocess.Popen([place.folder / "cm"], **pipes) for _ in range(3)]
+    prefixes, notes = zip(*(start.communicate() for start in starts), strict=True)
+    assert len(set(prefixes)) == 1
+    assert prefixes[0].startswith(str(place.folder / "cache ä"))
     assert "".join(notes).count("Setting up") == 1
 
 
@@ -120,7 +120,10 @@ def test_hooks_and_mcp_answer_before_the_environment_is_built(live, place, monke
                     [launcher, "hook"], input=json.dumps({"hook_event_name": event}), capture_output=True, text=True
                 )
                 assert done.returncode == 0
-                assert expected in json.loads(done.stdout)["systemMessage"] if expected else not done.stdout
+                if expected:
+                    assert expected in json.loads(done.stdout)["systemMessage"]
+                else:
+                    assert not done.stdout
             with connected(command=[launcher]) as session:
                 assert session.client.instructions.startswith("Search memory first")
                 assert "memory_store" in session.tools()

@@ -75,7 +75,10 @@ def test_a_source_that_is_gone_counts_as_it_last_was(memory, agent, place, how):
         Path(source.path).unlink()
         shutil.rmtree(place.state / "catalogs")
     else:
-        memory.delete(source.id) if how == "delete" else memory.forget(source.id, yes=True)
+        if how == "delete":
+            memory.delete(source.id)
+        else:
+            memory.forget(source.id, yes=True)
     assert is_hidden(agent, insight.id)
 
 
@@ -196,9 +199,9 @@ def test_a_slip_in_the_header_does_not_publish_the_note(memory, agent, header):
 
 @pytest.mark.small_models
 @pytest.mark.parametrize("text", [SPAN, "<private>The ocelot test was positive.</private> Lunch was fine."])
-@pytest.mark.parametrize("verb", ["add", "thought"])
-def test_a_span_reaches_no_agent_title_file_name_or_commit_message(memory, agent, place, verb, text):
-    note = memory.get(cm(verb, "-", "-w", "project", stdin=text)["id"])
+@pytest.mark.parametrize("command", ["add", "thought"])
+def test_a_span_reaches_no_agent_title_file_name_or_commit_message(memory, agent, place, command, text):
+    note = memory.get(cm(command, "-", "-w", "project", stdin=text)["id"])
     assert "ocelot" in note.content
     names = [note.title, note.path, git(folder_of(memory), "log", "--format=%B", "--name-only")]
     assert "ocelot" not in repr([names, all_that_is_shared(memory, agent, place.folder)]).lower()
@@ -268,7 +271,8 @@ def test_a_source_that_goes_on_under_another_id_still_hides_its_insight(machines
     a.write("Result.md", "The test was positive, and the doctor has said so twice.\n")
     sync_all(a, b)
     b.move("Result.md", "There.md")
-    insight = b.memory.insight("The ocelot is ill.", [source := b.id_of("There.md")])
+    source = b.id_of("There.md")
+    insight = b.memory.insight("The ocelot is ill.", [source])
     b.memory.delete(source)
     a.move("Result.md", "Here.md")
     a.memory.update(a.id_of("Here.md"), private=True)

@@ -71,7 +71,7 @@ def test_its_workspace_index_and_backup_open_whole(old, memory):
     second = old(None, "add", "We use Valkey.", "--supersedes", first)["id"]
     private = old(None, "add", QUOKKA, "--private")["id"]
     deleted = old(None, "add", WOMBAT)["id"]
-    said = old(None, "log", "The kiln cracked on Monday.", "--conversation", "chat")["id"]
+    message_id = old(None, "log", "The kiln cracked on Monday.", "--conversation", "chat")["id"]
     old(None, "delete", deleted)
     old(None, "index")
     notes = {note: old(None, "get", note) for note in (first, second, private)}
@@ -84,6 +84,6 @@ def test_its_workspace_index_and_backup_open_whole(old, memory):
             assert all(after[key] == before[key] for key in before.keys() - {"path", "workspace", "similar"})
         opened.index()
         assert opened.search("Which cache do we use?")[0].id == second
-        assert opened.search("kiln", kind="message")[0].id == said
+        assert opened.search("kiln", kind="message")[0].id == message_id
         assert opened.get(opened.restore(deleted).id).content == WOMBAT
         assert opened.status().problems == []

@@ -36,8 +36,8 @@ def test_vectors_agree_with_the_reference(name, reference):
 def test_a_model_can_be_a_local_folder(place):
     prepared = models.prepare(SMALL, CACHE, lambda step: None).folder
     shutil.copytree(prepared, place.folder / "own model")
-    own = embedder(str(place.folder / "own model"), place.folder / "cache")
-    assert np.allclose(own.passage("Some text"), embedder(SMALL).passage("Some text"))
+    from_folder = embedder(str(place.folder / "own model"), place.folder / "cache")
+    assert np.allclose(from_folder.passage("Some text"), embedder(SMALL).passage("Some text"))
 
 
 def test_an_interrupted_download_goes_on_where_it_stopped(place):

@@ -30,17 +30,17 @@ def provider():
 @pytest.fixture(scope="module")
 def configured():
     """One daemon for the tests that search, with every role at one server."""
-    with Provider() as server, temporary_place() as own:
+    with Provider() as server, temporary_place() as shared_place:
         roles = [server.table(role, "anthropic") for role in ("answerer", "reranker", "judge_a")]
         roles += [server.table(role) for role in ("embedder", "evaluator", "enricher", "judge_b")]
-        own.configure("".join(roles) + '[privacy]\nnames = ["Zaphod"]\n')
-        yield server, own
+        shared_place.configure("".join(roles) + '[privacy]\nnames = ["Zaphod"]\n')
+        yield server, shared_place
 
 
 @pytest.fixture
 def remote(place, configured, monkeypatch, request):
-    server, own = configured
-    own.enter(monkeypatch)
+    server, shared_place = configured
+    shared_place.enter(monkeypatch)
     server.script = []
     server.usual = {}
     server.requests = []
@@ -72,7 +72,7 @@ def test_every_sort_of_failure_degrades_says_so_and_records_no_score(memory, pla
         assert eventually(lambda: provider.script == [])
         assert result.rubric
     assert not memory.recent().hits
-    assert sum(each.failed for each in memory.costs().spending) == 7
+    assert sum(spending.failed for spending in memory.costs().spending) == 7
 
 
 @KINDS
@@ -136,9 +136,12 @@ def test_embeddings_go_in_batches_within_the_limits(place, provider):
     place.configure(provider.table("embedder"))
     texts = ["a"] * 2100 + ["ä" * 9000] * 40
     assert len(provider_access.gateway(Home.find(), "w", "embedder").embed(texts)) == len(texts)
-    sizes = [[len(text.encode()) for text in request["body"]["input"]] for request in provider.requests]
-    assert all(len(batch) <= 2048 and max(batch) <= 8192 and sum(batch) <= 300_000 for batch in sizes)
-    assert len(sizes) == 3
+    for request in provider.requests:
+        sizes = [len(text.encode()) for text in request["body"]["input"]]
+        assert len(sizes) <= 2048
+        assert max(sizes) <= 8192
+        assert sum(sizes) <= 300_000
+    assert len(provider.requests) == 3
     assert cost_ledger.spent(Home.find()) == pytest.approx(3 * 1000 * 0.02 / 1e6)
 
 
@@ -162,7 +165,8 @@ def test_what_is_hidden(text, hidden):
 def test_a_reply_gets_back_what_was_hidden_and_pseudonyms_are_stable(words):
     text = ", ".join(words)
     people = Pseudonyms(b"key", ["Ada Lovelace"])
-    assert people.restore(hidden := people.hide(text)) == text
+    hidden = people.hide(text)
+    assert people.restore(hidden) == text
     assert not re.search(r"\bAda\b|Love|@|1234", hidden)
     assert hidden == Pseudonyms(b"key", ["Other", "Lovelace, Ada"]).hide(text)
 
@@ -180,13 +184,14 @@ def test_no_provider_ever_receives_a_name_a_secret_or_a_private_note(remote):
     memory.add(f"Ada (ada@example.com, +49 171 2345678) and Zaphod deploy on Friday with {KEY}.", allow_secrets=True)
     hidden = memory.add("The deploy of the platypus is on Friday.", private=True)
     memory.add(f"The deploy.\n<private>\n{'Long. ' * 300}\n# Deploy of the platypus\n{'Long. ' * 300}</private>")
-    derived = memory.insight("The platypus deploys.", [(source := memory.add("Deploys are secret.")).id])
+    source = memory.add("Deploys are secret.")
+    derived = memory.insight("The platypus deploys.", [source.id])
     write(Path(source.path), Path(source.path).read_text().replace("status:", "private: true\nstatus:"))
     memory.add("deploy " * 41 + "dial 0171 234 5678 " + "filler " * 40)
     memory.add("Lunch with Priya about the deploy.", type="person")
     memory.index()
     for n in range(3):
-        said = memory.log(f"Grace and I deploy version {n} on Friday.", conversation="Linus", speaker="Linus")
+        message = memory.log(f"Grace and I deploy version {n} on Friday.", conversation="Linus", speaker="Linus")
 
     def reply(text):
         name = re.search(r"(NAME_\w+) \(EMAIL", text)
@@ -200,13 +205,13 @@ def test_no_provider_ever_receives_a_name_a_secret_or_a_private_note(remote):
     assert hidden.id in ids(answer.hits)
     assert hidden.id in ids(memory.search("Ada's deploy", deep=True))
     memory.reflect("Ask Lovelace", f"Use {KEY}", context="Linus said so")
-    memory.distill(said.conversation)
+    memory.distill(message.conversation)
     memory.eval_add("When does Hopper deploy?")
     memory.eval_judge()
     memory._judge_texts("q1", "deploy", {hidden.id: "The platypus.", derived.id: "The platypus.", "other": "Amazing"})
     thought = memory.thought("Tell Ada about the deploy.")
     eventually(lambda: memory.get(thought.id).properties)
-    purposes = {each.purpose for each in memory.costs().spending}
+    purposes = {spending.purpose for spending in memory.costs().spending}
     assert purposes >= {"ask", "rerank", "reflect", "distill", "judge", "enrich", "embed"}
     planted = rf"(?i)\bada\b|lovelace|grace|hopper|amazing|zaphod|linus|example\.com|234 ?5678|priya|platypus|{KEY}"
     assert not re.findall(planted, server.received)
@@ -238,7 +243,7 @@ def test_an_answer_cites_only_what_was_retrieved(remote):
 def test_remote_vectors_serve_a_search_and_local_ones_hooks_and_outages(remote, place):
     server, memory = remote
     teapot = memory.add("Teapot.")
-    _ = memory.add("A small marsupial that smiles.")
+    memory.add("A small marsupial that smiles.")
     secret = memory.add("Meine Gehaltserhöhung kommt bald.", private=True)
     Conversation(place.folder, place.folder).hook("UserPromptSubmit", prompt="Which marsupial smiles?")
     assert not server.requests
@@ -248,9 +253,9 @@ def test_remote_vectors_serve_a_search_and_local_ones_hooks_and_outages(remote, 
     server.usual = 400
     with pytest.raises(Unavailable, match="not kept"):
         memory.eval_drift()
-    found = memory.search("an animal with a pouch")
-    assert "local model" in found.warnings[0]
-    assert "marsupial" in found[0].title
+    results = memory.search("an animal with a pouch")
+    assert "local model" in results.warnings[0]
+    assert "marsupial" in results[0].title
     server.usual = {}
     assert memory.index().warnings == []
     assert memory.search("quokka").warnings == []
@@ -269,12 +274,12 @@ def test_a_deep_search_takes_the_models_order_or_else_the_local_one(remote):
 
 def test_distilling_keeps_insights_with_real_sources_and_goes_on_where_it_ended(remote):
     server, memory = remote
-    _, said = (memory.log(text, conversation="c") for text in ("Hello.", "We ship on Tuesdays from now on."))
+    _, decision = (memory.log(text, conversation="c") for text in ("Hello.", "We ship on Tuesdays from now on."))
     server.usual = {
         "insights": [{"text": "We ship on Tuesdays.", "sources": [2]}, {"text": "Made up.", "sources": [5]}]
     }
     result = memory.distill("c")
-    assert [memory.get(each.id).source_ids for each in result.insights] == [[said.id]]
+    assert [memory.get(insight.id).source_ids for insight in result.insights] == [[decision.id]]
     assert "left out" in result.warnings[-1]
     assert memory.distill("c").insights == []
     assert len(server.requests) == 1
@@ -294,13 +299,17 @@ def test_a_thought_is_saved_at_once_and_enriched_behind(remote):
     }
     with connected("--toolset", "thoughts") as session:
         added = session.call("capture_thought", content="Mira advises Acme now.")
-    note = eventually(lambda: (found := memory.get(added["id"])).properties and found)
+    eventually(lambda: memory.get(added["id"]).properties)
+    note = memory.get(added["id"])
     assert note.type == "idea"
     assert note.content == "Mira advises Acme now."
     assert note.properties == {"enriched_by": "gpt-5.4-mini"}
-    assert {(each.title, each.properties["derived"]) for each in note.relations} == {("Mira", True), ("Acme", True)}
+    assert {(relation.title, relation.properties["derived"]) for relation in note.relations} == {
+        ("Mira", True),
+        ("Acme", True),
+    }
     later = [memory.thought(f"Number {n}.").id for n in range(10)]
-    eventually(lambda: all(memory.get(each).properties for each in later))
+    eventually(lambda: all(memory.get(note_id).properties for note_id in later))
     told = ["advises" in request["text"].partition("<known-relations>")[2][:60] for request in server.requests]
     assert told == [False] * 10 + [True]
 
@@ -310,7 +319,11 @@ def test_judges_that_agree_are_halved_and_a_failed_call_is_no_score(remote):
     texts = {f"d{n}": "good" if n % 2 else "bad" for n in range(50)}
 
     def honest(text, best=0.9):
-        return {"scores": [{"passage": n, "score": best if said == "good" else 1 - best} for n, said in passages(text)]}
+        return {
+            "scores": [
+                {"passage": n, "score": best if quality == "good" else 1 - best} for n, quality in passages(text)
+            ]
+        }
 
     server.usual = honest
     server.script = [honest, 401]

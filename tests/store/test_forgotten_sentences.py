@@ -35,7 +35,7 @@ def test_two_days_later_capture_removes_them_with_no_daemon(memory):
 
 @pytest.mark.small_models
 def test_a_session_start_removes_them_in_every_workspace(memory, place):
-    files = [age(forget_a_sentence(each)) for each in (memory, Memory("global"))]
+    files = [age(forget_a_sentence(owner)) for owner in (memory, Memory("global"))]
     Conversation(place.folder, place.folder).start()
     assert [file for file in files if file.exists()] == []
 

@@ -8,13 +8,13 @@ from support import KEY, contents, data, eventually, folder_of, git, ids, run, t
 from cm_core import Memory, StoreError
 
 
-def found(memory, query):
+def by_keyword(memory, query):
     return [hit for hit in memory.search(query) if "keyword" in hit.channels]
 
 
 def test_a_note_with_no_header_is_an_ordinary_note(live):
     file = write(folder_of(live) / "deep/Shopping list.md", "Buy marzipan #food\n")
-    (hit,) = eventually(lambda: found(live, "marzipan"))
+    (hit,) = eventually(lambda: by_keyword(live, "marzipan"))
     assert hit.title == "Shopping list"
     assert hit.tags == ["food"]
     assert hit.path == str(file)
@@ -34,7 +34,7 @@ def test_the_watcher_commits_a_hand_edit_with_no_command_run(live):
 def test_a_broken_header_is_reported_and_the_body_is_searched(live):
     text = '---\nid: broken\ntitle: "Unclosed\n---\nThe zeppelin hangar\n'
     file = write(folder_of(live) / "broken.md", text)
-    assert ids(eventually(lambda: found(live, "zeppelin"))) == ["broken"]
+    assert ids(eventually(lambda: by_keyword(live, "zeppelin"))) == ["broken"]
     assert [(problem.path, problem.line) for problem in live.status().problems] == [(str(file), 3)]
     assert file.read_text() == text
 
@@ -42,7 +42,8 @@ def test_a_broken_header_is_reported_and_the_body_is_searched(live):
 def test_of_two_files_with_one_id_the_older_keeps_it(live):
     added = live.add("The walrus protocol")
     copy = shutil.copy(added.path, Path(added.path).with_name("a copy.md"))
-    hits = eventually(lambda: len(both := found(live, "walrus")) == 2 and both)
+    eventually(lambda: len(by_keyword(live, "walrus")) == 2)
+    hits = by_keyword(live, "walrus")
     assert len(set(ids(hits))) == 2
     assert live.get(added.id).path == added.path
     assert [problem.path for problem in live.status().problems] == [str(copy)]
@@ -54,7 +55,7 @@ def test_saving_by_rename_updates_one_note(live):
     for name in (".note.md.swp", "note.md~", ".#note.md"):
         write(file.with_name(name), "afterwards")
     write(Path(f"{file}.tmp"), file.read_text().replace("Before", "Afterwards")).replace(file)
-    assert [hit.path for hit in eventually(lambda: found(live, "afterwards"))] == [str(file)]
+    assert [hit.path for hit in eventually(lambda: by_keyword(live, "afterwards"))] == [str(file)]
     assert live.status().nodes == 1
 
 
@@ -91,8 +92,8 @@ def test_edits_made_while_the_daemon_is_down_are_caught_up(memory):
     memory.stop_daemon()
     Path(gone.path).unlink()
     write(Path(changed.path), Path(changed.path).read_text().replace("pelican", "heron"))
-    assert found(memory, "pelican") == []
-    assert ids(found(memory, "heron")) == [changed.id]
+    assert by_keyword(memory, "pelican") == []
+    assert ids(by_keyword(memory, "heron")) == [changed.id]
 
 
 @pytest.mark.small_models
@@ -178,7 +179,7 @@ def test_a_note_that_git_ignores_is_read_and_not_committed(memory):
 def test_a_note_whose_successor_was_deleted_by_hand_is_named_and_can_be_revived(memory):
     old = memory.add("We use Redis.")
     Path(memory.add("We use Valkey.", supersedes=old.id).path).unlink()
-    (problem,) = (each for each in memory.status().problems if each.path == old.path)
+    (problem,) = (problem for problem in memory.status().problems if problem.path == old.path)
     assert run(*shlex.split(problem.message.partition(": cm ")[2]), "-w", "project").returncode == 0
     assert ids(memory.recent()) == [old.id]
     assert memory.get(old.id).status == "active"

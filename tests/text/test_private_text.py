@@ -25,8 +25,12 @@ def test_each_word_is_either_shown_or_hidden(parts):
 
 @given(PROSE, PROSE, PROSE, st.booleans())
 def test_what_follows_an_opening_tag_is_hidden(before, inside, after, is_closed):
-    text = f"{before}<private>{inside}XYZ" + f"</private>{after}" * is_closed
-    assert without_private(text) == before + after * is_closed
+    text = f"{before}<private>{inside}XYZ"
+    expected = before
+    if is_closed:
+        text += f"</private>{after}"
+        expected += after
+    assert without_private(text) == expected
 
 
 @given(

@@ -3,11 +3,11 @@ import string
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import ROOT
 
 from cm_core.text.privacy import secrets
 
@@ -114,7 +114,16 @@ PLACES = {
     made(43) + "%3D": ["https://a.blob.core.windows.net/b?sv=2022-11-02&sig=§&sp=r"],
     "123456789:" + made(35): ["https://api.telegram.org/bot§/getMe"],
 }
-PLACED = [(place, secret) for secret, places in PLACES.items() for place in places]
+
+
+def placed_secrets():
+    pairs = []
+    for secret, places in PLACES.items():
+        pairs += [(place, secret) for place in places]
+    return pairs
+
+
+PLACED = placed_secrets()
 HARMLESS = [
     "password: required",
     "DB_PASSWORD: required",
@@ -230,13 +239,26 @@ def test_nested_values_are_judged_with_their_keys():
     "unit", ["key=", 'key="', "key>", "key|", "://a:", "mysql ", "curl -", "sk-", "eyJ", "a1", "aB", " ", ")", "\\"]
 )
 def test_repetitive_text_takes_linear_time(unit):
-    started = time.process_time()
-    secrets.mask("password: " + unit * (200_000 // len(unit)))
-    assert time.process_time() - started < 5
+    """One long text costs about as much as a hundred short ones. In quadratic time it would cost 100 times that."""
+    short = unit * (2000 // len(unit))
+    # The least of up to three tries counts, because a pause for garbage collection may fall into one.
+    for _ in range(3):
+        in_pieces = sum(work_of_masking(f"password: {short}") for _ in range(100))
+        at_once = work_of_masking(f"password: {short * 100}")
+        if at_once < 10 * in_pieces:
+            break
+    assert at_once < 10 * in_pieces
+
+
+def work_of_masking(text):
+    """In seconds of this thread's processor time, which other processes do not add to."""
+    started = time.thread_time()
+    secrets.mask(text)
+    return time.thread_time() - started
 
 
 def test_a_harmless_note_does_not_load_detect_secrets():
     note = "The key point is in https://example.org/notes/2026-01-31"
     code = f"import sys; from cm_core.text.privacy import secrets; secrets.mask({note!r}); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2], text=True)
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
     assert "detect_secrets" not in loaded

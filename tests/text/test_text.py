@@ -44,7 +44,8 @@ def test_a_splice_keeps_every_other_entry(entries, at, target, new, newline):
 
 @given(st.lists(st.one_of(text, st.sampled_from([*ENTRIES, "---\n", "a: [", "b: *x\n", '"', "\t"]))).map("".join))
 def test_any_header_can_be_read(source):
-    assert header.read(whole := "---\n" + source).body <= len(whole)
+    whole = "---\n" + source
+    assert header.read(whole).body <= len(whole)
 
 
 @given(markdown)

@@ -2,6 +2,7 @@ import os
 import pty
 import subprocess
 import sys
+from itertools import chain
 
 import pytest
 from support import COMMAND, cm, run
@@ -9,20 +10,22 @@ from support import COMMAND, cm, run
 from cm_core.adapters.cli import app as cli
 from cm_core.adapters.cli import command_table
 
-NAMES = [name for names in command_table.SECTIONS.values() for name in names]
+NAMES = list(chain.from_iterable(command_table.SECTIONS.values()))
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_command_has_examples_and_the_shared_flags(name):
     command = cli.cm.get_command(None, name)
     assert "Examples:" in command.help
-    steps = getattr(command, "commands", None)
-    for each in steps.values() if steps else [command]:
-        assert {"-w", "--json"} <= {flag for parameter in each.params for flag in parameter.opts}
+    subcommands = getattr(command, "commands", None) or {name: command}
+    for subcommand in subcommands.values():
+        flags = set(chain.from_iterable(parameter.opts for parameter in subcommand.params))
+        assert "-w" in flags
+        assert "--json" in flags
 
 
 @pytest.mark.parametrize(
-    ("arguments", "status", "code", "said"),
+    ("arguments", "status", "code", "wording"),
     [
         (["get", "dec-aaaaaa"], 1, "not_found", "dec-aaaaaa"),
         (["add", ""], 2, "bad_input", "no text"),
@@ -31,10 +34,10 @@ def test_every_command_has_examples_and_the_shared_flags(name):
         (["serach", "x"], 2, "bad_input", '"search"'),
     ],
 )
-def test_a_failure_is_one_json_object_and_an_exit_status(arguments, status, code, said):
+def test_a_failure_is_one_json_object_and_an_exit_status(arguments, status, code, wording):
     error = cm(*arguments, status=status)["error"]
     assert error["code"] == code
-    assert said in error["message"]
+    assert wording in error["message"]
     plain = run(*arguments)
     assert plain.returncode == status
     assert plain.stdout == ""
@@ -54,7 +57,8 @@ def test_colour_only_on_a_terminal_and_never_from_a_note():
     environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
     subprocess.run([*COMMAND, "get", added["id"]], stdout=theirs, env=environment, check=True)
     shown = os.read(ours, 10_000)
-    os.close(ours), os.close(theirs)
+    os.close(ours)
+    os.close(theirs)
     assert b"\x1b[36m" in shown
     assert b"\x1b]0" not in shown
 

@@ -2,11 +2,10 @@
 
 import json
 import shutil
-import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from support import cm, first_release, git, holders_of, run, write
+from support import cm, eventually, first_release, git, holders_of, run, write
 from support.claude_code import Conversation
 
 from cm_core import Memory
@@ -14,13 +13,15 @@ from cm_core import Memory
 
 @pytest.fixture
 def project(place):
-    git(folder := write(place.folder / "shop/main.py", "").parent, "init")
+    folder = write(place.folder / "shop/main.py", "").parent
+    git(folder, "init")
     return folder
 
 
 @pytest.fixture
 def nested(project):
-    git(folder := write(project / "vendor/lib/main.py", "").parent, "init")
+    folder = write(project / "vendor/lib/main.py", "").parent
+    git(folder, "init")
     return folder
 
 
@@ -39,10 +40,15 @@ def texts(memory):
 
 
 def switch(memory, *, on):
-    """A transcript's times are in milliseconds."""
-    time.sleep(0.003)
+    wait_for_a_later_timestamp()
     memory.capture(on)
-    time.sleep(0.003)
+    wait_for_a_later_timestamp()
+
+
+def wait_for_a_later_timestamp():
+    """A transcript's times are in whole milliseconds, so it cannot tell apart what happens within one."""
+    later = datetime.now(UTC) + timedelta(milliseconds=3)
+    eventually(lambda: datetime.now(UTC) > later)
 
 
 def resumed(conversation, place, cwd):
@@ -69,7 +75,7 @@ def test_every_event_stays_in_the_workspace_that_the_session_began_in(conversati
     conversation.end()
     assert texts(memory) == ["One", "Two", "Three"]
     assert len(memory.recent(type="session")) == 1
-    assert [each.workspace for each in memory.workspaces().workspaces] == [memory.workspace]
+    assert [workspace.workspace for workspace in memory.workspaces().workspaces] == [memory.workspace]
 
 
 @pytest.mark.small_models
@@ -98,7 +104,8 @@ def test_with_capture_off_a_nested_repository_gets_nothing(conversation, memory,
 
 def test_a_session_that_is_resumed_elsewhere_keeps_its_workspace(conversation, memory, place, monkeypatch):
     conversation.answer("One")
-    git(other := write(place.folder / "other/main.py", "").parent, "init")
+    other = write(place.folder / "other/main.py", "").parent
+    git(other, "init")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(other))
     again = resumed(conversation, place, other)
     again.answer("Two")

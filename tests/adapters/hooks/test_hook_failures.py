@@ -31,7 +31,7 @@ def logged():
 
 def warnings_about_hooks():
     checks = cm("doctor", env={"CM_CACHE": str(Home.find().path.parent / "no downloads")})["checks"]
-    return [each["detail"] for each in checks if (each["name"], each["state"]) == ("Hooks", "warning")]
+    return [check["detail"] for check in checks if (check["name"], check["state"]) == ("Hooks", "warning")]
 
 
 def test_hooks_that_work_and_events_that_are_not_ours_leave_no_trace(conversation):

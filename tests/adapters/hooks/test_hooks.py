@@ -237,15 +237,15 @@ def test_the_conversation_that_asks_to_forget_a_note_does_not_bring_it_back(talk
 
 def test_what_people_say_about_tags_and_commands_is_kept(talk, project):
     conversation = talk()
-    said = [
+    remarks = [
         "Use `<private>` tags. We chose Kafka.",
         "Why does <use-auth-hook>a</use-auth-hook> fail?",
         "Explain the <system-reminder> tag.",
     ]
-    for text in said:
+    for text in remarks:
         conversation.turn(
             "user", f'{text}<system-reminder>Not said</system-reminder><private why="hr">Hidden</private>'
         )
     conversation.turn("user", "<command-name>/review</command-name><command-args>PR 12</command-args>")
     conversation.hook("Stop")
-    assert texts(Memory(folder=project)) == [*said, "/review PR 12"]
+    assert texts(Memory(folder=project)) == [*remarks, "/review PR 12"]

@@ -69,7 +69,8 @@ def test_a_long_note_is_paged_and_mistakes_are_named(live):
 @pytest.mark.small_models
 def test_the_project_comes_from_claude_code_and_the_session_keeps_the_daemon_up(place, monkeypatch):
     place.configure(SHORT_IDLE_TIME)
-    git(project := write(place.folder / "shop/x", "").parent, "init")
+    project = write(place.folder / "shop/x", "").parent
+    git(project, "init")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
     with connected() as session:
         workspace = session.call("memory_store", content="Ours")["workspace"]

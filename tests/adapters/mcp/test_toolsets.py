@@ -27,11 +27,11 @@ def test_the_cognitive_tools_and_resources(live, mode):
             memory_strength=0.7,
             tags=["release"],
         )
-        found = call(
+        results = call(
             "hybrid_search", query_text="ship", weights={"semantic": 0.7, "keyword": 0.3}, query_embedding=[0.1]
         )
-        assert [hit["id"] for hit in found["hits"]] == [insight["id"], raw["id"]]
-        assert "does not fit" in found["warnings"][0]
+        assert [hit["id"] for hit in results["hits"]] == [insight["id"], raw["id"]]
+        assert "does not fit" in results["warnings"][0]
         assert [
             hit["id"] for hit in call("hybrid_search", query_text="ship", source_type_filter=["l0_raw"])["hits"]
         ] == [raw["id"]]
@@ -132,7 +132,7 @@ def test_mcp_inspector_lists_and_calls_each_toolset(live, place, toolset, tool, 
             subprocess.run([inspector, "--cli", server, "--method", *arguments], capture_output=True, check=True).stdout
         )
 
-    assert tool in [each["name"] for each in inspect("tools/list")["tools"]]
+    assert tool in [tool["name"] for tool in inspect("tools/list")["tools"]]
     assert not inspect("tools/call", "--tool-name", tool, "--tool-arg", f"{argument}=From the inspector").get("isError")
     assert live.status().nodes + len(live.working_memory().items) == 1
 

@@ -16,6 +16,19 @@ PATIENCE_MILLISECONDS = 1000 * PATIENCE_SECONDS
 expect.set_options(timeout=PATIENCE_MILLISECONDS)
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 MICROPHONE = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+WEBM_MAGIC = b"\x1a\x45\xdf\xa3"
+# Starts a second recorder after the page's own. Once that one has sound, the page's has some too.
+REPORT_SOUND = """
+const start = MediaRecorder.prototype.start;
+MediaRecorder.prototype.start = function () {
+  start.call(this);
+  const witness = new MediaRecorder(this.stream);
+  witness.ondataavailable = ({ data }) => {
+    if (data.size > 100) document.documentElement.dataset.sound = "recorded";
+  };
+  start.call(witness, 100);
+};
+"""
 
 
 @pytest.fixture(scope="module")
@@ -32,19 +45,24 @@ def browser():
 
 @pytest.fixture(scope="module")
 def server(running):
-    with served(env=running.variables) as own:
-        yield own
+    with served(env=running.variables) as shared_server:
+        yield shared_server
 
 
 @pytest.fixture
 def page(browser):
     """It must have had no error, and have broken no rule of the policy."""
     faults = []
+
+    def note_broken_policy(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
     with browser.new_context() as context:
         context.set_default_timeout(PATIENCE_MILLISECONDS)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
+        page.on("console", note_broken_policy)
         yield page
     assert not faults
 
@@ -94,8 +112,8 @@ def test_a_concurrent_change_is_shown_and_not_overwritten(page, visit, live):
 def test_supersede_delete_restore_and_forget(page):
     memory = Memory()
     old = memory.add("We use Redis.")
-    with served() as own:
-        page.goto(f"{own.url}note/{old.id}")
+    with served() as server:
+        page.goto(f"{server.url}note/{old.id}")
         page.get_by_label("Token").fill(TOKEN)
         press(page, "Sign in")
         press(page, "Supersede")
@@ -148,10 +166,10 @@ def test_a_note_cannot_run_or_load_anything_and_its_links_and_sources_unfold(pag
     with socket.create_server(("127.0.0.1", 0)) as outside:
         address = f"http://127.0.0.1:{outside.getsockname()[1]}/x.png"
         attack = f"<script>window.ran = 1</script> <img src={address} onerror='window.ran = 1'>"
-        said = live.log(f"We ship on Tuesday. {attack}", conversation="a/b", speaker="<b>Ada</b>")
+        message = live.log(f"We ship on Tuesday. {attack}", conversation="a/b", speaker="<b>Ada</b>")
         live.add("The plan.", title="Plan")
         text = f"{attack} [click](javascript:window.ran=1) ![pixel]({address}) See [[Plan|the plan]]."
-        visit(f"note/{live.insight(text, [said.id], title=attack).id}")
+        visit(f"note/{live.insight(text, [message.id], title=attack).id}")
         expect(page.locator(".derived")).to_contain_text(
             f"{attack} [click](javascript:window.ran=1) ![pixel]({address})"
         )
@@ -190,19 +208,22 @@ def test_the_graph_can_be_walked(page, visit, live):
 
 def test_of_a_large_graph_a_neighbourhood_is_given(memory, monkeypatch):
     monkeypatch.setattr("cm_core.ops.graph.web_views._MOST_DOTS", 4)
-    for n in range(9):
-        write(folder_of(memory) / f"n{n}.md", f"---\nid: n{n}\n---\n[[n{n + 1}]]" + " [[n7]] [[n8]]" * (n == 5))
+    for number in range(9):
+        links = f"[[n{number + 1}]]"
+        if number == 5:
+            links += " [[n7]] [[n8]]"
+        write(folder_of(memory) / f"n{number}.md", f"---\nid: n{number}\n---\n{links}")
     picture = memory._graph_picture()
     assert picture.total == 9
     assert picture.centre == "n5"
     assert len(picture.nodes) == 4
-    assert {each.id for each in memory._graph_picture(around="n1", depth=1).nodes} == {"n0", "n1", "n2"}
+    assert {note.id for note in memory._graph_picture(around="n1", depth=1).nodes} == {"n0", "n1", "n2"}
 
 
 @pytest.mark.small_models
 def test_thoughts_written_offline_survive_a_reload_and_arrive_exactly_once(page):
-    with served() as own:
-        page.goto(f"{own.url}capture?token={TOKEN}")
+    with served() as server:
+        page.goto(f"{server.url}capture?token={TOKEN}")
         page.evaluate("navigator.serviceWorker.ready.then(() => true)")
         press(page, "Dictate")
         expect(page.locator("main")).to_contain_text("send_audio = true")
@@ -222,7 +243,7 @@ def test_thoughts_written_offline_survive_a_reload_and_arrive_exactly_once(page)
         lost.append(route.abort())
 
     page.route("**/api/capture/submit*", lose, times=1)
-    with served("--port", str(own.port)):
+    with served("--port", str(server.port)):
         expect(page.locator(".saved")).to_have_count(2)
     assert lost
     assert sorted(hit.snippet for hit in memory.recent()) == ["Buy oat milk.", "Call Mira."]
@@ -231,7 +252,7 @@ def test_thoughts_written_offline_survive_a_reload_and_arrive_exactly_once(page)
 
 def test_labelling_by_key_shows_the_judges_only_afterwards(page, visit, live):
     note = live.add("Staging listens on port 8443.")
-    _ = live.add("Lunch is at noon.")
+    live.add("Lunch is at noon.")
     live.eval_add("Which port does staging use? And lunch?")
     live.eval_judge()
     visit("label")
@@ -253,23 +274,24 @@ def test_labelling_by_key_shows_the_judges_only_afterwards(page, visit, live):
     assert "8443" in download.value.path().read_text()
 
 
+@pytest.mark.small_models
 def test_an_answers_citations_can_be_clicked_and_speech_is_not_kept(page, place):
     with Provider() as provider:
         place.configure(provider.table("answerer") + provider.table("transcriber", more="send_audio = true"))
         Memory().add("Staging listens on port 8443.")
         provider.script = [lambda text: {"answer": f"On 8443 [{passages(text)[0][0]}]."}, "Buy oat milk."]
-        with served() as own:
-            page.goto(f"{own.url}ask?token={TOKEN}")
+        page.add_init_script(REPORT_SOUND)
+        with served() as server:
+            page.goto(f"{server.url}ask?token={TOKEN}")
             page.get_by_label("Question").fill("Which port?")
             page.keyboard.press("Enter")
             page.locator(".citation").click()
             expect(page.locator("h1")).to_have_text("Staging listens on port 8443")
             page.keyboard.type("gc")
             press(page, "Dictate")
-            page.wait_for_timeout(700)
+            expect(page.locator("html")).to_have_attribute("data-sound", "recorded")
             press(page, "Stop")
             expect(page.get_by_label("A thought")).to_have_value("Buy oat milk.")
     assert "webm" in eventually(lambda: provider.requests[1]["text"])
-    assert not [
-        file for file in place.folder.rglob("*") if file.is_file() and file.read_bytes()[:4] == b"\x1a\x45\xdf\xa3"
-    ]
+    files = [path for path in place.folder.rglob("*") if path.is_file()]
+    assert [file for file in files if file.read_bytes().startswith(WEBM_MAGIC)] == []

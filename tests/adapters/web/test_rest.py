@@ -20,8 +20,8 @@ from cm_core.text.markdown import html
 
 @pytest.fixture(scope="module")
 def server(running):
-    with served("-w", "web", "--allow-host", "memory.test", env=running.variables) as own:
-        yield own
+    with served("-w", "web", "--allow-host", "memory.test", env=running.variables) as shared_server:
+        yield shared_server
 
 
 def test_capture_and_search_answer_as_the_commands_do(server, live):
@@ -30,9 +30,9 @@ def test_capture_and_search_answer_as_the_commands_do(server, live):
     assert saved.keys() >= cm("add", "Something else.").keys()
     assert saved["redacted"]
     assert not holders_of(KEY, Path(saved["path"]).parent)
-    found = server.call(f"retrieval/search{path}", {"query": "Which cache?", "limit": 1})
-    assert found == cm("search", "Which cache?", "--limit", "1")
-    assert found["hits"][0]["id"] == saved["id"]
+    results = server.call(f"retrieval/search{path}", {"query": "Which cache?", "limit": 1})
+    assert results == cm("search", "Which cache?", "--limit", "1")
+    assert results["hits"][0]["id"] == saved["id"]
     assert live.history(saved["id"]).changes[0].author == "web"
 
 
@@ -42,8 +42,8 @@ def test_a_key_saves_a_thought_once_however_often_it_is_sent(server, live):
 
     with ThreadPoolExecutor(6) as threads:
         replies = list(threads.map(send, ["Once."] * 6))
-    assert sum(each["created"] for each in replies) == 1
-    assert len({each["id"] for each in replies}) == 1
+    assert sum(reply["created"] for reply in replies) == 1
+    assert len({reply["id"] for reply in replies}) == 1
     live.update(replies[0]["id"], content="Edited since.")
     assert not send()["created"]
     assert live.status().nodes == 1
@@ -54,16 +54,17 @@ def test_a_key_saves_a_thought_once_however_often_it_is_sent(server, live):
 
 
 def test_a_thought_with_private_text_is_kept_whole_as_a_private_note(server, live):
-    saved = server.call(
-        f"capture/submit?workspace={live.workspace}", {"text": (text := "Support a <private> tag, then ship.")}
-    )
+    text = "Support a <private> tag, then ship."
+    saved = server.call(f"capture/submit?workspace={live.workspace}", {"text": text})
     assert live.get(saved["id"]).content == text
     assert live.get(saved["id"]).private is True
 
 
 def test_every_route_refuses_no_token_a_foreign_origin_and_a_foreign_host(server):
-    described = server.request("GET", "/openapi.json")[2]["paths"]
-    routes = [(method.upper(), path) for path, methods in described.items() for method in methods]
+    described = server.request("GET", "/openapi.json").body["paths"]
+    routes = []
+    for path, methods in described.items():
+        routes += [(method.upper(), path) for method in methods]
     routes += [
         ("POST", "/mcp"),
         ("GET", "/mcp"),
@@ -73,13 +74,13 @@ def test_every_route_refuses_no_token_a_foreign_origin_and_a_foreign_host(server
         ("GET", "/nothing"),
     ]
     for method, path in routes:
-        assert [server.request(method, path, Authorization=each)[0] for each in (None, "Bearer ä", "Bearer")] == [
-            401
-        ] * 3, path
+        for authorization in (None, "Bearer ä", "Bearer"):
+            assert server.request(method, path, Authorization=authorization).status == 401, path
     for method, path in [*routes, ("GET", "/static/app.js"), ("GET", "/sw.js"), ("GET", "/openapi.json")]:
-        foreign = [{"Host": each} for each in ("evil.test", "localhost.evil.test", "evil.test@localhost", "10.0.0.1")]
-        foreign += [{"Origin": each} for each in ("http://evil.test", "null", "http://127.0.0.1:1")]
-        assert {server.request(method, path, **each)[0] for each in foreign} == {403}, path
+        foreign = [{"Host": host} for host in ("evil.test", "localhost.evil.test", "evil.test@localhost", "10.0.0.1")]
+        foreign += [{"Origin": origin} for origin in ("http://evil.test", "null", "http://127.0.0.1:1")]
+        for headers in foreign:
+            assert server.request(method, path, **headers).status == 403, path
     status, headers, _ = server.request("GET", "/", Host="memory.test", Origin="https://memory.test")
     assert status == 200
     assert "default-src 'none'" in headers["content-security-policy"]
@@ -89,18 +90,20 @@ def test_every_route_refuses_no_token_a_foreign_origin_and_a_foreign_host(server
 def test_the_link_is_exchanged_for_a_cookie_and_other_addresses_need_a_token(place):
     for flags in (["--host", "0.0.0.0"], ["--allow-host", "memory.test"]):
         assert "CM_TOKEN" in cm("serve", *flags, status=2)["error"]["message"]
-    with served(token=None) as own:
-        status, headers, _ = own.request("GET", f"/?token={own.token}", Authorization=None)
+    with served(token=None) as server:
+        status, headers, _ = server.request("GET", f"/?token={server.token}", Authorization=None)
         cookie = headers["set-cookie"]
         assert status == 303
         assert headers["location"] == "/"
         assert "HttpOnly" in cookie
         assert "SameSite=strict" in cookie
-        assert own.token not in cookie
-        own.call("setting", Authorization=None, Cookie=cookie.partition(";")[0])
-        own.call("setting", status=401, Authorization=None, Cookie=cookie.partition(";")[0], Sec_Fetch_Site="same-site")
-        assert own.request("GET", "/?token=wrong", Authorization=None)[0] == 401
-        assert "--port" in cm("serve", "--port", own.port, status=1)["error"]["message"]
+        assert server.token not in cookie
+        server.call("setting", Authorization=None, Cookie=cookie.partition(";")[0])
+        server.call(
+            "setting", status=401, Authorization=None, Cookie=cookie.partition(";")[0], Sec_Fetch_Site="same-site"
+        )
+        assert server.request("GET", "/?token=wrong", Authorization=None).status == 401
+        assert "--port" in cm("serve", "--port", server.port, status=1)["error"]["message"]
     assert (place.home / ".serve-token").stat().st_mode & 0o077 == 0
 
 
@@ -119,7 +122,7 @@ def test_a_bad_request_gets_a_4xx_that_names_the_cause(server):
     for name in ("../../config.toml", "..%2F..%2Fconfig.toml%23x", "%00"):
         server.call(f"notes/view?id={name}", status=404)
     server.call("setting?workspace=../x", status=400)
-    assert server.request("GET", "/static/../pyproject.toml")[0] == 404
+    assert server.request("GET", "/static/../pyproject.toml").status == 404
 
 
 PIECES = [
@@ -148,7 +151,8 @@ def test_rendered_markdown_has_only_harmless_markup(pieces):
         assert given.keys() <= {"href", "class", "target", "rel", "start"}
         assert given.get("href", "/note/").startswith(("/note/", "http://"))
 
-    (parser := HTMLParser()).handle_starttag = check
+    parser = HTMLParser()
+    parser.handle_starttag = check
     parser.feed(html.render("".join(pieces), lambda target: "/note/a"))
 
 
@@ -162,11 +166,11 @@ def test_an_mcp_client_works_over_http_and_sees_no_private_note(server, running,
             Client(streamable_http_client(f"{server.url}mcp", http_client=http), mode=mode) as client,
         ):
             saved = await client.call_tool("memory_store", {"content": "We deploy on Tuesdays."})
-            found = await client.call_tool("memory_search", {"query": "deploy day"})
-            return saved.structured_content["id"], [hit["id"] for hit in found.structured_content["hits"]]
+            results = await client.call_tool("memory_search", {"query": "deploy day"})
+            return saved.structured_content["id"], [hit["id"] for hit in results.structured_content["hits"]]
 
-    saved, found = asyncio.run(session())
-    assert found == [saved]
+    saved, results = asyncio.run(session())
+    assert results == [saved]
 
 
 def test_schemathesis_finds_no_server_error(running, live, place):
@@ -178,8 +182,8 @@ def test_schemathesis_finds_no_server_error(running, live, place):
     options = ["--checks", checks, "--seed", "1", "--max-examples", os.environ.get("CM_TEST_EXAMPLES", "10")]
     # It cannot make audio.
     options += ["--phases", "fuzzing", "--exclude-operation-id", "transcribe"]
-    with served() as own:
-        command = [Path(sys.executable).with_name("schemathesis"), "run", f"{own.url}openapi.json", *options]
+    with served() as server:
+        command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}openapi.json", *options]
         done = subprocess.run(
             [*command, "-H", f"Authorization: Bearer {TOKEN}"], cwd=place.folder, capture_output=True, text=True
         )

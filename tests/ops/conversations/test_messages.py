@@ -25,12 +25,16 @@ def test_messages_keep_their_order_and_details_and_are_stored_once(memory):
     assert not memory.log("Yes", conversation="Stand-up: Mo/Di", speaker="Ada").created
     for text, speaker in (("Sure?", "Bo"), ("Yes", "Ada")):
         assert memory.log(text, conversation="Stand-up: Mo/Di", speaker=speaker).created
-    said = memory.messages("Stand-up: Mo/Di").messages
-    assert [(each.speaker, each.text) for each in said] == [("Ada", "Yes"), ("Bo", "Sure?"), ("Ada", "Yes")]
-    assert said[0].id == first.id
-    assert said[0].metadata == {"room": 4}
-    middle = cm("get", said[1].id, "-w", "project")
-    assert [each["id"] for each in middle["before"] + middle["after"]] == [said[0].id, said[2].id]
+    messages = memory.messages("Stand-up: Mo/Di").messages
+    assert [(message.speaker, message.text) for message in messages] == [
+        ("Ada", "Yes"),
+        ("Bo", "Sure?"),
+        ("Ada", "Yes"),
+    ]
+    assert messages[0].id == first.id
+    assert messages[0].metadata == {"room": 4}
+    middle = cm("get", messages[1].id, "-w", "project")
+    assert [message["id"] for message in middle["before"] + middle["after"]] == [messages[0].id, messages[2].id]
     with pytest.raises(Conflict, match="never changed"):
         memory.log("No", conversation="Stand-up: Mo/Di", id=first.message_id)
     with pytest.raises(NotFound):
@@ -42,7 +46,7 @@ def test_log_reads_by_conversation_and_date():
         cm("log", f"On {day}", "--conversation", name, "--at", day)
     assert [m["text"] for m in cm("log", "--since", "February 2026")["messages"]] == ["On 2026-02-01", "On 2026-02-02"]
     assert cm("log", "--conversation", "a", "--until", "31.1.2026")["total"] == 1
-    assert [each["conversation"] for each in cm("log", "--list")["conversations"]] == ["b", "a"]
+    assert [conversation["conversation"] for conversation in cm("log", "--list")["conversations"]] == ["b", "a"]
     assert cm("status")["messages"] == 3
 
 
@@ -52,7 +56,7 @@ def test_a_torn_last_line_loses_nothing_else(memory):
     file = Path(memory.messages().messages[0].path)
     file.write_bytes(file.read_bytes()[:-25])
     memory.log("Three", conversation="chat")
-    assert [each.text for each in memory.messages().messages] == ["One", "Three"]
+    assert [message.text for message in memory.messages().messages] == ["One", "Three"]
     assert memory.status().problems == []
 
 
@@ -72,7 +76,7 @@ def test_import_reads_files_as_people_save_them_and_names_bad_lines(memory, plac
     result = memory.import_(write(place.folder / "chat.jsonl", end.join(lines).encode(codec)))
     assert result.messages == 2
     assert result.repeated == 1
-    assert sorted(each.line for each in result.skipped) == [3, 4, 5]
+    assert sorted(skipped.line for skipped in result.skipped) == [3, 4, 5]
     first = memory.get("chat#1")
     assert first.speaker == "Jörg"
     assert first.text == "Grüße [REDACTED:openai-key]"
@@ -89,10 +93,10 @@ def test_messages_are_searched_with_notes_and_do_not_drown_them(live, place):
     note = live.add("Sessions are cached in Valkey.")
     chatter = [line(n, f"Where are sessions cached? Sessions are cached in Redis, I think ({n}).") for n in range(150)]
     live.import_(write(place.folder / "chat.jsonl", "\n".join(chatter)))
-    found = live.search("Where are sessions cached?", limit=5)
-    assert found[0].id == note.id
-    assert [hit.kind for hit in found[1:]] == ["message"] * 4
-    hit = found[1]
+    results = live.search("Where are sessions cached?", limit=5)
+    assert results[0].id == note.id
+    assert [hit.kind for hit in results[1:]] == ["message"] * 4
+    hit = results[1]
     assert hit.id == f"chat#{hit.message_id}"
     assert hit.speaker == "Jörg"
     assert hit.at == "2026-03-02T08:00:00Z"
@@ -128,8 +132,8 @@ def test_a_named_speaker_and_a_named_time_count(live):
 @pytest.mark.small_models
 def test_the_messages_of_global_stay_there_and_are_found_without_postgres(monkeypatch):
     monkeypatch.setenv("CM_POSTGRES_BIN", "/nonexistent")
-    said = Memory("global").log("The zeppelin has landed.", conversation="chat")
-    assert ids(Memory("global").search("zeppelin")) == [said.id]
+    message = Memory("global").log("The zeppelin has landed.", conversation="chat")
+    assert ids(Memory("global").search("zeppelin")) == [message.id]
     assert ids(Memory("project").search("zeppelin")) == []
 
 
@@ -138,8 +142,12 @@ def test_nothing_between_private_tags_is_kept(pieces):
     depth = 0
     expected = ""
     for piece in pieces:
-        depth = max(0, depth + {"<private>": 1, "</PRIVATE>": -1}.get(piece, 0))
-        expected += piece * (len(piece) == 1 and not depth)
+        if piece == "<private>":
+            depth += 1
+        elif piece == "</PRIVATE>":
+            depth = max(0, depth - 1)
+        elif depth == 0:
+            expected += piece
     assert without_private("".join(pieces)) == expected
 
 
@@ -157,17 +165,17 @@ anything = st.recursive(
 @given(anything)
 def test_any_json_line_is_a_message_nothing_or_a_clear_error(value):
     try:
-        said = formats.parse(json.dumps(value), "chat")
+        message = formats.parse(json.dumps(value), "chat")
     except BadInput:
-        said = None
-    assert said is None or isinstance(said.text, str)
+        message = None
+    assert message is None or isinstance(message.text, str)
     assert len(list(dialogue.parse(json.dumps(value).encode()))) == 1
 
 
 def test_lines_with_no_id_and_no_time_are_imported_once_and_in_order(memory, place):
     file = write(place.folder / "chat.jsonl", "\n".join(line(None, text, at=None) for text in ("Yes", "Sure?", "Yes")))
     assert [memory.import_(file).messages for _ in range(2)] == [3, 0]
-    assert [each.text for each in memory.messages().messages] == ["Yes", "Sure?", "Yes"]
+    assert [message.text for message in memory.messages().messages] == ["Yes", "Sure?", "Yes"]
 
 
 def test_a_list_of_messages_is_read_though_its_name_promises_lines(memory, place):

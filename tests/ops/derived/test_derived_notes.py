@@ -10,7 +10,7 @@ from cm_core.model import vocab
 from cm_core.text import fidelity, quoting, thought_types
 
 
-def said(memory):
+def log_standup(memory):
     lines = ("We move the release to Tuesday.", "Fine. Support has only 2 people on Friday.")
     return [
         memory.log(text, conversation="standup", speaker="Ada", at=f"2026-03-0{n}").id
@@ -19,7 +19,7 @@ def said(memory):
 
 
 def test_an_insight_names_its_sources_and_is_never_overwritten(memory):
-    sources = said(memory)
+    sources = log_standup(memory)
     added = cm("insight", "The release moves to Tuesday.", "--sources", ",".join(sources), "-w", "project")
     note = memory.get(added["id"])
     assert note.derived is True
@@ -37,7 +37,7 @@ def test_an_insight_names_its_sources_and_is_never_overwritten(memory):
 
 
 def test_a_weak_insight_is_kept_with_a_warning(live):
-    sources = said(live)
+    sources = log_standup(live)
     weak = {
         "no source has 5, Bruno": "Support has only 5 people on Friday, says Bruno.",
         "no source says anything like": "Penguins huddle together during winter storms.",
@@ -47,7 +47,7 @@ def test_a_weak_insight_is_kept_with_a_warning(live):
     for warning, text in weak.items():
         added = live.insight(text, sources)
         assert added.created
-        assert any(warning in each for each in added.warnings)
+        assert any(warning in given for given in added.warnings)
     assert live.insight("Wir verschieben die Veröffentlichung auf den Dienstag.", sources).warnings == []
 
 
@@ -63,7 +63,7 @@ def test_numbers_and_names_are_compared_as_people_write_them(text, flagged):
 
 
 def test_reground_returns_the_originals_and_records_the_next_version(memory):
-    sources = said(memory)
+    sources = log_standup(memory)
     note = memory.add("Releases need a review.")
     first = memory.insight("The release is on Tuesday.", [*sources, note.id])
     assert memory.get(first.id).needs_regrounding is None
@@ -72,7 +72,7 @@ def test_reground_returns_the_originals_and_records_the_next_version(memory):
     assert "cm reground" in memory.status().problems[0].message
     shown = memory.reground(first.id)
     assert ids(shown.messages) == sources
-    assert [each.content for each in shown.notes] == ["Releases need two reviews."]
+    assert [note.content for note in shown.notes] == ["Releases need two reviews."]
     second = memory.reground(first.id, "The release is on Tuesday, after two reviews.")
     assert second.version == 2
     assert second.previous == first.id
@@ -92,7 +92,7 @@ def test_a_new_type_is_one_registration(memory, monkeypatch):
     monkeypatch.setitem(
         vocab.TYPES, "forecast", vocab.NoteType("forecast", "fc", is_layer=True, needs_sources=True, is_derived=True)
     )
-    added = memory.add("The release is on Tuesday.", type="forecast", source_ids=said(memory))
+    added = memory.add("The release is on Tuesday.", type="forecast", source_ids=log_standup(memory))
     assert added.id.startswith("fc-")
     assert memory.get(memory.reground(added.id, "Tuesday.").id).type == "forecast"
 
@@ -122,17 +122,17 @@ def test_lessons_are_those_of_the_three_most_similar_episodes(live):
     for table in ("orders", "users", "invoices", "payments"):
         live.episode(f"Migrate the {table} table to the new schema", reward=-0.5, reflection=f"Back up {table} first.")
     live.episode("Translate the landing page", reward=1, reflection="Ask a native speaker.")
-    found = live.lessons("Change the schema of the invoices table").lessons
-    assert len(found) == 3
-    assert found[0].lesson == "Lesson learned: Back up invoices first."
-    assert found[0].reward == -0.5
+    lessons = live.lessons("Change the schema of the invoices table").lessons
+    assert len(lessons) == 3
+    assert lessons[0].lesson == "Lesson learned: Back up invoices first."
+    assert lessons[0].reward == -0.5
     assert live.lessons("Water the plants on the balcony").lessons == []
     with pytest.raises(BadInput, match="-1 to 1"):
         live.episode("Task", reward=2, reflection="Text")
 
 
 def test_threads_spaces_candidates_and_versioned_summaries(memory):
-    sources = said(memory)
+    sources = log_standup(memory)
     thread = memory.thread("Release day", conversations="planning", space="Process", resurface="2020-01-01")
     first = memory.thread(
         "release day", summary="We move it to Tuesday.", source_ids=sources[:1], state="Waiting for Ada"
@@ -157,7 +157,7 @@ def test_threads_spaces_candidates_and_versioned_summaries(memory):
 
 def test_a_sessions_end_writes_a_checkpoint_and_closes_no_thread(memory):
     memory.session("monday", conversations="standup")
-    sources = said(memory)
+    sources = log_standup(memory)
     thread = memory.thread("Release day", conversations="standup")
     assert memory.intent("standup", "Pick a day").id == memory.intent("standup", "Pick the release day").id
     ended = memory.session("monday", conversations="review", end=True)
@@ -176,7 +176,7 @@ def test_a_sessions_end_writes_a_checkpoint_and_closes_no_thread(memory):
 def test_the_context_has_every_layer_once_and_keeps_any_budget(live):
     critical = live.add("Never release on a Friday.", relevance="critical")
     live.add("A private release rule", relevance="critical", private=True)
-    said(live)
+    log_standup(live)
     live.keep_in_mind("The changelog is half done.")
     live.thread("Support rota", resurface="yesterday")
     live.episode("Pick the day of the release", reward=-1, reflection="Ask support first.")

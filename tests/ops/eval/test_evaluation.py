@@ -1,10 +1,12 @@
 import json
+import math
 import os
 import random
 import shutil
 import subprocess
 import sys
 from collections import Counter
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -24,7 +26,10 @@ def test_kappa_agrees_with_scikit_learn(pairs):
     from sklearn.metrics import cohen_kappa_score
 
     theirs = cohen_kappa_score(*zip(*pairs, strict=True), labels=[False, True])
-    assert metrics.kappa(pairs) == (None if theirs != theirs else pytest.approx(theirs))
+    if math.isnan(theirs):
+        assert metrics.kappa(pairs) is None
+    else:
+        assert metrics.kappa(pairs) == pytest.approx(theirs)
 
 
 @pytest.mark.parametrize("count", [4, 9, 14, 30, 50, 51, 300])
@@ -41,10 +46,11 @@ def test_the_ranking_metrics_agree_with_ranx():
     chance = random.Random(1)
     pool = [f"d{n}" for n in range(15)]
     gains = {
-        f"q{n}": {each: chance.randint(1, 3) for each in chance.sample(pool, chance.randint(1, 12))} for n in range(40)
+        f"q{n}": {document: chance.randint(1, 3) for document in chance.sample(pool, chance.randint(1, 12))}
+        for n in range(40)
     }
     ranked = {name: chance.sample(pool, chance.randint(1, 10)) for name in gains}
-    scores = {name: {each: 10.0 - rank for rank, each in enumerate(hits)} for name, hits in ranked.items()}
+    scores = {name: {document: 10.0 - rank for rank, document in enumerate(hits)} for name, hits in ranked.items()}
     code = "import json, sys, ranx; g, s, m = json.load(sys.stdin); print(json.dumps(ranx.evaluate(g, s, m)))"
     ours = {
         "precision@5": lambda *given: metrics.precision(*given, 5),
@@ -61,23 +67,30 @@ def test_the_ranking_metrics_agree_with_ranx():
 
 
 def talk(memory, place, conversations=6):
-    lines = [
-        {"conversation": f"c{c}", "id": str(n), "speaker": ("user", "assistant")[n > 8], "at": "2026-01-01"}
-        | {"text": " ".join(f"Topic {c} point {n} has detail {s}." for s in range((1, 4, 7)[n % 3]))}
-        for c in range(conversations)
-        for n in range(11)
-    ]
+    """Imports conversations of nine questions and two answers, with one, four and seven sentences in turn."""
+    lines = []
+    for topic, number in product(range(conversations), range(11)):
+        length = 1 + 3 * (number % 3)
+        sentences = [f"Topic {topic} point {number} has detail {detail}." for detail in range(length)]
+        line = {
+            "conversation": f"c{topic}",
+            "id": str(number),
+            "speaker": "assistant" if number > 8 else "user",
+            "at": "2026-01-01",
+            "text": " ".join(sentences),
+        }
+        lines.append(line)
     memory.import_(write(place.folder / "talk.jsonl", "\n".join(map(json.dumps, lines))))
 
 
 def test_a_sample_is_stratified_split_and_holds_no_dialogue(memory, place):
     talk(memory, place)
     drawn = memory.eval_sample(20).queries
-    assert Counter(each.length for each in drawn) == {"short": 8, "medium": 8, "long": 4}
-    assert Counter(each.split for each in drawn) == {"calibration": 10, "golden": 10}
-    assert set(Counter(each.message.partition("#")[0] for each in drawn).values()) <= {3, 4, 5}
+    assert Counter(query.length for query in drawn) == {"short": 8, "medium": 8, "long": 4}
+    assert Counter(query.split for query in drawn) == {"calibration": 10, "golden": 10}
+    assert set(Counter(query.message.partition("#")[0] for query in drawn).values()) <= {3, 4, 5}
     assert not holders_of("has detail", folder_of(memory) / "eval", folder_of(memory) / ".git")
-    assert not {each.message for each in drawn} & {each.message for each in memory.eval_sample(7).queries}
+    assert not {query.message for query in drawn} & {query.message for query in memory.eval_sample(7).queries}
 
     run("eval", "remove", drawn[0].id, "-w", "project")
     memory.forget(drawn[1].message, yes=True)
@@ -89,7 +102,7 @@ def test_labels_come_from_the_terminal_and_a_querys_own_message_is_no_hit(live, 
     (query, *_) = live.eval_sample(3).queries
     pending = live.eval_pending().pending
     assert len(pending) == 15
-    assert not any(each.id == query.message and each.query_id == query.id for each in pending)
+    assert query.message not in [result.id for result in pending if result.query_id == query.id]
     asked = run("eval", "label", stdin="y\nmaybe\nn\ns\nq\n").stdout
     assert "2 of 15 results are labelled" in asked
     assert json.loads((folder_of(live) / f"eval/labels/{pending[0].query_id}.json").read_text()) == {
@@ -107,12 +120,12 @@ def test_one_model_cannot_be_both_judges(memory, place):
 
 
 def test_the_whole_loop_runs_with_no_key_and_a_damaged_ranking_trips_the_drift_warning(live, place):
-    collection = min(datasets.locomo_messages(data("locomo")), key=lambda each: len(each.messages))
+    collection = min(datasets.locomo_messages(data("locomo")), key=lambda conversation: len(conversation.messages))
     live.import_(write(place.folder / "in.jsonl", "\n".join(map(json.dumps, collection.messages))))
     live.index()
-    id_of = {each["id"]: f"{each['conversation']}#{each['id']}" for each in collection.messages}
+    id_of = {message["id"]: f"{message['conversation']}#{message['id']}" for message in collection.messages}
     for question in collection.questions[:16]:
-        live.eval_add(question.text, relevant=[id_of[each] for each in question.evidence])
+        live.eval_add(question.text, relevant=[id_of[message_id] for message_id in question.evidence])
     measured = live.eval_run()
     assert measured.queries == 16
     assert measured.precision_at_5 > 0.1
@@ -133,7 +146,8 @@ def test_the_whole_loop_runs_with_no_key_and_a_damaged_ranking_trips_the_drift_w
     assert live.eval_run().model_labels
     assert not live.eval_drift().drifted
     settings = folder_of(live) / "memory.toml"
-    write(settings, damaged := settings.read_text() + "\n[ranking]\nkeyword = 0  # mine\nvector = 0.01\nspeaker = 9\n")
+    damaged = settings.read_text() + "\n[ranking]\nkeyword = 0  # mine\nvector = 0.01\nspeaker = 9\n"
+    write(settings, damaged)
     with connected("--toolset", "cognitive") as session:
         drift = session.call("get_golden_test_results")
     assert drift["drifted"] is True
@@ -165,18 +179,15 @@ def test_a_beir_folder_is_measured_apart_from_the_notes(place):
         place.folder / "set/qrels/test.tsv", "query-id\tcorpus-id\tscore\r\n1\ta/1\t1\r\n2\tmissing\t2\r\n2\tc\t0\r\n"
     )
     result = cm("eval", "run", "--beir", "set")
-    assert [result[name] for name in ("queries", "precision_at_5", "recall_at_5", "mrr", "ndcg_at_10")] == [
-        2,
-        0.1,
-        0.5,
-        0.5,
-        0.5,
-    ]
+    assert result["queries"] == 2
+    assert result["precision_at_5"] == 0.1
+    assert result["recall_at_5"] == 0.5
+    assert result["mrr"] == 0.5
+    assert result["ndcg_at_10"] == 0.5
     assert not place.home.exists()
     assert not list(place.state.iterdir())
 
 
-@pytest.mark.small_models
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 def test_a_day_of_commands_with_no_provider_opens_no_outside_connection(live, place, monkeypatch):
     live.add("Anything.")
@@ -188,12 +199,25 @@ def test_a_day_of_commands_with_no_provider_opens_no_outside_connection(live, pl
     day = f"""
 from cm_core import Memory
 from cm_core.adapters.mcp import build
-m = Memory()
-m.add("We use Valkey."); m.ingest("a.html"); m.thought("Call Mira."); m.index(); m.search("port {KEY}", deep=True)
-assert m.ask("Which cache?").answer is None and m.reflect("a", "b").rubric
-assert [q.text for q in m.eval_sample(5, searches=True).queries if "port" in q.text] == ["port [REDACTED:openai-key]"]
-m.eval_judge(); m._briefing("s", is_new=True); m._recall_for_prompt("s", "Which cache?", 5); m.consolidate(); m.costs()
-m.export("all", "out"); m.backup(); build("all", None, None); m.stop_daemon()
+memory = Memory()
+memory.add("We use Valkey.")
+memory.ingest("a.html")
+memory.thought("Call Mira.")
+memory.index()
+memory.search("port {KEY}", deep=True)
+assert memory.ask("Which cache?").answer is None
+assert memory.reflect("a", "b").rubric
+sampled = [query.text for query in memory.eval_sample(5, searches=True).queries]
+assert [text for text in sampled if "port" in text] == ["port [REDACTED:openai-key]"]
+memory.eval_judge()
+memory._briefing("s", is_new=True)
+memory._recall_for_prompt("s", "Which cache?", 5)
+memory.consolidate()
+memory.costs()
+memory.export("all", "out")
+memory.backup()
+build("all", None, None)
+memory.stop_daemon()
 """
     trace = ["strace", "--seccomp-bpf", "-f", "-qq", "-e", "trace=connect", "-e", "signal=none", "-o", "trace"]
     keys = {"OPENAI_API_KEY": "x", "ANTHROPIC_API_KEY": "x"}

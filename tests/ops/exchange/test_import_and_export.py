@@ -15,8 +15,8 @@ from cm_core import BadInput, Memory, StoreError
 from cm_core.formats import json_stream
 
 
-def said(memory):
-    return [(each.conversation, each.speaker, each.text) for each in memory.messages().messages]
+def dialogue_of(memory):
+    return [(message.conversation, message.speaker, message.text) for message in memory.messages().messages]
 
 
 def everything(memory):
@@ -27,7 +27,7 @@ def everything(memory):
         {n.id: replace(n, workspace="", revision="", path=os.path.relpath(n.path, folder)) for n in notes},
         {name: json.loads(text) for name, text in contents(folder / "relations").items()},
         {name: json.loads(text) for name, text in contents(folder / "eval").items()},
-        [replace(each, path="") for each in memory.messages().messages],
+        [replace(message, path="") for message in memory.messages().messages],
         memory.working_memory().items,
     )
 
@@ -80,7 +80,7 @@ def test_an_export_cannot_write_outside_its_workspace_or_bring_a_secret(memory, 
     write(place.folder / "in.json", json.dumps({"format": "context-memory", "notes": notes, "labels": labels}))
     result = memory.import_("in.json")
     assert result.nodes == 4
-    assert sorted(each.line for each in result.skipped) == [1, 5, 6]
+    assert sorted(skipped.line for skipped in result.skipped) == [1, 5, 6]
     assert all(Path(hit.path).is_relative_to(folder_of(memory) / "nodes") for hit in memory.recent())
     assert not holders_of(KEY, place.home)
 
@@ -127,13 +127,14 @@ def earlier_folder(folder, title):
 
 
 def test_an_earlier_folder_in_the_home_is_kept_and_its_name_taken_over(place):
-    before = contents(folder := earlier_folder(place.home / "shop", "Queue"))
+    folder = earlier_folder(place.home / "shop", "Queue")
+    before = contents(folder)
     with pytest.raises(StoreError, match="cm import"):
         Memory("shop").recent()
     assert cm("import", folder)["workspace"] == "shop"
     assert contents(place.home / "shop.legacy") == before
     past = Memory("shop").history("dec-001").changes
-    assert [(each.author, each.summary) for each in past][1:] == [("earlier skill", "add: dec-001")]
+    assert [(change.author, change.summary) for change in past][1:] == [("earlier skill", "add: dec-001")]
     # As if it had been killed just after the rename.
     shutil.rmtree(folder)
     assert cm("import", folder)["relations"] == 1
@@ -147,7 +148,7 @@ def test_two_earlier_projects_with_the_same_ids_both_arrive(memory, place):
     assert len(notes) == 4
     assert notes["Bug in Database"].parent == notes["Database"].id
     assert notes["Database"].id != "dec-001"
-    assert [each.title for each in notes["Database"].relations] == ["Bug in Database"]
+    assert [relation.title for relation in notes["Database"].relations] == ["Bug in Database"]
 
 
 @pytest.mark.parametrize("make", [samples.chatgpt, samples.claude])
@@ -169,9 +170,9 @@ def test_a_chat_export_arrives_in_order(memory, place, make, packing):
         write(place.folder / "in", json.dumps(first + second, indent=2, ensure_ascii=False).encode("utf-16"))
     assert memory.import_("in").messages == 4
     assert memory.import_("in").repeated == 4
-    turns = [(each.speaker, each.text) for each in memory.messages("c1").messages]
+    turns = [(message.speaker, message.text) for message in memory.messages("c1").messages]
     assert turns == [("user", "Wie geht's, Köln?"), ("assistant", "Use [REDACTED:openai-key]"), ("user", "Danke")]
-    assert {each.title for each in memory.conversations().conversations} == {"About c1", "About c2"}
+    assert {conversation.title for conversation in memory.conversations().conversations} == {"About c1", "About c2"}
 
 
 def test_a_bad_record_is_named_by_position_and_a_cut_file_can_be_imported_again(memory, place):
@@ -179,7 +180,7 @@ def test_a_bad_record_is_named_by_position_and_a_cut_file_can_be_imported_again(
     file = write(place.folder / "conversations.json", json.dumps(records)[:-40])
     result = memory.import_(file)
     assert result.messages == 2
-    assert [each.line for each in result.skipped] == [2, 4]
+    assert [skipped.line for skipped in result.skipped] == [2, 4]
     assert memory.import_(write(file, json.dumps(records))).messages == 1
 
 
@@ -215,12 +216,12 @@ def test_the_mcp_servers_graph_becomes_entities_and_merges(memory, place):
     result = memory.import_(write(place.folder / "memory.jsonl", "\n".join(map(json.dumps, lines))))
     assert result.nodes == 2
     assert result.relations == 1
-    assert [each.line for each in result.skipped] == [4]
+    assert [skipped.line for skipped in result.skipped] == [4]
     lines[1]["observations"] = ["Likes tea", "Speaks French"]
     assert memory.import_(write(place.folder / "memory.json", "\n".join(map(json.dumps, lines)))).nodes == 1
     ada = memory.get(memory.entity("Ada L", label="Person").id)
     assert ada.content.split("\n\n") == ["- Likes tea", "- Speaks French"]
-    assert [(each.relation, each.title) for each in ada.relations] == [("works_at", "ACME")]
+    assert [(relation.relation, relation.title) for relation in ada.relations] == [("works_at", "ACME")]
 
 
 def test_a_claude_code_project_folder_brings_transcripts_and_auto_memory(memory, place):
@@ -230,7 +231,7 @@ def test_a_claude_code_project_folder_brings_transcripts_and_auto_memory(memory,
     write(place.folder / "p/memory/feedback_tests.md", "---\nname: No mocks\ntype: feedback\n---\nUse a real database.")
     memory.import_("p")
     assert [(hit.title, hit.type) for hit in memory.recent()] == [("No mocks", "lesson")]
-    assert said(memory) == [("s1", "user", "Use pnpm.")]
+    assert dialogue_of(memory) == [("s1", "user", "Use pnpm.")]
 
 
 def test_a_folder_of_markdown_keeps_its_links_and_dates(memory, place):
@@ -265,7 +266,7 @@ def test_what_the_assistant_wrote_as_a_document_is_kept(memory, place):
         {"type": "tool_use", "name": "artifacts", "input": {"content": "Step 2"}}
     )
     memory.import_(write(place.folder / "conversations.json", json.dumps([canvas, artifact])))
-    assert [text for _, _, text in said(memory)] == ["Write it.", "[Plan]\nStep 1", "Here\n\n[Artifact]\nStep 2"]
+    assert [text for _, _, text in dialogue_of(memory)] == ["Write it.", "[Plan]\nStep 1", "Here\n\n[Artifact]\nStep 2"]
 
 
 def test_the_real_vault_arrives_whole_and_survives_an_export(memory):
@@ -302,7 +303,7 @@ def test_each_export_is_what_its_readers_expect(filled, place):
     )
     files = {name.name: text.decode() for name, text in contents(place.folder / "out").items()}
     expanded = {
-        each["https://schema.org/name"][0]["@value"]: each for each in jsonld.expand(json.loads(files["memory.jsonld"]))
+        node["https://schema.org/name"][0]["@value"]: node for node in jsonld.expand(json.loads(files["memory.jsonld"]))
     }
     assert expanded["end"]["urn:context-memory:relation:depends_on"] == [{"@id": expanded[AWKWARD[1]]["@id"]}]
     label = r'"(?:[^"#<>`|\\;%\[\]{}]|#\d+;|<br>)+"'
@@ -342,8 +343,9 @@ def test_validate_names_the_notes_behind_each_finding(memory):
     write(folder / "a.md", "---\nid: a\ntitle: Twin\nsource_ids: [chat#1]\n---\n[[Nowhere]] ![[photo.png]]")
     write(folder / "b.md", '---\nid: b\ntitle: Twin\ntags: "open\n---\nShort')
     write(folder / f"relations/{second}.json", '[{"relation": "fixes", "to": "gone"}]')
-    found = {
-        each["check"]: [note["id"] for note in each["notes"]] for each in cm("validate", "-w", "project")["findings"]
+    findings = {
+        finding["check"]: [note["id"] for note in finding["notes"]]
+        for finding in cm("validate", "-w", "project")["findings"]
     }
     both = (
         "duplicate_title",
@@ -354,24 +356,25 @@ def test_validate_names_the_notes_behind_each_finding(memory):
         "no_relations",
     )
     alone = {"broken_header": ["b"], "dangling_relation": [second], "missing_source": ["a"], "broken_link": ["a"]}
-    assert found == dict.fromkeys(both, ["a", "b"]) | alone  # noqa: RUF024
+    assert findings == dict.fromkeys(both, ["a", "b"]) | alone  # noqa: RUF024
     for note_id in (first, second):
         memory.update(note_id, status="outdated")
-    memory.delete("a"), memory.delete("b")
-    assert "nothing_active" in [each.check for each in memory.validate().findings]
+    memory.delete("a")
+    memory.delete("b")
+    assert "nothing_active" in [finding.check for finding in memory.validate().findings]
 
 
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "cp1252"])
 def test_our_own_files_are_read_however_an_editor_saved_them(memory, place, codec):
     other = memory.add("Other.").id
-    _ = memory.log("Grüße 007", conversation="c")
+    memory.log("Grüße 007", conversation="c")
     folder = folder_of(memory)
     write(folder / "a.md", "---\nid: a\ntitle: Köln\nversion: 1.10\n---\nText 007\n")
     write(folder / "relations/a.json", f'[\n{{"relation": "fixes", "to": "{other}", "note": "für"}}\n]\n')
     write(folder / "memory.toml", (folder / "memory.toml").read_text() + "# Schön\n")
     place.configure("# Schön\n[daemon]\nidle_minutes = 5\n")
     note_before = replace(memory.get("a"), revision="", created="", updated="")
-    messages_before = said(memory)
+    messages_before = dialogue_of(memory)
     for file in [
         *folder.glob("dialogue/*/*/*"),
         place.home / "config.toml",
@@ -382,7 +385,7 @@ def test_our_own_files_are_read_however_an_editor_saved_them(memory, place, code
             text += "\r\n"
         write(file, text.encode(codec))
     assert replace(memory.get("a"), revision="", created="", updated="") == note_before
-    assert said(memory) == messages_before
+    assert dialogue_of(memory) == messages_before
     memory.log("Später", conversation="c")
-    assert [text for _, _, text in said(memory)] == ["Grüße 007", "Später"]
+    assert [text for _, _, text in dialogue_of(memory)] == ["Grüße 007", "Später"]
     assert memory.status().problems == []

@@ -17,7 +17,7 @@ from cm_core.text.markdown import structure
 
 
 def reasons(result):
-    return {Path(each.path).name: each.reason for each in result.skipped}
+    return {Path(skipped.path).name: skipped.reason for skipped in result.skipped}
 
 
 def text_of(content, name):
@@ -26,7 +26,7 @@ def text_of(content, name):
 
 def test_every_real_document_is_found_by_a_phrase_from_inside_it(live):
     result = live.ingest(data("documents"))
-    assert ["scan" in each.reason for each in result.skipped] == [True]
+    assert ["scan" in skipped.reason for skipped in result.skipped] == [True]
     phrases = {
         "REPAIR-2022-INV-001_multipage.pdf": "preliminary estimate for the visible damage",
         "test.docx": "314b0a30-5b04-470b-b9f7-eed2c2bec74a",
@@ -76,8 +76,10 @@ def test_each_format_is_known_by_its_content_whatever_its_name():
 def test_an_image_gives_its_metadata():
     from PIL import Image
 
-    (exif := Image.Exif()).update({0x010E: "Whiteboard after the retro", 0x0132: "2021:06:07 08:09:10"})
-    Image.new("RGB", (30, 20)).save(file := io.BytesIO(), "JPEG", exif=exif)
+    exif = Image.Exif()
+    exif.update({0x010E: "Whiteboard after the retro", 0x0132: "2021:06:07 08:09:10"})
+    file = io.BytesIO()
+    Image.new("RGB", (30, 20)).save(file, "JPEG", exif=exif)
     parsed = readers.read(file.getvalue(), "photo.jpg")
     assert "30 × 20" in parsed.text
     assert "Whiteboard after the retro" in parsed.text
@@ -121,7 +123,7 @@ def test_a_split_makes_children_that_name_their_source_and_place(memory, place):
     write(place.folder / "in/spec.docx", samples.docx("Preface", "# Goals", "Be fast.", "# Risks", "Be late."))
     write(place.folder / "in/data.xlsx", samples.xlsx(Q1=[["a", "b"]], Q2=[["c", "d"]]))
     result = memory.ingest("in", split="pages", tags="Shop")
-    notes = {each.title: memory.get(each.id) for each in result.nodes}
+    notes = {note.title: memory.get(note.id) for note in result.nodes}
     page = notes["report.pdf, page 3"]
     assert page.content == "Third words"
     assert page.properties == {"page": "3"}
@@ -149,13 +151,13 @@ def test_ingesting_again_follows_the_file_and_keeps_what_a_person_edited(memory,
     memory.update(a.id, add_tags="mine")
     write(file, "# Guide\n\n## A\n\nuno\n\n## B\n\ndos\n\n## D\n\nfour\n\n## E\n\nfive\n")
     result = memory.ingest(file)
-    assert [(each.title, each.created) for each in result.nodes] == [("Guide, A", False), ("Guide, E", True)]
-    assert [each.id for each in result.removed] == [c.id]
+    assert [(note.title, note.created) for note in result.nodes] == [("Guide, A", False), ("Guide, E", True)]
+    assert [note.id for note in result.removed] == [c.id]
     assert b.id in result.skipped[0].reason
     assert memory.get(a.id).tags == ["mine"]
     assert memory.get(b.id).content == "## B\n\ntwo, and my remark"
     memory.delete(b.id)
-    assert [each.id for each in memory.ingest(file).nodes] == [b.id]
+    assert [note.id for note in memory.ingest(file).nodes] == [b.id]
     memory.ingest(file.rename(place.folder / "moved.md"))
     assert memory.status().nodes == 5
     assert Path(memory.get(d.id).source).name == "moved.md"
@@ -174,13 +176,14 @@ def test_header_values_follow_the_file_until_a_person_sets_them_and_parts_inheri
     assert note.status == "outdated"
     assert note.source_date == "2020-02-02"
     assert note.properties["owner"] == "Grace"
-    parts = [memory.get(each.id) for each in memory.ingest(file, split="sections").nodes]
-    assert [(each.private, each.status, each.tags) for each in parts] == [(True, "outdated", ["x"])] * 3
+    parts = [memory.get(note.id) for note in memory.ingest(file, split="sections").nodes]
+    assert [(note.private, note.status, note.tags) for note in parts] == [(True, "outdated", ["x"])] * 3
     assert memory.ingest(file, private=True, tags="x").nodes == []
 
 
 def test_a_new_file_in_the_place_of_one_that_has_moved_is_another_note(memory, place):
-    memory.ingest(file := write(place.folder / "in/a.txt", "The first."))
+    file = write(place.folder / "in/a.txt", "The first.")
+    memory.ingest(file)
     memory.ingest(file.rename(file.with_name("b.txt")))
     memory.ingest(write(file, "The second.").parent)
     assert sorted(hit.snippet for hit in memory.recent()) == ["The first.", "The second."]
@@ -204,7 +207,8 @@ def test_awkward_files_are_read_right(saved, name, expected):
 
 
 def test_a_nested_attachment_is_read_and_a_key_file_is_not():
-    (mail := EmailMessage()).set_content("Hello")
+    mail = EmailMessage()
+    mail.set_content("Hello")
     mail.add_alternative("<p>Hello</p>", subtype="html")
     mail.get_body(("html",)).add_attachment("Inside terms.txt", filename="terms.txt")
     mail.add_attachment("Inside .env", filename=".env")
@@ -215,7 +219,8 @@ def test_a_nested_attachment_is_read_and_a_key_file_is_not():
 
 
 def test_a_forgotten_document_does_not_come_back(memory, place):
-    (note,) = memory.ingest(file := write(place.folder / "a.txt", "The quokka budget.")).nodes
+    file = write(place.folder / "a.txt", "The quokka budget.")
+    (note,) = memory.ingest(file).nodes
     memory.forget(note.id, yes=True)
     assert "forgotten" in memory.ingest(file).skipped[0].reason
     assert not holders_of("quokka", place.home)
@@ -258,7 +263,7 @@ def test_what_cannot_be_read_is_listed_with_its_reason_and_the_rest_goes_on(memo
     assert {name: bad[name][1] in reason or reason for name, reason in reasons(result).items()} == dict.fromkeys(
         bad, True
     )
-    assert [memory.get(each.id).tags for each in result.nodes] == [[]]
+    assert [memory.get(note.id).tags for note in result.nodes] == [[]]
     assert not holders_of(KEY, place.home)
     with pytest.raises(BadInput, match="does not exist"):
         memory.ingest("nothing.pdf")
@@ -269,7 +274,7 @@ def test_a_document_past_the_size_of_a_note_is_kept_whole_in_parts(memory, place
     text = "\n".join(f"line {n}" for n in range(400))
     _, *parts = memory.ingest(write(place.folder / "long.txt", text)).nodes
     assert len(parts) == 4
-    assert "\n".join(memory.get(each.id).content for each in parts) == text
+    assert "\n".join(memory.get(note.id).content for note in parts) == text
 
 
 def test_no_reader_fetches_anything(memory, place):
@@ -286,8 +291,8 @@ def test_no_reader_fetches_anything(memory, place):
 
 @given(st.lists(st.sampled_from(["# A", "## B", "## C", "### D", "```", "text", "", "#tag"]), min_size=1))
 def test_sections_lose_no_line(lines):
-    found = "\n".join(text for _, text in structure.sections("\n".join(lines)))
-    assert found.split() == " ".join(lines).split()
+    joined = "\n".join(text for _, text in structure.sections("\n".join(lines)))
+    assert joined.split() == " ".join(lines).split()
 
 
 @pytest.fixture
@@ -318,7 +323,7 @@ def repository(place):
 
 def test_curate_writes_a_handful_of_related_notes(memory, repository, place):
     before = contents(repository)
-    notes = {each.title.removeprefix("shop: "): memory.get(each.id) for each in memory.curate(repository).nodes}
+    notes = {note.title.removeprefix("shop: "): memory.get(note.id) for note in memory.curate(repository).nodes}
     expected = {
         "purpose and layout": ["Sells bicycles.", "`docs/adr/`"],
         "dependencies": ["flask>=3", "pytest==8.1", "react ^19", "serde 1.10", "github.com/a/chi v5.0.1"],
@@ -337,7 +342,7 @@ def test_curate_writes_a_handful_of_related_notes(memory, repository, place):
 
 
 def test_curating_again_renews_and_does_not_duplicate(memory, repository):
-    assert [each.title for each in memory.curate(repository, focus="testing").nodes] == ["shop: how to build and test"]
+    assert [note.title for note in memory.curate(repository, focus="testing").nodes] == ["shop: how to build and test"]
     memory.curate(repository)
     assert memory.curate(repository).nodes == []
     write(repository / "requirements-dev.txt", "hypothesis\n")

@@ -199,10 +199,10 @@ def test_search_brings_the_neighbours_of_strong_hits_and_of_named_entities(live)
     duty = live.add("Rotate the certificates each spring.")
     live.relate(bug.id, "fixed_by", cure.id)
     live.relate(owner.id, "OWNS", duty.id)
-    found = live.search("checkout times out", with_relations=True)
-    assert ids(found)[:2] == [bug.id, cure.id]
-    assert "graph" in found[1].channels
-    assert [(other.relation, other.id) for other in found[0].relations] == [("fixed_by", cure.id)]
+    results = live.search("checkout times out", with_relations=True)
+    assert ids(results)[:2] == [bug.id, cure.id]
+    assert "graph" in results[1].channels
+    assert [(other.relation, other.id) for other in results[0].relations] == [("fixed_by", cure.id)]
     assert duty.id in ids(live.search("What is Mara Quist responsible for?"))[:2]
     assert cure.id not in ids(live.search("checkout times out", type="bug"))
 
@@ -223,10 +223,10 @@ def test_neighbours_and_topics_come_by_themselves(live):
 @given(st.integers(0, 10_000))
 def test_paths_are_as_short_as_networkx_finds_them(seed):
     reference = networkx.relabel_nodes(networkx.gnm_random_graph(25, random.Random(seed).randint(15, 40), seed), str)
-    found = graph.shortest_path(lambda n: (graph.Edge(o, "", True, 1, "", "") for o in reference[n]), "0", "1", 6)
+    path = graph.shortest_path(lambda n: (graph.Edge(o, "", True, 1, "", "") for o in reference[n]), "0", "1", 6)
     distance = networkx.single_source_shortest_path_length(reference, "0", 6).get("1", -1)
-    assert len(found) == distance + 1
-    assert all(reference.has_edge(*step) for step in pairwise(found))
+    assert len(path) == distance + 1
+    assert all(reference.has_edge(*step) for step in pairwise(path))
 
 
 @given(

@@ -65,7 +65,8 @@ def with_manifest(file, **changes):
 
 def test_two_machines_with_one_folder_touch_only_their_own(memory, place, shared, elsewhere):
     added = memory.add(SENTENCE)
-    memory.sync(remote=(remote := bare(place, "remote.git")))
+    remote = bare(place, "remote.git")
+    memory.sync(remote=remote)
     cm("sync", "--remote", remote, env=elsewhere)
     theirs = by_command(elsewhere)
     assert "There is none" in json.dumps(cm("doctor", "-w", "project", env={"CM_CACHE": str(place.folder / "empty")}))
@@ -89,7 +90,8 @@ def test_another_machines_backup_of_today_does_not_stand_for_ours(memory, elsewh
 
 def test_backups_from_before_joining_a_remote_stay_ours(memory, place, elsewhere):
     cm("add", "Theirs", env=elsewhere)
-    cm("sync", "--remote", remote := bare(place, "remote.git"), env=elsewhere)
+    remote = bare(place, "remote.git")
+    cm("sync", "--remote", remote, env=elsewhere)
     memory.add("Ours")
     before = backed_up(memory)
     first_id = opened().id
@@ -139,7 +141,8 @@ def test_a_backup_on_a_drive_that_was_away_is_known_again(memory, place):
 def test_archives_of_the_first_release_are_ours_only_where_that_is_certain(memory, place, old):
     added = memory.add(SENTENCE)
     certain = [by_command(old), by_command(old, "--output", "usb")]
-    place.configure(settings := f'[backup]\nfolder = "{place.folder}/nas"\n')
+    settings = f'[backup]\nfolder = "{place.folder}/nas"\n'
+    place.configure(settings)
     write(place.folder / "b/config.toml", settings)
     theirs = old | {"CM_HOME": str(place.folder / "b"), "CM_STATE": str(place.folder / "b-state")}
     cm("add", "Theirs", env=theirs)

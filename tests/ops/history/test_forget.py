@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from support import cm, contents, folder_of, git, holders_of, ids, titles, write
@@ -11,7 +12,10 @@ WORDS = ("Zanzibar", "zanzibar", "quokka", "Xylophon", "marmalade")
 
 
 def traces(place):
-    return [holder for word in WORDS for holder in holders_of(word, place.folder)]
+    holders = []
+    for word in WORDS:
+        holders += holders_of(word, place.folder)
+    return holders
 
 
 def test_without_yes_it_only_shows(memory):
@@ -107,7 +111,7 @@ def test_copies_are_listed_and_erased_only_if_confirmed(memory, place):
 def test_an_interrupted_forget_is_reported_and_finished(memory, place, monkeypatch):
     added = memory.add("The quokka lives in Zanzibar")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(rewrite, "erase_from", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(rewrite, "erase_from", Mock(side_effect=KeyboardInterrupt))
         memory.forget(added.id, yes=True)
     assert "interrupted" in memory.status().problems[0].message
     memory.forget(added.id, yes=True)
@@ -128,7 +132,7 @@ def test_a_short_text_in_a_merged_note_is_a_copy_and_backups_can_follow_later(me
     other = memory.add("Other")
     backup = Path(memory.backup().path)
     memory.merge(other.id, short.id)
-    assert [each.id for each in memory.forget(short.id, yes=True).copies] == [other.id, None]
+    assert [copy.id for copy in memory.forget(short.id, yes=True).copies] == [other.id, None]
     memory.forget(short.id, yes=True, copies=True)
     assert not backup.exists()
 
@@ -136,11 +140,11 @@ def test_a_short_text_in_a_merged_note_is_a_copy_and_backups_can_follow_later(me
 def test_the_messages_and_working_memory_that_repeat_a_note_are_offered(memory, place):
     text = "The quokka of Zanzibar eats marmalade."
     added = memory.add(text)
-    said = memory.log(f"Remember: {text}", conversation="chat")
+    message = memory.log(f"Remember: {text}", conversation="chat")
     item = memory.keep_in_mind(text)
     memory.log("Something else", conversation="chat")
     memory.session("monday", conversations="chat", end=True)
-    assert {each.id for each in memory.forget(added.id).copies} == {said.id, item.added_id}
+    assert {copy.id for copy in memory.forget(added.id).copies} == {message.id, item.added_id}
     memory.forget(added.id, yes=True, copies=True)
     assert traces(place) == []
     assert memory.status().messages == 1
@@ -149,9 +153,10 @@ def test_the_messages_and_working_memory_that_repeat_a_note_are_offered(memory, 
 @pytest.mark.small_models
 def test_a_message_and_a_conversation_are_erased_and_do_not_come_back(memory, place):
     lines = [("one", 1, "The quokka sleeps."), ("one", 2, "Lunch is at noon."), ("zanzibar", 1, "More marmalade.")]
-    records = (
-        json.dumps({"conversation": c, "id": n, "speaker": "Ada", "text": t, "at": "2026-01-01"}) for c, n, t in lines
-    )
+    records = []
+    for conversation, number, text in lines:
+        record = {"conversation": conversation, "id": number, "speaker": "Ada", "text": text, "at": "2026-01-01"}
+        records.append(json.dumps(record))
     source = write(Path.home() / "chat.jsonl", "\n".join(records))
     memory.import_(source)
     insight = memory.insight("It rests.", ["one#1", "one#2"])

@@ -146,8 +146,8 @@ def test_obsidians_trash_and_a_canvas_are_looked_at_too(memory, folder, place):
     trashed = write(folder / ".trash/Old.md", TEXT)
     canvas = write(folder / "Board.canvas", f'{{"nodes": [{{"text": "{TEXT}"}}, {{"text": "{DIARY[:50] * 9}"}}]}}')
     done = memory.forget(note.id, yes=True, copies=True)
-    assert [each.path for each in done.copies] == [str(trashed)]
-    assert [each.path for each in done.mentions] == [str(canvas)]
+    assert [copy.path for copy in done.copies] == [str(trashed)]
+    assert [mention.path for mention in done.mentions] == [str(canvas)]
     assert not trashed.exists()
     assert canvas.exists()
 

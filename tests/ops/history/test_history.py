@@ -110,8 +110,8 @@ def test_cleanup_lists_each_kind_and_marks_only_when_asked(live, place):
     assert ids(review.stale) == ["old"]
     assert ids(review.expired) == [expired]
     assert review.marked == []
-    assert [{each.id, each.other} for each in review.contradictions + review.duplicates] == [set(twins), set(same)]
-    assert [(each.id, each.other) for each in review.dangling] == [(twins[0], gone.id)]
+    assert [{pair.id, pair.other} for pair in review.contradictions + review.duplicates] == [set(twins), set(same)]
+    assert [(pair.id, pair.other) for pair in review.dangling] == [(twins[0], gone.id)]
     assert "old" in ids(review.orphaned)
     assert live.cleanup(older_than="50y").stale == []
     live.unrelate(twins[0], None, gone.id)
@@ -136,7 +136,8 @@ def test_salience_rises_with_use_fades_and_ranks_only_if_switched_on(live):
     write(folder / "memory.toml", (folder / "memory.toml").read_text() + "[ranking]\nsalience = 0.5\n")
     assert live.search("rotate signing")[0].score > before[used.id] + 0.2
     live.consolidate()
-    usage = json.loads((file := folder / ".cm/usage.json").read_text())
+    file = folder / ".cm/usage.json"
+    usage = json.loads(file.read_text())
     write(file, json.dumps(usage | {"at": usage["at"] - 30 * 86400}))
     live.consolidate()
     assert json.loads(file.read_text())["salience"][used.id] == pytest.approx(usage["salience"][used.id] / 2, 0.01)

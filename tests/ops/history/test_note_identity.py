@@ -56,11 +56,12 @@ def test_two_notes_at_one_path_both_stay(machines):
 @pytest.mark.parametrize("has_ids", [True, False])
 def test_an_edit_stays_in_its_note_when_a_look_alike_replaces_that(machines, has_ids):
     a, b = machines
-    header = "---\nid: doc-{0}\n---\n" * has_ids
+    header = "---\nid: doc-{0}\n---\n" if has_ids else ""
     a.write("Runbook staging.md", (header + RUNBOOK).format("staging"))
     sync_all(a, b)
     (a.folder / "Runbook staging.md").unlink()
-    a.write("Runbook production.md", production := (header + RUNBOOK).format("production"))
+    production = (header + RUNBOOK).format("production")
+    a.write("Runbook production.md", production)
     b.append("Runbook staging.md", QUOKKA)
     sync_all(a, b)
     assert a.read("Runbook production.md") == production
@@ -81,10 +82,10 @@ def test_a_note_that_is_renamed_here_and_changed_there_stays_one_note(machines, 
     sync_all(machines[first], machines[1 - first])
     for machine in machines:
         assert [path for path, text in machine.notes().items() if f"id: {note}" in text] == ["Renamed.md"]
-        found = machine.memory.get(note)
-        assert "quokka" in found.content
-        assert found.private == (change == "private")
-        assert found.status == ("active" if change == "private" else "superseded")
+        merged = machine.memory.get(note)
+        assert "quokka" in merged.content
+        assert merged.private == (change == "private")
+        assert merged.status == ("active" if change == "private" else "superseded")
 
 
 def test_an_edit_follows_a_plain_rename_of_a_file_with_no_id(machines):
@@ -281,13 +282,14 @@ def other_name(machine, note_id):
 def test_a_copy_that_has_inherited_the_id_is_forgotten_without_the_original(machines, place, is_deleted_too):
     a, b = machines
     note = a.memory.add(WOMBAT, title="Animal")
-    a.write("Copy.md", a.read(original := a.path_of(note.id)).replace(WOMBAT, QUOKKA))
+    original = a.path_of(note.id)
+    a.write("Copy.md", a.read(original).replace(WOMBAT, QUOKKA))
     a.remove(original)
     sync_all(a, b)
     if is_deleted_too:
         a.memory.delete(note.id)
     assert "wombat" not in a.past_of(note.id)
-    assert [each.path for each in a.memory.forget(note.id, yes=True).kept] == [note.path]
+    assert [note.path for note in a.memory.forget(note.id, yes=True).kept] == [note.path]
     sync_all(a, b, yes=True)
     assert holders_of("quokka", place.folder) == []
     assert b.memory.get(b.memory.restore(note.id).id).content == WOMBAT
@@ -297,7 +299,8 @@ def test_a_copy_that_has_inherited_the_id_is_forgotten_without_the_original(mach
 def test_a_deleted_note_whose_id_has_gone_to_a_new_file_can_still_be_restored(machines, is_forgotten):
     a, _ = machines
     a.write("Untitled.md", WOMBAT)
-    a.memory.update(note := a.id_of("Untitled.md"), append="More")
+    note = a.id_of("Untitled.md")
+    a.memory.update(note, append="More")
     a.move("Untitled.md", "First.md")
     a.memory.delete(note)
     a.write("Untitled.md", QUOKKA)
@@ -335,7 +338,8 @@ def test_the_old_id_of_a_renamed_file_says_where_it_went(machines):
 def test_a_confirmation_does_not_reach_a_note_that_has_taken_the_place_of_the_previewed_one(machines):
     a, _ = machines
     a.write("Untitled.md", QUOKKA)
-    a.memory.forget(note := a.id_of("Untitled.md"))
+    note = a.id_of("Untitled.md")
+    a.memory.forget(note)
     a.move("Untitled.md", "Named.md")
     a.write("Untitled.md", WOMBAT)
     with pytest.raises(Conflict, match="another note than the preview showed"):
@@ -347,7 +351,8 @@ def test_a_rename_with_an_edit_is_shown_and_can_be_left_out(machines, place):
     a, _ = machines
     a.write("Draft.md", QUOKKA)
     a.move("Draft.md", "Final.md", adding=WOMBAT * 5)
-    shown = a.memory.forget(note := a.id_of("Final.md"))
+    note = a.id_of("Final.md")
+    shown = a.memory.forget(note)
     (earlier,) = shown.included
     assert earlier.path == str(a.folder / "Draft.md")
     assert earlier.path in shown.paths
@@ -367,7 +372,7 @@ def test_a_probable_earlier_version_leaves_a_living_note_its_past(machines):
     b.move("Old.md", "New.md", adding=WOMBAT)
     a.write("Old.md", "Something else altogether.\n")
     sync_all(a, b)
-    assert a.id_of("Old.md") in [each.id for each in a.memory.forget(a.id_of("New.md"), yes=True).mentions]
+    assert a.id_of("Old.md") in [mention.id for mention in a.memory.forget(a.id_of("New.md"), yes=True).mentions]
     assert "quokka" in a.past_of(a.id_of("Old.md"))
 
 
@@ -375,7 +380,8 @@ def test_an_unchanged_copy_goes_on_a_machine_where_another_note_has_had_its_id(m
     a, b = machines
     for machine, text in ((a, QUOKKA), (b, WOMBAT)):
         machine.write("Untitled.md", text)
-        machine.memory.update(note := machine.id_of("Untitled.md"), append="More")
+        note = machine.id_of("Untitled.md")
+        machine.memory.update(note, append="More")
     b.memory.delete(note)
     a.write("Twin.md", a.read("Untitled.md"))
     a.sync()
@@ -408,7 +414,8 @@ def test_a_save_does_not_tear_another_notes_rename_apart(machines):
 def test_an_original_that_comes_back_beside_its_copy_has_its_past(machines):
     a, _ = machines
     note = a.memory.add(QUOKKA, title="Animal")
-    text = a.read(path := a.path_of(note.id))
+    path = a.path_of(note.id)
+    text = a.read(path)
     a.write("Copy.md", text.replace(QUOKKA, WOMBAT))
     a.remove(path)
     a.write("Back.md", text + "More\n")
@@ -422,7 +429,7 @@ def test_a_deleted_look_alike_is_only_suggested(machines):
     staging = a.id_of("Runbook staging.md")
     (a.folder / "Runbook staging.md").unlink()
     a.write("Runbook production.md", RUNBOOK.format("production"))
-    assert [each.id for each in a.memory.forget(a.id_of("Runbook production.md"), yes=True).kept] == [staging]
+    assert [note.id for note in a.memory.forget(a.id_of("Runbook production.md"), yes=True).kept] == [staging]
     assert "quokka" in a.memory.get(a.memory.restore(staging).id).content
 
 

@@ -142,8 +142,8 @@ class TestEveryCheckCanFail:
         scene.take(lambda world, machine: machine.memory.update("ref-first1", content=world.sentence(scene.first)))
         history = Memory.history
         monkeypatch.setattr(Memory, "history", lambda memory, note_id, **options: history(memory, note_id))
-        found = invariants.history_shows_it(scene.world, scene.machine, random.Random(0))
-        assert [finding.rule for finding in found] == ["not-in-history"]
+        findings = invariants.history_shows_it(scene.world, scene.machine, random.Random(0))
+        assert [finding.rule for finding in findings] == ["not-in-history"]
 
     def test_a_backup_that_vanishes(self, scene):
         scene.take(syncing.backup)
@@ -213,6 +213,6 @@ class TestEveryCheckCanFail:
         scene.take(commands.episode)
         for note in scene.world.ledger.notes:
             scene.machine.knowledge.mark(note, is_private=True)
-        found = scene.prober.probe(scene.world, scene.machine, 3 * len(scene.prober.routes))
-        kinds = {finding.detail.split()[0] for finding in found}
+        findings = scene.prober.probe(scene.world, scene.machine, 3 * len(scene.prober.routes))
+        kinds = {finding.detail.split()[0] for finding in findings}
         assert kinds == {route.name.split()[0] for route in scene.prober.routes}

@@ -1,3 +1,4 @@
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -45,7 +46,7 @@ def sync_all(here, there):
     assert git(folder_of(here), "rev-parse", "HEAD") == git(folder_of(there), "rev-parse", "HEAD")
     assert git(folder_of(here), "status", "--porcelain") == ""
     assert git(folder_of(there), "status", "--porcelain") == ""
-    return [note_id for result in results for note_id in result.conflicts]
+    return list(chain.from_iterable(result.conflicts for result in results))
 
 
 def test_a_machine_that_joins_keeps_its_notes(memory, remote, place):
@@ -147,7 +148,8 @@ def test_a_forgotten_note_does_not_come_back_and_leaves_the_other_home(pair, pla
     assert here.get(pushed.id)
     assert here.sync(yes=True).pushed
     assert sync_all(here, there) == []
-    assert [holder for word in ("quokka", "Zanzibar") for holder in holders_of(word, place.folder, second.folder)] == []
+    assert holders_of("quokka", place.folder, second.folder) == []
+    assert holders_of("Zanzibar", place.folder, second.folder) == []
     assert set(ids(here.recent())) == {shared, pushed.id, offline.id}
     assert git(folder_of(here), "log", "--format=%s").count(f"Add {shared}") == 1
 

@@ -22,14 +22,20 @@ def test_what_is_saved_now_is_of_today(zone):
     cm("log", "Said just now", "--conversation", "chat", env=away)
     assert before <= note["date"]
     assert note["date"] <= today()
-    for verb, found in (("recent", "hits"), ("log", "messages")):
-        assert len(cm(verb, "--since", before, "--until", today(), env=away)[found]) == 1
+    for command, field in (("recent", "hits"), ("log", "messages")):
+        assert len(cm(command, "--since", before, "--until", today(), env=away)[field]) == 1
 
 
 @pytest.mark.small_models
 def test_a_message_is_of_the_day_on_which_the_user_said_it(place):
-    said = {"conversation": "k", "id": "1", "speaker": "Ada", "at": "2026-03-02T19:30:00-08:00", "text": "It cracked."}
-    cm("import", write(place.folder / "m.jsonl", json.dumps(said)))
+    message = {
+        "conversation": "k",
+        "id": "1",
+        "speaker": "Ada",
+        "at": "2026-03-02T19:30:00-08:00",
+        "text": "It cracked.",
+    }
+    cm("import", write(place.folder / "m.jsonl", json.dumps(message)))
     for zone, day, time in (("America/Los_Angeles", "2026-03-02", "19:30"), ("Europe/Berlin", "2026-03-03", "04:30")):
         days = ("--since", day, "--until", day)
         assert f"said on {day} at {time}" in run("log", *days, env={"TZ": zone}).stdout
@@ -40,7 +46,8 @@ def test_a_message_is_of_the_day_on_which_the_user_said_it(place):
 @pytest.mark.parametrize("is_by_hand", [False, True])
 def test_a_note_with_no_date_keeps_its_day_when_it_is_edited(memory, place, is_by_hand):
     file = write(place.folder / "vault/Old.md", "Written long ago\n")
-    os.utime(file, (moment := datetime(2020, 5, 17, 12).timestamp(), moment))
+    moment = datetime(2020, 5, 17, 12).timestamp()
+    os.utime(file, (moment, moment))
     memory.init(path=file.parent)
     (note,) = memory.recent()
     if is_by_hand:

@@ -36,7 +36,7 @@ def test_each_write_is_one_commit_that_names_its_client(memory):
 def test_two_notes_with_one_title_are_two_files(memory):
     first, second = (memory.add(text, title="Deploy") for text in ("By script", "By hand"))
     assert first.path != second.path
-    assert [memory.get(each.id).content for each in (first, second)] == ["By script", "By hand"]
+    assert [memory.get(note.id).content for note in (first, second)] == ["By script", "By hand"]
 
 
 def test_an_exact_repeat_is_no_new_note(memory):
@@ -252,7 +252,7 @@ def test_a_title_that_was_taken_from_the_text_follows_it(memory):
     chosen = memory.add("The host is a.", title="Host")
     memory.update(taken.id, content="The port is 9090.")
     memory.update(chosen.id, content="The host is b.")
-    assert [memory.get(each.id).title for each in (taken, chosen)] == ["The port is 9090", "Host"]
+    assert [memory.get(note.id).title for note in (taken, chosen)] == ["The port is 9090", "Host"]
 
 
 def test_bytes_that_are_not_valid_survive_an_update(memory):

@@ -45,12 +45,12 @@ def test_a_chain_answers_for_today_and_for_each_earlier_day(live, chain):
 
 
 def test_a_query_for_the_old_fact_returns_the_successor_and_says_so(live, chain):
-    found = live.search("Memcached")
-    assert found[0].id == chain[2]
-    assert found[0].instead_of == chain[0]
-    assert found[0].snippet == "We moved to Valkey."
-    assert chain[0] in found.warnings[0]
-    assert "superseded" in found.warnings[0]
+    results = live.search("Memcached")
+    assert results[0].id == chain[2]
+    assert results[0].instead_of == chain[0]
+    assert results[0].snippet == "We moved to Valkey."
+    assert chain[0] in results.warnings[0]
+    assert "superseded" in results.warnings[0]
     assert live.search("Memcached", all=True)[0].id == chain[0]
     assert live.search("Memcached", all=True)[0].status == "superseded"
 
@@ -126,4 +126,4 @@ def test_a_note_that_had_ended_stays_ended(memory):
     later = memory.add("Later", supersedes=outdated, valid_from="2999").id
     memory.relate(later, "supersedes", expired)
     memory.unrelate(later, "supersedes", expired)
-    assert [memory.get(each).status for each in (outdated, expired)] == ["superseded", "expired"]
+    assert [memory.get(note_id).status for note_id in (outdated, expired)] == ["superseded", "expired"]

@@ -179,7 +179,8 @@ def test_rewordings_are_merged_and_a_score_is_explained(notes):
 
 def test_channel_weights_and_rank_fusion_are_settings(notes):
     memory = notes(db="We chose Postgres as our database.")
-    settings = (file := folder_of(memory) / "memory.toml").read_text()
+    file = folder_of(memory) / "memory.toml"
+    settings = file.read_text()
     write(file, settings + "[ranking]\nvector = 0\n")
     assert ids(memory.search("Welche Datenbank?")) == []
     write(file, settings + '[ranking]\nfusion = "rrf"\n')
