@@ -1,3 +1,5 @@
+"""The daemon starts, leaves, is replaced, and does without what is missing."""
+
 import json
 import os
 import signal

@@ -1,3 +1,5 @@
+"""An export cannot carry a note's control characters to a terminal."""
+
 import json
 import re
 from pathlib import Path

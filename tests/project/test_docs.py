@@ -1,3 +1,5 @@
+"""The links, commands, settings and examples in the docs work."""
+
 import json
 import os
 import re

@@ -1,3 +1,5 @@
+"""The launcher, the wheel and the skill work on a machine that has only Python."""
+
 import fcntl
 import json
 import os

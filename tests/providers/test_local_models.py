@@ -1,3 +1,5 @@
+"""The local models give the reference's results, and can be downloaded."""
+
 import json
 import shutil
 

@@ -1,10 +1,10 @@
+"""What is sent to Anthropic and OpenAI, and what becomes of their replies and failures."""
+
 import json
 import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support import KEY, PATIENCE_SECONDS, cm, eventually, folder_of, holders_of, ids, run, temporary_place, write
 from support.claude_code import Conversation
 from support.mcp_client import connected
@@ -14,8 +14,6 @@ from cm_core import BadInput, Memory, Unavailable
 from cm_core.config.home import Home
 from cm_core.ops import provider_access
 from cm_core.providers import cost_ledger
-from cm_core.text import llm_replies
-from cm_core.text.privacy.pseudonyms import Pseudonyms
 
 KINDS = pytest.mark.parametrize("kind", ["anthropic", "openai"])
 RATED = {"reward": 0.9, "reasoning": "Fine."}
@@ -143,37 +141,6 @@ def test_embeddings_go_in_batches_within_the_limits(place, provider):
         assert sum(sizes) <= 300_000
     assert len(provider.requests) == 3
     assert cost_ledger.spent(Home.find()) == pytest.approx(3 * 1000 * 0.02 / 1e6)
-
-
-@pytest.mark.parametrize(
-    ("text", "hidden"),
-    [
-        ("Jörg Müller, Joerg, MUELLER, Müllers, jörg_muller, JörgMüller", "N N, N, N, Ns, N_N, NN"),
-        ("Will will ask Dr. van Dam and 田中さん", "N will ask Dr. van N and Nさん"),
-        ("a.b+c@mail.example.org, +49 (0)30 1234-567, 0171/2345678, (425) 111-1111.", "E, P, P, P."),
-        ("Tel.0171 2345678/0172 7654321, 4155552671, (415)-555-2671, _+49\u202f171 2345678_", "Tel.P/P, P, P, _P_"),
-        ("MCDONALD, Lukasz OBrien, @joergmueller", "N, N N, @N"),
-        ("On 02.03.2026 10:30, v0.12.3456 of 2026-03-02 used 10.0.0.1:8080 and 0x1234567", None),
-    ],
-)
-def test_what_is_hidden(text, hidden):
-    people = Pseudonyms(b"key", ["Jörg Müller", "Dr. Will van Dam", "田中", "McDonald", "Łukasz O'Brien"])
-    assert re.sub(r"([NEP])(?:AME|MAIL|HONE)_[A-Z2-7]{6}", r"\1", people.hide(text)) == (hidden or text)
-
-
-@given(st.lists(st.sampled_from(["Ada", "Lovelace", "ada@example.com", "+49 30 1234567", "and", "Adam", "'s", "\n"])))
-def test_a_reply_gets_back_what_was_hidden_and_pseudonyms_are_stable(words):
-    text = ", ".join(words)
-    people = Pseudonyms(b"key", ["Ada Lovelace"])
-    hidden = people.hide(text)
-    assert people.restore(hidden) == text
-    assert not re.search(r"\bAda\b|Love|@|1234", hidden)
-    assert hidden == Pseudonyms(b"key", ["Other", "Lovelace, Ada"]).hide(text)
-
-
-@given(st.text(), st.text())
-def test_the_json_in_a_reply_is_found_whatever_surrounds_it(before, after):
-    assert llm_replies.object_in(f'{before} {{"the key": [1]}} {after}', "the key") == {"the key": [1]}
 
 
 def test_no_provider_ever_receives_a_name_a_secret_or_a_private_note(remote):

@@ -1,26 +1,30 @@
-"""Fails if a change costs recall. The bounds are a little under what is measured."""
+"""Fails if a change costs recall. Each floor is a little under the figure that is measured."""
 
 from dataclasses import replace
 from statistics import mean
 
-import pytest
 from support import data
 
 from bench import datasets
-from bench.quality import recalls
+from bench.quality import RANKS, recalls
 
 
-def measured(collection, workspace):
-    return [mean(column) for column in zip(*recalls(replace(collection, name=workspace)), strict=True)]
+def mean_recalls(collection, workspace):
+    """The mean share of a question's evidence among its first hits, by the number of hits."""
+    by_question = recalls(replace(collection, name=workspace))
+    by_rank = zip(*by_question, strict=True)
+    return {rank: mean(shares) for rank, shares in zip(RANKS, by_rank, strict=True)}
+
+
+def test_recall_on_technical_notes(live):
+    """These notes are in the repository, so this runs in any clone. One of the 100 queries is worth 0.01."""
+    recall_at = mean_recalls(datasets.technical(), live.workspace)
+    print(recall_at)
+    assert recall_at[1] >= 0.815
+    assert recall_at[5] >= 0.895
+    assert recall_at[10] >= 0.915
 
 
 def test_recall_on_the_messages_of_one_conversation(live):
     collection = datasets.locomo_messages(data("locomo"))[0]
-    assert measured(collection, live.workspace)[2] >= 0.75
-
-
-@pytest.mark.thorough
-def test_recall_on_technical_notes(live):
-    at_1, at_5, _ = measured(datasets.technical(), live.workspace)
-    assert at_1 >= 0.80
-    assert at_5 >= 0.89
+    assert mean_recalls(collection, live.workspace)[10] >= 0.75

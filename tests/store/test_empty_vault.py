@@ -1,3 +1,5 @@
+"""A vault with no notes is told apart from one whose drive is missing."""
+
 import subprocess
 
 import pytest

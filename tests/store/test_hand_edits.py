@@ -1,3 +1,5 @@
+"""Files that a person makes, changes, moves or deletes by hand."""
+
 import shlex
 import shutil
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Small documents and exports, made on the spot."""
+"""Small documents, exports and conversations, made on the spot."""
 
 import io
 import zipfile
@@ -125,3 +125,12 @@ def claude(name, *texts):
         }
         messages.append(message)
     return {"uuid": name, "name": f"About {name}", "chat_messages": messages}
+
+
+def log_standup(memory):
+    """Logs two messages of one conversation, a day apart, and returns their ids."""
+    texts = {
+        "2026-03-01": "We move the release to Tuesday.",
+        "2026-03-02": "Fine. Support has only 2 people on Friday.",
+    }
+    return [memory.log(text, conversation="standup", speaker="Ada", at=day).id for day, text in texts.items()]

@@ -1,3 +1,5 @@
+"""Which texts count as secrets, and how they are masked."""
+
 import random
 import string
 import subprocess

@@ -1,3 +1,5 @@
+"""Properties of headers, chunks, search terms and dates."""
+
 import pytest
 import yaml
 from hypothesis import given

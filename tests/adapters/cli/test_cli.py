@@ -1,3 +1,5 @@
+"""What all commands have in common: help, errors, input, colour, completion and a quick start."""
+
 import os
 import pty
 import subprocess

@@ -1,3 +1,5 @@
+"""What Claude Code's hooks hand to a conversation, and what they capture from it."""
+
 import json
 import os
 import re

@@ -1,3 +1,5 @@
+"""The default tools of the MCP server, through a real client."""
+
 import json
 
 import pytest

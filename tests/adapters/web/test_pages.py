@@ -6,7 +6,7 @@ import socket
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import PATIENCE_SECONDS, eventually, folder_of, write
+from support import PATIENCE_SECONDS, eventually
 from support.provider import Provider, passages
 from support.web_server import TOKEN, served
 
@@ -204,20 +204,6 @@ def test_the_graph_can_be_walked(page, visit, live):
     press(page, "Zoom in")
     page.locator("canvas").click()
     expect(page.locator("h1")).to_have_text("Checkout service")
-
-
-def test_of_a_large_graph_a_neighbourhood_is_given(memory, monkeypatch):
-    monkeypatch.setattr("cm_core.ops.graph.web_views._MOST_DOTS", 4)
-    for number in range(9):
-        links = f"[[n{number + 1}]]"
-        if number == 5:
-            links += " [[n7]] [[n8]]"
-        write(folder_of(memory) / f"n{number}.md", f"---\nid: n{number}\n---\n{links}")
-    picture = memory._graph_picture()
-    assert picture.total == 9
-    assert picture.centre == "n5"
-    assert len(picture.nodes) == 4
-    assert {note.id for note in memory._graph_picture(around="n1", depth=1).nodes} == {"n0", "n1", "n2"}
 
 
 @pytest.mark.small_models

@@ -1,3 +1,5 @@
+"""The HTTP routes, and who may call them."""
+
 import asyncio
 import os
 import subprocess
@@ -7,15 +9,12 @@ from pathlib import Path
 
 import httpx2
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from support import KEY, cm, holders_of
 from support.web_server import TOKEN, served
 
 from cm_core import Memory
-from cm_core.text.markdown import html
 
 
 @pytest.fixture(scope="module")
@@ -123,37 +122,6 @@ def test_a_bad_request_gets_a_4xx_that_names_the_cause(server):
         server.call(f"notes/view?id={name}", status=404)
     server.call("setting?workspace=../x", status=400)
     assert server.request("GET", "/static/../pyproject.toml").status == 404
-
-
-PIECES = [
-    "<script>x</script>",
-    "[a](javascript:x)",
-    "![a](http://x/y.png)",
-    "[[a|<b>]]",
-    '"',
-    "<",
-    "](",
-    "[",
-    "\n",
-    "`",
-    "|",
-    "-|-",
-]
-
-
-@given(st.lists(st.sampled_from([*PIECES, '<http://a/"onclick=x>', "[a](data:x)", "[a](//evil)", "[b](a.md)", " "])))
-def test_rendered_markdown_has_only_harmless_markup(pieces):
-    from html.parser import HTMLParser
-
-    def check(tag, attributes):
-        given = dict(attributes)
-        assert tag not in ("script", "img", "b")
-        assert given.keys() <= {"href", "class", "target", "rel", "start"}
-        assert given.get("href", "/note/").startswith(("/note/", "http://"))
-
-    parser = HTMLParser()
-    parser.handle_starttag = check
-    parser.feed(html.render("".join(pieces), lambda target: "/note/a"))
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

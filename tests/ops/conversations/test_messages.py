@@ -1,3 +1,5 @@
+"""Logging, importing and searching messages."""
+
 import json
 from pathlib import Path
 

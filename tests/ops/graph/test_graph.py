@@ -1,3 +1,5 @@
+"""Relations, links, parents and paths between notes."""
+
 import json
 import random
 from itertools import pairwise

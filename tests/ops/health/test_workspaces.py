@@ -1,3 +1,5 @@
+"""Which workspace a command uses, and how one is made."""
+
 import pytest
 from support import cm, contents, git, write
 

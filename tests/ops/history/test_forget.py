@@ -1,3 +1,5 @@
+"""Forgetting erases a note from the files, the history and the index of one machine."""
+
 import json
 from pathlib import Path
 from unittest.mock import Mock

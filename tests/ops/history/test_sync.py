@@ -1,3 +1,5 @@
+"""Two machines exchange notes through a remote."""
+
 from itertools import chain
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""Adding, updating and deleting notes."""
+
 import os
 import re
 import subprocess

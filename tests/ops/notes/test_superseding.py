@@ -1,3 +1,5 @@
+"""A newer note takes the place of an older one, which stays true for its time."""
+
 from datetime import date, timedelta
 
 import pytest

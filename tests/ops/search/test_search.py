@@ -1,3 +1,5 @@
+"""What a search finds, and in which order."""
+
 import unicodedata
 
 import pytest

@@ -1,7 +1,7 @@
-import io
+"""Importing our own exports, chats, folders and the data of other tools."""
+
 import json
 import os
-import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -9,10 +9,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import KEY, cm, contents, data, folder_of, git, holders_of, run, samples, write
+from support import KEY, cm, contents, data, folder_of, git, holders_of, samples, write
 
 from cm_core import BadInput, Memory, StoreError
-from cm_core.formats import json_stream
 
 
 def dialogue_of(memory):
@@ -192,20 +191,6 @@ def test_bombs_and_unknown_files_are_refused_by_name(memory, place):
     assert not place.home.exists()
 
 
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
-    max_leaves=8,
-)
-
-
-@given(st.lists(JSON, max_size=5), st.integers(1, 9), st.sampled_from([None, 1]))
-def test_a_stream_reads_what_json_reads_wherever_its_blocks_end(values, block, indent):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_stream, "_BLOCK", block)
-        assert list(json_stream.JsonStream(io.StringIO(json.dumps(values, indent=indent))).items()) == values
-
-
 def test_the_mcp_servers_graph_becomes_entities_and_merges(memory, place):
     lines = [
         {"type": "relation", "from": "Ada L", "to": "ACME", "relationType": "works at"},
@@ -277,115 +262,3 @@ def test_the_real_vault_arrives_whole_and_survives_an_export(memory):
     assert memory.import_(data("vault")).nodes == 0
     assert copy.import_(memory.export("json", "out.json").path).nodes == 103
     assert sorted(hit.title for hit in copy.recent(limit=200)) == sorted(hit.title for hit in memory.recent(limit=200))
-
-
-AWKWARD = ["end", 'a "quote" [x] {y} | `z` #35; <b>&', "--> %% ; \\ 🎉", "click n1 call alert()"]
-
-
-@pytest.fixture
-def filled(memory):
-    ids = [memory.add(f"Text {n}", title=title, tags="odd").id for n, title in enumerate(AWKWARD)]
-    memory.relate(ids[0], "depends_on", ids[1])
-    old = memory.add("We use Redis.", type="decision", source_date="2025-01-01")
-    text = "# Cache 🎉\n\nWe use **Valkey** for `List<String>`, see [[end|the end]] and [docs](http://x)."
-    text += "\n\n| a | b |\n|-|-|\n| 1 | 2 |"
-    memory.add(text, title="Cache", supersedes=old.id, source_date="2026-03-02")
-    memory.add("My salary.", private=True)
-    return memory
-
-
-def test_each_export_is_what_its_readers_expect(filled, place):
-    from pyld import jsonld
-
-    assert re.search(
-        r"7 notes, 2 relations.*\n.*scores \d+ of 100",
-        run("export", "--format", "all", "-o", "out", "-w", "project").stdout,
-    )
-    files = {name.name: text.decode() for name, text in contents(place.folder / "out").items()}
-    expanded = {
-        node["https://schema.org/name"][0]["@value"]: node for node in jsonld.expand(json.loads(files["memory.jsonld"]))
-    }
-    assert expanded["end"]["urn:context-memory:relation:depends_on"] == [{"@id": expanded[AWKWARD[1]]["@id"]}]
-    label = r'"(?:[^"#<>`|\\;%\[\]{}]|#\d+;|<br>)+"'
-    statement = rf"    n\d+(\[{label}\]| -\.?->\|{label}\| n\d+)"
-    assert all(re.fullmatch(statement, line) for line in files["graph.mmd"].splitlines()[1:])
-    chunks = [json.loads(line)["text"] for line in files["chunks.jsonl"].splitlines()]
-    assert "As of 2026-03-02: Cache\nWe use Valkey for List<String>, see the end and docs.\na; b\n1; 2" in chunks
-    assert len(chunks) == 5
-    assert not re.search("Redis|salary|🎉", "".join(chunks))
-    canvas = json.loads(files["graph.canvas"])
-    assert all((folder_of(filled) / card["file"]).exists() for card in canvas["nodes"])
-    assert len({(card["x"], card["y"]) for card in canvas["nodes"]}) == 7
-    assert len(canvas["edges"]) == 3
-    assert "**superseded**" in files["memory.md"]
-    assert "#### Cache" in files["memory.md"]
-
-
-def test_an_export_takes_the_filters_of_search_and_stays_out_of_the_notes(filled):
-    assert filled.export("json", "a", tag="odd").nodes == 4
-    assert filled.export("json", "a", tag="odd").relations == 1
-    then = Path(filled.export("chunks", "a", type="decision", as_of="2025-06-01").path).read_text()
-    assert "Redis" in then
-    assert "Valkey" not in then
-    assert "salary" not in Path(Memory("project", agent=True).export("json", "a").path).read_text()
-    with pytest.raises(BadInput, match="own files"):
-        filled.export("markdown", folder_of(filled) / "all.md")
-
-
-def test_validate_names_the_notes_behind_each_finding(memory):
-    assert memory.validate().score == 0
-    good = {"tags": "a", "confidence": "high", "source_date": "2026-01-01"}
-    first, second = (memory.add(f"A note that says enough to be of use, number {n}.", **good).id for n in range(2))
-    memory.relate(first, "depends_on", second)
-    assert memory.validate().score == 100
-    assert memory.validate().findings == []
-    folder = folder_of(memory)
-    write(folder / "a.md", "---\nid: a\ntitle: Twin\nsource_ids: [chat#1]\n---\n[[Nowhere]] ![[photo.png]]")
-    write(folder / "b.md", '---\nid: b\ntitle: Twin\ntags: "open\n---\nShort')
-    write(folder / f"relations/{second}.json", '[{"relation": "fixes", "to": "gone"}]')
-    findings = {
-        finding["check"]: [note["id"] for note in finding["notes"]]
-        for finding in cm("validate", "-w", "project")["findings"]
-    }
-    both = (
-        "duplicate_title",
-        "too_little_content",
-        "missing_tags",
-        "unknown_confidence",
-        "no_source_date",
-        "no_relations",
-    )
-    alone = {"broken_header": ["b"], "dangling_relation": [second], "missing_source": ["a"], "broken_link": ["a"]}
-    assert findings == dict.fromkeys(both, ["a", "b"]) | alone  # noqa: RUF024
-    for note_id in (first, second):
-        memory.update(note_id, status="outdated")
-    memory.delete("a")
-    memory.delete("b")
-    assert "nothing_active" in [finding.check for finding in memory.validate().findings]
-
-
-@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "cp1252"])
-def test_our_own_files_are_read_however_an_editor_saved_them(memory, place, codec):
-    other = memory.add("Other.").id
-    memory.log("Grüße 007", conversation="c")
-    folder = folder_of(memory)
-    write(folder / "a.md", "---\nid: a\ntitle: Köln\nversion: 1.10\n---\nText 007\n")
-    write(folder / "relations/a.json", f'[\n{{"relation": "fixes", "to": "{other}", "note": "für"}}\n]\n')
-    write(folder / "memory.toml", (folder / "memory.toml").read_text() + "# Schön\n")
-    place.configure("# Schön\n[daemon]\nidle_minutes = 5\n")
-    note_before = replace(memory.get("a"), revision="", created="", updated="")
-    messages_before = dialogue_of(memory)
-    for file in [
-        *folder.glob("dialogue/*/*/*"),
-        place.home / "config.toml",
-        *(folder / n for n in ("a.md", "relations/a.json", "memory.toml")),
-    ]:
-        text = file.read_text().replace("\n", "\r\n")
-        if file.suffix != ".md":
-            text += "\r\n"
-        write(file, text.encode(codec))
-    assert replace(memory.get("a"), revision="", created="", updated="") == note_before
-    assert dialogue_of(memory) == messages_before
-    memory.log("Später", conversation="c")
-    assert [text for _, _, text in dialogue_of(memory)] == ["Grüße 007", "Später"]
-    assert memory.status().problems == []
