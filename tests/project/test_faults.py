@@ -156,9 +156,9 @@ def small_disk(folder):
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-@pytest.mark.small_models
 def test_a_disk_that_fills_up_or_turns_read_only_loses_nothing_and_can_still_be_read(memory, place):
     with small_disk(place.home) as remount:
+        place.use_small_models()
         first = memory.add("The cache holds 2 GB.")
         saved = {}
         refused = []
@@ -306,7 +306,6 @@ def test_a_link_in_the_place_of_one_of_our_files_is_refused(memory, place, name)
     assert contents(outside) == {Path("file"): b"format = 1"}
 
 
-@pytest.mark.small_models
 def test_files_and_sockets_are_owner_only_whatever_the_umask(memory, place):
     earlier = os.umask(0)
     try:
@@ -346,5 +345,5 @@ def test_the_doctor_names_each_finding_and_mends_what_is_safe(live, place, monke
     write(Path.home() / ".claude/settings.json", json.dumps(hook))
     max((folder / ".git/objects").rglob("*"), key=lambda file: len(file.name)).unlink()
     assert doctors_findings() == {"Store": "warning", "History": "broken", "Hooks": "broken"}
-    place.configure("[daemon")
+    write(place.home / "config.toml", "[daemon")
     assert run("doctor").returncode == 1

@@ -38,11 +38,11 @@ def script(name, *arguments):
     return json.loads(done.stdout)
 
 
-def test_the_readmes_line_saves_and_finds_a_note(monkeypatch):
+def test_the_readmes_first_commands_save_and_find_a_note(monkeypatch):
     monkeypatch.setenv("CM_WORKSPACE", "readme")
     monkeypatch.delenv("CM_POSTGRES_BIN", raising=False)
-    line = re.search(r"^scripts/cm add .*", (ROOT / "README.md").read_text(), re.MULTILINE).group()
-    done = subprocess.run(line, shell=True, cwd=ROOT, capture_output=True, text=True)
+    lines = re.search(r"(?m)^scripts/cm add .*(\nscripts/cm search .*)?", (ROOT / "README.md").read_text()).group()
+    done = subprocess.run(lines, shell=True, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count(re.search(r"Saved (\S+)", done.stdout)[1] + " ") == 2
     assert "by vector" in done.stdout

@@ -115,7 +115,6 @@ def test_the_whole_loop_runs_with_no_key_and_a_damaged_ranking_trips_the_drift_w
     assert not live.status().warnings
 
 
-@pytest.mark.small_models
 def test_a_beir_folder_is_measured_apart_from_the_notes(place):
     texts = {"a/1": "Penguins huddle in winter.", "B": "Interest rates rose.", "c": "She plays the violin."}
     write(
