@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import socket
+import stat
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -306,6 +307,17 @@ def test_a_link_in_the_place_of_one_of_our_files_is_refused(memory, place, name)
     assert contents(outside) == {Path("file"): b"format = 1"}
 
 
+def is_open_to_others(path):
+    try:
+        mode = path.lstat().st_mode
+    except FileNotFoundError:
+        # The daemon has just removed it.
+        return False
+    # For root, Postgres' account may pass through the state folder, and cannot list it.
+    forbidden = 0o066 if stat.S_ISDIR(mode) else 0o077
+    return bool(mode & forbidden)
+
+
 def test_files_and_sockets_are_owner_only_whatever_the_umask(memory, place):
     earlier = os.umask(0)
     try:
@@ -319,9 +331,8 @@ def test_files_and_sockets_are_owner_only_whatever_the_umask(memory, place):
     finally:
         os.umask(earlier)
     paths = [place.home, *place.home.rglob("*"), place.state, *place.state.rglob("*")]
-    # For root, Postgres' account may pass through the state folder, and cannot list it.
-    open_ = [file for file in paths if file.lstat().st_mode & (0o066 if file.is_dir() else 0o077)]
-    assert [file for file in open_ if "postgres" not in file.parent.name] == []
+    open_paths = [path for path in paths if is_open_to_others(path)]
+    assert [path for path in open_paths if "postgres" not in path.parent.name] == []
     assert place.state / "daemon.sock" in paths
 
 

@@ -1,6 +1,7 @@
 """Writes files, and looks at what is on disk."""
 
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,13 @@ def write(file, content):
 
 def contents(folder):
     """The bytes of every file below the folder, by relative path."""
-    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    by_path = {}
+    for path in folder.rglob("*"):
+        # The daemon may remove a file at any moment.
+        with suppress(FileNotFoundError):
+            if path.is_file():
+                by_path[path.relative_to(folder)] = path.read_bytes()
+    return by_path
 
 
 def holders_of(text, *folders):

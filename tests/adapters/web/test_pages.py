@@ -6,7 +6,7 @@ import socket
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import PATIENCE_SECONDS, eventually
+from support import PATIENCE_SECONDS, contents, eventually
 from support.provider import Provider, passages
 from support.web_server import TOKEN, served
 
@@ -279,5 +279,4 @@ def test_an_answers_citations_can_be_clicked_and_speech_is_not_kept(page, place)
             press(page, "Stop")
             expect(page.get_by_label("A thought")).to_have_value("Buy oat milk.")
     assert "webm" in eventually(lambda: provider.requests[1]["text"])
-    files = [path for path in place.folder.rglob("*") if path.is_file()]
-    assert [file for file in files if file.read_bytes().startswith(WEBM_MAGIC)] == []
+    assert [path for path, content in contents(place.folder).items() if content.startswith(WEBM_MAGIC)] == []
