@@ -39,7 +39,7 @@ def is_remembered(question: Hashable) -> bool:
 
 
 def _contents_of(sources: Sequence[Path]) -> _Contents | None:
-    """None if one of them is there and cannot be read."""
+    """The bytes of each file. None if one of them is there and cannot be read."""
     try:
         return [files.read(source) for source in sources]
     except OSError:

@@ -22,13 +22,17 @@ from cm_core.store.history.commit_reader import claims_of
 from cm_core.store.local import machine_name
 from cm_core.store.workspace import Workspace
 
+# The author of the commits that record what a person has changed in the files.
 HAND_EDIT = "hand edit"
+# The entry of a change whose files are being written. It gets its number once they all are.
 _INTENT = "intent.json"
+_DIGITS_IN_A_NAME = 9
 
 
 def enqueue(workspace: Workspace, message: str, author: str, contents: Mapping[str, bytes | None]) -> None:
+    """Queues a commit of these bytes by path. None deletes a file."""
     if contents:
-        files.write(_next(workspace), _entry(message, author, contents, {}))
+        files.write(_next_entry(workspace), _encode(message, author, contents, {}))
 
 
 @contextmanager
@@ -39,11 +43,15 @@ def announced(
     contents: Mapping[str, bytes | None],
     before: Mapping[str, bytes | None],
 ) -> Iterator[list[Notice]]:
-    """The block writes these files. If it is killed halfway, `recover` finishes it. Gives a list for warnings."""
-    intent, warnings = _folder(workspace) / _INTENT, list[Notice]()
+    """Records that the block is about to write these files, and queues their commit once it has.
+
+    If the block is killed halfway, `recover` finishes it. The block gets a list of warnings.
+    """
+    intent = _folder(workspace) / _INTENT
+    warnings: list[Notice] = []
     try:
         if contents:
-            files.write(intent, _entry(message, author, contents, before))
+            files.write(intent, _encode(message, author, contents, before))
     except OSError as error:
         # The files matter more. They will be committed as a hand edit.
         warnings.append(Notice(Code.COMMIT_NOT_QUEUED, reason=error.strerror))
@@ -54,39 +62,46 @@ def announced(
             intent.unlink()
         raise
     with suppress(OSError):
-        intent.replace(_next(workspace))
+        intent.replace(_next_entry(workspace))
 
 
 def recover(workspace: Workspace) -> list[str]:
-    """A change that was killed is finished if any of its files had been written, else dropped. Returns its paths."""
-    for leftover in _folder(workspace).glob(f".*{files.TEMPORARY}"):
-        leftover.unlink()
-    if not (intent := _folder(workspace) / _INTENT).exists():
+    """Finishes a change that was killed if any of its files had been written, and else drops it. Returns its paths."""
+    _remove_temporary_files(_folder(workspace))
+    intent = _folder(workspace) / _INTENT
+    if not intent.exists():
         return []
-    commit, before = _load(intent)
-    wanted = {p: data for p, data in commit.files.items() if scan.is_managed(p) and scan.is_direct(workspace, p)}
-    found = {path: object_name(files.read(workspace.locate(path))) for path in wanted}
+    commit, blobs_before = _load(intent)
+    wanted = {}
+    for path, data in commit.files.items():
+        if scan.is_managed(path) and scan.is_direct(workspace, path):
+            wanted[path] = data
+    blobs_on_disk = {path: object_name(files.read(workspace.locate(path))) for path in wanted}
     for folder in {workspace.locate(path).parent for path in wanted}:
-        for leftover in folder.glob(f".*{files.TEMPORARY}"):
-            leftover.unlink()
-    if any(found[path] == object_name(data) for path, data in wanted.items()):
-        # One that is neither as it was nor as it was to be has been edited since.
-        files.write_all({workspace.locate(p): data for p, data in wanted.items() if found[p] == before.get(p)})
-        intent.replace(_next(workspace))
+        _remove_temporary_files(folder)
+    if any(blobs_on_disk[path] == object_name(data) for path, data in wanted.items()):
+        # A file that is neither as it was nor as it was to be has been edited since.
+        unwritten = [path for path in wanted if blobs_on_disk[path] == blobs_before.get(path)]
+        files.write_all({workspace.locate(path): wanted[path] for path in unwritten})
+        intent.replace(_next_entry(workspace))
     else:
         intent.unlink()
     return list(wanted)
 
 
 def flush(workspace: Workspace) -> list[Notice]:
-    """Commit what is queued. Returns a warning if git will not have it now."""
-    if not (entries := queued(workspace)):
+    """Commits what is queued. Returns a warning if git does not take it now."""
+    entries = queued(workspace)
+    if not entries:
         return []
     try:
-        commits = [replace(_load(entry)[0], machine=machine_name.name(workspace.home)) for entry in entries]
+        commits = []
+        for entry in entries:
+            commit, _ = _load(entry)
+            commits.append(replace(commit, machine=machine_name.name(workspace.home)))
         for prefix, repository in repositories(workspace).items():
-            if own := [part for commit in commits if (part := _within(commit, prefix)).files]:
-                ignored_notes.commit(repository, _with_whole_renames(repository, own))
+            if parts := _parts_in_repository(commits, prefix):
+                ignored_notes.commit(repository, _with_whole_renames(repository, parts))
         for entry in entries:
             entry.unlink()
     except (Unavailable, OSError) as error:
@@ -95,31 +110,59 @@ def flush(workspace: Workspace) -> list[Notice]:
 
 
 def last_paths(workspace: Workspace) -> list[str]:
-    return [path for entry in queued(workspace)[-1:] for path in _load(entry)[0].files if scan.is_managed(path)]
+    """The paths of the commit that was queued last."""
+    entries = queued(workspace)
+    if not entries:
+        return []
+    commit, _ = _load(entries[-1])
+    return [path for path in commit.files if scan.is_managed(path)]
 
 
 def queued(workspace: Workspace) -> list[Path]:
-    return sorted(_folder(workspace).glob("[0-9]" * 9 + ".json"))
+    """The files of the queue's entries, oldest first."""
+    return sorted(_folder(workspace).glob("[0-9]" * _DIGITS_IN_A_NAME + ".json"))
+
+
+def is_gone(file: Path) -> bool:
+    """Whether a file is certain not to exist. One in a folder that cannot be read may still be there."""
+    try:
+        file.lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 def _folder(workspace: Workspace) -> Path:
     return workspace.local / "queue"
 
 
-def _next(workspace: Workspace) -> Path:
-    return _folder(workspace) / f"{max((int(file.stem) for file in queued(workspace)), default=0) + 1:09}.json"
+def _next_entry(workspace: Workspace) -> Path:
+    last_number = max((int(entry.stem) for entry in queued(workspace)), default=0)
+    name = str(last_number + 1).zfill(_DIGITS_IN_A_NAME)
+    return _folder(workspace) / f"{name}.json"
 
 
-def _entry(
+def _remove_temporary_files(folder: Path) -> None:
+    for file in folder.glob(f".*{files.TEMPORARY}"):
+        file.unlink()
+
+
+def _encode(
     message: str, author: str, contents: Mapping[str, bytes | None], before: Mapping[str, bytes | None]
 ) -> bytes:
     encoded = {path: None if data is None else base64.b64encode(data).decode() for path, data in contents.items()}
-    entry = {"message": message, "author": author, "time": int(time.time()), "files": encoded}
-    return json.dumps(entry | {"before": {path: object_name(data) for path, data in before.items()}}).encode()
+    entry = {
+        "message": message,
+        "author": author,
+        "time": int(time.time()),
+        "files": encoded,
+        "before": {path: object_name(data) for path, data in before.items()},
+    }
+    return json.dumps(entry).encode()
 
 
 def _load(entry: Path) -> tuple[Commit, dict[str, str]]:
-    """With the object that each file was before."""
+    """An entry's commit, and the blob that each of its files had before. A damaged entry gives an empty commit."""
     try:
         stored = json.loads(files.read_plain(entry) or b"")
         contents = {path: None if data is None else base64.b64decode(data) for path, data in stored["files"].items()}
@@ -127,43 +170,63 @@ def _load(entry: Path) -> tuple[Commit, dict[str, str]]:
         return commit, dict(stored.get("before", {}))
     except (ValueError, KeyError, TypeError, AttributeError):
         # The files themselves are whole. They will be committed as a hand edit.
-        return Commit("", "", 0, {}), {}
+        return Commit(message="", author="", time=0, files={}), {}
 
 
-def _within(commit: Commit, prefix: str) -> Commit:
-    own = ((path, data) for path, data in commit.files.items() if prefix_of(path) == prefix and scan.is_managed(path))
-    return replace(commit, files={path.removeprefix(prefix): data for path, data in own})
+def _parts_in_repository(commits: list[Commit], prefix: str) -> list[Commit]:
+    """The commits that have files in one repository, each with only those files, by their paths there."""
+    parts = []
+    for commit in commits:
+        contents = {}
+        for path, data in commit.files.items():
+            if prefix_of(path) == prefix and scan.is_managed(path):
+                contents[path.removeprefix(prefix)] = data
+        if contents:
+            parts.append(replace(commit, files=contents))
+    return parts
 
 
 def _with_whole_renames(repository: Repository, commits: list[Commit]) -> list[Commit]:
-    """Before we change a file, its state is committed. If a person has just renamed it, the old name goes with that."""
-    first = commits[0]
+    """Adds the deletion of the old name to a first commit that records a file which a person has just renamed.
+
+    Before we change a file, its state is committed as a hand edit. Without the deletion, that would look like a copy.
+    """
+    first, *later = commits
     notes = [path for path, data in first.files.items() if data and scan.is_note(path)]
-    if first.author != HAND_EDIT or len(commits) == 1 or not notes or not (head := repository.head()):
+    if first.author != HAND_EDIT or not later or not notes:
         return commits
-    if repository.tree(head, notes).keys() >= set(notes):
+    head = repository.head()
+    if not head or repository.tree(head, notes).keys() >= set(notes):
         return commits
-    committed = repository.tree(head) | ignored_notes.tree(repository)
-    queued = {path for commit in commits for path in commit.files}
-    gone = [path for path in committed.keys() - queued if scan.is_note(path) and is_gone(repository.work_tree / path)]
-    old_names = {path: committed[path] for path in gone if scan.is_managed(path)}
+    old_names = _missing_notes(repository, head, commits)
     if len(old_names) > 1:
         # The others may be halves of renames too, and must wait for their other halves.
-        marks = {mark for data in filter(None, first.files.values()) for mark in _marks_of(data)}
-        blobs = dict(repository.blobs(set(old_names.values())))
-        old_names = {path: blob for path, blob in old_names.items() if marks & _marks_of(blobs[blob])}
-    return [replace(first, files={**dict.fromkeys(old_names), **first.files}), *commits[1:]]
+        fingerprints: set[str] = set()
+        for data in first.files.values():
+            if data:
+                fingerprints |= _fingerprints(data)
+        data_by_blob = dict(repository.blobs(set(old_names.values())))
+        old_names = {path: blob for path, blob in old_names.items() if fingerprints & _fingerprints(data_by_blob[blob])}
+    deletions = dict.fromkeys(old_names)
+    return [replace(first, files={**deletions, **first.files}), *later]
 
 
-def _marks_of(data: bytes) -> set[str]:
-    """What a renamed file has in common with its old self."""
-    return set(filter(None, [object_name(data), claims_of(data).id]))
+def _missing_notes(repository: Repository, head: str, commits: list[Commit]) -> dict[str, str]:
+    """The blobs, by path, of the committed notes that have no file any more, and that these commits do not mention."""
+    committed = repository.tree(head) | ignored_notes.tree(repository)
+    queued_paths: set[str] = set()
+    for commit in commits:
+        queued_paths.update(commit.files)
+    missing = {}
+    for path in committed.keys() - queued_paths:
+        if scan.is_note(path) and is_gone(repository.work_tree / path) and scan.is_managed(path):
+            missing[path] = committed[path]
+    return missing
 
 
-def is_gone(file: Path) -> bool:
-    """A file in a folder that cannot be read is not."""
-    try:
-        file.lstat()
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False
+def _fingerprints(data: bytes) -> set[str]:
+    """What a renamed file may have in common with its old self: its blob and its id."""
+    fingerprints = {object_name(data)}
+    if note_id := claims_of(data).id:
+        fingerprints.add(note_id)
+    return fingerprints

@@ -19,30 +19,36 @@ _BYTES_PER_COMMIT = 50_000_000
 
 def committed(workspace: Workspace) -> dict[str, str]:
     """The blob of each file as it was last committed, in the shared history or the local one."""
-    return {
-        prefix + path: name
-        for prefix, repository in repositories(workspace).items()
-        for path, name in (repository.tree(repository.head()) | ignored_notes.tree(repository)).items()
-    }
+    blobs = {}
+    for prefix, repository in repositories(workspace).items():
+        tree = repository.tree(repository.head()) | ignored_notes.tree(repository)
+        for path, blob in tree.items():
+            blobs[prefix + path] = blob
+    return blobs
 
 
 def uncommitted(catalog: Catalog) -> list[str]:
     """The paths that differ from the last commit. The catalog must be fresh."""
-    workspace, revisions = catalog.workspace, catalog.revisions()
+    workspace = catalog.workspace
+    revisions = catalog.revisions()
     blobs = committed(workspace)
-    changed = [path for path, revision in revisions.items() if not blobs.get(path, "").startswith(revision)]
-    # A file that is only ignored, or in a folder that cannot be read, was not deleted.
-    missing = (path for path in blobs if path not in revisions and scan.is_managed(path))
-    return sorted([*changed, *(path for path in missing if commit_queue.is_gone(workspace.locate(path)))])
+    # A file's revision is the start of its blob's name.
+    paths = [path for path, revision in revisions.items() if not blobs.get(path, "").startswith(revision)]
+    for path in blobs:
+        # A file that is only ignored, or in a folder that cannot be read, was not deleted.
+        if path not in revisions and scan.is_managed(path) and commit_queue.is_gone(workspace.locate(path)):
+            paths.append(path)
+    return sorted(paths)
 
 
 def commit_in(workspace: Workspace) -> list[Notice]:
+    """Like `commit`, for a caller that has no catalog open."""
     with catalogs.opened(workspace) as catalog:
         return commit(catalog)
 
 
 def commit(catalog: Catalog) -> list[Notice]:
-    """Commit every hand edit, after whatever is still queued. Returns warnings."""
+    """Commits every hand edit, after whatever is still queued. Files with a secret are left out. Returns warnings."""
     workspace = catalog.workspace
     with workspace.lock():
         commit_queue.recover(workspace)
@@ -51,20 +57,22 @@ def commit(catalog: Catalog) -> list[Notice]:
             return warnings
         for repository in repositories(workspace).values():
             if repository.exists:
-                # During a merge the files are git's, not a person's.
+                # This raises during a merge, when the files are git's and not a person's.
                 repository.branch()
             ignored_notes.follow_gitignore(repository)
         batch: dict[str, bytes | None] = {}
-        size = 0
+        batch_bytes = 0
         for path in uncommitted(catalog):
             with suppress(BadInput, OSError):
                 data = files.read(workspace.locate(path))
                 if data is None or not _holds_secret(workspace, path, data):
                     batch[path] = data
-                    size += len(data or b"")
-            if size > _BYTES_PER_COMMIT:
+                    batch_bytes += len(data or b"")
+            if batch_bytes > _BYTES_PER_COMMIT:
                 enqueue(workspace, batch)
-                warnings, batch, size = commit_queue.flush(workspace), {}, 0
+                warnings = commit_queue.flush(workspace)
+                batch = {}
+                batch_bytes = 0
         # A drive that went away during the scan must not be recorded as a deletion.
         workspace.check()
         enqueue(workspace, batch)
@@ -74,9 +82,12 @@ def commit(catalog: Catalog) -> list[Notice]:
 
 
 def enqueue(workspace: Workspace, contents: dict[str, bytes | None]) -> None:
-    what = PurePosixPath(next(iter(contents))).name if len(contents) == 1 else f"{len(contents)} files"
-    verb = "Edit" if any(data is not None for data in contents.values()) else "Delete"
-    commit_queue.enqueue(workspace, f"{verb} {secrets.mask(what)[0]} by hand", commit_queue.HAND_EDIT, contents)
+    """Queues a commit that records these files as changed by hand."""
+    paths = list(contents)
+    description = PurePosixPath(paths[0]).name if len(paths) == 1 else f"{len(paths)} files"
+    masked_description, _ = secrets.mask(description)
+    action = "Edit" if any(data is not None for data in contents.values()) else "Delete"
+    commit_queue.enqueue(workspace, f"{action} {masked_description} by hand", commit_queue.HAND_EDIT, contents)
 
 
 def _holds_secret(workspace: Workspace, path: str, data: bytes) -> bool:

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_PREFIX = "cm-running-"
-_LOCKS = (
+_MARKER_PREFIX = "cm-running-"
+_LOCK_PATTERNS = (
     "*.lock",
     "refs/**/*.lock",
     "reftable/*.lock",
@@ -21,16 +21,20 @@ _LOCKS = (
     "packed-refs.new",
     "gc.pid",
 )
+# How long we wait for a git that has outlived the process which started it.
 _ORPHAN_SECONDS = 20
+_POLL_SECONDS = 0.02
+# A marker is created first and locked then, so one that is younger than this may not be locked yet.
+_NEW_MARKER_SECONDS = 2
 # Someone else's git may have taken a lock since the crash. It would not keep it for this long.
 _GRACE_SECONDS = 0.5
 
 
 @contextmanager
 def marked(folder: Path) -> Iterator[int]:
-    """Gives the descriptor for git to inherit."""
+    """Keeps a locked marker in a git folder during the block, and gives its descriptor, for git to inherit."""
     recover(folder)
-    marker = folder / f"{_PREFIX}{os.getpid()}-{os.urandom(4).hex()}"
+    marker = folder / f"{_MARKER_PREFIX}{os.getpid()}-{os.urandom(4).hex()}"
     descriptor = os.open(marker, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -41,6 +45,7 @@ def marked(folder: Path) -> Iterator[int]:
 
 
 def free(folder: Path, older_than: float) -> None:
+    """Deletes git's lock files that are older than so many seconds."""
     for lock in _locks(folder):
         with suppress(FileNotFoundError):
             # `abs`, because a clock that was wrong must not keep it for years.
@@ -49,8 +54,12 @@ def free(folder: Path, older_than: float) -> None:
 
 
 def recover(folder: Path) -> None:
-    crashed = [marker for marker in folder.glob(f"{_PREFIX}*") if not _is_alive(marker) and _is_let_go(marker)]
-    if crashed and any(_locks(folder)):
+    """Deletes the markers that crashes have left, and git's lock files if there was a crash."""
+    crashed = []
+    for marker in folder.glob(f"{_MARKER_PREFIX}*"):
+        if not _is_owner_alive(marker) and _is_released(marker, wait_seconds=_ORPHAN_SECONDS):
+            crashed.append(marker)
+    if crashed and _locks(folder):
         time.sleep(_GRACE_SECONDS)
         free(folder, _GRACE_SECONDS)
     for marker in crashed:
@@ -58,21 +67,26 @@ def recover(folder: Path) -> None:
 
 
 def _locks(folder: Path) -> list[Path]:
-    return [lock for pattern in _LOCKS for lock in folder.glob(pattern)]
+    locks: list[Path] = []
+    for pattern in _LOCK_PATTERNS:
+        locks.extend(folder.glob(pattern))
+    return locks
 
 
-def _is_alive(marker: Path) -> bool:
-    """A process that has the number now, and does not hold the marker, is another one."""
+def _is_owner_alive(marker: Path) -> bool:
+    """Whether the process that made a marker still runs. One with its id that does not hold the marker is another."""
     try:
-        os.kill(int(marker.name.split("-")[2]), 0)
-        return abs(time.time() - marker.stat().st_mtime) < 2 or not _is_let_go(marker, 0)
-    except (OSError, ValueError, IndexError):
+        pid, _, _ = marker.name.removeprefix(_MARKER_PREFIX).partition("-")
+        os.kill(int(pid), 0)
+        is_new = abs(time.time() - marker.stat().st_mtime) < _NEW_MARKER_SECONDS
+        return is_new or not _is_released(marker, wait_seconds=0)
+    except (OSError, ValueError):
         return False
 
 
-def _is_let_go(marker: Path, seconds: float = _ORPHAN_SECONDS) -> bool:
-    """Its git may have outlived it, and is then left to finish."""
-    deadline = time.monotonic() + seconds
+def _is_released(marker: Path, *, wait_seconds: float) -> bool:
+    """Whether nobody holds the marker, now or within the wait. A git that has outlived its owner is left to finish."""
+    deadline = time.monotonic() + wait_seconds
     with suppress(FileNotFoundError), marker.open("rb") as stream:
         while True:
             with suppress(BlockingIOError):
@@ -80,5 +94,5 @@ def _is_let_go(marker: Path, seconds: float = _ORPHAN_SECONDS) -> bool:
                 return True
             if time.monotonic() >= deadline:
                 break
-            time.sleep(0.02)
+            time.sleep(_POLL_SECONDS)
     return False
