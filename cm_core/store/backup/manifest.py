@@ -13,17 +13,20 @@ FILE = "manifest.json"
 
 
 def read_manifest(file: Path) -> dict[str, Any]:
-    """One of version 0.1.0 has no `workspace_id`, `machine`, `remotes` or `lacking`."""
+    """Reads and checks a backup's manifest.
+
+    One that version 0.1.0 wrote has no `workspace_id`, `machine`, `remotes` or `lacking`.
+    """
     try:
         with zipfile.ZipFile(file) as archive:
-            about = dict(json.loads(archive.read(FILE)))
-        about["workspace"] = str(about["workspace"])
-        about["heads"] = dict(about["heads"])
-        about["lacking"] = int(about.get("lacking", 0))
+            manifest = dict(json.loads(archive.read(FILE)))
+        manifest["workspace"] = str(manifest["workspace"])
+        manifest["heads"] = dict(manifest["heads"])
+        manifest["lacking"] = int(manifest.get("lacking", 0))
     except (OSError, zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, OverflowError) as error:
         raise BadInput(f"{file} is no backup of Context Memory, or is damaged: {reason(error)}.") from error
-    if about.get("format") != FORMAT:
+    if manifest.get("format") != FORMAT:
         raise StoreError(
-            f"{file} has format {about.get('format')}, and this version reads {FORMAT}. Upgrade Context Memory."
+            f"{file} has format {manifest.get('format')}, and this version reads {FORMAT}. Upgrade Context Memory."
         )
-    return about
+    return manifest

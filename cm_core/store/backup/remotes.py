@@ -12,18 +12,19 @@ from cm_core.store.workspace import Workspace
 from cm_core.text.privacy import secrets
 
 FILE = "offered-remotes.json"
+# The option of `cm sync` that sets the remote of each repository.
 _FLAGS = {"notes": "--remote", "dialogue": "--dialogue-remote"}
 _URL = re.compile(r"(?P<scheme>.*?://)(?:(?P<login>.*)@)?(?P<place>[^?#]*).*")
-_LONGEST = 2000
+_LONGEST_ADDRESS = 2000
 
 
 def for_manifest(workspace: Workspace) -> dict[str, str]:
-    """With those that were offered and have not been taken up yet."""
+    """The workspace's remotes, with those that an earlier backup offered and that have not been connected yet."""
     return _usable(_offered(workspace) | _connected(workspace))
 
 
 def offer(local: Path, remotes: object) -> None:
-    """`local` is the `.cm/` of the workspace to be."""
+    """Stores a manifest's remotes for `offered_remotes`. `local` is the `.cm/` of the workspace being restored."""
     if usable := _usable(remotes):
         files.write(local / FILE, json.dumps(usable).encode())
 
@@ -34,8 +35,13 @@ def offered_remotes(workspace: Workspace) -> str | None:
     if not offered:
         return None
     connected = _connected(workspace)
-    options = [word for part, url in offered.items() if part not in connected for word in (_FLAGS[part], url)]
-    return shlex.join(["cm", "sync", *options, "-w", workspace.name]) if options else None
+    options = []
+    for part, url in offered.items():
+        if part not in connected:
+            options += [_FLAGS[part], url]
+    if not options:
+        return None
+    return shlex.join(["cm", "sync", *options, "-w", workspace.name])
 
 
 def _connected(workspace: Workspace) -> dict[str, str]:
@@ -53,9 +59,12 @@ def _offered(workspace: Workspace) -> dict[str, str]:
 
 
 def _usable(remotes: object) -> dict[str, str]:
+    """The addresses among these that are safe to store and to show, without their credentials."""
+    if not isinstance(remotes, dict):
+        return {}
     usable: dict[str, str] = {}
     for part in _FLAGS:
-        url = remotes.get(part) if isinstance(remotes, dict) else None
+        url = remotes.get(part)
         if not isinstance(url, str) or not _is_address(url):
             continue
         url = _without_credentials(url)
@@ -65,16 +74,17 @@ def _usable(remotes: object) -> dict[str, str]:
 
 
 def _is_address(url: str) -> bool:
-    """Git would take the others for an option, or for a command to run."""
-    is_tidy = 0 < len(url) <= _LONGEST and url.isprintable() and url == url.strip()
+    """False for what is garbled, and for what git would take for an option or for a command to run."""
+    is_tidy = 0 < len(url) <= _LONGEST_ADDRESS and url.isprintable() and url == url.strip()
     return is_tidy and not url.lower().startswith(("-", "ext:", "fd:"))
 
 
 def _without_credentials(url: str) -> str:
-    found = _URL.fullmatch(url)
-    if not found or found["scheme"] == "file://":
+    parts = _URL.fullmatch(url)
+    if not parts or parts["scheme"] == "file://":
         return url
+    account, _, _ = (parts["login"] or "").partition(":")
     # SSH needs its account's name. Elsewhere the name may itself be a token.
-    account = (found["login"] or "").partition(":")[0] if "ssh" in found["scheme"] else ""
-    login = f"{account}@" if account else ""
-    return found["scheme"] + login + found["place"]
+    if account and "ssh" in parts["scheme"]:
+        return f"{parts['scheme']}{account}@{parts['place']}"
+    return parts["scheme"] + parts["place"]
