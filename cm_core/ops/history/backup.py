@@ -26,7 +26,8 @@ PathLike = str | os.PathLike[str]
 @operation
 def backup(caller: Caller, output: PathLike | None = None) -> Backup:
     """Write one verified archive, to a .zip file or into a folder. The default folder keeps the last seven."""
-    if not (workspace := caller.workspace()).exists:
+    workspace = caller.workspace()
+    if not workspace.exists:
         raise NotFound(f"The workspace {workspace.name} has no notes yet, so there is nothing to back up.")
     target = None if output is None else caller.locate(output)
     try:
@@ -52,26 +53,33 @@ def restore_backup(caller: Caller, file: PathLike, *, path: PathLike | None = No
 
     The backup of an attached vault needs `path`: that folder gets the notes that it lacks, and is attached.
     """
-    about = read_manifest(source := caller.locate(file))
-    workspace = Workspace.open(caller.home, caller.name or os.environ.get("CM_WORKSPACE") or about["workspace"])
-    if ("vault.bundle" in about["heads"]) != (path is not None):
+    source = caller.locate(file)
+    manifest = read_manifest(source)
+    name = caller.name or os.environ.get("CM_WORKSPACE") or manifest["workspace"]
+    workspace = Workspace.open(caller.home, name)
+    has_vault = archive.BUNDLES[VAULT] in manifest["heads"]
+    has_path = path is not None
+    if has_vault != has_path:
         raise BadInput("Give --path for the backup of an attached vault, to say where its notes go, and for no other.")
     with workspace.lock(), tempfile.TemporaryDirectory(prefix=".restoring-", dir=caller.home.path) as scratch:
         if workspace.path.exists() and any(workspace.path.iterdir()):
             raise Conflict(f"The workspace {workspace.name} exists, and is left as it is. Choose another name with -w.")
-        repositories = archive.unpack(source, folder := Path(scratch, "workspace"))
+        folder = Path(scratch, "workspace")
+        repositories = archive.unpack(source, folder)
         archive.check_out(repositories[""], folder)
         if archive.DIALOGUE in repositories:
             archive.check_out(repositories[archive.DIALOGUE], folder / archive.DIALOGUE)
         if path is not None:
-            files.make_folders(vault := caller.locate(path))
-            workspace = workspaces.attach(caller, workspace, vault, str(about["notes_folder"]).removeprefix(VAULT))
+            vault = caller.locate(path)
+            files.make_folders(vault)
+            notes_folder = str(manifest["notes_folder"]).removeprefix(VAULT)
+            workspace = workspaces.attach(caller, workspace, vault, notes_folder)
             archive.check_out(repositories[VAULT], vault)
-        archive.install(workspace, folder, about)
+        archive.install(workspace, folder, manifest)
     restored = workspaces.init(replace(caller, name=workspace.name))
     warnings = list(restored.warnings)
-    if about["lacking"]:
-        warnings.append(Notice(Code.RESTORED_INCOMPLETE, count=about["lacking"]))
+    if manifest["lacking"]:
+        warnings.append(Notice(Code.RESTORED_INCOMPLETE, count=manifest["lacking"]))
     if command := offered_remotes(workspace):
         warnings.append(Notice(Code.REMOTES_NOT_CONNECTED, command=command))
     return replace(restored, warnings=warnings)

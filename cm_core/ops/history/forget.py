@@ -23,37 +23,48 @@ from cm_core.ops.history.forget_copies import (
     MESSAGE,
     WORKING_MEMORY,
     Places,
+    name_of,
 )
 from cm_core.ops.history.forget_target import Target
 from cm_core.ops.reader import Reader, reading
 from cm_core.store import dialogue
 from cm_core.store.backup import archive
-from cm_core.store.git import repository
+from cm_core.store.git.repository import repositories, without_credentials
 from cm_core.store.history import erasing, erasing_messages, erasure_plan, tombstones
 from cm_core.store.history.erasure_plan import ErasurePlan
+from cm_core.store.history.versions import Version
 from cm_core.store.local import forget_previews, forgotten_sentences, working_memory_file
 from cm_core.store.local.forget_previews import Shown
 from cm_core.store.workspace import Workspace
 
+# These kinds of copies are neither notes nor files that git has.
+_KINDS_OUTSIDE_THE_HISTORY = (BACKUP, MESSAGE, WORKING_MEMORY)
+
 
 @dataclass(frozen=True)
-class _Order:
-    """The tombstones for a target and some of its copies, what they mean, and the files that go."""
+class _Erasure:
+    """All that it takes to erase a target and some of its copies from the workspace's files and history."""
 
-    names: set[str]
+    tombstones: set[str]
+    # What the tombstones mean in each repository.
     plans: list[ErasurePlan]
+    # The paths of the files that are deleted.
     files: set[str]
 
 
 @dataclass(frozen=True)
-class _Choice:
-    """`included` go unless they are left out, and `offered` only if asked for. `unseen` came after the preview."""
+class _Selection:
+    """Which copies are erased with the target."""
 
+    # These are erased unless the user leaves them out.
     included: list[Copy]
+    # These are erased only if the user asks for the copies.
     offered: list[Copy]
+    # The user has named these in `keep`.
     left_out: list[Copy]
-    unseen: list[Copy]
-    going: list[Copy]
+    # These would be erased, but the preview did not list them.
+    not_previewed: list[Copy]
+    to_erase: list[Copy]
 
 
 @operation
@@ -67,28 +78,35 @@ def forget(
     """
     if caller.is_agent:
         raise BadInput("Only a person can have something forgotten, with cm forget.")
-    target = forget_target.find(caller, id := id.strip())
+    id = id.strip()
+    target = forget_target.find(caller, id)
     workspace = target.workspace
-    shown = forget_previews.recall(workspace, id) if yes else None
-    if shown and target.marks and not any(mark in shown for mark in target.marks):
+    previewed = forget_previews.recall(workspace, id) if yes else None
+    if previewed and target.version_keys and not any(key in previewed for key in target.version_keys):
         raise Conflict(Notice(Code.PREVIEW_OUTDATED, id=id))
+
     with reading(caller, workspace, refresh=True) as reader:
-        found = _other_places(reader, target)
-        choice = _choose(caller, target, found, shown, with_copies=copies, keep=keep)
-        own = _order(reader, target, [each for each in choice.going if each in choice.included])
-        order = _order(reader, target, choice.going) if copies else own
-    _refuse_to_keep_in_vain(workspace, order, choice.left_out)
-    listed = choice.included + choice.offered
-    kept = [each for each in listed if each not in choice.going and not _is_in(workspace, order, each)]
+        places = _other_places(reader, target)
+        selection = _select(caller, target, places, previewed, with_copies=copies, keep=keep)
+        included = [copy for copy in selection.to_erase if copy in selection.included]
+        without_copies = _plan(reader, target, included)
+        erasure = _plan(reader, target, selection.to_erase) if copies else without_copies
+    _refuse_to_keep_in_vain(workspace, erasure, selection.left_out)
+    listed = selection.included + selection.offered
+    kept = [copy for copy in listed if copy not in selection.to_erase and not _is_deleted_by(erasure, workspace, copy)]
+
     if yes:
-        warnings = _erase(caller, id, target, order, choice.going)
+        warnings = _erase(caller, id, target, erasure, selection.to_erase)
         forget_previews.discard(workspace, id)
     else:
-        obstacle = erasing.obstacle(order.plans)
+        obstacle = erasing.obstacle(erasure.plans)
         warnings = [obstacle] if obstacle else []
-        forget_previews.remember(workspace, id, [*target.marks, *(each.id or each.path for each in listed)])
-    warnings += _side_effects(id, target, order)
-    warnings += (Notice(Code.NOT_IN_PREVIEW, path=each.path) for each in choice.unseen if each in kept)
+        listed_names = [name_of(copy) for copy in listed]
+        forget_previews.remember(workspace, id, [*target.version_keys, *listed_names])
+    warnings.extend(_side_effects(id, target, erasure))
+    for copy in selection.not_previewed:
+        if copy in kept:
+            warnings.append(Notice(Code.NOT_IN_PREVIEW, path=copy.path))
     if yes and kept:
         warnings.append(Notice(Code.COPIES_REMAIN))
     return Forgotten(
@@ -96,163 +114,206 @@ def forget(
         workspace=workspace.name,
         title=target.title,
         erased=yes,
-        paths=_paths(target, own),
-        commits=_commits(own),
-        included=[each for each in choice.included if each not in kept],
-        copies=[each for each in choice.included if each in kept] + choice.offered,
+        paths=_erased_paths(target, without_copies),
+        commits=_count_commits(without_copies),
+        included=[copy for copy in selection.included if copy not in kept],
+        copies=[copy for copy in selection.included if copy in kept] + selection.offered,
         kept=kept,
-        mentions=list(found.mentions.values()),
+        mentions=list(places.mentions.values()),
         remaining=_out_of_reach(workspace),
         warnings=warnings,
     )
 
 
 def _other_places(reader: Reader, target: Target) -> Places:
-    found = Places()
+    """The places, beside the target itself, that have some or all of its text."""
+    places = Places()
     if target.traces:
-        ids = target.ids | {each.id for each in target.included if each.id}
-        found = forget_copies.find(reader, target.traces, ids, _order(reader, target, target.included).plans)
-    for each in target.suspected:
-        found.add(each, is_copy=True)
-    backups = forget_copies.backups(target.workspace, *target.period)
-    return Places(found.copies | backups.copies, found.mentions | backups.mentions)
+        ids = target.ids | {copy.id for copy in target.included if copy.id}
+        erased_anyway = _plan(reader, target, target.included)
+        places = forget_copies.find(reader, target.traces, ids, erased_anyway.plans)
+    for copy in target.suspected:
+        places.add(copy, is_copy=True)
+    backups = forget_copies.backups(target.workspace, target.existed_from, target.existed_until)
+    return Places(places.copies | backups.copies, places.mentions | backups.mentions)
 
 
-def _choose(
-    caller: Caller, target: Target, found: Places, shown: Shown | None, *, with_copies: bool, keep: str | Sequence[str]
-) -> _Choice:
+def _select(
+    caller: Caller,
+    target: Target,
+    places: Places,
+    previewed: Shown | None,
+    *,
+    with_copies: bool,
+    keep: str | Sequence[str],
+) -> _Selection:
     # A checkpoint is our own pointer to these messages.
-    included = [*target.included, *(each for each in found.copies.values() if each.kind == CHECKPOINT)]
-    offered = [each for each in found.copies.values() if each.kind != CHECKPOINT]
-    left_out = _left_out(caller, keep, [*included, *offered, *found.mentions.values()])
-    wanted = [each for each in (included + offered if with_copies else included) if each not in left_out]
-    unseen = [each for each in wanted if shown and (each.id or each.path) not in shown]
-    return _Choice(included, offered, left_out, unseen, going=[each for each in wanted if each not in unseen])
+    checkpoints = [copy for copy in places.copies.values() if copy.kind == CHECKPOINT]
+    included = target.included + checkpoints
+    offered = [copy for copy in places.copies.values() if copy.kind != CHECKPOINT]
+    left_out = _copies_named(caller, keep, [*included, *offered, *places.mentions.values()])
+    candidates = included + offered if with_copies else included
+    not_previewed = []
+    to_erase = []
+    for copy in candidates:
+        if copy in left_out:
+            continue
+        if previewed and name_of(copy) not in previewed:
+            not_previewed.append(copy)
+        else:
+            to_erase.append(copy)
+    return _Selection(included, offered, left_out, not_previewed, to_erase)
 
 
-def _side_effects(name: str, target: Target, order: _Order) -> Iterator[Notice]:
-    for each in order.plans:
-        for file in map(target.workspace.locate, each.files(set(each.renamed))):
-            yield Notice(Code.SAME_ID_STAYS, path=file)
+def _copies_named(caller: Caller, keep: str | Sequence[str], listed: list[Copy]) -> list[Copy]:
+    """The listed copies with the ids or paths in `keep`. Raises if a name stands for none."""
+    names = [keep] if isinstance(keep, str) else keep
+    named = []
+    for name in names:
+        matches = [copy for copy in listed if copy.id == name or copy.path in (name, str(caller.locate(name)))]
+        if not matches:
+            raise BadInput(f"{name} is not among the copies, so it cannot be left out. Nothing was erased.")
+        named += matches
+    return named
+
+
+def _refuse_to_keep_in_vain(workspace: Workspace, erasure: _Erasure, left_out: list[Copy]) -> None:
+    """Raises if the user wants to keep a note that is erased with the target in any case."""
+    for copy in left_out:
+        if copy.id and _is_deleted_by(erasure, workspace, copy):
+            raise BadInput(
+                f"{copy.path} is a version of a note that goes, so it cannot be left out. Nothing was erased. "
+                "Save what you need of it as a new note first."
+            )
+
+
+def _is_deleted_by(erasure: _Erasure, workspace: Workspace, copy: Copy) -> bool:
+    """Whether the copy is a present file that the erasure deletes."""
+    if copy.kind in _KINDS_OUTSIDE_THE_HISTORY or copy.kind == DELETED_NOTE:
+        return False
+    return workspace.relative(copy.path) in erasure.files
+
+
+def _plan(reader: Reader, target: Target, copies: list[Copy]) -> _Erasure:
+    """Works out the erasure of the target and these copies. It changes nothing."""
+    workspace = target.workspace
+    names = target.tombstones | erasing.unfinished(workspace)
+    files = set(target.files)
+    message_marks = [f"source:{copy.id}" for copy in copies if copy.kind == MESSAGE]
+    note_ids = [note.id for note in reader.marked(*message_marks) if note.type == CHECKPOINT]
+    for copy in copies:
+        if copy.kind in (FILE, LABELS):
+            path = workspace.relative(copy.path)
+            files.add(path)
+            names |= tombstones.for_file(target.graphs, path)
+        elif copy.id and copy.kind not in _KINDS_OUTSIDE_THE_HISTORY:
+            note_ids.append(copy.id)
+    for note_id in note_ids:
+        names |= forget_target.tombstones_for(reader, target.graphs, note_id, is_copy=True)
+        if note := reader.note(note_id):
+            files.add(workspace.relative(note.path))
+    plans = erasure_plan.plan_erasure(target.graphs, names)
+    erased_versions: set[Version] = set()
+    for plan in plans:
+        erased_versions |= plan.erased
+        files.update(plan.erased_files())
+    if target.traces:
+        names |= tombstones.for_inferred(names, erased_versions)
+    return _Erasure(names, plans, files)
+
+
+def _erase(caller: Caller, name: str, target: Target, erasure: _Erasure, copies: list[Copy]) -> list[Notice]:
+    """Erases the target and these copies from every place that we can reach. Returns warnings."""
+    workspace = target.workspace
+    warnings: list[Notice] = []
+    message_tombstones = list(target.message_tombstones)
+    for copy in copies:
+        if copy.id and copy.kind == MESSAGE:
+            conversation, message_id = copy.id.split("#", 1)
+            message_tombstones.append(dialogue.tombstone(conversation, message_id))
+    with workspace.lock_history():
+        if erasure.tombstones or erasure.files:
+            erasing.prepare(workspace)
+            subject = "Forget notes" if target.message_tombstones else f"Forget {name}"
+            erased = erasing.erase(
+                workspace, erasure.tombstones, erasure.plans, caller.client, subject, more_files=erasure.files
+            )
+            warnings += erased.warnings
+        if target.traces:
+            forgotten_sentences.add(workspace, target.traces.sentences)
+        if message_tombstones:
+            erasing_messages.erase(workspace, message_tombstones)
+        _erase_from_working_memory(workspace, copies)
+        warnings += forget_caches.purge(caller, workspace)
+        erasing.finish(workspace)
+        if message_tombstones:
+            erasing_messages.finish(workspace)
+    backups = [Path(copy.path) for copy in copies if copy.kind == BACKUP]
+    return warnings + _replace_backups(workspace, backups)
+
+
+def _erase_from_working_memory(workspace: Workspace, copies: list[Copy]) -> None:
+    ids = {copy.id for copy in copies if copy.kind == WORKING_MEMORY}
+    if not ids:
+        return
+    with working_memory_file.lock(workspace):
+        remaining = [item for item in working_memory_file.load(workspace) if item.id not in ids]
+        working_memory_file.save(workspace, remaining)
+
+
+def _replace_backups(workspace: Workspace, backups: list[Path]) -> list[Notice]:
+    """Deletes these backups, and writes a new one into each of their folders."""
+    warnings = []
+    for folder in sorted({file.parent for file in backups}):
+        # The new one comes first, so that there is never none.
+        new_backup, _ = archive.write_in(workspace, folder, keep=None)
+        warnings.append(Notice(Code.BACKUPS_REPLACED, folder=folder, name=new_backup.name))
+    for file in backups:
+        file.unlink(missing_ok=True)
+    return warnings
+
+
+def _side_effects(name: str, target: Target, erasure: _Erasure) -> Iterator[Notice]:
+    """Warnings about what the forget does beside erasing."""
+    for plan in erasure.plans:
+        for path in plan.files_losing_their_id():
+            yield Notice(Code.SAME_ID_STAYS, path=target.workspace.locate(path))
     if target.traces is None:
         yield Notice(Code.FORGOTTEN_BEFORE)
     if target.message_tombstones and "#" not in name:
         yield Notice(Code.CONVERSATION_CLOSED)
 
 
-def _left_out(caller: Caller, keep: str | Sequence[str], listed: list[Copy]) -> list[Copy]:
-    found = []
-    for name in [keep] if isinstance(keep, str) else keep:
-        meant = [each for each in listed if each.id == name or each.path in (name, str(caller.locate(name)))]
-        if not meant:
-            raise BadInput(f"{name} is not among the copies, so it cannot be left out. Nothing was erased.")
-        found += meant
-    return found
+def _erased_paths(target: Target, erasure: _Erasure) -> list[str]:
+    """The target's files and transcripts, and its earlier paths unless another note stands there now."""
+    paths = set(erasure.files)
+    for plan in erasure.plans:
+        for version in plan.erased:
+            if not version.is_blank and not plan.graph.at(version.path):
+                paths.add(plan.graph.path_of(version))
+    files = {str(target.workspace.locate(path)) for path in paths}
+    return sorted(files | target.transcripts)
 
 
-def _refuse_to_keep_in_vain(workspace: Workspace, order: _Order, left_out: list[Copy]) -> None:
-    going = [each for each in left_out if each.id and _is_in(workspace, order, each)]
-    if going:
-        raise BadInput(
-            f"{going[0].path} is a version of a note that goes, so it cannot be left out. Nothing was erased. "
-            "Save what you need of it as a new note first."
-        )
-
-
-def _is_in(workspace: Workspace, order: _Order, copy: Copy) -> bool:
-    is_in_the_files = copy.kind not in (BACKUP, MESSAGE, WORKING_MEMORY, DELETED_NOTE)
-    return is_in_the_files and workspace.relative(copy.path) in order.files
-
-
-def _order(reader: Reader, target: Target, copies: list[Copy]) -> _Order:
-    workspace = target.workspace
-    names, files = target.tombstones | erasing.unfinished(workspace), set(target.files)
-    said = [f"source:{each.id}" for each in copies if each.kind == MESSAGE]
-    notes = [note.id for note in reader.marked(*said) if note.type == CHECKPOINT]
-    for each in (each for each in copies if each.kind not in (BACKUP, MESSAGE, WORKING_MEMORY)):
-        if each.kind in (FILE, LABELS):
-            path = workspace.relative(each.path)
-            files.add(path)
-            names |= tombstones.for_file(target.graphs, path)
-        elif each.id:
-            notes.append(each.id)
-    for note_id in notes:
-        names |= forget_target.tombstones_for(reader, target.graphs, note_id, is_copy=True)
-        if note := reader.note(note_id):
-            files.add(workspace.relative(note.path))
-    plans = erasure_plan.plan_erasure(target.graphs, names)
-    if target.traces:
-        names |= tombstones.for_the_rest(names, (version for each in plans for version in each.erased))
-    return _Order(names, plans, files.union(*(each.files(each.erased) for each in plans)))
-
-
-def _paths(target: Target, order: _Order) -> list[str]:
-    """Also its earlier paths, unless another note stands there now."""
-    earlier = {
-        each.graph.path_of(version)
-        for each in order.plans
-        for version in each.erased
-        if not version.is_blank and not each.graph.at(version.path)
-    }
-    return sorted({str(target.workspace.locate(path)) for path in order.files | earlier} | target.transcripts)
-
-
-def _commits(order: _Order) -> int:
-    erased = (version for each in order.plans for version in each.erased)
-    return len({step.identity for version in erased for step in version.touching_commits})
-
-
-def _erase(caller: Caller, name: str, target: Target, order: _Order, copies: list[Copy]) -> list[Notice]:
-    workspace, warnings = target.workspace, list[Notice]()
-    said = [dialogue.tombstone(*each.id.split("#", 1)) for each in copies if each.id and each.kind == MESSAGE]
-    buried = [*target.message_tombstones, *said]
-    with workspace.lock_history():
-        if order.names or order.files:
-            erasing.prepare(workspace)
-            message = "Forget notes" if target.message_tombstones else f"Forget {name}"
-            erased = erasing.erase(workspace, order.names, order.plans, caller.client, message, more_files=order.files)
-            warnings += erased.warnings
-        if target.traces:
-            forgotten_sentences.add(workspace, target.traces.sentences)
-        if buried:
-            erasing_messages.erase(workspace, buried)
-        if items := {each.id for each in copies if each.kind == WORKING_MEMORY}:
-            with working_memory_file.lock(workspace):
-                working_memory_file.save(
-                    workspace, [item for item in working_memory_file.load(workspace) if item.id not in items]
-                )
-        warnings += forget_caches.purge(caller, workspace)
-        erasing.finish(workspace)
-        if buried:
-            erasing_messages.finish(workspace)
-    return warnings + _replace_backups(workspace, [Path(each.path) for each in copies if each.kind == BACKUP])
-
-
-def _replace_backups(workspace: Workspace, backups: list[Path]) -> list[Notice]:
-    warnings = []
-    for folder in sorted({file.parent for file in backups}):
-        # The new one comes first, so that there is never none.
-        new, _ = archive.write_in(workspace, folder, keep=None)
-        warnings.append(Notice(Code.BACKUPS_REPLACED, folder=folder, name=new.name))
-    for file in backups:
-        file.unlink(missing_ok=True)
-    return warnings
+def _count_commits(erasure: _Erasure) -> int:
+    """How many commits wrote or deleted an erased version. A commit and its rewritten twin count as one."""
+    identities: set[object] = set()
+    for plan in erasure.plans:
+        identities.update(commit.identity for commit in plan.commits_touching_erased())
+    return len(identities)
 
 
 def _out_of_reach(workspace: Workspace) -> list[str]:
-    urls = filter(
-        None, (each.remote() for each in (repository.repositories(workspace)[""], dialogue.repository(workspace)))
-    )
-    remaining = [
-        f"The remote {repository.without_credentials(url)}, until cm sync --yes. Its host may keep it longer."
-        for url in urls
-    ]
-    remaining.append("Other clones. Those that use cm sync erase it with their next sync.")
-    remaining.append("Backups and exports that are not listed, other workspaces, and the agents' own transcripts.")
+    """A sentence for each place that may still have the text, and that a forget cannot erase."""
+    places = []
+    for repository in (repositories(workspace)[""], dialogue.repository(workspace)):
+        if url := repository.remote():
+            places.append(f"The remote {without_credentials(url)}, until cm sync --yes. Its host may keep it longer.")
+    places.append("Other clones. Those that use cm sync erase it with their next sync.")
+    places.append("Backups and exports that are not listed, other workspaces, and the agents' own transcripts.")
     if workspace.home.database_url:
-        remaining.append("The disk, log and backups of the server in CM_DATABASE_URL. Its rows are deleted.")
+        places.append("The disk, log and backups of the server in CM_DATABASE_URL. Its rows are deleted.")
     if workspace.vault or (workspace.path / ".obsidian").exists():
-        remaining.append(
-            "Obsidian's trash, file recovery and sync, and a git repository that the vault has of its own."
-        )
-    return [*remaining, "Snapshots and free space of this disk."]
+        places.append("Obsidian's trash, file recovery and sync, and a git repository that the vault has of its own.")
+    places.append("Snapshots and free space of this disk.")
+    return places

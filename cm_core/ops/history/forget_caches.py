@@ -15,21 +15,27 @@ from cm_core.store.workspace import Workspace
 
 
 def purge(caller: Caller, workspace: Workspace) -> list[Notice]:
-    """Returns warnings."""
-    home, warnings = caller.home, []
+    """Clears the catalog and the logs, and has the daemon drop what is erased from the index. Returns warnings."""
+    home = caller.home
+    warnings = []
     sqlite_file.discard(workspace)
     search_log.clear(workspace)
-    if home.database_url or (home.state / "postgres").exists() or caller.daemon.pid():
-        try:
-            is_done = caller.daemon.call(protocol.purge(workspace=workspace.name))
-        except (Unavailable, BadInput):
-            caller.daemon.stop()
-            for name in ("postgres", "carried", "carried.partial"):
-                shutil.rmtree(home.state / name, ignore_errors=True)
-            is_done = not home.database_url
-        if not is_done:
-            warnings.append(Notice(Code.SERVER_NOT_PURGED))
+    may_have_an_index = home.database_url or (home.state / "postgres").exists() or caller.daemon.pid()
+    if may_have_an_index and not _purge_index(caller, workspace):
+        warnings.append(Notice(Code.SERVER_NOT_PURGED))
     for log in (wire.log_path(home), home.state / "postgres.log", hook_state.failures_log(home)):
         with suppress(FileNotFoundError):
             os.truncate(log, 0)
     return warnings
+
+
+def _purge_index(caller: Caller, workspace: Workspace) -> bool:
+    """Returns whether the index is free of what was erased."""
+    try:
+        return caller.daemon.call(protocol.purge(workspace=workspace.name))
+    except (Unavailable, BadInput):
+        # The built-in index is deleted as a whole, and comes back from the files. An external one is out of reach.
+        caller.daemon.stop()
+        for name in ("postgres", "carried", "carried.partial"):
+            shutil.rmtree(caller.home.state / name, ignore_errors=True)
+        return not caller.home.database_url

@@ -25,156 +25,232 @@ from cm_core.text import encoding
 from cm_core.text.privacy import secrets
 from cm_core.text.privacy.text_traces import Match, Traces
 
-LABELS, FILE, MESSAGE, BACKUP, CHECKPOINT = "labels", "file", "message", "backup", "checkpoint"
-WORKING_MEMORY, EARLIER_VERSION, DELETED_NOTE = "working memory", "earlier version", "deleted note"
+# The values of `Copy.kind` that code tests for. `LABELS` is a file of the evaluation.
+LABELS = "labels"
+FILE = "file"
+MESSAGE = "message"
+BACKUP = "backup"
+CHECKPOINT = "checkpoint"
+WORKING_MEMORY = "working memory"
+EARLIER_VERSION = "earlier version"
+DELETED_NOTE = "deleted note"
 
 _JSON_FILES = (".json", ".jsonl", ".canvas")
 _TEXT_FILES = (*_JSON_FILES, ".md", ".markdown", ".txt", ".base", ".csv", ".html", ".bak", ".orig", "~")
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
 _NOT_SEARCHED = (".git", ".vault.git", ".cm", ".obsidian")
+_SHORT_HASH_CHARACTERS = 10
 
 
 @dataclass
 class Places:
-    """Copies repeat most of the text, or were made from it. Mentions hold a part, or much else."""
+    """The places that have a text, by their id or path.
+
+    Copies repeat most of the text, or were made from it. Mentions hold only a part of it, or much else too.
+    """
 
     copies: dict[str, Copy] = field(default_factory=dict)
     mentions: dict[str, Copy] = field(default_factory=dict)
 
     def add(self, copy: Copy, *, is_copy: bool) -> None:
-        """The first word on a place counts."""
-        name = copy.id or copy.path
-        if name not in self.copies and name not in self.mentions:
-            (self.copies if is_copy else self.mentions)[name] = copy
+        """Adds a place as a copy or as a mention, unless it is listed already."""
+        name = name_of(copy)
+        if name in self.copies or name in self.mentions:
+            return
+        if is_copy:
+            self.copies[name] = copy
+        else:
+            self.mentions[name] = copy
 
 
-def find(reader: Reader, traces: Traces, ids: set[str], going: list[ErasurePlan]) -> Places:
-    """`ids` and `going` are what is erased anyway."""
-    workspace, found = reader.workspace, Places()
-    erased = {str(workspace.locate(path)) for each in going for path in each.files(each.erased)}
-    for note in reader.marked(*(f"source:{each}" for each in ids)):
-        if note.derived and note.id not in ids:
-            match = traces.match(_text_of(Path(note.path)))
-            found.add(of_note(note, "derived note", match), is_copy=True)
-    for note in (each for each in reader.notes() if each.id not in ids and each.path not in erased):
-        if match := traces.match(_text_of(Path(note.path))):
-            _add_note(found, note, "note", traces, match, _body_of(reader, note))
-    for file in _other_files(reader):
-        if str(file) not in erased and not _is_dealt_with(workspace.relative(file), ids):
-            _add_file(found, workspace, file, traces.match(_text_of(file)))
-    for each in going:
-        _add_from_history(found, reader, traces, ids, each)
-        _add_commit_messages(found, traces, each)
-    _add_dialogue(found, workspace, traces, ids)
-    return found
+def name_of(copy: Copy) -> str:
+    return copy.id or copy.path
+
+
+def find(reader: Reader, traces: Traces, erased_ids: set[str], plans: list[ErasurePlan]) -> Places:
+    """The places that have the text of `traces`, apart from those that are erased anyway by their id or the plans."""
+    erased_files = set()
+    for plan in plans:
+        for path in plan.erased_files():
+            erased_files.add(str(reader.workspace.locate(path)))
+    search = _Search(reader, traces, erased_ids, erased_files)
+    search.in_derived_notes()
+    search.in_notes()
+    search.in_other_files()
+    for plan in plans:
+        search.in_earlier_versions(plan)
+        search.in_commit_messages(plan)
+    search.in_messages()
+    search.in_working_memory()
+    return search.places
 
 
 def of_note(note: Note, kind: str, match: Match | None = None) -> Copy:
-    kind = CHECKPOINT if note.type == CHECKPOINT else kind
+    """A note as an entry of the preview. A checkpoint has a kind of its own, however it was found."""
+    if note.type == CHECKPOINT:
+        kind = CHECKPOINT
     return Copy(kind=kind, id=note.id, path=note.path, title=note.title, passage=_passage(match))
 
 
 def backups(workspace: Workspace, since: float, until: float) -> Places:
-    """One that may be another machine's is never deleted."""
-    found = Places()
-    for made, is_ours in ((known_backups(workspace), True), (doubtful_backups(workspace), False)):
-        for file in (each for each in made if since <= each.stat().st_mtime < until):
-            found.add(Copy(kind=BACKUP, id=None, path=str(file), title=file.name), is_copy=is_ours)
-    return found
+    """The backups that were made in that time. One that may be another machine's is only a mention, and so stays."""
+    places = Places()
+    ours = known_backups(workspace)
+    doubtful = doubtful_backups(workspace)
+    for file in ours + doubtful:
+        if since <= file.stat().st_mtime < until:
+            places.add(Copy(kind=BACKUP, id=None, path=str(file), title=file.name), is_copy=file in ours)
+    return places
 
 
-def _add_note(found: Places, note: Note, kind: str, traces: Traces, match: Match, body: str) -> None:
-    """`match` is that of the whole file. Its header must not count as text of its own."""
-    in_body = traces.match(body) or match
-    is_copy = note.type == CHECKPOINT or (match.has_most_of_it and in_body.has_little_else)
-    # A deleted note may have been merged into this one.
-    found.add(of_note(note, kind, in_body), is_copy=is_copy or (kind == DELETED_NOTE and in_body.has_nothing_else))
+class _Search:
+    """Looks for one text in each kind of place, and collects what it finds in `places`."""
 
+    def __init__(self, reader: Reader, traces: Traces, erased_ids: set[str], erased_files: set[str]) -> None:
+        self.places = Places()
+        self._reader = reader
+        self._workspace = reader.workspace
+        self._traces = traces
+        self._erased_ids = erased_ids
+        self._erased_files = erased_files
 
-def _add_file(found: Places, workspace: Workspace, file: Path, match: Match | None, *, is_live: bool = True) -> None:
-    if match is None:
-        return
-    path = workspace.relative(file)
-    is_labels = path.startswith("eval/")
-    is_copy = match.has_most_of_it and match.has_little_else and not relations.source_of(path)
-    kind = LABELS if is_labels else FILE if is_live or not os.path.lexists(file) else EARLIER_VERSION
-    copy = Copy(kind=kind, id=None, path=str(file), title=file.name, passage=_passage(match))
-    found.add(copy, is_copy=is_labels or (is_copy and kind == FILE))
+    def in_derived_notes(self) -> None:
+        """Adds the notes that were derived from an erased one, whether or not they repeat its words."""
+        marks = [f"source:{source_id}" for source_id in self._erased_ids]
+        for note in self._reader.marked(*marks):
+            if note.derived and note.id not in self._erased_ids:
+                match = self._traces.match(_text_of(Path(note.path)))
+                self.places.add(of_note(note, "derived note", match), is_copy=True)
 
+    def in_notes(self) -> None:
+        for note in self._reader.notes():
+            if note.id in self._erased_ids or note.path in self._erased_files:
+                continue
+            if match := self._traces.match(_text_of(Path(note.path))):
+                file = self._reader.file(note)
+                self._add_note(note, "note", match, file.body if file else "")
 
-def _add_from_history(found: Places, reader: Reader, traces: Traces, ids: set[str], going: ErasurePlan) -> None:
-    graph = going.graph
-    others = [each for each in graph.versions if each not in going.erased and not graph.is_live(each)]
-    searched = (each for each in others if each.path.lower().endswith(_TEXT_FILES))
-    seen: set[Version] = set()
-    for version, data in graph.contents(searched):
-        path = graph.path_of(version)
-        match = None if version in seen else traces.match(_text_in(path, data))
-        if match and scan.is_note(path) and not scan.is_hidden(path):
-            whole = Lineage.around(graph, version)
-            seen |= whole.versions
-            _add_past_note(found, reader, traces, whole, match)
-        elif not _is_dealt_with(path, ids):
-            _add_file(found, reader.workspace, reader.workspace.locate(path), match, is_live=False)
+    def in_other_files(self) -> None:
+        for file in _other_files(self._reader):
+            if str(file) in self._erased_files or self._holds_erased_relations(self._workspace.relative(file)):
+                continue
+            if match := self._traces.match(_text_of(file)):
+                self._add_file(file, match, is_from_history=False)
 
+    def in_earlier_versions(self, plan: ErasurePlan) -> None:
+        graph = plan.graph
+        searched = []
+        for version in graph.versions:
+            if version not in plan.erased and not graph.is_live(version) and _is_text_file(version.path):
+                searched.append(version)
+        # A note is listed once, however many of its versions have the text.
+        of_listed_notes: set[Version] = set()
+        for version, data in graph.contents(searched):
+            if version in of_listed_notes:
+                continue
+            path = graph.path_of(version)
+            match = self._traces.match(_text_in(path, data))
+            if match is None:
+                continue
+            if scan.is_note(path) and not scan.is_hidden(path):
+                note_lineage = Lineage.around(graph, version)
+                of_listed_notes |= note_lineage.versions
+                self._add_note_from_history(note_lineage, match)
+            elif not self._holds_erased_relations(path):
+                self._add_file(self._workspace.locate(path), match, is_from_history=True)
 
-def _add_past_note(found: Places, reader: Reader, traces: Traces, whole: Lineage, match: Match) -> None:
-    graph = whole.graph
-    if graph.is_live(whole.latest):
-        note = reader.at(graph.path_of(whole.latest)) or graph.note(whole.latest).note
-        found.add(of_note(note, EARLIER_VERSION, match), is_copy=False)
-        return
-    last = graph.note(whole.last, lineage.name_of(graph, whole.last))
-    if as_it_ended := traces.match(last.text):
-        _add_note(found, last.note, DELETED_NOTE, traces, as_it_ended, last.body)
-    else:
-        found.add(of_note(last.note, DELETED_NOTE, match), is_copy=False)
+    def in_commit_messages(self, plan: ErasurePlan) -> None:
+        """Searches the messages that people wrote, but for those of the note's own commits, which are rewritten."""
+        repository = plan.graph.repository
+        rewritten = plan.commits_touching_erased()
+        hashes = []
+        for commit in plan.graph.commits.values():
+            if commit.is_by_a_person and commit not in rewritten:
+                hashes.append(commit.hash)
+        for commit_hash, message in log.messages(repository, hashes).items():
+            if match := self._traces.match(message):
+                path = f"{repository.folder}#{commit_hash[:_SHORT_HASH_CHARACTERS]}"
+                self.places.add(Copy(kind="commit message", id=None, path=path, passage=_passage(match)), is_copy=False)
 
+    def in_messages(self) -> None:
+        for stem, paths in dialogue.listing(self._workspace).items():
+            for message in dialogue.read(self._workspace, stem, paths).messages:
+                if message.id in self._erased_ids:
+                    continue
+                if match := self._traces.match(message.text):
+                    title = f"{message.speaker} in {message.conversation}"
+                    copy = Copy(kind=MESSAGE, id=message.id, path=message.path, title=title, passage=_passage(match))
+                    self.places.add(copy, is_copy=match.has_most_of_it)
 
-def _add_commit_messages(found: Places, traces: Traces, going: ErasurePlan) -> None:
-    """Those of the commits that touched the note lose its sentences."""
-    repository = going.graph.repository
-    touching = {step for version in going.erased for step in version.touching_commits}
-    others = [step.name for step in going.graph.commits.values() if step.is_by_a_person and step not in touching]
-    for commit, message in log.messages(repository, others).items():
-        if match := traces.match(message):
-            place = f"{repository.folder}#{commit[:10]}"
-            found.add(Copy(kind="commit message", id=None, path=place, passage=_passage(match)), is_copy=False)
+    def in_working_memory(self) -> None:
+        for item in working_memory_file.load(self._workspace):
+            if match := self._traces.match(item.content):
+                path = str(working_memory_file.location(self._workspace))
+                copy = Copy(kind=WORKING_MEMORY, id=item.id, path=path, passage=_passage(match))
+                self.places.add(copy, is_copy=match.has_most_of_it)
 
+    def _add_note(self, note: Note, kind: str, in_file: Match, body: str) -> None:
+        # The header must not count as other text, beside the one that is searched for.
+        in_body = self._traces.match(body) or in_file
+        repeats_it = in_file.has_most_of_it and in_body.has_little_else
+        # A deleted note may have been merged into the one that is forgotten.
+        is_part_of_it = kind == DELETED_NOTE and in_body.has_nothing_else
+        self.places.add(of_note(note, kind, in_body), is_copy=note.type == CHECKPOINT or repeats_it or is_part_of_it)
 
-def _add_dialogue(found: Places, workspace: Workspace, traces: Traces, ids: set[str]) -> None:
-    for stem, paths in dialogue.listing(workspace).items():
-        for said in dialogue.read(workspace, stem, paths).messages:
-            if said.id not in ids and (match := traces.match(said.text)):
-                title = f"{said.speaker} in {said.conversation}"
-                copy = Copy(kind=MESSAGE, id=said.id, path=said.path, title=title, passage=_passage(match))
-                found.add(copy, is_copy=match.has_most_of_it)
-    for item in working_memory_file.load(workspace):
-        if match := traces.match(item.content):
-            copy = Copy(
-                kind=WORKING_MEMORY,
-                id=item.id,
-                path=str(working_memory_file.location(workspace)),
-                passage=_passage(match),
-            )
-            found.add(copy, is_copy=match.has_most_of_it)
+    def _add_note_from_history(self, note_lineage: Lineage, match: Match) -> None:
+        """Adds a note that had the text in an earlier version. It can be a copy only if it was deleted with it."""
+        graph = note_lineage.graph
+        if graph.is_live(note_lineage.latest):
+            note = self._reader.at(graph.path_of(note_lineage.latest)) or graph.note(note_lineage.latest).note
+            self.places.add(of_note(note, EARLIER_VERSION, match), is_copy=False)
+            return
+        last_version = note_lineage.last
+        last = graph.note(last_version, lineage.id_of_deleted(graph, last_version))
+        if in_last_version := self._traces.match(last.text):
+            self._add_note(last.note, DELETED_NOTE, in_last_version, last.body)
+        else:
+            self.places.add(of_note(last.note, DELETED_NOTE, match), is_copy=False)
+
+    def _add_file(self, file: Path, match: Match, *, is_from_history: bool) -> None:
+        path = self._workspace.relative(file)
+        if path.startswith("eval/"):
+            kind = LABELS
+            is_copy = True
+        elif is_from_history and os.path.lexists(file):
+            kind = EARLIER_VERSION
+            is_copy = False
+        else:
+            kind = FILE
+            is_copy = match.has_most_of_it and match.has_little_else and not relations.source_of(path)
+        copy = Copy(kind=kind, id=None, path=str(file), title=file.name, passage=_passage(match))
+        self.places.add(copy, is_copy=is_copy)
+
+    def _holds_erased_relations(self, path: str) -> bool:
+        """Whether this is the file with the relations of an erased note, which is erased with it."""
+        return relations.source_of(path) in self._erased_ids
 
 
 def _other_files(reader: Reader) -> Iterator[Path]:
-    """Such as Obsidian's trash, a canvas, or what `.cmignore` hides."""
-    workspace, notes = reader.workspace, {note.path for note in reader.notes()}
+    """The text files that are not notes, such as Obsidian's trash, a canvas, or what `.cmignore` hides."""
+    workspace = reader.workspace
+    note_paths = {note.path for note in reader.notes()}
     for root in workspace.roots().values():
-        for folder, inner, names in os.walk(root):
-            inner[:] = sorted(name for name in inner if name not in _NOT_SEARCHED)
+        for folder, subfolders, names in os.walk(root):
             if Path(folder) == dialogue.root(workspace):
-                inner[:] = []
-            for file in (Path(folder, name) for name in sorted(names) if name.lower().endswith(_TEXT_FILES)):
-                if str(file) not in notes and scan.stamp_of(file) and file.stat().st_size <= vocab.MAX_NOTE_BYTES:
+                # The transcripts are searched message by message.
+                subfolders.clear()
+            else:
+                subfolders[:] = sorted(name for name in subfolders if name not in _NOT_SEARCHED)
+            for name in sorted(names):
+                if not _is_text_file(name):
+                    continue
+                file = Path(folder, name)
+                if str(file) not in note_paths and scan.stamp_of(file) and file.stat().st_size <= vocab.MAX_NOTE_BYTES:
                     yield file
 
 
-def _is_dealt_with(path: str, ids: set[str]) -> bool:
-    return relations.source_of(path) in ids
+def _is_text_file(name: str) -> bool:
+    return name.lower().endswith(_TEXT_FILES)
 
 
 def _text_of(file: Path) -> str:
@@ -182,18 +258,17 @@ def _text_of(file: Path) -> str:
 
 
 def _text_in(name: str, data: bytes) -> str:
-    """Of JSON, its strings, in which quotes and line breaks are escaped."""
+    """The text in a file. Of JSON that is its strings, unescaped, so that quotes and line breaks match."""
     text = encoding.text_of(data)
-    with suppress(ValueError):
-        if name.lower().endswith(_JSON_FILES):
-            return "\n".join(map(json.loads, _JSON_STRING.findall(text)))
+    if name.lower().endswith(_JSON_FILES):
+        with suppress(ValueError):
+            return "\n".join(json.loads(string) for string in _JSON_STRING.findall(text))
     return text
 
 
-def _body_of(reader: Reader, note: Note) -> str:
-    file = reader.file(note)
-    return file.body if file else ""
-
-
 def _passage(match: Match | None) -> str:
-    return secrets.mask(encoding.clean(match.passage))[0] if match else ""
+    """The matching text as the preview shows it, with secrets masked."""
+    if match is None:
+        return ""
+    masked, _ = secrets.mask(encoding.clean(match.passage))
+    return masked

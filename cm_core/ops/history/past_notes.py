@@ -15,64 +15,80 @@ from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import Workspace
 
-_NAMED = 5
+_MOST_NAMESAKES_SHOWN = 5
 
 
 @dataclass(frozen=True)
 class TracedNote:
-    """`file` is None if the note is deleted. It has a lineage in each repository that it has been in."""
+    """A note with its history."""
 
     id: str
     workspace: Workspace
+    # None if the note is deleted.
     file: NoteFile | None
     graphs: list[VersionGraph]
+    # It has a lineage in each repository that it has been in.
     lineages: list[Lineage]
 
     @property
     def last(self) -> Lineage:
-        return max(self.lineages, key=lambda each: each.latest.commits[0].time)
+        """The lineage in the repository that had the note last."""
+        return max(self.lineages, key=lambda note_lineage: note_lineage.latest.commits[0].time)
 
 
 def trace(caller: Caller, note_id: str, *, everywhere: bool = False) -> TracedNote:
-    """With `everywhere`, also on other branches and in the commits that git has not dropped yet."""
+    """Finds a present or deleted note with its history, or raises `NotFound`.
+
+    With `everywhere`, it also looks on other branches and in the commits that git has not dropped yet.
+    """
     try:
         workspace, file = lookup.find(caller, note_id)
     except NotFound as error:
         advice = ""
-        for workspace in caller.scopes() if vocab.ID.fullmatch(note_id) else ():
-            traced = _in(workspace, note_id, None, everywhere)
+        workspaces = caller.scopes() if vocab.ID.fullmatch(note_id) else []
+        for workspace in workspaces:
+            traced = _trace_in(workspace, note_id, None, everywhere)
             if traced.lineages and _is_deleted(caller, traced):
                 return traced
-            advice = advice or about_namesakes(caller, traced)
+            if not advice:
+                advice = describe_namesakes(caller, traced)
         raise NotFound(f"{error}{advice}") from None
-    return _in(workspace, file.note.id, file, everywhere)
+    return _trace_in(workspace, file.note.id, file, everywhere)
 
 
-def about_namesakes(caller: Caller, traced: TracedNote) -> str:
-    """Sentences on the deleted notes that the id no longer leads to."""
-    own = {each.graph: each for each in traced.lineages}
-    others = [(graph, each) for graph in traced.graphs for each in lineage.namesakes(graph, traced.id, own.get(graph))]
-    return "".join(
-        f' The deleted note "{graph.note(version).note.title}" had this id too, and is {lineage.by_version(version)}.'
-        for graph, version in ([] if caller.is_agent else others[-_NAMED:])
-    )
+def describe_namesakes(caller: Caller, traced: TracedNote) -> str:
+    """Sentences for a person about the deleted notes that the id no longer leads to. Each begins with a space."""
+    if caller.is_agent:
+        return ""
+    lineage_by_graph = {note_lineage.graph: note_lineage for note_lineage in traced.lineages}
+    namesakes = []
+    for graph in traced.graphs:
+        for version in lineage.namesakes(graph, traced.id, excluded=lineage_by_graph.get(graph)):
+            namesakes.append((graph, version))
+    sentences = []
+    for graph, version in namesakes[-_MOST_NAMESAKES_SHOWN:]:
+        title = graph.note(version).note.title
+        sentences.append(f' The deleted note "{title}" had this id too, and is {lineage.version_id(version.key)}.')
+    return "".join(sentences)
 
 
-def catch_up(workspace: Workspace) -> None:
+def commit_hand_edits(workspace: Workspace) -> None:
+    """Brings the history up to date with the files. If that fails, the history is read as it is."""
     with suppress(ContextMemoryError, OSError):
         hand_edits.commit_in(workspace)
 
 
-def _in(workspace: Workspace, note_id: str, file: NoteFile | None, everywhere: bool) -> TracedNote:
-    catch_up(workspace)
+def _trace_in(workspace: Workspace, note_id: str, file: NoteFile | None, everywhere: bool) -> TracedNote:
+    commit_hand_edits(workspace)
     graphs = lineage.complete_graphs(workspace) if everywhere else lineage.current_graphs(workspace)
-    found = (lineage.find(graph, note_id, file.path if file else None) for graph in graphs)
-    return TracedNote(note_id, workspace, file, graphs, [each for each in found if each])
+    lineages = lineage.find_in_all(graphs, note_id, file.path if file else None)
+    return TracedNote(note_id, workspace, file, graphs, lineages)
 
 
 def _is_deleted(caller: Caller, traced: TracedNote) -> bool:
-    """False if it is only hidden from the caller."""
-    graph, latest = traced.last.graph, traced.last.latest
+    """Whether a note that was not found is deleted, and not hidden from the caller. Raises if it was renamed."""
+    graph = traced.last.graph
+    latest = traced.last.latest
     with reading(caller, traced.workspace) as reader:
         if reader.exists(traced.id) or not reader.sees(graph.note(latest).note):
             return False

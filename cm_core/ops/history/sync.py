@@ -11,9 +11,10 @@ from cm_core.ops.reader import reading
 from cm_core.store import dialogue, files
 from cm_core.store.backup.remotes import offered_remotes
 from cm_core.store.change import changing
-from cm_core.store.git import repository
 from cm_core.store.git.remote import Remote
+from cm_core.store.git.repository import repositories, without_credentials
 
+# Another machine may push between our fetch and our push. The exchange then starts again.
 _ATTEMPTS = 4
 
 
@@ -25,51 +26,61 @@ def sync(caller: Caller, *, remote: str | None = None, dialogue_remote: str | No
     to it until `yes` allows rewriting its history.
     """
     workspace = caller.workspace()
-    repositories = (repository.repositories(workspace)[""], dialogue.repository(workspace))
-    typed = zip((remote, dialogue_remote), repositories, strict=True)
-    notes_url, dialogue_url = (Remote.address(url, caller.folder) if url else own.remote() for url, own in typed)
+    notes_repository = repositories(workspace)[""]
+    dialogue_repository = dialogue.repository(workspace)
+    notes_url = Remote.address(remote, caller.folder) if remote else notes_repository.remote()
+    dialogue_url = Remote.address(dialogue_remote, caller.folder) if dialogue_remote else dialogue_repository.remote()
     if not notes_url and not dialogue_url:
         offer = offered_remotes(workspace)
         advice = f"Its backup named one. If that is yours, run: {offer}" if offer else "Give one: cm sync --remote URL"
         raise BadInput(f"The workspace {workspace.name} has no remote yet. {advice}")
     if notes_url == dialogue_url:
         raise BadInput("The dialogue needs a repository of its own, apart from that of the notes.")
+    # This creates the workspace if it is new.
     with changing(workspace, caller.client):
-        files.make_folders(dialogue.root(workspace)) if dialogue_url else None
-    pulls: list[Pull] = [NotesPull(caller, Remote(repositories[0], notes_url))] if notes_url else []
-    pulls += [DialoguePull(caller, Remote(repositories[1], dialogue_url))] if dialogue_url else []
+        if dialogue_url:
+            files.make_folders(dialogue.root(workspace))
+    pulls: list[Pull] = []
+    if notes_url:
+        pulls.append(NotesPull(caller, Remote(notes_repository, notes_url)))
+    if dialogue_url:
+        pulls.append(DialoguePull(caller, Remote(dialogue_repository, dialogue_url)))
     with workspace.lock_history():
         pushed = [_exchange(pull, may_rewrite=yes) for pull in pulls]
-    warnings = [warning for pull in pulls for warning in pull.warnings]
+    warnings: list[Notice] = []
+    conflicts: list[str] = []
+    for pull in pulls:
+        warnings += pull.warnings
+        conflicts += pull.conflicts
     with reading(caller, caller.workspace(), refresh=caller.is_agent) as reader:
         warnings = reader.without_hidden_paths(warnings)
     if workspace.vault:
         warnings.append(Notice(Code.VAULT_NOT_SYNCED, vault=workspace.vault))
     return Synced(
         workspace=workspace.name,
-        remote=notes_url and repository.without_credentials(notes_url),
-        dialogue_remote=dialogue_url and repository.without_credentials(dialogue_url),
-        pulled=sum(pull.changed for pull in pulls),
+        remote=without_credentials(notes_url) if notes_url else None,
+        dialogue_remote=without_credentials(dialogue_url) if dialogue_url else None,
+        pulled=sum(pull.files_changed for pull in pulls),
         pushed=all(pushed),
-        conflicts=list(dict.fromkeys(note_id for pull in pulls for note_id in pull.conflicts)),
+        conflicts=list(dict.fromkeys(conflicts)),
         warnings=list(dict.fromkeys(warnings)),
     )
 
 
 def _exchange(pull: Pull, *, may_rewrite: bool) -> bool:
-    """Whether the remote has everything now."""
+    """Commits, fetches, merges and pushes. Returns whether the remote has everything now."""
     remote = pull.remote
     try:
         for _ in range(_ATTEMPTS):
             pull.commit()
             theirs = remote.fetch()
-            is_tainted = pull.take(theirs)
+            remote_has_forgotten_text = pull.take_in(theirs)
             remote.remember()
-            if is_tainted and not may_rewrite:
+            if remote_has_forgotten_text and not may_rewrite:
                 pull.warnings.append(Notice(Code.PUSH_NEEDS_CONSENT, remote=remote.name))
                 return False
             pull.before_push()
-            if remote.push(theirs, rewriting=is_tainted):
+            if remote.push(theirs, rewriting=remote_has_forgotten_text):
                 return True
         raise Unavailable("the remote keeps changing")
     except Unavailable as error:

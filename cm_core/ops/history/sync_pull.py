@@ -1,9 +1,10 @@
 """Takes in what a remote has. Both histories are filtered by each other's tombstones before they merge."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from cm_core.model.errors import Conflict, StoreError
 from cm_core.model.notice import Notice
@@ -30,149 +31,184 @@ from cm_core.store.history import (
     withhold_ignored,
 )
 from cm_core.store.history.erasure_plan import ErasurePlan
+from cm_core.store.history.merge_commits import NO_COMMON_ANCESTOR, Contents
+from cm_core.store.history.merge_resolver import Resolver
 from cm_core.store.history.pairing import MergePlan
 from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.workspace import SETTINGS, TOMBSTONES, Workspace
 
 # Once for the ids that are in the way, once for the paths, and once for the merge.
-_ROUNDS = 3
-_OF_A_NEW_REPOSITORY = re.compile(r"(?i)(readme|licen[sc]e|\.git\w+)(\.\w+)?")
-_OF_A_DIALOGUE = re.compile(rf"\d+/\d+/[^/]+\.jsonl|{TOMBSTONES}(message|conversation)-\w+")
+_MERGE_ROUNDS = 3
+# The exit status of `git merge-base` while we have no commit.
+_NO_HEAD = 128
+# What a git host puts into a repository that it creates.
+_FILE_OF_A_NEW_REPOSITORY = re.compile(r"(?i)(readme|licen[sc]e|\.git\w+)(\.\w+)?")
+_FILE_OF_A_DIALOGUE = re.compile(rf"\d+/\d+/[^/]+\.jsonl|{TOMBSTONES}(message|conversation)-\w+")
+_FORMAT_SETTING = re.compile(rb"(?m)^format\s*=\s*(\d+)")
 
 
 @dataclass
-class _Pull:
+class Pull(ABC):
+    """The steps of a sync with one remote that differ between notes and dialogue, and what they have to report."""
+
     caller: Caller
     remote: Remote
-    changed: int = 0
+    files_changed: int = 0
+    # The ids of the notes that both sides changed.
     conflicts: list[str] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
 
+    @abstractmethod
+    def commit(self) -> None:
+        """Commits what is pending here."""
+
+    @abstractmethod
+    def take_in(self, theirs: str | None) -> bool:
+        """Erases what either side has forgotten, and merges the commit that was fetched, unless the remote is empty.
+
+        Returns whether the remote's history has something that is forgotten, and so needs to be rewritten.
+        """
+
+    @abstractmethod
+    def before_push(self) -> None:
+        """Takes what must stay on this machine out of the commits that are about to be pushed."""
+
     @property
     def workspace(self) -> Workspace:
-        """Opened anew each time, because a machine that joins takes over the remote's id."""
+        """The workspace, opened anew each time, because a machine that joins takes over the remote's id."""
         return self.caller.workspace()
 
-    def _tombstones(self, commit: str | None) -> set[str]:
+    def _tombstones_in(self, commit: str | None) -> set[str]:
         return tombstones.among(self.remote.repository.tree(commit, [TOMBSTONES]))
 
-    def _is_news(self, theirs: str) -> bool:
-        return self.remote.repository.text("merge-base", "HEAD", theirs, allow=[1, 128]) != theirs
+    def _is_new_to_us(self, theirs: str) -> bool:
+        base = self.remote.repository.text("merge-base", "HEAD", theirs, allow=[NO_COMMON_ANCESTOR, _NO_HEAD])
+        return base != theirs
 
-    @contextmanager
-    def _dropping(self, is_needed: Callable[[], bool]) -> Iterator[None]:
-        """What was fetched and is not wanted must not stay among our objects."""
-        try:
-            yield
-        except BaseException:
-            self._drop()
-            raise
-        if is_needed():
-            self._drop()
-
-    def _drop(self) -> None:
+    def _drop_what_was_fetched(self) -> None:
+        """Keeps what was fetched, and is forgotten or was not merged, from staying among our objects."""
         leftovers.drop_remote_refs(self.remote.repository)
         leftovers.prune(self.remote.repository)
 
-    def _purge(self) -> None:
+    def _purge_caches(self) -> None:
         self.warnings += forget_caches.purge(self.caller, self.workspace)
         if known_backups(self.workspace):
             self.warnings.append(Notice(Code.BACKUPS_HOLD_FORGOTTEN))
 
 
 @dataclass
-class NotesPull(_Pull):
+class NotesPull(Pull):
+    """Syncs the workspace's main repository."""
+
     # The remote's commit, without what is forgotten.
     _theirs: str | None = None
 
     def commit(self) -> None:
         erasing.prepare(self.workspace)
-        merge_repairs.seal_local_sources(self.workspace, self.caller.client)
+        merge_repairs.hand_on_privacy_of_local_notes(self.workspace, self.caller.client)
 
-    def take(self, theirs: str | None) -> bool:
-        """Returns whether the remote's history has notes that are forgotten here."""
-        repository, is_tainted = self.remote.repository, False
-        with self._dropping(lambda: is_tainted):
-            self._check(repository.tree(theirs))
-            arrived = self._tombstones(theirs) - self._tombstones(repository.head())
-            is_tainted = self._obey_tombstones(theirs, arrived)
-            self._theirs = theirs and repository.resolve(self.remote.ref)
-            if self._theirs and self._is_news(self._theirs):
-                self._merge(self._theirs, has_new_tombstones=bool(arrived))
+    def take_in(self, theirs: str | None) -> bool:
+        repository = self.remote.repository
+        try:
+            self._check_is_workspace(repository.tree(theirs))
+            new_tombstones = self._tombstones_in(theirs) - self._tombstones_in(repository.head())
+            remote_has_forgotten_text = self._apply_tombstones(theirs, new_tombstones)
+            self._theirs = repository.resolve(self.remote.ref) if theirs else None
+            if self._theirs and self._is_new_to_us(self._theirs):
+                self._merge(self._theirs, has_new_tombstones=bool(new_tombstones))
+        except BaseException:
+            self._drop_what_was_fetched()
+            raise
+        if remote_has_forgotten_text:
+            self._drop_what_was_fetched()
         if erasing.unfinished(self.workspace):
-            self._purge()
+            self._purge_caches()
             erasing.finish(self.workspace)
-        return is_tainted
+        return remote_has_forgotten_text
 
     def before_push(self) -> None:
         # The merge may have brought new patterns in `.gitignore`.
-        local = ignored_notes.tree(self.remote.repository)
+        local_before = ignored_notes.tree(self.remote.repository)
         self.commit()
-        for path in sorted(ignored_notes.tree(self.remote.repository).keys() - local):
+        local_after = ignored_notes.tree(self.remote.repository)
+        for path in sorted(local_after.keys() - local_before.keys()):
             self.warnings.append(Notice(Code.NO_LONGER_SYNCED, path=path))
         with self.workspace.lock():
             withhold_ignored.before_push(self.workspace, self._theirs)
 
-    def _obey_tombstones(self, theirs: str | None, arrived: set[str]) -> bool:
-        """Old ones too, since git itself can bring a note back. Returns whether the remote's history had any."""
-        repository, workspace = self.remote.repository, self.workspace
+    def _apply_tombstones(self, theirs: str | None, new_tombstones: set[str]) -> bool:
+        """Erases what is forgotten from our history and the fetched one. Returns whether the fetched one had any.
+
+        The old tombstones are applied too, since git itself can bring a note back.
+        """
+        repository = self.remote.repository
+        workspace = self.workspace
         unfinished = erasing.unfinished(workspace)
-        names = self._tombstones(repository.head()) | arrived | unfinished
+        names = self._tombstones_in(repository.head()) | new_tombstones | unfinished
         if not names or (repository.head() == theirs and not unfinished):
             return False
         plans = erasure_plan.plan_erasure(lineage.complete_graphs(workspace), names)
-        is_tainted = False
-        if unfinished or any(self._is_among_our_commits(each) for each in plans):
+        main_plan = plans[0]
+        remote_has_forgotten_text = False
+        if unfinished or any(self._changes_our_commits(plan) for plan in plans):
             erased = erasing.erase(
-                workspace, names, plans, self.caller.client, tombstones.TAKING_OVER, remote_ref=self.remote.ref
+                workspace, names, plans, self.caller.client, tombstones.TAKE_OVER_SUBJECT, remote_ref=self.remote.ref
             )
             self.warnings += erased.warnings
             if erased.ids:
                 self.warnings.append(Notice(Code.ERASED_HERE, ids=", ".join(erased.ids)))
-            is_tainted = self.remote.ref in erased.refs
-        elif plans[0].changed:
-            is_tainted = bool(rewrite.erase_from(plans[0], [self.remote.ref]))
-        if arrived or is_tainted:
-            self.warnings += (warning for each in plans for warning in _doubts(each, arrived))
-        return is_tainted
+            remote_has_forgotten_text = self.remote.ref in erased.refs
+        elif main_plan.changed:
+            rewritten_refs = rewrite.erase_from(main_plan, [self.remote.ref])
+            remote_has_forgotten_text = bool(rewritten_refs)
+        if new_tombstones or remote_has_forgotten_text:
+            for plan in plans:
+                self.warnings.extend(_warnings_about_doubts(plan, new_tombstones))
+        return remote_has_forgotten_text
 
-    def _is_among_our_commits(self, found: ErasurePlan) -> bool:
-        """And not only among those that were just fetched."""
-        repository = found.graph.repository
-        if not found.changed or not repository.resolve(self.remote.ref):
-            return bool(found.changed)
-        fetched = repository.text("rev-list", self.remote.ref, "--not", f"--exclude={self.remote.ref}", "--all")
-        return not {step.name for version in found.changed for step in version.commits} <= set(fetched.split())
+    def _changes_our_commits(self, plan: ErasurePlan) -> bool:
+        """Whether the plan changes a commit other than those that were just fetched."""
+        repository = plan.graph.repository
+        if not plan.changed:
+            return False
+        if not repository.resolve(self.remote.ref):
+            return True
+        only_fetched = repository.text("rev-list", self.remote.ref, "--not", f"--exclude={self.remote.ref}", "--all")
+        return not plan.changed_commits().issubset(only_fetched.split())
 
     def _merge(self, theirs: str, *, has_new_tombstones: bool) -> None:
-        repository, workspace = self.remote.repository, self.workspace
-        for _ in range(_ROUNDS):
+        """Merges their commit. Notes of ours that are in the way of theirs first get another id or path."""
+        repository = self.remote.repository
+        workspace = self.workspace
+        resolver = Resolver(workspace)
+        for _ in range(_MERGE_ROUNDS):
             with workspace.lock():
                 commit_queue.flush(workspace)
-                parents, plan = [repository.head(), theirs], self._plan(theirs)
-                resolver = merge_commits.Resolver(workspace)
-                if not plan or not (plan.needing_a_path or plan.needing_an_id):
-                    self.changed += len(merge_commits.merge(repository, theirs, self.caller.client, resolver, plan))
+                ours = repository.head()
+                plan = self._plan_merge(theirs)
+                if plan is None or not plan.paths_in_the_way:
+                    changed_paths = merge_commits.merge(repository, theirs, self.caller.client, resolver.resolve, plan)
+                    self.files_changed += len(changed_paths)
                     break
+                in_the_way = ", ".join(plan.paths_in_the_way)
             self.warnings += merge_repairs.before_merge(workspace, plan, self.caller.client)
         else:
-            clashing = ", ".join(plan.needing_a_path + plan.needing_an_id) if plan else ""
-            raise Conflict(f"The remote has another note in the place of {clashing}. Rename it here, and sync again.")
+            raise Conflict(f"The remote has another note in the place of {in_the_way}. Rename it here, and sync again.")
         if has_new_tombstones:
             # A file whose id is made from its path gets another one if that id is forgotten.
             sqlite_file.discard(workspace)
-        self._settle(resolver, parents, plan or MergePlan())
+        self._finish_merge(resolver, [ours, theirs], plan or MergePlan())
 
-    def _plan(self, theirs: str) -> MergePlan | None:
-        """None if we have nothing that they lack."""
+    def _plan_merge(self, theirs: str) -> MergePlan | None:
+        """The plan for the notes. None if we have no commit that they lack, and so simply take their files."""
         repository = self.remote.repository
         ours = repository.head()
-        if ours is None or repository.text("merge-base", ours, theirs, allow=[1]) == ours:
+        if ours is None or repository.text("merge-base", ours, theirs, allow=[NO_COMMON_ANCESTOR]) == ours:
             return None
         graph = VersionGraph(self.workspace, repository, tips=[theirs])
         return pairing.plan_merge(graph, graph.head, graph.snapshot(theirs))
 
-    def _settle(self, resolver: merge_commits.Resolver, parents: list[str | None], plan: MergePlan) -> None:
+    def _finish_merge(self, resolver: Resolver, parents: list[str | None], plan: MergePlan) -> None:
         with reading(self.caller, self.workspace) as reader:
             reader.refresh()
         self.conflicts += resolver.conflicts
@@ -181,70 +217,91 @@ class NotesPull(_Pull):
             self.workspace, plan, resolver.survivors, parents, self.caller.client
         )
 
-    def _check(self, tree: dict[str, str]) -> None:
+    def _check_is_workspace(self, tree: dict[str, str]) -> None:
+        """Raises unless the remote's files are those of a workspace in our format, or of a new repository."""
         if SETTINGS in tree:
-            found = re.search(rb"(?m)^format\s*=\s*(\d+)", self.remote.repository.blob(tree[SETTINGS]))
-            if found and int(found[1]) != FORMAT:
+            setting = _FORMAT_SETTING.search(self.remote.repository.blob(tree[SETTINGS]))
+            if setting and int(setting[1]) != FORMAT:
                 raise StoreError(
-                    f"The remote has store format {int(found[1])}, and this version reads {FORMAT}. Upgrade first."
+                    f"The remote has store format {int(setting[1])}, and this version reads {FORMAT}. Upgrade first."
                 )
-        elif not all(map(_OF_A_NEW_REPOSITORY.fullmatch, tree)):
+        elif not all(_FILE_OF_A_NEW_REPOSITORY.fullmatch(path) for path in tree):
             # Nobody wants their memory pushed into their code by a slip of the address.
             raise StoreError(
                 "The remote holds something other than a workspace. Give an empty repository, or a workspace's."
             )
 
 
-class DialoguePull(_Pull):
+class DialoguePull(Pull):
+    """Syncs the repository of the conversations."""
+
     def commit(self) -> None:
         with dialogue.lock(self.workspace):
             dialogue.commit(self.workspace)
 
-    def before_push(self) -> None:
-        """Every message is shared."""
-
-    def take(self, theirs: str | None) -> bool:
-        repository, workspace, is_tainted = self.remote.repository, self.workspace, False
-        with self._dropping(lambda: is_tainted):
-            if not all(
-                _OF_A_DIALOGUE.fullmatch(p) or _OF_A_NEW_REPOSITORY.fullmatch(p) for p in repository.tree(theirs)
-            ):
-                raise StoreError(
-                    "The dialogue's remote holds something else. Give an empty repository, or a dialogue's."
-                )
-            arrived = self._tombstones(theirs) - dialogue.tombstones(workspace)
-            if has_erased := bool(arrived) or erasing_messages.is_unfinished(workspace):
-                erasing_messages.erase(workspace, arrived, self.remote.ref)
-            if theirs and self._is_news(theirs):
-                with dialogue.lock(workspace):
-                    dialogue.commit(workspace)
-                    if (buried := dialogue.tombstones(workspace)) - self._tombstones(theirs):
-                        is_tainted = erasing_messages.rewrite_without(workspace, [self.remote.ref], buried)
-
-                    def both(
-                        path: str, base: bytes | None, ours: bytes | None, other: bytes | None
-                    ) -> merge_commits.Contents:
-                        joined = erasing_messages.without((ours or b"") + b"\n" + (other or b""), buried)
-                        return {path: joined if path.endswith(".jsonl") else ours}
-
-                    self.changed += len(
-                        merge_commits.merge(repository, repository.refs()[self.remote.ref], self.caller.client, both)
-                    )
-                with reading(self.caller, workspace) as reader:
-                    reader.dialogue.refresh(report=self.caller.report)
-        if has_erased:
-            self._purge()
+    def take_in(self, theirs: str | None) -> bool:
+        workspace = self.workspace
+        remote_has_forgotten_text = False
+        try:
+            _check_is_dialogue(self.remote.repository.tree(theirs))
+            new_tombstones = self._tombstones_in(theirs) - dialogue.tombstones(workspace)
+            must_erase = bool(new_tombstones) or erasing_messages.is_unfinished(workspace)
+            if must_erase:
+                erasing_messages.erase(workspace, new_tombstones, self.remote.ref)
+            if theirs and self._is_new_to_us(theirs):
+                remote_has_forgotten_text = self._merge(workspace, theirs)
+        except BaseException:
+            self._drop_what_was_fetched()
+            raise
+        if remote_has_forgotten_text:
+            self._drop_what_was_fetched()
+        if must_erase:
+            self._purge_caches()
             erasing_messages.finish(workspace)
-        return is_tainted
+        return remote_has_forgotten_text
+
+    def before_push(self) -> None:
+        """Does nothing, since every message is shared."""
+
+    def _merge(self, workspace: Workspace, theirs: str) -> bool:
+        """Merges their messages, without those that are forgotten here. Returns whether they had any of those."""
+        repository = self.remote.repository
+        had_forgotten_text = False
+        with dialogue.lock(workspace):
+            dialogue.commit(workspace)
+            our_tombstones = dialogue.tombstones(workspace)
+            if our_tombstones - self._tombstones_in(theirs):
+                had_forgotten_text = erasing_messages.erase_from_history(workspace, [self.remote.ref], our_tombstones)
+            theirs_after_erasing = repository.refs()[self.remote.ref]
+            resolve = partial(_join_transcripts, our_tombstones)
+            changed_paths = merge_commits.merge(repository, theirs_after_erasing, self.caller.client, resolve)
+            self.files_changed += len(changed_paths)
+        with reading(self.caller, workspace) as reader:
+            reader.dialogue.refresh(report=self.caller.report)
+        return had_forgotten_text
 
 
-Pull = NotesPull | DialoguePull
+def _check_is_dialogue(tree: dict[str, str]) -> None:
+    for path in tree:
+        if not _FILE_OF_A_DIALOGUE.fullmatch(path) and not _FILE_OF_A_NEW_REPOSITORY.fullmatch(path):
+            raise StoreError("The dialogue's remote holds something else. Give an empty repository, or a dialogue's.")
 
 
-def _doubts(found: ErasurePlan, arrived: set[str]) -> Iterator[Notice]:
-    namesakes = {version for version in found.namesakes if version.claims.id in arrived}
-    for path in sorted({version.path for version in found.doubtful | namesakes if version.is_last}):
-        yield Notice(Code.FILE_KEPT_IN_DOUBT, path=found.graph.repository.prefix + path)
-    for key, version in sorted(found.doubtful_in_history().items()):
-        name = lineage.by_key(key)
-        yield (Notice(Code.VERSION_KEPT_IN_DOUBT, path=found.graph.path_of(version), name=name))
+def _join_transcripts(
+    tombstone_names: set[str], path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None
+) -> Contents:
+    """Gives a transcript that both sides changed the messages of both. Of any other file, ours stays."""
+    if not path.endswith(".jsonl"):
+        return {path: ours}
+    joined = (ours or b"") + b"\n" + (theirs or b"")
+    return {path: erasing_messages.without_forgotten(joined, tombstone_names)}
+
+
+def _warnings_about_doubts(plan: ErasurePlan, new_tombstones: set[str]) -> Iterator[Notice]:
+    """A warning for each file, and each deleted note, that was kept although it may be forgotten."""
+    namesakes = {version for version in plan.namesakes if version.claims.id in new_tombstones}
+    paths = {plan.graph.path_of(version) for version in plan.doubtful | namesakes if version.is_last}
+    for path in sorted(paths):
+        yield Notice(Code.FILE_KEPT_IN_DOUBT, path=path)
+    for key, version in sorted(plan.doubtful_in_history().items()):
+        yield Notice(Code.VERSION_KEPT_IN_DOUBT, path=plan.graph.path_of(version), name=lineage.version_id(key))

@@ -24,17 +24,20 @@ from cm_core.store.history import merge_commits
 from cm_core.store.local import forgotten_sentences, search_log, vault_presence
 from cm_core.store.workspace import SETTINGS, VAULT, Workspace
 
-KEPT = 7
-_LOCAL = "local/"
-_REFS = ("--branches", "--tags", f"--glob={OWN_REFS}*")
 DIALOGUE = "dialogue/"
-_BUNDLES = {"": "notes.bundle", VAULT: "vault.bundle", DIALOGUE: "dialogue.bundle"}
+# The name in the archive of each repository's bundle, by the repository's prefix.
+BUNDLES = {"": "notes.bundle", VAULT: "vault.bundle", DIALOGUE: "dialogue.bundle"}
 _GIT_FOLDERS = {"": ".git", VAULT: ".vault.git", DIALOGUE: "dialogue/.git"}
+_BUNDLED_REFS = ("--branches", "--tags", f"--glob={OWN_REFS}*")
+# The folder in the archive that holds the files of `.cm/`.
+_LOCAL = "local/"
+_BACKUPS_TO_KEEP = 7
 # The first two would outlive a forget in a backup. The others are made anew by a restore.
 _LEFT_OUT = (search_log.FILE, forgotten_sentences.FILE, vault_presence.FILE, remotes.FILE)
 
 
-def write_in(workspace: Workspace, folder: Path, *, keep: int | None = KEPT) -> tuple[Path, list[Notice]]:
+def write_in(workspace: Workspace, folder: Path, *, keep: int | None = _BACKUPS_TO_KEEP) -> tuple[Path, list[Notice]]:
+    """Writes a backup into a folder, and deletes all but the newest `keep` of ours there. Returns it, and warnings."""
     target = folder / ownership.new_name(workspace)
     warnings = write(workspace, target)
     if keep:
@@ -45,37 +48,41 @@ def write_in(workspace: Workspace, folder: Path, *, keep: int | None = KEPT) -> 
 
 
 def write(workspace: Workspace, target: Path) -> list[Notice]:
-    """The file appears only after it has been unpacked again and found whole. Returns warnings."""
+    """Writes a backup. The file appears only after it has been unpacked again and found whole. Returns warnings."""
     with catalogs.opened(workspace) as catalog, workspace.lock_history():
         warnings = hand_edits.commit(catalog)
-        gaps = missing_notes.find(workspace, hand_edits.uncommitted(catalog))
+        missing = missing_notes.find(workspace, hand_edits.uncommitted(catalog))
+        missing_count = sum(len(paths) for paths in missing.values())
         files.make_folders(target.parent)
         with tempfile.TemporaryDirectory(prefix=".cm-backup-", dir=target.parent) as scratch:
             packed = Path(scratch, "archive.zip")
-            with open(packed, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+            with open(packed, "wb", opener=_open_for_owner_only) as stream:
                 with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-                    _pack(workspace, archive, Path(scratch), lacking=sum(map(len, gaps.values())))
+                    _pack(workspace, archive, Path(scratch), missing_count)
                 stream.flush()
                 os.fsync(stream.fileno())
             unpack(packed, Path(scratch, "check"))
             packed.replace(target)
         ownership.record(workspace, target)
-    return warnings + missing_notes.warnings(workspace, gaps)
+    return warnings + missing_notes.warnings(workspace, missing)
 
 
 def unpack(file: Path, folder: Path) -> dict[str, Repository]:
-    """Lay out the repositories and `.cm/` in a new folder. Git checks each object on the way. Notes are not written."""
-    about, repositories = read_manifest(file), {}
+    """Lays out the repositories and `.cm/` in a new folder, and returns the repositories by their prefixes.
+
+    Git checks each object on the way. The notes' files are left to `check_out`.
+    """
+    heads = read_manifest(file)["heads"]
+    repositories = {}
     files.make_folders(folder)
     try:
         with zipfile.ZipFile(file) as archive:
-            for prefix, name in _BUNDLES.items():
-                if name in about["heads"]:
-                    repository = Repository(folder / _GIT_FOLDERS[prefix], (folder / _GIT_FOLDERS[prefix]).parent)
-                    repositories[prefix] = _unbundle(archive, name, repository, *about["heads"][name])
-            local = (name for name in archive.namelist() if name.startswith(_LOCAL) and merge_commits.is_plain(name))
-            wanted = (name for name in local if _travels(Path(name).name))
-            files.write_all({folder / ".cm" / name.removeprefix(_LOCAL): archive.read(name) for name in wanted})
+            for prefix, bundle_name in BUNDLES.items():
+                if bundle_name in heads:
+                    git_folder = folder / _GIT_FOLDERS[prefix]
+                    repositories[prefix] = Repository(git_folder, git_folder.parent)
+                    _unbundle(archive, bundle_name, repositories[prefix], *heads[bundle_name])
+            _unpack_local_files(archive, folder / ".cm")
         if SETTINGS not in repositories[""].tree("HEAD"):
             raise KeyError(SETTINGS)
     except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, Unavailable) as error:
@@ -84,66 +91,84 @@ def unpack(file: Path, folder: Path) -> dict[str, Repository]:
 
 
 def check_out(repository: Repository, root: Path) -> None:
-    """A file that is there already stays as it is."""
+    """Writes the committed files, shared and local, into a folder. A file that is there already stays as it is."""
     committed = repository.tree("HEAD") | ignored_notes.tree(repository)
-    tree = {path: name for path, name in committed.items() if not os.path.lexists(root / path)}
-    blobs = dict(repository.blobs(set(tree.values())))
-    merge_commits.put(root, {path: blobs[name] for path, name in tree.items()})
+    missing = {path: blob for path, blob in committed.items() if not os.path.lexists(root / path)}
+    data_by_blob = dict(repository.blobs(set(missing.values())))
+    merge_commits.write_safely(root, {path: data_by_blob[blob] for path, blob in missing.items()})
 
 
-def install(workspace: Workspace, folder: Path, about: dict[str, Any]) -> None:
-    """Make the folder into which an archive was unpacked the workspace's. The caller holds the lock."""
+def install(workspace: Workspace, folder: Path, backup_manifest: dict[str, Any]) -> None:
+    """Makes the folder into which an archive was unpacked the workspace's. The caller holds the lock."""
     local = folder / workspace.local.name
-    if not ownership.is_from_here(workspace, about):
+    if not ownership.is_from_here(workspace, backup_manifest):
         # It lists the backups of another machine, or of the workspace that this is a copy of.
         (local / ownership.LEDGER).unlink(missing_ok=True)
-    if workspace.vault and _BUNDLES[VAULT] in about["heads"]:
+    if workspace.vault and BUNDLES[VAULT] in backup_manifest["heads"]:
         vault_presence.accept(workspace.vault, local / vault_presence.FILE)
-    remotes.offer(local, about.get("remotes"))
+    remotes.offer(local, backup_manifest.get("remotes"))
     folder.replace(workspace.path)
 
 
-def _travels(name: str) -> bool:
+def _open_for_owner_only(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _belongs_in_a_backup(name: str) -> bool:
     """Whether a file of `.cm/` goes into a backup, and comes out of one."""
     return name not in _LEFT_OUT and not name.endswith(files.TEMPORARY)
 
 
-def _pack(workspace: Workspace, archive: zipfile.ZipFile, scratch: Path, lacking: int) -> None:
+def _pack(workspace: Workspace, archive: zipfile.ZipFile, scratch: Path, missing_count: int) -> None:
+    # The branch and its commit, by the name of the bundle.
     heads = {}
     with dialogue.lock(workspace):
         dialogue.commit(workspace)
     with workspace.lock():
-        for prefix, repository in (repositories(workspace) | {DIALOGUE: dialogue.repository(workspace)}).items():
+        by_prefix = repositories(workspace) | {DIALOGUE: dialogue.repository(workspace)}
+        for prefix, repository in by_prefix.items():
             if head := repository.head():
-                repository.run("bundle", "create", str(scratch / _BUNDLES[prefix]), *_REFS)
-                heads[_BUNDLES[prefix]] = [repository.branch(), head]
-        for file in sorted(workspace.local.rglob("*")):
-            with suppress(FileNotFoundError):
-                if file.is_file() and not file.is_symlink() and _travels(file.name):
-                    archive.writestr(_LOCAL + file.relative_to(workspace.local).as_posix(), file.read_bytes())
-    for name in heads:
-        archive.write(scratch / name, name, zipfile.ZIP_STORED)
-    about = {
+                repository.run("bundle", "create", str(scratch / BUNDLES[prefix]), *_BUNDLED_REFS)
+                heads[BUNDLES[prefix]] = [repository.branch(), head]
+        _pack_local_files(archive, workspace.local)
+    for bundle_name in heads:
+        archive.write(scratch / bundle_name, bundle_name, zipfile.ZIP_STORED)
+    backup_manifest = {
         "format": FORMAT,
         **ownership.identity(workspace),
         "notes_folder": workspace.notes_folder,
         "heads": heads,
         "remotes": remotes.for_manifest(workspace),
         # Only their number: a file's name would outlive a forget here.
-        "lacking": lacking,
+        "lacking": missing_count,
     }
-    archive.writestr(manifest.FILE, json.dumps(about, indent=2))
+    archive.writestr(manifest.FILE, json.dumps(backup_manifest, indent=2))
 
 
-def _unbundle(archive: zipfile.ZipFile, name: str, repository: Repository, branch: str, head: str) -> Repository:
+def _pack_local_files(archive: zipfile.ZipFile, local: Path) -> None:
+    for file in sorted(local.rglob("*")):
+        with suppress(FileNotFoundError):
+            if file.is_file() and not file.is_symlink() and _belongs_in_a_backup(file.name):
+                archive.writestr(_LOCAL + file.relative_to(local).as_posix(), file.read_bytes())
+
+
+def _unpack_local_files(archive: zipfile.ZipFile, local: Path) -> None:
+    contents = {}
+    for name in archive.namelist():
+        if name.startswith(_LOCAL) and merge_commits.is_safe_path(name) and _belongs_in_a_backup(Path(name).name):
+            contents[local / name.removeprefix(_LOCAL)] = archive.read(name)
+    files.write_all(contents)
+
+
+def _unbundle(archive: zipfile.ZipFile, bundle_name: str, repository: Repository, branch: str, head: str) -> None:
+    """Creates the repository from a bundle in the archive, and checks that its branch ends in `head`."""
     repository.create()
-    bundle = repository.folder / name
-    with archive.open(name) as source, bundle.open("wb") as copy:
+    bundle = repository.folder / bundle_name
+    with archive.open(bundle_name) as source, bundle.open("wb") as copy:
         shutil.copyfileobj(source, copy)
     repository.run("fetch", "--quiet", "--update-head-ok", str(bundle), "refs/*:refs/*")
     bundle.unlink()
     repository.run("symbolic-ref", "--", "HEAD", branch)
     if repository.head() != head:
-        raise Unavailable(f"{name} does not end in the commit that the manifest names")
+        raise Unavailable(f"{bundle_name} does not end in the commit that the manifest names")
     repository.run("read-tree", "HEAD")
-    return repository

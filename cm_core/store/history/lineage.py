@@ -1,230 +1,315 @@
 """Finds the versions of one note in a history, through renames and after its deletion."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from cm_core.store import scan
-from cm_core.store.git import leftovers, repository
+from cm_core.store.git import leftovers
 from cm_core.store.git.log import Edit, Logged
+from cm_core.store.git.repository import OWN_REFS, prefix_of, repositories
 from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.history.versions import CommitNode, Version, ancestors, descendants, is_unique
+from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import Workspace
 from cm_core.text import word_overlap
 
-# Names a note in the history whose id, made from its path, has since gone to another file at that path.
-_BY_VERSION = "past-"
-_ALIKE = 0.6
-# An age, below that of every copy.
-_OF_THE_ORIGINAL = -1
+# With a version's key, this names a deleted note whose id, made from its path, has since gone to another file there.
+_VERSION_ID_PREFIX = "past-"
+# Two texts that share this much of their words may be one note.
+_SIMILAR_OVERLAP = 0.6
+# It is below the age of every copy.
+_AGE_OF_THE_ORIGINAL = -1
 # A shorter text stands in another note by chance.
-_TELLING_CHARACTERS = 20
+_LEAST_DISTINCTIVE_CHARACTERS = 20
 
 
 @dataclass(frozen=True)
 class Lineage:
-    """One note in one repository. `latest` is the version that it has, or had last."""
+    """All versions of one note in one repository. `latest` is the version that it has, or had last."""
 
     graph: VersionGraph
     latest: Version
     versions: set[Version]
 
     @classmethod
-    def around(cls, graph: VersionGraph, latest: Version, *more: Version) -> "Lineage":
-        versions = ancestors(descendants([latest, *more]))
-        while branches := _ended_branches(graph, latest, versions):
+    def around(cls, graph: VersionGraph, start: Version, *more: Version) -> "Lineage":
+        """The lineage of the note that these versions belong to."""
+        versions = ancestors(descendants([start, *more]))
+        while branches := _deleted_branches(graph, start, versions):
             versions |= ancestors(branches)
-        live = [version for version in descendants([latest]) if graph.is_live(version)]
-        return cls(graph, latest if graph.is_live(latest) or not live else live[0], versions)
+        live = [version for version in descendants([start]) if graph.is_live(version)]
+        if live and not graph.is_live(start):
+            return cls(graph, live[0], versions)
+        return cls(graph, start, versions)
 
     @property
     def shared(self) -> set[Version]:
         """The versions with which another note began too, such as a template that two machines filled in."""
-        forks = (
-            version
-            for version in self.versions
-            if any(later not in self.versions and self.graph.head.knows(later) for later in version.later)
-        )
-        return ancestors(forks) | {version for version in self.versions if version.is_blank}
+        forks = [version for version in self.versions if self._leads_to_another_note(version)]
+        blanks = {version for version in self.versions if version.is_blank}
+        return ancestors(forks) | blanks
 
     def without_shared(self) -> "Lineage":
-        return replace(self, versions=self.versions - {each for each in self.shared if not each.is_blank})
+        """This lineage without the versions whose text is in another note's history too."""
+        shared_texts = {version for version in self.shared if not version.is_blank}
+        return replace(self, versions=self.versions - shared_texts)
 
     @property
     def survivor(self) -> Version | None:
-        """Its file, or one that has gone on from an earlier version on another machine, and may be the same note."""
+        """Its file, or one that another machine has made from an earlier version, and that may be the same note."""
         graph = self.graph
         for base in sorted(ancestors([self.latest]), key=lambda version: -version.order):
-            for version in filter(graph.is_live, descendants([base])):
+            for version in descendants([base]):
+                if not graph.is_live(version):
+                    continue
                 if graph.is_one_note(base, self.latest, version) or not graph.may_be_template(base):
                     return version
         return None
 
     @property
     def last(self) -> Version:
-        """The latest version, also where the lineage was found by an earlier one."""
-        return _last_from(self.graph, self.latest)
+        """The note's final version. It differs from `latest` if a deleted note was found by an earlier version."""
+        return _final_version(self.graph, self.latest)
 
     @property
     def removal(self) -> CommitNode | None:
-        return next(iter(self.latest.removed_in), None)
+        """The commit that deleted the note, if one did."""
+        return self.latest.removed_in[0] if self.latest.removed_in else None
 
-    def commits(self) -> list[Logged]:
-        """With the edits of this note only. A merge counts only where it made a version of its own."""
-        edits: dict[CommitNode, list[Edit]] = {}
-        for version in sorted(self.versions, key=lambda each: each.order):
-            before = next(((each.path, each.blob) for each in version.earlier if not each.removed_in), None)
-            edit = Edit(before, (version.path, version.blob))
-            if all((each.path, each.blob) != edit.after or each.removed_in for each in version.earlier):
-                edits.setdefault(version.commits[0], []).append(edit)
-            for step in version.removed_in[:1]:
-                edits.setdefault(step, []).append(Edit((version.path, version.blob), None))
-        return [Logged(step.name, step.time, step.author, step.subject, made) for step, made in edits.items()]
+    def latest_file(self, note_id: str | None = None) -> NoteFile:
+        """Reads the latest version as a note."""
+        return self.graph.note(self.latest, note_id)
 
-    def probably_earlier(self) -> Iterator[tuple["Lineage", bool]]:
-        """Deleted files that may be this note before a rename with an edit, and whether it has all of their text."""
-        for original in namesakes(self.graph, self.latest.claims.id or "", self) if self.latest.is_copy else ():
+    def log(self) -> list[Logged]:
+        """The commits that changed this note, with its edits only. A merge counts only if it made a new version."""
+        edits: dict[CommitNode, list[Edit]] = defaultdict(list)
+        for version in sorted(self.versions, key=lambda version: version.order):
+            file = (version.path, version.blob)
+            # After a deletion the file is new, whatever it came from.
+            replaced = [(earlier.path, earlier.blob) for earlier in version.earlier if not earlier.removed_in]
+            if file not in replaced:
+                before = replaced[0] if replaced else None
+                edits[version.commits[0]].append(Edit(before, file))
+            if version.removed_in:
+                edits[version.removed_in[0]].append(Edit(file, None))
+        return [Logged(commit.hash, commit.time, commit.author, commit.subject, edits[commit]) for commit in edits]
+
+    def probable_predecessors(self) -> Iterator[tuple["Lineage", bool]]:
+        """The deleted files that may be this note before a rename with an edit.
+
+        Each comes with whether this note took over all of its text.
+        """
+        graph = self.graph
+        if self.latest.is_copy:
             # It has taken over the id of the note that it was copied from.
-            body, own = self.graph.note(original).body, self.graph.text(self.latest)
-            yield Lineage.around(self.graph, original), word_overlap.lines_kept(body, own) == 1
-        for root in {root for version in self.versions for root in version.roots}:
-            step = root.commits[0]
-            for before, _ in step.changes.values():
-                if before is None or step not in before.removed_in or not self._could_be_it(before):
-                    continue
-                earlier, later = self.graph.text(before), self.graph.text(root)
-                is_contained = word_overlap.lines_kept(earlier, later) == 1 and len(earlier) >= _TELLING_CHARACTERS
-                if (
-                    is_contained
-                    or word_overlap.overlap(word_overlap.words(earlier), word_overlap.words(later)) >= _ALIKE
-                ):
-                    yield Lineage.around(self.graph, before), is_contained
+            for original in namesakes(graph, self.latest.claims.id or "", self):
+                share_kept = word_overlap.lines_kept(graph.note(original).body, graph.text(self.latest))
+                yield Lineage.around(graph, original), share_kept == 1
+        roots: set[Version] = set()
+        for version in self.versions:
+            roots |= version.roots
+        for root in roots:
+            yield from self._deleted_when_it_began(root)
 
-    def _could_be_it(self, version: Version) -> bool:
-        is_another = version.later or version.is_blank or version.last_unique_id or version in self.versions
-        return scan.is_note(version.path) and not is_another
+    def _deleted_when_it_began(self, root: Version) -> Iterator[tuple["Lineage", bool]]:
+        """The probable predecessors among the files that were deleted by the commit which wrote this first version."""
+        commit = root.commits[0]
+        for deleted, _ in commit.changes.values():
+            if deleted is None or commit not in deleted.removed_in or not self._could_be_predecessor(deleted):
+                continue
+            old_text = self.graph.text(deleted)
+            new_text = self.graph.text(root)
+            has_all_lines = word_overlap.lines_kept(old_text, new_text) == 1
+            is_contained = has_all_lines and len(old_text) >= _LEAST_DISTINCTIVE_CHARACTERS
+            if is_contained or _are_similar(old_text, new_text):
+                yield Lineage.around(self.graph, deleted), is_contained
+
+    def _could_be_predecessor(self, version: Version) -> bool:
+        if version.later or version.is_blank or version.last_unique_id or version in self.versions:
+            return False
+        return scan.is_note(version.path)
+
+    def _leads_to_another_note(self, version: Version) -> bool:
+        return any(later not in self.versions and self.graph.head.knows(later) for later in version.later)
 
 
 def current_graphs(workspace: Workspace) -> list[VersionGraph]:
-    """For each of the workspace's repositories: the current branch, and what we keep beside it."""
+    """A graph for each of the workspace's repositories, of the current branch and the refs that we keep beside it."""
     return [
-        VersionGraph(workspace, each, f"--glob={repository.OWN_REFS}*")
-        for each in repository.repositories(workspace).values()
+        VersionGraph(workspace, repository, f"--glob={OWN_REFS}*") for repository in repositories(workspace).values()
     ]
 
 
 def complete_graphs(workspace: Workspace) -> list[VersionGraph]:
-    """For each of the workspace's repositories: every commit that git still has."""
-    return [
-        VersionGraph(workspace, each, "--all", "--reflog", *leftovers.unreferenced(each))
-        for each in repository.repositories(workspace).values()
-    ]
+    """A graph for each of the workspace's repositories, of every commit that git still has."""
+    graphs = []
+    for repository in repositories(workspace).values():
+        unreferenced = leftovers.unreferenced(repository)
+        graphs.append(VersionGraph(workspace, repository, "--all", "--reflog", *unreferenced))
+    return graphs
 
 
 def find(graph: VersionGraph, note_id: str, path: str | None = None) -> Lineage | None:
-    """`path` is where the note is now, if it is not deleted. A forgotten id never leads to another deleted note."""
-    versions_with_id = (
-        [each for each in graph.versions_with_id(note_id) if not each.is_copy] if is_unique(note_id) else []
-    )
+    """The lineage of the note with this id. `path` is where the note is now, if it is not deleted.
+
+    A forgotten id never leads to another deleted note.
+    """
+    originals = []
+    if is_unique(note_id):
+        originals = [version for version in graph.versions_with_id(note_id) if not version.is_copy]
     if path is None:
         if graph.workspace.has_forgotten(note_id):
             return None
-        candidates = (
-            _heirs_to_the_id(graph, note_id, versions_with_id) or versions_with_id or _once_called(graph, note_id)
-        )
+        candidates = _copies_that_took_over(graph, note_id, originals) or originals or _versions_called(graph, note_id)
     else:
-        prefix = graph.repository.prefix
-        current = graph.at(path.removeprefix(prefix)) if repository.prefix_of(path) == prefix else None
-        candidates = [current] if current else versions_with_id
+        current = _committed_at(graph, path)
+        candidates = [current] if current else originals
     if not candidates:
         return None
-    latest = max(candidates, key=lambda version: _standing(graph, version))
-    is_apart = latest.is_copy or graph.workspace.has_forgotten(note_id)
-    return Lineage.around(graph, latest, *([] if is_apart else versions_with_id))
+    latest = _most_recent(graph, candidates)
+    if latest.is_copy or graph.workspace.has_forgotten(note_id):
+        # The other versions with this id are not this note's.
+        return Lineage.around(graph, latest)
+    return Lineage.around(graph, latest, *originals)
 
 
-def namesakes(graph: VersionGraph, note_id: str, own: Lineage | None) -> list[Version]:
-    """The last versions of the other notes, now deleted, that have had this id."""
-    ended = (each for each in graph.versions if each.removed_in and not each.later and not each.is_blank)
-    return [each for each in ended if graph.answers_to(each, note_id) and not (own and each in own.versions)]
+def find_in_all(graphs: list[VersionGraph], note_id: str, path: str | None = None) -> list[Lineage]:
+    """The note's lineage in each repository that it has been in."""
+    lineages = []
+    for graph in graphs:
+        if lineage := find(graph, note_id, path):
+            lineages.append(lineage)
+    return lineages
 
 
-def name_of(graph: VersionGraph, version: Version) -> str:
+def namesakes(graph: VersionGraph, note_id: str, excluded: Lineage | None) -> list[Version]:
+    """The last versions of the deleted notes that have had this id, apart from the `excluded` note."""
+    last_versions = []
+    for version in graph.versions:
+        if not version.removed_in or version.later or version.is_blank:
+            continue
+        if excluded and version in excluded.versions:
+            continue
+        if graph.answers_to(version, note_id):
+            last_versions.append(version)
+    return last_versions
+
+
+def id_of_deleted(graph: VersionGraph, version: Version) -> str:
     """The id by which `find` gives the note of a version, where that note has no file."""
-    last = _last_from(graph, version)
-    if scan.is_note(last.path):
-        note_id = last.claims.id if last.claims.id and not last.is_copy else [*graph.path_ids(last.path)][-1]
-        found = None if graph.at(last.path) and not is_unique(note_id) else find(graph, note_id)
-        if found and version in found.versions and not graph.is_live(found.latest):
-            return note_id
-    return by_version(last)
+    last = _final_version(graph, version)
+    if not scan.is_note(last.path):
+        return version_id(last.key)
+    if last.claims.id and not last.is_copy:
+        note_id = last.claims.id
+    else:
+        path_ids = list(graph.path_ids(last.path))
+        note_id = path_ids[-1]
+    if graph.at(last.path) and not is_unique(note_id):
+        # The id now belongs to the file that stands at that path.
+        return version_id(last.key)
+    lineage = find(graph, note_id)
+    if lineage and version in lineage.versions and not graph.is_live(lineage.latest):
+        return note_id
+    return version_id(last.key)
 
 
-def by_version(version: Version) -> str:
-    return by_key(version.key)
+def version_id(key: str) -> str:
+    """An id that names a note by the key of one of its versions."""
+    return _VERSION_ID_PREFIX + key
 
 
-def by_key(key: str) -> str:
-    return _BY_VERSION + key
-
-
-def is_by_version(note_id: str) -> bool:
-    return note_id.startswith(_BY_VERSION)
+def is_version_id(note_id: str) -> bool:
+    return note_id.startswith(_VERSION_ID_PREFIX)
 
 
 def ages(graph: VersionGraph, note_id: str, paths: Collection[str]) -> dict[str, float]:
-    """For files with one id in them: lower for the original than for its copies."""
-    prefix = graph.repository.prefix
-    committed = {prefix + each.path: each for each in graph.versions_with_id(note_id) if graph.is_live(each)}
-    found = {path: _age(version) for path, version in committed.items()}
+    """Ranks the files that have one id in them. The original gets the lowest number, and later copies higher ones."""
+    age_by_path = {}
+    for version in graph.versions_with_id(note_id):
+        if graph.is_live(version):
+            age_by_path[graph.path_of(version)] = _age(version)
     # A file that git has yet to see is the renamed one, or the original that has come back, if one is missing.
-    vanished = [age for path, age in found.items() if path not in paths]
-    if found and _OF_THE_ORIGINAL not in found.values():
-        vanished.append(_OF_THE_ORIGINAL)
-    new = sorted((path for path in paths if path not in found and repository.prefix_of(path) == prefix), key=len)
-    return found | dict(zip(new, sorted(vanished), strict=False))
-
-
-def _heirs_to_the_id(graph: VersionGraph, note_id: str, originals: list[Version]) -> list[Version]:
-    """A copy answers to the id in it once the original is deleted. These were deleted after that."""
-    ended = [step.number for each in originals for step in each.removed_in]
-    if not ended or any(each.is_last for each in originals):
-        return []
-    copies = (each for each in graph.versions_with_id(note_id) if each.is_copy and not each.later)
-    return [each for each in copies if any(step.number > max(ended) for step in each.removed_in)]
-
-
-def _ended_branches(graph: VersionGraph, latest: Version, versions: set[Version]) -> set[Version]:
-    """What another machine made of the note before it deleted it."""
-    found: set[Version] = set()
-    for base in (each for each in versions if len(each.later) > 1 and not each.is_blank):
-        branch = descendants(each for each in base.later if each not in versions)
-        ends = [each for each in branch - versions if not each.later]
-        if all(end.removed_in and graph.is_one_note(base, latest, end) for end in ends):
-            found |= branch - versions
-    return found
+    missing_ages = [age for path, age in age_by_path.items() if path not in paths]
+    if age_by_path and _AGE_OF_THE_ORIGINAL not in age_by_path.values():
+        missing_ages.append(_AGE_OF_THE_ORIGINAL)
+    uncommitted = [path for path in paths if path not in age_by_path and prefix_of(path) == graph.repository.prefix]
+    for path, age in zip(sorted(uncommitted, key=len), sorted(missing_ages), strict=False):
+        age_by_path[path] = age
+    return age_by_path
 
 
 def _age(version: Version) -> float:
-    return min(each.order for each in ancestors([version])) if version.is_copy else _OF_THE_ORIGINAL
+    if not version.is_copy:
+        return _AGE_OF_THE_ORIGINAL
+    return min(ancestor.order for ancestor in ancestors([version]))
 
 
-def _once_called(graph: VersionGraph, note_id: str) -> list[Version]:
-    if is_by_version(note_id):
-        return [version for version in graph.versions if version.key == note_id.removeprefix(_BY_VERSION)]
+def _are_similar(first: str, second: str) -> bool:
+    return word_overlap.overlap(word_overlap.words(first), word_overlap.words(second)) >= _SIMILAR_OVERLAP
+
+
+def _committed_at(graph: VersionGraph, path: str) -> Version | None:
+    """The version at a path of the workspace, if that path is in the graph's repository."""
+    prefix = graph.repository.prefix
+    if prefix_of(path) != prefix:
+        return None
+    return graph.at(path.removeprefix(prefix))
+
+
+def _copies_that_took_over(graph: VersionGraph, note_id: str, originals: list[Version]) -> list[Version]:
+    """The copies that were deleted after their original. In between, the id in them was theirs."""
+    deletions: list[CommitNode] = []
+    for original in originals:
+        deletions += original.removed_in
+    if not deletions or any(original.is_last for original in originals):
+        return []
+    last_deletion = max(commit.number for commit in deletions)
+    copies = []
+    for version in graph.versions_with_id(note_id):
+        is_deleted_later = any(commit.number > last_deletion for commit in version.removed_in)
+        if version.is_copy and not version.later and is_deleted_later:
+            copies.append(version)
+    return copies
+
+
+def _deleted_branches(graph: VersionGraph, latest: Version, versions: set[Version]) -> set[Version]:
+    """The versions, beside the given ones, that another machine made of the note before it deleted it."""
+    deleted: set[Version] = set()
+    for base in versions:
+        if len(base.later) <= 1 or base.is_blank:
+            continue
+        starts = [later for later in base.later if later not in versions]
+        branch = descendants(starts) - versions
+        ends = [version for version in branch if not version.later]
+        if all(end.removed_in and graph.is_one_note(base, latest, end) for end in ends):
+            deleted |= branch
+    return deleted
+
+
+def _versions_called(graph: VersionGraph, note_id: str) -> list[Version]:
+    """The versions that this id can stand for, whichever kind of id it is."""
+    if is_version_id(note_id):
+        key = note_id.removeprefix(_VERSION_ID_PREFIX)
+        return [version for version in graph.versions if version.key == key]
     if is_unique(note_id):
         return graph.versions_with_id(note_id)
     return [version for version in graph.versions if graph.answers_to(version, note_id)]
 
 
-def _last_from(graph: VersionGraph, version: Version) -> Version:
-    return max(descendants([version]), key=lambda each: _standing(graph, each))
+def _final_version(graph: VersionGraph, version: Version) -> Version:
+    return _most_recent(graph, descendants([version]))
 
 
-def _standing(graph: VersionGraph, version: Version) -> tuple[bool, bool, bool, int, int]:
-    """Highest for the last version that was in the files."""
+def _most_recent(graph: VersionGraph, versions: Collection[Version]) -> Version:
+    """The one that was in the files last. Blank versions, and those of other branches, come after all the others."""
 
-    def was_here(each: Version) -> bool:
-        return graph.head.knows(each) or graph.local.knows(each)
+    def was_in_the_files(version: Version) -> bool:
+        return graph.head.knows(version) or graph.local.knows(version)
 
-    is_last = not any(map(was_here, version.later))
-    return not version.is_blank, was_here(version), is_last, version.commits[0].time, version.order
+    def rank(version: Version) -> tuple[bool, bool, bool, int, int]:
+        is_last = not any(was_in_the_files(later) for later in version.later)
+        return not version.is_blank, was_in_the_files(version), is_last, version.commits[0].time, version.order
+
+    return max(versions, key=rank)

@@ -22,101 +22,152 @@ if TYPE_CHECKING:
     from cm_core.store.history.lineage import Lineage
 
 # The subject of the commit with which a machine records another one's tombstones.
-TAKING_OVER = "Take over tombstones"
-# Stands where an id would, for files that are no notes or have no id of their own.
-_OF_FILES = "files"
+TAKE_OVER_SUBJECT = "Take over tombstones"
+# Stands where an id would, for files that are not notes or have no id of their own.
+_NO_ID = "files"
+_ONLY = "only"
+_LEGACY_PREFIX = "version-"
 
-_ONLY, _OLD = "only", "version-"
+
+@dataclass(frozen=True)
+class VersionTombstone:
+    """What a tombstone with a key says about that version."""
+
+    note_id: str
+    # The versions that came from it are not meant.
+    is_only_this: bool
 
 
 @dataclass
 class Tombstones:
-    """`old_ids` and `old_versions` were written by release 0.1. `keys` gives each version's note, and `only`."""
+    """What a set of tombstones says, sorted by kind. The legacy ones were written by release 0.1."""
 
     ids: set[str] = field(default_factory=set)
-    keys: dict[str, tuple[str, bool]] = field(default_factory=dict)
-    old_ids: set[str] = field(default_factory=set)
-    old_versions: set[str] = field(default_factory=set)
+    by_key: dict[str, VersionTombstone] = field(default_factory=dict)
+    legacy_ids: set[str] = field(default_factory=set)
+    legacy_versions: set[str] = field(default_factory=set)
 
     @classmethod
-    def named(cls, names: Iterable[str]) -> "Tombstones":
-        found, described = cls(), set()
+    def parse(cls, names: Iterable[str]) -> "Tombstones":
+        tombstones = cls()
+        ids_with_a_key = set()
         for name in sorted(names):
-            note_id, *rest = name.split(".")
-            if note_id.startswith(_OLD):
-                found.old_versions.add(note_id)
-            elif not rest:
-                found.ids.add(note_id)
+            note_id, *suffixes = name.split(".")
+            if note_id.startswith(_LEGACY_PREFIX):
+                tombstones.legacy_versions.add(note_id)
+            elif not suffixes:
+                tombstones.ids.add(note_id)
             elif name != note_id + vocab.WAS_PRIVATE:
-                found.keys.setdefault(rest[0], (note_id, rest[1:] == [_ONLY]))
-                described.add(note_id)
-        found.old_ids = found.ids - described
-        return found
+                key, *flags = suffixes
+                tombstones.by_key.setdefault(key, VersionTombstone(note_id, is_only_this=flags == [_ONLY]))
+                ids_with_a_key.add(note_id)
+        tombstones.legacy_ids = tombstones.ids - ids_with_a_key
+        return tombstones
 
 
 def for_note(note_id: str, lineages: Iterable["Lineage"], *, is_private: bool) -> set[str]:
-    """Versions that carry a random id need no name of their own. One has it anyway, to tell this from release 0.1."""
+    """The names of the tombstones that forget a note.
+
+    Versions that carry a random id need no tombstone of their own. But there is always one with a key, because an
+    id without any is read as written by release 0.1.
+    """
     names: set[str] = set()
-    for found in lineages:
-        shared = found.shared
-        names.update(f"{note_id}.{version.key}.{_ONLY}" for version in shared)
-        own = sorted(found.versions - shared, key=lambda version: version.order)
-        named = own[:1] + [version for version in own if not version.has_random_id(note_id)]
-        names.update(f"{note_id}.{key}" for version in named for key in found.graph.keys(version))
-    plain = {note_id, note_id + vocab.WAS_PRIVATE} if is_private else {note_id}
-    return plain | (names or {f"{note_id}.none.{_ONLY}"})
+    for lineage in lineages:
+        shared = lineage.shared
+        for version in shared:
+            names.add(f"{note_id}.{version.key}.{_ONLY}")
+        unshared = sorted(lineage.versions - shared, key=lambda version: version.order)
+        for version in unshared:
+            if version is unshared[0] or not version.has_random_id(note_id):
+                names.update(f"{note_id}.{key}" for key in lineage.graph.keys(version))
+    if not names:
+        names.add(f"{note_id}.none.{_ONLY}")
+    names.add(note_id)
+    if is_private:
+        names.add(note_id + vocab.WAS_PRIVATE)
+    return names
 
 
 def for_file(graphs: Iterable[VersionGraph], path: str) -> set[str]:
-    """For one that is no note."""
-    versions = (each for graph in graphs for each in graph.versions if graph.path_of(each) == path)
-    return {f"{_OF_FILES}.{version.key}" for version in versions}
+    """The names of the tombstones that forget a file which is not a note."""
+    names = set()
+    for graph in graphs:
+        for version in graph.versions:
+            if graph.path_of(version) == path:
+                names.add(f"{_NO_ID}.{version.key}")
+    return names
 
 
-def for_the_rest(names: set[str], versions: Iterable[Version]) -> set[str]:
-    """For those that go only by inference, such as an unchanged copy. Another machine might not infer the same."""
-    named = Tombstones.named(names)
-    unnamed = (each for each in versions if each.key not in named.keys)
-    inferred = (each for each in unnamed if not (each.claims.id in named.ids and each.has_random_id(each.claims.id)))
-    return {f"{_OF_FILES}.{version.key}.{_ONLY}" for version in inferred}
+def for_inferred(names: set[str], erased: Iterable[Version]) -> set[str]:
+    """Further tombstones, for the versions that `names` erase only by inference, such as an unchanged copy.
+
+    Another machine might not infer the same.
+    """
+    tombstones = Tombstones.parse(names)
+    further = set()
+    for version in erased:
+        if version.key in tombstones.by_key:
+            continue
+        if version.claims.id in tombstones.ids and version.has_random_id(version.claims.id):
+            continue
+        further.add(f"{_NO_ID}.{version.key}.{_ONLY}")
+    return further
 
 
 def among(paths: Iterable[str]) -> set[str]:
-    """The names of the tombstones among a commit's files. A sync service's copy of one is none."""
-    names = (path.removeprefix(TOMBSTONES) for path in paths if path.startswith(TOMBSTONES))
-    return {name for name in names if all(map(vocab.ID.fullmatch, name.split(".")))}
+    """The names of the tombstones among a commit's files. A sync service's conflict copy of one does not count."""
+    names = set()
+    for path in paths:
+        if not path.startswith(TOMBSTONES):
+            continue
+        name = path.removeprefix(TOMBSTONES)
+        if all(vocab.ID.fullmatch(part) for part in name.split(".")):
+            names.add(name)
+    return names
 
 
-def old_name(version: Version) -> str:
+def legacy_name(version: Version) -> str:
+    """The name of the tombstone that release 0.1 writes for a version."""
     return notefile.stable_id("version", version.path, version.blob)
 
 
-class Horizon:
-    """What the machine that wrote a tombstone had in its history at that time. `main` holds the tombstones."""
+class KnownWhenForgotten:
+    """Tells which versions the machine that wrote a tombstone had in its history at that time."""
 
-    def __init__(self, main: VersionGraph) -> None:
-        self._written: dict[str, list[CommitNode]] = defaultdict(list)
-        self._before: dict[CommitNode, set[object]] = {}
-        for version in (each for each in main.versions if each.path.startswith(TOMBSTONES)):
-            commits = (step for step in version.commits if step.subject != TAKING_OVER and len(step.parents) < 2)
-            self._written[version.path.removeprefix(TOMBSTONES)] += commits
+    def __init__(self, main_graph: VersionGraph) -> None:
+        """`main_graph` is that of the repository which holds the tombstones."""
+        self._writing_commits: dict[str, list[CommitNode]] = defaultdict(list)
+        self._identities_up_to: dict[CommitNode, set[object]] = {}
+        for version in main_graph.versions:
+            if not version.path.startswith(TOMBSTONES):
+                continue
+            tombstone = version.path.removeprefix(TOMBSTONES)
+            for commit in version.commits:
+                is_merge = len(commit.parents) > 1
+                if commit.subject != TAKE_OVER_SUBJECT and not is_merge:
+                    self._writing_commits[tombstone].append(commit)
 
-    def includes(self, graph: VersionGraph, version: Version, name: str) -> bool:
-        if not self._written[name]:
+    def includes(self, graph: VersionGraph, version: Version, tombstone: str) -> bool:
+        """Whether the tombstone's writer knew the version. If no commit wrote the tombstone, every version counts."""
+        if not self._writing_commits[tombstone]:
             return True
-        first = min(self._written[name], key=lambda step: (step.time, step.number))
+        forget_commit = min(self._writing_commits[tombstone], key=lambda commit: (commit.time, commit.number))
         if graph.repository.prefix:
             # A vault's commits are in a repository of their own.
-            return version.commits[0].time <= first.time
-        if first not in self._before:
-            self._before[first] = {step.identity for step in _leading_to(first)}
-        return version.commits[0].identity in self._before[first]
+            return version.commits[0].time <= forget_commit.time
+        if forget_commit not in self._identities_up_to:
+            self._identities_up_to[forget_commit] = {commit.identity for commit in _history_of(forget_commit)}
+        return version.commits[0].identity in self._identities_up_to[forget_commit]
 
 
-def _leading_to(last: CommitNode) -> Iterator[CommitNode]:
-    seen, waiting = {last}, [last]
+def _history_of(last: CommitNode) -> Iterator[CommitNode]:
+    """A commit and all of its ancestors."""
+    seen = {last}
+    waiting = [last]
     while waiting:
-        step = waiting.pop()
-        yield step
-        waiting += (parent for parent in step.parents if parent not in seen)
-        seen.update(step.parents)
+        commit = waiting.pop()
+        yield commit
+        for parent in commit.parents:
+            if parent not in seen:
+                seen.add(parent)
+                waiting.append(parent)

@@ -14,21 +14,24 @@ from functools import cached_property
 
 from cm_core.config.home import short_hash
 
-_RANDOM = re.compile(r"[a-z]+-[a-z2-7]{6}")
-_FROM_A_PATH = re.compile(r"note-[a-z2-7]{10}(?:-\d+)?")
+_RANDOM_ID = re.compile(r"[a-z]+-[a-z2-7]{6}")
+_ID_FROM_A_PATH = re.compile(r"note-[a-z2-7]{10}(?:-\d+)?")
+_KEY_CHARACTERS = 16
 
 
 @dataclass(eq=False)
 class CommitNode:
-    """A commit. `changes` has, for each path, the version that it has in the first parent and the one it has here."""
+    """A commit that has been read from git, linked to its parents."""
 
-    name: str
+    hash: str
+    # Its position among the commits that were read together. A parent has a lower one than its children.
     number: int
     parents: list["CommitNode"]
     time: int
     author: str
-    address: str
+    author_email: str
     subject: str
+    # For each path that it changes: the version in its first parent, and the version here.
     changes: dict[str, tuple["Version | None", "Version | None"]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -36,18 +39,21 @@ class CommitNode:
 
     @property
     def is_by_a_person(self) -> bool:
-        """With git itself, and so with a message of their own."""
-        return not self.address.startswith("context-memory")
+        """Whether someone made it with git itself, and so wrote its message."""
+        return not self.author_email.startswith("context-memory")
 
     @property
     def identity(self) -> tuple[int, int, str]:
-        """What a commit keeps when a forget rewrites the history, and its name changes."""
-        return self.depth, self.time, self.address
+        """What a commit keeps when a forget rewrites the history and its hash changes.
+
+        The keys in tombstones are hashes of this tuple's `repr`, so it has to stay a plain tuple.
+        """
+        return self.depth, self.time, self.author_email
 
 
 @dataclass(frozen=True)
 class Claims:
-    """What the bytes of a file say about it."""
+    """What the bytes of a file say about it. The id may be another note's, if the file is a copy."""
 
     id: str | None = None
     conflict_of: str | None = None
@@ -56,11 +62,12 @@ class Claims:
 
 @dataclass(eq=False, repr=False)
 class Version:
-    """`commits` has several commits where a history and its rewritten twin are read together."""
+    """The bytes that a commit wrote to a path, linked to the versions before and after them."""
 
     path: str
     blob: str
     claims: Claims
+    # The commit that wrote it. There are several where a history and its rewritten twin are read together.
     commits: list[CommitNode]
     earlier: list["Version"] = field(default_factory=list)
     later: list["Version"] = field(default_factory=list)
@@ -74,24 +81,26 @@ class Version:
 
     @cached_property
     def key(self) -> str:
-        """The same on every machine, before and after a rewrite."""
+        """A name for this version that is the same on every machine, before and after a rewrite."""
         return self.key_with(self.blob)
 
     def key_with(self, blob: str) -> str:
-        return short_hash(ascii((self.path, blob, self.commits[0].identity)), 16)
+        """The key that this version would have with other bytes."""
+        return short_hash(ascii((self.path, blob, self.commits[0].identity)), _KEY_CHARACTERS)
 
     @property
     def is_blank(self) -> bool:
-        """Nothing has been written into it yet, so it could still become any note."""
+        """Whether nothing has been written into the file yet, so that it could still become any note."""
         return not self.roots
 
     @property
     def is_unedited(self) -> bool:
+        """Whether it has the bytes with which its note began."""
         return all(root.blob == self.blob for root in self.roots)
 
     @property
     def is_last(self) -> bool:
-        """Nothing has changed or deleted it since."""
+        """Whether nothing has changed or deleted it since."""
         return not self.later and not self.removed_in
 
     @property
@@ -101,62 +110,71 @@ class Version:
 
     @property
     def order(self) -> int:
-        """Higher for a later version."""
+        """A number that is higher for a later version."""
         return self.commits[0].number
 
     def has_random_id(self, note_id: str) -> bool:
+        """Whether that id is a random one, and belongs to this version. The id in a copy does not belong to it."""
         return self.claims.id == note_id and is_random(note_id) and not self.is_copy
 
-    def follows(self, earlier: Iterable["Version"]) -> None:
-        for each in earlier:
-            if each is not self and each not in self.earlier:
-                self.earlier.append(each)
-                each.later.append(self)
+    def link_to(self, sources: Iterable["Version"]) -> None:
+        """Records that this version came from those."""
+        for source in sources:
+            if source is not self and source not in self.earlier:
+                self.earlier.append(source)
+                source.later.append(self)
 
 
 @dataclass
 class Snapshot:
-    """The files of a commit. `seen` has a bit for each commit that leads to it."""
+    """The files of a commit, and the history that leads to it."""
 
     files: dict[str, Version] = field(default_factory=dict)
-    seen: int = 0
+    # Has the bit `1 << commit.number` set for the commit itself and for each of its ancestors.
+    history_bits: int = 0
 
     def knows(self, version: Version) -> bool:
-        return self.has_any(version.commits)
+        """Whether the version was written in this commit or in one of its ancestors."""
+        return self.reaches_any(version.commits)
 
-    def has_any(self, commits: Iterable[CommitNode]) -> bool:
-        return any(self.seen >> step.number & 1 for step in commits)
+    def reaches_any(self, commits: Iterable[CommitNode]) -> bool:
+        """Whether one of them is this commit or an ancestor of it."""
+        return any((self.history_bits >> commit.number) & 1 for commit in commits)
 
     def holds(self, version: Version) -> bool:
+        """Whether the version is among this commit's files."""
         return self.files.get(version.path) is version
 
 
 def is_unique(note_id: str | None) -> bool:
-    """An id that was made from a path is not: the next file at that path gets it too, on any machine."""
-    return note_id is not None and not _FROM_A_PATH.fullmatch(note_id)
+    """Whether an id was not made from a path. The next file at a path gets the same id, on any machine."""
+    return note_id is not None and not _ID_FROM_A_PATH.fullmatch(note_id)
 
 
 def is_random(note_id: str) -> bool:
-    """Only such an id is proof enough to erase a file. One that was typed, or made from a name, can come up again."""
-    return bool(_RANDOM.fullmatch(note_id))
+    """Whether an id was generated at random. Only such an id is proof enough to erase a file.
+
+    One that was typed, or made from a name, can come up again.
+    """
+    return bool(_RANDOM_ID.fullmatch(note_id))
 
 
 def ancestors(versions: Iterable[Version]) -> set[Version]:
-    """With the versions themselves."""
-    return _reach(versions, lambda version: version.earlier)
+    """The versions themselves, and all that they came from."""
+    return _reachable(versions, lambda version: version.earlier)
 
 
 def descendants(versions: Iterable[Version]) -> set[Version]:
-    """With the versions themselves. What is typed into a blank file is a new note."""
-    return _reach(versions, lambda version: [] if version.is_blank else version.later)
+    """The versions themselves, and all that came from them. What is typed into a blank file is a new note."""
+    return _reachable(versions, lambda version: [] if version.is_blank else version.later)
 
 
-def _reach(start: Iterable[Version], next_to: Callable[[Version], list[Version]]) -> set[Version]:
-    found = set(start)
-    waiting = list(found)
+def _reachable(start: Iterable[Version], neighbours_of: Callable[[Version], list[Version]]) -> set[Version]:
+    reached = set(start)
+    waiting = list(reached)
     while waiting:
-        for version in next_to(waiting.pop()):
-            if version not in found:
-                found.add(version)
+        for version in neighbours_of(waiting.pop()):
+            if version not in reached:
+                reached.add(version)
                 waiting.append(version)
-    return found
+    return reached
