@@ -1,8 +1,9 @@
-"""The command `cm`: finds the module for a verb, and turns errors into messages and exit statuses."""
+"""The command `cm`: finds a command's module, and turns errors into messages and exit statuses."""
 
 import json
 import sys
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NoReturn
 
 import click
@@ -12,6 +13,11 @@ from cm_core.adapters.cli.wording import WORDING
 from cm_core.model.errors import BadInput, ContextMemoryError
 from cm_core.model.notice import worded_error
 from cm_core.version import VERSION
+
+# Exit statuses.
+_FAILED = 1
+_BAD_INPUT = 2
+_INTERRUPTED = 130
 
 
 class _Commands(click.Group):
@@ -62,7 +68,8 @@ def cm() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    as_json = "--json" in (arguments[: arguments.index("--")] if "--" in arguments else arguments)
+    before_text = takewhile(lambda word: word != "--", arguments)
+    as_json = "--json" in before_text
     output.use_utf8()
     try:
         sys.exit(cm.main(arguments or ["--help"], "cm", standalone_mode=False) or 0)
@@ -72,7 +79,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except ContextMemoryError as error:
         fail(error, as_json)
     except click.Abort:
-        sys.exit(130)
+        sys.exit(_INTERRUPTED)
     except Exception as error:
         if not as_json:
             raise
@@ -85,5 +92,7 @@ def fail(error: ContextMemoryError, as_json: bool) -> NoReturn:
         click.echo(json.dumps({"error": {"code": error.code, "message": message}}))
     else:
         output.line(output.styled("Error:", fg="red", bold=True), message, err=True)
-    # To Claude Code, 2 means "erase the user's prompt".
-    sys.exit(0 if sys.argv[1:2] == ["hook"] else 2 if isinstance(error, BadInput) else 1)
+    if sys.argv[1:2] == ["hook"]:
+        # To Claude Code, 2 means "erase the user's prompt".
+        sys.exit(0)
+    sys.exit(_BAD_INPUT if isinstance(error, BadInput) else _FAILED)

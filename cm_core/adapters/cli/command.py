@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar
@@ -13,12 +12,9 @@ from cm_core.adapters.cli import output
 from cm_core.adapters.cli.progress import showing_progress
 from cm_core.adapters.cli.wording import WORDING
 from cm_core.memory import Memory
-from cm_core.model import vocab
-from cm_core.model.errors import BadInput
 from cm_core.model.results.as_json import as_reply
 
 R = TypeVar("R")
-F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTION = re.compile(r"--?[A-Za-z][\w-]*(=.*)?", re.DOTALL)
 
@@ -29,43 +25,52 @@ class _Command(click.Command):
 
     def _text_last(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Move the arguments behind `--`, so that "- buy milk" and "--- a rule" are text."""
-        known = {
-            name: 0 if option.is_flag else option.nargs
-            for option in self.get_params(ctx)
-            if isinstance(option, click.Option)
-            for name in (*option.opts, *option.secondary_opts)
-        }
+        value_counts = self._value_counts(ctx)
         options: list[str] = []
         texts: list[str] = []
         rest = args.copy()
         while rest:
-            if (word := rest.pop(0)) == "--":
-                texts, rest = texts + rest, []
-            elif word in known or _OPTION.fullmatch(word):
-                if len(rest) < (values := known.get(word, 0)):
-                    ctx.fail(f"Option {word} needs a value.")
-                options, rest = [*options, word, *rest[:values]], rest[values:]
-            else:
+            word = rest.pop(0)
+            if word == "--":
+                texts += rest
+                break
+            if word not in value_counts and not _OPTION.fullmatch(word):
                 texts.append(word)
-        unknown = [word for word in options if _OPTION.fullmatch(word) and word.partition("=")[0] not in known]
+                continue
+            count = value_counts.get(word, 0)
+            if len(rest) < count:
+                ctx.fail(f"Option {word} needs a value.")
+            options += [word, *rest[:count]]
+            del rest[:count]
+        unknown = [word for word in options if _OPTION.fullmatch(word) and word.partition("=")[0] not in value_counts]
         if self.name == "search" and not texts and len(unknown) == 1:
             # With no other query, `--no-verify` is what is being looked for.
             options.remove(unknown[0])
             texts = unknown
         return [*options, "--", *texts]
 
+    def _value_counts(self, ctx: click.Context) -> dict[str, int]:
+        """How many values follow each flag."""
+        counts = {}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option):
+                for flag in parameter.opts + parameter.secondary_opts:
+                    counts[flag] = 0 if parameter.is_flag else parameter.nargs
+        return counts
+
 
 class CommandGroup(click.Group):
-    """A command with verbs of its own. `-w` and `--json` may stand before the verb too."""
+    """A command with subcommands. `-w` and `--json` may stand before the subcommand too."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        verbs = (
-            n
-            for n, word in enumerate(args)
-            if word in self.commands and args[n - 1 : n] not in (["-w"], ["--workspace"])
-        )
-        at = next(verbs, 0)
-        return super().parse_args(ctx, [*args[at : at + 1], *args[:at], *args[at + 1 :]] or ["--help"])
+        return super().parse_args(ctx, self._subcommand_first(args) or ["--help"])
+
+    def _subcommand_first(self, args: list[str]) -> list[str]:
+        for position, word in enumerate(args):
+            is_workspace = position > 0 and args[position - 1] in ("-w", "--workspace")
+            if word in self.commands and not is_workspace:
+                return [word, *args[:position], *args[position + 1 :]]
+        return args
 
 
 def command(show: Callable[[R], None], name: str | None = None) -> Callable[[Callable[..., R]], click.Command]:
@@ -97,92 +102,6 @@ def command(show: Callable[[R], None], name: str | None = None) -> Callable[[Cal
     return decorate
 
 
-def options(*decorators: Callable[[F], F]) -> Callable[[F], F]:
-    def decorate(function: F) -> F:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return decorate
-
-
-def or_stdin(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
-    """`-` stands for standard input."""
-    if value != "-" or ctx.resilient_parsing:
-        return value
-    return decoded(sys.stdin.buffer.read(4 * vocab.MAX_NOTE_BYTES + 8))
-
-
-def decoded(data: bytes) -> str:
-    from cm_core.text import encoding
-
-    text = encoding.text_of(data)
-    if "\0" in text:
-        raise BadInput("This is binary data, and a note holds text.")
-    return encoding.clean(text).removesuffix("\n")
-
-
 def _workspaces(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    found = Memory().workspaces().workspaces
-    return [each.workspace for each in found if each.workspace.startswith(typed)]
-
-
-def _types(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    return [name for name in vocab.TYPES if name.startswith(typed)]
-
-
-def note_fields() -> Callable[[F], F]:
-    return options(
-        click.option("--title", help="Default: the first sentence."),
-        click.option(
-            "--type", metavar="TYPE", shell_complete=_types, help="decision, lesson, bug, config, or your own."
-        ),
-        click.option("--tags", metavar="A,B", multiple=True, callback=joined, help="Tags, separated by commas."),
-        click.option("--relevance", metavar="|".join(vocab.RELEVANCES), help="Default: medium."),
-        click.option("--confidence", metavar="|".join(vocab.CONFIDENCES), help="How sure the writer is."),
-        click.option("--parent", metavar="ID", help="The note above this one in the tree."),
-        click.option("--source", help="Where the knowledge comes from."),
-        click.option("--source-date", metavar="DATE", help="When the source said it."),
-        click.option("--valid-from", metavar="DATE", help="The first day on which it is true."),
-        click.option("--valid-until", metavar="DATE", help="The last day on which it is true."),
-        click.option("--temporal-confidence", metavar="TEXT", help="How sure these dates are, such as inferred."),
-        click.option("--allow-secrets", is_flag=True, help="Store what looks like a secret, unmasked."),
-    )
-
-
-def filters() -> Callable[[F], F]:
-    return options(
-        click.option("--limit", type=int, default=10, show_default=True, help="At most this many."), narrowing()
-    )
-
-
-def narrowing() -> Callable[[F], F]:
-    return options(
-        click.option("--type", metavar="TYPE", multiple=True, shell_complete=_types, help="Only this type."),
-        click.option("--tag", metavar="TAG", multiple=True, help="Only with this tag. Repeat it to ask for several."),
-        click.option("--since", metavar="DATE", help="Only from this day, month or year on."),
-        click.option("--until", metavar="DATE", help="Only up to this day, month or year."),
-        click.option("--all", is_flag=True, help="Also what is outdated, superseded or expired."),
-    )
-
-
-def joined(ctx: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> str | None:
-    return ",".join(values) if values else None
-
-
-def properties() -> Callable[[F], F]:
-    def pairs(ctx: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-        if wrong := [value for value in values if "=" not in value[1:]]:
-            raise click.BadParameter(f'"{wrong[0]}" must have the form KEY=VALUE.')
-        return dict(value.split("=", 1) for value in values)
-
-    return click.option(
-        "--property", "properties", metavar="KEY=VALUE", multiple=True, callback=pairs, help="Can be repeated."
-    )
-
-
-def sources() -> Callable[[F], F]:
-    about = "The messages or notes that it rests on."
-    return click.option(
-        "--source-ids", "--sources", "source_ids", metavar="A,B", multiple=True, callback=joined, help=about
-    )
+    locations = Memory().workspaces().workspaces
+    return [location.workspace for location in locations if location.workspace.startswith(typed)]

@@ -10,12 +10,16 @@ from cm_core.model.results.eval import Calibration, Drift, EvalQueries, Evaluati
 from cm_core.text.naming import shorten
 
 _NAMES = {"precision_at_5": "Precision@5", "recall_at_5": "Recall@5", "mrr": "MRR", "ndcg_at_10": "nDCG@10"}
+_QUERY_CHARACTERS = 110
+_RESULTS_AT_ONCE = 20
+_MOST_RESULTS = 1000
+_KEYS = ("y", "n", "s", "q")
 
 
 def queries(result: EvalQueries) -> None:
     for query in result.queries:
         about = output.dim(f"{query.split}, {query.length}, {output.counted(query.labels, 'label')}")
-        output.line(output.note_id(query.id), shorten(" ".join(query.text.split()), 110), about)
+        output.line(output.note_id(query.id), shorten(" ".join(query.text.split()), _QUERY_CHARACTERS), about)
     output.line(
         "cm eval remove takes out one that nobody would search for." if result.queries else "There are no queries."
     )
@@ -26,28 +30,36 @@ def removed(result: EvalQueries) -> None:
 
 
 def interview(memory: Memory) -> None:
-    passed: set[tuple[str, str]] = set()
+    """Asks for a label for each result that has none, until there is none left or the person quits."""
+    asked: set[tuple[str, str]] = set()
     while True:
-        state = memory.eval_pending(limit=min(20 + len(passed), 1000))
-        if not (pending := [each for each in state.pending if (each.query_id, each.id) not in passed]):
+        # Those that were skipped are still pending, and come first.
+        state = memory.eval_pending(limit=min(_RESULTS_AT_ONCE + len(asked), _MOST_RESULTS))
+        pending = [result for result in state.pending if (result.query_id, result.id) not in asked]
+        if not pending:
             return
-        for done, each in enumerate(pending, state.labelled):
-            output.line(output.dim(f"\n{done} of {state.total} labelled" + ", the judges disagree" * each.tiebreak))
-            output.line(output.styled(each.query, bold=True))
-            output.line(" ", output.note_id(each.id), each.title, "\n  ", each.text.replace("\n", "\n   "))
-            if (key := _key()) == "q":
+        for done, result in enumerate(pending, state.labelled):
+            remark = ", the judges disagree" if result.tiebreak else ""
+            output.line(output.dim(f"\n{done} of {state.total} labelled{remark}"))
+            output.line(output.styled(result.query, bold=True))
+            output.line(" ", output.note_id(result.id), result.title, "\n  ", result.text.replace("\n", "\n   "))
+            key = _ask_for_key()
+            if key == "q":
                 return
-            passed.add((each.query_id, each.id))
+            asked.add((result.query_id, result.id))
             if key != "s":
-                labelled(memory.eval_label(each.query_id, each.id, key == "y"))
+                labelled(memory.eval_label(result.query_id, result.id, key == "y"))
 
 
 def labelled(result: Labelling | Judged) -> None:
     if isinstance(result, Labelling):
         output.line(f"{result.labelled} of {result.total} results are labelled.")
         return
-    given = [f"{judge} {score:.2f}" for scores in result.scores.values() for judge, score in scores.items()]
-    output.line("Saved.", output.dim(f"The judges: {', '.join(given)}" * bool(given)))
+    given = []
+    for scores in result.scores.values():
+        given += [f"{judge} {score:.2f}" for judge, score in scores.items()]
+    judges = f"The judges: {', '.join(given)}" if given else ""
+    output.line("Saved.", output.dim(judges))
 
 
 def judged(result: Judged) -> None:
@@ -60,12 +72,8 @@ def judged(result: Judged) -> None:
             f"That is below 0.70. With the thresholds {first} and {second}, it is {result.recalibrated_kappa:.2f}."
         )
     if result.wilcoxon_p is not None:
-        bias = (
-            f"{result.lenient_judge} scores higher throughout"
-            if result.lenient_judge
-            else "Neither scores higher throughout"
-        )
-        output.line(f"{bias} (Wilcoxon p = {result.wilcoxon_p:.2g}).")
+        lenient = result.lenient_judge or "Neither"
+        output.line(f"{lenient} scores higher throughout (Wilcoxon p = {result.wilcoxon_p:.2g}).")
     if result.tiebreaks:
         output.line(
             f"They disagree on {output.counted(result.tiebreaks, 'result')}. Break the ties with cm eval label."
@@ -79,12 +87,10 @@ def figures(result: Evaluation) -> None:
     output.line(f"Queries: {result.queries} ({result.split}), with {by}.")
     for name, title in _NAMES.items():
         low, high = result.intervals[name]
-        ceiling = f"these labels allow {result.best_precision_at_5:.3f}, the target is {result.target}"
-        output.line(
-            f"  {title:<12} {getattr(result, name):.3f}",
-            output.dim(f"{low:.3f} to {high:.3f}"),
-            ceiling * (name == "precision_at_5"),
-        )
+        ceiling = ""
+        if name == "precision_at_5":
+            ceiling = f"these labels allow {result.best_precision_at_5:.3f}, the target is {result.target}"
+        output.line(f"  {title:<12} {getattr(result, name):.3f}", output.dim(f"{low:.3f} to {high:.3f}"), ceiling)
     output.line(
         f"  {'Latency':<12} {result.latency_ms['p50']:.0f} ms", output.dim(f"p95 {result.latency_ms['p95']:.0f} ms")
     )
@@ -114,15 +120,20 @@ def calibration(result: Calibration) -> None:
         output.line(f"The gain on the golden set is {result.gain:+.3f} ({low:+.3f} to {high:+.3f}).", then)
 
 
-def _key() -> str:
+def _ask_for_key() -> str:
     while True:
         click.echo("Relevant? [y]es, [n]o, [s]kip, [q]uit: ", nl=False)
-        typed = (
-            (click.getchar() if sys.stdin.isatty() else sys.stdin.readline() or "q")
-            .strip()
-            .lower()[:1]
-            .replace("j", "y")
-        )
-        click.echo(typed)
-        if typed and typed in "ynsq":
-            return typed
+        key = _read_key()
+        click.echo(key)
+        if key in _KEYS:
+            return key
+
+
+def _read_key() -> str:
+    typed = click.getchar() if sys.stdin.isatty() else sys.stdin.readline()
+    if not typed:
+        # The input has ended.
+        return "q"
+    key = typed.strip().lower()[:1]
+    # German "ja".
+    return "y" if key == "j" else key

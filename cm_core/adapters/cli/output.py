@@ -24,9 +24,12 @@ if TYPE_CHECKING:
     from cm_core.model.results.search import Hit, Hits, Neighbor
 
 _SHOWN = 20
+_TAGS_SHOWN = 8
 
 
 class _Styled(str):
+    """Text whose escape sequences are our own."""
+
     __slots__ = ()
 
 
@@ -73,7 +76,8 @@ def local_time(at: str, layout: str = "%Y-%m-%d %H:%M") -> str:
 
 def redacted(kinds: list[str], *, hint: bool = True) -> None:
     if kinds:
-        line(styled("Masked:", fg="yellow"), ", ".join(kinds), dim("(--allow-secrets keeps them)" * hint))
+        way_out = "(--allow-secrets keeps them)" if hint else ""
+        line(styled("Masked:", fg="yellow"), ", ".join(kinds), dim(way_out))
 
 
 def daemon(status: DaemonStatus) -> None:
@@ -83,61 +87,70 @@ def daemon(status: DaemonStatus) -> None:
         line("The daemon is not running. The next search starts it.")
 
 
-def hits(found: Hits) -> None:
-    if not found.hits:
+def hits(result: Hits) -> None:
+    if not result.hits:
         line("Nothing found.")
-    several = len({each.workspace for each in found}) > 1
-    for position, each in enumerate(found):
+    has_several_workspaces = len({hit.workspace for hit in result}) > 1
+    for position, hit in enumerate(result):
         if position:
             line()
-        hit(each, with_workspace=several)
-        if each.explanation:
-            line(
-                " ",
-                dim(
-                    f"{each.score:.3f} = " + ", ".join(f"{name} {part:+.3f}" for name, part in each.explanation.items())
-                ),
-            )
+        if hit.kind == "message":
+            _message_hit(hit)
+        else:
+            _note_hit(hit, with_workspace=has_several_workspaces)
+        if hit.explanation:
+            parts = ", ".join(f"{name} {part:+.3f}" for name, part in hit.explanation.items())
+            line(" ", dim(f"{hit.score:.3f} = {parts}"))
 
 
-def hit(found: Hit, *, with_workspace: bool) -> None:
-    if found.kind == "message":
-        line(note_id(found.id), dim(f"{found.score:.2f} by {', '.join(found.channels)}"))
-        quotation(found.speaker or "", found.at or "", found.snippet)
-        return
-    line(note_id(found.id), mark(found.status), styled(found.title, bold=True))
-    facts = [found.type, found.date, " ".join(f"#{tag}" for tag in found.tags[:8]), found.workspace * with_workspace]
-    if found.channels:
-        facts.append(f"{found.score:.2f} by {', '.join(found.channels)}")
-    line(" ", dim(" · ".join(filter(None, facts))))
-    if found.snippet.strip().rstrip(".") != found.title:
-        for text in found.snippet.splitlines():
+def _message_hit(hit: Hit) -> None:
+    line(note_id(hit.id), dim(_score(hit)))
+    quotation(hit.speaker or "", hit.at or "", hit.snippet)
+
+
+def _note_hit(hit: Hit, *, with_workspace: bool) -> None:
+    line(note_id(hit.id), mark(hit.status), styled(hit.title, bold=True))
+    tags = " ".join(f"#{tag}" for tag in hit.tags[:_TAGS_SHOWN])
+    facts = [hit.type, hit.date, tags]
+    if with_workspace:
+        facts.append(hit.workspace)
+    if hit.channels:
+        facts.append(_score(hit))
+    line(" ", dim(" · ".join(fact for fact in facts if fact)))
+    repeats_title = hit.snippet.strip().rstrip(".") == hit.title
+    if not repeats_title:
+        for text in hit.snippet.splitlines():
             line(" ", text)
-    for other in found.relations:
+    for other in hit.relations:
         neighbor(other, "  ")
 
 
-def message(said: Message, *, is_main: bool = True) -> None:
-    line(note_id(said.id) if is_main else dim(said.id))
-    quotation(said.speaker, said.at, said.text)
+def _score(hit: Hit) -> str:
+    return f"{hit.score:.2f} by {', '.join(hit.channels)}"
+
+
+def message(original: Message, *, is_main: bool = True) -> None:
+    line(note_id(original.id) if is_main else dim(original.id))
+    quotation(original.speaker, original.at, original.text)
 
 
 def quotation(speaker: str, at: str, text: str) -> None:
     line(" ", styled(f"{speaker} said on {local_time(at, '%Y-%m-%d at %H:%M')}:", bold=True))
-    for each in text.splitlines():
-        line("  >", each)
+    for quoted_line in text.splitlines():
+        line("  >", quoted_line)
 
 
 def neighbor(other: Neighbor, indent: str = "") -> None:
-    about = [f"via {other.via}" * (other.depth > 1), f"weight {other.weight:g}" * (other.weight != 1), other.note]
+    details = []
+    if other.depth > 1:
+        details.append(f"via {other.via}")
+    if other.weight != 1:
+        details.append(f"weight {other.weight:g}")
+    if other.note:
+        details.append(other.note)
+    in_brackets = f"({', '.join(details)})" if details else ""
     relation = styled(indent + other.relation, fg="magenta")
-    line(
-        relation,
-        note_id(other.id),
-        mark(other.status),
-        other.title,
-        dim(f"({', '.join(filter(None, about))})" * any(about)),
-    )
+    line(relation, note_id(other.id), mark(other.status), other.title, dim(in_brackets))
 
 
 def mark(status: str) -> str:
@@ -158,19 +171,20 @@ def ingested(result: Ingested) -> None:
     _more(len(result.nodes))
     for gone in result.removed:
         line("Removed", note_id(gone.id), gone.title)
-    skipped([each for each in result.skipped if code_of(each.reason) is not Code.UNCHANGED])
+    refused = [file for file in result.skipped if code_of(file.reason) is not Code.UNCHANGED]
+    skipped(refused)
     redacted(result.redacted, hint=False)
-    unchanged = sum(code_of(each.reason) is Code.UNCHANGED for each in result.skipped)
-    written = (
-        f"{'Would write' if result.dry_run else 'Wrote'} {counted(len(result.nodes), 'note')} to {result.workspace}."
-    )
-    line(written, f"Unchanged: {unchanged:,}." * bool(unchanged))
+    verb = "Would write" if result.dry_run else "Wrote"
+    unchanged = len(result.skipped) - len(refused)
+    remark = f"Unchanged: {unchanged:,}." if unchanged else ""
+    line(f"{verb} {counted(len(result.nodes), 'note')} to {result.workspace}.", remark)
 
 
-def skipped(found: list[Skipped]) -> None:
-    for each in found[:_SHOWN]:
-        line(styled(f"Skipped {each.path}{f', position {each.line}' * bool(each.line)}:", fg="yellow"), each.reason)
-    _more(len(found))
+def skipped(items: list[Skipped]) -> None:
+    for item in items[:_SHOWN]:
+        place = f"{item.path}, position {item.line}" if item.line else item.path
+        line(styled(f"Skipped {place}:", fg="yellow"), item.reason)
+    _more(len(items))
 
 
 def _more(count: int) -> None:

@@ -20,20 +20,31 @@ def showing_progress() -> Iterator[Report]:
     began = time.monotonic()
     with ExitStack() as stack:
         show = _Bar(stack) if sys.stderr.isatty() else _Lines()
-        yield lambda step: show(step) if time.monotonic() - began > _QUIET_SECONDS else None
+
+        def report(step: Progress) -> None:
+            if time.monotonic() - began > _QUIET_SECONDS:
+                show(step)
+
+        yield report
 
 
 class _Lines:
     def __init__(self) -> None:
-        self._last: tuple[Progress | None, float] = (None, 0)
+        self._last_step: Progress | None = None
+        self._printed_at = 0.0
 
     def __call__(self, step: Progress) -> None:
-        last, at = self._last
-        if not last or step.task != last.task or (step != last and time.monotonic() - at > _SECONDS_PER_LINE):
-            self._last = (step, time.monotonic())
-            print(
-                f"{step.task}: {step.done:,} of {step.total:,}" if step.total else f"{step.task} ...", file=sys.stderr
-            )
+        if not self._is_worth_a_line(step):
+            return
+        self._last_step = step
+        self._printed_at = time.monotonic()
+        text = f"{step.task}: {step.done:,} of {step.total:,}" if step.total else f"{step.task} ..."
+        print(text, file=sys.stderr)
+
+    def _is_worth_a_line(self, step: Progress) -> bool:
+        if self._last_step is None or step.task != self._last_step.task:
+            return True
+        return step != self._last_step and time.monotonic() - self._printed_at > _SECONDS_PER_LINE
 
 
 class _Bar:
@@ -42,7 +53,9 @@ class _Bar:
         self._display: rich.progress.Progress | None = None
 
     def __call__(self, step: Progress) -> None:
-        display = self._display = self._display or self._open()
+        if self._display is None:
+            self._display = self._open()
+        display = self._display
         if not display.tasks or display.tasks[0].description != step.task:
             for task in display.task_ids:
                 display.remove_task(task)

@@ -1,4 +1,4 @@
-"""The entry of `scripts/cm_<verb>.py`, which also takes the flags of the earlier Context Memory skill."""
+"""The entry of `scripts/cm_<command>.py`, which also takes the flags of the earlier Context Memory skill."""
 
 import sys
 from pathlib import Path
@@ -21,8 +21,14 @@ _NOW_ARGUMENTS = {
     "delete": ("--id",),
     "relate": ("--from", "--relation", "--to", "--show", "--context", "--path"),
 }
-# Nothing asks for confirmation or refuses a similar note any more.
-_DROPPED = {"add": ("--force",), "delete": ("--force",), "import": ("--merge",), "export": ("--validate",)}
+# Nothing asks for confirmation or refuses a similar note any more. The last two choose a command, and are no option.
+_DROPPED = {
+    "add": ("--force",),
+    "delete": ("--force",),
+    "import": ("--merge",),
+    "export": ("--validate",),
+    "relate": ("--remove",),
+}
 # Flags of `relate` that are now commands.
 _NOW_COMMANDS = {
     "--show": ["neighbors"],
@@ -36,44 +42,73 @@ def main() -> None:
     app.main(translate(sys.argv[1], sys.argv[2:]))
 
 
-def translate(verb: str, typed: list[str]) -> list[str]:
-    now_arguments = _NOW_ARGUMENTS.get(verb, ())
-    counts = _value_counts(verb) | dict.fromkeys([*_RENAMED, *now_arguments, "--content-file"], 1)
-    command, options, rest = [verb], [], typed.copy()
+def translate(name: str, typed: list[str]) -> list[str]:
+    """The arguments for `cm` that mean the same as these arguments of the script for the command `name`."""
+    now_arguments = _NOW_ARGUMENTS.get(name, ())
+    flags, texts = _split(name, typed)
+    command = [name]
+    options = []
     arguments: dict[str, list[str]] = {}
-    while rest and (word := rest.pop(0)) != "--":
-        flag, has_value, value = word.partition("=")
-        if flag not in counts:
-            flag, values = word, []
-        elif has_value:
-            values = [value]
-        else:
-            taken = counts[flag] + (verb == "relate" and flag == "--path")
-            values, rest = rest[:taken], rest[taken:]
-        if verb == "relate" and flag in _NOW_COMMANDS:
+    for flag, values in flags:
+        if name == "relate" and flag in _NOW_COMMANDS:
             command = _NOW_COMMANDS[flag]
         if flag in now_arguments:
             arguments[flag] = values
         elif flag == "--content-file" and values:
-            _as_stdin(values[0], "--json" in typed)
-            options += ["-"] if verb == "add" else ["--content", "-"]
-        elif flag not in _DROPPED.get(verb, ()) and (verb, flag) != ("relate", "--remove"):
+            _open_as_stdin(values[0], "--json" in typed)
+            options += ["-"] if name == "add" else ["--content", "-"]
+        elif flag not in _DROPPED.get(name, ()):
             options += [_RENAMED.get(flag, flag), *values]
-    if verb == "export" and "--validate" in typed and not {"--output", "-o"} & {w.partition("=")[0] for w in options}:
+    has_output = any(option.partition("=")[0] in ("--output", "-o") for option in options)
+    if name == "export" and "--validate" in typed and not has_output:
         command = ["validate"]
     if command == ["relate"] and arguments.keys() == {"--from", "--to"}:
         arguments["--relation"] = ["related_to"]
-    return [*command, *options, "--", *(value for flag in now_arguments for value in arguments.get(flag, ())), *rest]
+    in_order = []
+    for flag in now_arguments:
+        in_order += arguments.get(flag, [])
+    return [*command, *options, "--", *in_order, *texts]
 
 
-def _value_counts(verb: str) -> dict[str, int]:
-    command = app.cm.get_command(click.Context(app.cm), verb)
-    options = [each for each in (command.params if command else ()) if isinstance(each, click.Option)]
-    return {flag: option.nargs for option in options if not option.is_flag for flag in option.opts}
+def _split(name: str, typed: list[str]) -> tuple[list[tuple[str, list[str]]], list[str]]:
+    """Each word before `--` with the values that belong to it, and the words after `--`."""
+    value_counts = _value_counts(name)
+    flags: list[tuple[str, list[str]]] = []
+    rest = typed.copy()
+    while rest:
+        word = rest.pop(0)
+        if word == "--":
+            break
+        flag, equals_sign, value = word.partition("=")
+        if flag not in value_counts:
+            flags.append((word, []))
+        elif equals_sign:
+            flags.append((flag, [value]))
+        else:
+            count = value_counts[flag]
+            flags.append((flag, rest[:count]))
+            del rest[:count]
+    return flags, rest
 
 
-def _as_stdin(file: str, as_json: bool) -> None:
+def _value_counts(name: str) -> dict[str, int]:
+    """How many values follow each flag that takes any, today's and the earlier ones."""
+    command = app.cm.get_command(click.Context(app.cm), name)
+    counts: dict[str, int] = {}
+    for parameter in command.params if command else ():
+        if isinstance(parameter, click.Option) and not parameter.is_flag:
+            counts |= dict.fromkeys(parameter.opts, parameter.nargs)
+    counts |= dict.fromkeys([*_RENAMED, *_NOW_ARGUMENTS.get(name, ()), "--content-file"], 1)
+    if name == "relate":
+        # Both ends of the path.
+        counts["--path"] = 2
+    return counts
+
+
+def _open_as_stdin(file: str, as_json: bool) -> None:
+    if file == "-":
+        return
     try:
-        sys.stdin = sys.stdin if file == "-" else Path(file).expanduser().open()
+        sys.stdin = Path(file).expanduser().open()
     except OSError as error:
         app.fail(BadInput(f"The content file cannot be read: {reason(error)}."), as_json)

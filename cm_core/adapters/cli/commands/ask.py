@@ -7,18 +7,23 @@ from cm_core.memory import Memory
 from cm_core.model.results.language_models import Answer
 from cm_core.model.results.search import Hits
 
+_PASSAGES_SHOWN = 3
+
 
 def show(result: Answer) -> None:
     if result.answer is None:
         output.line(output.dim("No language model has answered. These are the best passages.\n"))
-        output.hits(Hits(result.hits[:3], []))
+        output.hits(Hits(result.hits[:_PASSAGES_SHOWN], []))
         return
     output.line(result.answer)
-    if result.answered:
-        output.line()
-        for hit in (each for each in result.hits if each.id in result.citations):
+    if not result.answered:
+        return
+    output.line()
+    for hit in result.hits:
+        if hit.id in result.citations:
             output.line(output.note_id(hit.id), hit.title, output.dim(hit.date))
-        output.line(output.dim("" if result.confidence is None else f"The model's confidence: {result.confidence:.0%}"))
+    confidence = "" if result.confidence is None else f"The model's confidence: {result.confidence:.0%}"
+    output.line(output.dim(confidence))
 
 
 @listed(Section.QUALITY, 2)

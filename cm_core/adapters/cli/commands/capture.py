@@ -8,9 +8,8 @@ from cm_core.model.results.health import Capture
 
 
 def show(result: Capture) -> None:
-    output.line(
-        f"Capture is {'on' if result.capture else 'off'} for", output.note_id(result.workspace), "on this machine."
-    )
+    state = "on" if result.capture else "off"
+    output.line(f"Capture is {state} for", output.note_id(result.workspace), "on this machine.")
 
 
 @listed(Section.CONVERSATIONS, 5)

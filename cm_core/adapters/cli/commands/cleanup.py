@@ -6,7 +6,7 @@ from cm_core.adapters.cli import output
 from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.history import Review
+from cm_core.model.results.history import Finding, Review
 
 _KINDS = ("contradictions", "duplicates", "expired", "dangling", "stale", "orphaned")
 _SHOWN = 20
@@ -17,18 +17,18 @@ def show(review: Review) -> None:
         output.line("There is nothing to review.")
     for kind in _KINDS:
         if findings := getattr(review, kind):
-            more = f"the first {_SHOWN}; --json has all" * (len(findings) > _SHOWN)
-            output.line(output.styled(f"{kind.capitalize()} ({len(findings):,})", bold=True), output.dim(more))
-        for each in findings[:_SHOWN]:
-            output.line(
-                " ",
-                output.note_id(each.id),
-                each.title,
-                output.dim(f"({each.reason})"),
-                output.note_id(each.other or ""),
-            )
+            _show_kind(kind, findings)
     if review.marked:
         output.line(f"Marked {output.counted(len(review.marked), 'note')} as outdated.")
+
+
+def _show_kind(kind: str, findings: list[Finding]) -> None:
+    heading = output.styled(f"{kind.capitalize()} ({len(findings):,})", bold=True)
+    hint = f"the first {_SHOWN}; --json has all" if len(findings) > _SHOWN else ""
+    output.line(heading, output.dim(hint))
+    for finding in findings[:_SHOWN]:
+        reason = output.dim(f"({finding.reason})")
+        output.line(" ", output.note_id(finding.id), finding.title, reason, output.note_id(finding.other or ""))
 
 
 @listed(Section.HISTORY, 5)

@@ -23,4 +23,5 @@ def completion(memory: Memory, shell: str) -> dict[str, str]:
     """
     writer = shell_completion.get_completion_class(shell)
     assert writer is not None
-    return {"script": writer(click.get_current_context().find_root().command, {}, "cm", "_CM_COMPLETE").source()}
+    cm = click.get_current_context().find_root().command
+    return {"script": writer(cm, {}, "cm", "_CM_COMPLETE").source()}

@@ -8,7 +8,12 @@ from cm_core.model.results.agent import Context
 
 
 def show(result: Context) -> None:
-    output.line(result.text or ("Nothing fits this budget." if result.omitted else "There is nothing to recall."))
+    if result.text:
+        output.line(result.text)
+    elif result.omitted:
+        output.line("Nothing fits this budget.")
+    else:
+        output.line("There is nothing to recall.")
 
 
 @listed(Section.CONVERSATIONS, 2)

@@ -8,15 +8,15 @@ from cm_core.model.results.language_models import Costs
 
 
 def show(result: Costs) -> None:
-    output.line(
-        f"{result.month}: {result.total:.2f} of {result.budget:g} EUR.",
-        "No provider was called." * (not result.spending),
-    )
-    for each in result.spending:
-        calls = output.counted(each.calls, "call") + f", {each.failed} failed" * bool(each.failed)
-        tokens = f"{each.input_tokens:,} tokens in, {each.output_tokens:,} out"
-        cost = "unknown" if each.cost is None else f"{each.cost:.4f}"
-        output.line(f"  {cost:>9}  {each.purpose:<10} {each.model}", output.dim(f"{calls}, {tokens}"))
+    remark = "" if result.spending else "No provider was called."
+    output.line(f"{result.month}: {result.total:.2f} of {result.budget:g} EUR.", remark)
+    for row in result.spending:
+        calls = output.counted(row.calls, "call")
+        if row.failed:
+            calls += f", {row.failed} failed"
+        tokens = f"{row.input_tokens:,} tokens in, {row.output_tokens:,} out"
+        cost = "unknown" if row.cost is None else f"{row.cost:.4f}"
+        output.line(f"  {cost:>9}  {row.purpose:<10} {row.model}", output.dim(f"{calls}, {tokens}"))
 
 
 @listed(Section.QUALITY, 5)

@@ -13,12 +13,12 @@ def show(result: Diagnosis) -> None:
     output.line(output.styled("# Context Memory", bold=True))
     output.line()
     for check in result.checks:
-        output.line(
-            f"- **{check.name}**", output.styled(f"({check.state}):", fg=_COLOURS.get(check.state)), check.detail
-        )
-        for label, text in (("Fixed", check.fixed), ("Remedy", check.remedy)):
-            if text:
-                output.line(f"  - {label}: {text}")
+        state = output.styled(f"({check.state}):", fg=_COLOURS.get(check.state))
+        output.line(f"- **{check.name}**", state, check.detail)
+        if check.fixed:
+            output.line(f"  - Fixed: {check.fixed}")
+        if check.remedy:
+            output.line(f"  - Remedy: {check.remedy}")
     output.line()
     output.line("Nothing is broken." if result.ok else "Something is broken.")
 

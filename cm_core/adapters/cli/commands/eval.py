@@ -4,8 +4,9 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import evaluation
-from cm_core.adapters.cli.command import CommandGroup, command, joined
+from cm_core.adapters.cli.command import CommandGroup, command
 from cm_core.adapters.cli.declaration import Section, listed
+from cm_core.adapters.cli.options import joined
 from cm_core.memory import Memory
 from cm_core.model.results.eval import Calibration, Drift, EvalQueries, Evaluation, Judged, Labelling
 
@@ -60,7 +61,8 @@ def label(memory: Memory, words: tuple[str, ...]) -> Labelling | Judged:
     if words:
         if len(words) != 3 or words[2] not in ("yes", "no"):
             raise click.UsageError("Give nothing, or: QUERY_ID ID yes|no.")
-        return memory.eval_label(words[0], words[1], words[2] == "yes")
+        query_id, result_id, answer = words
+        return memory.eval_label(query_id, result_id, answer == "yes")
     if "--json" not in sys.argv:
         evaluation.interview(memory)
     return memory.eval_pending()

@@ -3,26 +3,26 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.command import command, narrowing
+from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
+from cm_core.adapters.cli.options import narrowing
+from cm_core.formats.exports import WRITERS
 from cm_core.memory import Memory
 from cm_core.model.results.exchange import Exported
 
 
 def show(result: Exported) -> None:
     counts = [output.counted(result.nodes, "note"), output.counted(result.relations, "relation")]
-    counts += [output.counted(result.messages, "message")] * bool(result.messages)
+    if result.messages:
+        counts.append(output.counted(result.messages, "message"))
     output.line(f"Exported {', '.join(counts)} to {result.path}.")
-    output.line(
-        f"The workspace scores {result.score} of 100.", output.dim("cm validate says why." * (result.score < 100))
-    )
+    hint = "cm validate says why." if result.score < 100 else ""
+    output.line(f"The workspace scores {result.score} of 100.", output.dim(hint))
 
 
 @listed(Section.IN_AND_OUT, 4)
 @command(show)
-@click.option(
-    "--format", default="json", show_default=True, help="markdown, json, jsonld, mermaid, chunks, canvas, html or all."
-)
+@click.option("--format", default="json", show_default=True, help=f"{', '.join(WRITERS)} or all.")
 @click.option("--output", "-o", metavar="PATH", required=True, type=click.Path(), help="A file, or for all a folder.")
 @narrowing()
 @click.option("--as-of", metavar="DATE", help="Only what was valid on that day.")

@@ -17,11 +17,11 @@ def show(result: Forgotten) -> None:
     output.line("Erased" if result.erased else "This would erase", output.note_id(result.id), title, places)
     for path in result.paths:
         output.line(" ", path)
-    going = [each for each in result.copies if each not in result.kept]
+    erased_copies = [copy for copy in result.copies if copy not in result.kept]
     is_settled = result.erased or click.get_current_context().params["copies"]
     leaving_out = "" if result.erased else " (--keep ID leaves one out)"
     _list(f"With it, as its other files{leaving_out}:", result.included)
-    _list(f"Also these copies{leaving_out}:", going)
+    _list(f"Also these copies{leaving_out}:", erased_copies)
     _list("These copies stay:" if is_settled else "These copies stay, unless you add --copies:", result.kept)
     _list("These quote or name it, and stay:", result.mentions)
     output.line(output.styled("Out of reach:", fg="yellow"))
@@ -31,13 +31,13 @@ def show(result: Forgotten) -> None:
         output.line("Nothing was erased. This cannot be undone; to go ahead, add --yes.")
 
 
-def _list(heading: str, found: list[Copy]) -> None:
-    if found:
+def _list(heading: str, copies: list[Copy]) -> None:
+    if copies:
         output.line(output.styled(heading, fg="yellow"))
-    for each in found:
-        output.line(" ", output.note_id(each.id or ""), each.title, output.dim(f"({each.kind}) {each.path}"))
-        if each.passage:
-            output.line("    >", each.passage)
+    for copy in copies:
+        output.line(" ", output.note_id(copy.id or ""), copy.title, output.dim(f"({copy.kind}) {copy.path}"))
+        if copy.passage:
+            output.line("    >", copy.passage)
 
 
 @listed(Section.HISTORY, 4)

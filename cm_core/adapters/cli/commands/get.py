@@ -12,28 +12,38 @@ _FIELDS = ("type", "relevance", "date", "valid_from", "valid_until", "parent", "
 
 def show(note: FullNote | FullMessage) -> None:
     if isinstance(note, FullMessage):
-        for said in (*note.before, note, *note.after):
-            output.message(said, is_main=said is note)
+        for message in (*note.before, note, *note.after):
+            output.message(message, is_main=message is note)
         return
     output.line(output.note_id(note.id), output.mark(note.status), output.styled(note.title, bold=True))
-    facts = {name.replace("_", " "): getattr(note, name) for name in _FIELDS}
-    facts |= {"tags": note.tags, "private": "yes" * note.private} | note.properties
-    facts |= {
-        "derived, as of": note.derived and note.as_of,
-        "sources": note.source_ids,
-        "needs regrounding": note.needs_regrounding,
-    }
-    for name, value in facts.items():
-        if value:
-            output.line(output.dim(f"{name}:"), ", ".join(map(str, value)) if isinstance(value, list) else str(value))
+    _show_facts(note)
     output.line()
     output.line(note.content)
-    around = {"similar": note.similar, "recalled with": note.recalled_with, "topic": [note.topic] if note.topic else []}
-    if note.relations or any(around.values()):
+    _show_other_notes(note)
+
+
+def _show_facts(note: FullNote) -> None:
+    facts = {name.replace("_", " "): getattr(note, name) for name in _FIELDS}
+    facts["tags"] = note.tags
+    facts["private"] = "yes" if note.private else None
+    facts |= note.properties
+    facts["derived, as of"] = note.as_of if note.derived else None
+    facts["sources"] = note.source_ids
+    facts["needs regrounding"] = note.needs_regrounding
+    for name, value in facts.items():
+        if value:
+            items = value if isinstance(value, list) else [value]
+            output.line(output.dim(f"{name}:"), ", ".join(str(item) for item in items))
+
+
+def _show_other_notes(note: FullNote) -> None:
+    topics = [note.topic] if note.topic else []
+    groups = {"similar": note.similar, "recalled with": note.recalled_with, "topic": topics}
+    if note.relations or any(groups.values()):
         output.line()
     for neighbor in note.relations:
         output.neighbor(neighbor)
-    for name, others in around.items():
+    for name, others in groups.items():
         for other in others:
             output.line(output.dim(name), output.note_id(other.id), other.title)
 

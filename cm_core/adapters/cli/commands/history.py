@@ -9,6 +9,7 @@ from cm_core.memory import Memory
 from cm_core.model.results.history import History
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_COMMIT_CHARACTERS = 10
 
 
 def show(result: History) -> None:
@@ -16,7 +17,7 @@ def show(result: History) -> None:
         output.line("Nothing has happened yet.")
     for change in result.changes:
         output.line(
-            output.styled(change.commit[:10], fg="yellow"),
+            output.styled(change.commit[:_COMMIT_CHARACTERS], fg="yellow"),
             output.dim(f"{output.local_time(change.at)} {change.author}:"),
             change.summary,
         )

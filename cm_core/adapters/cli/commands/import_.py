@@ -9,10 +9,9 @@ from cm_core.model.results.exchange import Imported
 
 def show(result: Imported) -> None:
     counts = {"note": result.nodes, "relation": result.relations, "message": result.messages}
-    new = ", ".join(output.counted(number, noun) for noun, number in counts.items() if number) or "nothing new"
-    output.line(
-        f"Imported {new} into {result.workspace}.", f"There already: {result.repeated:,}." * bool(result.repeated)
-    )
+    new = [output.counted(number, noun) for noun, number in counts.items() if number]
+    repeated = f"There already: {result.repeated:,}." if result.repeated else ""
+    output.line(f"Imported {', '.join(new) or 'nothing new'} into {result.workspace}.", repeated)
     output.redacted(result.redacted, hint=False)
     output.skipped(result.skipped)
 

@@ -11,8 +11,10 @@ def show(indexed: Indexed) -> None:
     if not indexed.chunks:
         output.line(output.note_id(indexed.workspace), "has no notes.")
         return
-    counts = ((indexed.nodes, "note"), (indexed.messages, "message"), (indexed.chunks, "chunk"))
-    sizes = "{} and {} in {}".format(*(output.counted(*each) for each in counts))
+    notes = output.counted(indexed.nodes, "note")
+    messages = output.counted(indexed.messages, "message")
+    chunks = output.counted(indexed.chunks, "chunk")
+    sizes = f"{notes} and {messages} in {chunks}"
     output.line(output.note_id(indexed.workspace), f"is indexed: {sizes}, {indexed.embedded:,} newly embedded.")
 
 

@@ -3,8 +3,9 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.command import command, joined
+from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
+from cm_core.adapters.cli.options import joined
 from cm_core.memory import Memory
 from cm_core.model.results.exchange import Ingested
 

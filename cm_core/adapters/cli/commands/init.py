@@ -13,9 +13,9 @@ def show(result: Initialised | Locations) -> None:
         return
     if not result.workspaces:
         output.line("There is no workspace yet. The first cm add creates one.")
-    width = max((len(each.workspace) for each in result.workspaces), default=0)
-    for each in result.workspaces:
-        output.line(output.note_id(each.workspace.ljust(width + 1)), each.path)
+    width = max((len(location.workspace) for location in result.workspaces), default=0)
+    for location in result.workspaces:
+        output.line(output.note_id(location.workspace.ljust(width + 1)), location.path)
 
 
 @listed(Section.WORKSPACES, 1)

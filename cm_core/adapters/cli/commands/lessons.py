@@ -10,9 +10,11 @@ from cm_core.model.results.derived import Lessons
 def show(result: Lessons) -> None:
     if not result.lessons:
         output.line("No episode is like this.")
-    for each in result.lessons:
-        output.line(output.note_id(each.id), output.dim(f"{each.date} · reward {each.reward:g} ·"), each.query)
-        output.line(" ", each.lesson)
+    for episode in result.lessons:
+        output.line(
+            output.note_id(episode.id), output.dim(f"{episode.date} · reward {episode.reward:g} ·"), episode.query
+        )
+        output.line(" ", episode.lesson)
 
 
 @listed(Section.LAYERS, 5)

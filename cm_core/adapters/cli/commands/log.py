@@ -3,10 +3,13 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.command import command, or_stdin, properties
+from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
+from cm_core.adapters.cli.options import or_stdin, properties
 from cm_core.memory import Memory
 from cm_core.model.results.conversations import Conversations, Logged, Messages
+
+_MESSAGES_BY_DEFAULT = 50
 
 
 def show(result: Logged | Messages | Conversations) -> None:
@@ -14,19 +17,24 @@ def show(result: Logged | Messages | Conversations) -> None:
         output.line("Stored" if result.created else "Already stored as", output.note_id(result.id))
         output.redacted(result.redacted)
     elif isinstance(result, Conversations):
-        for each in result.conversations:
-            output.line(
-                output.note_id(each.conversation),
-                each.title,
-                output.dim(f"{output.counted(each.messages, 'message')}, {each.first} to {each.last}"),
-            )
+        _show_conversations(result)
     else:
-        if not result.messages:
-            output.line("There are no such messages.")
-        elif result.total > len(result.messages):
-            output.line(output.dim(f"The last {len(result.messages):,} of {output.counted(result.total, 'message')}."))
-        for message in result.messages:
-            output.message(message)
+        _show_messages(result)
+
+
+def _show_conversations(result: Conversations) -> None:
+    for conversation in result.conversations:
+        extent = f"{output.counted(conversation.messages, 'message')}, {conversation.first} to {conversation.last}"
+        output.line(output.note_id(conversation.conversation), conversation.title, output.dim(extent))
+
+
+def _show_messages(result: Messages) -> None:
+    if not result.messages:
+        output.line("There are no such messages.")
+    elif result.total > len(result.messages):
+        output.line(output.dim(f"The last {len(result.messages):,} of {output.counted(result.total, 'message')}."))
+    for message in result.messages:
+        output.message(message)
 
 
 @listed(Section.CONVERSATIONS, 1)
@@ -58,9 +66,10 @@ def log(
         return memory.conversations(**period)
     if text is None:
         is_narrow = conversation or any(period.values())
-        return memory.messages(
-            conversation, **period, limit=50 if more["limit"] is None and not is_narrow else more["limit"]
-        )
+        limit = more["limit"]
+        if limit is None and not is_narrow:
+            limit = _MESSAGES_BY_DEFAULT
+        return memory.messages(conversation, **period, limit=limit)
     if conversation is None:
         raise click.UsageError("Name the conversation to append to, with --conversation.")
     return memory.log(

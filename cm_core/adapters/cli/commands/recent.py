@@ -1,8 +1,9 @@
 from typing import Any
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.command import command, filters
+from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
+from cm_core.adapters.cli.options import filters
 from cm_core.memory import Memory
 from cm_core.model.results.search import Hits
 

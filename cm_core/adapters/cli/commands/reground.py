@@ -3,8 +3,9 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.command import command, or_stdin, sources
+from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
+from cm_core.adapters.cli.options import or_stdin, sources
 from cm_core.memory import Memory
 from cm_core.model.results.derived import Regrounded
 

@@ -17,11 +17,12 @@ def show(result: Setup) -> None:
         )
         output.line(json.dumps(result.mcp, indent=2, ensure_ascii=False))
         return
-    for each in result.changes:
-        output.line(output.note_id(each.path), each.change)
+    for edit in result.changes:
+        output.line(output.note_id(edit.path), edit.change)
     if result.applied:
-        undo = " To undo it: cm setup claude-code --undo" * (not click.get_current_context().params["undo"])
-        output.line(f"Done. It takes effect with Claude Code's next session.{undo}")
+        was_undone = click.get_current_context().params["undo"]
+        hint = "" if was_undone else "To undo it: cm setup claude-code --undo"
+        output.line("Done. It takes effect with Claude Code's next session.", hint)
     else:
         output.line("Nothing was changed." if result.changes else "There is nothing to change.")
 

@@ -10,7 +10,10 @@ from cm_core.model.results.search import Hits
 
 
 def show(result: Added | Hits) -> None:
-    output.added(result) if isinstance(result, Added) else output.hits(result)
+    if isinstance(result, Added):
+        output.added(result)
+    else:
+        output.hits(result)
 
 
 @listed(Section.LAYERS, 7)

@@ -6,14 +6,22 @@ from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.health import Stats
 
+_SHOWN = 20
+
 
 def show(stats: Stats) -> None:
     span = f", from {stats.oldest} to {stats.newest}" if stats.nodes else ""
     output.line(output.note_id(stats.workspace), f"{output.counted(stats.nodes, 'note')}, {stats.bytes:,} bytes{span}")
     for name in ("types", "statuses", "relevance", "tags"):
         if counts := getattr(stats, name):
-            listed = ", ".join(f"{value} {number:,}" for value, number in islice(counts.items(), 20))
-            output.line(output.dim(f"{name}:"), listed + (f", and {len(counts) - 20:,} more" * (len(counts) > 20)))
+            output.line(output.dim(f"{name}:"), _most_frequent(counts))
+
+
+def _most_frequent(counts: dict[str, int]) -> str:
+    parts = [f"{value} {number:,}" for value, number in islice(counts.items(), _SHOWN)]
+    if len(counts) > _SHOWN:
+        parts.append(f"and {len(counts) - _SHOWN:,} more")
+    return ", ".join(parts)
 
 
 @listed(Section.WORKSPACES, 4)

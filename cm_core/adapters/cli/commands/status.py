@@ -7,9 +7,12 @@ from cm_core.model.results.health import Status
 
 def show(status: Status) -> None:
     output.line(output.note_id(status.workspace), output.dim(status.path))
-    waiting = {"to index": status.pending, "to commit": status.uncommitted}
-    behind = [f"{number:,} {what}" for what, number in waiting.items() if number]
-    output.line(", ".join([output.counted(status.nodes, "note"), output.counted(status.messages, "message"), *behind]))
+    counts = [output.counted(status.nodes, "note"), output.counted(status.messages, "message")]
+    if status.pending:
+        counts.append(f"{status.pending:,} to index")
+    if status.uncommitted:
+        counts.append(f"{status.uncommitted:,} to commit")
+    output.line(", ".join(counts))
     if not status.capture:
         output.line("Capture is off.")
     if status.hook_misses:

@@ -3,28 +3,31 @@ from typing import Any
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.command import command, or_stdin, sources
+from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
+from cm_core.adapters.cli.options import or_stdin, sources
 from cm_core.memory import Memory
 from cm_core.model.results.conversations import Thread, Threads
 
 
 def show(result: Thread | Threads) -> None:
-    found = result.threads if isinstance(result, Threads) else [result]
-    if not found:
+    threads = result.threads if isinstance(result, Threads) else [result]
+    if not threads:
         output.line("There is no such thread.")
-    for each in found:
-        facts = [
-            "candidate" if each.candidate else each.state,
-            each.space,
-            each.resurface and f"resurfaces on {each.resurface}",
-        ]
-        facts.append(output.counted(len(each.conversations), "conversation"))
-        output.line(
-            output.note_id(each.id), output.styled(each.title, bold=True), output.dim(" · ".join(filter(None, facts)))
-        )
-        if each.summary:
-            output.line(" ", output.note_id(each.summary_id or ""), each.summary)
+    for thread in threads:
+        _show_thread(thread)
+
+
+def _show_thread(thread: Thread) -> None:
+    facts = ["candidate" if thread.candidate else thread.state]
+    if thread.space:
+        facts.append(thread.space)
+    if thread.resurface:
+        facts.append(f"resurfaces on {thread.resurface}")
+    facts.append(output.counted(len(thread.conversations), "conversation"))
+    output.line(output.note_id(thread.id), output.styled(thread.title, bold=True), output.dim(" · ".join(facts)))
+    if thread.summary:
+        output.line(" ", output.note_id(thread.summary_id or ""), thread.summary)
 
 
 @listed(Section.LAYERS, 6)

@@ -24,4 +24,5 @@ def unrelate(memory: Memory, words: tuple[str, ...]) -> Unrelated:
     """
     if len(words) not in (2, 3):
         raise click.UsageError("Give FROM RELATION TO, or FROM TO.")
-    return memory.unrelate(words[0], words[1] if len(words) == 3 else None, words[-1])
+    relation = words[1] if len(words) == 3 else None
+    return memory.unrelate(words[0], relation, words[-1])

@@ -1,8 +1,9 @@
 import click
 
 from cm_core.adapters.cli import output
-from cm_core.adapters.cli.command import command, or_stdin
+from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
+from cm_core.adapters.cli.options import or_stdin
 from cm_core.memory import Memory
 from cm_core.model.results.agent import Items, Kept
 
@@ -41,4 +42,6 @@ def working(memory: Memory, text: str | None, importance: float, remove: str | N
     """
     if remove:
         return memory.let_go(remove)
-    return memory.working_memory(archive=archive) if text is None else memory.keep_in_mind(text, importance=importance)
+    if text is None:
+        return memory.working_memory(archive=archive)
+    return memory.keep_in_mind(text, importance=importance)
