@@ -14,7 +14,7 @@ import click
 
 import cm_core
 from cm_core.adapters.mcp import cognitive
-from cm_core.adapters.web import rest, routes
+from cm_core.adapters.web import openapi, routes
 from cm_core.config.settings import Role, Settings
 from devtools import memory_files, references
 from devtools.source import ROOT
@@ -120,7 +120,7 @@ def _mcp() -> Surface:
 
 def _routes() -> Surface:
     surface = {}
-    for path, methods in json.loads(rest.openapi(routes.ENDPOINTS))["paths"].items():
+    for path, methods in json.loads(openapi.describe(routes.ENDPOINTS))["paths"].items():
         for method, route in methods.items():
             parts = [_marked(each["name"], is_required=each.get("required", False)) for each in route["parameters"]]
             bodies = route.get("requestBody", {}).get("content", {})

@@ -59,7 +59,7 @@ def test_the_generated_files_are_current():
 @pytest.fixture
 def checkout(place):
     folder = place.folder / "checkout"
-    for name in ("cm_core", "devtools", "docs", "scripts", "web"):
+    for name in ("cm_core", "devtools", "docs", "hooks", "scripts", "web"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "tests/data/surface.txt"):
         write(folder / name, (ROOT / name).read_bytes())

@@ -37,9 +37,13 @@ class Policy:
     port: int
 
     @property
-    def cookie(self) -> tuple[str, str]:
+    def cookie_name(self) -> str:
+        return f"cm_session_{self.port}"
+
+    @property
+    def cookie_value(self) -> str:
         """Browsers share cookies between ports, so this is not the token itself."""
-        return f"cm_session_{self.port}", hmac.new(self.token.encode(), b"cookie", "sha256").hexdigest()
+        return hmac.new(self.token.encode(), b"cookie", "sha256").hexdigest()
 
     def is_token(self, given: str) -> bool:
         return _is_same(given, self.token)
@@ -49,16 +53,19 @@ class Policy:
         if scheme.lower() == "bearer":
             return self.is_token(given.strip())
         # Another port of this host is the same site to a browser, and would be sent the cookie.
-        is_own = request.headers.get("sec-fetch-site") != "same-site"
-        return is_own and _is_same(request.cookies.get(self.cookie[0], ""), self.cookie[1])
+        if request.headers.get("sec-fetch-site") == "same-site":
+            return False
+        return _is_same(request.cookies.get(self.cookie_name, ""), self.cookie_value)
 
     def knows(self, host: str) -> bool:
+        """Whether a Host header names this server."""
+        if set(host) & set("@/?#"):
+            return False
         try:
             name = urlsplit(f"//{host}").hostname or ""
-            is_plain = not set(host) & set("@/?#")
-            return is_plain and (name in self.hosts or (self.admits_addresses and bool(ipaddress.ip_address(name))))
         except ValueError:
             return False
+        return name in self.hosts or (self.admits_addresses and _is_address(name))
 
 
 def failure(status: int, code: str, message: str) -> Response:
@@ -70,7 +77,9 @@ class Guard:
     """The `pages` answer for themselves without the token, with a form that asks for it."""
 
     def __init__(self, app: ASGIApp, policy: Policy, pages: tuple[str, ...]) -> None:
-        self._app, self._policy, self._pages = app, policy, pages
+        self._app = app
+        self._policy = policy
+        self._pages = pages
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -79,14 +88,17 @@ class Guard:
 
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                (headers := MutableHeaders(scope=message)).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
                 headers.setdefault("cache-control", "no-cache" if scope["path"].startswith(_OPEN) else "no-store")
             await send(message)
 
-        refusal, body = self._refusal(HTTPConnection(scope)), bytearray()
+        refusal = self._refusal(HTTPConnection(scope))
+        body = bytearray()
         # Counted as it comes, since a body need not state its length.
         while not refusal:
-            body += (message := await receive()).get("body", b"")
+            message = await receive()
+            body += message.get("body", b"")
             if len(body) > MAX_BODY_BYTES:
                 refusal = _too_large()
             elif message["type"] == "http.disconnect":
@@ -98,29 +110,43 @@ class Guard:
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        await (refusal or self._app)(scope, replay, with_headers)
+        answer = refusal or self._app
+        await answer(scope, replay, with_headers)
 
     def _refusal(self, request: HTTPConnection) -> Response | None:
-        host, origin, path = (
-            request.headers.get("host", "").lower(),
-            request.headers.get("origin"),
-            request.scope["path"],
-        )
+        host = request.headers.get("host", "").lower()
+        origin = request.headers.get("origin")
         if not self._policy.knows(host):
             return failure(403, "forbidden", "This Host is not ours. For a proxy's name, use cm serve --allow-host.")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return failure(403, "forbidden", "This Origin is not ours. Other pages may not use the memory.")
-        is_page = request.scope["method"] in ("GET", "HEAD") and path.split("/")[1:2] in (
-            [each] for each in self._pages
-        )
-        if not (is_page or path.startswith(_OPEN) or self._policy.admits(request)):
+        if not self._needs_no_token(request) and not self._policy.admits(request):
             return failure(401, "unauthorized", "This needs the token: Authorization: Bearer, or the link of cm serve.")
-        stated = request.headers.get("content-length", "0")
-        return _too_large() if stated.isdecimal() and int(stated) > MAX_BODY_BYTES else None
+        stated_length = request.headers.get("content-length", "0")
+        if stated_length.isdecimal() and int(stated_length) > MAX_BODY_BYTES:
+            return _too_large()
+        return None
+
+    def _needs_no_token(self, request: HTTPConnection) -> bool:
+        path: str = request.scope["path"]
+        if path.startswith(_OPEN):
+            return True
+        if request.scope["method"] not in ("GET", "HEAD") or not path.startswith("/"):
+            return False
+        first_segment = path.split("/")[1]
+        return first_segment in self._pages
 
 
 def _too_large() -> Response:
     return failure(413, "too_large", "A request's body holds at most 25 MB.")
+
+
+def _is_address(name: str) -> bool:
+    try:
+        ipaddress.ip_address(name)
+    except ValueError:
+        return False
+    return True
 
 
 def _is_same(given: str, wanted: str) -> bool:

@@ -4,8 +4,9 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
+from pydantic import GetPydanticSchema
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
@@ -26,6 +27,15 @@ from cm_core.model.results.web import Picture, Setting, Transcription, View
 F = TypeVar("F", bound=Callable[..., Any])
 
 ENDPOINTS: list[Endpoint] = []
+
+
+def _one_of_the_writers(_: object, schema_of: Callable[[Any], Any]) -> Any:
+    from cm_core.formats.exports import WRITERS
+
+    return schema_of(Literal[*WRITERS])
+
+
+_ExportFormat = Annotated[str, GetPydanticSchema(_one_of_the_writers)]
 
 
 def _route(method: str, path: str) -> Callable[[F], F]:
@@ -73,9 +83,22 @@ def search(
     draft: bool = False,
 ) -> Hits:
     """As cm search. A draft, such as a query that is still being typed, is not logged."""
-    narrowed: dict[str, Any] = {"type": type, "tag": tag, "since": since, "until": until, "as_of": as_of, "all": all}
-    shown: dict[str, Any] = {"explain": explain, "with_relations": with_relations, "_quiet": draft}
-    return memory.search(query, limit=limit, also=also, deep=deep, kind=kind, **narrowed, **shown)
+    return memory.search(
+        query,
+        limit=limit,
+        also=also,
+        deep=deep,
+        explain=explain,
+        kind=kind,
+        type=type,
+        tag=tag,
+        since=since,
+        until=until,
+        as_of=as_of,
+        all=all,
+        with_relations=with_relations,
+        _quiet=draft,
+    )
 
 
 @_route("GET", "retrieval/recent")
@@ -109,13 +132,16 @@ def add(
     valid_from: str | None = None,
 ) -> Added:
     """As cm add."""
-    more: dict[str, Any] = {
-        "relevance": relevance,
-        "private": private,
-        "supersedes": supersedes,
-        "valid_from": valid_from,
-    }
-    return memory.add(content, title=title, type=type, tags=tags, **more)
+    return memory.add(
+        content,
+        title=title,
+        type=type,
+        tags=tags,
+        relevance=relevance,
+        private=private,
+        supersedes=supersedes,
+        valid_from=valid_from,
+    )
 
 
 @_route("POST", "notes/update")
@@ -133,8 +159,18 @@ def update(
     valid_until: str | None = None,
 ) -> Updated:
     """As cm update. A stale if_revision gives 409."""
-    more: dict[str, Any] = {"status": status, "relevance": relevance, "private": private, "if_revision": if_revision}
-    return memory.update(id, content=content, title=title, type=type, tags=tags, valid_until=valid_until, **more)
+    return memory.update(
+        id,
+        content=content,
+        title=title,
+        type=type,
+        tags=tags,
+        status=status,
+        relevance=relevance,
+        private=private,
+        if_revision=if_revision,
+        valid_until=valid_until,
+    )
 
 
 @_route("POST", "notes/delete")
@@ -248,9 +284,7 @@ def costs(memory: Memory, month: str | None = None) -> Costs:
 
 
 @_route("GET", "export")
-def export(
-    memory: Memory, format: Literal["markdown", "json", "jsonld", "mermaid", "chunks", "canvas", "html"] = "json"
-) -> Response:
+def export(memory: Memory, format: _ExportFormat = "json") -> Response:
     """As cm export, as a download."""
     folder = tempfile.mkdtemp(prefix="cm-export-")
     try:
@@ -258,5 +292,6 @@ def export(
     except BaseException:
         shutil.rmtree(folder)
         raise
-    name, cleanup = f"{memory.workspace}-{file.name}", BackgroundTask(shutil.rmtree, folder)
+    name = f"{memory.workspace}-{file.name}"
+    cleanup = BackgroundTask(shutil.rmtree, folder)
     return FileResponse(file, filename=name, media_type="application/octet-stream", background=cleanup)
