@@ -1,1 +1,9 @@
-"""Running the memory: its workspaces, its index, its costs, and what is wrong with it."""
+"""Sets the memory up, keeps it running, and reports on it.
+
+- `workspaces` creates and lists workspaces, attaches vaults, and binds folders to workspaces.
+- `indexing` starts and stops the daemon, and waits until the index is up to date.
+- `status` counts what a workspace holds, and lists the files that need attention.
+- `doctor` checks the installation, and repairs what is safe to repair. Its checks are in `doctor_checks`.
+- `validate` scores how complete and well connected the notes are.
+- `costs` adds up what the calls to providers have cost.
+"""

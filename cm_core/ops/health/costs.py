@@ -1,7 +1,6 @@
-"""What the calls to providers have cost."""
+"""Adds up what the calls to providers have cost."""
 
 from collections import defaultdict
-from contextlib import suppress
 
 from cm_core.model.errors import BadInput
 from cm_core.model.notice import Notice
@@ -13,40 +12,65 @@ from cm_core.ops.declaration import operation
 from cm_core.providers import cost_ledger
 from cm_core.text import dates
 
+_DECIMALS = 6
+
 
 @operation
 def costs(caller: Caller, month: str | None = None) -> Costs:
-    """A month's calls from every workspace of this home, by purpose and model. Default: this month."""
-    name = dates.parse(month, caller.today).first[:7] if month else cost_ledger.this_month()
-    settings, groups, days = caller.home.settings(), defaultdict(list), defaultdict[str, float](float)
-    for call in cost_ledger.read(caller.home, name):
-        groups[call.purpose, call.model].append(call)
-        days[day_of(call.at)] += call.cost or 0
-    spending = [
-        Spending(
-            purpose=purpose,
-            model=model,
-            calls=len(calls),
-            failed=sum(bool(call.failure) for call in calls),
-            input_tokens=sum(call.input_tokens for call in calls),
-            output_tokens=sum(call.output_tokens for call in calls),
-            cost=None if any(c.cost is None for c in calls) else round(sum(call.cost or 0 for call in calls), 6),
-        )
-        for (purpose, model), calls in sorted(groups.items())
-    ]
-    total, budget = round(sum(days.values()), 6), settings.costs_budget
-    unpriced = dict.fromkeys(each.model for each in spending if each.cost is None)
-    warnings = [Notice(Code.PRICE_UNKNOWN, model=model) for model in unpriced]
-    if spending and total >= budget:
-        code = Code.BUDGET_REACHED if settings.costs_stop else Code.BUDGET_EXCEEDED
-        warnings.append(Notice(code, budget=budget))
-    by_day = {day: round(cost, 6) for day, cost in days.items()}
-    stop = settings.costs_stop
-    return Costs(month=name, total=total, budget=budget, stop=stop, spending=spending, days=by_day, warnings=warnings)
+    """Add up one month's calls to providers, by purpose and model. All workspaces of this home are included.
+
+    `month` defaults to the present one.
+    """
+    month = dates.parse(month, caller.today).first[: len("2024-01")] if month else cost_ledger.this_month()
+    settings = caller.home.settings()
+    calls_by_use: dict[tuple[str, str], list[cost_ledger.Call]] = defaultdict(list)
+    cost_by_day: dict[str, float] = defaultdict(float)
+    for call in cost_ledger.read(caller.home, month):
+        calls_by_use[call.purpose, call.model].append(call)
+        cost_by_day[day_of(call.at)] += call.cost or 0
+    spending = [_spending(purpose, model, calls) for (purpose, model), calls in sorted(calls_by_use.items())]
+    total = round(sum(cost_by_day.values()), _DECIMALS)
+
+    unpriced_models = dict.fromkeys(row.model for row in spending if row.cost is None)
+    warnings = [Notice(Code.PRICE_UNKNOWN, model=model) for model in unpriced_models]
+    if spending and total >= settings.costs_budget:
+        if settings.costs_stop:
+            warnings.append(Notice(Code.BUDGET_REACHED, budget=settings.costs_budget))
+        else:
+            warnings.append(Notice(Code.BUDGET_EXCEEDED, budget=settings.costs_budget))
+
+    return Costs(
+        month=month,
+        total=total,
+        budget=settings.costs_budget,
+        stop=settings.costs_stop,
+        spending=spending,
+        days={day: round(cost, _DECIMALS) for day, cost in cost_by_day.items()},
+        warnings=warnings,
+    )
 
 
-def overrun(caller: Caller) -> list[Notice]:
-    """For `status`, which says elsewhere if the settings cannot be read."""
-    with suppress(BadInput):
-        return [each for each in costs(caller).warnings if each.code in (Code.BUDGET_REACHED, Code.BUDGET_EXCEEDED)]
-    return []
+def budget_warnings(caller: Caller) -> list[Notice]:
+    """A warning if this month's budget is used up."""
+    try:
+        warnings = costs(caller).warnings
+    except BadInput:
+        # The settings cannot be read, which `status` reports by itself.
+        return []
+    return [warning for warning in warnings if warning.code in (Code.BUDGET_REACHED, Code.BUDGET_EXCEEDED)]
+
+
+def _spending(purpose: str, model: str, calls: list[cost_ledger.Call]) -> Spending:
+    """The sums of some calls. Their cost is None if the price of any of them is unknown."""
+    cost = None
+    if all(call.cost is not None for call in calls):
+        cost = round(sum(call.cost or 0 for call in calls), _DECIMALS)
+    return Spending(
+        purpose=purpose,
+        model=model,
+        calls=len(calls),
+        failed=sum(1 for call in calls if call.failure),
+        input_tokens=sum(call.input_tokens for call in calls),
+        output_tokens=sum(call.output_tokens for call in calls),
+        cost=cost,
+    )

@@ -1,4 +1,4 @@
-"""Starts and stops the daemon, and waits for its index."""
+"""Starts and stops the daemon, and waits until its index is up to date."""
 
 import time
 from contextlib import suppress
@@ -11,26 +11,27 @@ from cm_core.model.results.daemon import DaemonStatus, Indexed
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation, operation
 
-_LOOK_AGAIN_SECONDS = 5
+# How long a session waits before it connects again to a daemon that has gone.
+_RECONNECT_SECONDS = 5
 
 
 @operation
 def index(caller: Caller, *, rebuild: bool = False) -> Indexed:
-    """Return when keywords and vectors are current, in the workspace and in `global`. The counts are the first's.
+    """Wait until the index is up to date, for the workspace and for `global`. Returns the workspace's counts.
 
-    `rebuild` throws the workspace's index away first.
+    `rebuild` deletes the workspace's index first, and builds it again from the files.
     """
     name = caller.workspace().name
     indexed = Indexed(workspace=name, nodes=0, messages=0, chunks=0, embedded=0, warnings=[])
     try:
         for workspace in caller.scopes():
-            is_own = workspace.name == name
-            done = caller.daemon.call(protocol.index(workspace=workspace.name, rebuild=rebuild and is_own))
-            indexed = done if is_own else indexed
+            if workspace.name == name:
+                indexed = caller.daemon.call(protocol.index(workspace=name, rebuild=rebuild))
+            else:
+                caller.daemon.call(protocol.index(workspace=workspace.name, rebuild=False))
     except Unavailable as error:
-        raise Unavailable(
-            f"The index could not be brought up to date: {reason(error)}. Your notes are safe."
-        ) from error
+        message = f"The index could not be brought up to date: {reason(error)}. Your notes are safe."
+        raise Unavailable(message) from error
     return indexed
 
 
@@ -38,7 +39,8 @@ def index(caller: Caller, *, rebuild: bool = False) -> Indexed:
 def start_daemon(caller: Caller) -> DaemonStatus:
     """Start the daemon, and wait until Postgres and the model are ready or have failed."""
     try:
-        return caller.daemon.call(protocol.start(workspaces=[scope.name for scope in caller.scopes()]))
+        names = [workspace.name for workspace in caller.scopes()]
+        return caller.daemon.call(protocol.start(workspaces=names))
     except Unavailable as error:
         raise Unavailable(f"The start failed: {reason(error)}.") from error
 
@@ -55,9 +57,10 @@ def stop_daemon(caller: Caller) -> DaemonStatus:
 
 @internal_operation
 def keep_daemon_alive(caller: Caller) -> NoReturn:
-    """For an agent's session: get the daemon going, and keep it from going idle while this process lives."""
+    """Start the daemon for an agent's session, and keep it from stopping as idle while this process lives."""
+    silent_caller = replace(caller, report=lambda step: None)
     with suppress(ContextMemoryError):
-        start_daemon(replace(caller, report=lambda step: None))
+        start_daemon(silent_caller)
     while True:
         caller.daemon.attend()
-        time.sleep(_LOOK_AGAIN_SECONDS)
+        time.sleep(_RECONNECT_SECONDS)

@@ -1,7 +1,9 @@
-"""Says how a workspace is doing. None of this needs the daemon, or starts it."""
+"""Reports how a workspace is doing. None of this needs the daemon, or starts it."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from cm_core.client import protocol
@@ -25,53 +27,50 @@ _UNKNOWN = Notice(Code.UNKNOWN)
 _DAEMON_SECONDS = 10
 
 
+@dataclass(frozen=True)
+class _Counts:
+    nodes: int = 0
+    messages: int = 0
+    # What still has to be indexed, and what still has to be committed.
+    pending: int = 0
+    uncommitted: int = 0
+
+
 @operation
 def status(caller: Caller) -> Status:
-    """How many notes there are, what is still to be indexed or committed, and which files need a look."""
+    """Report how many notes there are, what is still to be indexed or committed, and which files need attention."""
     workspace = caller.workspace()
     problems: list[Problem] = []
-    nodes = messages = pending = uncommitted = 0
+    counts = _Counts()
     if workspace.exists:
         forgotten_sentences.expire(workspace)
         with reading(caller, workspace) as reader:
-            problems += reader.refresh()
-            # A template's header is full of placeholders, which are not YAML until Obsidian fills them in.
-            templates, condition = scan.template_folders(workspace), reader.statistics
-            found = condition.problems(with_private=not caller.is_agent)
-            problems += (problem for problem in found if not problem.path.startswith(templates))
-            (segments := reader.dialogue).refresh(report=caller.report)
-            problems += [*segments.problems(), *_ungrounded(reader), *_stray_refs(workspace)]
-            nodes, pending = condition.count(), condition.pending() + segments.pending()
-            messages = sum(each.messages for each in segments.conversations())
-            if erasing.unfinished(workspace) or erasing_messages.is_unfinished(workspace):
-                problems.append(Problem(str(workspace.path), None, Notice(Code.FORGET_INTERRUPTED)))
-            try:
-                uncommitted = len(condition.uncommitted())
-            except Unavailable as error:
-                problems.append(
-                    Problem(str(workspace.path), None, Notice(Code.HISTORY_UNREADABLE, reason=reason(error)))
-                )
-    daemon = _daemon(caller, workspace, problems)
+            problems += _refresh_and_find_problems(reader)
+            counts = _count(reader, problems)
+    daemon = _daemon_status(caller, workspace, problems)
+    capture_setting = bindings.load(caller.home)["capture"].get(workspace.name)
     return Status(
         workspace=workspace.name,
         path=str(workspace.notes_path),
-        nodes=nodes,
-        messages=messages,
-        pending=pending,
-        uncommitted=uncommitted,
-        capture=bindings.load(caller.home)["capture"].get(workspace.name) is not False,
+        nodes=counts.nodes,
+        messages=counts.messages,
+        pending=counts.pending,
+        uncommitted=counts.uncommitted,
+        # Capture is on unless it has been turned off.
+        capture=capture_setting is not False,
         hook_misses=hook_state.misses(workspace),
         problems=sorted(problems, key=lambda problem: (problem.path, problem.line or 0)),
         daemon=daemon,
-        warnings=eval_runs.alarm(workspace) + costs.overrun(caller),
+        warnings=eval_runs.alarm(workspace) + costs.budget_warnings(caller),
     )
 
 
 @operation
 def stats(caller: Caller) -> Stats:
-    """What the workspace holds, by type, status, relevance and tag."""
+    """Count the workspace's notes by type, status, relevance and tag."""
+    workspace = caller.workspace()
     notes = []
-    if (workspace := caller.workspace()).exists:
+    if workspace.exists:
         with reading(caller, workspace, refresh=True) as reader:
             notes = list(reader.notes())
     return Stats(
@@ -80,42 +79,83 @@ def stats(caller: Caller) -> Stats:
         bytes=sum(Path(note.path).stat().st_size for note in notes),
         oldest=min((note.date for note in notes), default=None),
         newest=max((note.date for note in notes), default=None),
-        types=_counted(note.type for note in notes),
-        statuses=_counted(note.status for note in notes),
-        relevance=_counted(note.relevance for note in notes),
-        tags=_counted(tag for note in notes for tag in note.tags),
+        types=_frequencies(note.type for note in notes),
+        statuses=_frequencies(note.status for note in notes),
+        relevance=_frequencies(note.relevance for note in notes),
+        tags=_frequencies(chain.from_iterable(note.tags for note in notes)),
     )
 
 
-def _stray_refs(workspace: Workspace) -> Iterator[Problem]:
-    message = Notice(Code.CONFLICT_COPY_IN_GIT)
-    for repository in repositories(workspace).values():
-        yield from (Problem(str(file), None, message) for file in repository.stray_refs())
+def _refresh_and_find_problems(reader: Reader) -> list[Problem]:
+    """Looks at every note and conversation, and returns what needs attention."""
+    caller = reader.caller
+    workspace = reader.workspace
+    problems = list(reader.refresh())
+
+    # A template's header is full of placeholders, which are not YAML until Obsidian fills them in.
+    template_folders = scan.template_folders(workspace)
+    for problem in reader.statistics.problems(with_private=not caller.is_agent):
+        if not problem.path.startswith(template_folders):
+            problems.append(problem)
+
+    reader.dialogue.refresh(report=caller.report)
+    problems += reader.dialogue.problems()
+    problems += _outdated_derived_notes(reader)
+    problems += _conflict_copies_in_git(workspace)
+    if erasing.unfinished(workspace) or erasing_messages.is_unfinished(workspace):
+        problems.append(Problem(str(workspace.path), None, Notice(Code.FORGET_INTERRUPTED)))
+    return problems
 
 
-def _ungrounded(reader: Reader) -> Iterator[Problem]:
-    for file in map(reader.file, reader.marked("derived")):
-        if file and (objection := reader.reason_to_reground(file)):
+def _outdated_derived_notes(reader: Reader) -> Iterator[Problem]:
+    for note in reader.marked("derived"):
+        file = reader.file(note)
+        if not file:
+            continue
+        if objection := reader.reason_to_reground(file):
             yield Problem(file.note.path, None, Notice(Code.NEEDS_NEW_VERSION, objection=objection, id=file.note.id))
 
 
-def _counted(values: Iterable[str]) -> dict[str, int]:
-    return dict(Counter(sorted(values)).most_common())
+def _conflict_copies_in_git(workspace: Workspace) -> Iterator[Problem]:
+    for repository in repositories(workspace).values():
+        for file in repository.stray_refs():
+            yield Problem(str(file), None, Notice(Code.CONFLICT_COPY_IN_GIT))
 
 
-def _daemon(caller: Caller, workspace: Workspace, problems: list[Problem]) -> DaemonStatus:
+def _count(reader: Reader, problems: list[Problem]) -> _Counts:
+    """Adds to `problems` if git cannot say what is uncommitted."""
+    nodes = reader.statistics.count()
+    pending = reader.statistics.pending() + reader.dialogue.pending()
+    messages = sum(conversation.messages for conversation in reader.dialogue.conversations())
+    try:
+        uncommitted = len(reader.statistics.uncommitted())
+    except Unavailable as error:
+        uncommitted = 0
+        notice = Notice(Code.HISTORY_UNREADABLE, reason=reason(error))
+        problems.append(Problem(str(reader.workspace.path), None, notice))
+    return _Counts(nodes, messages, pending, uncommitted)
+
+
+def _daemon_status(caller: Caller, workspace: Workspace, problems: list[Problem]) -> DaemonStatus:
+    """Asks the daemon, if one is running. Adds to `problems` what keeps it from answering."""
     try:
         names = [workspace.name] if workspace.exists else []
         return caller.daemon.ask(protocol.status(workspaces=names), seconds=_DAEMON_SECONDS)
     except BadInput as error:
-        problems.append(
-            Problem(str(caller.home.path / "config.toml"), None, Notice(Code.SETTINGS_INVALID, error=error))
-        )
+        config_file = caller.home.path / "config.toml"
+        problems.append(Problem(str(config_file), None, Notice(Code.SETTINGS_INVALID, error=error)))
     except NotRunning:
         pass
     except Unavailable as error:
         problems.append(Problem(str(caller.home.state), None, Notice(Code.DAEMON_UNUSABLE, reason=reason(error))))
         return DaemonStatus(postgres=_UNKNOWN, embedder=_UNKNOWN)
-    # It may run with other settings, and is then replaced by the next search.
-    pid = caller.daemon.pid()
-    return DaemonStatus(pid=pid, postgres=_UNKNOWN, embedder=_UNKNOWN) if pid else DaemonStatus()
+
+    # A daemon may be running with other settings. The next search replaces it.
+    if pid := caller.daemon.pid():
+        return DaemonStatus(pid=pid, postgres=_UNKNOWN, embedder=_UNKNOWN)
+    return DaemonStatus()
+
+
+def _frequencies(values: Iterable[str]) -> dict[str, int]:
+    """How often each value occurs. The most frequent comes first, and equally frequent ones are in sorted order."""
+    return dict(Counter(sorted(values)).most_common())
