@@ -1,1 +1,8 @@
-"""Notes that rest on messages or on other notes, such as insights and lessons."""
+"""Notes that are derived from messages, from other notes, or from how a task went.
+
+- `insight` saves a conclusion with its sources, and `distill` has a language model find them in a conversation.
+- `handoff` records what was passed on from a conversation to somewhere else.
+- `episodes` saves and finds the lessons of earlier tasks, and `reflect` rates an answer to get such a lesson.
+- `grounding` ties a note to its sources, and warns where the text strays from them.
+- `reground` writes a new version of a derived note from its original sources.
+"""

@@ -1,4 +1,4 @@
-"""Ties a note to its sources, and checks that it keeps to them."""
+"""Ties a note to its sources, and warns where its text strays from them."""
 
 from collections.abc import Iterable
 
@@ -15,67 +15,122 @@ from cm_core.store.change import Change
 from cm_core.text import chunks, date_mentions, fidelity, naming
 from cm_core.text.markdown.header import Value
 
+# Several ids, as a list or as one text with commas.
 Ids = str | Iterable[str] | None
 
+# A save waits this long for the daemon to compare sentences with their sources by meaning.
 _DAEMON_SECONDS = 0.3
 # As many as the model embeds in that time.
-_SENTENCES, _PASSAGES = 4, 6
-_BY_WORDS, _BY_MEANING = 0.5, 0.35
+_MAX_SENTENCES = 4
+_MAX_PASSAGES = 6
+_SOURCE_CHARACTERS = 20_000
+# A sentence is supported if enough of its words are in the sources, or else if a passage is close enough in meaning.
+_MIN_WORD_SUPPORT = 0.5
+_MIN_CLOSENESS = 0.35
+# How much a warning quotes.
+_DETAILS_SHOWN = 8
+_SENTENCE_CHARACTERS_SHOWN = 80
 
 
 def listed(ids: Ids) -> list[str]:
-    return [name for each in (ids.split(",") if isinstance(ids, str) else ids or ()) if (name := str(each).strip())]
+    """The ids as a list, without spaces around them and without empty ones."""
+    if isinstance(ids, str):
+        ids = ids.split(",")
+    stripped = [str(item).strip() for item in ids or ()]
+    return [item for item in stripped if item]
 
 
 def resolve(reader: Reader, ids: list[str]) -> Sources:
-    """Unknown sources are refused. A derived one brings its own sources along."""
-    found = reader.sources(ids)
-    unknown = [each for each in ids if each in found.missing or ("#" not in each and not reader.note(each))]
-    if unknown:
-        raise NotFound(
-            f'The source "{naming.shorten(unknown[0], 200)}" is not in the workspace {reader.workspace.name}. '
-            "Give the ids of notes, or of messages as <conversation>#<message_id>."
-        )
-    if not found.messages and not found.notes:
+    """Looks up sources by their ids, and refuses unknown ones. A derived note brings its own sources along."""
+    sources = reader.sources(ids)
+    for source_id in ids:
+        is_message = "#" in source_id
+        # A note that the caller may not see counts as unknown.
+        if source_id in sources.missing or (not is_message and not reader.note(source_id)):
+            raise NotFound(
+                f'The source "{naming.shorten(source_id, 200)}" is not in the workspace {reader.workspace.name}. '
+                "Give the ids of notes, or of messages as <conversation>#<message_id>."
+            )
+    if not sources.messages and not sources.notes:
         raise BadInput("These sources do not reach down to any original. Name the messages or notes themselves.")
-    found.ids = [each for each in found.ids if each not in found.missing]
-    return found
+    sources.ids = [source_id for source_id in sources.ids if source_id not in sources.missing]
+    return sources
 
 
-def anchor(change: Change, found: Sources) -> None:
-    """A source with no id in its file would get another one with a rename, and its privacy would be lost."""
-    for note in found.notes:
+def anchor(change: Change, sources: Sources) -> None:
+    """Writes each source note's id into its file.
+
+    Without that, renaming the file would change the id, and the derived note would lose the privacy of its source.
+    """
+    for note in sources.notes:
         if file := change.load(note.id, scan=False):
             change.anchor(file)
 
 
-def header(found: Sources, type_name: str) -> dict[str, Value]:
-    values: dict[str, Value] = {"source_ids": found.ids, **({"private": True} if found.is_private else {})}
+def header(sources: Sources, type_name: str) -> dict[str, Value]:
+    """The header values of a note of this type that rests on these sources."""
+    values: dict[str, Value] = {"source_ids": sources.ids}
+    if sources.is_private:
+        values["private"] = True
     if vocab.type_named(type_name).is_derived:
-        values |= {"confidence": "medium", "derived": True, "as_of": found.as_of, "sources_revision": found.revision}
+        values["confidence"] = "medium"
+        values["derived"] = True
+        values["as_of"] = sources.as_of
+        values["sources_revision"] = sources.revision
     return values
 
 
-def doubts(caller: Caller, text: str, found: Sources) -> list[Notice]:
-    """Warnings about a derived text. It is kept all the same."""
-    warnings, whole = [], "\n".join(found.texts)
-    days = {caller.today, *(day_of(m.at) for m in found.messages), *(n.date for n in found.notes)}
-    # A note may well say on which day something was said.
-    dated = " ".join([whole, *(days if any(each.first in days for each in date_mentions.stated(text)) else ())])
-    if invented := fidelity.unsupported(text, dated):
-        warnings.append(Notice(Code.NOT_IN_SOURCES, details=", ".join(invented[:8])))
-    if reversed_ := fidelity.reversal(text, whole):
-        warnings.append(Notice(Code.NEGATION_DIFFERS, sentence=naming.shorten(reversed_, 80)))
-    if padding := fidelity.padding(text, whole):
+def doubts(caller: Caller, text: str, sources: Sources) -> list[Notice]:
+    """Warns where a derived text adds to its sources, reverses them or is padded. The text is kept all the same."""
+    source_text = "\n".join(sources.texts)
+    warnings = []
+    if invented := fidelity.unsupported(text, _with_dates(caller, text, sources, source_text)):
+        warnings.append(Notice(Code.NOT_IN_SOURCES, details=", ".join(invented[:_DETAILS_SHOWN])))
+    if reversed_sentence := fidelity.reversal(text, source_text):
+        warnings.append(Notice(Code.NEGATION_DIFFERS, sentence=_shortened(reversed_sentence)))
+    if padding := fidelity.padding(text, source_text):
         warnings.append(Notice(Code.LOOKS_PADDED, why=padding))
-    if loose := [each for each in fidelity.sentences(text) if fidelity.support(each, whole) < _BY_WORDS][:_SENTENCES]:
-        passages = [piece for source in found.texts for piece in chunks.split(source[:20_000])]
-        best = sorted(passages, key=lambda piece: -fidelity.support(" ".join(loose), piece))[:_PASSAGES]
-        try:
-            rows = caller.daemon.ask(protocol.closeness(texts=loose, others=best), seconds=_DAEMON_SECONDS)
-            loose = [sentence for sentence, row in zip(loose, rows, strict=True) if max(row) < _BY_MEANING]
-            warnings += (Notice(Code.UNSUPPORTED_SENTENCE, sentence=naming.shorten(each, 80)) for each in loose)
-        except ContextMemoryError as error:
-            shown = naming.shorten(loose[0], 80)
-            warnings.append(Notice(Code.MEANING_NOT_CHECKED, sentence=shown, reason=reason(error)))
+
+    sentences = fidelity.sentences(text)
+    reworded = [sentence for sentence in sentences if fidelity.support(sentence, source_text) < _MIN_WORD_SUPPORT]
+    if reworded:
+        warnings += _check_by_meaning(caller, reworded[:_MAX_SENTENCES], sources)
     return warnings
+
+
+def _with_dates(caller: Caller, text: str, sources: Sources, source_text: str) -> str:
+    """The sources' text, followed by their dates and today's if the derived text names one of those.
+
+    A note may well say on which day something was said, though no source spells that day out.
+    """
+    days = {caller.today}
+    days.update(day_of(message.at) for message in sources.messages)
+    days.update(note.date for note in sources.notes)
+    if any(period.first in days for period in date_mentions.stated(text)):
+        return " ".join([source_text, *days])
+    return source_text
+
+
+def _check_by_meaning(caller: Caller, sentences: list[str], sources: Sources) -> list[Notice]:
+    """Warns about each sentence that no passage of the sources comes close to."""
+    passages = []
+    for source_text in sources.texts:
+        passages += chunks.split(source_text[:_SOURCE_CHARACTERS])
+    all_sentences = " ".join(sentences)
+    passages.sort(key=lambda passage: -fidelity.support(all_sentences, passage))
+
+    try:
+        request = protocol.closeness(texts=sentences, others=passages[:_MAX_PASSAGES])
+        rows = caller.daemon.ask(request, seconds=_DAEMON_SECONDS)
+    except ContextMemoryError as error:
+        return [Notice(Code.MEANING_NOT_CHECKED, sentence=_shortened(sentences[0]), reason=reason(error))]
+
+    warnings = []
+    for sentence, closeness_to_passages in zip(sentences, rows, strict=True):
+        if max(closeness_to_passages) < _MIN_CLOSENESS:
+            warnings.append(Notice(Code.UNSUPPORTED_SENTENCE, sentence=_shortened(sentence)))
+    return warnings
+
+
+def _shortened(sentence: str) -> str:
+    return naming.shorten(sentence, _SENTENCE_CHARACTERS_SHOWN)

@@ -6,15 +6,18 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.derived.grounding import Ids
 from cm_core.ops.notes import add, drafts
 
-HANDOFFS = ("journal", "memory", "knowledge", "action")
+_KINDS = ("journal", "memory", "knowledge", "action")
 
 
 @operation
 def handoff(
     caller: Caller, content: str, source_ids: Ids, *, kind: str = "memory", reference: str | None = None
 ) -> Added:
-    """Record what was handed on: a journal entry, a memory, a change of knowledge or an action, and where it went."""
-    properties = {"handoff": drafts.choice("kind of handoff", kind, HANDOFFS)} | (
-        {"reference": reference} if reference else {}
-    )
+    """Record that something from a conversation was handed on to another place.
+
+    `kind` is journal, memory, knowledge or action. `reference` says where it went.
+    """
+    properties = {"handoff": drafts.choice("kind of handoff", kind, _KINDS)}
+    if reference:
+        properties["reference"] = reference
     return add.add(caller, content, type="handoff", source_ids=source_ids, properties=properties)

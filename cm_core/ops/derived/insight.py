@@ -1,7 +1,5 @@
 """Saves an insight: a note that says what follows from some messages or notes."""
 
-from typing import Any
-
 from cm_core.model.results.notes import Added
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
@@ -21,7 +19,20 @@ def insight(
     confidence: str | None = None,
     strength: float | None = None,
 ) -> Added:
-    """Save what follows from some messages or notes. One that strays from them, or is padded, gets a warning."""
-    properties = {} if strength is None else {"strength": drafts.number_between("strength", strength, 0, 1)}
-    given: dict[str, Any] = {"title": title, "tags": tags, "confidence": confidence, "properties": properties}
-    return add.add(caller, content, type="insight", source_ids=source_ids, **given)
+    """Save a conclusion that follows from some messages or notes, whose ids are `source_ids`.
+
+    If the text strays from those sources or is padded, it is saved with a warning. `strength` is from 0 to 1.
+    """
+    properties = {}
+    if strength is not None:
+        properties["strength"] = drafts.number_between("strength", strength, 0, 1)
+    return add.add(
+        caller,
+        content,
+        type="insight",
+        source_ids=source_ids,
+        title=title,
+        tags=tags,
+        confidence=confidence,
+        properties=properties,
+    )

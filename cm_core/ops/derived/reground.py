@@ -1,4 +1,6 @@
-"""Writes a derived note anew from its originals, as its next version."""
+"""Writes the next version of a derived note from its original sources."""
+
+from dataclasses import dataclass
 
 from cm_core.model.errors import BadInput, Conflict
 from cm_core.model.note import Note
@@ -13,79 +15,136 @@ from cm_core.ops.derived.grounding import Ids
 from cm_core.ops.graph import relate
 from cm_core.ops.notes import add
 from cm_core.ops.notes.drafts import Draft
-from cm_core.ops.reader import reading, reading_in
+from cm_core.ops.reader import Reader, reading, reading_in
 from cm_core.store import linking
-from cm_core.store.change import changing
+from cm_core.store.catalog.sources import Sources
+from cm_core.store.change import Change, changing
+from cm_core.store.notefile import NoteFile
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
+
+_INHERITED_FIELDS = ("type", "tags", "relevance", "parent", "private")
+
+
+@dataclass(frozen=True)
+class _Basis:
+    """What the next version of a derived note is written from."""
+
+    sources: Sources
+    missing_source_ids: list[str]
+    # Why the present version should be replaced, if there is a reason.
+    objection: str | None
+    # Other active versions of the same note. The next version replaces those too.
+    other_version_ids: list[str]
 
 
 @operation
 def reground(
     caller: Caller, id: str, content: str | None = None, *, reason: str | None = None, source_ids: Ids = None
 ) -> Regrounded:
-    """Return the originals behind a derived note. With `content`, save that as its next version.
+    """Return the original messages and notes behind a derived note. With `content`, save that as its next version.
 
-    The old version stays, superseded, and a record says when, why and from what. `source_ids` adds sources.
+    The old version is kept as superseded, and a record says when, why and from what the new one was written.
+    `source_ids` adds further sources.
     """
     workspace, file = lookup.find(caller, id)
-    if not (old := file.note).derived:
+    old = file.note
+    if not old.derived:
         raise BadInput(f"{old.id} is not derived from sources. Update it, or supersede it.")
     with reading(caller, workspace) as reader:
-        objection, rivals = (
-            reader.reason_to_reground(file),
-            reader.other_versions(old) if old.status == "active" else [],
-        )
-        others = filter(None, map(reader.note, rivals))
-        earlier = reader.sources([*old.source_ids, *(source for other in others for source in other.source_ids)])
-        # Where a source has been corrected since, the correction is the original now.
-        for note in earlier.notes:
-            earlier.ids += reader.succession(note.id, SUPERSEDED_BY)[-1:]
-        wanted = [each for each in earlier.ids if each not in earlier.missing] + grounding.listed(source_ids)
-        found = grounding.resolve(reader, wanted)
-    new, draft, warnings = old, Draft(caller.today), list[Notice]()
+        basis = _find_basis(reader, file, source_ids)
+
+    draft = Draft(caller.today)
+    latest = old
+    previous_id = None
+    warnings: list[Notice] = []
     if content is not None:
-        if not (body := draft.body(content)).strip():
+        body = draft.body(content)
+        if not body.strip():
             raise BadInput("The new version has no text.")
         with changing(workspace, caller.client) as change:
-            if later := reading_in(caller, change).succession(old.id, SUPERSEDED_BY):
-                raise Conflict(f"{old.id} already has a newer version. Reground {later[-1]}.")
-            lookup.refuse_if_unseen(caller, file)
-            grounding.anchor(change, found)
-            given = _inherited(old, body) | grounding.header(found, old.type) | {"valid_from": caller.today}
-            new = add.create(caller, change, given | {"version": _version(old) + 1}, body).note
-            for each in (old.id, *rivals):
-                relate.mark_superseded(caller, change, new.id, each)
-                linking.connect(change, new.id, SUPERSEDES, each)
-            why = draft.text(reason or objection or "it was asked for")
-            record: dict[str, Value] = {
-                "title": f"{old.id} became {new.id}",
-                "type": "regrounding",
-                "source_ids": found.ids,
-            }
-            record |= {"old": old.id, "new": new.id, "private": new.private or None}
-            add.create(caller, change, record, f"Written anew from its sources on {caller.today}. Why: {why}")
-            change.message = f"Reground {old.id} as {new.id}: {new.title}"
-        warnings = change.warnings + grounding.doubts(caller, body, found)
+            latest = _write_next_version(caller, change, file, basis, body)
+            why = draft.text(reason or basis.objection or "it was asked for")
+            _write_record(caller, change, old, latest, basis.sources, why)
+            change.message = f"Reground {old.id} as {latest.id}: {latest.title}"
+        previous_id = old.id
+        warnings = change.warnings + grounding.doubts(caller, body, basis.sources)
+
     return Regrounded(
-        id=new.id,
-        previous=old.id if new is not old else None,
-        version=_version(new),
-        content=new.content,
-        reason=objection,
-        messages=found.messages,
-        notes=found.notes,
-        missing=earlier.missing,
+        id=latest.id,
+        previous=previous_id,
+        version=_version(latest),
+        content=latest.content,
+        reason=basis.objection,
+        messages=basis.sources.messages,
+        notes=basis.sources.notes,
+        missing=basis.missing_source_ids,
         redacted=draft.redacted,
         warnings=warnings,
     )
 
 
+def _find_basis(reader: Reader, file: NoteFile, added_ids: Ids) -> _Basis:
+    note = file.note
+    objection = reader.reason_to_reground(file)
+    other_version_ids = reader.other_versions(note) if note.status == "active" else []
+    cited_ids = list(note.source_ids)
+    for version_id in other_version_ids:
+        if other_version := reader.note(version_id):
+            cited_ids += other_version.source_ids
+    cited = reader.sources(cited_ids)
+
+    # Where a source has been corrected since, its latest correction is a source too.
+    ids = list(cited.ids)
+    for source in cited.notes:
+        if successor_ids := reader.succession(source.id, SUPERSEDED_BY):
+            ids.append(successor_ids[-1])
+    present_ids = [source_id for source_id in ids if source_id not in cited.missing]
+    sources = grounding.resolve(reader, present_ids + grounding.listed(added_ids))
+    return _Basis(sources, cited.missing, objection, other_version_ids)
+
+
+def _write_next_version(caller: Caller, change: Change, file: NoteFile, basis: _Basis, body: str) -> Note:
+    """Creates the new note, and has it supersede the old one and that one's other versions."""
+    old = file.note
+    if newer_ids := reading_in(caller, change).succession(old.id, SUPERSEDED_BY):
+        raise Conflict(f"{old.id} already has a newer version. Reground {newer_ids[-1]}.")
+    lookup.refuse_if_unseen(caller, file)
+    grounding.anchor(change, basis.sources)
+
+    values = _inherited_values(old, body) | grounding.header(basis.sources, old.type)
+    values["valid_from"] = caller.today
+    values["version"] = _version(old) + 1
+    new = add.create(caller, change, values, body).note
+    for replaced_id in (old.id, *basis.other_version_ids):
+        relate.mark_superseded(caller, change, new.id, replaced_id)
+        linking.connect(change, new.id, SUPERSEDES, replaced_id)
+    return new
+
+
+def _write_record(caller: Caller, change: Change, old: Note, new: Note, sources: Sources, why: str) -> None:
+    values: dict[str, Value] = {
+        "title": f"{old.id} became {new.id}",
+        "type": "regrounding",
+        "source_ids": sources.ids,
+        "old": old.id,
+        "new": new.id,
+        "private": new.private or None,
+    }
+    add.create(caller, change, values, f"Written anew from its sources on {caller.today}. Why: {why}")
+
+
 def _version(note: Note) -> int:
-    return int(typed) if (typed := str(note.properties.get("version"))).isdecimal() else 1
+    """The number in the note's header. Without a usable one, it is the first version."""
+    text = str(note.properties.get("version"))
+    return int(text) if text.isdecimal() else 1
 
 
-def _inherited(old: Note, body: str) -> dict[str, Value]:
-    title = naming.default_title(body) if old.title == naming.default_title(old.content) else old.title
-    kept = {name: value for name in ("type", "tags", "relevance", "parent", "private") if (value := getattr(old, name))}
-    return {"title": title} | kept
+def _inherited_values(old: Note, new_body: str) -> dict[str, Value]:
+    """A title that was only taken from the old text is taken again from the new one."""
+    has_default_title = old.title == naming.default_title(old.content)
+    values: dict[str, Value] = {"title": naming.default_title(new_body) if has_default_title else old.title}
+    for name in _INHERITED_FIELDS:
+        if value := getattr(old, name):
+            values[name] = value
+    return values
