@@ -247,21 +247,25 @@ class MemoryMethods(ABC):
             )
 
     def distill(self, conversation: str) -> "cm_core.Distilled":
-        """Each insight names its messages, and is checked against them. A second run goes on after the last one cited."""
+        """Have a language model find the insights in a conversation, and save them.
+
+        Each insight names the messages that it rests on, and is checked against them. A second run continues after the
+        last message that an insight cites.
+        """
         from cm_core.ops.derived.distill import distill as operation
 
         with self._calling() as caller:
             return operation(caller, conversation)
 
     def episode(self, query: str, *, reward: float, reflection: str) -> "cm_core.Added":
-        """Save how a task went, from -1 to 1, and what to learn from it."""
+        """Save how a task went. `query` is the task, `reward` rates it from -1 to 1, and `reflection` is the lesson."""
         from cm_core.ops.derived.episodes import episode as operation
 
         with self._calling() as caller:
             return operation(caller, query, reward=reward, reflection=reflection)
 
     def lessons(self, query: str | None = None, *, min_similarity: float = 0.4) -> "cm_core.Lessons":
-        """The three episodes whose task is most like this one. With no query, the latest three."""
+        """Return the lessons of the three episodes whose task is most like `query`. With no query, the latest three."""
         from cm_core.ops.derived.episodes import lessons as operation
 
         with self._calling() as caller:
@@ -275,7 +279,10 @@ class MemoryMethods(ABC):
         kind: str = "memory",
         reference: str | None = None,
     ) -> "cm_core.Added":
-        """Record what was handed on: a journal entry, a memory, a change of knowledge or an action, and where it went."""
+        """Record that something from a conversation was handed on to another place.
+
+        `kind` is journal, memory, knowledge or action. `reference` says where it went.
+        """
         from cm_core.ops.derived.handoff import handoff as operation
 
         with self._calling() as caller:
@@ -291,7 +298,10 @@ class MemoryMethods(ABC):
         confidence: str | None = None,
         strength: float | None = None,
     ) -> "cm_core.Added":
-        """Save what follows from some messages or notes. One that strays from them, or is padded, gets a warning."""
+        """Save a conclusion that follows from some messages or notes, whose ids are `source_ids`.
+
+        If the text strays from those sources or is padded, it is saved with a warning. `strength` is from 0 to 1.
+        """
         from cm_core.ops.derived.insight import insight as operation
 
         with self._calling() as caller:
@@ -300,7 +310,11 @@ class MemoryMethods(ABC):
             )
 
     def reflect(self, query: str, answer: str, *, context: str = "") -> "cm_core.Reflection":
-        """With an evaluator, a reward from -1 to 1, and below 0.3 an episode. Without one, the rubric to apply yourself."""
+        """Have the evaluator model rate the `answer` to the task `query`, with a reward from -1 to 1.
+
+        Below 0.3, the lesson is saved as an episode. If no evaluator is set, or it fails, you get the rubric, so that you
+        can rate the answer yourself.
+        """
         from cm_core.ops.derived.reflect import reflect as operation
 
         with self._calling() as caller:
@@ -314,9 +328,10 @@ class MemoryMethods(ABC):
         reason: str | None = None,
         source_ids: str | Iterable[str] | None = None,
     ) -> "cm_core.Regrounded":
-        """Return the originals behind a derived note. With `content`, save that as its next version.
+        """Return the original messages and notes behind a derived note. With `content`, save that as its next version.
 
-        The old version stays, superseded, and a record says when, why and from what. `source_ids` adds sources.
+        The old version is kept as superseded, and a record says when, why and from what the new one was written.
+        `source_ids` adds further sources.
         """
         from cm_core.ops.derived.reground import reground as operation
 
@@ -509,14 +524,17 @@ class MemoryMethods(ABC):
             )
 
     def consolidate(self) -> "cm_core.Consolidated":
-        """Do now what the daemon does about once a day. The golden set is run, if there is one."""
+        """Do now what the daemon does about once a day.
+
+        It takes recent recalls into account, updates the topics, and runs the golden set if there is one.
+        """
         from cm_core.ops.graph.consolidate import consolidate as operation
 
         with self._calling() as caller:
             return operation(caller)
 
     def topics(self) -> "cm_core.Topics":
-        """Groups of notes that are related, alike or recalled together, the largest first."""
+        """List the groups of notes that are related, alike or often recalled together. The largest comes first."""
         from cm_core.ops.graph.consolidate import topics as operation
 
         with self._calling() as caller:
@@ -525,9 +543,10 @@ class MemoryMethods(ABC):
     def neighbors(
         self, id: str, *, depth: int = 1, relation: str | None = None, direction: str = "both", limit: int | None = None
     ) -> "cm_core.Neighbors":
-        """The notes within `depth` steps, nearest first. `id` can also be a note's name.
+        """List the notes within `depth` steps of a note, the nearest first. `id` can also be the note's name.
 
-        With a relation, `out` follows it forwards and `in` backwards. Without one, they say who holds the edge.
+        With a `relation`, the direction `out` follows it forwards and `in` follows it backwards. Without one, `out` follows
+        the edges that a note holds itself, and `in` those that other notes hold to it.
         """
         from cm_core.ops.graph.neighbors import neighbors as operation
 
@@ -535,14 +554,14 @@ class MemoryMethods(ABC):
             return operation(caller, id, depth=depth, relation=relation, direction=direction, limit=limit)
 
     def path(self, start: str, end: str, *, depth: int = 6) -> "cm_core.Route":
-        """The shortest path of at most `depth` steps, along edges in either direction."""
+        """Find the shortest path between two notes, of at most `depth` steps. Edges are followed in either direction."""
         from cm_core.ops.graph.neighbors import path as operation
 
         with self._calling() as caller:
             return operation(caller, start, end, depth=depth)
 
     def tree(self, id: str | None = None) -> "cm_core.Tree":
-        """The notes below their parents: the whole workspace, or one note and all below it."""
+        """List the notes, each below its parent: the whole workspace, or with `id` one note and everything below it."""
         from cm_core.ops.graph.neighbors import tree as operation
 
         with self._calling() as caller:
@@ -558,9 +577,10 @@ class MemoryMethods(ABC):
         note: str | None = None,
         properties: Mapping[str, Any] | None = None,
     ) -> "cm_core.Related":
-        """Relate two notes. The same relation again, or its inverse, only changes the weight, note or properties.
+        """Add a relation from one note to another.
 
-        `supersedes` also marks the older note and closes its validity.
+        If the two already have this relation, or its inverse, only its weight, note or properties change. The relation
+        `supersedes` also marks the older note as superseded, and ends its validity.
         """
         from cm_core.ops.graph.relate import relate as operation
 
@@ -568,9 +588,9 @@ class MemoryMethods(ABC):
             return operation(caller, source, relation, target, weight=weight, note=note, properties=properties)
 
     def unrelate(self, source: str, relation: str | None, target: str) -> "cm_core.Unrelated":
-        """Remove a relation, whichever of the two notes holds it. With None, remove all between them.
+        """Remove a relation, whichever of the two notes holds it. If `relation` is None, remove all between them.
 
-        One of the two may be missing, as `cleanup` reports it.
+        One of the two notes may be gone, so that you can remove a dangling relation that `cleanup` has reported.
         """
         from cm_core.ops.graph.relate import unrelate as operation
 
@@ -578,35 +598,44 @@ class MemoryMethods(ABC):
             return operation(caller, source, relation, target)
 
     def _graph_picture(self, *, around: str | None = None, depth: int = 2) -> "Picture":
-        """The whole graph, or the notes within `depth` of one. Of more than 2,000, those nearest to the best connected."""
+        """Return the whole graph, or the notes within `depth` steps of the note `around`.
+
+        A picture holds 2,000 notes at most. Of a larger graph, it has those nearest to the best connected note.
+        """
         from cm_core.ops.graph.web_views import graph_picture as operation
 
         with self._calling() as caller:
             return operation(caller, around=around, depth=depth)
 
     def _note_view(self, id: str) -> "View":
+        """Return a note or message with its text as HTML, and with its ancestors, children and sources."""
         from cm_core.ops.graph.web_views import note_view as operation
 
         with self._calling() as caller:
             return operation(caller, id)
 
     def _page_setting(self) -> "Setting":
+        """Return what the page needs for its menus and forms."""
         from cm_core.ops.graph.web_views import page_setting as operation
 
         with self._calling() as caller:
             return operation(caller)
 
     def costs(self, month: str | None = None) -> "cm_core.Costs":
-        """A month's calls from every workspace of this home, by purpose and model. Default: this month."""
+        """Add up one month's calls to providers, by purpose and model. All workspaces of this home are included.
+
+        `month` defaults to the present one.
+        """
         from cm_core.ops.health.costs import costs as operation
 
         with self._calling() as caller:
             return operation(caller, month)
 
     def doctor(self, *, fix: bool = False) -> "cm_core.Diagnosis":
-        """Without `fix`, nothing is downloaded and no note is changed.
+        """Check everything that the memory needs, and name a remedy for each problem.
 
-        With it, waiting commits and downloads are made, the workspace is closed to others, and the daemon starts anew.
+        Without `fix`, nothing is downloaded and no note is changed. With it, whatever is needed of this is done: waiting
+        commits are made, the workspace is closed to other users, missing parts are downloaded, and the daemon is restarted.
         """
         from cm_core.ops.health.doctor import doctor as operation
 
@@ -614,16 +643,16 @@ class MemoryMethods(ABC):
             return operation(caller, fix=fix)
 
     def _keep_daemon_alive(self) -> NoReturn:
-        """For an agent's session: get the daemon going, and keep it from going idle while this process lives."""
+        """Start the daemon for an agent's session, and keep it from stopping as idle while this process lives."""
         from cm_core.ops.health.indexing import keep_daemon_alive as operation
 
         with self._calling() as caller:
             operation(caller)
 
     def index(self, *, rebuild: bool = False) -> "cm_core.Indexed":
-        """Return when keywords and vectors are current, in the workspace and in `global`. The counts are the first's.
+        """Wait until the index is up to date, for the workspace and for `global`. Returns the workspace's counts.
 
-        `rebuild` throws the workspace's index away first.
+        `rebuild` deletes the workspace's index first, and builds it again from the files.
         """
         from cm_core.ops.health.indexing import index as operation
 
@@ -645,30 +674,34 @@ class MemoryMethods(ABC):
             return operation(caller)
 
     def stats(self) -> "cm_core.Stats":
-        """What the workspace holds, by type, status, relevance and tag."""
+        """Count the workspace's notes by type, status, relevance and tag."""
         from cm_core.ops.health.status import stats as operation
 
         with self._calling() as caller:
             return operation(caller)
 
     def status(self) -> "cm_core.Status":
-        """How many notes there are, what is still to be indexed or committed, and which files need a look."""
+        """Report how many notes there are, what is still to be indexed or committed, and which files need attention."""
         from cm_core.ops.health.status import status as operation
 
         with self._calling() as caller:
             return operation(caller)
 
     def validate(self) -> "cm_core.Validated":
-        """From 0 to 100. Each finding takes off its weight, times the share of the notes that it concerns."""
+        """Score the quality of the workspace's notes from 0 to 100, and list what lowers the score.
+
+        Each check takes off its weight, times the share of the notes that fail it.
+        """
         from cm_core.ops.health.validate import validate as operation
 
         with self._calling() as caller:
             return operation(caller)
 
     def init(self, *, path: str | PathLike[str] | None = None, folder: str | None = None) -> "cm_core.Initialised":
-        """Create the workspace now, and not with its first note.
+        """Create the workspace now. Otherwise it is created with its first note.
 
-        `path` attaches a vault in place. It receives new notes, in `folder` (default `nodes`), and nothing else.
+        `path` attaches an existing vault, which stays where it is. New notes go into its `folder` (default `nodes`), and
+        nothing else is added to it.
         """
         from cm_core.ops.health.workspaces import init as operation
 
@@ -676,14 +709,14 @@ class MemoryMethods(ABC):
             return operation(caller, path=path, folder=folder)
 
     def link(self, name: str) -> "cm_core.Linked":
-        """Bind the current folder, and all below it, to a workspace."""
+        """Make the current folder, and every folder below it, use the named workspace."""
         from cm_core.ops.health.workspaces import link as operation
 
         with self._calling() as caller:
             return operation(caller, name)
 
     def workspaces(self) -> "cm_core.Locations":
-        """Every workspace of this home."""
+        """List every workspace of this home, with the folder that holds its notes."""
         from cm_core.ops.health.workspaces import workspaces as operation
 
         with self._calling() as caller:

@@ -1,10 +1,10 @@
-"""Refreshes what is derived from the notes and their use, and shows the topics."""
+"""Groups the notes into topics, and does the daemon's daily upkeep on request."""
 
 from collections import Counter
 
 from cm_core.client import protocol
 from cm_core.model.errors import Unavailable, reason
-from cm_core.model.note import Reference
+from cm_core.model.note import Note, Reference
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.results.graph import Topic, Topics
@@ -16,37 +16,55 @@ from cm_core.ops.reader import reading
 from cm_core.store.local import usage
 from cm_core.store.workspace import Workspace
 
+_TAGS_PER_TOPIC = 3
+
 
 @operation
 def consolidate(caller: Caller) -> Consolidated:
-    """Do now what the daemon does about once a day. The golden set is run, if there is one."""
+    """Do now what the daemon does about once a day.
+
+    It takes recent recalls into account, updates the topics, and runs the golden set if there is one.
+    """
     workspace = caller.workspace()
     recalls = usage.apply_recalls(workspace) if workspace.exists else 0
-    found = topics(caller)
-    warnings = found.warnings or drift.check_if_labelled(caller)
-    return Consolidated(workspace=workspace.name, recalls=recalls, topics=len(found.topics), warnings=warnings)
+    result = topics(caller)
+    warnings = result.warnings
+    # A warning means that the index is not available, and then search cannot be measured either.
+    if not warnings:
+        warnings = drift.check_if_labelled(caller)
+    return Consolidated(workspace=workspace.name, recalls=recalls, topics=len(result.topics), warnings=warnings)
 
 
 @operation
 def topics(caller: Caller) -> Topics:
-    """Groups of notes that are related, alike or recalled together, the largest first."""
-    if not (workspace := caller.workspace()).exists:
+    """List the groups of notes that are related, alike or often recalled together. The largest comes first."""
+    workspace = caller.workspace()
+    if not workspace.exists:
         return Topics([], [])
-    warnings, found = await_neighbours(caller, workspace), []
+    warnings = await_neighbours(caller, workspace)
+    groups = []
     with reading(caller, workspace, refresh=True) as reader:
         for ids in reader.topics(renew=True):
-            if notes := list(filter(None, map(reader.note, ids))):
-                counts = Counter(tag for note in notes for tag in note.tags)
-                tags = [tag for tag, count in counts.most_common(3) if count > 1]
-                members = [Reference(note.id, note.title) for note in notes]
-                found.append(Topic(id=notes[0].id, title=notes[0].title, tags=tags, notes=members))
-    return Topics(found, warnings)
+            visible_notes = [note for note in map(reader.note, ids) if note]
+            if visible_notes:
+                groups.append(_topic(visible_notes))
+    return Topics(groups, warnings)
 
 
 def await_neighbours(caller: Caller, workspace: Workspace) -> list[Notice]:
-    """Returns a warning if the work has to go on without the notes' meaning."""
+    """Waits until the daemon has indexed the notes, and so knows which are alike. Returns a warning if it cannot."""
     try:
         caller.daemon.call(protocol.index(workspace=workspace.name, rebuild=False))
     except Unavailable as error:
         return [Notice(Code.NOT_COMPARED_BY_MEANING, reason=reason(error))]
     return []
+
+
+def _topic(notes: list[Note]) -> Topic:
+    """A topic is named after its most central note, which is the first. Its tags are those that its notes share."""
+    tag_counts: Counter[str] = Counter()
+    for note in notes:
+        tag_counts.update(note.tags)
+    shared_tags = [tag for tag, count in tag_counts.most_common(_TAGS_PER_TOPIC) if count > 1]
+    members = [Reference(note.id, note.title) for note in notes]
+    return Topic(id=notes[0].id, title=notes[0].title, tags=shared_tags, notes=members)

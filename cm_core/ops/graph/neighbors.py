@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from cm_core.model import graph, relations, vocab
 from cm_core.model.errors import BadInput
@@ -20,26 +21,9 @@ from cm_core.ops.reader import Reader, reading
 from cm_core.store.workspace import Workspace
 from cm_core.text import naming
 
-_FIRST = ("superseded_by", "contradicts", "depends_on", "fixed_by", "fixes", "caused_by", "blocked_by")
-_PER_HIT = 8
-
-
-def _neighbors(reader: Reader, steps: Iterable[tuple[int, str, Edge]]) -> Iterator[Neighbor]:
-    for depth, via, edge in steps:
-        if note := reader.note(edge.other):
-            yield Neighbor(
-                id=note.id,
-                title=note.title,
-                type=note.type,
-                status=status_on(note, reader.caller.today),
-                relation=edge.relation,
-                direction="out" if edge.outgoing else "in",
-                depth=depth,
-                via=via,
-                weight=edge.weight,
-                note=edge.note,
-                properties=json.loads(edge.properties),
-            )
+# Where only a few of a note's relations can be shown, these come first.
+_IMPORTANT_RELATIONS = ("superseded_by", "contradicts", "depends_on", "fixed_by", "fixes", "caused_by", "blocked_by")
+_NEIGHBORS_PER_HIT = 8
 
 
 @operation
@@ -52,89 +36,161 @@ def neighbors(
     direction: str = "both",
     limit: int | None = None,
 ) -> Neighbors:
-    """The notes within `depth` steps, nearest first. `id` can also be a note's name.
+    """List the notes within `depth` steps of a note, the nearest first. `id` can also be the note's name.
 
-    With a relation, `out` follows it forwards and `in` backwards. Without one, they say who holds the edge.
+    With a `relation`, the direction `out` follows it forwards and `in` follows it backwards. Without one, `out` follows
+    the edges that a note holds itself, and `in` those that other notes hold to it.
     """
     _check_depth(depth)
     if limit is not None and limit < 1:
         raise BadInput(f"The limit must be at least 1, and is {limit}.")
-    way, name = drafts.choice("direction", direction, ("out", "in", "both")), relation and relations.normal(relation)
-
-    def is_wanted(edge: Edge) -> bool:
-        if not name:
-            return way == "both" or edge.outgoing == (way == "out")
-        # A known relation has a name for its other direction, so its own name means only one.
-        backwards = way == "in" or (way == "both" and not relations.has_inverse(name))
-        seen_as = edge.relation.lower()
-        return (way != "in" and seen_as == name.lower()) or (backwards and seen_as == relations.inverse(name).lower())
+    direction = drafts.choice("direction", direction, ("out", "in", "both"))
+    if relation:
+        relation = relations.normal(relation)
 
     workspace, start = lookup.find_named(caller, id)
     with reading(caller, workspace, refresh=True) as reader:
-        steps = list(graph.walk(lambda here: filter(is_wanted, reader.visible_edges_of(here)), start.note.id, depth))
-        return Neighbors(start.note.id, list(_neighbors(reader, islice(steps, limit))), len(steps))
+
+        def edges_to_follow(note_id: str) -> list[Edge]:
+            return [edge for edge in reader.visible_edges_of(note_id) if _is_followed(edge, relation, direction)]
+
+        steps = list(graph.walk(edges_to_follow, start.note.id, depth))
+        shown = list(_as_neighbors(reader, islice(steps, limit)))
+        return Neighbors(start.note.id, shown, len(steps))
 
 
 @operation
 def path(caller: Caller, start: str, end: str, *, depth: int = vocab.MAX_DEPTH) -> Route:
-    """The shortest path of at most `depth` steps, along edges in either direction."""
+    """Find the shortest path between two notes, of at most `depth` steps. Edges are followed in either direction."""
     _check_depth(depth)
-    (workspace, first), (elsewhere, last) = lookup.find_named(caller, start), lookup.find_named(caller, end)
-    if workspace.name != elsewhere.name:
+    workspace, start_file = lookup.find_named(caller, start)
+    end_workspace, end_file = lookup.find_named(caller, end)
+    if workspace.name != end_workspace.name:
         return Route([], [], [])
+
     with reading(caller, workspace, refresh=True) as reader:
-        ids = graph.shortest_path(reader.visible_edges_of, first.note.id, last.note.id, depth)
-        steps = [
-            Step(a, next(e.relation for e in reader.visible_edges_of(a) if e.other == b), b) for a, b in pairwise(ids)
-        ]
-        return Route(ids, [note.title for note in map(reader.note, ids) if note], steps)
+        ids = graph.shortest_path(reader.visible_edges_of, start_file.note.id, end_file.note.id, depth)
+        steps = []
+        for from_id, to_id in pairwise(ids):
+            edge = next(edge for edge in reader.visible_edges_of(from_id) if edge.other == to_id)
+            steps.append(Step(from_id, edge.relation, to_id))
+        titles = [note.title for note in map(reader.note, ids) if note]
+        return Route(ids, titles, steps)
 
 
 @operation
 def tree(caller: Caller, id: str | None = None) -> Tree:
-    """The notes below their parents: the whole workspace, or one note and all below it."""
-    workspace, top = lookup.find_named(caller, id) if id else (caller.workspace(), None)
+    """List the notes, each below its parent: the whole workspace, or with `id` one note and everything below it."""
+    if id:
+        workspace, top_file = lookup.find_named(caller, id)
+    else:
+        workspace = caller.workspace()
+        top_file = None
     if not workspace.exists:
         return Tree([])
     with reading(caller, workspace, refresh=True) as reader:
-        notes = sorted(
-            (note for note in reader.notes() if note.type not in vocab.RECORDS),
-            key=lambda n: (naming.natural(n.title), n.id),
-        )
-    known = {note.id for note in notes}
-    children: dict[str | None, list[Note]] = {}
+        notes = [note for note in reader.notes() if note.type not in vocab.RECORDS]
+    notes.sort(key=lambda note: (naming.natural(note.title), note.id))
+
+    ids = {note.id for note in notes}
+    roots = []
+    children: dict[str, list[Note]] = {}
     for note in notes:
-        children.setdefault(note.parent if note.parent in known else None, []).append(note)
-    branches: dict[str, Branch] = {}
-    # After the real roots come all notes, of which only those in a cycle that someone typed are still unseen.
-    roots = [top.note] if top else [*children.get(None, ()), *notes]
-    stack: list[tuple[Note, str | None, int]] = [(note, None, 0) for note in reversed(roots)]
-    while stack:
-        note, parent, depth = stack.pop()
-        if note.id not in branches:
-            status = status_on(note, caller.today)
-            branches[note.id] = Branch(
-                id=note.id, title=note.title, type=note.type, status=status, parent=parent, depth=depth
-            )
-            stack += ((child, note.id, depth + 1) for child in reversed(children.get(note.id, ())))
-    return Tree(list(branches.values()))
+        if note.parent in ids:
+            children.setdefault(note.parent, []).append(note)
+        else:
+            roots.append(note)
+
+    # Parents that someone typed can form a cycle, which no root leads to. So every note is tried after the roots.
+    starts = [top_file.note] if top_file else roots + notes
+    return Tree(_depth_first(starts, children, caller.today))
 
 
 def most_telling(reader: Reader, note_id: str, limit: int) -> list[Neighbor]:
-    """A note's own edges: first what it depends on, fixes or contradicts, and mere links last."""
-    edges = reader.linked(note_id)
-    edges.sort(key=lambda edge: (edge.relation not in _FIRST, edge.relation.startswith("link")))
-    return list(islice(_neighbors(reader, ((1, note_id, edge) for edge in edges)), limit))
+    """A note's direct neighbours. What it depends on, fixes or contradicts comes first, and mere links come last."""
+
+    def order(edge: Edge) -> tuple[bool, bool]:
+        is_important = edge.relation in _IMPORTANT_RELATIONS
+        is_link = edge.relation.startswith("link")
+        return not is_important, is_link
+
+    edges = sorted(reader.linked(note_id), key=order)
+    steps = ((1, note_id, edge) for edge in edges)
+    return list(islice(_as_neighbors(reader, steps), limit))
 
 
 def of_hits(caller: Caller, scopes: list[Workspace], hits: list[Hit]) -> list[Hit]:
-    found: dict[str, list[Neighbor]] = {}
+    """Returns the hits of a search, each with its most telling neighbours."""
+    neighbors_by_path: dict[str, list[Neighbor]] = {}
     for workspace in scopes:
         with reading(caller, workspace) as reader:
-            found |= {h.path: most_telling(reader, h.id, _PER_HIT) for h in hits if h.workspace == workspace.name}
-    return [replace(hit, relations=found[hit.path]) for hit in hits]
+            for hit in hits:
+                if hit.workspace == workspace.name:
+                    neighbors_by_path[hit.path] = most_telling(reader, hit.id, _NEIGHBORS_PER_HIT)
+    return [replace(hit, relations=neighbors_by_path[hit.path]) for hit in hits]
 
 
 def _check_depth(depth: int) -> None:
     if not 1 <= depth <= vocab.MAX_DEPTH:
         raise BadInput(f"The depth must be from 1 to {vocab.MAX_DEPTH}, and is {depth}.")
+
+
+def _is_followed(edge: Edge, relation: str | None, direction: str) -> bool:
+    """Whether `neighbors` goes along this edge."""
+    if not relation:
+        return direction == "both" or direction == _direction_of(edge)
+
+    is_forwards = edge.relation.lower() == relation.lower()
+    is_backwards = edge.relation.lower() == relations.inverse(relation).lower()
+    if direction == "in":
+        return is_backwards
+    # A known relation has another name for its other direction, so its own name means only forwards.
+    if direction == "out" or relations.has_inverse(relation):
+        return is_forwards
+    return is_forwards or is_backwards
+
+
+def _direction_of(edge: Edge) -> str:
+    return "out" if edge.outgoing else "in"
+
+
+def _as_neighbors(reader: Reader, steps: Iterable[tuple[int, str, Edge]]) -> Iterator[Neighbor]:
+    """Describes the note that each step of `graph.walk` leads to. One that the caller may not see is left out."""
+    for depth, via, edge in steps:
+        if note := reader.note(edge.other):
+            yield Neighbor(
+                id=note.id,
+                title=note.title,
+                type=note.type,
+                status=status_on(note, reader.caller.today),
+                relation=edge.relation,
+                direction=_direction_of(edge),
+                depth=depth,
+                via=via,
+                weight=edge.weight,
+                note=edge.note,
+                properties=json.loads(edge.properties),
+            )
+
+
+class _Visit(NamedTuple):
+    note: Note
+    parent_id: str | None
+    depth: int
+
+
+def _depth_first(starts: list[Note], children: dict[str, list[Note]], today: str) -> list[Branch]:
+    """Lists each note once, followed by all below it. It keeps its own stack, since a tree can be very deep."""
+    branches: dict[str, Branch] = {}
+    stack = [_Visit(note, parent_id=None, depth=0) for note in reversed(starts)]
+    while stack:
+        note, parent_id, depth = stack.pop()
+        if note.id in branches:
+            continue
+        status = status_on(note, today)
+        branches[note.id] = Branch(
+            id=note.id, title=note.title, type=note.type, status=status, parent=parent_id, depth=depth
+        )
+        for child in reversed(children.get(note.id, [])):
+            stack.append(_Visit(child, note.id, depth + 1))
+    return list(branches.values())

@@ -1,4 +1,4 @@
-"""Adds and removes relations."""
+"""Adds and removes the relations between notes."""
 
 import json
 import math
@@ -16,7 +16,7 @@ from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.notes.drafts import Draft
-from cm_core.ops.reader import Reader, reading_in
+from cm_core.ops.reader import reading_in
 from cm_core.store import linking
 from cm_core.store.change import Change, changing
 from cm_core.text import naming
@@ -33,78 +33,98 @@ def relate(
     note: str | None = None,
     properties: Mapping[str, Any] | None = None,
 ) -> Related:
-    """Relate two notes. The same relation again, or its inverse, only changes the weight, note or properties.
+    """Add a relation from one note to another.
 
-    `supersedes` also marks the older note and closes its validity.
+    If the two already have this relation, or its inverse, only its weight, note or properties change. The relation
+    `supersedes` also marks the older note as superseded, and ends its validity.
     """
     draft = Draft(caller.today)
-    name, details = relations.normal(draft.text(relation)), _details(draft, weight, note, properties)
+    name = relations.normal(draft.text(relation))
+    details = _checked_details(draft, weight, note, properties)
     workspace, source, target = lookup.find_pair(caller, source, target)
     with changing(workspace, caller.client) as change:
-        for each in (source, target):
-            change.anchor(lookup.load_for_change(caller, change, each))
-        if name in (SUPERSEDES, SUPERSEDED_BY):
-            new, old = (source, target) if name == SUPERSEDES else (target, source)
-            mark_superseded(caller, change, new, old)
+        for note_id in (source, target):
+            change.anchor(lookup.load_for_change(caller, change, note_id))
+        if name == SUPERSEDES:
+            mark_superseded(caller, change, new=source, old=target)
+        elif name == SUPERSEDED_BY:
+            mark_superseded(caller, change, new=target, old=source)
         created = linking.connect(change, source, name, target, details)
         change.message = f"Relate {source} {name} {target}"
-    hints = [] if relations.has_inverse(name) else naming.near_miss("relation", name, relations.KNOWN)
-    warnings = change.warnings + hints
+
+    warnings = list(change.warnings)
+    if not relations.has_inverse(name):
+        # It is none of the known relations, and may be a misspelling of one.
+        warnings += naming.near_miss("relation", name, relations.KNOWN)
     return Related(from_=source, relation=name, to=target, created=created, redacted=draft.redacted, warnings=warnings)
 
 
 @operation
 def unrelate(caller: Caller, source: str, relation: str | None, target: str) -> Unrelated:
-    """Remove a relation, whichever of the two notes holds it. With None, remove all between them.
+    """Remove a relation, whichever of the two notes holds it. If `relation` is None, remove all between them.
 
-    One of the two may be missing, as `cleanup` reports it.
+    One of the two notes may be gone, so that you can remove a dangling relation that `cleanup` has reported.
     """
     name = relations.normal(relation) if relation else None
     try:
-        workspace = lookup.find(caller, source)[0]
+        workspace, _ = lookup.find(caller, source)
     except NotFound:
-        workspace = lookup.find(caller, target)[0]
+        workspace, _ = lookup.find(caller, target)
     with changing(workspace, caller.client) as change:
-        for each in (source, target):
-            if not vocab.ID.fullmatch(each) or caller.is_agent:
-                lookup.load_for_change(caller, change, each)
-        if not (removed := linking.disconnect(change, source, target, name)):
+        for note_id in (source, target):
+            # A person may name a note that is gone. For an agent, a private note must look the same as a missing one,
+            # so both are refused.
+            if caller.is_agent or not vocab.ID.fullmatch(note_id):
+                lookup.load_for_change(caller, change, note_id)
+        removed = linking.disconnect(change, source, target, name)
+        if not removed:
             raise NotFound(
                 f"There is no {name or 'relation'} from {source} to {target}. cm neighbors shows what there is. "
                 "A wikilink is removed by editing the text."
             )
-        for each, new, old in ((SUPERSEDES, source, target), (SUPERSEDED_BY, target, source)):
-            if each in removed:
-                _reinstate(reading_in(caller, change), change, old, new)
+        if SUPERSEDES in removed:
+            _reinstate(caller, change, old=target, former_successor=source)
+        if SUPERSEDED_BY in removed:
+            _reinstate(caller, change, old=source, former_successor=target)
         change.message = f"Unrelate {source} {', '.join(removed)} {target}"
-    return Unrelated([Step(source, each, target) for each in removed], change.warnings)
+    return Unrelated([Step(source, removed_name, target) for removed_name in removed], change.warnings)
 
 
 def mark_superseded(caller: Caller, change: Change, new: str, old: str) -> None:
+    """Marks the note `old` as replaced by `new`. If the old one is private, the new one becomes private too."""
     reader = reading_in(caller, change)
     if old in reader.succession(new, SUPERSEDED_BY):
         raise BadInput(f"{old} already supersedes {new}, so the two would supersede each other. Save a new note.")
-    successor, predecessor = lookup.load_for_change(caller, change, new), lookup.load_for_change(caller, change, old)
+    successor = lookup.load_for_change(caller, change, new)
+    predecessor = lookup.load_for_change(caller, change, old)
     if reader.is_private(predecessor.note) and not successor.note.private:
         successor = change.make_private(successor)
         change.warnings.append(Notice(Code.SUCCESSOR_MADE_PRIVATE, new=new, old=old))
     linking.supersede(change, successor, predecessor, caller.today)
 
 
-def _reinstate(reader: Reader, change: Change, old: str, former_successor: str) -> None:
-    is_last = set(reader.related(old, SUPERSEDED_BY)) <= {former_successor}
-    file, successor = change.load(old), change.load(former_successor)
-    if is_last and file and successor and file.note.status == "superseded":
-        # An earlier last day was the note's own.
-        own = file.note.valid_until if (file.note.valid_until or "9") < day_before(successor.note.date) else None
-        change.edit(file, {"status": "active", "valid_until": own})
-        if own:
-            change.warnings.append(Notice(Code.ACTIVE_AGAIN_UNTIL, id=old, day=own))
-        else:
-            change.warnings.append(Notice(Code.ACTIVE_AGAIN, id=old))
+def _reinstate(caller: Caller, change: Change, old: str, former_successor: str) -> None:
+    """Makes a superseded note active again, unless it has another successor."""
+    other_successors = set(reading_in(caller, change).related(old, SUPERSEDED_BY)) - {former_successor}
+    file = change.load(old)
+    successor = change.load(former_successor)
+    if other_successors or not file or not successor or file.note.status != "superseded":
+        return
+
+    # Superseding ended the note on the day before its successor. An earlier last day was the note's own, and stays.
+    last_day = file.note.valid_until
+    if last_day and last_day < day_before(successor.note.date):
+        change.edit(file, {"status": "active", "valid_until": last_day})
+        change.warnings.append(Notice(Code.ACTIVE_AGAIN_UNTIL, id=old, day=last_day))
+    else:
+        change.edit(file, {"status": "active", "valid_until": None})
+        change.warnings.append(Notice(Code.ACTIVE_AGAIN, id=old))
 
 
-def _details(draft: Draft, weight: float | None, note: str | None, properties: Mapping[str, Any] | None) -> Entry:
+def _checked_details(
+    draft: Draft, weight: float | None, note: str | None, properties: Mapping[str, Any] | None
+) -> Entry:
+    """What the caller wants stored with a relation, with secrets masked."""
     details: Entry = {}
     if weight is not None:
         if not (math.isfinite(weight) and weight >= 0):

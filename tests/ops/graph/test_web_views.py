@@ -4,7 +4,7 @@ from support import folder_of, write
 
 
 def test_of_a_large_graph_a_neighbourhood_is_given(memory, monkeypatch):
-    monkeypatch.setattr("cm_core.ops.graph.web_views._MOST_DOTS", 4)
+    monkeypatch.setattr("cm_core.ops.graph.web_views._MAX_DOTS", 4)
     for number in range(9):
         links = f"[[n{number + 1}]]"
         if number == 5:
