@@ -60,11 +60,8 @@ def is_from_here(workspace: Workspace, manifest: dict[str, Any]) -> bool:
 def backups_in(workspace: Workspace, folder: Path) -> list[Path]:
     """Our archives in a folder that have a name which we chose, oldest first."""
     listed = _ledger(workspace)
-    return [
-        file
-        for file in _named_like_backups(workspace, folder)
-        if _owner(workspace, file, listed) is _Owner.THIS_MACHINE
-    ]
+    candidates = _named_like_backups(workspace, folder)
+    return [file for file in candidates if _owner(workspace, file, listed) is _Owner.THIS_MACHINE]
 
 
 def known_backups(workspace: Workspace) -> list[Path]:

@@ -136,9 +136,8 @@ class Lineage:
 
 def current_graphs(workspace: Workspace) -> list[VersionGraph]:
     """A graph for each of the workspace's repositories, of the current branch and the refs that we keep beside it."""
-    return [
-        VersionGraph(workspace, repository, f"--glob={OWN_REFS}*") for repository in repositories(workspace).values()
-    ]
+    our_refs = f"--glob={OWN_REFS}*"
+    return [VersionGraph(workspace, repository, our_refs) for repository in repositories(workspace).values()]
 
 
 def complete_graphs(workspace: Workspace) -> list[VersionGraph]:
