@@ -86,7 +86,7 @@ def thread(
 
     warnings = list(change.warnings)
     if summary is not None:
-        warnings += _save_summary(caller, file.note, old_summary, summary, source_ids)
+        warnings += _save_summary(caller, file.note, old_summary, summary, cited_ids)
     with reading(caller, workspace) as reader:
         note = next(reader.read([file.note]), file.note)
         return _as_thread(reader, note, warnings)
