@@ -1,1 +1,1 @@
-"""Benchmarks that drive the real product. See docs/search.md."""
+"""Benchmarks that drive the real product. See docs/benchmarks.md."""

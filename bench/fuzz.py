@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from cm_core.formats import imports
 from cm_core.formats.imports.records import Source
@@ -21,20 +22,21 @@ from cm_core.text.markdown import header, html, links
 
 
 def splice(data: bytes) -> None:
-    text = encoding.decode(data)[0]
+    """An edit of a header changes the keys that it names, and nothing else."""
+    text = encoding.text_of(data)
     before = header.read(text)
+    new_values: dict[str, Any] = {"tags": ["a", "b c"], "title": 'A: "b"'}
     with suppress(BadInput):
-        edited = header.splice(text, {"tags": ["a", "b c"], "title": 'A: "b"', "status": None})
+        edited = header.splice(text, {**new_values, "status": None})
         after = header.read(edited)
+        other_values = {key: value for key, value in before.values.items() if key != "status"}
         assert edited[after.body :] == text[before.body :]
-        assert after.values == {k: v for k, v in before.values.items() if k != "status"} | {
-            "tags": ["a", "b c"],
-            "title": 'A: "b"',
-        }
+        assert after.values == other_values | new_values
 
 
 def wikilinks(data: bytes) -> None:
-    text = encoding.clean(encoding.decode(data)[0])
+    """Any text gives links that can be resolved, and HTML without scripts."""
+    text = encoding.clean(encoding.text_of(data))
     for target in links.find(text, header.read(text).values):
         assert target
         assert "\n" not in target
@@ -48,34 +50,40 @@ def messages(data: bytes) -> None:
     read = [message for _, _, message in dialogue.parse(data + whole) if message]
     for message in read:
         json.dumps(vars(message), ensure_ascii=False, allow_nan=True).encode()
-        assert all(isinstance(each, str) for each in (message.at, message.text, message.speaker))
-    assert encoding.decode(data + whole)[1].codec not in ("utf-8", "cp1252") or read[-1].message_id == "last"
+        assert all(isinstance(value, str) for value in (message.at, message.text, message.speaker))
+    _, detected = encoding.decode(data + whole)
+    # In an encoding such as UTF-16, our line's bytes are no line.
+    if detected.codec in ("utf-8", "cp1252"):
+        assert read[-1].message_id == "last"
 
 
 def relation_lists(data: bytes) -> None:
+    """What can be read can be written and read again."""
     with suppress(BadInput):
-        entries = relations.parse(encoding.decode(data)[0])
-        assert len(relations.parse((relations.render(entries) or b"").decode())) == len(entries)
+        entries = relations.parse(encoding.text_of(data))
+        written = relations.render(entries) or b""
+        assert len(relations.parse(written.decode())) == len(entries)
 
 
 def importers(data: bytes) -> None:
-    """Each gives records and reasons, or refuses the file."""
+    """Each importer gives records and reasons, or refuses the file."""
     source = Source("file", "file", lambda: io.BytesIO(data), len(data), "2026-01-01T00:00:00Z")
     for _, importer in imports.IMPORTERS:
         with suppress(BadInput):
             list(importer(source))
 
 
-_SAID = '{"conversation": "c", "id": "1", "speaker": "s", "at": "2026-01-01T00:00:00Z", "text": "t", "metadata": {}}'
+_MESSAGE = '{"conversation": "c", "id": "1", "speaker": "s", "at": "2026-01-01T00:00:00Z", "text": "t", "metadata": {}}'
+# Each target, and the inputs from which the fuzzer starts.
 TARGETS: dict[str, tuple[Callable[[bytes], None], list[str]]] = {
     "splice": (splice, ["---\n# c\ntitle: 'x'\ntags:\n  - a # d\nstatus: |\n  b\nz: {a: [1]}\n---\nText"]),
     "wikilinks": (wikilinks, ['---\na: "[[b|c]]"\nd: [[e]]\n---\n[[../f#g]] [h](<i j.md>) `[[k]]` ![[l]] <b>']),
-    "messages": (messages, [_SAID]),
+    "messages": (messages, [_MESSAGE]),
     "relations": (relation_lists, ['[{"relation": "fixes", "to": "a", "weight": 1e3, "note": "\\u00e4"}]']),
     "importers": (
         importers,
         [
-            _SAID,
+            _MESSAGE,
             '[{"id": "c", "create_time": 1.7e9, "current_node": "a", "mapping": {"a": {"parent": null, "message": '
             '{"author": {"role": "user"}, "create_time": 17, "content": {"parts": ["t"]}}}}}]',
             '[{"uuid": "c", "chat_messages": [{"sender": "human", "text": "t", '

@@ -10,15 +10,19 @@ from cm_core import Memory
 
 
 def timings(edges: int) -> dict[str, float]:
-    """Every spoke points at the hub and at the next spoke, so the graph is also one long cycle."""
+    """The seconds that each operation takes around a hub with this many spokes.
+
+    Every spoke points at the hub and at the next spoke, so the graph is also one long cycle.
+    """
     memory = Memory(f"hub{edges}")
     folder = Path(memory.init().path)
     (folder / "relations").mkdir()
     (folder / "hub.md").write_text("---\nid: hub\n---\nThe hub")
-    for n in range(edges):
-        (folder / f"n{n}.md").write_text(f"---\nid: n{n}\n---\nSpoke {n}")
-        held = [{"relation": "part_of", "to": "hub"}, {"relation": "precedes", "to": f"n{(n + 1) % edges}"}]
-        (folder / f"relations/n{n}.json").write_text(json.dumps(held))
+    for number in range(edges):
+        (folder / f"n{number}.md").write_text(f"---\nid: n{number}\n---\nSpoke {number}")
+        next_spoke = f"n{(number + 1) % edges}"
+        relations = [{"relation": "part_of", "to": "hub"}, {"relation": "precedes", "to": next_spoke}]
+        (folder / f"relations/n{number}.json").write_text(json.dumps(relations))
     memory.init()
     work: dict[str, Callable[[], object]] = {
         "neighbors": lambda: memory.neighbors("hub"),
@@ -38,7 +42,8 @@ def timings(edges: int) -> dict[str, float]:
 
 def main() -> None:
     with temporary_home():
-        small, large = timings(1_000), timings(10_000)
+        small = timings(1_000)
+        large = timings(10_000)
     print("| Operation | Seconds at 10,000 | Against 1,000 |")
     for name in small:
         print(f"| {name} | {large[name]:.2f} | {large[name] / small[name]:.1f} |")

@@ -10,47 +10,77 @@ import time
 import uuid
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from bench import datasets
 from bench.home import temporary_home
+from bench.measuring import print_row
 from cm_core import Memory
 
 _TURNS = 40
+_QUESTION_LENGTH = 120
+# Conversations begin within about a year and a half from November 2023. In Unix time.
+_FIRST_MOMENT = 1.7e9
+_SECONDS_SPANNED = 50_000_000
 
 
 def write_export(file: Path, data: Path, megabytes: int) -> None:
-    """As ChatGPT writes it. A question is a sentence of XQuAD, and an answer two paragraphs."""
-    paragraphs, chance = list(datasets.xquad(data, "en", "en").texts.values()), random.Random(1)
+    """Writes an export as ChatGPT does. A question is the start of an XQuAD paragraph, and an answer two paragraphs."""
+    paragraphs = list(datasets.xquad(data, "en", "en").texts.values())
+    chance = random.Random(1)
     with file.open("w") as stream:
+        separator = "["
         while stream.tell() < megabytes * 1e6:
-            ids = [str(uuid.UUID(int=chance.getrandbits(128))) for _ in range(_TURNS + 1)]
-            mapping = {}
-            for turn, (parent, own) in enumerate(pairwise(ids)):
-                text = "\n\n".join(chance.sample(paragraphs, 2)) if turn % 2 else chance.choice(paragraphs)[:120]
-                said = {"id": own, "author": {"role": ("user", "assistant")[turn % 2]}, "content": {"parts": [text]}}
-                mapping[own] = {"parent": parent, "message": said}
-            began = 1.7e9 + chance.randrange(50_000_000)
-            stream.write("," if stream.tell() else "[")
-            stream.write(json.dumps({"id": ids[0], "create_time": began, "mapping": mapping, "current_node": ids[-1]}))
+            stream.write(separator + json.dumps(_conversation(paragraphs, chance)))
+            separator = ","
         stream.write("]")
+
+
+def _conversation(paragraphs: list[str], chance: random.Random) -> dict[str, Any]:
+    ids = [str(uuid.UUID(int=chance.getrandbits(128))) for _ in range(_TURNS + 1)]
+    mapping = {}
+    for turn, (parent_id, message_id) in enumerate(pairwise(ids)):
+        if turn % 2 == 0:
+            role = "user"
+            text = chance.choice(paragraphs)[:_QUESTION_LENGTH]
+        else:
+            role = "assistant"
+            text = "\n\n".join(chance.sample(paragraphs, 2))
+        message = {"id": message_id, "author": {"role": role}, "content": {"parts": [text]}}
+        mapping[message_id] = {"parent": parent_id, "message": message}
+    began = _FIRST_MOMENT + chance.randrange(_SECONDS_SPANNED)
+    return {"id": ids[0], "create_time": began, "mapping": mapping, "current_node": ids[-1]}
 
 
 def measure(data: Path, megabytes: int) -> None:
     with temporary_home() as folder:
-        write_export(file := folder / "conversations.json", data, megabytes)
+        file = folder / "conversations.json"
+        write_export(file, data, megabytes)
         began = time.perf_counter()
-        command = [sys.executable, "-m", "cm_core", "import", str(file), "-w", "chats", "--json"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as importer:
-            assert importer.stdout is not None
-            count = json.load(importer.stdout)["messages"]
-            own_peak = os.wait4(importer.pid, 0)[2].ru_maxrss >> 10
-        stored, memory = time.perf_counter() - began, Memory("chats")
-        # A search waits for all keywords, and for no bulk of vectors.
+        count, import_peak = _import(file)
+        stored = time.perf_counter() - began
+        memory = Memory("chats")
+        # A search waits for all keywords, but not for the vectors of a bulk import.
         assert memory.search("Super Bowl", kind="message").hits
         searchable = time.perf_counter() - began
-        status = Path(f"/proc/{memory.status().daemon.pid}/status").read_text()
-        peak = int(status.partition("VmHWM:")[2].split()[0]) >> 10
-        print(f"| {megabytes} | {count:,} | {stored:.0f} | {searchable:.0f} | {own_peak} | {peak} |", flush=True)
+        daemon_peak = _peak_megabytes(memory.status().daemon.pid)
+        print_row(megabytes, f"{count:,}", f"{stored:.0f}", f"{searchable:.0f}", import_peak, daemon_peak)
+
+
+def _import(file: Path) -> tuple[int, int]:
+    """Runs `cm import`. Returns the number of messages, and the process's peak memory in megabytes."""
+    command = [sys.executable, "-m", "cm_core", "import", str(file), "-w", "chats", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as importer:
+        assert importer.stdout is not None
+        count = json.load(importer.stdout)["messages"]
+        _, _, usage = os.wait4(importer.pid, 0)
+    return count, usage.ru_maxrss // 1024
+
+
+def _peak_megabytes(pid: int | None) -> int:
+    status = Path(f"/proc/{pid}/status").read_text()
+    kilobytes = status.partition("VmHWM:")[2].split()[0]
+    return int(kilobytes) // 1024
 
 
 def main() -> None:

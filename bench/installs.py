@@ -16,19 +16,17 @@ import time
 from itertools import product
 from pathlib import Path
 
+from bench.measuring import print_row
+
 _ROOT = Path(__file__).parent.parent
 
 
 def install_and_use(python: str, source: str, tool: str, home: Path, user: str | None) -> None:
-    variables = {name: value for name, value in os.environ.items() if not name.startswith(("CM_", "PYTHON", "XDG_"))}
-    variables |= {"HOME": str(home), "UV_TOOL_DIR": str(home / "tools"), "UV_TOOL_BIN_DIR": str(home / "bin")}
-    variables |= {"CM_HOME": str(home / "memory")} | ({"UV_CACHE_DIR": str(home / "uv")} if user else {})
-    if user is None:
-        # Root's own would be under /var.
-        variables |= {"CM_STATE": str(home / "state"), "CM_CACHE": os.environ.get("CM_CACHE") or str(home / "cache")}
+    """Installs from `source` with the tool "pip" or "uv tool", as `user` or else as ourselves, and tries it out."""
+    variables = _variables(home, user)
 
     def call(*command: object) -> str:
-        words = [*map(str, command)]
+        words = [str(word) for word in command]
         done = subprocess.run(words, env=variables, cwd=home, user=user, capture_output=True, text=True, check=False)
         if done.returncode:
             raise SystemExit(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
@@ -37,14 +35,15 @@ def install_and_use(python: str, source: str, tool: str, home: Path, user: str |
     if tool == "pip":
         call(python, "-m", "venv", home / "venv")
         call(home / "venv/bin/python", "-m", "pip", "install", "--quiet", "--no-compile", source)
+        cm = home / "venv/bin/cm"
     else:
         call("uv", "tool", "install", "--quiet", "--python", python, source)
-    cm = home / ("venv/bin/cm" if tool == "pip" else "bin/cm")
+        cm = home / "bin/cm"
     try:
         added = json.loads(call(cm, "add", "We chose Postgres as our database.", "--json"))
-        found = json.loads(call(cm, "search", "Welche Datenbank nutzen wir?", "--json"))
-        assert [hit["id"] for hit in found["hits"]] == [added["id"]], found
-        assert not found["warnings"], found
+        result = json.loads(call(cm, "search", "Welche Datenbank nutzen wir?", "--json"))
+        assert [hit["id"] for hit in result["hits"]] == [added["id"]], result
+        assert not result["warnings"], result
         call(cm, "export", "--format", "html", "--output", "graph.html")
         call(cm, "reflect", "A task", "An answer")
     finally:
@@ -53,27 +52,47 @@ def install_and_use(python: str, source: str, tool: str, home: Path, user: str |
             shutil.rmtree(home / name, ignore_errors=True)
 
 
+def _variables(home: Path, user: str | None) -> dict[str, str]:
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(("CM_", "PYTHON", "XDG_"))}
+    variables["HOME"] = str(home)
+    variables["CM_HOME"] = str(home / "memory")
+    variables["UV_TOOL_DIR"] = str(home / "tools")
+    variables["UV_TOOL_BIN_DIR"] = str(home / "bin")
+    if user:
+        variables["UV_CACHE_DIR"] = str(home / "uv")
+    else:
+        # Root's defaults would be under /var.
+        variables["CM_STATE"] = str(home / "state")
+        variables["CM_CACHE"] = os.environ.get("CM_CACHE") or str(home / "cache")
+    return variables
+
+
+def _try_every_way(pythons: list[str], wheel: Path, folder: Path, user: str | None) -> None:
+    home = folder / ("Jörg Müller" if user else "own")
+    home.mkdir(mode=0o711)
+    clone = folder / f"clone-{user}"
+    subprocess.run(["git", "clone", "--quiet", "--no-hardlinks", _ROOT, clone], check=True)
+    if user:
+        subprocess.run(["chown", "-R", user, home, clone], check=True)
+    sources = {"wheel": str(wheel), "git+file": f"git+file://{clone}"}
+    for python, kind, tool in product(pythons, sources, ("pip", "uv tool")):
+        began = time.monotonic()
+        install_and_use(python, sources[kind], tool, home, user)
+        print_row(user or "this user", python, kind, tool, f"{time.monotonic() - began:.0f} s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pythons", nargs="+")
+    pythons = parser.parse_args().pythons
     with tempfile.TemporaryDirectory(prefix="cm-installs-") as temporary:
-        (folder := Path(temporary)).chmod(0o755)
+        folder = Path(temporary)
+        folder.chmod(0o755)
         subprocess.run(["uv", "build", "--quiet", "--wheel", "--out-dir", folder, _ROOT], check=True)
-        for user in (None, "nobody") if os.geteuid() == 0 else (None,):
-            (home := folder / ("Jörg Müller" if user else "own")).mkdir(mode=0o711)
-            subprocess.run(
-                ["git", "clone", "--quiet", "--no-hardlinks", _ROOT, clone := folder / f"clone-{user}"], check=True
-            )
-            if user:
-                subprocess.run(["chown", "-R", user, home, clone], check=True)
-            sources = {"wheel": str(next(folder.glob("*.whl"))), "git+file": f"git+file://{clone}"}
-            for python, kind, tool in product(parser.parse_args().pythons, sources, ("pip", "uv tool")):
-                began = time.monotonic()
-                install_and_use(python, sources[kind], tool, home, user)
-                print(
-                    f"| {user or 'this user'} | {python} | {kind} | {tool} | {time.monotonic() - began:.0f} s |",
-                    flush=True,
-                )
+        wheel = next(folder.glob("*.whl"))
+        _try_every_way(pythons, wheel, folder, user=None)
+        if os.geteuid() == 0:
+            _try_every_way(pythons, wheel, folder, user="nobody")
 
 
 if __name__ == "__main__":

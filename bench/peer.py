@@ -29,8 +29,12 @@ class Peer:
 
     @property
     def environment(self) -> dict[str, str]:
-        own = {"HOME": str(self.folder / "home"), "MEMPALACE_EMBEDDING_MODEL": "minilm", "MEMPALACE_HUB_FORWARD": "0"}
-        return dict(os.environ) | _QUIET | own
+        settings = {
+            "HOME": str(self.folder / "home"),
+            "MEMPALACE_EMBEDDING_MODEL": "minilm",
+            "MEMPALACE_HUB_FORWARD": "0",
+        }
+        return dict(os.environ) | _QUIET | settings
 
     def install(self) -> None:
         if not (self.folder / "bin/mempalace").exists():
@@ -39,10 +43,15 @@ class Peer:
                 [self.folder / "bin/pip", "install", "--quiet", "mempalace==3.11.*", "tokenizers<1"], check=True
             )
         target = self.folder / "home/.cache/chroma/onnx_models/all-MiniLM-L6-v2/onnx"
-        for name in (name for name in _MODEL_FILES if not (target / Path(name).name).exists()):
-            Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", name, local_dir=target)).rename(target / Path(name).name)
+        for name in _MODEL_FILES:
+            # It wants them all in one folder.
+            file = target / Path(name).name
+            if not file.exists():
+                downloaded = hf_hub_download("Xenova/all-MiniLM-L6-v2", name, local_dir=target)
+                Path(downloaded).rename(file)
 
     def mine(self, collection: Collection) -> None:
+        """Has it index the collection's texts, unless an earlier run has."""
         notes = self.folder / "notes" / collection.name
         if not notes.exists():
             notes.mkdir(parents=True)

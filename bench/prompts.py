@@ -6,42 +6,54 @@ python -m bench.prompts DATA
 import argparse
 import time
 from pathlib import Path
-from statistics import mean
 
 from bench import datasets
-from bench.home import temporary_home
+from bench.home import load_cross_encoder, temporary_home
+from bench.measuring import print_row
 from cm_core import Memory
 
 _WRAPPED = {
     "de": "Ich bin wieder am Schreibtisch. Den Entwurf von gestern habe ich gelesen. {} Antworte bitte kurz.",
     "en": "I am back at my desk. I have read yesterday's draft. {} Please keep the answer short.",
 }
-_EVERY = 3
+# Only every third question is asked, to save time.
+_QUESTION_STEP = 3
+# Far more than a hook has, so that the machine's speed does not change the result.
+_SECONDS_FOR_A_PROMPT = 30
 
 
 def measure(data: Path, language: str) -> None:
-    """Half of the articles that are asked about are left out, so that their questions have no answer here."""
-    collection, articles = datasets.xquad(data, language, language), datasets.xquad_articles(data)
-    asked_about = sorted({articles[name] for question in collection.questions for name in question.evidence})
+    collection = datasets.xquad(data, language, language)
     memory = Memory(f"prompts-{language}", agent=True)
-    kept = {name: text for name, text in collection.texts.items() if articles[name] not in asked_about[::2]}
-    id_of = {name: memory.add(text).id for name, text in kept.items()}
+    texts = _without_half_of_the_answers(collection, datasets.xquad_articles(data))
+    id_of = {name: memory.add(text).id for name, text in texts.items()}
     memory.index()
-    memory._briefing("opening", is_new=True)
-    while (state := memory.status().daemon.reranker) != "ready":
-        if state.startswith("failed"):
-            raise SystemExit(f"The cross-encoder {state}")
-        time.sleep(0.5)
+    load_cross_encoder(memory)
     for label, form in (("alone", "{}"), ("inside three other sentences", _WRAPPED[language])):
-        right, noise = [], []
-        for question in collection.questions[::_EVERY]:
-            injected = memory._recall_for_prompt(f"{time.time()}", form.format(question.text), 30)
+        right = []
+        noise = []
+        for question in collection.questions[::_QUESTION_STEP]:
+            new_session = str(time.time())
+            injected = memory._recall_for_prompt(new_session, form.format(question.text), _SECONDS_FOR_A_PROMPT)
             (name,) = question.evidence
-            right.append(id_of[name] in injected) if name in id_of else noise.append(bool(injected))
-        print(
-            f"| {language}, {label} | {mean(right):.0%} of {len(right)} | {mean(noise):.0%} of {len(noise)} |",
-            flush=True,
-        )
+            if name in id_of:
+                right.append(id_of[name] in injected)
+            else:
+                noise.append(bool(injected))
+        print_row(f"{language}, {label}", _share(right), _share(noise))
+
+
+def _without_half_of_the_answers(collection: datasets.Collection, article_of: dict[str, str]) -> dict[str, str]:
+    """Leaves out half of the articles that are asked about, so that their questions have no answer."""
+    asked_about: set[str] = set()
+    for question in collection.questions:
+        asked_about.update(article_of[name] for name in question.evidence)
+    left_out = sorted(asked_about)[::2]
+    return {name: text for name, text in collection.texts.items() if article_of[name] not in left_out}
+
+
+def _share(outcomes: list[bool]) -> str:
+    return f"{outcomes.count(True) / len(outcomes):.0%} of {len(outcomes)}"
 
 
 def main() -> None:

@@ -5,14 +5,15 @@ import json
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from statistics import mean
 
 from bench import datasets
 from bench.datasets import Collection
 from bench.home import temporary_home
+from bench.measuring import RANKS, mean_recalls, print_row, recall_at_ranks
 from cm_core import Memory
 
-RANKS = (1, 5, 10)
+# The shares of the vector, keyword and graph channels.
+_KEYWORDS_ONLY = (0, 1, 0)
 SETS: dict[str, Callable[[Path], list[Collection]]] = {
     "notes": lambda data: datasets.locomo_notes(data / "locomo"),
     "messages": lambda data: datasets.locomo_messages(data / "locomo"),
@@ -24,7 +25,7 @@ SETS: dict[str, Callable[[Path], list[Collection]]] = {
 
 
 def recalls(collection: Collection, *, deep: bool = False, keywords: bool = False) -> list[list[float]]:
-    """For each question, the share of its evidence among the first hits."""
+    """Saves the collection and asks its questions. Returns each question's recall at the `RANKS`."""
     memory = Memory(collection.name)
     name_of = {memory.add(text).id: name for name, text in collection.texts.items()}
     if collection.messages:
@@ -33,13 +34,14 @@ def recalls(collection: Collection, *, deep: bool = False, keywords: bool = Fals
             file.flush()
             memory.import_(file.name)
     memory.index()
+    mix = _KEYWORDS_ONLY if keywords else ()
     shares = []
     for question in collection.questions:
-        found = memory.search(question.text, limit=max(RANKS), deep=deep, _mix=(0, 1, 0) if keywords else ())
-        if found.warnings:
-            raise SystemExit(f"The search was not whole: {found.warnings[0]}")
-        names = [hit.message_id or name_of[hit.id] for hit in found]
-        shares.append([len(question.evidence & set(names[:rank])) / len(question.evidence) for rank in RANKS])
+        hits = memory.search(question.text, limit=max(RANKS), deep=deep, _mix=mix)
+        if hits.warnings:
+            raise SystemExit(f"The search was not whole: {hits.warnings[0]}")
+        names = [hit.message_id or name_of[hit.id] for hit in hits]
+        shares.append(recall_at_ranks(question.evidence, names))
     return shares
 
 
@@ -51,16 +53,13 @@ def main() -> None:
     parser.add_argument("--deep", action="store_true", help="rerank with the cross-encoder")
     parser.add_argument("--keywords", action="store_true", help="with the vector channel switched off")
     arguments = parser.parse_args()
-    print("| Set | Questions |", " | ".join(f"Recall@{rank}" for rank in RANKS), "|")
+    print_row("Set", "Questions", *[f"Recall@{rank}" for rank in RANKS])
     with temporary_home(arguments.keep):
         for name in arguments.sets or SETS:
-            shares = [
-                row
-                for collection in SETS[name](arguments.data)
-                for row in recalls(collection, deep=arguments.deep, keywords=arguments.keywords)
-            ]
-            means = (f"{mean(column):.3f}" for column in zip(*shares, strict=True))
-            print(f"| {name} | {len(shares)} |", " | ".join(means), "|", flush=True)
+            shares = []
+            for collection in SETS[name](arguments.data):
+                shares += recalls(collection, deep=arguments.deep, keywords=arguments.keywords)
+            print_row(name, len(shares), *mean_recalls(shares))
 
 
 if __name__ == "__main__":

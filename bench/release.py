@@ -8,13 +8,15 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 
 ROOT = Path(__file__).parent.parent
 _SUBJECTS = ("deploys", "invoices", "sessions", "backups", "alerts", "payments", "reports", "builds", "logins", "mails")
+# The daemon works out neighbours and topics after indexing, which would slow the first searches.
+_SETTLE_SECONDS = 10
 # Each line on standard input is a statement. The reply is the time that it took.
 _WORKER = """
 import sys, time
@@ -40,12 +42,14 @@ class Version:
         )
 
     def call(self, statement: str) -> float:
+        """Runs a statement in the warm process, and returns its seconds."""
         assert self.worker.stdin
         assert self.worker.stdout
         self.worker.stdin.write(statement + "\n")
         return float(self.worker.stdout.readline())
 
     def run(self, *arguments: str) -> float:
+        """Runs `cm` as a new process, and returns its seconds."""
         command = [sys.executable, "-P", "-m", "cm_core", *arguments, "-w", "bench"]
         began = time.perf_counter()
         subprocess.run(command, env=self._variables, check=True, capture_output=True)
@@ -69,29 +73,33 @@ def started(code: Path, notes: int) -> Iterator[Version]:
 
 
 def sentence(number: int) -> str:
-    first, second = _SUBJECTS[number % 10], _SUBJECTS[number // 7 % 10]
-    return f"The {first} of team {number // 10} wait for the {second} on port {number}."
+    """The text of a note. The two subjects change at different rates, so that their pairs vary."""
+    team, first = divmod(number, len(_SUBJECTS))
+    second = number // 7 % len(_SUBJECTS)
+    return f"The {_SUBJECTS[first]} of team {team} wait for the {_SUBJECTS[second]} on port {number}."
 
 
-def compare(versions: list[Version], notes: int, turns: int) -> None:
-    times: dict[str, list[list[float]]] = defaultdict(lambda: [[] for _ in versions])
+def compare(earlier: Version, current: Version, notes: int, turns: int) -> None:
+    seconds: dict[str, dict[Version, list[float]]] = defaultdict(lambda: defaultdict(list))
 
-    def take_turns(name: str, turn: int, *arguments: str) -> None:
-        for side in (0, 1) if turn % 2 else (1, 0):
-            version = versions[side]
-            times[name][side].append(version.run(*arguments) if len(arguments) > 1 else version.call(*arguments))
+    def take_turns(name: str, turn: int, method: Callable[..., float], *arguments: str) -> None:
+        # Whichever goes second finds the machine's caches warm.
+        order = (earlier, current) if turn % 2 == 1 else (current, earlier)
+        for version in order:
+            seconds[name][version].append(method(version, *arguments))
 
     for turn in range(turns):
-        question = f"what do the {_SUBJECTS[turn % 10]} of team {turn} wait for"
-        take_turns("A search as a person, warm", turn, f"person.search({question!r})")
-        take_turns("A search as an agent, warm", turn, f"agent.search({question + ' now'!r})")
-        take_turns("`cm search` as a new process", turn, "search", f"{question} today")
+        question = f"what do the {_SUBJECTS[turn % len(_SUBJECTS)]} of team {turn} wait for"
+        take_turns("A search as a person, warm", turn, Version.call, f"person.search({question!r})")
+        take_turns("A search as an agent, warm", turn, Version.call, f"agent.search({question + ' now'!r})")
+        take_turns("`cm search` as a new process", turn, Version.run, "search", f"{question} today")
     for turn in range(turns):
-        take_turns("An add, warm", turn, f"person.add({sentence(notes + 2 * turn)!r})")
-        take_turns("`cm add` as a new process", turn, "add", sentence(notes + 2 * turn + 1))
-    for name, sides in times.items():
-        earlier, now = (1000 * median(side) for side in sides)
-        print(f"| {name} | {earlier:.1f} | {now:.1f} | {now / earlier:.2f} |")
+        take_turns("An add, warm", turn, Version.call, f"person.add({sentence(notes + 2 * turn)!r})")
+        take_turns("`cm add` as a new process", turn, Version.run, "add", sentence(notes + 2 * turn + 1))
+    for name, by_version in seconds.items():
+        before = 1000 * median(by_version[earlier])
+        now = 1000 * median(by_version[current])
+        print(f"| {name} | {before:.1f} | {now:.1f} | {now / before:.2f} |")
 
 
 def main() -> None:
@@ -101,14 +109,14 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=60)
     arguments = parser.parse_args()
     with ExitStack() as stack:
-        earlier = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cm-bench-")))
+        earlier_code = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cm-bench-")))
         packed = subprocess.run(["git", "archive", arguments.commit], cwd=ROOT, check=True, capture_output=True)
-        subprocess.run(["tar", "-x"], input=packed.stdout, cwd=earlier, check=True)
-        versions = [stack.enter_context(started(code, arguments.notes)) for code in (earlier, ROOT)]
-        # Neighbours and topics are worked out now.
-        time.sleep(10)
+        subprocess.run(["tar", "-x"], input=packed.stdout, cwd=earlier_code, check=True)
+        earlier = stack.enter_context(started(earlier_code, arguments.notes))
+        current = stack.enter_context(started(ROOT, arguments.notes))
+        time.sleep(_SETTLE_SECONDS)
         print(f"| Median, ms | {arguments.commit} | Now | Ratio |")
-        compare(versions, arguments.notes, arguments.turns)
+        compare(earlier, current, arguments.notes, arguments.turns)
 
 
 if __name__ == "__main__":
