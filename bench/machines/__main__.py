@@ -46,11 +46,11 @@ def main() -> None:
     options = rounds.Options(
         checks=frozenset(arguments.check.split(",")),
         stops_early=arguments.stop,
-        keep=arguments.keep and arguments.keep.resolve(),
+        keep=arguments.keep.resolve() if arguments.keep else None,
     )
     seeds = [int(seed) for seed in arguments.seeds.split(",")]
     planned = rounds.plan(arguments.steps, seeds, arguments.round_steps, arguments.index_every)
-    chosen = [each for each in planned if arguments.round in (None, each.number)]
+    chosen = [plan for plan in planned if arguments.round in (None, plan.number)]
     began = time.monotonic()
     report = Report()
     rounds.play_all(chosen, options, report)

@@ -7,11 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+# What an argument takes is guessed from its name.
 _ID = re.compile(r"ids?|source_ids|source|target|to|start|end|other|supersedes|parent|\w+_node|\w+_name")
 _TEXT = re.compile(r"query\w*|question|text|content|append|also|name|context|summary|reason")
 _PATH = re.compile(r"paths?|folder|file")
 NUMBERS = {"limit": 50, "top_k": 50, "budget": 4000, "depth": 2, "max_depth": 3, "offset": 0}
+# These are given even where they are optional.
 _ALWAYS = {"limit", "top_k", "folder"}
+_CHANCE_OF_OPTIONAL = 0.45
+_CHANCE_OF_FIRST_ID = 0.6
 
 
 @dataclass(frozen=True)
@@ -25,8 +29,10 @@ class Subject:
     chance: random.Random
 
     def some_id(self) -> str:
-        """Mostly the first."""
-        return self.ids[0] if self.chance.random() < 0.6 else self.chance.choice(self.ids)
+        """One of the ids, and mostly the first."""
+        if self.chance.random() < _CHANCE_OF_FIRST_ID:
+            return self.ids[0]
+        return self.chance.choice(self.ids)
 
     def document(self) -> Path:
         file = self.folder / "documents" / "guide.md"
@@ -36,19 +42,22 @@ class Subject:
 
 
 def for_schema(schema: Mapping[str, Any], subject: Subject) -> dict[str, Any]:
-    """All that is required, and some of the rest. Optional text of unknown meaning is left out: it may be a URL."""
+    """Returns all the required arguments, and some of the rest.
+
+    Optional text of unknown meaning is left out, since it may be a URL.
+    """
     schema = _without_references(schema, schema.get("$defs", {}))
     arguments = {}
     for name, field in schema.get("properties", {}).items():
         is_needed = name in schema.get("required", ()) or name in _ALWAYS
-        if is_needed or (_is_understood(name, field) and subject.chance.random() < 0.45):
+        if is_needed or (_is_understood(name, field) and subject.chance.random() < _CHANCE_OF_OPTIONAL):
             arguments[name] = _value(name, field, subject)
     return arguments
 
 
 def _without_references(part: Any, definitions: Mapping[str, Any]) -> Any:
     if isinstance(part, list):
-        return [_without_references(each, definitions) for each in part]
+        return [_without_references(item, definitions) for item in part]
     if not isinstance(part, dict):
         return part
     if "$ref" in part:

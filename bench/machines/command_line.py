@@ -11,7 +11,7 @@ from cm_core.adapters import cli
 
 
 def run(words: list[str]) -> tuple[int, str]:
-    """The exit status, and all that it printed."""
+    """Runs `cm` in this process. Returns the exit status, and all that it printed."""
     printed = io.BytesIO()
     stream = io.TextIOWrapper(printed, encoding="utf-8", write_through=True)
     nothing = io.TextIOWrapper(io.BytesIO())
@@ -23,7 +23,7 @@ def run(words: list[str]) -> tuple[int, str]:
 
 
 def run_forked(words: list[str], given: str) -> tuple[int, str]:
-    """For a hook, which sets timers and ends its process."""
+    """The same in a forked process, with `given` on standard input. A hook sets timers and ends its process."""
     with tempfile.TemporaryFile("w+") as stdin, tempfile.TemporaryFile("w+") as stdout:
         stdin.write(given)
         stdin.seek(0)
@@ -31,13 +31,16 @@ def run_forked(words: list[str], given: str) -> tuple[int, str]:
             child = os.fork()
         if not child:
             try:
-                sys.argv, sys.stdin, sys.stdout, sys.stderr = ["cm", *words], stdin, stdout, stdout
+                sys.argv = ["cm", *words]
+                sys.stdin = stdin
+                sys.stdout = stdout
+                sys.stderr = stdout
                 cli.main()
             except SystemExit as ending:
                 stdout.flush()
                 os._exit(int(ending.code or 0))
             finally:
                 os._exit(1)
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        _, status = os.waitpid(child, 0)
         stdout.seek(0)
-        return status, stdout.read()
+        return os.waitstatus_to_exitcode(status), stdout.read()

@@ -45,21 +45,21 @@ def append(world: World, machine: Machine) -> None:
 
 
 def make_private(world: World, machine: Machine) -> None:
-    target = world.pick(machine, lambda each: not each.file.says_private)
+    target = world.pick(machine, lambda candidate: not candidate.file.says_private)
     world.tell(str(target))
     machine.memory.update(world.id_of(machine, target), private=True)
     machine.knowledge.mark(target.note, is_private=True)
 
 
 def make_public(world: World, machine: Machine) -> None:
-    target = world.pick(machine, lambda each: is_plain(each) and each.file.says_private)
+    target = world.pick(machine, lambda candidate: is_plain(candidate) and candidate.file.says_private)
     world.tell(str(target))
     machine.memory.update(world.id_of(machine, target), private=False)
     machine.knowledge.mark(target.note, is_private=False)
 
 
 def supersede(world: World, machine: Machine) -> None:
-    old = world.pick(machine, lambda each: is_plain(each) and each.file.value("status") != "superseded")
+    old = world.pick(machine, lambda candidate: is_plain(candidate) and candidate.file.value("status") != "superseded")
     old_id = world.id_of(machine, old)
     note = world.ledger.new_note(f"successor of note {old.note.number}")
     world.tell(f"{old} by note {note.number}")
@@ -67,7 +67,7 @@ def supersede(world: World, machine: Machine) -> None:
         note.given_id = machine.memory.add(world.paragraphs(note), supersedes=old_id).id
     except Conflict:
         # It has a successor, though a hand edit or a merge has left its file without the status.
-        if any(each.was_superseded for each in {old.note, *old.note.kin}):
+        if any(relative.was_superseded for relative in {old.note, *old.note.kin}):
             raise NotPossible from None
         raise
     old.note.was_superseded = True
@@ -77,12 +77,12 @@ def supersede(world: World, machine: Machine) -> None:
 
 def merge(world: World, machine: Machine) -> None:
     kept = world.pick(machine, is_plain)
-    same_note = [each for each in world.targets(machine) if each.note is kept.note]
-    conflict_notes = [each for each in same_note if each.file.is_conflict_note]
+    same_note = [target for target in world.targets(machine) if target.note is kept.note]
+    conflict_notes = [target for target in same_note if target.file.is_conflict_note]
     if conflict_notes:
         gone = conflict_notes[0]
     else:
-        gone = world.pick(machine, lambda each: is_plain(each) and each.note is not kept.note)
+        gone = world.pick(machine, lambda candidate: is_plain(candidate) and candidate.note is not kept.note)
     gone_id = world.id_of(machine, gone)
     world.tell(f"{gone} into {kept}")
     would_publish = machine.ignores(gone.file.path) and not machine.ignores(kept.file.path)
@@ -113,7 +113,7 @@ def insight(world: World, machine: Machine) -> None:
 
 def relate(world: World, machine: Machine) -> None:
     start = world.pick(machine)
-    end = world.pick(machine, lambda each: each.note is not start.note)
+    end = world.pick(machine, lambda candidate: candidate.note is not start.note)
     world.tell(f"{start} to {end}")
     machine.memory.relate(world.id_of(machine, start), "depends_on", world.id_of(machine, end))
 
@@ -138,7 +138,7 @@ def restore(world: World, machine: Machine) -> None:
 
 def restore_to(world: World, machine: Machine) -> None:
     # Which of a copied file's versions an old commit means is anybody's guess.
-    target = world.pick(machine, lambda each: not each.note.kin and not each.note.was_copied)
+    target = world.pick(machine, lambda candidate: not candidate.note.kin and not candidate.note.was_copied)
     note_id = world.id_of(machine, target)
     changes = machine.memory.history(note_id, diff=True).changes
     with_text = [change for change in changes if "\n+Entry" in (change.diff or "")]

@@ -15,7 +15,7 @@ INVARIANTS = {
 
 @dataclass(frozen=True)
 class Finding:
-    """`rule` says in which way the invariant broke. `notes` are out of the game from then on."""
+    """`rule` says in which way the invariant broke. The `notes` are not used or checked again."""
 
     invariant: str
     rule: str
@@ -36,7 +36,8 @@ class Report:
 
     def print_summary(self, seconds: float) -> None:
         print("\nSteps:", _listed(self.steps))
-        print("Seconds:", _listed(Counter({name: round(spent) for name, spent in self.seconds.items() if spent >= 1})))
+        whole_seconds = {name: round(spent) for name, spent in self.seconds.items() if spent >= 1}
+        print("Seconds:", _listed(Counter(whole_seconds)))
         print("Counts:", _listed(self.counts))
         rules = Counter(f"{finding.invariant}/{finding.rule}" for finding in self.findings)
         print(f"{self.steps.total()} steps in {seconds:.0f} s. Findings: {_listed(rules) or 'none'}.")

@@ -7,7 +7,7 @@ from bench.machines import commands, secrecy
 from bench.machines.findings import Finding
 from bench.machines.ledger import Forgetting, Note
 from bench.machines.machine import Holdings, Machine
-from bench.machines.versions import Version
+from bench.machines.versions import Version, canaries_of
 from bench.machines.world import World
 from cm_core import Forgotten, Memory
 
@@ -17,7 +17,8 @@ def forget(world: World, machine: Machine) -> None:
         note, note_id = commands.pick_deleted(world, machine)
     else:
         target = world.pick(machine)
-        note, note_id = target.note, world.id_of(machine, target)
+        note = target.note
+        note_id = world.id_of(machine, target)
     forget_note(world, machine, note, note_id, with_copies=world.happens(0.35))
 
 
@@ -25,12 +26,13 @@ def forget_note(world: World, machine: Machine, note: Note, note_id: str, with_c
     world.tell(f"note {note.number} as {note_id}, copies={with_copies}")
     preview = machine.memory.forget(note_id)
     # Release 0.1.0 has no `included`.
-    included = [each.path for each in getattr(preview, "included", [])]
+    included = [listed.path for listed in getattr(preview, "included", [])]
     paths = {machine.relative(path) for path in [*preview.paths, *included]}
-    copies = {machine.relative(each.path) for each in preview.copies}
-    mentions = {machine.relative(each.path) for each in preview.mentions}
+    copies = {machine.relative(listed.path) for listed in preview.copies}
+    mentions = {machine.relative(listed.path) for listed in preview.mentions}
     keep = _choose_to_keep(world, preview) if with_copies else []
-    going = copies - {machine.relative(path) for path in keep} if with_copies else set()
+    kept_copies = {machine.relative(path) for path in keep}
+    going = copies - kept_copies if with_copies else set()
     staying = (copies | mentions) - going
     world.tell(f"paths {sorted(paths)}, copies that go {sorted(going)}, listed as kept {sorted(staying)}")
 
@@ -39,7 +41,7 @@ def forget_note(world: World, machine: Machine, note: Note, note_id: str, with_c
     machine.memory.forget(note_id, yes=True, copies=with_copies, **options)
     after = machine.look()
 
-    forgetting = _account(world, note, before, after, paths, going)
+    forgetting = _what_may_be_gone(world, note, before, after, paths, going)
     secrecy.keep_hidden_without(world, machine, forgetting.erased)
     machine.knowledge.forgettings.add(forgetting)
     _check_copies_went(world, after, going - staying)
@@ -51,11 +53,11 @@ def _choose_to_keep(world: World, preview: Forgotten) -> list[str]:
     if "keep" not in inspect.signature(Memory.forget).parameters or not world.happens(0.5):
         return []
     share = world.chance.random()
-    paths = sorted({each.path for each in preview.copies if each.kind != "backup"})
+    paths = sorted({copy.path for copy in preview.copies if copy.kind != "backup"})
     return paths[: round(share * len(paths))]
 
 
-def _account(
+def _what_may_be_gone(
     world: World, note: Note, before: Holdings, after: Holdings, paths: set[str], going: set[str]
 ) -> Forgetting:
     """Another note may have gone only as a listed copy, or as a listed and deleted relative of this one."""
@@ -70,16 +72,19 @@ def _account(
             continue
         is_earlier_name = other in note.kin and other not in present and version.path in paths
         if version.path in going or is_earlier_name:
-            (excused if other in remaining else erased).add(other)
-    for each in erased:
-        if any(namesake.was_deleted for namesake in each.namesakes):
-            excused |= each.namesakes - present
+            if other in remaining:
+                excused.add(other)
+            else:
+                erased.add(other)
+    for erased_note in erased:
+        if any(namesake.was_deleted for namesake in erased_note.namesakes):
+            excused |= erased_note.namesakes - present
     return Forgetting(frozenset(erased), frozenset(excused), before.canaries)
 
 
 def _check_what_stayed(world: World, note: Note, before: Holdings, after: Holdings, staying: set[str]) -> None:
     owner = world.ledger.owner
-    text = {canary for version in before.versions if owner(version) is note for canary in version.canaries}
+    text = canaries_of(version for version in before.versions if owner(version) is note)
     listed = [version for version in before.versions | after.versions if version.path in staying]
     listed_notes = {owner(version) for version in listed}
     for version in sorted(after.versions, key=_order):

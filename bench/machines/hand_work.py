@@ -49,7 +49,7 @@ def write_runbook(world: World, machine: Machine) -> None:
 
 
 def replace_by_look_alike(world: World, machine: Machine) -> None:
-    old = world.pick(machine, lambda each: RUNBOOK in each.file.body + "\n")
+    old = world.pick(machine, lambda candidate: RUNBOOK in candidate.file.body + "\n")
     note = world.ledger.new_note(f"look-alike of note {old.note.number}")
     path = _new_path(world, machine)
     _delete(world, machine, old)
@@ -68,7 +68,7 @@ def edit(world: World, machine: Machine) -> None:
     world.tell(str(target))
     _commit_earlier_work(world, machine, target.file.path)
     is_appending = world.happens(0.6)
-    body = _extended(world, target, 1) if is_appending else world.reworded(target)
+    body = _extended(world, target, most_paragraphs=1) if is_appending else world.reworded(target)
     with world.removing_from(machine, target):
         _write(machine, target.file.path, target.file.header + body)
     _maybe_commit(world, machine)
@@ -80,7 +80,7 @@ def delete_file(world: World, machine: Machine) -> None:
 
 
 def rename(world: World, machine: Machine) -> None:
-    target = world.pick(machine, lambda each: not machine.ignores(each.file.path))
+    target = world.pick(machine, lambda candidate: not machine.ignores(candidate.file.path))
     world.tell(str(target))
     _commit_earlier_work(world, machine, target.file.path)
     _move(world, machine, target.file.path, _new_path(world, machine))
@@ -89,13 +89,13 @@ def rename(world: World, machine: Machine) -> None:
 
 def rename_and_extend(world: World, machine: Machine) -> None:
     """Without an id in the file, this is a deletion and a new note."""
-    target = world.pick(machine, lambda each: is_plain(each) and not machine.ignores(each.file.path))
+    target = world.pick(machine, lambda candidate: is_plain(candidate) and not machine.ignores(candidate.file.path))
     world.tell(str(target))
     _commit_earlier_work(world, machine, target.file.path)
     path = _new_path(world, machine)
     if target.file.id:
         _move(world, machine, target.file.path, path)
-        _write(machine, path, target.file.header + _extended(world, target, 9))
+        _write(machine, path, target.file.header + _extended(world, target, most_paragraphs=9))
     else:
         with world.removing_from(machine, target):
             _move(world, machine, target.file.path, path)
@@ -105,7 +105,7 @@ def rename_and_extend(world: World, machine: Machine) -> None:
 
 
 def copy_file(world: World, machine: Machine) -> None:
-    target = world.pick(machine, lambda each: is_plain(each) and not machine.ignores(each.file.path))
+    target = world.pick(machine, lambda candidate: is_plain(candidate) and not machine.ignores(candidate.file.path))
     world.tell(str(target))
     _commit_earlier_work(world, machine, target.file.path)
     target.note.was_copied = True
@@ -119,14 +119,14 @@ def copy_file(world: World, machine: Machine) -> None:
         note.was_copied = True
         if target.file.id:
             namesakes = target.note.namesakes | {target.note, note}
-            for each in namesakes:
-                each.namesakes = namesakes
+            for namesake in namesakes:
+                namesake.namesakes = namesakes
     machine.uncommitted.add(target.file.path)
     _maybe_commit(world, machine)
 
 
 def type_private(world: World, machine: Machine) -> None:
-    target = world.pick(machine, lambda each: not each.file.says_private)
+    target = world.pick(machine, lambda candidate: not candidate.file.says_private)
     world.tell(str(target))
     _commit_earlier_work(world, machine, target.file.path)
     header = _without_private_line(target.file.header) or "---\n---\n"
@@ -137,7 +137,7 @@ def type_private(world: World, machine: Machine) -> None:
 
 
 def remove_private_line(world: World, machine: Machine) -> None:
-    target = world.pick(machine, lambda each: is_plain(each) and each.file.says_private)
+    target = world.pick(machine, lambda candidate: is_plain(candidate) and candidate.file.says_private)
     world.tell(str(target))
     _commit_earlier_work(world, machine, target.file.path)
     _write(machine, target.file.path, _without_private_line(target.file.header) + target.file.body)
@@ -156,7 +156,7 @@ def write_in_ignored_folder(world: World, machine: Machine) -> None:
 
 
 def ignore_note(world: World, machine: Machine) -> None:
-    target = world.pick(machine, lambda each: not machine.ignores(each.file.path))
+    target = world.pick(machine, lambda candidate: not machine.ignores(candidate.file.path))
     path = target.file.path
     world.tell(str(target))
     _commit_earlier_work(world, machine, path)
@@ -188,8 +188,8 @@ def _write_offspring(world: World, machine: Machine, target: Target, path: str, 
     note = world.ledger.new_note(f"{origin} of note {target.note.number}")
     note.borrowed |= target.file.canaries
     kin = target.note.kin | {target.note, note}
-    for each in kin:
-        each.kin = kin
+    for relative in kin:
+        relative.kin = kin
     world.tell(f"as note {note.number} at {path}")
     _write(machine, path, f"{target.file.header}{world.sentence(note)}\n\n{target.file.body}")
     if target.file.says_private:
@@ -197,8 +197,8 @@ def _write_offspring(world: World, machine: Machine, target: Target, path: str, 
     return note
 
 
-def _extended(world: World, target: Target, most: int) -> str:
-    return target.file.body.rstrip("\n") + f"\n\n{world.paragraphs(target.note, most)}\n"
+def _extended(world: World, target: Target, most_paragraphs: int) -> str:
+    return target.file.body.rstrip("\n") + f"\n\n{world.paragraphs(target.note, most_paragraphs)}\n"
 
 
 def _without_private_line(header: str) -> str:
@@ -218,7 +218,8 @@ def _new_path(world: World, machine: Machine) -> str:
 
 def _free_path(machine: Machine, name: str) -> str:
     """Numbered as Obsidian does. A path that was vacated since the last commit would count as the same note."""
-    path, number = f"{name}.md", 0
+    path = f"{name}.md"
+    number = 0
     while (machine.workspace / path).exists() or path in machine.uncommitted or _is_ignored_by_name(machine, path):
         number += 1
         path = f"{name} {number}.md"

@@ -21,7 +21,7 @@ from cm_core.client.daemon import Daemon
 def fresh_world(seed: str, has_daemon: bool, provider: Provider, report: Report) -> Iterator[World]:
     with tempfile.TemporaryDirectory(prefix="cm-machines-") as name, _isolated(Path(name)):
         folder = Path(name).resolve()
-        machines = [Machine(each, folder / each) for each in "abc"]
+        machines = [Machine(letter, folder / letter) for letter in "abc"]
         machines[0].has_daemon = has_daemon
         # For root, Postgres runs under another account, which has to get in.
         folder.chmod(0o711)

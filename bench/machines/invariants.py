@@ -4,12 +4,13 @@ import os
 import random
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from bench.machines import versions
 from bench.machines.findings import Finding
 from bench.machines.ledger import Knowledge
-from bench.machines.machine import Machine
+from bench.machines.machine import NO_LIMIT, Machine
 from bench.machines.versions import GitObject, Version, canaries_in
 from bench.machines.world import World
 
@@ -25,14 +26,13 @@ def nothing_is_lost(world: World, machine: Machine) -> Iterator[Finding]:
         if canary not in in_history:
             yield Finding("kept", "lost", f"{canary} of {note} is in neither its file nor its history", (note.number,))
         elif canary not in world.ledger.removed:
-            yield Finding(
-                "kept", "dropped", f"{canary} of {note} left its file, and nobody took it out", (note.number,)
-            )
+            detail = f"{canary} of {note} left its file, and nobody took it out"
+            yield Finding("kept", "dropped", detail, (note.number,))
 
 
 def nothing_is_misplaced(world: World, machine: Machine) -> Iterator[Finding]:
     by_id = {note.given_id: note for note in world.ledger.notes if note.given_id}
-    for version in sorted(machine.holdings.versions, key=lambda each: (each.path, each.text)):
+    for version in sorted(machine.holdings.versions, key=lambda version: (version.path, version.text)):
         host = world.ledger.owner(version)
         if host is None:
             continue
@@ -60,7 +60,7 @@ def history_shows_it(world: World, machine: Machine, chance: random.Random) -> I
     note_id = machine.id_of(target.file)
     if note_id is None:
         return
-    changes = machine.memory.history(note_id, limit=1000, diff=True).changes
+    changes = machine.memory.history(note_id, limit=NO_LIMIT, diff=True).changes
     shown = canaries_in("".join(change.diff or "" for change in changes))
     world.report.counts["histories read"] += 1
     for canary in sorted((target.note.canaries & earlier).difference(shown)):
@@ -69,7 +69,7 @@ def history_shows_it(world: World, machine: Machine, chance: random.Random) -> I
 
 
 def backups_stay(world: World) -> Iterator[Finding]:
-    """A machine's own steps take account of those that they rotate or replace."""
+    """No machine deletes another's backup. A machine's own steps record those that they rotate or replace."""
     for machine in world.machines:
         for backup in list(machine.backups):
             if not backup.file.exists():
@@ -100,38 +100,40 @@ def forgotten_is_gone(world: World, machine: Machine) -> Iterator[Finding]:
     is_index_due = machine.has_daemon and machine.index_checked_for != len(knowledge.forgettings)
     machine.index_checked_for = len(knowledge.forgettings)
     skipped = {"objects"} if is_index_due else {"objects", "postgres"}
-    for file, found in _canaries_in_files(machine.folder, skipped):
+    for file, canaries in _canaries_in_files(machine.folder, skipped):
         is_index = "postgres" in file.parts
-        if is_index and found:
+        if is_index and canaries:
             world.report.counts["index files with canaries"] += 1
         where = str(file.relative_to(machine.folder))
-        yield from _still_there(world, found & banned, "in-index" if is_index else "in-file", where)
+        yield from _still_there(world, canaries & banned, "in-index" if is_index else "in-file", where)
 
 
 def spans_name_nothing(world: World, machine: Machine) -> Iterator[Finding]:
     """File names and commit messages are shown where a note's text is not."""
-    for each in machine.holdings.objects:
-        if each.kind == "blob":
+    for git_object in machine.holdings.objects:
+        if git_object.kind == "blob":
             continue
-        for canary in sorted(world.ledger.in_spans.intersection(canaries_in(each.data))):
-            yield Finding("private", "span-as-name", f"a {each.kind}: {each.name} has {canary}")
+        for canary in sorted(world.ledger.in_spans.intersection(canaries_in(git_object.data))):
+            yield Finding("private", "span-as-name", f"a {git_object.kind}: {git_object.name} has {canary}")
 
 
 def remote_is_clean(world: World) -> Iterator[Finding]:
     objects = versions.all_objects(world.remote)
-    for each in objects:
-        for canary in sorted(world.ledger.local.intersection(canaries_in(each.data))):
+    for git_object in objects:
+        for canary in sorted(world.ledger.local.intersection(canaries_in(git_object.data))):
             note = world.ledger.note_of[canary]
-            yield Finding("ignored", "pushed", f"{canary} of {note} is in {each.kind} {each.name}", (note.number,))
+            yield Finding(
+                "ignored", "pushed", f"{canary} of {note} is in {git_object.kind} {git_object.name}", (note.number,)
+            )
     # A host keeps what no ref reaches until its own clean-up.
     names = versions.reachable_names(world.remote)
-    reachable = [each for each in objects if each.name in names]
+    reachable = [git_object for git_object in objects if git_object.name in names]
     yield from _in_objects(world, world.remote_knowledge, reachable, "on-remote")
 
 
-def _in_their_own_notes(world: World, found: Iterable[Version]) -> set[str]:
+def _in_their_own_notes(world: World, note_versions: Iterable[Version]) -> set[str]:
     canaries: set[str] = set()
-    for version in found:
+    for version in note_versions:
         note = world.ledger.owner(version)
         if note:
             canaries |= version.canaries & note.canaries
@@ -141,27 +143,33 @@ def _in_their_own_notes(world: World, found: Iterable[Version]) -> set[str]:
 def _held_by_nobody(world: World, knowledge: Knowledge) -> set[str]:
     """The forgotten canaries that no surviving note has by a merge or a copy."""
     forgotten = world.ledger.forgotten_canaries(knowledge)
-    banned = {canary for canaries in forgotten.values() for canary in canaries}
+    banned = set(chain.from_iterable(forgotten.values()))
     for note in world.ledger.notes:
         if note not in forgotten or note.spared is not None:
             banned -= world.ledger.may_hold(note) - note.canaries
     return banned
 
 
-def _in_versions(world: World, knowledge: Knowledge, found: Iterable[Version], rule: str) -> Iterator[Finding]:
+def _in_versions(world: World, knowledge: Knowledge, note_versions: Iterable[Version], rule: str) -> Iterator[Finding]:
     forgotten = world.ledger.forgotten_canaries(knowledge)
-    for version in found:
+    for version in note_versions:
         note = world.ledger.owner(version)
         if note and note in forgotten:
             yield from _still_there(world, version.canaries & forgotten[note], rule, version.path)
 
 
 def _in_objects(world: World, knowledge: Knowledge, objects: list[GitObject], rule: str) -> Iterator[Finding]:
-    blobs = [versions.parse(f"blob {each.name}", each.data) for each in objects if each.kind == "blob"]
+    blobs = [
+        versions.parse(f"blob {git_object.name}", git_object.data)
+        for git_object in objects
+        if git_object.kind == "blob"
+    ]
     yield from _in_versions(world, knowledge, blobs, rule)
     banned = _held_by_nobody(world, knowledge)
-    for each in objects:
-        yield from _still_there(world, banned.intersection(canaries_in(each.data)), rule, f"{each.kind} {each.name}")
+    for git_object in objects:
+        yield from _still_there(
+            world, banned.intersection(canaries_in(git_object.data)), rule, f"{git_object.kind} {git_object.name}"
+        )
 
 
 def _still_there(world: World, canaries: Iterable[str], rule: str, where: str) -> Iterator[Finding]:
@@ -173,7 +181,8 @@ def _still_there(world: World, canaries: Iterable[str], rule: str, where: str) -
 def _canaries_in_files(top: Path, skipped: set[str]) -> Iterator[tuple[Path, set[str]]]:
     for folder, folders, names in os.walk(top):
         folders[:] = [name for name in folders if name not in skipped]
-        for file in (Path(folder, name) for name in names):
+        for name in names:
+            file = Path(folder, name)
             # A daemon's files come and go.
             with suppress(FileNotFoundError):
                 if file.is_file():

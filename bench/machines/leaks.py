@@ -4,7 +4,7 @@ import random
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from bench.machines import secrecy
 from bench.machines.arguments import Subject
 from bench.machines.findings import Finding
 from bench.machines.ledger import Note
-from bench.machines.machine import Machine
+from bench.machines.machine import NO_LIMIT, Machine
 from bench.machines.provider import Provider, drain
 from bench.machines.routes import Reply, Route
 from bench.machines.versions import canaries_in
@@ -25,6 +25,7 @@ _MAY_ALWAYS_REFUSE = {
     "command sync": "the skill names it only to say that the user decides",
     "tool get_golden_test_results": "it needs a golden set, and the index of a copied workspace",
 }
+# Arguments are made up at random, so a route gets many tries to work once.
 _ATTEMPTS = 60
 
 
@@ -61,7 +62,7 @@ class Prober:
         """Cheap enough for every step: an agent's list of notes, and what the embedder was sent."""
         secret = secrecy.secret_canaries(world, machine)
         world.ledger.once_public |= machine.holdings.canaries - secret
-        listed = repr(machine.agent.recent(limit=1000, all=True))
+        listed = repr(machine.agent.recent(limit=NO_LIMIT, all=True))
         yield from _leaks(world, "Memory.recent", Reply("", listed), secret)
         # Embedding goes on in the background, and a note that is made private later has already been sent.
         never_public = world.ledger.note_of.keys() - world.ledger.once_public
@@ -71,19 +72,20 @@ class Prober:
         """Takes the next routes in turn, and asks each about a note that has something to hide."""
         secret = secrecy.secret_canaries(world, machine)
         subjects = _ids_of_notes(world, machine)
-        delicate = [note for note in subjects if note.canaries & secret & machine.holdings.canaries]
-        if not delicate:
+        with_secrets = [note for note in subjects if note.canaries & secret & machine.holdings.canaries]
+        if not with_secrets:
             return
         if machine.has_daemon:
             machine.memory.index()
-        # After a sync, the copy has heard of more than the machine has.
-        chosen = sorted((self._next_route() for _ in range(count)), key=lambda route: route.name == "command sync")
+        # A sync goes last, since afterwards the copy has heard of more than the machine has.
+        chosen = [self._next_route() for _ in range(count)]
+        chosen.sort(key=lambda route: route.name == "command sync")
         if machine.has_daemon:
             # These need the index, which few rounds have.
-            chosen += self.chance.choices([each for each in self.routes if _needs_index(each)], k=count // 2)
+            chosen += self.chance.choices([route for route in self.routes if _needs_index(route)], k=count // 2)
         with self._clone(world, machine) as clone:
             for route in chosen:
-                note = self.chance.choice(delicate)
+                note = self.chance.choice(with_secrets)
                 ids = [subjects[note], *subjects.values()]
                 used = machine if route.only_reads else clone
                 reply = self._call(world, used, route, ids, _sentence_without_canary(machine, note))
@@ -91,8 +93,12 @@ class Prober:
                 yield from _leaks(world, route.name, reply, secret)
 
     def _call_apart(self, world: World, machine: Machine, route: Route, ids: list[str]) -> Reply:
-        with nullcontext(machine) if route.only_reads else self._clone(world, machine) as used:
-            return self._call(world, used, route, ids, "Entry of the list")
+        """Calls a route without changing the machine."""
+        query = "Entry of the list"
+        if route.only_reads:
+            return self._call(world, machine, route, ids, query)
+        with self._clone(world, machine) as clone:
+            return self._call(world, clone, route, ids, query)
 
     def _next_route(self) -> Route:
         if not self.due:
@@ -131,7 +137,7 @@ def _needs_index(route: Route) -> bool:
 
 
 def _sentence_without_canary(machine: Machine, note: Note) -> str:
-    """Close enough to the note for a hook, which stays silent unless it is sure."""
+    """A query that is close enough to the note for a hook, which stays silent unless it is sure."""
     for file in machine.holdings.files:
         _, topic, rest = file.body.partition(f"{note.topic} ")
         if topic:
@@ -140,8 +146,8 @@ def _sentence_without_canary(machine: Machine, note: Note) -> str:
 
 
 def _ids_of_notes(world: World, machine: Machine) -> dict[Note, str]:
-    """Deleted notes too."""
-    listed = {machine.relative(hit.path): hit.id for hit in machine.memory.recent(limit=1000, all=True)}
+    """The id of each note on the machine, and of those that were deleted there."""
+    listed = {machine.relative(hit.path): hit.id for hit in machine.memory.recent(limit=NO_LIMIT, all=True)}
     ids = dict(machine.deleted)
     for target in world.targets(machine):
         note_id = listed.get(target.file.path, target.file.id)
@@ -151,10 +157,10 @@ def _ids_of_notes(world: World, machine: Machine) -> dict[Note, str]:
 
 
 def _leaks(world: World, route: str, reply: Reply, secret: set[str]) -> Iterator[Finding]:
-    found = set(canaries_in(reply.text.lower()))
-    if found - secret:
+    given = set(canaries_in(reply.text.lower()))
+    if given - secret:
         world.report.counts[f"public text in {route.split()[0]}"] += 1
-    for canary in sorted(found & secret):
+    for canary in sorted(given & secret):
         note = world.ledger.note_of[canary]
         rule = "span" if canary in world.ledger.in_spans else "note"
         if not note.is_spoiled:

@@ -1,6 +1,7 @@
 """What was written, forgotten and made private, and which machine has heard of it."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 
 from bench.machines.versions import Version, canary_for
 
@@ -75,11 +76,13 @@ class Knowledge:
 
     @property
     def erased(self) -> set[Note]:
-        return {note for forgetting in self.forgettings for note in forgetting.erased}
+        return set(chain.from_iterable(forgetting.erased for forgetting in self.forgettings))
 
     @property
     def written_off(self) -> set[Note]:
-        return self.erased | {note for forgetting in self.forgettings for note in forgetting.excused}
+        """The notes that need not be there any more."""
+        excused = chain.from_iterable(forgetting.excused for forgetting in self.forgettings)
+        return self.erased.union(excused)
 
     def mark(self, note: Note, *, is_private: bool) -> None:
         self.marks.add(Mark(note, is_private, frozenset(self.marks)))
@@ -116,11 +119,13 @@ class Ledger:
         return canary
 
     def owner(self, version: Version) -> Note | None:
+        """The note of which this is a version."""
         return self.note_of.get(version.first_canary or "")
 
     def may_hold(self, note: Note) -> set[str]:
+        """The canaries that may rightly be in the note's file."""
         allowed = note.canaries | note.borrowed
-        if any(each.was_deleted for each in note.namesakes):
+        if any(namesake.was_deleted for namesake in note.namesakes):
             for namesake in note.namesakes:
                 allowed |= namesake.canaries | namesake.borrowed
         return allowed
@@ -137,9 +142,9 @@ class Ledger:
 
     def forgotten_canaries(self, knowledge: Knowledge) -> dict[Note, set[str]]:
         """For each erased note, the canaries that none of its versions may still show."""
-        found: dict[Note, set[str]] = {}
+        by_note: dict[Note, set[str]] = {}
         for forgetting in knowledge.forgettings:
             for note in forgetting.erased:
                 gone = note.canaries if note.spared is None else (note.canaries & forgetting.seen) - note.spared
-                found.setdefault(note, set()).update(gone)
-        return found
+                by_note.setdefault(note, set()).update(gone)
+        return by_note

@@ -6,14 +6,16 @@ from pathlib import Path
 
 from bench.machines import versions
 from bench.machines.ledger import Knowledge, Note
-from bench.machines.versions import GitObject, Version
+from bench.machines.versions import GitObject, Version, canaries_of
 from cm_core import Memory
 
 WORKSPACE = "shared"
+# More notes or commits than a round ever makes.
+NO_LIMIT = 1000
 
 
 def pattern_for(path: str) -> str:
-    """For .gitignore, where a canary from the file's name would be text that a person put there."""
+    """The pattern for a path in .gitignore. It leaves out canaries, which would be text that a person put there."""
     for canary in versions.canaries_in(path):
         path = path.replace(canary, "*")
     return f"/{path}"
@@ -31,7 +33,7 @@ class Holdings:
 
     @property
     def canaries(self) -> frozenset[str]:
-        return frozenset(canary for version in self.versions for canary in version.canaries)
+        return frozenset(canaries_of(self.versions))
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ class Machine:
         return Memory(WORKSPACE, agent=True)
 
     def enter(self) -> None:
+        """Points this process at the machine's home."""
         os.environ.update(CM_HOME=str(self.home), CM_STATE=str(self.state), CM_WORKSPACE=WORKSPACE)
 
     def configure(self, backups: Path, providers: str) -> None:
@@ -98,6 +101,7 @@ class Machine:
         self.uncommitted.clear()
 
     def look(self) -> Holdings:
+        """Reads the files and repositories anew, into `holdings`."""
         history: set[Version] = set()
         objects: list[GitObject] = []
         for name in (".git", ".git/local", ".git/local/.git"):
@@ -123,8 +127,8 @@ class Machine:
 
     def id_of(self, file: Version) -> str | None:
         """The id that a person would be shown for this file."""
-        claims = [each for each in self.holdings.files if each.id == file.id]
+        claims = [other for other in self.holdings.files if other.id == file.id]
         if file.id and len(claims) == 1:
             return file.id
-        listed = self.memory.recent(limit=1000, all=True)
+        listed = self.memory.recent(limit=NO_LIMIT, all=True)
         return next((hit.id for hit in listed if self.relative(hit.path) == file.path), None)

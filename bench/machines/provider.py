@@ -14,7 +14,7 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.prompts: list[str] = []
         self.embedded: list[str] = []
-        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+        threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True).start()
 
     @property
     def settings(self) -> str:
@@ -40,7 +40,9 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path.endswith("embeddings"):
             self.server.embedded.append(request)
             texts = json.loads(request)["input"]
-            reply["data"] = [{"index": n, "embedding": [1.0, len(text) % 7, 0.5]} for n, text in enumerate(texts)]
+            # Any vectors will do, so long as they are not all the same.
+            vectors = [[1.0, len(text) % 7, 0.5] for text in texts]
+            reply["data"] = [{"index": index, "embedding": vector} for index, vector in enumerate(vectors)]
         else:
             self.server.prompts.append(request)
             reply["choices"] = [{"message": {"content": "{}"}, "finish_reason": "stop"}]

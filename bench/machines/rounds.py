@@ -1,5 +1,6 @@
 """Plays rounds: fresh homes, random steps, and the checks after each."""
 
+import math
 import random
 import shutil
 import time
@@ -18,6 +19,10 @@ from bench.machines.world import NotPossible, World
 from cm_core import BadInput, ContextMemoryError
 
 _ROUTES_A_PROBE = 10
+# These checks are slow, so they follow only some steps.
+_CHANCE_OF_HISTORY_CHECK = 0.1
+_CHANCE_OF_PROBE = 0.05
+_CHANCE_OF_PROBE_AT_THE_END = 0.3
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class Plan:
 
 
 def plan(steps: int, seeds: list[int], round_steps: int, index_every: int) -> Iterator[Plan]:
-    steps_a_seed = -(-steps // len(seeds))
+    steps_a_seed = math.ceil(steps / len(seeds))
     for seed in seeds:
         for number, start in enumerate(range(0, steps_a_seed, round_steps), 1):
             has_daemon = index_every > 0 and (seed + number) % index_every == 0
@@ -53,16 +58,19 @@ def play_all(plans: list[Plan], options: Options, report: Report) -> None:
             if "private" in options.checks:
                 prober.prove_callable(world, world.machines[0])
                 print(f"{len(prober.routes)} routes to agents, providers and exports can be called.", flush=True)
-        for each in plans:
-            with homes.fresh_world(str(each), each.has_daemon, provider, report) as world:
-                Round(each, world, prober, options).play()
+        for round_plan in plans:
+            with homes.fresh_world(str(round_plan), round_plan.has_daemon, provider, report) as world:
+                Round(round_plan, world, prober, options).play()
             if report.findings and options.stops_early:
                 return
 
 
 class Round:
     def __init__(self, plan: Plan, world: World, prober: Prober, options: Options) -> None:
-        self.plan, self.world, self.prober, self.options = plan, world, prober, options
+        self.plan = plan
+        self.world = world
+        self.prober = prober
+        self.options = options
         self.reported: set[object] = set()
         self.is_over = False
         prober.chance.seed(f"checks of {plan}")
@@ -84,8 +92,11 @@ class Round:
         print(f"{self.plan}: {len(world.log)} steps, {len(self.reported)} findings.", flush=True)
 
     def take(self, step: Step, machine: Machine) -> None:
+        """Takes one step on a machine, if it is possible there, and checks the machine afterwards."""
         world = self.world
-        world.story, world.offered, world.noticed = [], set(), []
+        world.story = []
+        world.offered = set()
+        world.noticed = []
         changed = list(machine.changed)
         began = time.monotonic()
         try:
@@ -124,6 +135,7 @@ class Round:
             self.is_over = True
 
     def _acknowledge(self, machine: Machine) -> None:
+        """Records that the machine now has what the step has written."""
         world = self.world
         machine.knowledge.canaries |= world.offered
         for file in machine.look().files:
@@ -142,7 +154,8 @@ class Round:
             self.is_over = True
 
     def _findings(self, step: Step, machine: Machine) -> Iterator[Finding]:
-        world, chance = self.world, self.prober.chance
+        world = self.world
+        chance = self.prober.chance
         has_synced = step in (syncing.sync, syncing.last_sync)
         yield from invariants.nothing_is_misplaced(world, machine)
         yield from invariants.ids_have_one_file(world, machine)
@@ -151,12 +164,13 @@ class Round:
         yield from invariants.forgotten_is_gone(world, machine)
         if has_synced:
             yield from invariants.remote_is_clean(world)
-        if chance.random() < 0.1:
+        if chance.random() < _CHANCE_OF_HISTORY_CHECK:
             yield from invariants.history_shows_it(world, machine, chance)
         if "private" in self.options.checks:
             yield from invariants.spans_name_nothing(world, machine)
             yield from self.prober.glance(world, machine)
-            if chance.random() < (0.3 if step is syncing.last_sync else 0.05):
+            chance_of_probe = _CHANCE_OF_PROBE_AT_THE_END if step is syncing.last_sync else _CHANCE_OF_PROBE
+            if chance.random() < chance_of_probe:
                 yield from self.prober.probe(world, machine, _ROUTES_A_PROBE)
 
     def _report(self, finding: Finding, machine: Machine) -> None:

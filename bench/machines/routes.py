@@ -81,15 +81,16 @@ def _call_tool(server: MCPServer, name: str, schema: dict[str, Any], subject: Su
 
 
 def _resources(server: MCPServer) -> Iterator[Route]:
-    addresses = [str(each.uri) for each in asyncio.run(server.list_resources())]
-    addresses += [each.uri_template for each in asyncio.run(server.list_resource_templates())]
+    addresses = [str(resource.uri) for resource in asyncio.run(server.list_resources())]
+    addresses += [template.uri_template for template in asyncio.run(server.list_resource_templates())]
     for address in addresses:
         yield Route(f"resource {address}", partial(_read_resource, server, address), only_reads=True)
 
 
 def _read_resource(server: MCPServer, template: str, subject: Subject) -> Reply:
     def expand(variable: re.Match[str]) -> str:
-        is_optional, names = variable[1], variable[2].split(",")
+        is_optional = variable[1] == "?"
+        names = variable[2].split(",")
         fields = {name: {"type": "integer" if name in arguments.NUMBERS else "string"} for name in names}
         schema = {"properties": fields, "required": [] if is_optional else names}
         given = arguments.for_schema(schema, subject)
@@ -105,7 +106,10 @@ def _read_resource(server: MCPServer, template: str, subject: Subject) -> Reply:
 def _hooks() -> Iterator[Route]:
     registry = json.loads((_CHECKOUT / "hooks/hooks.json").read_text())
     for event, groups in registry["hooks"].items():
-        for command in sorted({hook["command"] for group in groups for hook in group["hooks"]}):
+        commands: set[str] = set()
+        for group in groups:
+            commands.update(hook["command"] for hook in group["hooks"])
+        for command in sorted(commands):
             yield Route(f"hook {event}", partial(_send_event, event, shlex.split(command)[1:]), only_reads=True)
 
 
@@ -136,7 +140,8 @@ def _skill_commands() -> Iterator[Route]:
     context = click.Context(app.cm)
     is_for_agent: dict[str, bool] = {}
     for call in re.finditer(r"scripts/cm(?:_| (?:--agent )?)(\w+)[^`\n]*", skill):
-        is_for_agent[call[1]] = is_for_agent.get(call[1], True) and "--agent" in call[0]
+        name = call[1]
+        is_for_agent[name] = is_for_agent.get(name, True) and "--agent" in call[0]
     for word in re.findall(r"`(\w+)[^`\n]*`", skill):
         if word in app.cm.list_commands(context):
             is_for_agent.setdefault(word, "--agent" in skill)
@@ -158,7 +163,10 @@ def _leaves(words: list[str], command: click.Command) -> Iterator[tuple[list[str
 
 
 def _run_command(start: list[str], command: click.Command, subject: Subject) -> Reply:
-    parameters = {each.name: each for each in command.params if each.name and each.name not in _NOT_GENERATED}
+    parameters = {}
+    for parameter in command.params:
+        if parameter.name and parameter.name not in _NOT_GENERATED:
+            parameters[parameter.name] = parameter
     schema = {
         "properties": {name: _field(parameter) for name, parameter in parameters.items()},
         "required": [name for name, parameter in parameters.items() if parameter.required],

@@ -1,6 +1,7 @@
 """Works out which canaries a machine must withhold."""
 
 from collections.abc import Collection
+from itertools import chain
 
 from bench.machines.ledger import Note
 from bench.machines.machine import Machine
@@ -25,13 +26,13 @@ def hidden_notes(world: World, machine: Machine) -> set[Note]:
 
 
 def secret_canaries(world: World, machine: Machine) -> set[str]:
-    """Text that was copied into a public note stays public there."""
+    """The canaries of hidden notes and private spans. Text that was copied into a public note stays public there."""
     hidden = hidden_notes(world, machine)
     ids = _ids_in_files(world, machine)
     # A copy goes by the note that the id in it belongs to, and that need not be the file that was copied.
     public_ids = {note_id for note, note_id in ids.items() if note not in hidden}
     ids = {note: note_id for note, note_id in ids.items() if note_id not in public_ids}
-    secret = {canary for note in hidden for canary in note.canaries}
+    secret = set(chain.from_iterable(note.canaries for note in hidden))
     for version in machine.holdings.versions:
         note = world.ledger.owner(version)
         if note is None or note not in hidden or _is_public_twin(version, ids.get(note)):

@@ -1,7 +1,7 @@
 """Steps that move a whole workspace: sync, backup, and restoring one."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bench.machines import secrecy, versions
@@ -41,7 +41,8 @@ def exchange(world: World, machine: Machine, *, yes: bool) -> None:
     _record_splits(world, machine, synced.warnings)
     if synced.pushed:
         for other in world.machines:
-            other.is_behind |= machine.has_news
+            if machine.has_news:
+                other.is_behind = True
         machine.has_news = False
         world.ledger.pass_on(machine.knowledge, world.remote_knowledge)
         machine.changed.clear()
@@ -51,7 +52,7 @@ def exchange(world: World, machine: Machine, *, yes: bool) -> None:
 
 
 def go_offline(world: World, machine: Machine) -> None:
-    if any(len(world.log) < each.offline_until for each in world.machines):
+    if any(len(world.log) < other.offline_until for other in world.machines):
         raise NotPossible
     machine.offline_until = len(world.log) + world.chance.randint(20, 70)
     world.tell(f"until step {machine.offline_until}")
@@ -60,7 +61,7 @@ def go_offline(world: World, machine: Machine) -> None:
 def backup(world: World, machine: Machine) -> None:
     file = Path(machine.memory.backup().path)
     world.tell(file.name)
-    machine.backups = [each for each in machine.backups if each.file.exists() and each.file != file]
+    machine.backups = [earlier for earlier in machine.backups if earlier.file.exists() and earlier.file != file]
     machine.backups.append(Backup(file, machine.knowledge.copy(), machine.holdings.canaries))
 
 
@@ -95,10 +96,12 @@ def _record_splits(world: World, machine: Machine, warnings: Sequence[str]) -> N
 def _spare_what_is_named(world: World, machine: Machine, warnings: Sequence[str]) -> None:
     """A machine that cannot tell whether a file is the forgotten note keeps it, and says so."""
     erased = machine.knowledge.erased
-    warnings = [warning for warning in warnings if "forg" in warning.lower()]
-    named = [file for file in versions.on_disk(machine.workspace) if any(file.path in each for each in warnings)]
-    if in_history := [warning for warning in warnings if "kept in the history" in warning]:
-        named += [file for file in machine.look().history if any(file.path in each for each in in_history)]
+    # This reads the sentences as a person would. It also runs on release 0.1.0, whose warnings have no codes.
+    on_forgetting = [warning for warning in warnings if "forg" in warning.lower()]
+    on_history = [warning for warning in on_forgetting if "kept in the history" in warning]
+    named = _named_in(on_forgetting, versions.on_disk(machine.workspace))
+    if on_history:
+        named += _named_in(on_history, machine.look().history)
     for file in named:
         note = world.ledger.owner(file)
         if note is None or note not in erased:
@@ -107,3 +110,7 @@ def _spare_what_is_named(world: World, machine: Machine, warnings: Sequence[str]
         if not leaves_no_doubt:
             note.spared = (note.spared or set()) | file.canaries
             world.report.counts["files kept with a warning"] += 1
+
+
+def _named_in(warnings: list[str], files: Iterable[versions.Version]) -> list[versions.Version]:
+    return [file for file in files if any(file.path in warning for warning in warnings)]

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -56,27 +56,35 @@ class Version:
         return self.value("private") == "true"
 
     def value(self, key: str) -> str | None:
-        found = re.search(rf"(?m)^{key}: *[\"']?([\w-]+)", self.header)
-        return found[1] if found else None
+        line = re.search(rf"(?m)^{key}: *[\"']?([\w-]+)", self.header)
+        return line[1] if line else None
 
 
 @lru_cache(maxsize=4096)
 def parse(path: str, data: bytes) -> Version:
     text = data.decode(errors="replace")
-    found = _HEADER.match(text)
-    header = found[0] if found else ""
+    match = _HEADER.match(text)
+    header = match[0] if match else ""
     body = text.removeprefix(header)
     first_canary = next(iter(canaries_in(body)), None)
     return Version(path, header, body, frozenset(canaries_in(text)), first_canary)
 
 
+def canaries_of(versions: Iterable[Version]) -> set[str]:
+    canaries: set[str] = set()
+    for version in versions:
+        canaries |= version.canaries
+    return canaries
+
+
 def on_disk(workspace: Path) -> list[Version]:
-    found = []
+    """The workspace's note files, in the order of their paths."""
+    files = []
     for folder, folders, names in os.walk(workspace):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        for file in (Path(folder, name) for name in names if name.endswith(".md")):
-            found.append(parse(str(file.relative_to(workspace)), file.read_bytes()))
-    return sorted(found, key=lambda version: version.path)
+        files += [Path(folder, name) for name in names if name.endswith(".md")]
+    versions = [parse(str(file.relative_to(workspace)), file.read_bytes()) for file in files]
+    return sorted(versions, key=lambda version: version.path)
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,7 @@ class GitObject:
 
 
 def all_objects(repository: Path) -> list[GitObject]:
-    """Also those that no ref reaches."""
+    """Every object in the repository, also those that no ref reaches."""
     return list(_split(git(repository, "cat-file", "--batch-all-objects", "--unordered", "--batch")))
 
 
@@ -97,7 +105,7 @@ def reachable_names(repository: Path) -> set[str]:
 
 def committed(repository: Path, objects: list[GitObject]) -> set[Version]:
     """Every version of every note in the history of the repository's own refs."""
-    blobs = {each.name: each.data for each in objects}
+    blobs = {git_object.name: git_object.data for git_object in objects}
     options = ["-m", "--root", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=AM", "-z", "--format="]
     log = git(repository, "log", *options, "--exclude=refs/remotes/*", "--all").decode()
     changes = re.findall(r":\d+ \d+ \w+ (\w+) [AM]\0([^\0]+\.md)\0", log)
@@ -109,6 +117,7 @@ def git(repository: Path, *arguments: str) -> bytes:
 
 
 def _split(batch: bytes) -> Iterator[GitObject]:
+    """Reads the output of `git cat-file --batch`."""
     position = 0
     while position < len(batch):
         start = batch.index(b"\n", position) + 1

@@ -15,10 +15,11 @@ _WORDS = (
     "anchor basket candle drawer engine feather garden hammer island jacket kettle ladder magnet needle orchard "
     "pencil quarry ribbon saddle timber umbrella valley window yarn bridge copper desert forest glacier harbour"
 )
+# How many of another machine's latest changes are preferred as targets.
+_RECENT_CHANGES = 2
 # What look-alike notes have in common.
-RUNBOOK = "".join(
-    f"{n}. Check gauge {n} on the dashboard, and write its value into the ticket.\n" for n in range(1, 16)
-)
+_RUNBOOK_STEP = "{0}. Check gauge {0} on the dashboard, and write its value into the ticket.\n"
+RUNBOOK = "".join(_RUNBOOK_STEP.format(number) for number in range(1, 16))
 
 
 class NotPossible(Exception):
@@ -86,30 +87,37 @@ class World:
         if self.happens(0.25):
             return self.paragraphs(target.note) + "\n"
         lines = target.file.body.splitlines()
-        candidates = [n for n, line in enumerate(lines) if "Entry" in line]
+        candidates = [index for index, line in enumerate(lines) if "Entry" in line]
         lines[self.chance.choice(candidates)] = self.line(target.note)
         return "\n".join(lines) + "\n"
 
     def targets(self, machine: Machine) -> list[Target]:
         written_off = machine.knowledge.written_off
-        found = []
+        targets = []
         for file in machine.holdings.files:
             note = self.ledger.owner(file)
             if note and not (note.is_spoiled or note.was_split or note in written_off):
-                found.append(Target(note, file))
-        return sorted(found, key=lambda target: (target.note.number, target.file.body))
+                targets.append(Target(note, file))
+        return sorted(targets, key=lambda target: (target.note.number, target.file.body))
 
     def pick(self, machine: Machine, suits: Callable[[Target], object] = lambda target: True) -> Target:
-        """Prefers a note that another machine has changed meanwhile, because that is where syncs go wrong."""
-        originals = [each for each in self.targets(machine) if not (each.file.is_twin or each.file.is_conflict_note)]
-        suitable = [each for each in originals if suits(each)]
+        """Picks a note to work on.
+
+        It prefers one that another machine has changed meanwhile, because that is where syncs go wrong.
+        """
+        suitable = [target for target in self.targets(machine) if _is_original(target) and suits(target)]
         if not suitable:
             raise NotPossible
-        elsewhere = [note for other in self.machines if other is not machine for note in other.changed[-2:]]
-        contested = [each for each in suitable if each.note in elsewhere]
-        target = self.chance.choice(contested if contested and self.happens(0.5) else suitable)
-        machine.changed.append(target.note)
-        return target
+        changed_elsewhere = []
+        for other in self.machines:
+            if other is not machine:
+                changed_elsewhere += other.changed[-_RECENT_CHANGES:]
+        contested = [target for target in suitable if target.note in changed_elsewhere]
+        if contested and self.happens(0.5):
+            suitable = contested
+        picked = self.chance.choice(suitable)
+        machine.changed.append(picked.note)
+        return picked
 
     def id_of(self, machine: Machine, target: Target) -> str:
         note_id = machine.id_of(target.file)
@@ -127,5 +135,9 @@ class World:
 
 
 def is_plain(target: Target) -> bool:
-    """A derived note's text cannot be changed."""
+    """Whether the note is not derived from others. A derived note's text cannot be changed."""
     return not target.note.sources
+
+
+def _is_original(target: Target) -> bool:
+    return not (target.file.is_twin or target.file.is_conflict_note)
