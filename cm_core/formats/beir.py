@@ -10,7 +10,7 @@ from cm_core.text import encoding
 
 
 def texts(file: Path) -> Iterator[tuple[str, str, str]]:
-    """Each one's id, title and text."""
+    """The id, title and text of each line of corpus.jsonl or queries.jsonl."""
     for number, line in _lines(file):
         try:
             stored = json.loads(line)
@@ -20,21 +20,24 @@ def texts(file: Path) -> Iterator[tuple[str, str, str]]:
 
 
 def gains(folder: Path, split: str) -> dict[str, dict[str, float]]:
-    """By query, and then by text."""
-    found: dict[str, dict[str, float]] = defaultdict(dict)
-    for position, (number, line) in enumerate(_lines(file := folder / "qrels" / f"{split}.tsv")):
+    """How relevant each text is to each query, by the query's id and then the text's."""
+    file = folder / "qrels" / f"{split}.tsv"
+    by_query: dict[str, dict[str, float]] = defaultdict(dict)
+    for position, (number, line) in enumerate(_lines(file)):
+        cells = line.split("\t") if "\t" in line else line.split()
         try:
-            query, text, score = (cell.strip() for cell in line.split("\t" if "\t" in line else None))
+            query_id, text_id, score = (cell.strip() for cell in cells)
             gain = float(score)
         except ValueError as error:
-            if position:
-                raise BadInput(f"{file}, line {number}: this must be a query's id, a text's id and a score.") from error
-        else:
-            found[query][text] = gain
-    return found
+            if position == 0:
+                continue  # The first line may name the columns.
+            raise BadInput(f"{file}, line {number}: this must be a query's id, a text's id and a score.") from error
+        by_query[query_id][text_id] = gain
+    return by_query
 
 
 def _lines(file: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not empty, with their numbers."""
     if not file.is_file():
         raise BadInput(f"{file} is missing. A BEIR folder has corpus.jsonl, queries.jsonl and qrels/test.tsv.")
     lines = encoding.clean(encoding.text_of(file.read_bytes())).split("\n")

@@ -1,7 +1,7 @@
-"""Says in a few notes what a newcomer to a code repository would ask."""
+"""Reads a code repository, and answers in a few notes what a newcomer to it would ask."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -9,39 +9,57 @@ from typing import Any
 
 import yaml
 
-from cm_core.formats import folders, manifests
+from cm_core.formats import decision_records, folders, manifests
 from cm_core.formats.manifests import Manifest
 from cm_core.model.errors import reason
-from cm_core.text import encoding, naming
-from cm_core.text.markdown import header, structure
+from cm_core.text import encoding
+from cm_core.text.markdown import structure
 
 OVERVIEW = "overview"
 
-_LARGEST_FILE, _LONGEST_QUOTE, _MOST_ITEMS = 500_000, 6_000, 60
-_GUIDES = re.compile(r"(?i)(\.github/|docs/)?(contributing|claude|agents|conventions|style(guide)?|developers)\.md")
-_STYLE_FILES = re.compile(
+_MAX_FILE_BYTES = 500_000
+_MAX_QUOTE_LENGTH = 6_000
+_MAX_OPENING_PARAGRAPHS = 3
+_MAX_FOLDERS = 60
+# The layout has two lines below its folders.
+_MAX_LIST_ITEMS = _MAX_FOLDERS + 2
+_MAX_TOP_FILES = 30
+_MAX_DEPENDENCIES = 200
+_MAX_STYLE_SETTINGS = 12
+
+# These match paths within the repository.
+_README = re.compile(r"(?i)readme(\.(md|rst|txt))?")
+_GUIDE = re.compile(r"(?i)(\.github/|docs/)?(contributing|claude|agents|conventions|style(guide)?|developers)\.md")
+_STYLE_FILE = re.compile(
     r"\.editorconfig|\.?(eslint|prettier|stylelint|ruff|rustfmt|clippy|golangci|biome|flake8|clang-format|pre-commit).*"
 )
-_CI = re.compile(
-    r"\.(github|gitea|forgejo)/workflows/.*\.ya?ml|\.(gitlab-ci|travis|circleci/config)\.yml|Jenkinsfile|azure-pipelines\.yml|\.ci/run"
+_CI_FILE = re.compile(
+    r"\.(github|gitea|forgejo)/workflows/.*\.ya?ml|\.(gitlab-ci|travis|circleci/config)\.yml"
+    r"|Jenkinsfile|azure-pipelines\.yml|\.ci/run"
 )
-_DECISION = re.compile(r"(?i)(.*/)?(adrs?|decisions?|decision-records)/(?!readme|index|.*template)[^/]+\.md")
-_RUNNERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
-_HOW_TO = re.compile(r"(?i)\b(?:build|test|install|develop|getting started|set ?up|entwickl|einricht)")
-_NOT_OURS = re.compile(
+_DECISION_RECORD = re.compile(r"(?i)(.*/)?(adrs?|decisions?|decision-records)/(?!readme|index|.*template)[^/]+\.md")
+_LEFT_OUT = re.compile(
     r"(^|/)(vendor|third_party|fixtures|testdata|examples?|target|dist|\.(?!github|gitea|forgejo|ci)[^/]+)/"
 )
+
+_RUNNER_BY_LOCK_FILE = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_ABOUT_BUILDING = re.compile(r"(?i)\b(?:build|test|install|develop|getting started|set ?up|entwickl|einricht)")
+# A `name = value`, or the id of a pre-commit hook.
+_STYLE_SETTING = re.compile(r"(?m)^[ \t-]*(?:id: |(?=\w[\w-]* *=))(.+)")
+_YAML_ALIAS = re.compile(r"\s\*\w")
 
 
 @dataclass(frozen=True)
 class Topic:
-    """`words` are what `--focus` can call it. `relation` leads from it to the overview."""
+    """What becomes one note about the repository."""
 
     key: str
     title: str
     type: str
+    # What `--focus` can call it.
     words: str
     text: str
+    # The relation that leads from it to the overview.
     relation: str = "documents"
     source: str = ""
     header: dict[str, str] = field(default_factory=dict)
@@ -50,167 +68,277 @@ class Topic:
 
 
 class Repository:
+    """`depth` is how many levels of folders are described, and searched for manifests."""
+
     def __init__(self, root: Path, depth: int) -> None:
-        self._root, self._depth = root, depth
+        self._root = root
+        self._depth = depth
+        # The files that could not be read, each with the reason.
         self.skipped: list[tuple[Path, str]] = []
-        found = (file.relative_to(root).as_posix() for file, why in folders.walk(root, hidden=True) if not why)
-        self._paths = sorted((path for path in found if not _NOT_OURS.search(path)), key=lambda p: (p.count("/"), p))
+        self._paths = _list_files(root)
         self._manifests = dict(self._read_manifests())
-        own = [each for path, each in self._manifests.items() if "/" not in path]
-        self.name = " ".join(str(next((each.name for each in own if each.name), root.name)).split())
-        self._purpose = [str(each.description) for each in own if each.description][:1]
-        self._readme = next((self._text(p) for p in self._paths if re.fullmatch(r"(?i)readme(\.(md|rst|txt))?", p)), "")
+
+        top_manifests = [manifest for path, manifest in self._manifests.items() if "/" not in path]
+        names = [manifest.name for manifest in top_manifests if manifest.name]
+        self.name = _one_line(str(names[0]) if names else root.name)
+        self._descriptions = [str(manifest.description) for manifest in top_manifests if manifest.description]
+        readmes = self._paths_like(_README)
+        self._readme = self._read(readmes[0]) if readmes else ""
 
     def topics(self) -> list[Topic]:
-        name = self.name
-        found = [
+        """The topics about which the repository says something."""
+        topics = [
             Topic(
-                OVERVIEW, f"{name}: purpose and layout", "architecture", "purpose layout structure", self._overview()
+                key=OVERVIEW,
+                title=f"{self.name}: purpose and layout",
+                type="architecture",
+                words="purpose layout structure",
+                text=self._overview(),
             ),
-            Topic("dependencies", f"{name}: dependencies", "dependency", "deps packages", self._dependencies()),
-            Topic("build", f"{name}: how to build and test", "workflow", "building testing tests", self._commands()),
-            Topic("conventions", f"{name}: conventions", "convention", "style patterns config", self._conventions()),
-            Topic("ci", f"{name}: continuous integration", "workflow", "pipeline", self._pipelines(), "validates"),
+            Topic(
+                key="dependencies",
+                title=f"{self.name}: dependencies",
+                type="dependency",
+                words="deps packages",
+                text=self._dependencies(),
+            ),
+            Topic(
+                key="build",
+                title=f"{self.name}: how to build and test",
+                type="workflow",
+                words="building testing tests",
+                text=self._commands(),
+            ),
+            Topic(
+                key="conventions",
+                title=f"{self.name}: conventions",
+                type="convention",
+                words="style patterns config",
+                text=self._conventions(),
+            ),
+            Topic(
+                key="ci",
+                title=f"{self.name}: continuous integration",
+                type="workflow",
+                words="pipeline",
+                text=self._pipelines(),
+                relation="validates",
+            ),
+            *self._decisions(),
         ]
-        return [topic for topic in (*found, *self._decisions()) if topic.text.strip()]
+        return [topic for topic in topics if topic.text.strip()]
 
     def _overview(self) -> str:
-        # Up to the first heading below the title, without logos, badges, tables and what only leads to code.
-        blocks = re.split(r"\n\s*\n|(?<=\n)(?=#)", structure.prose_only(self._readme, keep_spans=True))
-        opening = re.split(r"(?m)^#{2,6} ", "\n\n".join(re.sub(r"(?m)^# .*", "", each).strip() for each in blocks))[0]
-        paragraphs = [each for each in opening.split("\n\n") if re.match(r"[\w*>]", each) and not each.endswith(":")]
-        below: dict[str, list[str]] = {}
-        for path in (PurePosixPath(each) for each in self._paths if not each.startswith(".")):
-            for parent in list(path.parents)[-1 - self._depth : -1]:
-                below.setdefault(str(parent), []).append(path.suffix)
-        shown = sorted(sorted(below, key=lambda folder: (folder.count("/"), -len(below[folder])))[:_MOST_ITEMS])
-        # No counts, which would change the note with every new file.
-        layout = [
-            f"`{each}/` ({Counter(below[each]).most_common(1)[0][0].lstrip('.') or 'other'} files)" for each in shown
-        ]
-        layout += [f"and {len(below) - len(shown)} more folders"] * (len(below) > len(shown))
-        top = [f"`{path}`" for path in self._paths if "/" not in path and not path.startswith(".")]
-        layout += [f"At the top: {_some(top)}"] * bool(top)
-        return _joined([*map(_quote, paragraphs[:3] or self._purpose), _section("Layout", layout)])
+        purpose = _opening_paragraphs(self._readme)[:_MAX_OPENING_PARAGRAPHS] or self._descriptions[:1]
+        blocks = [_quote(paragraph) for paragraph in purpose]
+        blocks.append(_list_section("Layout", self._layout()))
+        return _join_blocks(blocks)
+
+    def _layout(self) -> list[str]:
+        """A line for each of the largest folders, and one for the files at the top."""
+        visible_paths = [path for path in self._paths if not path.startswith(".")]
+        suffixes: dict[str, list[str]] = defaultdict(list)
+        for path in map(PurePosixPath, visible_paths):
+            # The last of a path's parents is the repository itself.
+            for folder in path.parents[-1 - self._depth : -1]:
+                suffixes[str(folder)].append(path.suffix)
+        by_importance = sorted(suffixes, key=lambda folder: (folder.count("/"), -len(suffixes[folder])))
+
+        lines = []
+        for name in sorted(by_importance[:_MAX_FOLDERS]):
+            # It gives no counts, which would change the note with every new file.
+            commonest_suffix, _ = Counter(suffixes[name]).most_common(1)[0]
+            lines.append(f"`{name}/` ({commonest_suffix.lstrip('.') or 'other'} files)")
+        if len(suffixes) > _MAX_FOLDERS:
+            lines.append(f"and {len(suffixes) - _MAX_FOLDERS} more folders")
+        top_files = [f"`{path}`" for path in visible_paths if "/" not in path]
+        if top_files:
+            lines.append(f"At the top: {_first_few(top_files, _MAX_TOP_FILES)}")
+        return lines
 
     def _dependencies(self) -> str:
-        return _joined(
-            _section(path, [f"{group}: {_some(names, 200)}" for group, names in each.dependencies.items() if names])
-            for path, each in self._manifests.items()
-        )
+        blocks = []
+        for path, manifest in self._manifests.items():
+            groups = manifest.dependencies.items()
+            lines = [f"{group}: {_first_few(names, _MAX_DEPENDENCIES)}" for group, names in groups if names]
+            blocks.append(_list_section(path, lines))
+        return _join_blocks(blocks)
 
     def _commands(self) -> str:
-        sections: list[list[str]] = [[]]
-        for line, is_code in structure.lines(self._readme):
-            sections += [[]] * bool(not is_code and re.match(r"#{1,6} ", line))
-            sections[-1].append(line)
-        told = [structure.demoted(_quote("\n".join(each)), 1) for each in sections[1:] if _HOW_TO.search(each[0])]
-        # Many a README has no such heading, and its commands right at the top.
-        commands = [line for line, is_code in structure.lines(self._readme) if is_code and _HOW_TO.search(line)]
-        told = told or [_section("README", [f"`{line.strip()}`" for line in commands if "`" not in line])]
-        return _joined([*(_section(path, each.commands) for path, each in self._manifests.items()), *told])
+        blocks = [_list_section(path, manifest.commands) for path, manifest in self._manifests.items()]
+        # Many a README has no heading about building, and its commands right at the top.
+        blocks += _sections_about_building(self._readme) or [_commands_for_building(self._readme)]
+        return _join_blocks(blocks)
 
     def _conventions(self) -> str:
-        tools = [f"{each} (in {path})" for path, manifest in self._manifests.items() for each in manifest.conventions]
-        for path in filter(_STYLE_FILES.fullmatch, self._paths):
-            settings = re.findall(r"(?m)^[ \t-]*(?:id: |(?=\w[\w-]* *=))(.+)", self._text(path))
-            tools.append(f"`{path}`" + f": {_some(list(dict.fromkeys(settings)), 12)}" * bool(settings))
-        guides = (
-            f"## {p}\n\n{structure.demoted(_quote(self._text(p)), 2)}" for p in filter(_GUIDES.fullmatch, self._paths)
-        )
-        return _joined([_section("Tools", tools), *guides])
+        tools = []
+        for path, manifest in self._manifests.items():
+            tools += [f"{convention} (in {path})" for convention in manifest.conventions]
+        for path in self._paths_like(_STYLE_FILE):
+            settings = list(dict.fromkeys(_STYLE_SETTING.findall(self._read(path))))
+            if settings:
+                tools.append(f"`{path}`: {_first_few(settings, _MAX_STYLE_SETTINGS)}")
+            else:
+                tools.append(f"`{path}`")
+        blocks = [_list_section("Tools", tools)]
+        for path in self._paths_like(_GUIDE):
+            guide = structure.demoted(_quote(self._read(path)), 2)
+            blocks.append(f"## {path}\n\n{guide}")
+        return _join_blocks(blocks)
 
     def _pipelines(self) -> str:
-        return _joined(self._pipeline(path) for path in filter(_CI.fullmatch, self._paths))
+        return _join_blocks(self._pipeline(path) for path in self._paths_like(_CI_FILE))
 
     def _pipeline(self, path: str) -> str:
-        text = self._text(path)
-        try:
-            stored = yaml.load(text, yaml.BaseLoader) if "workflows/" in path and not re.search(r"\s\*\w", text) else {}
-            steps = [f"Runs on: {', '.join([on] if isinstance(on := stored['on'], str) else on)}"]
-            return _joined(
-                [_section(path, steps), *(f"Job {name}:\n\n{_job(job)}" for name, job in stored["jobs"].items())]
-            )
-        except (yaml.YAMLError, KeyError, TypeError, AttributeError, RecursionError):
-            return f"## {path}\n\n{structure.fenced(_quote(text.strip()))}"
+        """A summary of a workflow in GitHub's format. Any other file is quoted."""
+        text = self._read(path)
+        # Aliases can make a small file expand without bounds.
+        if "workflows/" in path and not _YAML_ALIAS.search(text):
+            try:
+                return _summarise_workflow(path, yaml.load(text, yaml.BaseLoader))
+            except (yaml.YAMLError, KeyError, TypeError, AttributeError, RecursionError):
+                pass
+        return f"## {path}\n\n{structure.fenced(_quote(text.strip()))}"
 
     def _decisions(self) -> Iterator[Topic]:
-        heads = {
-            path: (header.read(text := self._text(path)), text) for path in filter(_DECISION.fullmatch, self._paths)
-        }
-        bodies = {path: text[head.body :].strip() for path, (head, text) in heads.items()}
-        statuses = {
-            path: str(head.values.get("status") or _stated(bodies[path], "status")) for path, (head, _) in heads.items()
-        }
-        numbered = {int(found[0]): path for path in heads if (found := re.search(r"\d+", PurePosixPath(path).name))}
-        successors = {
-            numbered.get(int(older)): path
-            for path in heads
-            for older in re.findall(r"(?i)(?:super[sc]edes|ersetzt(?! durch))\D{0,20}(\d+)", statuses[path])
-        }
-        for path, (head, _) in heads.items():
-            body, status = bodies[path], statuses[path]
-            day = re.search(r"\d{4}-\d\d-\d\d", str(head.values.get("date") or _stated(body, "date|datum")))
-            later = re.search(r"(?i)(?:super[sc]eded|ersetzt durch)(?:\D{0,20}(\d+))?", status)
-            successor = successors.get(path) or (numbered.get(int(later[1]), "") if later and later[1] else "")
-            is_over = re.match(r"(?i)\W*(?:deprecated|rejected|obsolete|abgelehnt|veraltet|verworfen)", status)
-            values = {"status": "superseded" if later or successor else "outdated" if is_over else "active"}
-            title = str(head.values.get("title") or naming.first_heading(body, 6) or PurePosixPath(path).stem)
-            values |= {"source_date": day[0]} if day else {}
-            yield Topic(path, title, "decision", "decisions adrs", body, "part_of", path, values, successor)
+        texts = {path: self._read(path) for path in self._paths_like(_DECISION_RECORD)}
+        for decision in decision_records.read(texts):
+            header = {"status": decision.status}
+            if decision.day:
+                header["source_date"] = decision.day
+            yield Topic(
+                key=decision.path,
+                title=decision.title,
+                type="decision",
+                words="decisions adrs",
+                text=decision.body,
+                relation="part_of",
+                source=decision.path,
+                header=header,
+                successor=decision.successor,
+            )
 
     def _read_manifests(self) -> Iterator[tuple[str, Manifest]]:
         for path in self._paths:
-            if path.count("/") <= self._depth and (read := manifests.reader_for(PurePosixPath(path).name)):
-                try:
-                    yield path, self._with_runner(path, read(self._text(path)))
-                except (ValueError, TypeError, AttributeError, RecursionError) as error:
-                    self.skipped.append((self._root / path, f"It cannot be read: {reason(error)}."))
+            read_manifest = manifests.reader_for(PurePosixPath(path).name)
+            if not read_manifest or path.count("/") > self._depth:
+                continue
+            try:
+                yield path, self._with_runner(path, read_manifest(self._read(path)))
+            except (ValueError, TypeError, AttributeError, RecursionError) as error:
+                self.skipped.append((self._root / path, f"It cannot be read: {reason(error)}."))
 
     def _with_runner(self, path: str, manifest: Manifest) -> Manifest:
-        """The lock file says which package manager is in use."""
-        locks = (PurePosixPath(path).with_name(name).as_posix() for name in _RUNNERS), _RUNNERS
-        name = next((PurePosixPath(each).name for group in locks for each in group if each in self._paths), "")
-        return replace(
-            manifest,
-            commands=[each.replace("`npm run", f"`{_RUNNERS.get(name, 'npm')} run") for each in manifest.commands],
-        )
+        """Names the package manager that is in use in the manifest's commands, in place of npm."""
+        runner = self._runner_for(path)
+        commands = [command.replace("`npm run", f"`{runner} run") for command in manifest.commands]
+        return replace(manifest, commands=commands)
 
-    def _text(self, path: str) -> str:
+    def _runner_for(self, manifest_path: str) -> str:
+        """The lock file beside the manifest tells, or else the one at the top."""
+        for folder in (PurePosixPath(manifest_path).parent, PurePosixPath()):
+            for lock_file, runner in _RUNNER_BY_LOCK_FILE.items():
+                if str(folder / lock_file) in self._paths:
+                    return runner
+        return "npm"
+
+    def _paths_like(self, pattern: re.Pattern[str]) -> list[str]:
+        return [path for path in self._paths if pattern.fullmatch(path)]
+
+    def _read(self, path: str) -> str:
+        """A file's text. One that cannot be read counts as empty, and is added to `skipped`."""
+        file = self._root / path
         try:
-            if (self._root / path).stat().st_size <= _LARGEST_FILE:
-                return encoding.clean(encoding.text_of((self._root / path).read_bytes()))
-            self.skipped.append((self._root / path, "It is larger than 500 KB. cm ingest reads it."))
+            if file.stat().st_size <= _MAX_FILE_BYTES:
+                return encoding.clean(encoding.text_of(file.read_bytes()))
+            self.skipped.append((file, "It is larger than 500 KB. cm ingest reads it."))
         except OSError as error:
-            self.skipped.append((self._root / path, f"It cannot be read: {error.strerror}."))
+            self.skipped.append((file, f"It cannot be read: {error.strerror}."))
         return ""
 
 
-def _stated(body: str, words: str) -> str:
-    """The rest of a line such as "Status: accepted", or a whole section of that name."""
-    found = re.search(rf"(?im)^[-*# ]*(?:{words})\**(?::\**[ \t]*(\S.*)|:?[ \t]*\n((?:(?!#).*\n?)*))", body)
-    return found[1] or found[2] if found else ""
+def _list_files(root: Path) -> list[str]:
+    """The paths of the project's own files, those nearest to the top first."""
+    paths = []
+    for file, why_left_out in folders.walk(root, hidden=True):
+        path = file.relative_to(root).as_posix()
+        if not why_left_out and not _LEFT_OUT.search(path):
+            paths.append(path)
+    return sorted(paths, key=lambda path: (path.count("/"), path))
 
 
-def _job(job: dict[str, Any]) -> str:
+def _opening_paragraphs(readme: str) -> list[str]:
+    """What stands between the title and the next heading, without logos, badges, tables and what leads to code."""
+    blocks = re.split(r"\n\s*\n|(?<=\n)(?=#)", structure.prose_only(readme, keep_spans=True))
+    without_title = "\n\n".join(re.sub(r"(?m)^# .*", "", block).strip() for block in blocks)
+    opening = re.split(r"(?m)^#{2,6} ", without_title)[0]
+    return [block for block in opening.split("\n\n") if re.match(r"[\w*>]", block) and not block.endswith(":")]
+
+
+def _sections_about_building(readme: str) -> list[str]:
+    sections: list[list[str]] = []
+    for line, is_code in structure.lines(readme):
+        if not is_code and re.match(r"#{1,6} ", line):
+            sections.append([])
+        if sections:
+            sections[-1].append(line)
+    texts = ["\n".join(lines) for lines in sections if _ABOUT_BUILDING.search(lines[0])]
+    return [structure.demoted(_quote(text), 1) for text in texts]
+
+
+def _commands_for_building(readme: str) -> str:
+    commands = []
+    for line, is_code in structure.lines(readme):
+        if is_code and _ABOUT_BUILDING.search(line) and "`" not in line:
+            commands.append(f"`{line.strip()}`")
+    return _list_section("README", commands)
+
+
+def _summarise_workflow(path: str, workflow: dict[str, Any]) -> str:
+    events = workflow["on"]
+    if isinstance(events, str):
+        events = [events]
+    blocks = [_list_section(path, [f"Runs on: {', '.join(events)}"])]
+    for name, job in workflow["jobs"].items():
+        blocks.append(f"Job {name}:\n\n{_summarise_job(job)}")
+    return _join_blocks(blocks)
+
+
+def _summarise_job(job: dict[str, Any]) -> str:
     commands = "\n".join(step["run"].strip() for step in job.get("steps", ()) if "run" in step)
-    return structure.fenced(_quote(commands), "sh") if commands else str(job.get("uses") or "Only ready-made actions.")
+    if commands:
+        return structure.fenced(_quote(commands), "sh")
+    return str(job.get("uses") or "Only ready-made actions.")
 
 
-def _section(title: str, items: list[str]) -> str:
-    shown = [" ".join(item.split()) for item in items[: _MOST_ITEMS + 2]]
-    shown += [f"and {len(items) - len(shown)} more"] * (len(items) > len(shown))
-    return f"## {title}\n\n" + "\n".join(f"- {item}" for item in shown) if items else ""
+def _list_section(title: str, items: list[str]) -> str:
+    """A heading with a list below it, or "" if there are no items."""
+    if not items:
+        return ""
+    lines = [f"- {_one_line(item)}" for item in items[:_MAX_LIST_ITEMS]]
+    if len(items) > _MAX_LIST_ITEMS:
+        lines.append(f"- and {len(items) - _MAX_LIST_ITEMS} more")
+    return f"## {title}\n\n" + "\n".join(lines)
 
 
-def _some(names: list[str], most: int = 30) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+def _first_few(names: list[str], most: int) -> str:
+    listed = ", ".join(names[:most])
+    if len(names) > most:
+        listed += f" and {len(names) - most} more"
+    return listed
 
 
 def _quote(text: str) -> str:
-    is_long = len(text) > _LONGEST_QUOTE
-    return text[:_LONGEST_QUOTE].rpartition("\n")[0] + "\n\n(The file has the rest.)" if is_long else text.strip()
+    """The text, or if it is long, its first lines."""
+    if len(text) <= _MAX_QUOTE_LENGTH:
+        return text.strip()
+    whole_lines = text[:_MAX_QUOTE_LENGTH].rpartition("\n")[0]
+    return f"{whole_lines}\n\n(The file has the rest.)"
 
 
-def _joined(blocks: Iterable[str]) -> str:
-    return "\n\n".join(filter(None, blocks))
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _join_blocks(blocks: Iterable[str]) -> str:
+    return "\n\n".join(block for block in blocks if block)

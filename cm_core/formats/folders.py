@@ -15,8 +15,9 @@ _KEY_FILE = re.compile(
     r"|id_(?:rsa|dsa|ecdsa|ed25519)\w*|\.(?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)"
     r"|\.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini))?"
 )
-_MADE_BY_TOOLS = ("node_modules", "__pycache__", "site-packages")
+_PACKAGE_FOLDERS = ("node_modules", "__pycache__", "site-packages")
 
+# The patterns of each .gitignore with the folder that it is in, from the outermost to the innermost.
 Rules = list[tuple[Path, GitIgnoreSpec]]
 
 
@@ -25,51 +26,72 @@ def holds_keys(file: PurePath) -> bool:
 
 
 def walk(root: Path, *, hidden: bool = False, gitignore: bool = True) -> Iterator[tuple[Path, str | None]]:
-    """Each file in order, and each file or folder that is left out, with the reason."""
-    above = [root, *root.parents]
-    top = next((n for n, folder in enumerate(above) if (folder / ".git").exists()), 0)
-    rules = [rule for folder in reversed(above[1 : top + 1]) for rule in _rules(folder)]
-    # Whoever names an ignored folder means it.
-    stack: list[tuple[Path, Rules]] = [(root, [] if _is_ignored(root, rules) else rules)]
+    """Yields each file in order with None, and each file or folder that is left out with the reason."""
+    rules = _rules_above(root)
+    if _is_ignored(root, rules):
+        # Whoever names an ignored folder wants it read.
+        rules = []
+    stack = [(root, rules)]
     while stack:
-        folder, rules = stack.pop()
-        rules = rules + _rules(folder) if gitignore else []
+        folder, outer_rules = stack.pop()
+        rules = outer_rules + _rules_in(folder) if gitignore else []
         try:
             entries = sorted(folder / name for name in os.listdir(folder) if name != ".git")
         except OSError as error:
             yield folder, f"This folder cannot be read: {error.strerror}."
             continue
-        below = []
+        subfolders = []
         for entry in entries:
-            if (why := _objection(entry, rules, hidden)) or not entry.is_dir():
-                yield entry, why
+            why_left_out = _reason_to_leave_out(entry, rules, hidden)
+            if why_left_out or not entry.is_dir():
+                yield entry, why_left_out
             else:
-                below.append((entry, rules))
-        stack += reversed(below)
+                subfolders.append((entry, rules))
+        stack.extend(reversed(subfolders))
 
 
-def _objection(entry: Path, rules: Rules, hidden: bool) -> str | None:
+def _reason_to_leave_out(entry: Path, rules: Rules, includes_hidden: bool) -> str | None:
     if entry.is_symlink():
         return "This symbolic link is not followed."
     if not entry.is_dir() and holds_keys(entry):
         return HOLDS_KEYS
-    if (entry.name.startswith(".") and not hidden) or entry.name.startswith("~$"):
+    is_office_lock_file = entry.name.startswith("~$")
+    if is_office_lock_file or (entry.name.startswith(".") and not includes_hidden):
         return "It is hidden."
-    if entry.name in _MADE_BY_TOOLS or os.path.exists(entry / "pyvenv.cfg"):
+    if entry.name in _PACKAGE_FOLDERS or os.path.exists(entry / "pyvenv.cfg"):
         return "It holds installed packages."
     if _is_ignored(entry, rules):
         return ".gitignore leaves it out."
-    return None if entry.is_dir() or entry.is_file() else "It is no regular file."
+    if not entry.is_dir() and not entry.is_file():
+        return "It is no regular file."
+    return None
 
 
 def _is_ignored(entry: Path, rules: Rules) -> bool:
-    verdicts = (
-        spec.check_file(entry.relative_to(base).as_posix() + "/" * entry.is_dir()) for base, spec in rules[::-1]
-    )
-    return next((verdict.include for verdict in verdicts if verdict.include is not None), False)
+    """The innermost .gitignore that has a pattern for the entry decides."""
+    for folder, spec in reversed(rules):
+        path = entry.relative_to(folder).as_posix()
+        if entry.is_dir():
+            path += "/"
+        is_matched = spec.check_file(path).include
+        if is_matched is not None:
+            return is_matched
+    return False
 
 
-def _rules(folder: Path) -> Rules:
+def _rules_above(root: Path) -> Rules:
+    """The rules of the folders above this one, up to the top of its repository. Outside a repository there are none."""
+    folders = [root, *root.parents]
+    for levels_up, top in enumerate(folders):
+        if (top / ".git").exists():
+            rules = []
+            for folder in reversed(folders[1 : levels_up + 1]):
+                rules += _rules_in(folder)
+            return rules
+    return []
+
+
+def _rules_in(folder: Path) -> Rules:
     files = [file for file in (folder / ".git/info/exclude", folder / ".gitignore") if os.path.isfile(file)]
     text = "\n".join(encoding.text_of(file.read_bytes()) for file in files)
     return [(folder, gitignore.spec(text))] if text else []

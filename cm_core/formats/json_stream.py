@@ -8,59 +8,77 @@ from typing import Any, TextIO
 from cm_core.model.errors import BadInput
 from cm_core.model.vocab import MAX_NESTING
 
-_BLOCK = 1 << 20
-_LARGEST_RECORD = 1 << 30
+# How many characters are read at a time, and how many one record may have.
+_BLOCK = 1024**2
+_MAX_RECORD_LENGTH = 1024**3
+# Where a block ends in a number, as in "1e+", the parser stops up to this many characters before the end.
+_MAX_REST_OF_NUMBER = 2
+# An error this near to a block's end may come from a token that was cut. The longest is a pair of \u escapes.
+_MAX_TOKEN_LENGTH = 12
 _SPACE = re.compile(r"\s*")
+_CUT_SHORT = "the file ends in the middle of this"
+_NOT_JSON = "this is not JSON"
 
 
 class JsonStream:
     def __init__(self, stream: TextIO) -> None:
-        self._stream, self._text, self._at = stream, "", 0
-        self._decode = json.JSONDecoder(strict=False).raw_decode
+        self._stream = stream
+        self._buffer = ""
+        self._position = 0
+        self._decoder = json.JSONDecoder(strict=False)
 
     def peek(self) -> str:
         """The next character that is no space, or "" at the end."""
-        while (space := _SPACE.match(self._text, self._at)) and space.end() == len(self._text):
-            self._text, self._at = self._stream.read(_BLOCK), 0
-            if not self._text:
+        while True:
+            space = _SPACE.match(self._buffer, self._position)
+            assert space is not None
+            self._position = space.end()
+            if self._position < len(self._buffer):
+                return self._buffer[self._position]
+            self._buffer = self._stream.read(_BLOCK)
+            self._position = 0
+            if not self._buffer:
                 return ""
-        self._at = space.end() if space else self._at
-        return self._text[self._at]
 
     def value(self) -> Any:
+        """Reads the whole of the value that comes next."""
         self.peek()
         while True:
             try:
-                value, end = self._decode(self._text, self._at)
+                value, end = self._decoder.raw_decode(self._buffer, self._position)
                 # A number may go on in the next block.
-                if len(self._text) - end > 2 or not self._more():
-                    self._at = end
+                if len(self._buffer) - end > _MAX_REST_OF_NUMBER or not self._read_more():
+                    self._position = end
                     return value
             except RecursionError as error:
                 raise BadInput(f"this is nested more than {MAX_NESTING} levels deep") from error
             except json.JSONDecodeError as error:
-                is_cut = error.msg.startswith("Unterminated") or len(self._text) - error.pos < 12
-                if not (is_cut and self._more()):
-                    raise BadInput("the file ends in the middle of this" if is_cut else "this is not JSON") from error
+                # For a string that is not closed, the parser gives its start, and only the message tells.
+                is_cut = error.msg.startswith("Unterminated") or len(self._buffer) - error.pos < _MAX_TOKEN_LENGTH
+                if not is_cut:
+                    raise BadInput(_NOT_JSON) from error
+                if not self._read_more():
+                    raise BadInput(_CUT_SHORT) from error
             except ValueError as error:
                 raise BadInput("this holds too large a number") from error
 
     def items(self) -> Iterator[Any]:
-        """Those of the list that comes next."""
+        """Yields the items of the list that comes next."""
         for _ in self._entries("[", "]"):
             yield self.value()
 
     def keys(self) -> Iterator[str]:
-        """Those of the object that comes next. The caller reads each one's value."""
+        """Yields the keys of the object that comes next. The caller reads each one's value."""
         for _ in self._entries("{", "}"):
             key = str(self.value())
             self._expect(":")
             yield key
 
     def _entries(self, opening: str, closing: str) -> Iterator[None]:
+        """Passes the brackets and commas of a list or an object, and stops before each entry."""
         self._expect(opening)
         if self.peek() == closing:
-            self._at += 1
+            self._position += 1
             return
         while True:
             yield
@@ -68,17 +86,23 @@ class JsonStream:
                 return
 
     def _expect(self, choices: str) -> str:
-        if not (found := self.peek()):
-            raise BadInput("the file ends in the middle of this")
-        if found not in choices:
-            raise BadInput("this is not JSON")
-        self._at += 1
-        return found
+        """Reads the next character, which must be one of these."""
+        character = self.peek()
+        if not character:
+            raise BadInput(_CUT_SHORT)
+        if character not in choices:
+            raise BadInput(_NOT_JSON)
+        self._position += 1
+        return character
 
-    def _more(self) -> bool:
-        """Doubles what is at hand, so that a long record is parsed only a few times."""
-        if (held := len(self._text) - self._at) > _LARGEST_RECORD:
+    def _read_more(self) -> bool:
+        """Doubles the buffer, so that a long record is parsed only a few times. Returns False at the file's end."""
+        unread = len(self._buffer) - self._position
+        if unread > _MAX_RECORD_LENGTH:
             raise BadInput("this one record is larger than 1 GB")
-        if block := self._stream.read(max(held, _BLOCK)):
-            self._text, self._at = self._text[self._at :] + block, 0
-        return bool(block)
+        block = self._stream.read(max(unread, _BLOCK))
+        if not block:
+            return False
+        self._buffer = self._buffer[self._position :] + block
+        self._position = 0
+        return True

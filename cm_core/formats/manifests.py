@@ -5,7 +5,17 @@ import re
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
+
+_PYTHON_CHECKERS = ("ruff", "black", "isort", "mypy", "pyright", "pylint", "importlinter")
+# Our name for each group of dependencies, and its key in the manifest.
+_NPM_GROUPS = {"language": "engines", "runtime": "dependencies", "dev": "devDependencies", "peer": "peerDependencies"}
+_CARGO_GROUPS = {"runtime": "dependencies", "dev": "dev-dependencies", "build": "build-dependencies"}
+# A target's name, the rest of its line, and its indented recipe.
+_MAKE_RULE = re.compile(r"(?m)^([A-Za-z][\w-]*)[^:=\n]*:(?!=)(.*)\n?((?:[ \t]+\S.*\n?)*)")
+_MAX_RECIPE_LINES = 3
+_MAX_SETTINGS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,112 +29,137 @@ class Manifest:
 
 
 def reader_for(name: str) -> Callable[[str], Manifest] | None:
-    return _requirements if re.fullmatch(r"requirements[\w.-]*\.(txt|in)", name) else _READERS.get(name)
+    """The function that reads a manifest of this file name, or None if the file is no manifest."""
+    if re.fullmatch(r"requirements[\w.-]*\.(txt|in)", name):
+        return _read_requirements
+    return _READERS.get(name)
 
 
-def _pyproject(text: str) -> Manifest:
+def _read_pyproject(text: str) -> Manifest:
     stored = tomllib.loads(text)
     tools = stored.get("tool", {})
     poetry = tools.get("poetry", {})
     project = stored.get("project") or poetry
-    groups = {"language": [f"Python {version}"] if (version := project.get("requires-python")) else []}
-    groups |= {"runtime": project.get("dependencies", []), **project.get("optional-dependencies", {})}
+
+    python_version = project.get("requires-python")
+    groups = {
+        "language": [f"Python {python_version}"] if python_version else [],
+        "runtime": project.get("dependencies", []),
+        **project.get("optional-dependencies", {}),
+    }
     groups |= stored.get("dependency-groups", {})
     groups.setdefault("dev", poetry.get("dev-dependencies", {}))
-    groups |= {name: group.get("dependencies", {}) for name, group in poetry.get("group", {}).items()}
-    has_pytest = "pytest" in tools or "pytest" in str(groups)
-    commands = [f"`{'poetry install' if poetry else 'pip install -e .'}` installs it"] + [
-        "`pytest` runs the tests"
-    ] * has_pytest
-    commands += (f"`{name}` starts {target}" for name, target in project.get("scripts", {}).items())
-    checkers = ("ruff", "black", "isort", "mypy", "pyright", "pylint", "importlinter")
+    for name, group in poetry.get("group", {}).items():
+        groups[name] = group.get("dependencies", {})
+
+    install = "poetry install" if poetry else "pip install -e ."
+    commands = [f"`{install}` installs it"]
+    if "pytest" in tools or "pytest" in str(groups):
+        commands.append("`pytest` runs the tests")
+    for name, target in project.get("scripts", {}).items():
+        commands.append(f"`{name}` starts {target}")
+
     return Manifest(
         name=project.get("name", ""),
         description=project.get("description", ""),
-        dependencies={name: _pinned(group) for name, group in groups.items()},
+        dependencies={name: _with_versions(group) for name, group in groups.items()},
         commands=commands,
-        conventions=[f"{name}{_settings(tools[name])}" for name in checkers if name in tools],
+        conventions=[_with_settings(name, tools[name]) for name in _PYTHON_CHECKERS if name in tools],
     )
 
 
-def _requirements(text: str) -> Manifest:
-    lines = (re.sub(r"(^|\s)(#|--hash).*|\\$", "", line).strip() for line in text.splitlines())
-    return Manifest(dependencies={"packages": [line for line in lines if line and not line.startswith("--")]})
+def _read_requirements(text: str) -> Manifest:
+    packages = []
+    for line in text.splitlines():
+        requirement = re.sub(r"(^|\s)(#|--hash).*|\\$", "", line).strip()
+        if requirement and not requirement.startswith("--"):
+            packages.append(requirement)
+    return Manifest(dependencies={"packages": packages})
 
 
-def _package(text: str) -> Manifest:
+def _read_package_json(text: str) -> Manifest:
     stored = json.loads(text)
-    groups = {"language": "engines", "runtime": "dependencies", "dev": "devDependencies", "peer": "peerDependencies"}
     runner = str(stored.get("packageManager") or "npm").partition("@")[0]
     return Manifest(
         name=stored.get("name", ""),
         description=stored.get("description", ""),
-        dependencies={name: _pinned(stored.get(key, {})) for name, key in groups.items()},
+        dependencies={name: _with_versions(stored.get(key, {})) for name, key in _NPM_GROUPS.items()},
         commands=[f"`{runner} run {name}` runs `{line}`" for name, line in stored.get("scripts", {}).items()],
-        conventions=[f"{key}{_settings(stored[key])}" for key in ("prettier", "eslintConfig") if key in stored],
+        conventions=[_with_settings(key, stored[key]) for key in ("prettier", "eslintConfig") if key in stored],
     )
 
 
-def _cargo(text: str) -> Manifest:
+def _read_cargo(text: str) -> Manifest:
     stored = tomllib.loads(text)
+    # A value that is inherited from the workspace is a table, and says nothing.
     package = {key: value for key, value in stored.get("package", {}).items() if isinstance(value, str)}
-    groups = {"runtime": "dependencies", "dev": "dev-dependencies", "build": "build-dependencies"}
-    found = {name: _pinned(stored.get(key, {})) for name, key in groups.items()}
+    dependencies = {name: _with_versions(stored.get(key, {})) for name, key in _CARGO_GROUPS.items()}
+    dependencies["workspace"] = _with_versions(stored.get("workspace", {}).get("dependencies", {}))
     return Manifest(
         name=package.get("name", ""),
         description=package.get("description", ""),
-        dependencies=found | {"workspace": _pinned(stored.get("workspace", {}).get("dependencies", {}))},
+        dependencies=dependencies,
         commands=["`cargo build` builds it", "`cargo test` runs the tests"],
         conventions=[f"Rust edition {package['edition']}"] if "edition" in package else [],
     )
 
 
-def _go(text: str) -> Manifest:
-    blocks = "\n".join(re.findall(r"(?ms)^require\s*\((.*?)^\)", text) + re.findall(r"(?m)^require\s+([^(].*)", text))
-    direct = (line.split("//")[0].split() for line in blocks.splitlines() if "// indirect" not in line)
+def _read_go_module(text: str) -> Manifest:
+    blocks = re.findall(r"(?ms)^require\s*\((.*?)^\)", text)
+    single_lines = re.findall(r"(?m)^require\s+([^(].*)", text)
+    direct_dependencies = []
+    for line in "\n".join(blocks + single_lines).splitlines():
+        words = line.partition("//")[0].split()
+        if words and "// indirect" not in line:
+            direct_dependencies.append(" ".join(words))
+    module = re.search(r"(?m)^module\s+(\S+)", text)
     return Manifest(
-        name="".join(re.findall(r"(?m)^module\s+(\S+)", text)[:1]).rpartition("/")[2],
+        name=module[1].rpartition("/")[2] if module else "",
         dependencies={
             "language": [f"Go {version}" for version in re.findall(r"(?m)^go\s+(\S+)", text)],
-            "runtime": [" ".join(words) for words in direct if words],
+            "runtime": direct_dependencies,
         },
         commands=["`go build ./...` builds it", "`go test ./...` runs the tests"],
     )
 
 
-def _targets(program: str) -> Callable[[str], Manifest]:
-    def read(text: str) -> Manifest:
-        rules = re.findall(r"(?m)^([A-Za-z][\w-]*)[^:=\n]*:(?!=)(.*)\n?((?:[ \t]+\S.*\n?)*)", text)
-        commands = []
-        for name, rest, recipe in rules:
-            lines = [line.strip().lstrip("@") for line in recipe.splitlines()]
-            about = rest.partition("##")[2].strip() or (f"runs `{' && '.join(lines[:3])}`" if lines else "")
-            commands.append(f"`{program} {name}` {about}".strip())
-        return Manifest(commands=commands)
+def _read_targets(program: str, text: str) -> Manifest:
+    """Reads a Makefile or a justfile. A target is described by its `##` comment, or else by its recipe."""
+    commands = []
+    for name, rest_of_line, recipe in _MAKE_RULE.findall(text):
+        description = rest_of_line.partition("##")[2].strip()
+        steps = [line.strip().lstrip("@") for line in recipe.splitlines()]
+        if steps and not description:
+            description = f"runs `{' && '.join(steps[:_MAX_RECIPE_LINES])}`"
+        commands.append(f"`{program} {name}` {description}".strip())
+    return Manifest(commands=commands)
 
-    return read
 
-
-def _pinned(group: Any) -> list[str]:
+def _with_versions(group: Any) -> list[str]:
+    """Each dependency with its version, from a list of requirements or a table by name."""
     if isinstance(group, list):
-        return [each for each in group if isinstance(each, str)]
-    versions = {name: each.get("version", "") if isinstance(each, dict) else each for name, each in group.items()}
-    return [f"{name} {version}".strip() for name, version in versions.items()]
+        return [requirement for requirement in group if isinstance(requirement, str)]
+    dependencies = []
+    for name, stated in group.items():
+        version = stated.get("version", "") if isinstance(stated, dict) else stated
+        dependencies.append(f"{name} {version}".strip())
+    return dependencies
 
 
-def _settings(table: Any) -> str:
-    simple = [
-        f"{key} = {json.dumps(value)}"
-        for key, value in dict(table if isinstance(table, dict) else {}).items()
-        if isinstance(value, str | int)
-    ]
-    return f": {', '.join(simple[:8])}" if simple else ""
+def _with_settings(tool: str, table: Any) -> str:
+    """A tool's name with its first simple settings, as in `ruff: line-length = 120`."""
+    if not isinstance(table, dict):
+        return tool
+    settings = [f"{key} = {json.dumps(value)}" for key, value in table.items() if isinstance(value, str | int)]
+    return f"{tool}: {', '.join(settings[:_MAX_SETTINGS])}" if settings else tool
 
 
 _READERS: dict[str, Callable[[str], Manifest]] = {
-    "pyproject.toml": _pyproject,
-    "package.json": _package,
-    "Cargo.toml": _cargo,
-    "go.mod": _go,
+    "pyproject.toml": _read_pyproject,
+    "package.json": _read_package_json,
+    "Cargo.toml": _read_cargo,
+    "go.mod": _read_go_module,
+    "Makefile": partial(_read_targets, "make"),
+    "justfile": partial(_read_targets, "just"),
+    "Justfile": partial(_read_targets, "just"),
 }
-_READERS |= {"Makefile": _targets("make"), "justfile": _targets("just"), "Justfile": _targets("just")}

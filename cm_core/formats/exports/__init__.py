@@ -1,4 +1,8 @@
-"""Writes a workspace in other formats. A format is one function, and one line in `WRITERS`."""
+"""Writes a workspace in other formats, for `cm export`.
+
+To add a format, write a generator from `Contents` to pieces of text in a module of this package, and add a line to
+`WRITERS`. Its key there is what `--format` takes.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -29,7 +33,7 @@ WRITERS = {
     "json": Writer(json_formats.lossless, "memory.json", lossless=True),
     "jsonld": Writer(json_formats.linked, "memory.jsonld", aliases=("json-ld",)),
     "mermaid": Writer(diagrams.mermaid, "graph.mmd", for_sharing=True),
-    "chunks": Writer(text_formats.chunks, "chunks.jsonl", for_sharing=True),
+    "chunks": Writer(text_formats.chunk_lines, "chunks.jsonl", for_sharing=True),
     "canvas": Writer(diagrams.canvas, "graph.canvas", belongs_in_vault=True),
     "html": Writer(graph_page.graph, "graph.html", for_sharing=True, needs_topics=True),
 }

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from cm_core.model.note import Note
 from cm_core.model.query import status_on
@@ -19,38 +19,56 @@ class Page:
     note: Note
     file: str
     header: str
+    # Whether it has text in <private> tags.
     has_spans: bool
+
+
+class Edge(NamedTuple):
+    source: str
+    relation: str
+    target: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Contents:
+    """All that an export may hold. It is already filtered and masked."""
+
     workspace: str
+    # The time of the export.
     at: str
     today: str
     pages: list[Page]
-    # The notes that are current, or with a filter, those that it admits.
+    # The ids of the notes that are current, or with a filter, of those that it admits.
     current: set[str]
-    # As the files in relations/ have them, each with "from".
+    # The entries of the files in relations/, each with "from" added.
     relations: list[dict[str, Any]]
+    # The ids of the linking and the linked note.
     links: list[tuple[str, str]]
     # For each note, the most central one of its community.
     topics: dict[str, str]
     messages: Callable[[], Iterator[Message]]
     working_memory: list[Item]
+    # The content of each file in eval/, by its path.
     labels: dict[str, Any]
 
     @cached_property
     def knowledge(self) -> dict[str, Page]:
-        """Without the bookkeeping, by id."""
+        """The pages by id, without records such as checkpoints and sessions."""
         return {page.note.id: page for page in self.pages if page.note.type not in RECORDS}
 
     @cached_property
-    def edges(self) -> list[tuple[str, str, str]]:
-        """Relations, links and parents, among `knowledge`."""
-        found = [(each["from"], each["relation"], each["to"]) for each in self.relations]
-        found += ((source, "links_to", target) for source, target in self.links)
-        found += ((page.note.id, "parent", page.note.parent) for page in self.pages if page.note.parent)
-        return [each for each in dict.fromkeys(found) if each[0] in self.knowledge and each[2] in self.knowledge]
+    def notes(self) -> list[Note]:
+        """The notes of `knowledge`."""
+        return [page.note for page in self.knowledge.values()]
+
+    @cached_property
+    def edges(self) -> list[Edge]:
+        """The relations, links and parents that have both ends in `knowledge`."""
+        edges = [Edge(entry["from"], entry["relation"], entry["to"]) for entry in self.relations]
+        edges += [Edge(source, "links_to", target) for source, target in self.links]
+        edges += [Edge(page.note.id, "parent", page.note.parent) for page in self.pages if page.note.parent]
+        distinct = dict.fromkeys(edges)
+        return [edge for edge in distinct if edge.source in self.knowledge and edge.target in self.knowledge]
 
     def status(self, note: Note) -> str:
         return status_on(note, self.today)

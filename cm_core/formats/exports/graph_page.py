@@ -11,11 +11,12 @@ from cm_core.config.home import bundled
 from cm_core.formats.exports.contents import Contents
 from cm_core.text.markdown import html, links
 
-_START = """
+# Runs after the web page's own modules.
+_START_SCRIPT = """
 const stored = JSON.parse(document.getElementById("data").textContent);
 const reader = document.getElementById("reader");
 function open(id) {
-  const note = stored.nodes.find((each) => each.id === id);
+  const note = stored.nodes.find((node) => node.id === id);
   reader.querySelector("h2").textContent = note.title;
   reader.querySelector("div").innerHTML = note.html;
   reader.hidden = false;
@@ -29,21 +30,12 @@ document.querySelector("main").append(graphView(stored, open));
 
 
 def graph(contents: Contents) -> Iterator[str]:
-    notes = {name: page.note for name, page in contents.knowledge.items()}
-    by_name = {links.name_of(contents.knowledge[name].file): f"#{name}" for name in notes}
-    by_name = {links.fold(note.title): f"#{name}" for name, note in notes.items()} | by_name
-    nodes = [
-        {"id": n.id, "title": n.title, "type": n.type, "current": n.id in contents.current}
-        | {"topic": topic if (topic := contents.topics.get(n.id)) in notes else None}
-        | {"html": html.render(n.content, lambda target: by_name.get(target.rpartition("/")[2]))}
-        for n in notes.values()
-    ]
-    edges = [{"from": one, "relation": name, "to": other} for one, name, other in contents.edges]
-    data = json.dumps({"nodes": nodes, "edges": edges}).replace("<", "\\u003c")
-    modules = (bundled(f"web/{name}.js").read_text(encoding="utf-8") for name in ("dom", "layout", "graph"))
-    script = re.sub(r"(?m)^import .*\n", "", "".join(modules)) + _START
+    edges = [{"from": source, "relation": relation, "to": target} for source, relation, target in contents.edges]
+    # Unescaped, a note's "</script>" would end the element.
+    data = json.dumps({"nodes": _nodes(contents), "edges": edges}).replace("<", "\\u003c")
+    script = _script()
     style = bundled("web/style.css").read_text(encoding="utf-8")
-    policy = f"default-src 'none'; script-src '{_hash(script)}'; style-src '{_hash(style)}'"
+    policy = f"default-src 'none'; script-src '{_policy_hash(script)}'; style-src '{_policy_hash(style)}'"
     yield f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{policy}">
@@ -54,5 +46,37 @@ def graph(contents: Contents) -> Iterator[str]:
 """
 
 
-def _hash(text: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+def _nodes(contents: Contents) -> list[dict[str, object]]:
+    # A link may name a note's title or its file. Where both fit, the file wins.
+    addresses = {links.fold(note.title): f"#{note.id}" for note in contents.notes}
+    for note_id, page in contents.knowledge.items():
+        addresses[links.name_of(page.file)] = f"#{note_id}"
+
+    def address_of(target: str) -> str | None:
+        return addresses.get(target.rpartition("/")[2])
+
+    nodes = []
+    for note in contents.notes:
+        topic = contents.topics.get(note.id)
+        node: dict[str, object] = {
+            "id": note.id,
+            "title": note.title,
+            "type": note.type,
+            "current": note.id in contents.current,
+            "topic": topic if topic in contents.knowledge else None,
+            "html": html.render(note.content, address_of),
+        }
+        nodes.append(node)
+    return nodes
+
+
+def _script() -> str:
+    """The web page's modules as one script, which then needs no imports."""
+    modules = [bundled(f"web/{name}.js").read_text(encoding="utf-8") for name in ("dom", "layout", "graph")]
+    return re.sub(r"(?m)^import .*\n", "", "".join(modules)) + _START_SCRIPT
+
+
+def _policy_hash(text: str) -> str:
+    """The hash by which a Content-Security-Policy allows this script or style."""
+    digest = hashlib.sha256(text.encode()).digest()
+    return "sha256-" + base64.b64encode(digest).decode()

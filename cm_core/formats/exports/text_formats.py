@@ -1,4 +1,4 @@
-"""For readers and for language models: one Markdown document, and plain chunks."""
+"""The exports for people and for language models: one Markdown document, and plain chunks."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,66 +6,104 @@ from collections.abc import Iterator
 from cm_core.formats.exports.contents import Contents
 from cm_core.model import relations
 from cm_core.model.note import Note
-from cm_core.text import chunks as chunking
-from cm_core.text import control_characters
+from cm_core.text import chunks, control_characters
 from cm_core.text.markdown import plain_text, structure
 
-_CHARACTERS = 1200
+_MAX_CHUNK_LENGTH = 1200
+# A note's title is a heading of this level, and its own headings move below that.
+_NOTE_HEADING_LEVEL = 3
+_CHUNK_METADATA = ("title", "type", "tags", "date", "valid_until", "source")
 
 
 def document(contents: Contents) -> Iterator[str]:
+    """One Markdown document, with a section for each type of note."""
     return map(control_characters.spelled_out, _document(contents))
 
 
-def _document(contents: Contents) -> Iterator[str]:
-    around: dict[str, list[str]] = defaultdict(list)
-    for source, relation, target in contents.edges:
-        around[source].append(f"{relation}: {_named(contents.knowledge[target].note)}")
-        if relations.has_inverse(relation):
-            around[target].append(f"{relations.inverse(relation)}: {_named(contents.knowledge[source].note)}")
-    yield f"# {contents.workspace}\n\nExported on {contents.today}.\n"
-    kind = None
-    for note in sorted((page.note for page in contents.knowledge.values()), key=lambda n: (n.type, n.title.lower())):
-        if note.type != kind:
-            yield f"\n## {(kind := note.type).capitalize()}\n"
-        status = contents.status(note)
-        facts = [f"`{note.id}`", note.date, f"**{status}**" * (status != "active"), "private" * note.private]
-        facts += [f"until {note.valid_until}" * bool(note.valid_until), ", ".join(note.tags), note.source or ""]
-        yield f"\n### {_line(note.title)}\n\n{' · '.join(filter(None, facts))}\n\n"
-        yield "".join(f"{line}\n" for line in plain_text.properties(note.properties)) + "\n" * bool(note.properties)
-        yield structure.demoted(note.content, 3) + "\n" + "\n" * bool(around[note.id])
-        yield from (f"- {line}\n" for line in dict.fromkeys(around[note.id]))
-
-
-def chunks(contents: Contents) -> Iterator[str]:
-    """Each stands on its own, with its date and its note's title."""
-    for note in (page.note for page in contents.knowledge.values()):
+def chunk_lines(contents: Contents) -> Iterator[str]:
+    """The current notes as JSON Lines of plain text. Each chunk has its date and title, so that it stands alone."""
+    for note in contents.notes:
         if note.id not in contents.current:
             continue
-        status, title = contents.status(note), plain_text.of(_line(note.title))
-        text = plain_text.of("\n".join(plain_text.properties(note.properties)) + "\n\n" + note.content)
-        about = {name: getattr(note, name) for name in ("title", "type", "tags", "date", "valid_until", "source")}
-        for position, piece in enumerate(_packed(text) or [""]):
-            named = "" if position == 0 and piece.startswith(title.rstrip("…")) else f"{title.rstrip('.')}. "
-            opening = f"As of {note.as_of or note.date}: {f'({status}) ' * (status != 'active')}{named}"
-            metadata = about | {"status": status, "workspace": contents.workspace}
-            chunk = {"id": f"{note.id}:{position}", "note_id": note.id, "text": (opening + piece).strip()}
-            yield control_characters.json_text(chunk | {"metadata": metadata}) + "\n"
+        status = contents.status(note)
+        metadata = {name: getattr(note, name) for name in _CHUNK_METADATA}
+        metadata |= {"status": status, "workspace": contents.workspace}
+        for position, text in enumerate(_chunk_texts(note, status)):
+            chunk = {"id": f"{note.id}:{position}", "note_id": note.id, "text": text, "metadata": metadata}
+            yield control_characters.json_text(chunk) + "\n"
 
 
-def _packed(text: str) -> list[str]:
-    packed: list[str] = []
-    for piece in chunking.split(text):
-        if packed and len(packed[-1]) + len(piece) < _CHARACTERS:
-            packed[-1] += f"\n{piece}"
+def _document(contents: Contents) -> Iterator[str]:
+    edge_lines = _edge_lines(contents)
+    yield f"# {contents.workspace}\n\nExported on {contents.today}.\n"
+    section = None
+    for note in sorted(contents.notes, key=lambda note: (note.type, note.title.lower())):
+        if note.type != section:
+            section = note.type
+            yield f"\n## {section.capitalize()}\n"
+        yield f"\n### {_one_line(note.title)}\n\n{_facts(note, contents.status(note))}\n\n"
+        if note.properties:
+            for line in plain_text.properties(note.properties):
+                yield f"{line}\n"
+            yield "\n"
+        yield structure.demoted(note.content, _NOTE_HEADING_LEVEL) + "\n"
+        if edge_lines[note.id]:
+            yield "\n"
+            for line in dict.fromkeys(edge_lines[note.id]):
+                yield f"- {line}\n"
+
+
+def _edge_lines(contents: Contents) -> dict[str, list[str]]:
+    """For each note, a line for each edge from it, and for each edge to it that has a name in that direction."""
+    lines: dict[str, list[str]] = defaultdict(list)
+    for source, relation, target in contents.edges:
+        lines[source].append(f"{relation}: {_title_and_id(contents.knowledge[target].note)}")
+        if relations.has_inverse(relation):
+            lines[target].append(f"{relations.inverse(relation)}: {_title_and_id(contents.knowledge[source].note)}")
+    return lines
+
+
+def _facts(note: Note, status: str) -> str:
+    """The line below a note's title."""
+    facts = [f"`{note.id}`", note.date]
+    if status != "active":
+        facts.append(f"**{status}**")
+    if note.private:
+        facts.append("private")
+    if note.valid_until:
+        facts.append(f"until {note.valid_until}")
+    facts += [", ".join(note.tags), note.source or ""]
+    return " · ".join(fact for fact in facts if fact)
+
+
+def _chunk_texts(note: Note, status: str) -> Iterator[str]:
+    title = plain_text.of(_one_line(note.title))
+    properties = "\n".join(plain_text.properties(note.properties))
+    text = plain_text.of(f"{properties}\n\n{note.content}")
+    opening = f"As of {note.as_of or note.date}: "
+    if status != "active":
+        opening += f"({status}) "
+    for position, piece in enumerate(_split_into_chunks(text) or [""]):
+        starts_with_title = position == 0 and piece.startswith(title.rstrip("…"))
+        if not starts_with_title:
+            piece = f"{title.rstrip('.')}. {piece}"
+        yield (opening + piece).strip()
+
+
+def _split_into_chunks(text: str) -> list[str]:
+    """Joins the index's small chunks into larger ones."""
+    joined: list[str] = []
+    for piece in chunks.split(text):
+        if joined and len(joined[-1]) + len(piece) < _MAX_CHUNK_LENGTH:
+            joined[-1] += f"\n{piece}"
         else:
-            packed.append(piece)
-    return packed
+            joined.append(piece)
+    return joined
 
 
-def _named(note: Note) -> str:
-    return f"{_line(note.title)} (`{note.id}`)"
+def _title_and_id(note: Note) -> str:
+    return f"{_one_line(note.title)} (`{note.id}`)"
 
 
-def _line(text: str) -> str:
+def _one_line(text: str) -> str:
     return " ".join(text.split())

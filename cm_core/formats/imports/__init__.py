@@ -1,10 +1,13 @@
-"""Recognises the exports of other tools, and our own, and reads them as records."""
+"""Recognises the exports of other tools, and our own, and reads them as records, for `cm import`.
+
+To add a format, write a generator from a `Source` to records (see `records.py`) in a module of this package. Add a
+line to `IMPORTERS`, and name the format in `FORMATS`.
+"""
 
 import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -18,7 +21,7 @@ from cm_core.text import dates
 
 Importer = Callable[[Source], Iterator[Placed]]
 
-# By a pattern for a file's opening. The first that matches reads it.
+# A pattern for the start of a file, and what reads such a file. The first pattern that matches wins.
 IMPORTERS: tuple[tuple[str, Importer], ...] = (
     (r'\{\s*"format"\s*:\s*"context-memory"', own_export.export),
     (r'\{\s*"format"\s*:\s*"context-memory-v\d', earlier_skill.export),
@@ -26,118 +29,177 @@ IMPORTERS: tuple[tuple[str, Importer], ...] = (
     (r'\[\s*\{[\s\S]*"(?:mapping|chat_messages|current_node)"\s*:', chats.export),
     (r'\{[ \t]*"[^\n]*"(?:speaker|sessionId|leafUuid)"', chats.lines),
 )
-_MARKDOWN = (".md", ".markdown")
-_UNREADABLE = (BadInput, OSError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+# For the message about a file in no known format.
 FORMATS = (
     "our own export, the earlier skill's folder or export, ChatGPT and Claude.ai exports, Claude Code's transcripts, "
     "the MCP memory server's file, messages as JSON Lines, and Markdown. For documents, use cm ingest"
 )
 
+_MARKDOWN_SUFFIXES = (".md", ".markdown")
+_JSON_SUFFIXES = (".json", ".jsonl")
+_HIDDEN_IN_ZIP = re.compile(r"(^|/)(\.|__MACOSX/)")
+_READ_ERRORS = (BadInput, OSError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+_MAX_NAMES_IN_REMARK = 5
+
 
 def read(path: Path) -> Iterator[Placed]:
-    with ExitStack() as held:
-        if path.is_dir():
-            walked = list(folders.walk(path, gitignore=False))
-            sources = [_file(file, file.relative_to(path).as_posix()) for file, objection in walked if not objection]
-            unread = [file.name for file, objection in walked if objection and not file.name.startswith(".")]
-            # Every project of Claude Code has a folder of this name.
-            name = f"{path.parent.name.lstrip('-')}/memory" if path.name == "memory" else path.name
-            yield from _several(name, {each.name: each for each in sources}, unread)
-        elif _is_zip(path):
-            archive = held.enter_context(zips.opened(path))
-            yield from _several(path.stem, {each.name: each for each in _in_zip(path, archive)}, [])
+    """Yields the records in a folder, a zip archive or a single file."""
+    if path.is_dir():
+        yield from _read_folder(path)
+    elif _is_zip(path):
+        with zips.opened(path) as archive:
+            sources = {source.name: source for source in _sources_in_zip(path, archive)}
+            yield from _read_collection(path.stem, sources, left_out=[])
+    else:
+        yield from _read_single_file(path)
+
+
+def _read_folder(folder: Path) -> Iterator[Placed]:
+    sources = {}
+    left_out = []
+    for file, why_left_out in folders.walk(folder, gitignore=False):
+        if not why_left_out:
+            path = file.relative_to(folder).as_posix()
+            sources[path] = _source_of_file(file, path)
+        elif not file.name.startswith("."):
+            left_out.append(file.name)
+    name = folder.name
+    if name == "memory":
+        # Every project of Claude Code has a folder of this name.
+        name = f"{folder.parent.name.lstrip('-')}/memory"
+    yield from _read_collection(name, sources, left_out)
+
+
+def _read_single_file(file: Path) -> Iterator[Placed]:
+    """A file that the user named is read as messages if it is JSON of no known format, so that errors say more."""
+    source = _source_of_file(file, file.name)
+    importer = _importer_for(source)
+    if importer is None:
+        opening = source.opening()
+        if opening.startswith("["):
+            importer = chats.export
+        elif opening.startswith("{") and file.suffix != ".json":
+            importer = chats.lines
         else:
-            source = _file(path, path.name)
-            importer = _importer(source) or (chats.export if source.opening().startswith("[") else None)
-            if importer is None and source.opening().startswith("{") and path.suffix != ".json":
-                importer = chats.lines
-            if importer is None:
-                raise BadInput(f"{path} is in no format that is known. cm import reads {FORMATS}.")
-            yield from _guarded(importer, source)
+            raise BadInput(f"{file} is in no format that is known. cm import reads {FORMATS}.")
+    yield from _read_or_skip(importer, source)
 
 
-def _several(name: str, sources: dict[str, Source], unread: list[str]) -> Iterator[Placed]:
+def _read_collection(name: str, sources: dict[str, Source], left_out: list[str]) -> Iterator[Placed]:
+    """Reads the files of a folder or an archive, and ends with a remark on those that were left out."""
     if "index.json" in sources and ("tree.json" in sources or "history.json" in sources):
         yield from earlier_skill.folder(sources)
         return
-    if own_export.FILE in sources and _importer(sources[own_export.FILE]) is own_export.export:
+    if own_export.FILE in sources and _importer_for(sources[own_export.FILE]) is own_export.export:
         # What lies beside it says the same in other formats.
         sources = {own_export.FILE: sources[own_export.FILE]}
     is_workspace = "memory.toml" in sources
     for source in sources.values():
         if is_workspace and source.name.startswith(("relations/", "eval/")):
-            yield from _guarded(own_export.part_of_workspace, source)
-        elif source.name.lower().endswith(_MARKDOWN):
-            has_index = str(PurePosixPath(source.name).with_name("MEMORY.md")) in sources
-            is_auto_memory = has_index and PurePosixPath(name, source.name).parent.name == "memory"
-            placed = replace(source, name=source.name if is_workspace else f"/{name.lstrip('.')}/{source.name}")
-            yield from _guarded(markdown_files.auto_memory if is_auto_memory else markdown_files.markdown, placed)
-        elif source.name.endswith((".json", ".jsonl")) and _is_known(source):
-            yield from _guarded(_recognised, source)
+            yield from _read_or_skip(own_export.part_of_workspace, source)
+        elif source.name.lower().endswith(_MARKDOWN_SUFFIXES):
+            is_auto_memory = _is_auto_memory(source, name, sources)
+            importer = markdown_files.auto_memory if is_auto_memory else markdown_files.markdown
+            if not is_workspace:
+                # It goes into a folder of the collection's name, below the folder for new notes.
+                source = replace(source, name=f"/{name.lstrip('.')}/{source.name}")
+            yield from _read_or_skip(importer, source)
+        elif source.name.endswith(_JSON_SUFFIXES) and _may_be_known(source):
+            yield from _read_or_skip(_read_if_known, source)
         elif not is_workspace:
-            unread.append(source.name)
-    if unread:
-        named = ", ".join(unread[:5]) + f" and {len(unread) - 5:,} more" * (len(unread) > 5)
-        yield name, None, Remark(f"These files were left out: {named}. cm ingest reads documents.")
+            left_out.append(source.name)
+    if left_out:
+        yield name, None, _remark_on(left_out)
 
 
-def _is_known(source: Source) -> bool:
+def _is_auto_memory(source: Source, collection_name: str, sources: dict[str, Source]) -> bool:
+    """Whether the file lies beside a MEMORY.md, in a folder called memory."""
+    has_index = str(PurePosixPath(source.name).with_name("MEMORY.md")) in sources
+    return has_index and PurePosixPath(collection_name, source.name).parent.name == "memory"
+
+
+def _remark_on(left_out: list[str]) -> Remark:
+    names = ", ".join(left_out[:_MAX_NAMES_IN_REMARK])
+    if len(left_out) > _MAX_NAMES_IN_REMARK:
+        names += f" and {len(left_out) - _MAX_NAMES_IN_REMARK:,} more"
+    return Remark(f"These files were left out: {names}. cm ingest reads documents.")
+
+
+def _may_be_known(source: Source) -> bool:
     try:
-        return _importer(source) is not None
-    except _UNREADABLE:
-        # Reading it says why.
+        return _importer_for(source) is not None
+    except _READ_ERRORS:
+        # The attempt to import it will report why it cannot be read.
         return True
 
 
-def _recognised(source: Source) -> Iterator[Placed]:
-    if importer := _importer(source):
+def _read_if_known(source: Source) -> Iterator[Placed]:
+    if importer := _importer_for(source):
         yield from importer(source)
 
 
-def _importer(source: Source) -> Importer | None:
-    name, opening = PurePosixPath(source.name).name.lower(), source.opening()
-    if name.endswith(_MARKDOWN):
-        return lambda file: markdown_files.markdown(replace(file, name=f"/{file.name}"))
+def _importer_for(source: Source) -> Importer | None:
+    """Recognises a file's format by its name and its start."""
+    name = PurePosixPath(source.name).name.lower()
+    opening = source.opening()
+    if name.endswith(_MARKDOWN_SUFFIXES):
+        return _read_single_markdown
     if re.fullmatch(r"conversations(-\d+)?\.json", name):
         return chats.export
-    found = next((importer for pattern, importer in IMPORTERS if re.match(pattern, opening)), None)
-    if found is None and name.endswith(".jsonl"):
-        if re.match(r"\[\s*\{", opening):
-            return chats.export
-        return knowledge_graph.read if '"entityType"' in opening else chats.lines
-    return found
+    for pattern, importer in IMPORTERS:
+        if re.match(pattern, opening):
+            return importer
+    if not name.endswith(".jsonl"):
+        return None
+    if re.match(r"\[\s*\{", opening):
+        return chats.export
+    if '"entityType"' in opening:
+        return knowledge_graph.read
+    return chats.lines
 
 
-def _guarded(importer: Importer, source: Source) -> Iterator[Placed]:
+def _read_single_markdown(source: Source) -> Iterator[Placed]:
+    """It goes into the folder for new notes."""
+    return markdown_files.markdown(replace(source, name=f"/{source.name}"))
+
+
+def _read_or_skip(importer: Importer, source: Source) -> Iterator[Placed]:
+    """Reports a file that cannot be read, so that the other files are still imported."""
     try:
         yield from importer(source)
-    except _UNREADABLE as error:
+    except _READ_ERRORS as error:
         yield skipped(source, None, reason(error))
 
 
 def _is_zip(path: Path) -> bool:
     with path.open("rb") as stream:
-        return stream.read(4) == zips.MAGIC
+        return stream.read(len(zips.MAGIC)) == zips.MAGIC
 
 
-def _file(file: Path, name: str) -> Source:
-    found = file.stat()
-    modified = dates.stamp(datetime.fromtimestamp(found.st_mtime, UTC))
-    return Source(str(file), name, lambda: file.open("rb"), found.st_size, modified)
+def _source_of_file(file: Path, name: str) -> Source:
+    status = file.stat()
+    modified = dates.stamp(datetime.fromtimestamp(status.st_mtime, UTC))
+    return Source(str(file), name, lambda: file.open("rb"), status.st_size, modified)
 
 
-def _in_zip(path: Path, archive: zipfile.ZipFile) -> Iterator[Source]:
-    members = [
-        each
-        for each in sorted(archive.infolist(), key=lambda each: each.filename)
-        if not each.is_dir() and not re.search(r"(^|/)(\.|__MACOSX/)", each.filename)
-    ]
+def _sources_in_zip(path: Path, archive: zipfile.ZipFile) -> Iterator[Source]:
+    files = [member for member in archive.infolist() if not member.is_dir()]
+    members = [member for member in files if not _HIDDEN_IN_ZIP.search(member.filename)]
+    members.sort(key=lambda member: member.filename)
+    read_suffixes = _JSON_SUFFIXES + _MARKDOWN_SUFFIXES
     try:
-        zips.check(each for each in members if each.filename.lower().endswith((".json", ".jsonl", *_MARKDOWN)))
+        zips.check(member for member in members if member.filename.lower().endswith(read_suffixes))
     except BadInput as error:
         raise BadInput(f"{path} is refused. {error}") from error
-    tops = {each.filename.partition("/")[0] + "/" for each in members}
-    for each in members:
-        name = each.filename.removeprefix(min(tops) if len(tops) == 1 else "").lstrip("/")
-        modified = "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z".format(*each.date_time)
-        yield Source(f"{path}/{each.filename}", name, partial(archive.open, each), each.file_size, modified)
+
+    # An archive that holds a single folder is read as that folder.
+    top_folders = {member.filename.partition("/")[0] + "/" for member in members}
+    prefix = top_folders.pop() if len(top_folders) == 1 else ""
+    for member in members:
+        yield Source(
+            label=f"{path}/{member.filename}",
+            name=member.filename.removeprefix(prefix).lstrip("/"),
+            open=partial(archive.open, member),
+            size=member.file_size,
+            modified="{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z".format(*member.date_time),
+        )

@@ -3,118 +3,177 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
 from cm_core.config.home import short_hash
 from cm_core.formats import messages
-from cm_core.formats.imports.records import Placed, Source, each_of, text_of
+from cm_core.formats.imports.records import Placed, Source, convert_each, require_text
 from cm_core.formats.json_stream import JsonStream
 from cm_core.formats.messages import Said
 from cm_core.model.errors import BadInput
 
+# ChatGPT marks its citations with characters from Unicode's private area.
 _CITATION = re.compile("\ue200(?:cite|filecite|navlist|i)\ue202[^\ue201]*\ue201|[\ue200-\ue206]")
 _SPEAKERS = {"user": "user", "human": "user", "assistant": "assistant"}
 
 
 def export(source: Source) -> Iterator[Placed]:
+    """Reads a JSON list of conversations from ChatGPT or Claude.ai, or of messages in our own format."""
     with source.reading() as text:
-        yield from each_of(source, JsonStream(text).items(), _conversation)
+        yield from convert_each(source, JsonStream(text).items(), _conversation)
 
 
 def lines(source: Source) -> Iterator[Placed]:
-    """Our own format, and Claude Code's transcripts."""
-    before: dict[str, tuple[str | None, str | None]] = {}
+    """Reads JSON Lines: our own format, and Claude Code's transcripts."""
+    default_conversation = PurePosixPath(source.name).stem
+    # The id and the time of the latest message in each conversation.
+    latest: dict[str, tuple[str | None, str | None]] = {}
 
     def convert(line: str) -> Iterator[Said]:
-        if line.strip() and (said := messages.parse(line, PurePosixPath(source.name).stem)):
-            # A line with no time keeps its place, and with no id either, gets the same one in every run.
-            last_id, last_at = before.get(said.conversation, (None, None))
-            name = said.id or (None if said.at else short_hash(repr((last_id, said.speaker, said.text))))
-            before[said.conversation] = name, said.at or last_at
-            yield replace(said, id=name, at=said.at or last_at)
+        if not line.strip():
+            return
+        message = messages.parse(line, default_conversation)
+        if not message:
+            return
+        previous_id, previous_time = latest.get(message.conversation, (None, None))
+        message_id = message.id
+        if not message_id and not message.at:
+            # It gets the same id in every run, so that a second import adds nothing.
+            message_id = short_hash(repr((previous_id, message.speaker, message.text)))
+        # A line with no time keeps its place after the one before it.
+        time = message.at or previous_time
+        latest[message.conversation] = (message_id, time)
+        yield replace(message, id=message_id, at=time)
 
     with source.reading() as text:
-        yield from each_of(source, text, convert)
+        yield from convert_each(source, text, convert)
 
 
 def _conversation(stored: Any) -> Iterator[Said]:
     if "mapping" in stored:
-        name, title, turns = stored.get("conversation_id") or stored.get("id"), stored.get("title"), _chatgpt(stored)
+        conversation_id = stored.get("conversation_id") or stored.get("id")
+        title = stored.get("title")
+        turns = _chatgpt_messages(stored)
     elif "chat_messages" in stored:
-        name, title, turns = stored.get("uuid"), stored.get("name"), _claude(stored)
+        conversation_id = stored.get("uuid")
+        title = stored.get("name")
+        turns = _claude_messages(stored)
     elif "speaker" in stored:
         yield messages.ours(stored)
         return
     else:
         raise BadInput('this is no conversation of ChatGPT or Claude.ai, which has "mapping" or "chat_messages"')
-    at = messages.time_of(stored.get("create_time") or stored.get("created_at"))
-    name, about = str(name or f"chat-{short_hash(repr((title, at)))}"), {"title": title} if title else {}
-    for position, said in enumerate(turns):
-        # Messages are ordered by time, and an export's times are often missing or out of step.
-        at = max(at or "", said.at or "") if position else said.at or at
-        metadata = about | said.metadata if position == 0 else said.metadata
-        yield replace(said, conversation=name, id=said.id or str(position), at=at or None, metadata=metadata)
+
+    time = messages.time_of(stored.get("create_time") or stored.get("created_at"))
+    conversation = str(conversation_id or f"chat-{short_hash(repr((title, time)))}")
+    for position, message in enumerate(turns):
+        metadata = message.metadata
+        if position == 0:
+            time = message.at or time
+            if title:
+                metadata = {"title": title} | metadata
+        else:
+            # Messages are ordered by time, and an export's times are often missing or out of step.
+            time = max(time or "", message.at or "")
+        message_id = message.id or str(position)
+        yield replace(message, conversation=conversation, id=message_id, at=time or None, metadata=metadata)
 
 
-def _chatgpt(stored: dict[str, Any]) -> Iterator[Said]:
-    """The branch that the user last saw, without tool calls and hidden prompts."""
+def _chatgpt_messages(stored: dict[str, Any]) -> Iterator[Said]:
+    """The messages that the user last saw, without tool calls and hidden prompts."""
+    for key, message in _current_branch(stored):
+        if not message or message["author"]["role"] not in _SPEAKERS:
+            continue
+        metadata = message.get("metadata") or {}
+        if metadata.get("is_visually_hidden_from_conversation"):
+            continue
+        recipient = message.get("recipient")
+        is_canvas = str(recipient).startswith("canmore.create")
+        if not is_canvas and recipient not in (None, "all"):
+            continue
+        text = _chatgpt_text(message.get("content") or {})
+        text = _canvas_text(text) if is_canvas else require_text(text)
+        text = _CITATION.sub("", text)
+        if text.strip():
+            yield _message(message["author"]["role"], text, message.get("id") or key, message.get("create_time"))
+
+
+def _current_branch(stored: dict[str, Any]) -> list[tuple[str, Any]]:
+    """The key and the message of each node from the root to the current one. An edited prompt starts a new branch."""
     tree = stored["mapping"]
-    last: Any = stored.get("current_node")
-    if last not in tree:
-        leaves = (key for key, node in reversed(tree.items()) if not node.get("children"))
-        last = max(leaves, key=lambda key: (tree[key].get("message") or {}).get("create_time") or 0, default=None)
+    key: Any = stored.get("current_node")
+    if key not in tree:
+        key = _latest_leaf(tree)
     branch: dict[str, Any] = {}
-    while last in tree and last not in branch:
-        branch[last] = tree[last].get("message")
-        last = tree[last].get("parent")
-    for key, message in reversed(branch.items()):
-        if not message or (role := message["author"]["role"]) not in _SPEAKERS:
-            continue
-        about, content = message.get("metadata") or {}, message.get("content") or {}
-        is_canvas = str(message.get("recipient")).startswith("canmore.create")
-        if about.get("is_visually_hidden_from_conversation") or not (
-            is_canvas or message.get("recipient") in (None, "all")
-        ):
-            continue
-        parts = (each.get("text") if isinstance(each, dict) else each for each in content.get("parts") or ())
-        text = "\n\n".join(each for each in parts if each and isinstance(each, str)) or content.get("text") or ""
-        if (text := _CITATION.sub("", _canvas(text) if is_canvas else text_of(text))).strip():
-            yield _said(role, text, message.get("id") or key, message.get("create_time"))
+    while key in tree and key not in branch:
+        branch[key] = tree[key].get("message")
+        key = tree[key].get("parent")
+    return list(reversed(branch.items()))
 
 
-def _claude(stored: dict[str, Any]) -> Iterator[Said]:
+def _latest_leaf(tree: dict[str, Any]) -> str | None:
+    def time_of(key: str) -> Any:
+        message = tree[key].get("message") or {}
+        return message.get("create_time") or 0
+
+    # Of leaves with the same time, the last one wins.
+    leaves = [key for key, node in reversed(tree.items()) if not node.get("children")]
+    return max(leaves, key=time_of, default=None)
+
+
+def _chatgpt_text(content: dict[str, Any]) -> Any:
+    paragraphs = []
+    for part in content.get("parts") or ():
+        text = part.get("text") if isinstance(part, dict) else part
+        if text and isinstance(text, str):
+            paragraphs.append(text)
+    return "\n\n".join(paragraphs) or content.get("text") or ""
+
+
+def _canvas_text(call: str) -> str:
+    """A document that ChatGPT wrote, which is stored as the argument of a tool call."""
+    try:
+        document = json.loads(call)
+        return f"[{document.get('name', 'Canvas')}]\n{document['content']}"
+    except (ValueError, KeyError, TypeError):
+        return call
+
+
+def _claude_messages(stored: dict[str, Any]) -> Iterator[Said]:
     for message in stored["chat_messages"]:
-        blocks = map(_block, message.get("content") or ())
-        text = "\n\n".join(filter(None, blocks)) or message.get("text") or ""
+        blocks = [_claude_block_text(block) for block in message.get("content") or ()]
+        paragraphs = ["\n\n".join(filter(None, blocks)) or message.get("text") or ""]
         # A long paste arrives as an attachment, and is often what the conversation is about.
-        pasted = (each for each in message.get("attachments") or () if each.get("extracted_content"))
-        attached = (f"[{each.get('file_name') or 'Attachment'}]\n{each['extracted_content']}" for each in pasted)
-        if (text := "\n\n".join(filter(None, [text, *attached]))).strip():
-            yield _said(message["sender"], text, message.get("uuid"), message.get("created_at"))
+        for attachment in message.get("attachments") or ():
+            if pasted := attachment.get("extracted_content"):
+                paragraphs.append(f"[{attachment.get('file_name') or 'Attachment'}]\n{pasted}")
+        text = "\n\n".join(filter(None, paragraphs))
+        if text.strip():
+            yield _message(message["sender"], text, message.get("uuid"), message.get("created_at"))
 
 
-def _canvas(call: str) -> str:
-    """A document that ChatGPT wrote is the argument of a tool."""
-    with suppress(ValueError, KeyError, TypeError):
-        return f"[{(document := json.loads(call)).get('name', 'Canvas')}]\n{document['content']}"
-    return call
+def _claude_block_text(block: dict[str, Any]) -> str:
+    """The text of a block, or the document that Claude wrote in it. Any other block gives ""."""
+    if block.get("type") == "text":
+        return str(block.get("text") or "")
+    writes_document = block.get("type") == "tool_use" and block.get("name") in ("artifacts", "create_file")
+    arguments = block.get("input")
+    if not writes_document or not isinstance(arguments, dict):
+        return ""
+    document = arguments.get("content") or arguments.get("file_text") or arguments.get("new_str")
+    if not document:
+        return ""
+    return f"[{arguments.get('title') or 'Artifact'}]\n{document}"
 
 
-def _block(block: dict[str, Any]) -> str:
-    """Text, or a document that Claude wrote."""
-    given = (
-        block.get("input")
-        if block.get("type") == "tool_use" and block.get("name") in ("artifacts", "create_file")
-        else None
+def _message(role: str, text: str, message_id: object, time: object) -> Said:
+    """A message whose conversation is still to be filled in."""
+    return Said(
+        conversation="",
+        speaker=_SPEAKERS.get(role, require_text(role)),
+        text=text,
+        id=str(message_id) if message_id else None,
+        at=messages.time_of(time),
     )
-    if isinstance(given, dict) and (written := given.get("content") or given.get("file_text") or given.get("new_str")):
-        return f"[{given.get('title') or 'Artifact'}]\n{written}"
-    return str(block.get("text") or "") if block.get("type") == "text" else ""
-
-
-def _said(role: str, text: str, name: object, at: object) -> Said:
-    speaker = _SPEAKERS.get(role, text_of(role))
-    return Said(conversation="", speaker=speaker, text=text, id=str(name) if name else None, at=messages.time_of(at))

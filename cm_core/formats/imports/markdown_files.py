@@ -11,34 +11,42 @@ from cm_core.model.vocab import MAX_HEADER_BYTES, MAX_NOTE_BYTES
 from cm_core.text.markdown import header
 from cm_core.text.markdown.header import Value
 
+_ORIGIN_HASH_LENGTH = 8
+# A heading, a link to another file, or an empty line.
 _INDEX_LINE = re.compile(r"\s*(#.*|[-*] *\[[^\]]*\]\([^)]*\.md\).*)?")
 
 
 def markdown(source: Source) -> Iterator[Placed]:
-    """It keeps its name and its folder, so that wikilinks keep working."""
+    """Reads a file as one note. It keeps its name and its folder, so that wikilinks keep working."""
     yield source.label, None, _record(source, _text(source), {})
 
 
 def auto_memory(source: Source) -> Iterator[Placed]:
+    """Reads a file of Claude Code's auto memory. Its MEMORY.md is left out if it only lists the other files."""
     text = _text(source)
     if PurePosixPath(source.name).name == "MEMORY.md" and all(map(_INDEX_LINE.fullmatch, text.splitlines())):
         return
     values = header.read(text).values
-    kind = (values["metadata"] if isinstance(values.get("metadata"), dict) else values).get("type")
-    wanted: dict[str, Value] = {"type": "lesson"} if kind == "feedback" else {}
-    if isinstance(name := values.get("name"), str) and name and "title" not in values:
+    metadata = values["metadata"] if isinstance(values.get("metadata"), dict) else values
+    wanted: dict[str, Value] = {}
+    if metadata.get("type") == "feedback":
+        wanted["type"] = "lesson"
+    name = values.get("name")
+    if name and isinstance(name, str) and "title" not in values:
         wanted["title"] = name
     yield source.label, None, _record(source, text, wanted)
 
 
 def _record(source: Source, text: str, wanted: dict[str, Value]) -> NoteRecord:
     values = header.read(text).values
-    # The copy has another time, and this one is all that says how old the note is.
-    if not values.keys() & {"created", "date"} and not re.match(r"\d{4}-\d\d-\d\d", PurePosixPath(source.name).name):
+    is_named_after_day = re.match(r"\d{4}-\d\d-\d\d", PurePosixPath(source.name).name)
+    if "created" not in values and "date" not in values and not is_named_after_day:
+        # Only the file's time says how old the note is, and the copy will have another.
         wanted = wanted | {"created": source.modified}
-    is_own = "id" in values or not source.name.startswith("/")
+    is_from_workspace = not source.name.startswith("/")
+    origin = "" if "id" in values or is_from_workspace else short_hash(source.label, _ORIGIN_HASH_LENGTH)
     path = re.sub(r"(?i)\.markdown$", ".md", source.name)
-    return NoteRecord(text=text, path=path, wanted=wanted, origin="" if is_own else short_hash(source.label, 8))
+    return NoteRecord(text=text, path=path, wanted=wanted, origin=origin)
 
 
 def _text(source: Source) -> str:

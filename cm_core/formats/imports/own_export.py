@@ -11,14 +11,13 @@ from cm_core.formats.imports.records import (
     Record,
     RelationRecord,
     Source,
-    each_of,
-    text_of,
+    convert_each,
+    require_text,
 )
 from cm_core.formats.json_stream import JsonStream
 from cm_core.model import relations
 from cm_core.model.errors import BadInput
 from cm_core.model.results.agent import Item
-from cm_core.model.results.exchange import Skipped
 from cm_core.model.vocab import FORMAT
 
 FILE = "memory.json"
@@ -29,20 +28,23 @@ _IMPLIED = ("title", "created", "updated", "private")
 
 def export(source: Source) -> Iterator[Placed]:
     with source.reading() as text:
-        for key in (stream := JsonStream(text)).keys():  # noqa: SIM118
-            if key not in _PARTS:
-                if (value := stream.value()) != FORMAT and key == "version":
-                    raise BadInput(f"it has format {value}, and this version reads {FORMAT}. Upgrade Context Memory")
-                continue
-            for placed in each_of(source, stream.items(), _PARTS[key]):
-                yield placed
-                if isinstance(placed[2], Skipped) and placed[2].reason.endswith("was read"):
+        stream = JsonStream(text)
+        for key in stream.keys():  # noqa: SIM118
+            if key in _CONVERTERS:
+                is_complete = yield from convert_each(source, stream.items(), _CONVERTERS[key])
+                if not is_complete:
                     return
+            else:
+                value = stream.value()
+                if key == "version" and value != FORMAT:
+                    raise BadInput(f"it has format {value}, and this version reads {FORMAT}. Upgrade Context Memory")
 
 
 def part_of_workspace(source: Source) -> Iterator[Placed]:
-    if holder := relations.source_of(source.name):
-        yield from each_of(source, relations.parse(source.text()), lambda entry: [RelationRecord(holder, entry)])
+    """Reads a file of a workspace's relations/ or eval/."""
+    if note_id := relations.source_of(source.name):
+        entries = relations.parse(source.text())
+        yield from convert_each(source, entries, lambda entry: [RelationRecord(note_id, entry)])
     elif source.name.endswith(".json"):
         with source.reading() as text:
             yield source.label, None, LabelRecord(source.name, JsonStream(text).value())
@@ -50,24 +52,46 @@ def part_of_workspace(source: Source) -> Iterator[Placed]:
 
 def _note(stored: dict[str, Any]) -> Iterator[Record]:
     wanted = {name: stored[name] for name in _IMPLIED if isinstance(stored.get(name), str | bool)}
-    head, content = text_of(stored.get("header", "")), text_of(stored["content"])
-    text = head + "\n" * (head[-1:] not in "\n") + content + "\n"
-    yield NoteRecord(text=text, id=text_of(stored["id"]), path=text_of(stored.get("file", "")), wanted=wanted)
+    head = require_text(stored.get("header", ""))
+    content = require_text(stored["content"])
+    if head and not head.endswith("\n"):
+        head += "\n"
+    yield NoteRecord(
+        text=f"{head}{content}\n",
+        id=require_text(stored["id"]),
+        path=require_text(stored.get("file", "")),
+        wanted=wanted,
+    )
 
 
 def _relation(stored: dict[str, Any]) -> Iterator[Record]:
-    text_of(stored["to"])
-    yield RelationRecord(text_of(stored.pop("from")), stored)
+    require_text(stored["to"])
+    source_id = require_text(stored.pop("from"))
+    yield RelationRecord(source_id, stored)
 
 
-def _item(stored: dict[str, Any]) -> Iterator[Record]:
-    yield Item(text_of(stored["id"]), text_of(stored["content"]), float(stored["importance"]), text_of(stored["used"]))
+def _message(stored: dict[str, Any]) -> Iterator[Record]:
+    yield messages.ours(stored)
 
 
-_PARTS: dict[str, Callable[[Any], Iterable[Record]]] = {
+def _working_memory_item(stored: dict[str, Any]) -> Iterator[Record]:
+    yield Item(
+        id=require_text(stored["id"]),
+        content=require_text(stored["content"]),
+        importance=float(stored["importance"]),
+        used=require_text(stored["used"]),
+    )
+
+
+def _label(stored: dict[str, Any]) -> Iterator[Record]:
+    yield LabelRecord(require_text(stored["file"]), stored["content"])
+
+
+# For each list of the export, what reads one of its entries.
+_CONVERTERS: dict[str, Callable[[Any], Iterable[Record]]] = {
     "notes": _note,
     "relations": _relation,
-    "messages": lambda stored: [messages.ours(stored)],
-    "working_memory": _item,
-    "labels": lambda stored: [LabelRecord(text_of(stored["file"]), stored["content"])],
+    "messages": _message,
+    "working_memory": _working_memory_item,
+    "labels": _label,
 }

@@ -1,6 +1,6 @@
 """What the importers read from, and what they make of it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Any, TextIO
@@ -12,12 +12,17 @@ from cm_core.model.results.exchange import Skipped
 from cm_core.text import encoding
 from cm_core.text.markdown.header import Value
 
+# How much of a file's start is read to recognise its format.
+_OPENING_LENGTH = 4000
+
 
 @dataclass(frozen=True)
 class Source:
-    """A file, or a member of a zip archive. `name` is its path below what the user named."""
+    """A file, or a member of a zip archive."""
 
+    # What messages call it.
     label: str
+    # Its path below what the user named.
     name: str
     open: Callable[[], IO[bytes]]
     size: int
@@ -25,30 +30,35 @@ class Source:
 
     @contextmanager
     def reading(self) -> Iterator[TextIO]:
+        """Opens it as a stream of text."""
         with self.open() as stream:
             yield encoding.text_stream(stream)
 
     def opening(self) -> str:
+        """The start of its text."""
         with self.reading() as text:
-            return text.read(4000).lstrip()
+            return text.read(_OPENING_LENGTH).lstrip()
 
     def text(self) -> str:
+        """All of its text, ready to be stored."""
         with self.open() as stream:
             return encoding.clean(encoding.text_of(stream.read()))
 
 
 @dataclass(frozen=True, kw_only=True)
 class NoteRecord:
-    """`text` is a whole file. `wanted` is what the note should come out with, and is written in where it would not."""
+    """A note to import."""
 
+    # The whole file, with its header.
     text: str
     id: str | None = None
-    # Within the workspace, or with a leading "/", within the folder for new notes.
+    # The path within the workspace, or with a leading "/", within the folder for new notes.
     path: str | None = None
+    # The values that the note should end up with. They are written into its header where it would not.
     wanted: dict[str, Value] = field(default_factory=dict)
     # Where a file with no id came from. Two folders can have the same name, and a file of the same name.
     origin: str = ""
-    # An entity that is there already gets the lines that it lacks.
+    # Whether a note that is there already gets the lines that it lacks, as an entity does.
     accumulates: bool = False
 
 
@@ -68,35 +78,52 @@ class LabelRecord:
 
 @dataclass(frozen=True)
 class Remark:
+    """Something to tell the user, with nothing to import."""
+
     text: str
 
 
 Record = Remark | Said | NoteRecord | RelationRecord | LabelRecord | Item
-# With the file and the position that it comes from.
+# A record, or the reason why it was skipped, after the file and the position that it comes from.
 Placed = tuple[str, int | None, Record | Skipped]
 
 
-def each_of(source: Source, raw: Iterable[Any], convert: Callable[[Any], Iterable[Record]]) -> Iterator[Placed]:
-    """A bad record is reported by its position, and the rest goes on. So does all that came before a damaged place."""
+def convert_each(
+    source: Source, entries: Iterable[Any], convert: Callable[[Any], Iterable[Record]]
+) -> Generator[Placed, None, bool]:
+    """Yields the records of each entry. A bad entry is reported by its position, and the others are still read.
+
+    Where the file itself is damaged, it reports that and stops. It returns whether it got to the end.
+    """
     position = 0
     try:
-        for position, stored in enumerate(raw, 1):
-            try:
-                yield from [(source.label, position, record) for record in convert(stored)]
-            except BadInput as error:
-                yield skipped(source, position, reason(error))
-            except (KeyError, TypeError, AttributeError, ValueError, IndexError, RecursionError) as error:
-                what = f"{error} is missing" if isinstance(error, KeyError) else "a field has the wrong type"
-                yield skipped(source, position, f"this record cannot be read: {what}")
+        for position, entry in enumerate(entries, 1):
+            yield from _convert_one(source, position, entry, convert)
     except BadInput as error:
         yield skipped(source, position + 1, f"{reason(error)}, and nothing after it was read")
+        return False
+    return True
 
 
 def skipped(source: Source, position: int | None, why: str) -> Placed:
     return source.label, position, Skipped(path=source.label, line=position, reason=why)
 
 
-def text_of(value: Any) -> str:
+def require_text(value: Any) -> str:
+    """Returns a field that must be a string. For anything else, `convert_each` reports the wrong type."""
     if not isinstance(value, str):
         raise TypeError(value)
     return value
+
+
+def _convert_one(source: Source, position: int, entry: Any, convert: Callable[[Any], Iterable[Record]]) -> list[Placed]:
+    """All the records of one entry, or none of them and the reason."""
+    try:
+        return [(source.label, position, record) for record in convert(entry)]
+    except BadInput as error:
+        why = reason(error)
+    except KeyError as error:
+        why = f"this record cannot be read: {error} is missing"
+    except (TypeError, AttributeError, ValueError, IndexError, RecursionError):
+        why = "this record cannot be read: a field has the wrong type"
+    return [skipped(source, position, why)]

@@ -1,9 +1,9 @@
-"""HTML and EPUB, and the way to markitdown's converters."""
+"""HTML and EPUB, and the call to markitdown's converters, which the Office readers use too."""
 
 import io
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from cm_core.formats.readers import plain
 from cm_core.formats.readers.parsed import Parsed, Part, day_of
@@ -11,48 +11,72 @@ from cm_core.model.vocab import MAX_UNPACKED_BYTES
 from cm_core.text import encoding
 from cm_core.text.markdown import structure
 
-_DATED = re.compile(
+_DATE_IN_META = re.compile(
     r"(?i)<meta\b(?=[^<>]*(?:published_time|datePublished|[\"'.]date[\"']))[^<>]*content=[\"']([^\"']+)"
 )
-_TIME = re.compile(r"(?i)(?:<time\b[^<>]*datetime=|\"datePublished\":\s*)[\"']([^\"']+)")
+_DATE_IN_BODY = re.compile(r"(?i)(?:<time\b[^<>]*datetime=|\"datePublished\":\s*)[\"']([^\"']+)")
+_DATE_IN_EPUB = re.compile(r"(?m)^\*\*Date:\*\* (.*)")
+_DECLARED_CHARSET = re.compile(rb"(?i)<meta[^>]+charset=[\"']?([\w-]+)")
 # A picture leaves its description. Its address would be fetched by whatever shows the note.
 _IMAGE_OR_ANCHOR = re.compile(r"!\[([^\]]*)\]\([^)]*\)|\[\W?\]\(#[^)]*\)")
 
+# How far from the start a page's charset and a book's date are looked for.
+_HTML_HEAD_BYTES = 4000
+_EPUB_HEAD_LENGTH = 5000
+# More than deflate can reach, since `zips.check` has already judged the archive.
+_MAX_COMPRESSION_RATIO = 1100
+
+
+class Converted(NamedTuple):
+    title: str
+    text: str
+
 
 def html(data: bytes, name: str) -> Parsed:
-    title, text = from_html(source := _decoded(data))
-    return Parsed([Part(text)], title=title, day=day_of(*_DATED.findall(source), *_TIME.findall(source)))
+    source = _decode_page(data)
+    title, text = from_html(source)
+    day = day_of(*_DATE_IN_META.findall(source), *_DATE_IN_BODY.findall(source))
+    return Parsed([Part(text)], title=title, day=day)
 
 
 def epub(data: bytes, name: str) -> Parsed:
-    title, text = converted("EpubConverter", data)
-    return Parsed([Part(text)], title=title, day=day_of(*re.findall(r"(?m)^\*\*Date:\*\* (.*)", text[:5000])))
+    title, text = convert("EpubConverter", data)
+    day = day_of(*_DATE_IN_EPUB.findall(text[:_EPUB_HEAD_LENGTH]))
+    return Parsed([Part(text)], title=title, day=day)
 
 
-def from_html(source: str) -> tuple[str, str]:
-    return converted("HtmlConverter", source.encode(errors="replace"))
+def from_html(source: str) -> Converted:
+    return convert("HtmlConverter", source.encode(errors="replace"))
 
 
-def converted(converter: str, data: bytes, **options: Any) -> tuple[str, str]:
-    """The title and the text. One converter, and not markitdown's own choice, which may fetch addresses."""
+def convert(converter_name: str, data: bytes, **options: Any) -> Converted:
+    """Runs one of markitdown's converters. Left to choose, markitdown may take one that fetches addresses."""
     import markitdown.converters
     from markitdown import ArchiveLimits, StreamInfo
 
-    limits = ArchiveLimits(MAX_UNPACKED_BYTES, 2 * MAX_UNPACKED_BYTES, max_compression_ratio=1100)
+    limits = ArchiveLimits(MAX_UNPACKED_BYTES, 2 * MAX_UNPACKED_BYTES, max_compression_ratio=_MAX_COMPRESSION_RATIO)
     # Escaped, `retry_after_ms` would not be found.
     options |= {"escape_underscores": False, "escape_asterisks": False, "table_infer_header": True, "strict": True}
-    instance = getattr(markitdown.converters, converter)()
-    result = instance.convert(io.BytesIO(data), StreamInfo(), archive_limits=limits, **options)
-    lines = (
-        line if is_code else _IMAGE_OR_ANCHOR.sub(r"\1", line) for line, is_code in structure.lines(result.markdown)
-    )
-    return str(result.title or ""), re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+    converter = getattr(markitdown.converters, converter_name)()
+    result = converter.convert(io.BytesIO(data), StreamInfo(), archive_limits=limits, **options)
+    return Converted(str(result.title or ""), _tidy(result.markdown))
 
 
-def _decoded(data: bytes) -> str:
-    """The declared charset counts only where the bytes are no UTF-8, since editors convert a file and leave it."""
-    declared = re.search(rb"(?i)<meta[^>]+charset=[\"']?([\w-]+)", data[:4000])
-    if declared and encoding.decode(data)[1].codec == "cp1252" and declared[1].lower() != b"iso-8859-1":
-        with suppress(LookupError, ValueError):
-            return encoding.clean(data.decode(declared[1].decode()))
+def _tidy(markdown: str) -> str:
+    """Takes out pictures, the anchors of headings and runs of empty lines."""
+    lines = []
+    for line, is_code in structure.lines(markdown):
+        lines.append(line if is_code else _IMAGE_OR_ANCHOR.sub(r"\1", line))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def _decode_page(data: bytes) -> str:
+    """The declared charset counts only where the bytes are no Unicode, since editors convert a file and leave it."""
+    declared = _DECLARED_CHARSET.search(data[:_HTML_HEAD_BYTES])
+    # Pages that declare ISO-8859-1 mean Windows-1252, as browsers know.
+    if declared and declared[1].lower() != b"iso-8859-1":
+        _, stored_as = encoding.decode(data)
+        if stored_as.codec == "cp1252":
+            with suppress(LookupError, ValueError):
+                return encoding.clean(data.decode(declared[1].decode()))
     return plain.decoded(data)

@@ -1,87 +1,111 @@
 """E-mail, with the text of its attachments."""
 
-import email
-import email.policy
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from email.message import MIMEPart
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
-from cm_core.formats import folders, readers
 from cm_core.formats.readers import html_epub, plain
 from cm_core.formats.readers.parsed import Parsed, Part, day_of
 from cm_core.model.errors import BadInput
 from cm_core.text import encoding
 
+if TYPE_CHECKING:
+    from email.message import MIMEPart
 
-def internet(data: bytes, name: str) -> Parsed:
+# Reads a document in any format, from its bytes and its name.
+ReadAttachment = Callable[[bytes, str], Parsed]
+
+_HEADERS = ("From", "To", "Cc", "Date", "Subject")
+
+
+def internet(data: bytes, name: str, read_attachment: ReadAttachment) -> Parsed:
+    """Reads an .eml file."""
+    import email.policy
+
     _, stored_as = encoding.decode(data)
     if stored_as.mark:
-        # An editor has saved it, and the parser expects the bytes as they were sent.
+        # An editor has saved it, and the parser knows no byte order marks.
         data = plain.decoded(data).encode()
     message = email.message_from_bytes(data.lstrip(), policy=email.policy.default)
     body = message.get_body(("plain", "html"))
-    text = _text(body) if body else ""
+    text = _text_of(body) if body else ""
     if body and body.get_content_subtype() == "html":
-        text = html_epub.from_html(text)[1]
-    heads = {each: str(message[each] or "") for each in ("From", "To", "Cc", "Date", "Subject")}
-    attached = ((each.get_filename() or "attachment", _content(each)) for each in _leaves(message, body))
-    return replace(_mail(heads, text, attached), day=day_of(getattr(message["Date"], "datetime", "")))
+        text = html_epub.from_html(text).text
+    headers = {header: str(message[header] or "") for header in _HEADERS}
+    attachments = ((part.get_filename() or "attachment", _bytes_of(part)) for part in _attachments(message, body))
+    parsed = _as_document(headers, text, attachments, read_attachment)
+    return replace(parsed, day=day_of(getattr(message["Date"], "datetime", "")))
 
 
-def outlook(data: bytes, name: str) -> Parsed:
+def outlook(data: bytes, name: str, read_attachment: ReadAttachment) -> Parsed:
+    """Reads a .msg file."""
+    import email.policy
+
     from oxmsg import Message
 
     message = Message.load(data)
-    receivers = ", ".join(filter(None, (each.email_address or each.name for each in message.recipients)))
-    sender = str(email.policy.default.header_factory("Subject", message.sender or ""))
-    heads = {
-        "From": sender,
-        "To": receivers,
+    recipients = [recipient.email_address or recipient.name for recipient in message.recipients]
+    headers = {
+        # Parsing it as a subject decodes a name such as =?utf-8?q?J=C3=B6rg?=, and changes nothing else.
+        "From": str(email.policy.default.header_factory("Subject", message.sender or "")),
+        "To": ", ".join(filter(None, recipients)),
         "Date": str(message.sent_date or ""),
         "Subject": message.subject,
     }
-    text = message.body or html_epub.from_html(message.html_body or "")[1]
-    attached = ((each.file_name or "attachment", each.file_bytes or b"") for each in message.attachments)
-    return replace(_mail(heads, text, attached), day=day_of(message.sent_date))
+    text = message.body or html_epub.from_html(message.html_body or "").text
+    attachments = ((file.file_name or "attachment", file.file_bytes or b"") for file in message.attachments)
+    parsed = _as_document(headers, text, attachments, read_attachment)
+    return replace(parsed, day=day_of(message.sent_date))
 
 
-def _mail(heads: dict[str, str], text: str, attached: Iterable[tuple[str, bytes]]) -> Parsed:
-    blocks, gaps = (
-        ["\n".join(f"- {name}: {value}" for name, value in heads.items() if value), text.strip()],
-        list[str](),
-    )
-    for name, data in attached:
+def _as_document(
+    headers: dict[str, str], text: str, attachments: Iterable[tuple[str, bytes]], read_attachment: ReadAttachment
+) -> Parsed:
+    """The headers as a list, the text, and a section for each attachment that can be read."""
+    from cm_core.formats import folders
+
+    header_lines = [f"- {name}: {value}" for name, value in headers.items() if value]
+    blocks = ["\n".join(header_lines), text.strip()]
+    gaps = []
+    for name, data in attachments:
         try:
             if folders.holds_keys(PurePath(name)):
                 raise BadInput(folders.HOLDS_KEYS)
-            blocks += [f"## Attachment: {name}", (inner := readers.read(data, name)).description, inner.text]
-            gaps += (f"The attachment {name}: {gap}" for gap in inner.gaps)
+            attachment = read_attachment(data, name)
         except BadInput as error:
             gaps.append(f"The attachment {name} was left out. {error}")
-    return Parsed([Part("\n\n".join(filter(None, blocks)))], title=heads["Subject"], gaps=gaps)
+            continue
+        blocks += [f"## Attachment: {name}", attachment.description, attachment.text]
+        gaps += [f"The attachment {name}: {gap}" for gap in attachment.gaps]
+    return Parsed([Part("\n\n".join(filter(None, blocks)))], title=headers["Subject"], gaps=gaps)
 
 
-def _leaves(part: MIMEPart, body: MIMEPart | None) -> Iterator[MIMEPart]:
-    """Without the body, its other forms and a signature."""
+def _attachments(part: "MIMEPart", body: "MIMEPart | None") -> Iterator["MIMEPart"]:
+    """The parts of a message, except for its body, other forms of the body, and a signature."""
     if part.get_content_maintype() == "multipart":
         for inner in part.iter_parts():
-            is_other_form = part.get_content_subtype() == "alternative" and not inner.is_multipart()
-            yield from () if is_other_form else _leaves(inner, body)
+            is_form_of_body = part.get_content_subtype() == "alternative" and not inner.is_multipart()
+            if not is_form_of_body:
+                yield from _attachments(inner, body)
     elif part is not body and "signature" not in part.get_content_subtype():
-        is_other_form = body is not None and part.get_content_type() == "text/html" and not part.get_filename()
-        yield from () if is_other_form else [part]
+        is_form_of_body = body is not None and part.get_content_type() == "text/html" and not part.get_filename()
+        if not is_form_of_body:
+            yield part
 
 
-def _text(part: MIMEPart) -> str:
+def _text_of(part: "MIMEPart") -> str:
+    """The text in the charset that the part declares. If that is wrong, it is read like a text file."""
+    data = _bytes_of(part)
     try:
-        return _content(part).decode(part.get_content_charset() or "utf-8")
+        return data.decode(part.get_content_charset() or "utf-8")
     except (LookupError, UnicodeDecodeError):
-        return plain.decoded(_content(part))
+        return plain.decoded(data)
 
 
-def _content(part: MIMEPart) -> bytes:
+def _bytes_of(part: "MIMEPart") -> bytes:
     if part.get_content_type() == "message/rfc822":
+        # A forwarded message often has no file name. With this line, it is recognised by its content.
         return b"MIME-Version: 1.0\n" + bytes(part.get_content())
     payload = part.get_payload(decode=True)
     return payload if isinstance(payload, bytes) else b""

@@ -5,27 +5,35 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
+# As ISO, PDF and EXIF write a day.
+_DAY = re.compile(r"(?:D:)?(\d{4})[-:]?(\d\d)[-:]?(\d\d)")
+# Programs write an earlier year, such as 1970 or 1980, for "unknown".
+_FIRST_REAL_YEAR = 1981
+
 
 @dataclass(frozen=True)
 class Part:
     """A page, a slide or a sheet, or with no `place`, all of a document's text."""
 
     text: str
+    # The number of the page or slide, or the name of the sheet.
     place: str = ""
     title: str = ""
 
 
 @dataclass(frozen=True)
 class Parsed:
-    """`unit` is what its parts are: page, slide or sheet. `gaps` says what could not be read."""
+    """A document as Markdown, with what it says about itself."""
 
     parts: list[Part]
+    # What its parts are: "page", "slide" or "sheet".
     unit: str = ""
     title: str = ""
     day: str = ""
     description: str = ""
     # A Markdown file's header.
     header: dict[str, Any] = field(default_factory=dict)
+    # A sentence for each thing that could not be read.
     gaps: list[str] = field(default_factory=list)
 
     @property
@@ -33,17 +41,24 @@ class Parsed:
         return "\n\n".join(self.heading(part) + part.text for part in self.parts)
 
     def heading(self, part: Part) -> str:
-        name = part.place if self.unit == "sheet" else f"{self.unit.title()} {part.place}"
-        return f"## {name}\n\n" if self.unit and len(self.parts) > 1 else ""
+        """What stands above this part in the whole text. A single part needs no heading."""
+        if not self.unit or len(self.parts) <= 1:
+            return ""
+        if self.unit == "sheet":
+            return f"## {part.place}\n\n"
+        return f"## {self.unit.title()} {part.place}\n\n"
 
 
-def day_of(*stated: object) -> str:
-    """The first that is a day, as ISO and PDF and EXIF write them. Programs put a year before 1981 for "unknown"."""
-    for each in stated:
-        if found := re.match(r"(?:D:)?(\d{4})[-:]?(\d\d)[-:]?(\d\d)", str(each).strip()):
-            try:
-                if (day := date(*map(int, found.groups()))).year > 1980:
-                    return day.isoformat()
-            except ValueError:
-                continue
+def day_of(*candidates: object) -> str:
+    """The first of these values that states a real day, as YYYY-MM-DD, or ""."""
+    for candidate in candidates:
+        match = _DAY.match(str(candidate).strip())
+        if not match:
+            continue
+        try:
+            day = date(int(match[1]), int(match[2]), int(match[3]))
+        except ValueError:
+            continue
+        if day.year >= _FIRST_REAL_YEAR:
+            return day.isoformat()
     return ""

@@ -3,7 +3,11 @@
 import re
 
 from cm_core.formats.readers.parsed import Parsed, Part, day_of
+from cm_core.formats.zips import HAS_PASSWORD
 from cm_core.model.errors import BadInput
+
+# pdfium puts one of these for a hyphen at the end of a line.
+_HYPHEN_MARK = re.compile("[\x02\ufffe]")
 
 
 def read(data: bytes, name: str) -> Parsed:
@@ -13,21 +17,24 @@ def read(data: bytes, name: str) -> Parsed:
         document = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
-            raise BadInput("It is protected by a password. Save a copy without one.") from error
+            raise BadInput(HAS_PASSWORD) from error
         raise
+    parts = []
+    blank_pages = []
     with document:
-        about, texts = document.get_metadata_dict(), []
-        for page in document:
-            # pdfium marks a hyphen at a line's end with one of these.
-            texts.append(re.sub("[\x02\ufffe]", "", page.get_textpage().get_text_range()).replace("\r\n", "\n").strip())
+        metadata = document.get_metadata_dict()
+        for number, page in enumerate(document, 1):
+            text = page.get_textpage().get_text_range()
             page.close()
-    if not any(texts):
+            text = _HYPHEN_MARK.sub("", text).replace("\r\n", "\n").strip()
+            if text:
+                parts.append(Part(text, place=str(number)))
+            else:
+                blank_pages.append(str(number))
+    if not parts:
         raise BadInput("It has no text, so it is probably a scan. Run OCR on it first, for example with ocrmypdf.")
-    blank = [str(number) for number, text in enumerate(texts, 1) if not text]
-    return Parsed(
-        [Part(text, str(number)) for number, text in enumerate(texts, 1) if text],
-        "page",
-        about.get("Title", ""),
-        day_of(about.get("CreationDate"), about.get("ModDate")),
-        gaps=[f"These pages have no text, and may be scans: {', '.join(blank)}."] if blank else [],
-    )
+    gaps = []
+    if blank_pages:
+        gaps.append(f"These pages have no text, and may be scans: {', '.join(blank_pages)}.")
+    day = day_of(metadata.get("CreationDate"), metadata.get("ModDate"))
+    return Parsed(parts, unit="page", title=metadata.get("Title", ""), day=day, gaps=gaps)

@@ -11,47 +11,76 @@ from cm_core.text import encoding, naming
 from cm_core.text.markdown import header
 from cm_core.text.markdown.structure import fenced
 
-_PROSE = ("", ".txt", ".text", ".rst", ".adoc", ".org")
+_PROSE_SUFFIXES = ("", ".txt", ".text", ".rst", ".adoc", ".org")
+# For any other suffix, the language of the code block is the suffix itself.
 _LANGUAGES = {".py": "python", ".rs": "rust", ".rb": "ruby", ".kt": "kotlin", ".cs": "csharp", ".h": "c"}
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+# A file is binary if its start has a zero, or more of these than a log would.
+_CONTROL_CHARACTER = re.compile("[\x01-\x08\x0e-\x1a]")
+_MAX_CONTROL_CHARACTERS = 40
+_START_LENGTH = 8000
 
 
 def decoded(data: bytes) -> str:
-    text, _ = encoding.decode_document(data)
-    if "\0" in text[:8000] or len(re.findall("[\x01-\x08\x0e-\x1a]", text[:8000])) > 40:
+    """The text of a document, ready to be stored. Raises BadInput for binary data."""
+    content, _ = encoding.decode_document(data)
+    start = content[:_START_LENGTH]
+    if "\0" in start or len(_CONTROL_CHARACTER.findall(start)) > _MAX_CONTROL_CHARACTERS:
         raise BadInput("This is binary data of a kind that is not read.")
-    return encoding.clean(text)
+    return encoding.clean(content)
 
 
 def text(data: bytes, name: str) -> Parsed:
-    content, suffix = decoded(data).strip("\n"), PurePath(name).suffix.lower()
-    if suffix in _PROSE and not content.startswith("#!") and not name.endswith("file"):
+    """Prose stays as it is, and anything else becomes a block of code."""
+    content = decoded(data).strip("\n")
+    suffix = PurePath(name).suffix.lower()
+    # A script, a Makefile and a Dockerfile are code without a suffix.
+    is_code = suffix not in _PROSE_SUFFIXES or content.startswith("#!") or name.endswith("file")
+    if not is_code:
         return Parsed([Part(content)])
-    return Parsed([Part(fenced(content, _LANGUAGES.get(suffix, suffix[1:])))], title=name)
+    language = _LANGUAGES.get(suffix, suffix.removeprefix("."))
+    return Parsed([Part(fenced(content, language))], title=name)
 
 
 def markdown(data: bytes, name: str) -> Parsed:
-    head = header.read(whole := decoded(data))
+    content = decoded(data)
+    head = header.read(content)
     # What a broken header says must not be lost, so it stays in the text.
-    body = (whole if head.broken else whole[head.body :]).strip("\n")
-    title = naming.first_heading(body, deepest=1) or PurePath(name).stem
-    description = "" if body.strip() or not head.values else PurePath(name).stem
+    body = content if head.broken else content[head.body :]
+    body = body.strip("\n")
+    stem = PurePath(name).stem
+    title = naming.first_heading(body, deepest=1) or stem
+    # With no description, a file that is only a header would be refused as empty.
+    description = stem if head.values and not body.strip() else ""
     return Parsed([Part(body)], title=title, header=head.values, description=description)
 
 
 def notebook(data: bytes, name: str) -> Parsed:
     stored = json.loads(decoded(data))
-    about, blocks = stored.get("metadata", {}), []
-    language = about.get("language_info", {}).get("name") or about.get("kernelspec", {}).get("language", "")
+    metadata = stored.get("metadata", {})
+    language = metadata.get("language_info", {}).get("name") or metadata.get("kernelspec", {}).get("language", "")
+    blocks = []
     for cell in stored["cells"]:
-        if source := _joined(cell.get("source", "")):
-            blocks.append(source if cell["cell_type"] == "markdown" else fenced(source, language))
-        for output in cell.get("outputs", ()):
-            shown = output.get("text") or output.get("data", {}).get("text/plain") or output.get("evalue", "")
-            blocks += [fenced(_COLOUR.sub("", _joined(shown)), "text")] * bool(shown)
+        blocks += _cell_blocks(cell, language)
     content = "\n\n".join(blocks)
-    return Parsed([Part(content)], title=str(about.get("title") or naming.first_heading(content, deepest=1) or ""))
+    title = metadata.get("title") or naming.first_heading(content, deepest=1) or ""
+    return Parsed([Part(content)], title=str(title))
 
 
-def _joined(source: Any) -> str:
-    return "".join(source).strip("\n")
+def _cell_blocks(cell: dict[str, Any], language: str) -> list[str]:
+    """A notebook's cell as Markdown: its source, and then the text that it put out."""
+    blocks = []
+    if source := _join_lines(cell.get("source", "")):
+        blocks.append(source if cell["cell_type"] == "markdown" else fenced(source, language))
+    for output in cell.get("outputs", ()):
+        printed = output.get("text") or output.get("data", {}).get("text/plain") or output.get("evalue", "")
+        printed_text = _TERMINAL_COLOUR.sub("", _join_lines(printed))
+        if printed:
+            blocks.append(fenced(printed_text, "text"))
+    return blocks
+
+
+def _join_lines(lines: str | list[str]) -> str:
+    """A notebook stores a text either whole or as a list of lines."""
+    return "".join(lines).strip("\n")

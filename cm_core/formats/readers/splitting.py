@@ -4,21 +4,26 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from cm_core.formats.readers.parsed import Parsed
+from cm_core.formats.readers.parsed import Parsed, Part
 from cm_core.text.markdown import plain_text, structure
 
 SPLITS = ("single", "sections", "slides", "sheets", "pages")
-# A character takes up to four bytes, and a note holds 10 MB.
+# The most that goes into one note. A character takes up to four bytes, and a note holds 10 MB.
 _CHARACTERS = 2_400_000
+# How far before that limit a cut may be moved, to keep a word whole.
+_MAX_WORD_LENGTH = 1000
+_MAX_HEADING_LENGTH = 200
 
 
 @dataclass(frozen=True)
 class Piece:
-    """`key` finds it again in a later version of the document. `place` goes into its header, as `page: 3`."""
+    """The part of a document that becomes one note."""
 
+    # Finds it again in a later version of the document.
     key: str
     title: str
     text: str
+    # Goes into the note's header, as in `page: 3`.
     place: dict[str, str]
 
 
@@ -27,43 +32,84 @@ def split_up(parsed: Parsed, mode: str, mask: Callable[[str], str]) -> tuple[str
 
     A folder holds all sorts of files, so each is cut at what it has: its pages, slides or sheets, else its sections.
     """
-    parts = [
-        replace(each, text=mask(each.text), title=mask(each.title), place=mask(each.place)) for each in parsed.parts
-    ]
-    text, unit, opening = (parsed := replace(parsed, parts=parts)).text, parsed.unit, ""
+    parsed = replace(parsed, parts=[_masked(part, mask) for part in parsed.parts])
+    text = parsed.text
+    opening = ""
+    unit = parsed.unit
+    pieces = []
     if mode != "single" and unit:
-        titles = (f"{unit} {part.place}: {part.title}".removesuffix(": ") for part in parts)
-        pieces = [Piece(f"{unit} {p.place}", t, p.text, {unit: p.place}) for p, t in zip(parts, titles, strict=True)]
-    elif mode != "single" and len(found := structure.sections(text)) > 2:
-        opening, unit, pieces = found[0][1], "section", list(_sections(found[1:]))
-    else:
-        pieces = []
+        pieces = [_piece_of_part(part, unit) for part in parsed.parts]
+    elif mode != "single":
+        (_, before_first_heading), *sections = structure.sections(text)
+        if len(sections) > 1:
+            opening = before_first_heading
+            unit = "section"
+            pieces = list(_pieces_of_sections(sections))
+
     if not pieces or len(opening) > _CHARACTERS:
         if len(text) <= _CHARACTERS:
             return text, []
-        opening, unit, pieces = "", "part", [Piece("", "", text, {})]
-    pieces = [each for piece in pieces for each in _within_limit(piece)]
-    below = f"Its {len(pieces):,} {unit}s are in the notes below this one."
-    return opening or (below if len(pieces) > 1 else f"Its one {unit} is in the note below this one."), pieces
+        opening = ""
+        unit = "part"
+        pieces = [Piece(key="", title="", text=text, place={})]
+
+    fitting: list[Piece] = []
+    for piece in pieces:
+        fitting.extend(_cut_to_fit(piece))
+    return opening or _pointer_to_pieces(len(fitting), unit), fitting
 
 
-def _sections(found: list[tuple[str, str]]) -> Iterator[Piece]:
-    seen = Counter[str]()
-    for heading, text in ((plain_text.of(f"# {heading}"), text) for heading, text in found):
-        seen[heading] += 1
-        title = heading if seen[heading] == 1 else f"{heading} ({seen[heading]})"
-        yield Piece(f"section {title}", title, text, {"section": heading[:200]})
+def _masked(part: Part, mask: Callable[[str], str]) -> Part:
+    return Part(text=mask(part.text), title=mask(part.title), place=mask(part.place))
 
 
-def _within_limit(piece: Piece) -> Iterator[Piece]:
-    text, start, number = piece.text, 0, 0
+def _piece_of_part(part: Part, unit: str) -> Piece:
+    key = f"{unit} {part.place}"
+    title = f"{key}: {part.title}".removesuffix(": ")
+    return Piece(key, title, part.text, {unit: part.place})
+
+
+def _pieces_of_sections(sections: list[tuple[str, str]]) -> Iterator[Piece]:
+    """A heading that occurs again gets a number."""
+    occurrences: Counter[str] = Counter()
+    for markdown_heading, text in sections:
+        heading = plain_text.of(f"# {markdown_heading}")
+        occurrences[heading] += 1
+        title = heading if occurrences[heading] == 1 else f"{heading} ({occurrences[heading]})"
+        yield Piece(f"section {title}", title, text, {"section": heading[:_MAX_HEADING_LENGTH]})
+
+
+def _pointer_to_pieces(count: int, unit: str) -> str:
+    if count > 1:
+        return f"Its {count:,} {unit}s are in the notes below this one."
+    return f"Its one {unit} is in the note below this one."
+
+
+def _cut_to_fit(piece: Piece) -> Iterator[Piece]:
+    """The piece itself, or if it is too long for a note, its numbered parts."""
+    text = piece.text
     if len(text) <= _CHARACTERS:
         yield piece
         return
+    start = 0
+    number = 1
     while start < len(text):
-        end, number = start + _CHARACTERS, number + 1
-        if end < len(text):
-            end = text.rfind("\n", start + _CHARACTERS // 2, end) + 1 or text.rfind(" ", end - 1000, end) + 1 or end
+        end = _end_of_part(text, start)
         title = f"{piece.title}, part {number}".removeprefix(", ")
         yield Piece(f"{piece.key} part {number}", title, text[start:end].strip("\n"), piece.place)
         start = end
+        number += 1
+
+
+def _end_of_part(text: str, start: int) -> int:
+    """Where to cut: after the last line that fits, else after the last word, else at the limit."""
+    limit = start + _CHARACTERS
+    if limit >= len(text):
+        return limit
+    line_end = text.rfind("\n", start + _CHARACTERS // 2, limit)
+    if line_end >= 0:
+        return line_end + 1
+    space = text.rfind(" ", limit - _MAX_WORD_LENGTH, limit)
+    if space >= 0:
+        return space + 1
+    return limit

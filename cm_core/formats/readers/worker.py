@@ -15,33 +15,41 @@ from cm_core.formats import readers
 from cm_core.formats.readers.parsed import Parsed, Part
 from cm_core.model.errors import BadInput, reason
 
-_SECONDS = 600
-_MEMORY_BYTES = 6 << 30
+_TIMEOUT_SECONDS = 10 * 60
+_MAX_MEMORY_BYTES = 6 * 1024**3
+_STDOUT = 1
+_STDERR = 2
 
 
 class Worker:
+    """Starts the process when it is first needed, and again after a crash.
+
+    The process gets a file's path in one line of JSON. It replies with the document, or with why it cannot be read.
+    """
+
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
     def read(self, file: Path) -> Parsed:
-        pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
-        child = self._process = self._process or subprocess.Popen(
-            process.python_command(__name__), stdin=pipe, stdout=pipe, stderr=quiet, cwd="/"
-        )
+        child = self._running_process()
         assert child.stdin
         assert child.stdout
         with suppress(BrokenPipeError):
             child.stdin.write(json.dumps(str(file)).encode() + b"\n")
             child.stdin.flush()
-        if not select.select([child.stdout], [], [], _SECONDS)[0]:
+        readable, _, _ = select.select([child.stdout], [], [], _TIMEOUT_SECONDS)
+        if not readable:
             self.close()
             raise BadInput("Reading it took more than ten minutes.")
-        if not (line := child.stdout.readline()).endswith(b"\n"):
+        line = child.stdout.readline()
+        if not line.endswith(b"\n"):
             self.close()
             raise BadInput("Its reader crashed. The file is damaged, or needs too much memory.")
-        if isinstance(reply := json.loads(line), str):
+        reply = json.loads(line)
+        if isinstance(reply, str):
             raise BadInput(reply)
-        return Parsed(**reply | {"parts": [Part(**part) for part in reply["parts"]]})
+        reply["parts"] = [Part(**part) for part in reply["parts"]]
+        return Parsed(**reply)
 
     def close(self) -> None:
         if child := self._process:
@@ -50,25 +58,39 @@ class Worker:
             with suppress(BrokenPipeError):
                 child.communicate()
 
+    def _running_process(self) -> subprocess.Popen[bytes]:
+        if self._process is None:
+            self._process = subprocess.Popen(
+                process.python_command(__name__),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                cwd="/",
+            )
+        return self._process
+
 
 def main() -> None:
+    """Runs in the worker's process, and reads one file for each line of standard input."""
     # Whatever a library prints must not end up among the replies.
-    replies = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
+    replies = os.fdopen(os.dup(_STDOUT), "w")
+    os.dup2(_STDERR, _STDOUT)
     os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")
     with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
+        resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
     sys.addaudithook(_stay_offline)
     for line in sys.stdin:
-        file = Path(json.loads(line))
-        reply: Parsed | str
-        try:
-            reply = readers.read(file.read_bytes(), file.name)
-        except BadInput as error:
-            reply = str(error)
-        except OSError as error:
-            reply = f"{reason(error)}."
+        reply = _read_or_explain(Path(json.loads(line)))
         print(json.dumps(reply, default=vars), file=replies, flush=True)
+
+
+def _read_or_explain(file: Path) -> Parsed | str:
+    try:
+        return readers.read(file.read_bytes(), file.name)
+    except BadInput as error:
+        return str(error)
+    except OSError as error:
+        return f"{reason(error)}."
 
 
 def _stay_offline(event: str, arguments: Any) -> None:
