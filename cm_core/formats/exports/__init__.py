@@ -14,7 +14,7 @@ from cm_core.formats.exports.contents import Contents
 @dataclass(frozen=True)
 class Writer:
     write: Callable[[Contents], Iterator[str]]
-    # Its name in a folder.
+    # The name of its file, when the export goes into a folder.
     file: str
     # It is made to be passed on, and so gets no private note.
     for_sharing: bool = False
