@@ -27,11 +27,14 @@ def unnumbered(path: str) -> str | None:
 
 
 def is_of_ref(name: str) -> bool:
-    # No ref has a space in its name.
+    """Whether a file among git's refs is a conflict copy. No real ref has a space in its name."""
     return " " in name or bool(_MARKED.search(name))
 
 
 def _without(mark: re.Pattern[str], path: str) -> str | None:
+    """The path without this mark before its suffix, or None if it has no mark, or its name is nothing else."""
     stem, dot, suffix = path.rpartition(".")
-    shorter, count = mark.subn("", stem)
-    return shorter + dot + suffix if count and shorter[-1:] not in "/" else None
+    unmarked, marks = mark.subn("", stem)
+    if not marks or not unmarked or unmarked.endswith("/"):
+        return None
+    return unmarked + dot + suffix

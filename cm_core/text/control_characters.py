@@ -10,10 +10,11 @@ _LEFT_BY_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 def spelled_out(text: str) -> str:
-    return _CONTROLS.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+    """The text with each control character written as an escape."""
+    return _CONTROLS.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
 def json_text(value: object, indent: str | None = None) -> str:
-    """It parses to the same value."""
+    """The value as JSON in which every control character is escaped."""
     text = json.dumps(value, ensure_ascii=False, indent=indent)
-    return _LEFT_BY_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _LEFT_BY_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

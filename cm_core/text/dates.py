@@ -8,39 +8,46 @@ from datetime import UTC, date, datetime, timedelta
 
 from cm_core.model.errors import BadInput
 
-_MONTH_NAMES = (
-    "january jan januar jänner",
-    "february feb februar",
-    "march mar märz maerz mär mrz",
-    "april apr",
-    "may mai",
-    "june jun juni",
-    "july jul juli",
-    "august aug",
-    "september sep sept",
-    "october oct oktober okt",
-    "november nov",
-    "december dec dezember dez",
-)
-MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+MONTHS = {
+    **dict.fromkeys(["january", "jan", "januar", "jänner"], 1),
+    **dict.fromkeys(["february", "feb", "februar"], 2),
+    **dict.fromkeys(["march", "mar", "märz", "maerz", "mär", "mrz"], 3),
+    **dict.fromkeys(["april", "apr"], 4),
+    **dict.fromkeys(["may", "mai"], 5),
+    **dict.fromkeys(["june", "jun", "juni"], 6),
+    **dict.fromkeys(["july", "jul", "juli"], 7),
+    **dict.fromkeys(["august", "aug"], 8),
+    **dict.fromkeys(["september", "sep", "sept"], 9),
+    **dict.fromkeys(["october", "oct", "oktober", "okt"], 10),
+    **dict.fromkeys(["november", "nov"], 11),
+    **dict.fromkeys(["december", "dec", "dezember", "dez"], 12),
+}
+# A year of two digits lies in this century.
+_CENTURY = 2000
 _DAYS_FROM_TODAY = {"today": 0, "heute": 0, "yesterday": -1, "gestern": -1, "tomorrow": 1, "morgen": 1}
 
 _MONTH = rf"(?P<name>{'|'.join(sorted(MONTHS, key=len, reverse=True))})\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4})"
-# From the most exact to the least.
-FORMS = (
+# Patterns for a date in lower case, from the most exact to the least.
+FORMS_WITH_MONTH = (
     rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
     rf"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?{_YEAR}",
     rf"{_DAY}(?: of)?[ -]?{_MONTH},?[ -]{_YEAR}",
     rf"{_MONTH} {_DAY},? {_YEAR}",
     rf"{_MONTH},? {_YEAR}",
     rf"{_YEAR}-(?P<month>\d\d)",
-    _YEAR,
 )
-_WHOLE_FORMS = (*FORMS, r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d\d)", rf"(?P<month>\d\d?)[./]{_YEAR}")
+# The short forms count only if they are all that was typed. Within a text they could be other numbers.
+_ALL_FORMS = (
+    *FORMS_WITH_MONTH,
+    _YEAR,
+    r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d\d)",
+    rf"(?P<month>\d\d?)[./]{_YEAR}",
+)
+# In 2/3/2026, the day or the month may come first.
 _EITHER_ORDER = r"(\d\d?)[/-](\d\d?)[/-](\d{4}|\d\d)"
-_CLOCK = r",? (?:at |um )?\d\d?:\d\d(?::\d\d)?(?: ?(?:am|pm|uhr))?$"
+_TIME_OF_DAY = r",? (?:at |um )?\d\d?:\d\d(?::\d\d)?(?: ?(?:am|pm|uhr))?$"
 
 
 @dataclass(frozen=True)
@@ -52,41 +59,50 @@ class Period:
 
 
 def parse(text: str, today: str | None = None) -> Period:
-    """Raises BadInput for what is no date, or could be two. `today` allows words such as "yesterday"."""
+    """Reads a typed date. With `today`, words such as "yesterday" count too.
+
+    Raises BadInput for what is no date, or could be two.
+    """
     if moment := _iso_moment(text):
         return _day(moment.date())
-    typed = re.sub(_CLOCK, "", " ".join(text.lower().split()))
+    typed = re.sub(_TIME_OF_DAY, "", " ".join(text.lower().split()))
     if today and typed in _DAYS_FROM_TODAY:
         return _day(date.fromisoformat(today) + timedelta(_DAYS_FROM_TODAY[typed]))
     try:
-        if found := re.fullmatch(_EITHER_ORDER, typed):
-            return _only_reading(text, *map(int, found.groups()))
-        for form in _WHOLE_FORMS:
-            if found := re.fullmatch(form, typed):
-                return period_of(found)
+        if match := re.fullmatch(_EITHER_ORDER, typed):
+            first, second, year = map(int, match.groups())
+            return _only_reading(text, first, second, year)
+        for form in _ALL_FORMS:
+            if match := re.fullmatch(form, typed):
+                return period_of(match)
     except ValueError as error:
         raise BadInput(f'"{text}" is not a day of the calendar.') from error
     raise BadInput(f'"{text}" is not a date. Write it as 2026-03-02, 2.3.2026 or March 2, 2026.')
 
 
-def period_of(found: re.Match[str]) -> Period:
-    """The period that a match of one of `FORMS` names. Raises ValueError for 31 February."""
-    parts = found.groupdict()
-    year = int(parts["year"]) + (2000 if len(parts["year"]) == 2 else 0)
+def period_of(match: re.Match[str]) -> Period:
+    """The period that a match of one of the forms names. Raises ValueError for 31 February."""
+    parts = match.groupdict()
+    year = int(parts["year"])
+    if len(parts["year"]) == 2:
+        year += _CENTURY
     if not (parts.get("name") or parts.get("month")):
         return Period(date(year, 1, 1).isoformat(), date(year, 12, 31).isoformat())
     month = MONTHS[parts["name"]] if parts.get("name") else int(parts["month"])
     if parts.get("day"):
         return _day(date(year, month, int(parts["day"])))
-    return Period(date(year, month, 1).isoformat(), date(year, month, calendar.monthrange(year, month)[1]).isoformat())
+    first_day = date(year, month, 1)
+    _, days_in_month = calendar.monthrange(year, month)
+    return Period(first_day.isoformat(), first_day.replace(day=days_in_month).isoformat())
 
 
 def parse_time(text: str) -> str:
-    """A moment in UTC. A time with no zone is the user's, and a plain date stands for its midnight."""
+    """A typed time in UTC. One with no zone is the user's, and a plain date stands for its midnight."""
     return stamp(_iso_moment(text) or datetime.fromisoformat(parse(text).first))
 
 
 def stamp(moment: datetime) -> str:
+    """The time as it is stored: in UTC, to the second."""
     # The first and the last day of the calendar cannot be moved to another zone.
     with suppress(ValueError, OverflowError):
         moment = moment.astimezone(UTC)
@@ -107,10 +123,14 @@ def _day(day: date) -> Period:
 
 
 def _only_reading(text: str, first: int, second: int, year: int) -> Period:
-    year += 2000 * (year < 100)
+    """The day that two numbers and a year mean. Raises BadInput if either number could be the month."""
+    if year < 100:
+        year += _CENTURY
     if first == second or max(first, second) > 12:
-        return _day(date(year, min(first, second), max(first, second)))
-    american, european = date(year, first, second), date(year, second, first)
+        month, day = sorted((first, second))
+        return _day(date(year, month, day))
+    american = date(year, first, second)
+    european = date(year, second, first)
     raise BadInput(
         f'"{text}" can mean {american:%B} {american.day} ({american}) or {european.day} {european:%B} ({european}). '
         "Write the one that you mean as YYYY-MM-DD."

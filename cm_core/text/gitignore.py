@@ -6,6 +6,7 @@ from pathspec import GitIgnoreSpec
 
 
 def spec(text: str) -> GitIgnoreSpec:
+    """Reads the text of a .gitignore, line by line, so that one bad pattern does not cost the others."""
     patterns: list[Any] = []
     for line in text.splitlines():
         try:

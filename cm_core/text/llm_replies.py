@@ -1,43 +1,57 @@
 """Finds the JSON in what a language model wrote."""
 
 import json
-import math
 import re
+from itertools import islice
 from typing import Any
 
 _DECODER = json.JSONDecoder(strict=False)
-_ATTEMPTS = 200
+# At how many opening braces an object is looked for.
+_MAX_ATTEMPTS = 200
 
 
 def object_in(reply: str, key: str) -> dict[str, Any] | None:
     """The first object with this key, also in a code block, after prose or thinking, or with a trailing comma."""
     text = reply.rpartition("</think>")[2]
-    for candidate in (text, re.sub(r",(\s*[}\]])", r"\1", text)):
-        for start in [*re.finditer(r"\{", candidate)][:_ATTEMPTS]:
+    without_trailing_commas = re.sub(r",(\s*[}\]])", r"\1", text)
+    for candidate in (text, without_trailing_commas):
+        for brace in islice(re.finditer(r"\{", candidate), _MAX_ATTEMPTS):
             try:
-                found = _DECODER.raw_decode(candidate, start.start())[0]
+                parsed, _ = _DECODER.raw_decode(candidate, brace.start())
             except (ValueError, RecursionError):
                 continue
-            if key in found:
-                return dict(found)
+            if key in parsed:
+                return dict(parsed)
     return None
 
 
 def number(value: Any, least: float, most: float) -> float | None:
-    """None unless it is one, or a text that is one, within the range."""
+    """The value as a number, also if it was written as text. None if it is no number within the range."""
+    if isinstance(value, bool):
+        return None
     try:
-        found = math.nan if isinstance(value, bool) else float(value)
+        parsed = float(value)
     except (TypeError, ValueError, OverflowError):
         return None
-    return found if least <= found <= most else None
+    return parsed if least <= parsed <= most else None
 
 
 def positions(value: Any, count: int) -> tuple[list[int], int]:
-    """Those of a list of passage numbers that exist, counted from 0, and how many do not."""
-    typed = [str(each).strip("[] ") for each in (value if isinstance(value, list) else [value] * (value is not None))]
-    known = {str(position + 1): position for position in range(count)}
-    return list(dict.fromkeys(known[each] for each in typed if each in known)), sum(each not in known for each in typed)
+    """Reads the numbers by which a model cites some of `count` passages, such as 1 or "[2]".
+
+    Returns the positions of those that exist, counted from 0, and how many do not exist.
+    """
+    if value is None:
+        return [], 0
+    citations = value if isinstance(value, list) else [value]
+    position_by_number = {str(position + 1): position for position in range(count)}
+    numbers = [str(citation).strip("[] ") for citation in citations]
+    cited = [position_by_number[number] for number in numbers if number in position_by_number]
+    return list(dict.fromkeys(cited)), len(numbers) - len(cited)
 
 
 def objects(value: Any) -> list[dict[str, Any]]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+    """The objects in what should be a list of them."""
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, dict)]

@@ -10,48 +10,80 @@ from cm_core.model.vocab import TYPE_OF_PLAIN_TEXT, TYPES
 from cm_core.text.markdown.structure import prose_only
 from cm_core.text.privacy.private_spans import without_private
 
-_TITLE_LENGTH = 70
 UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"})
+
+_MAX_TITLE_LENGTH = 70
+_MAX_SLUG_LENGTH = 48
+# How much of a text's start decides its title, and its type.
+_TITLE_SAMPLE_LENGTH = 5000
+_TYPE_SAMPLE_LENGTH = 400
+_MAX_PHONE_NUMBER_LENGTH = 30
+# Numbers in titles are padded to this many digits for sorting.
+_SORTED_DIGITS = 9
+# How similar a name must be to a known one to look like a typo, from 0 to 1.
+_TYPO_SIMILARITY = 0.75
+
+_HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]+(\S.*)$", re.MULTILINE)
+# What starts a heading, an item, a task or a quotation.
+_LINE_MARKUP = re.compile(r"^\s*(#{1,6} |[-*>] (\[.\] )?)")
+_SENTENCE_END = re.compile(r"(?<=[^\W\d]{3}[.!?]) (?=[A-ZÄÖÜ])")
+_GAP_IN_NUMBER = re.compile(r"[\d)/–-] [\d(/–-]")
 
 
 def first_heading(text: str, deepest: int) -> str | None:
-    """None if the first one is deeper than this."""
-    found = re.search(r"^ {0,3}(#{1,6})[ \t]+(\S.*)$", prose_only(text, keep_spans=True), re.MULTILINE)
-    return re.sub(r" #+$", "", found[2].strip()) if found and len(found[1]) <= deepest else None
+    """The text of the first heading, or None if there is none or its level is deeper than this."""
+    match = _HEADING.search(prose_only(text, keep_spans=True))
+    if not match or len(match[1]) > deepest:
+        return None
+    return re.sub(r" #+$", "", match[2].strip())
 
 
 def default_title(text: str) -> str:
     """The first sentence of the first line that says something."""
-    text = without_private(text[:5000])
-    lines = (line for line in text.splitlines() if re.search(r"\w", line) and not line.startswith("```"))
-    line = " ".join(re.sub(r"^\s*(#{1,6} |[-*>] (\[.\] )?)", "", next(lines, text)).split())
-    title = re.split(r"(?<=[^\W\d]{3}[.!?]) (?=[A-ZÄÖÜ])", line, maxsplit=1)[0].removesuffix(".")
-    return shorten(title, _TITLE_LENGTH) or "Untitled"
+    line = _first_line_with_words(without_private(text[:_TITLE_SAMPLE_LENGTH]))
+    line = " ".join(_LINE_MARKUP.sub("", line).split())
+    sentence = _SENTENCE_END.split(line, maxsplit=1)[0].removesuffix(".")
+    return shorten(sentence, _MAX_TITLE_LENGTH) or "Untitled"
+
+
+def _first_line_with_words(text: str) -> str:
+    """If there is no such line, the whole text."""
+    for line in text.splitlines():
+        if re.search(r"\w", line) and not line.startswith("```"):
+            return line
+    return text
 
 
 def shorten(text: str, length: int) -> str:
+    """The text in at most this many characters. It is cut between words, unless that would lose half of them."""
     if len(text) <= length:
         return text
     gap = last_gap(text, length)
-    return text[: gap if gap >= length // 2 else length - 1].rstrip(",;: ") + "…"
+    end = gap if gap >= length // 2 else length - 1
+    return text[:end].rstrip(",;: ") + "…"
 
 
 def last_gap(text: str, before: int) -> int:
     """The last space before this position, or -1. Not one in a phone number: half a number would not be masked."""
+    earliest = max(before - _MAX_PHONE_NUMBER_LENGTH, 0)
     gap = text.rfind(" ", 0, before)
-    while gap > max(before - 30, 0) and re.fullmatch(r"[\d)/–-] [\d(/–-]", text[gap - 1 : gap + 2]):
+    while gap > earliest and _GAP_IN_NUMBER.fullmatch(text[gap - 1 : gap + 2]):
         gap = text.rfind(" ", 0, gap)
     return gap
 
 
 def natural(title: str) -> str:
-    """For sorting, so that page 2 comes before page 10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(9), title.lower())
+    """A key for sorting by which page 2 comes before page 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(_SORTED_DIGITS), title.lower())
 
 
 def default_type(text: str) -> str:
-    opening = text[:400].strip().lower()
-    return next((kind.name for kind in TYPES.values() if kind.cue and re.search(kind.cue, opening)), TYPE_OF_PLAIN_TEXT)
+    """The first type whose cue is in the text's start."""
+    opening = text[:_TYPE_SAMPLE_LENGTH].strip().lower()
+    for note_type in TYPES.values():
+        if note_type.cue and re.search(note_type.cue, opening):
+            return note_type.name
+    return TYPE_OF_PLAIN_TEXT
 
 
 def normal_tag(tag: str) -> str:
@@ -60,39 +92,50 @@ def normal_tag(tag: str) -> str:
     # C, C++ and C# must not fall together.
     tag = re.sub(r"(?<=\w)#", "sharp", tag.replace("++", "pp"))
     tag = re.sub(r"\s*[:/][\s:/]*", "/", tag)
+    # Spaces, control characters and all of ASCII's punctuation but "-", "/" and "_" become a dash.
     return re.sub(r"[\s!-,.;-@\[-^`{-~\x00-\x1f]+", "-", tag).strip("-/")
 
 
 def normal_tags(tags: str | Iterable[str]) -> list[str]:
-    """Takes a list, or one string with commas."""
-    typed = re.split(r"[,;]|\s(?=#)", tags) if isinstance(tags, str) else (part for t in tags for part in t.split(","))
-    return list(dict.fromkeys(filter(None, map(normal_tag, typed))))
+    """Distinct tags in their normal form, from a list or from one string with commas."""
+    if isinstance(tags, str):
+        typed = re.split(r"[,;]|\s(?=#)", tags)
+    else:
+        typed = []
+        for tag in tags:
+            typed += tag.split(",")
+    normal = [normal_tag(tag) for tag in typed]
+    return list(dict.fromkeys(tag for tag in normal if tag))
 
 
 def body_tags(text: str) -> list[str]:
+    """The #tags in a note's prose. A number, as in #12, is none."""
     if "#" not in text:
         return []
-    found = re.findall(r"(?<!\S)#([\w/-]+)", prose_only(text))
-    return normal_tags(tag for tag in found if not tag.isdigit())
+    tags = re.findall(r"(?<!\S)#([\w/-]+)", prose_only(text))
+    return normal_tags(tag for tag in tags if not tag.isdigit())
 
 
 def file_name(note_id: str, title: str) -> str:
-    return "-".join(filter(None, (note_id, _slug(without_private(title))))) + ".md"
+    parts = [note_id, _slug(without_private(title))]
+    return "-".join(part for part in parts if part) + ".md"
 
 
 def plain_words(text: str) -> str:
-    """ASCII only, which every file system stores in the same way. May be empty."""
-    plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFC", text).lower().translate(UMLAUTS))
-    return " ".join(re.findall(r"[a-z0-9]+", plain.encode("ascii", "ignore").decode()))
+    """The text's words in lower-case ASCII, which every file system stores in the same way. May be empty."""
+    spelled_out = unicodedata.normalize("NFC", text).lower().translate(UMLAUTS)
+    unaccented = unicodedata.normalize("NFKD", spelled_out).encode("ascii", "ignore").decode()
+    return " ".join(re.findall(r"[a-z0-9]+", unaccented))
 
 
 def _slug(title: str) -> str:
-    return shorten(plain_words(title), 48).removesuffix("…").replace(" ", "-")
+    return shorten(plain_words(title), _MAX_SLUG_LENGTH).removesuffix("…").replace(" ", "-")
 
 
 def near_miss(what: str, name: str, known: Iterable[str]) -> list[Notice]:
     """A warning if a name of the caller's own looks like a typo."""
     from difflib import get_close_matches
 
-    close = get_close_matches(name.lower(), [each for each in known if each[0] == name[0].lower()], 1, 0.75)
+    same_initial = [candidate for candidate in known if candidate[0] == name[0].lower()]
+    close = get_close_matches(name.lower(), same_initial, n=1, cutoff=_TYPO_SIMILARITY)
     return [Notice(Code.LOOKS_LIKE_TYPO, name=name, what=what, meant=meant) for meant in close]

@@ -9,70 +9,117 @@ from cm_core.text import terms
 from cm_core.text.terms import Word
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
-_PART, _COMPOUND, _TYPO_FROM = 4, 9, 5
-_MOST_COMPOUNDS = 12
-_IN_COMPOUND, _AS_PART, _AS_TYPO = 0.7, 0.4, 0.8
+
+# Lengths in letters.
+_MIN_PART_LENGTH = 4
+_MIN_COMPOUND_LENGTH = 9
+_MIN_TYPO_LENGTH = 5
+_MAX_WORD_LENGTH = 40
+
+# How many compounds are looked at for each end of a word, and how many variants of each kind are used.
+_MAX_COMPOUND_CANDIDATES = 500
+_MAX_COMPOUNDS = 12
+_MAX_CORRECTIONS = 3
+
+# How much of a full match each kind of variant is.
+_COMPOUND_SHARE = 0.7
+_PART_SHARE = 0.4
+_CORRECTION_SHARE = 0.8
 
 
 class Vocabulary:
-    """Terms are only added. One that no text has any more finds nothing, and does no harm."""
+    """The terms of an index. They are only added: one that no text has any more finds nothing, and does no harm."""
 
     def __init__(self) -> None:
         self.terms: set[str] = set()
-        # One string, because a search in it is far quicker than a loop over the terms.
-        self._long = "\n"
+        # The terms that could be compounds, one a line. A search in one string is far quicker than a loop over them.
+        self._long_terms = "\n"
 
     def add(self, new: Iterable[str]) -> None:
-        fresh = set(new) - self.terms
-        self.terms |= fresh
-        self._long += "".join(f"{term}\n" for term in fresh if len(term) >= _COMPOUND and term.isalpha())
+        added = set(new) - self.terms
+        self.terms |= added
+        long_terms = [term for term in added if len(term) >= _MIN_COMPOUND_LENGTH and term.isalpha()]
+        self._long_terms += "".join(f"{term}\n" for term in long_terms)
 
     def compounds(self, stem: str) -> list[str]:
-        """Those that begin or end with this part."""
-        found = []
+        """The terms that begin or end with this part."""
+        candidates = []
         for needle in (f"\n{stem}", f"{stem}\n"):
-            for match in islice(re.finditer(re.escape(needle), self._long), 500):
-                start = self._long.rfind("\n", 0, match.start() + 1) + 1
-                found.append(self._long[start : self._long.find("\n", start)])
-        return [term for term in found if len(term) - len(stem) >= _PART]
+            matches = re.finditer(re.escape(needle), self._long_terms)
+            for match in islice(matches, _MAX_COMPOUND_CANDIDATES):
+                start = self._long_terms.rfind("\n", 0, match.start() + 1) + 1
+                end = self._long_terms.find("\n", start)
+                candidates.append(self._long_terms[start:end])
+        return [term for term in candidates if len(term) - len(stem) >= _MIN_PART_LENGTH]
 
 
 def widened(word: Word, known: Sequence[Vocabulary]) -> Word:
-    """With the compounds that it is a part of, its own parts, and what it may be a typo for.
+    """The word with more terms: the compounds that it is a part of, its own parts, and what it may be a typo for.
 
     No dictionary is needed: only what some note has could be found anyway.
     """
-    if word.is_identifier or not word.text.isalpha() or len(word.text) < _PART or len(word.text) > 40:
+    if word.is_identifier or not word.text.isalpha() or not _MIN_PART_LENGTH <= len(word.text) <= _MAX_WORD_LENGTH:
         return word
+    compounds = _shortest_compounds(word, known)
+    corrections = []
+    if not compounds and not any(_is_known(stem, known) for stem in word.stems):
+        corrections = _corrections(word, known)
 
-    def has(term: str) -> bool:
-        return any(term in each.terms for each in known)
-
-    compounds = {term for stem in word.stems if len(stem) >= _PART for each in known for term in each.compounds(stem)}
-    more = dict.fromkeys(sorted(compounds, key=lambda term: (len(term), term))[:_MOST_COMPOUNDS], _IN_COMPOUND)
-    splits = [[next(filter(has, terms.stems(part)[::-1]), None) for part in parts] for parts in _splits(word.text)]
-    more |= dict.fromkeys(
-        filter(None, max(splits, key=lambda parts: len("".join(filter(None, parts))), default=())), _AS_PART
-    )
-    meant: list[str] = []
-    if not any(map(has, word.stems)) and not compounds:
-        meant = sorted({edit for stem in word.stems if len(stem) >= _TYPO_FROM for edit in _edits(stem) if has(edit)})[
-            :3
-        ]
-    more |= dict.fromkeys(meant, _AS_TYPO)
-    shares = tuple((more | dict(word.shares)).items())
-    return replace(word, shares=shares, meant=tuple(meant))
+    shares = dict.fromkeys(compounds, _COMPOUND_SHARE)
+    shares |= dict.fromkeys(_known_parts(word.text, known), _PART_SHARE)
+    shares |= dict.fromkeys(corrections, _CORRECTION_SHARE)
+    shares |= dict(word.shares)
+    return replace(word, shares=tuple(shares.items()), meant=tuple(corrections))
 
 
-def _splits(word: str) -> Iterator[tuple[str, str]]:
-    for cut in range(_PART, len(word) - _PART + 1) if len(word) >= _COMPOUND else ():
-        yield word[:cut], word[cut:]
+def _is_known(term: str, known: Sequence[Vocabulary]) -> bool:
+    return any(term in vocabulary.terms for vocabulary in known)
+
+
+def _shortest_compounds(word: Word, known: Sequence[Vocabulary]) -> list[str]:
+    compounds: set[str] = set()
+    for stem in word.stems:
+        if len(stem) >= _MIN_PART_LENGTH:
+            for vocabulary in known:
+                compounds.update(vocabulary.compounds(stem))
+    return sorted(compounds, key=lambda term: (len(term), term))[:_MAX_COMPOUNDS]
+
+
+def _known_parts(word: str, known: Sequence[Vocabulary]) -> list[str]:
+    """Cuts a long word in two where the index knows most of it, and returns the stems that it knows."""
+    if len(word) < _MIN_COMPOUND_LENGTH:
+        return []
+    choices = []
+    for cut in range(_MIN_PART_LENGTH, len(word) - _MIN_PART_LENGTH + 1):
+        stems = [_known_stem(word[:cut], known), _known_stem(word[cut:], known)]
+        choices.append([stem for stem in stems if stem])
+    return max(choices, key=lambda stems: sum(map(len, stems)))
+
+
+def _known_stem(part: str, known: Sequence[Vocabulary]) -> str | None:
+    """The German stem comes first, since compounds mostly are German."""
+    for stem in reversed(terms.stems(part)):
+        if _is_known(stem, known):
+            return stem
+    return None
+
+
+def _corrections(word: Word, known: Sequence[Vocabulary]) -> list[str]:
+    """The terms that are one typo away from the word."""
+    corrections: set[str] = set()
+    for stem in word.stems:
+        if len(stem) >= _MIN_TYPO_LENGTH:
+            corrections.update(edit for edit in _edits(stem) if _is_known(edit, known))
+    return sorted(corrections)[:_MAX_CORRECTIONS]
 
 
 def _edits(stem: str) -> Iterator[str]:
-    """One letter missing, extra, wrong or swapped. The first letter is nearly always right."""
+    """Yields the stem with one letter changed in each way. The first letter stays, since it is nearly always right."""
     for cut in range(1, len(stem) + 1):
-        start, rest = stem[:cut], stem[cut:]
-        yield from (start + rest[1:], start + rest[1:2] + rest[:1] + rest[2:])
+        start = stem[:cut]
+        rest = stem[cut:]
+        yield start + rest[1:]  # Removed
+        yield start + rest[1:2] + rest[:1] + rest[2:]  # Swapped with the next
         for letter in _LETTERS:
-            yield from (start + letter + rest, start + letter + rest[1:])
+            yield start + letter + rest  # Inserted
+            yield start + letter + rest[1:]  # Replaced

@@ -23,7 +23,9 @@ _ROLE = (
     "designer|developer|colleague|friend|boss|manager|lead|neighbou?r|sister|brother|contact|cto|ceo|kolleg\\w+|freund\\w*"
     "|chef\\w*|nachbar\\w*|schwester|bruder|ansprechpartner\\w*"
 )
-# The first that matches wins.
+# How much of a thought's start decides its type.
+_SAMPLE_LENGTH = 500
+# A type, and a pattern for the text in lower case. The first that matches wins.
 _RULES = (
     (
         "idea",
@@ -52,6 +54,9 @@ _RULES = (
 
 
 def classify(text: str) -> str:
-    """thought, task, idea, reference, date or person."""
-    opening = " ".join(text[:500].lower().split())
-    return next((name for name, pattern in _RULES if re.search(pattern, opening)), "thought")
+    """The type of a loose thought: task, idea, reference, date, person, or else thought."""
+    opening = " ".join(text[:_SAMPLE_LENGTH].lower().split())
+    for thought_type, pattern in _RULES:
+        if re.search(pattern, opening):
+            return thought_type
+    return "thought"

@@ -7,9 +7,11 @@ import zlib
 
 from cm_core.text.stopwords import STOP_WORDS
 
-_READ = 20_000
-_SKETCH = 8
-_TELLING_SHARE = 0.3
+# How much of a text's start stands for it.
+_SAMPLE_LENGTH = 20_000
+_SKETCH_SIZE = 8
+# A text gives a line away only if it has more than this share of the line's words.
+_REVEALING_SHARE = 0.3
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NEGATION = re.compile(r"(?i)\b(?:not|no|never|cannot|without|nicht|kein\w*|nie|niemals|ohne)\b|n['’]t\b")
 # A script without spaces gives a word for each character.
@@ -17,58 +19,80 @@ _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W\u0e00-\u0eff
 
 
 def words(text: str) -> frozenset[str]:
-    return frozenset(sequence(text[:_READ]))
+    """The distinct words in the start of a text."""
+    return frozenset(sequence(text[:_SAMPLE_LENGTH]))
 
 
 def sequence(text: str) -> list[str]:
+    """All the words of a text in order, in lower case."""
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
-    """From 0 to 1. One changed word in a sentence of five leaves 0.8."""
-    telling = (first - STOP_WORDS, second - STOP_WORDS)
-    if not any(telling):
+    """How alike two sets of words are, from 0 to 1. One changed word in a sentence of five leaves 0.8."""
+    first_keywords = first - STOP_WORDS
+    second_keywords = second - STOP_WORDS
+    if not first_keywords and not second_keywords:
         return _dice(first, second)
-    # "The build is slow" and "The coffee is cold" share half of their words, and none that tells.
-    return min(_dice(first, second), 2 * _dice(*telling))
+    # "The build is slow" and "The coffee is cold" share half of their words, but only stop words.
+    return min(_dice(first, second), 2 * _dice(first_keywords, second_keywords))
 
 
 def share_kept(earlier: str, later: str) -> float:
-    """From 0 to 1: how many of a text's telling words another one has too."""
-    wanted = words(earlier) - STOP_WORDS or words(earlier)
-    return len(wanted & set(sequence(later))) / len(wanted) if wanted else 1.0
+    """How many of a text's keywords another one has too, from 0 to 1."""
+    keywords = _keywords(words(earlier))
+    if not keywords:
+        return 1.0
+    return len(keywords.intersection(sequence(later))) / len(keywords)
 
 
 def gives_away(text: str, hidden: str, known: str) -> bool:
-    """Whether a text has more of a hidden line's telling words than the `known` one has, and a good part of them."""
-    lines = (line for line in hidden.splitlines() if sequence(line))
-    return any(share_kept(line, text) > max(share_kept(line, known), _TELLING_SHARE) for line in lines)
+    """Whether a text has a good part of a hidden line's keywords, and more of them than the `known` text has."""
+    for line in hidden.splitlines():
+        if sequence(line) and share_kept(line, text) > max(share_kept(line, known), _REVEALING_SHARE):
+            return True
+    return False
 
 
 def lines_kept(earlier: str, later: str) -> float:
-    """From 0 to 1: how many of a text's lines stand in another one too."""
-    lines = {line.strip() for line in earlier.splitlines()} - {""}
-    whole = {line.strip() for line in later.splitlines()}
-    return sum(line in whole or line in later for line in lines) / len(lines) if lines else 1.0
+    """How many of a text's lines stand in another one too, from 0 to 1."""
+    lines = {line.strip() for line in earlier.splitlines() if line.strip()}
+    if not lines:
+        return 1.0
+    # Looking a whole line up is far quicker than searching the text for it.
+    later_lines = {line.strip() for line in later.splitlines()}
+    kept = [line for line in lines if line in later_lines or line in later]
+    return len(kept) / len(lines)
 
 
 def opposition(first: str, second: str) -> str | None:
     """What could make two texts that are nearly the same say opposite things."""
-    numbers = [set(_NUMBER.findall(text)) for text in (first, second)]
-    if numbers[0] - numbers[1] and numbers[1] - numbers[0]:
-        return f"{min(numbers[0] - numbers[1])} against {min(numbers[1] - numbers[0])}"
-    return "a negation" if len(_NEGATION.findall(first)) != len(_NEGATION.findall(second)) else None
+    first_numbers = set(_NUMBER.findall(first))
+    second_numbers = set(_NUMBER.findall(second))
+    only_in_first = first_numbers - second_numbers
+    only_in_second = second_numbers - first_numbers
+    if only_in_first and only_in_second:
+        return f"{min(only_in_first)} against {min(only_in_second)}"
+    if len(_NEGATION.findall(first)) != len(_NEGATION.findall(second)):
+        return "a negation"
+    return None
 
 
 def is_negated(text: str) -> bool:
     return bool(_NEGATION.search(text))
 
 
-def sketch(of: frozenset[str]) -> list[str]:
+def sketch(text_words: frozenset[str]) -> list[str]:
     """A few hashes, of which texts with nearly the same words share most."""
-    hashes = (zlib.crc32(word.encode()) for word in of - STOP_WORDS or of)
-    return [f"word:{number:x}" for number in heapq.nsmallest(_SKETCH, hashes)]
+    hashes = (zlib.crc32(word.encode()) for word in _keywords(text_words))
+    return [f"word:{number:x}" for number in heapq.nsmallest(_SKETCH_SIZE, hashes)]
+
+
+def _keywords(text_words: frozenset[str]) -> frozenset[str]:
+    """The words without stop words, or all of them if there are no others."""
+    return (text_words - STOP_WORDS) or text_words
 
 
 def _dice(first: frozenset[str], second: frozenset[str]) -> float:
+    """The Dice coefficient: the share of all words that are in both sets."""
     return 2 * len(first & second) / max(len(first) + len(second), 1)

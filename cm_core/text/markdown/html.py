@@ -15,47 +15,65 @@ from cm_core.text.markdown import links
 Resolve = Callable[[str], str | None]
 
 _WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,400})\]\]")
-_OUTSIDE = re.compile(r"(?i)https?://|mailto:")
-_TASK = re.compile(r"(?<=<li>)(\s*<p>)?\[([ xX])\] ")
+_EXTERNAL_ADDRESS = re.compile(r"(?i)https?://|mailto:")
+_CHECKBOX = re.compile(r"(?<=<li>)(\s*<p>)?\[([ xX])\] ")
+_MAX_SHOWN_ADDRESS_LENGTH = 200
 
 
 def render(markdown: str, resolve: Resolve, *, inline: bool = False) -> str:
-    html: str = (_PARSER.renderInline if inline else _PARSER.render)(markdown, {"resolve": resolve})
-    return _TASK.sub(lambda found: (found[1] or "") + ("☐ " if found[2] == " " else "☑ "), html)
+    """Renders a note's text, or with `inline`, a single line with no paragraph around it."""
+    render_with = _PARSER.renderInline if inline else _PARSER.render
+    html: str = render_with(markdown, {"resolve": resolve})
+    return _CHECKBOX.sub(_show_checkbox, html)
 
 
-def _wikilink(state: StateInline, silent: bool) -> bool:
-    if not (found := _WIKILINK.match(state.src, state.pos, state.posMax)):
+def _show_checkbox(match: re.Match[str]) -> str:
+    paragraph_tag, tick = match.groups(default="")
+    box = "☐" if tick == " " else "☑"
+    return f"{paragraph_tag}{box} "
+
+
+def _parse_wikilink(state: StateInline, silent: bool) -> bool:
+    """A rule for markdown-it. With `silent`, it is only asked whether a wikilink starts here."""
+    match = _WIKILINK.match(state.src, state.pos, state.posMax)
+    if not match:
         return False
     if not silent:
-        state.push("wikilink", "", 0).content = found[1]
-    state.pos = found.end()
+        state.push("wikilink", "", 0).content = match[1]
+    state.pos = match.end()
     return True
 
 
-def _show_wikilink(renderer: Any, tokens: list[Token], at: int, options: Any, env: dict[str, Resolve]) -> str:
-    typed = tokens[at].content
-    return _opening(f"[[{typed}]]", env) + escape(typed.rpartition("|")[2].lstrip("#")) + "</a>"
+def _show_wikilink(renderer: Any, tokens: list[Token], index: int, options: Any, env: dict[str, Resolve]) -> str:
+    typed = tokens[index].content
+    label = typed.rpartition("|")[2].lstrip("#")
+    return _link_to_note(f"[[{typed}]]", env) + escape(label) + "</a>"
 
 
-def _show_link(renderer: Any, tokens: list[Token], at: int, options: Any, env: dict[str, Resolve]) -> str:
-    if _OUTSIDE.match(address := str(tokens[at].attrs["href"])):
+def _show_link(renderer: Any, tokens: list[Token], index: int, options: Any, env: dict[str, Resolve]) -> str:
+    address = str(tokens[index].attrs["href"])
+    if _EXTERNAL_ADDRESS.match(address):
         return f'<a href="{escape(address)}" target="_blank" rel="noopener noreferrer">'
-    return _opening(f"[](<{address}>)", env)
+    return _link_to_note(f"[](<{address}>)", env)
 
 
-def _opening(link: str, env: dict[str, Resolve]) -> str:
-    address = next(map(env["resolve"], links.find(link, {})), None)
+def _link_to_note(link: str, env: dict[str, Resolve]) -> str:
+    """The opening tag for a link that is given as Markdown."""
+    targets = list(links.find(link, {}))
+    address = env["resolve"](targets[0]) if targets else None
     return f'<a href="{escape(address)}">' if address else '<a class="missing">'
 
 
-def _show_image(renderer: Any, tokens: list[Token], at: int, options: Any, env: Any) -> str:
-    return f'<span class="image">![{escape(tokens[at].content)}]({escape(str(tokens[at].attrs["src"])[:200])})</span>'
+def _show_image(renderer: Any, tokens: list[Token], index: int, options: Any, env: Any) -> str:
+    """Shows an image as its Markdown, so that nothing is fetched."""
+    description = escape(tokens[index].content)
+    address = escape(str(tokens[index].attrs["src"])[:_MAX_SHOWN_ADDRESS_LENGTH])
+    return f'<span class="image">![{description}]({address})</span>'
 
 
-# With no HTML of its own, and no style attributes, which the page's policy forbids.
+# A note's own HTML is shown as text. Cells get no style attribute, which the page's policy forbids.
 _PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
-_PARSER.inline.ruler.before("link", "wikilink", _wikilink)
+_PARSER.inline.ruler.before("link", "wikilink", _parse_wikilink)
 _PARSER.add_render_rule("wikilink", _show_wikilink)
 _PARSER.add_render_rule("link_open", _show_link)
 _PARSER.add_render_rule("image", _show_image)

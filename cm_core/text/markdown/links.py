@@ -15,49 +15,71 @@ _MARKDOWN_LINK = re.compile(r"\]\((?:<([^<>\n:]{1,400}\.md)(?:#[^<>\n]*)?>|([^\s
 
 def find(content: str, properties: Mapping[str, Any]) -> dict[str, str]:
     """Each target, with the property that links to it, or "" for the text."""
-    found = {target: name for name, value in properties.items() for text in _texts(value) for target in _targets(text)}
-    return dict.fromkeys(_targets(prose_only(content)) if "[" in content else (), "") | found
+    targets = {}
+    if "[" in content:
+        targets = dict.fromkeys(_targets_in(prose_only(content)), "")
+    for name, value in properties.items():
+        for text in _texts_in(value):
+            targets |= dict.fromkeys(_targets_in(text), name)
+    return targets
 
 
 def fold(name: str) -> str:
+    """The form in which a link and a name are compared."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def means_a_note(target: str) -> bool:
-    """And not a picture or another attachment."""
+    """Whether a link leads to a note, and not to a picture or another attachment."""
     return not re.search(r"\.(png|jpe?g|gif|svg|webp|avif|pdf|mp[34]|m4a|wav|mov|webm|canvas|base|excalidraw)$", target)
 
 
 def name_of(path: str) -> str:
     """What a link has to end in to mean this file."""
-    return _bare(path).rpartition("/")[2]
+    return _as_target(path).rpartition("/")[2]
 
 
 def pick(target: str, source: str, candidates: Sequence[str]) -> str | None:
-    """Of the files that have the target's name: the exact path, else the one beside the source, else the shortest."""
-    folder = posixpath.dirname(_bare(source))
-    relative = posixpath.normpath(posixpath.join(folder, target))
-    exact = [relative] if target.startswith(("./", "../")) else [target.lstrip("/"), relative]
-    by_path = {_bare(path): path for path in sorted(candidates, reverse=True)}
-    if found := next((by_path[path] for path in exact if path in by_path), None):
-        return found
-    ending = [path for path in by_path if path.endswith(f"/{target}")]
-    best = min(ending, key=lambda path: (not path.startswith(f"{folder}/"), len(path), path), default=None)
-    return by_path[best] if best else None
+    """Chooses the file that a link in `source` means, among those that have the target's name.
+
+    The exact path wins, else one in the source's folder, else the shortest.
+    """
+    folder = posixpath.dirname(_as_target(source))
+    # Of two files whose paths differ only in case, the first in sorted order wins.
+    files = {_as_target(path): path for path in sorted(candidates, reverse=True)}
+
+    from_top = target.lstrip("/")
+    if from_top in files and not target.startswith(("./", "../")):
+        return files[from_top]
+    from_source = posixpath.normpath(posixpath.join(folder, target))
+    if from_source in files:
+        return files[from_source]
+
+    def rank(path: str) -> tuple[bool, int, str]:
+        is_elsewhere = not path.startswith(f"{folder}/")
+        return is_elsewhere, len(path), path
+
+    ending_in_target = [path for path in files if path.endswith(f"/{target}")]
+    if not ending_in_target:
+        return None
+    return files[min(ending_in_target, key=rank)]
 
 
-def _bare(path: str) -> str:
+def _as_target(path: str) -> str:
+    """A file's path as a link would give it."""
     return fold(path).removeprefix(".vault/").removesuffix(".md")
 
 
-def _targets(text: str) -> Iterator[str]:
-    # In a table, the bar before an alias is written `\|`.
+def _targets_in(text: str) -> list[str]:
+    # An alias, a heading or a block may follow the name. In a table, the bar before an alias is written `\|`.
     typed = [re.split(r"\\?\||[#^]", inner)[0] for inner in _WIKILINK.findall(text)]
-    typed += (unquote(spaced or plain) for spaced, plain in _MARKDOWN_LINK.findall(text))
-    return filter(None, (fold(target).removesuffix(".md") for target in typed))
+    typed += [unquote(in_brackets or plain) for in_brackets, plain in _MARKDOWN_LINK.findall(text)]
+    targets = [fold(target).removesuffix(".md") for target in typed]
+    return [target for target in targets if target]
 
 
-def _texts(value: Any) -> Iterator[str]:
+def _texts_in(value: Any) -> Iterator[str]:
+    """The strings in a property's value, however deeply they are nested."""
     match value:
         case str():
             yield value
@@ -65,5 +87,6 @@ def _texts(value: Any) -> Iterator[str]:
             # Without quotes, YAML reads `[[Name]]` as a list in a list.
             yield f"[[{unquoted}]]"
         case _:
-            for inner in value.values() if isinstance(value, dict) else value:
-                yield from _texts(inner)
+            items = value.values() if isinstance(value, dict) else value
+            for item in items:
+                yield from _texts_in(item)

@@ -13,7 +13,7 @@ _EMOJI = re.compile(
     "\u25b6\u25c0\U000e0020-\U000e007f]\u200d?|[\ufe0f\u20e3]\u200d?"
 )
 _WIKILINK = re.compile(r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]")
-# Known tags only, since List<String> is text.
+# HTML, and Obsidian's checkboxes, callouts and highlights. Only known tags count, since List<String> is text.
 _MARKUP = re.compile(
     r"(?i)</?(?:a|b|i|u|p|br|hr|em|div|span|sub|sup|img|kbd|mark|small|strong|center|details|summary|ul|ol|li|h\d"
     r"|table|t[rdh]|code|pre)(?:\s[^<>]*)?/?>|<!--.*?-->"
@@ -22,34 +22,56 @@ _MARKUP = re.compile(
 
 
 def of(markdown: str) -> str:
-    blocks, row = list[str](), list[str]()
-    tokens = _PARSER.parse(_WIKILINK.sub(r"\1", markdown) if "[[" in markdown else markdown)
-    for before, token in zip([None, *tokens], tokens, strict=False):
-        if token.type == "inline":
-            (row if before and before.tag in ("td", "th") else blocks).append("".join(_inline(token)).strip())
-        elif token.type == "tr_close":
-            blocks.append("; ".join(row))
-            row = []
-        elif token.type in ("fence", "code_block"):
-            blocks.append(token.content.rstrip())
-    lines = (re.sub(r"(?<=\S) {2,}", " ", _EMOJI.sub("", block)).strip() for block in blocks)
-    return "\n\n".join(filter(None, lines))
+    """The plain text, with an empty line between its blocks."""
+    if "[[" in markdown:
+        markdown = _WIKILINK.sub(r"\1", markdown)
+    blocks = []
+    for block in _blocks(markdown):
+        without_emoji = _EMOJI.sub("", block)
+        if text := re.sub(r"(?<=\S) {2,}", " ", without_emoji).strip():
+            blocks.append(text)
+    return "\n\n".join(blocks)
 
 
 def properties(values: Mapping[str, Any]) -> list[str]:
-    """As the items of a list."""
-    return [f"- {name}: {text}" for name, value in values.items() if (text := flat(value))]
+    """A note's properties as the items of a list. Empty ones are left out."""
+    texts = {name: flat(value) for name, value in values.items()}
+    return [f"- {name}: {text}" for name, text in texts.items() if text]
 
 
 def flat(value: Any) -> str:
+    """A property's value in one line, with commas between its items."""
     if isinstance(value, str):
         return " ".join(value.split())
-    return ", ".join(filter(None, map(flat, value.values() if isinstance(value, dict) else value)))
+    items = value.values() if isinstance(value, dict) else value
+    texts = [flat(item) for item in items]
+    return ", ".join(text for text in texts if text)
 
 
-def _inline(token: Token) -> Iterator[str]:
+def _blocks(markdown: str) -> Iterator[str]:
+    """The text of each paragraph, heading, block of code and row of a table."""
+    cells: list[str] = []
+    previous_tag = ""
+    for token in _PARSER.parse(markdown):
+        if token.type == "inline" and previous_tag in ("td", "th"):
+            cells.append(_inline_text(token))
+        elif token.type == "inline":
+            yield _inline_text(token)
+        elif token.type == "tr_close":
+            yield "; ".join(cells)
+            cells = []
+        elif token.type in ("fence", "code_block"):
+            yield token.content.rstrip()
+        previous_tag = token.tag
+
+
+def _inline_text(token: Token) -> str:
+    pieces = []
     for child in token.children or ():
         if child.type == "code_inline":
-            yield child.content
+            pieces.append(child.content)
+        elif child.type in ("softbreak", "hardbreak"):
+            pieces.append(" ")
         else:
-            yield " " if child.type.endswith("break") else _MARKUP.sub("", child.content)
+            pieces.append(_MARKUP.sub("", child.content))
+    return "".join(pieces).strip()

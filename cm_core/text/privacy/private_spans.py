@@ -9,7 +9,7 @@ _TAG = re.compile(r"(?i)(?<!`)<(/?)private(?:\s[^<>]*)?>|<(/?)private(?:\s[^<>]*
 
 
 def without_private(text: str) -> str:
-    """A tag that is never closed hides the rest."""
+    """The text without its private spans. A tag that is never closed hides the rest."""
     return "".join(part for part, is_hidden in _parts(text) if not is_hidden)
 
 
@@ -28,16 +28,18 @@ def has_private(text: str) -> bool:
 
 
 def values_without_private(value: Any) -> Any:
+    """Like `without_private`, for the texts inside lists and dictionaries."""
     if isinstance(value, dict):
         return {name: values_without_private(inner) for name, inner in value.items()}
     if isinstance(value, list):
-        return [*map(values_without_private, value)]
+        return [values_without_private(item) for item in value]
     return without_private(value) if isinstance(value, str) else value
 
 
 def _parts(text: str) -> Iterator[tuple[str, bool]]:
     """The text between the tags, and whether it is hidden."""
-    depth, position = 0, 0
+    depth = 0
+    position = 0
     for tag in _TAG.finditer(text):
         yield text[position : tag.start()], depth > 0
         is_closing = tag[1] or tag[2]

@@ -16,7 +16,11 @@ Evidence = Literal["format", "literal", "unusual", "mixed", "random"]
 
 
 class Rule(NamedTuple):
-    """`pattern` starts at a clue, in any case. Its last named group is the secret, or else the whole match."""
+    """How one kind of secret is found.
+
+    `pattern` is tried wherever one of the `clues` stands in the text, in any case. Its last named group is the secret,
+    or else the whole match.
+    """
 
     kind: str
     clues: tuple[str, ...]
@@ -25,6 +29,7 @@ class Rule(NamedTuple):
 
 
 def _prefixed(kind: str, prefixes: str, body: str, evidence: Evidence = "format") -> Rule:
+    """A rule for tokens that start with one of these prefixes, which spaces separate."""
     choice = prefixes.replace(".", r"\.").replace(" ", "|")
     return Rule(kind, tuple(prefixes.lower().split()), rf"(?<![\w-])(?:{choice}){body}", evidence)
 
@@ -34,6 +39,7 @@ _QUOTED = r"(?P<quote>\\?[\"'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|.))*+)(?P=quo
 # It ends at the next field of a query or a connection string, at a closing tag and at an escaped line break.
 _BARE = r"(?P<bare>(?:(?![;&,]\w{1,40}(?: \w{1,20})?=|</|<br|\\[nr\"])[^\s\"'`])++)"
 _VALUE = rf"(?:{_QUOTED}|{_BARE})"
+# The arguments of a command up to the one that is looked for, also over continued lines.
 _ARGUMENTS = r"(?:(?: \\\n)? {1,20}+[^\s|;&]{1,200}+){0,16}?(?: \\\n)? {1,20}+"
 
 RULES = (
@@ -122,23 +128,6 @@ RULES = (
         rf"(?:PASSWORD|(?<=with )password|(?<=encrypted )password|(?<=login )password) +(?=')(?!'\s){_QUOTED}",
         "literal",
     ),
-)
-
-# The kind, and the module and class in detect-secrets.
-DETECTORS = (
-    ("aws-key", "aws", "AWSKeyDetector"),
-    ("azure-key", "azure_storage_key", "AzureStorageKeyDetector"),
-    ("discord-token", "discord", "DiscordBotTokenDetector"),
-    ("github-token", "github_token", "GitHubTokenDetector"),
-    ("gitlab-token", "gitlab_token", "GitLabTokenDetector"),
-    ("mailchimp-key", "mailchimp", "MailchimpDetector"),
-    ("pypi-token", "pypi_token", "PypiTokenDetector"),
-    ("sendgrid-key", "sendgrid", "SendGridDetector"),
-    ("slack-token", "slack", "SlackDetector"),
-    ("square-secret", "square_oauth", "SquareOAuthDetector"),
-    ("stripe-key", "stripe", "StripeDetector"),
-    ("telegram-token", "telegram_token", "TelegramBotTokenDetector"),
-    ("twilio-key", "twilio", "TwilioKeyDetector"),
 )
 
 # A label is a name that ends in one of these nouns, one of the links below, and a value.

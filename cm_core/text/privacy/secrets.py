@@ -5,22 +5,25 @@ label. A strong label such as `password` needs little evidence from the value, a
 lot. Randomness alone is never a reason, so hashes and UUIDs stay. Masking cannot be undone, so doubt keeps the text.
 """
 
-import importlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
-from cm_core.text.privacy import secret_rules as rules
+from cm_core.text.privacy import secret_rules, secret_values
 from cm_core.text.privacy.secret_rules import Evidence
+from cm_core.text.privacy.secret_values import compiled, fits, shows
 
 MASK = re.compile(r"\[REDACTED:[a-z0-9-]+\]")
 
-_CONTEXT = 80  # characters around a match that are read
-_SAMPLE = 300  # characters of a value that are judged
-_SHORTEST = 6  # below this, a labelled value is more often a word than a secret
-_ROUNDS = 4
+# How many characters around a match are read, and how many before a label's noun may belong to its name.
+_CONTEXT_LENGTH = 80
+_NAME_CONTEXT_LENGTH = 30
+# How many characters of a word are shown to detect-secrets.
+_MAX_TOKEN_LENGTH = 2000
+_MAX_MASKING_ROUNDS = 4
 
 
 @dataclass(frozen=True)
@@ -30,13 +33,24 @@ class Secret:
     end: int
 
 
+class _Label(NamedTuple):
+    """A match of `secret_rules.LABEL`, and what stands before it."""
+
+    match: re.Match[str]
+    # The whole name, such as `DB_PASSWORD` for the noun `PASSWORD`.
+    name: str
+    before_name: str
+    # The name and the words before it, in lower case and without separators, so that "API key" ends in "apikey".
+    squeezed: str
+
+
 def find(text: str) -> list[Secret]:
     """The secrets in order, none overlapping. Where two rules meet, the more specific one names the kind."""
     # Unlike `str.lower`, this keeps every character at its offset.
     folded = text.encode("ascii", "replace").lower().decode()
-    found = [*_by_vendor(text), *_by_rule(text, folded), *_by_label(text, folded)]
+    candidates = [*_find_by_vendor(text), *_find_by_rule(text, folded), *_find_by_label(text, folded)]
     merged: list[Secret] = []
-    for secret in sorted(found, key=lambda secret: secret.start):
+    for secret in sorted(candidates, key=lambda secret: secret.start):
         if merged and secret.start < merged[-1].end:
             last = merged.pop()
             secret = Secret(last.kind, last.start, max(last.end, secret.end))
@@ -48,217 +62,252 @@ def mask(text: str, keep: str = "") -> tuple[str, list[str]]:
     """The masked text and the kinds that were masked. A secret that also stands in `keep` stays."""
     kinds: list[str] = []
     # A mask changes the context of its neighbours, and what is stored must not hold a secret when it is read again.
-    for _ in range(_ROUNDS):
-        found = [secret for secret in find(text) if text[secret.start : secret.end] not in keep]
-        if not found:
+    for _ in range(_MAX_MASKING_ROUNDS):
+        secrets = [secret for secret in find(text) if text[secret.start : secret.end] not in keep]
+        if not secrets:
             break
-        text = _replace(text, found)
-        kinds += [secret.kind for secret in found]
+        text = _replace(text, secrets)
+        kinds += [secret.kind for secret in secrets]
     return text, list(dict.fromkeys(kinds))
 
 
 def mask_values(value: Any, key: str = "") -> tuple[Any, list[str]]:
-    """The same for the texts inside lists and dictionaries. Their key is what gives `password: hunter22` away."""
+    """Like `mask`, for the texts inside lists and dictionaries. Their key is what gives `password: hunter22` away."""
     if isinstance(value, dict):
-        named = ((mask(str(name))[0], inner) for name, inner in value.items())
-        masked = {name: mask_values(inner, name) for name, inner in named}
-        return {name: each[0] for name, each in masked.items()}, [kind for each in masked.values() for kind in each[1]]
+        return _mask_dictionary(value)
     if isinstance(value, list):
-        items = [mask_values(inner, key) for inner in value]
-        return [item for item, _ in items], [kind for _, kinds in items for kind in kinds]
-    if not isinstance(value, str):
-        return value, []
-    text, kinds = mask(value)
-    with_key, more = mask(f'{key}: "{text}"')
-    return with_key.removeprefix(f'{key}: "').removesuffix('"') if more else text, kinds + more
+        return _mask_list(value, key)
+    if isinstance(value, str):
+        return _mask_under_key(value, key)
+    return value, []
 
 
-def _replace(text: str, found: list[Secret]) -> str:
-    pieces, position = [], 0
-    for secret in found:
+def _mask_dictionary(values: dict[Any, Any]) -> tuple[dict[str, Any], list[str]]:
+    masked = {}
+    kinds_by_key = {}
+    for typed_key, value in values.items():
+        key, _ = mask(str(typed_key))
+        masked[key], kinds_by_key[key] = mask_values(value, key)
+    return masked, list(chain.from_iterable(kinds_by_key.values()))
+
+
+def _mask_list(items: list[Any], key: str) -> tuple[list[Any], list[str]]:
+    masked = []
+    kinds = []
+    for item in items:
+        masked_item, item_kinds = mask_values(item, key)
+        masked.append(masked_item)
+        kinds += item_kinds
+    return masked, kinds
+
+
+def _mask_under_key(text: str, key: str) -> tuple[str, list[str]]:
+    """Masks a text by itself, and then as it would stand after its key."""
+    text, kinds = mask(text)
+    label = f'{key}: "'
+    labelled, kinds_by_label = mask(f'{label}{text}"')
+    if kinds_by_label:
+        text = labelled.removeprefix(label).removesuffix('"')
+    return text, kinds + kinds_by_label
+
+
+def _replace(text: str, secrets: list[Secret]) -> str:
+    pieces = []
+    position = 0
+    for secret in secrets:
         pieces += [text[position : secret.start], f"[REDACTED:{secret.kind}]"]
         position = secret.end
     return "".join(pieces) + text[position:]
 
 
-@cache
-def _re(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
-
-
 def _matches(pattern: str, clues: tuple[str, ...], text: str, folded: str) -> Iterator[re.Match[str]]:
     """Tries the pattern only at its clues: `str.find` is many times faster than a regular expression."""
     for clue in clues:
-        at = folded.find(clue)
-        while at >= 0:
-            if found := _re(pattern).match(text, at):
-                yield found
+        position = folded.find(clue)
+        while position >= 0:
+            if match := compiled(pattern).match(text, position):
+                yield match
                 # A value may hold the next label, as in `auth: password=X`. Rereading all of it would be quadratic.
-                at = max(at, found.end() - _CONTEXT)
-            at = folded.find(clue, at + 1)
+                position = max(position, match.end() - _CONTEXT_LENGTH)
+            position = folded.find(clue, position + 1)
 
 
-def _value(found: re.Match[str]) -> tuple[int, str]:
+def _value_in(match: re.Match[str]) -> tuple[int, str]:
     """Where the value starts, and the value without the punctuation of the text around it."""
-    group = found.lastgroup or 0
-    value = found[group]
+    group = match.lastgroup or 0
+    value = match[group]
     if group == "bare":
         value = value.rstrip(".,;:|\\").removesuffix("**")
-        while value[-1:] in (")", "]", "}") and not _re(r"[(\[{]").search(value):
+        # A closing bracket belongs to the value only if that has an opening one.
+        if value.endswith((")", "]", "}")) and not compiled(r"[(\[{]").search(value):
             value = value.rstrip(".,;)]}")
-    return found.start(group), value
+    return match.start(group), value
 
 
-def _by_rule(text: str, folded: str) -> Iterator[Secret]:
-    for rule in rules.RULES:
-        for found in _matches(rule.pattern, rule.clues, text, folded):
-            start, value = _value(found)
-            if _shows(value, rule.evidence):
+def _find_by_rule(text: str, folded: str) -> Iterator[Secret]:
+    for rule in secret_rules.RULES:
+        for match in _matches(rule.pattern, rule.clues, text, folded):
+            start, value = _value_in(match)
+            if shows(value, rule.evidence):
                 yield Secret(rule.kind, start, start + len(value))
 
 
-def _by_label(text: str, folded: str) -> Iterator[Secret]:
-    for found in _matches(rules.LABEL, rules.LABEL_CLUES, text, folded):
-        start, value = _value(found)
-        if len(value) >= _SHORTEST and (evidence := _needed(found, value)) and _shows(value, evidence):
+def _find_by_label(text: str, folded: str) -> Iterator[Secret]:
+    for match in _matches(secret_rules.LABEL, secret_rules.LABEL_CLUES, text, folded):
+        start, value = _value_in(match)
+        if len(value) < secret_values.MIN_LENGTH:
+            continue
+        evidence = _evidence_needed(_read_label(match), value)
+        if evidence and shows(value, evidence):
             yield Secret("password", start, start + len(value))
 
 
-def _needed(label: re.Match[str], value: str) -> Evidence | None:
-    """The evidence that this label needs from its value, or None if it is no label of a secret."""
-    before = label.string[max(0, label.start() - _CONTEXT) : label.start()]
-    outside = before[: len(before) - _name_length(before)]
-    name = before[len(outside) :] + label["noun"]
-    if any(label[link] and not _re(opener).search(outside) for link, opener in rules.OPENERS.items()):
-        return None
-    # The word before counts too, for "API key" and "public key".
-    squeezed = _re(r"[_. -]").sub("", before[-30:] + label["noun"]).lower()
-    if _re(rules.HARMLESS_NAME).search(squeezed):
-        return None
-    noun = label["noun"].lower()
-    # Keys and secrets have names, such as `kms-prod-01`. A password could look like that.
-    if noun in ("key", "secret", "token") and not name.isupper() and _is(rules.RESOURCE, value):
-        return None
-    if _is_strong(name, squeezed, outside):
-        return "literal" if _is_literal(label, name, squeezed, value) else "unusual"
-    if _re(rules.UUID).search(value) or (noun == "key" and not name.isupper() and _is(rules.GIT_HASH, value)):
-        return None
-    if name.endswith("_TOKEN"):
-        return "unusual"
-    return "mixed" if name.lower() in ("pass", "secret", "geheimnis") and not label["said"] else "random"
+def _read_label(match: re.Match[str]) -> _Label:
+    before = match.string[max(0, match.start() - _CONTEXT_LENGTH) : match.start()]
+    name_start = len(before) - _name_length(before)
+    words = before[-_NAME_CONTEXT_LENGTH:] + match["noun"]
+    return _Label(
+        match,
+        name=before[name_start:] + match["noun"],
+        before_name=before[:name_start],
+        squeezed=compiled(r"[_. -]").sub("", words).lower(),
+    )
 
 
 def _name_length(before: str) -> int:
     """How much of the end of `before` belongs to the name. The dashes of a flag do not."""
-    backwards = _re(r"[\w.-]*").match(before[::-1])
+    backwards = compiled(r"[\w.-]*").match(before[::-1])
     return len(backwards[0].rstrip("-")) if backwards else 0
 
 
-def _is_strong(name: str, squeezed: str, outside: str) -> bool:
-    if name.lower() == "pass":
-        return bool(_re(rules.ACCOUNT).search(outside))
-    return name.endswith("_SECRET") or bool(_re(rules.STRONG_NAME).search(squeezed))
+def _evidence_needed(label: _Label, value: str) -> Evidence | None:
+    """The evidence that this label needs from its value, or None if it is no label of a secret."""
+    if _lacks_opener(label) or compiled(secret_rules.HARMLESS_NAME).search(label.squeezed):
+        return None
+    noun = label.match["noun"].lower()
+    is_constant = label.name.isupper()
+    # Keys and secrets have names, such as `kms-prod-01`. A password could look like that.
+    if noun in ("key", "secret", "token") and not is_constant and fits(secret_rules.RESOURCE, value):
+        return None
+    if _is_strong(label):
+        return "literal" if _is_literal(label, value) else "unusual"
+    if compiled(secret_rules.UUID).search(value):
+        return None
+    if noun == "key" and not is_constant and fits(secret_rules.GIT_HASH, value):
+        return None
+    if label.name.endswith("_TOKEN"):
+        return "unusual"
+    if label.name.lower() in ("pass", "secret", "geheimnis") and not label.match["said"]:
+        return "mixed"
+    return "random"
 
 
-def _is_literal(label: re.Match[str], name: str, squeezed: str, value: str) -> bool:
+def _lacks_opener(label: _Label) -> bool:
+    """Whether the link between the name and the value counts only after something that does not stand there."""
+    for link, opener in secret_rules.OPENERS.items():
+        if label.match[link] and not compiled(opener).search(label.before_name):
+            return True
+    return False
+
+
+def _is_strong(label: _Label) -> bool:
+    """Whether the name means a secret and nothing else. `pass` does only beside an account's name."""
+    if label.name.lower() == "pass":
+        return bool(compiled(secret_rules.ACCOUNT).search(label.before_name))
+    return label.name.endswith("_SECRET") or bool(compiled(secret_rules.STRONG_NAME).search(label.squeezed))
+
+
+def _is_literal(label: _Label, value: str) -> bool:
     """Whether even a plain word is the secret here. After `password:` it could be prose or a variable."""
-    if label["cell"]:
+    match = label.match
+    if match["cell"]:
         return False
-    if label["quoted"]:
+    if match["quoted"]:
         # Backticks set off names as often as values, and words in quotes are mostly a message or a prompt.
-        return label["quote"] != "`" and (" " not in value or name.lower().endswith("passphrase"))
-    if label["element"] or label["field"]:
+        return match["quote"] != "`" and (" " not in value or label.name.lower().endswith("passphrase"))
+    if match["element"] or match["field"]:
         return True
-    if _is(rules.CODE, value):
+    if fits(secret_rules.CODE, value):
         return False
-    link = label["assigned"] or ""
-    if link == "=" and (name.isupper() or label.string.endswith((";", "--"), 0, label.end("noun") - len(name))):
-        return True
-    is_setting = "_" in name and (name.isupper() or bool(_re(rules.SERVICE_PASSWORD).search(squeezed)))
-    return is_setting and ":" in link and bool(_re(r"[ \t]*(?:#|\r?\n|\Z)").match(label.string, label.end()))
+    link = match["assigned"] or ""
+    if link == "=":
+        # An environment variable, a field of a connection string, or a flag.
+        name_start = match.end("noun") - len(label.name)
+        return label.name.isupper() or match.string.endswith((";", "--"), 0, name_start)
+    return ":" in link and _is_setting(label)
 
 
-def _shows(value: str, evidence: Evidence) -> bool:
-    if evidence == "format":
-        return True
-    if not value or "[REDACTED:" in value:
+def _is_setting(label: _Label) -> bool:
+    """Whether it is a whole line of a settings file, such as `DB_PASSWORD: word`."""
+    if "_" not in label.name:
         return False
-    value = value[:_SAMPLE]
-    if _is_stand_in(value):
+    if not label.name.isupper() and not compiled(secret_rules.SERVICE_PASSWORD).search(label.squeezed):
         return False
-    if evidence == "literal":
-        return True
-    if _is(rules.CODE, value) and not _looks_random(value):
-        return False
-    if evidence == "unusual":
-        return any(_is_unusual(word) for word in value.split())
-    return _looks_random(value) or (evidence == "mixed" and _is_mixed(value))
+    end_of_line = compiled(r"[ \t]*(?:#|\r?\n|\Z)")
+    return bool(end_of_line.match(label.match.string, label.match.end()))
 
 
-def _is(pattern: str, value: str) -> bool:
-    return bool(_re(pattern).fullmatch(value[:_SAMPLE]))
-
-
-def _is_stand_in(value: str) -> bool:
-    """A placeholder, a description or a pointer to where the secret is kept."""
-    if _is(rules.PLACEHOLDER, value) or _is(rules.DESCRIPTION, value) or _is(rules.POINTER, value):
-        return True
-    # Base64 can start with a slash too.
-    return _is(rules.PATH, value) and not ("." not in value and _looks_random(value.replace("/", "")))
-
-
-def _is_unusual(word: str) -> bool:
-    """Tells `hunter22` from `required`, `SHA-256` and `2026-01-31`."""
-    if len(word) < _SHORTEST or _is(rules.NUMBER, word):
-        return len(word) >= _SHORTEST and word.isdigit()
-    return bool(_re(r"\d|[!@#$%^&]\w|[@#$%^&]\Z").search(_re(rules.TERM).sub("", word))) or _looks_random(word)
-
-
-def _is_mixed(value: str) -> bool:
-    classes = sum(bool(_re(each).search(value)) for each in ("[a-z]", "[A-Z]", r"\d", "[!@#$%^&*]"))
-    return len(value) >= 8 and classes >= 3 and not _re(r"[ _.-]").search(value) and _is_unusual(value)
-
-
-def _looks_random(value: str) -> bool:
-    """Generated text switches between digits, upper and lower case every few characters, and holds few words."""
-    runs = _re(r"[A-Za-z0-9+]{8,}").findall(value)
-    core = "".join(runs)
-    if len(value) < 16 or len(core) < 12 or len(core) * 2 < len(value) or _re(r"[ (\[]|[a-z]{4}=\w").search(value):
-        return False
-    if _is(r"[0-9a-f]{16,}|[0-9A-F]{16,}", core):
-        return not core.isdigit()
-    pieces = _re(r"[A-Z]?[a-z]+|[A-Z]+|\d+").findall(" ".join(runs))
-    in_words = sum(len(piece) for piece in pieces if _is_word(piece))
-    return len(pieces) >= 4 and len(core) <= 6 * len(pieces) and in_words < 0.55 * len(core)
-
-
-def _is_word(piece: str) -> bool:
-    return len(piece) >= 3 and _is(r"(?:[^aeiouy\d]{0,3}[aeiouy]{1,2}+)++[^aeiouy\d]{0,3}", piece.lower())
-
-
-def _by_vendor(text: str) -> Iterator[Secret]:
-    for word in _re(r"(?<![\w+/=.:-])[\w+/=.:-]{20,}").finditer(text):
+def _find_by_vendor(text: str) -> Iterator[Secret]:
+    """Finds the formats that detect-secrets knows."""
+    for word in compiled(r"(?<![\w+/=.:-])[\w+/=.:-]{20,}").finditer(text):
+        token = word.group()[:_MAX_TOKEN_LENGTH]
         # Loading detect-secrets takes longer than a whole save, and most notes hold nothing like a token.
-        if not _is_token_like(token := word.group()[:2000]):
+        if not _is_token_like(token):
             continue
-        for kind, pattern in _vendor_rules():
-            if (found := pattern.search(token)) and not token[found.start() - 1 : found.start()].isalnum():
-                # Tokens have grown longer than some of these rules expect.
-                rest = _re(r"[\w-]*").match(text, word.start() + found.end())
-                assert rest is not None
-                yield Secret(kind, word.start() + found.start(), rest.end())
+        for kind, pattern in _vendor_patterns():
+            match = pattern.search(token)
+            if not match:
+                continue
+            starts_in_mid_word = match.start() > 0 and token[match.start() - 1].isalnum()
+            if starts_in_mid_word:
+                continue
+            # Tokens have grown longer than some of these rules expect.
+            rest = compiled(r"[\w-]*").match(text, word.start() + match.end())
+            assert rest is not None
+            yield Secret(kind, word.start() + match.start(), rest.end())
 
 
 def _is_token_like(word: str) -> bool:
     """Dates, versions and most paths are not: their digits stand in short runs."""
-    runs = _re(r"[A-Za-z0-9]{8,}").findall(word)
-    return any(_re(r"\d|[A-Z]{4}|[a-z][A-Z].*[a-z][A-Z].*[a-z][A-Z]").search(run) for run in runs)
+    runs = compiled(r"[A-Za-z0-9]{8,}").findall(word)
+    return any(compiled(r"\d|[A-Z]{4}|[a-z][A-Z].*[a-z][A-Z].*[a-z][A-Z]").search(run) for run in runs)
 
 
 @cache
-def _vendor_rules() -> list[tuple[str, re.Pattern[str]]]:
-    return [
-        (kind, pattern)
-        for kind, module, name in rules.DETECTORS
-        for pattern in getattr(importlib.import_module(f"detect_secrets.plugins.{module}"), name).denylist
-    ]
+def _vendor_patterns() -> list[tuple[str, re.Pattern[str]]]:
+    """The patterns of the detectors that are used, each with our name for its kind."""
+    from detect_secrets.plugins import (
+        aws,
+        azure_storage_key,
+        discord,
+        github_token,
+        gitlab_token,
+        mailchimp,
+        pypi_token,
+        sendgrid,
+        slack,
+        square_oauth,
+        stripe,
+        telegram_token,
+        twilio,
+    )
+
+    patterns_by_kind: dict[str, Iterable[re.Pattern[str]]] = {
+        "aws-key": aws.AWSKeyDetector.denylist,
+        "azure-key": azure_storage_key.AzureStorageKeyDetector.denylist,
+        "discord-token": discord.DiscordBotTokenDetector.denylist,
+        "github-token": github_token.GitHubTokenDetector.denylist,
+        "gitlab-token": gitlab_token.GitLabTokenDetector.denylist,
+        "mailchimp-key": mailchimp.MailchimpDetector.denylist,
+        "pypi-token": pypi_token.PypiTokenDetector.denylist,
+        "sendgrid-key": sendgrid.SendGridDetector.denylist,
+        "slack-token": slack.SlackDetector.denylist,
+        "square-secret": square_oauth.SquareOAuthDetector.denylist,
+        "stripe-key": stripe.StripeDetector.denylist,
+        "telegram-token": telegram_token.TelegramBotTokenDetector.denylist,
+        "twilio-key": twilio.TwilioKeyDetector.denylist,
+    }
+    pairs = []
+    for kind, patterns in patterns_by_kind.items():
+        pairs += [(kind, pattern) for pattern in patterns]
+    return pairs

@@ -8,28 +8,43 @@ from functools import cached_property
 from cm_core.text import naming, terms
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+# Punctuation and Markdown around a sentence, which a copy may have changed.
 _TRIMMINGS = ".!?#-* "
-# Anything shorter stands in many notes by chance. A whole text counts from a shorter length.
-_TELLING, _TELLING_IF_ALL, _TELLING_NAME = 20, 8, 12
-_TEXTS = 50
-# A text with more than this of its own, and with more of its own than it repeats, only quotes.
-_OWN_CHARACTERS = 200
-_PASSAGE = 200
+
+# Anything shorter stands in many notes by chance. A whole text counts from a shorter length than a sentence.
+_MIN_SENTENCE_LENGTH = 20
+_MIN_WHOLE_TEXT_LENGTH = 8
+_MIN_NAME_LENGTH = 12
+# Only the longest versions of a text are looked for, and only their longest sentences.
+_MAX_VERSIONS = 50
+_MAX_SENTENCES = 200
+# A text only quotes if it has more than this of its own, and more of its own than it repeats.
+_MAX_OTHER_LENGTH = 200
+# A text has nothing else if it repeats at least this many characters for each one of its own.
+_REPEATED_PER_OTHER = 10
+# The passage that is shown, and how much of it comes before the trace.
+_PASSAGE_LENGTH = 200
+_LEAD_IN_LENGTH = 50
 
 
 @dataclass(frozen=True)
 class Match:
+    """How much of the traced text another one has, and how much it has besides."""
+
     has_most_of_it: bool
     has_little_else: bool
     has_nothing_else: bool
+    # The place where it was found, to show to the user.
     passage: str
 
 
 @dataclass(frozen=True)
 class Traces:
-    """What would give a text away. `bodies` has the sentences of each of its versions."""
+    """What would give a text away."""
 
+    # The sentences of each of its versions.
     bodies: set[frozenset[str]]
+    # Its names, and the starts of wikilinks to it.
     names: set[str]
     # The sentences with which other notes began too. They alone do not make a copy.
     common: frozenset[str] = frozenset()
@@ -43,63 +58,86 @@ class Traces:
         beginnings: Iterable[str] = (),
         templates: Iterable[str] = (),
     ) -> "Traces":
-        longest = sorted(set(texts), key=len, reverse=True)[:_TEXTS]
-        boilerplate = frozenset().union(*map(_sentences, templates))
-        bodies = {_sentences(text) - boilerplate for text in longest} - {frozenset()}
-        folded = set(map(terms.fold, names))
-        links = {f"[[{name}{end}" for name in folded for end in "]|#"}
-        called = links | {name for name in folded if len(name) >= _TELLING_NAME}
-        return cls(bodies, called, frozenset().union(*map(_sentences, beginnings)))
+        """The traces of a text's versions and names. The sentences of `templates` are no traces."""
+        longest = sorted(set(texts), key=len, reverse=True)[:_MAX_VERSIONS]
+        boilerplate = _sentences_of_all(templates)
+        bodies = {_sentences(text) - boilerplate for text in longest}
+        bodies.discard(frozenset())
+        name_traces = set()
+        for name in map(terms.fold, names):
+            name_traces.update([f"[[{name}]", f"[[{name}|", f"[[{name}#"])
+            if len(name) >= _MIN_NAME_LENGTH:
+                name_traces.add(name)
+        return cls(bodies, name_traces, _sentences_of_all(beginnings))
 
     @cached_property
     def sentences(self) -> frozenset[str]:
         return frozenset().union(*self.bodies)
 
     def sentences_in(self, text: str) -> set[str]:
-        folded = terms.fold(text)
-        return {sentence for sentence in self.sentences if sentence in folded}
+        return _contained(self.sentences, terms.fold(text))
 
     def match(self, text: str) -> Match | None:
-        """None unless the text has a name or a sentence."""
-        folded, sentences = terms.fold(text), self.sentences
-        found = {sentence for sentence in sentences if sentence in folded}
-        telling = found or {name for name in self.names if name in folded}
-        if not telling:
+        """Compares another text with the traces. None if it has neither a sentence nor a name."""
+        folded = terms.fold(text)
+        repeated = _contained(self.sentences, folded)
+        traces = repeated or _contained(self.names, folded)
+        if not traces:
             return None
-        is_only_common = found <= self.common and not sentences <= self.common
-        has_most = any(_length(body & found) > _length(body) / 2 for body in self.bodies)
-        own = len(folded) - _length(found)
-        passage = _passage(text, telling - self.common or telling)
+        is_only_common = repeated <= self.common and not self.sentences <= self.common
+        has_most = any(_length(body & repeated) > _length(body) / 2 for body in self.bodies)
+        repeated_length = _length(repeated)
+        other_length = len(folded) - repeated_length
         return Match(
             has_most_of_it=has_most and not is_only_common,
-            has_little_else=own <= max(_OWN_CHARACTERS, _length(found)),
-            has_nothing_else=own <= _length(found) / 10 and not is_only_common,
-            passage=passage,
+            has_little_else=other_length <= max(_MAX_OTHER_LENGTH, repeated_length),
+            has_nothing_else=other_length <= repeated_length / _REPEATED_PER_OTHER and not is_only_common,
+            passage=_passage(text, (traces - self.common) or traces),
         )
 
 
 def as_written(text: str) -> list[str]:
-    """Its telling sentences."""
+    """The sentences of a text that are long enough to give it away, in their own spelling."""
     sentences = (sentence.strip().strip(_TRIMMINGS) for sentence in _SENTENCE_END.split(text))
-    return [sentence for sentence in sentences if len(sentence) >= _TELLING]
+    return [sentence for sentence in sentences if len(sentence) >= _MIN_SENTENCE_LENGTH]
+
+
+def _contained(traces: Iterable[str], folded_text: str) -> set[str]:
+    return {trace for trace in traces if trace in folded_text}
 
 
 def _length(sentences: Iterable[str]) -> int:
     return sum(map(len, sentences))
 
 
-def _passage(text: str, telling: Collection[str]) -> str:
-    parts = (part for part in _SENTENCE_END.split(text) if any(each in terms.fold(part) for each in telling))
-    # Someone may have wrapped the line, and then no part has all of it.
-    found = " ".join(next(parts, "").split())
-    wanted = max(telling, key=len) if not found else next(each for each in telling if each in terms.fold(found))
-    start = max(terms.fold(found).find(wanted) - _PASSAGE // 4, 0)
-    return naming.shorten(("…" + found[start:] if start else found) or wanted, _PASSAGE)
+def _passage(text: str, traces: Collection[str]) -> str:
+    """The first sentence of the text that has one of the traces, shortened around it."""
+    for sentence in _SENTENCE_END.split(text):
+        folded = terms.fold(sentence)
+        for trace in traces:
+            if trace in folded:
+                return _excerpt(" ".join(sentence.split()), folded.find(trace))
+    # Someone may have wrapped the line, and then no sentence has all of it.
+    return naming.shorten(max(traces, key=len), _PASSAGE_LENGTH)
+
+
+def _excerpt(sentence: str, position: int) -> str:
+    start = position - _LEAD_IN_LENGTH
+    if start > 0:
+        sentence = "…" + sentence[start:]
+    return naming.shorten(sentence, _PASSAGE_LENGTH)
+
+
+def _sentences_of_all(texts: Iterable[str]) -> frozenset[str]:
+    return frozenset().union(*map(_sentences, texts))
 
 
 def _sentences(text: str) -> frozenset[str]:
+    """The folded sentences by which a text is recognised. A text with only short ones counts as one sentence."""
     sentences = {terms.fold(sentence).strip(_TRIMMINGS) for sentence in _SENTENCE_END.split(text)}
-    telling = [each for each in sentences if len(each) >= _TELLING]
-    if not telling and len(whole := terms.fold(text).strip(_TRIMMINGS)) >= _TELLING_IF_ALL:
-        return frozenset([whole])
-    return frozenset(sorted(telling, key=lambda each: (-len(each), each))[:200])
+    long_enough = [sentence for sentence in sentences if len(sentence) >= _MIN_SENTENCE_LENGTH]
+    if not long_enough:
+        whole = terms.fold(text).strip(_TRIMMINGS)
+        return frozenset([whole]) if len(whole) >= _MIN_WHOLE_TEXT_LENGTH else frozenset()
+    long_enough.sort(key=lambda sentence: (-len(sentence), sentence))
+    return frozenset(long_enough[:_MAX_SENTENCES])
