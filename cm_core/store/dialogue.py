@@ -1,4 +1,8 @@
-"""The original messages: append-only files of JSON Lines, one for each conversation and machine."""
+"""Stores the original messages of conversations, in files of JSON Lines that are only appended to.
+
+A conversation has one file for each machine: `dialogue/<year>/<month>/<stem>.<machine>.jsonl`. The stem is the
+conversation's name in a form that any file system can hold. The folder is a git repository of its own.
+"""
 
 import json
 import os
@@ -22,9 +26,16 @@ from cm_core.store.workspace import TOMBSTONES, Workspace
 from cm_core.text import dates, encoding
 
 FOLDER = "dialogue"
-_OPENING = '{"conversation": '
+# How every line that we write begins and ends.
+_LINE_START = '{"conversation": '
+_LINE_END = "}}"
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", re.ASCII)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_PORTABLE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,79}")
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
+_MAX_SLUG_CHARACTERS = 40
+# A lock of git's that is older than this was left by a process that died.
+_STALE_LOCK_SECONDS = 60
 
 
 @dataclass
@@ -44,77 +55,63 @@ def repository(workspace: Workspace) -> Repository:
 
 
 def lock(workspace: Workspace) -> AbstractContextManager[None]:
-    """Apart from the notes' lock, so that a hook does not wait for a long change."""
+    """The lock for writing messages. It is not the notes' lock, so that a hook does not wait for a long change."""
     return files.locked(workspace.home.path / ".locks" / f".{workspace.name}.dialogue")
 
 
 def stem_of(conversation: str) -> str:
-    """The conversation's name where every file system can hold it, else something that stands for it."""
-    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,79}", conversation) and not re.fullmatch(
-        r"con|prn|aux|nul|(com|lpt)\d", conversation
-    ):
+    """How a conversation's files are named: by its name if any file system can hold that, else by a slug and a hash."""
+    if _PORTABLE_NAME.fullmatch(conversation) and not _RESERVED_ON_WINDOWS.fullmatch(conversation):
         return conversation
-    return f"{re.sub(r'[^a-z0-9]+', '-', conversation.lower())[:40].strip('-')}~{short_hash(conversation)}"
+    hyphenated = re.sub(r"[^a-z0-9]+", "-", conversation.lower())
+    slug = hyphenated[:_MAX_SLUG_CHARACTERS].strip("-")
+    return f"{slug}~{short_hash(conversation)}"
 
 
 def listing(workspace: Workspace, stems: Collection[str] | None = None) -> dict[str, list[Path]]:
-    """The files of these conversations, or of all. It reads every folder, so ask for many at once."""
-    found: dict[str, list[Path]] = {}
+    """The files of these conversations, or of all, by stem. It reads every folder, so ask for many at once."""
+    files_by_stem: dict[str, list[Path]] = {}
     for month in sorted(root(workspace).glob("[0-9]*/[0-9]*/")):
-        if scan.is_direct(workspace, month.relative_to(workspace.path).as_posix()):
-            for name in sorted(os.listdir(month)):
-                stem, _, rest = name.partition(".")
-                if (
-                    stem
-                    and (stems is None or stem in stems)
-                    and rest.endswith(".jsonl")
-                    and scan.stamp_of(month / name)
-                ):
-                    found.setdefault(stem, []).append(month / name)
-    return found
+        if not scan.is_direct(workspace, month.relative_to(workspace.path).as_posix()):
+            continue
+        for name in sorted(os.listdir(month)):
+            stem, _, rest = name.partition(".")
+            is_wanted = stems is None or stem in stems
+            if stem and is_wanted and rest.endswith(".jsonl") and scan.stamp_of(month / name):
+                files_by_stem.setdefault(stem, []).append(month / name)
+    return files_by_stem
 
 
 def read(workspace: Workspace, stem: str, paths: Sequence[Path] | None = None) -> Transcript:
-    transcript, sources = Transcript(), []
-    for file in listing(workspace, [stem]).get(stem, []) if paths is None else paths:
-        own = []
-        for number, line, message in parse(files.read(file) or b"", str(file)):
-            if message:
-                own.append(message)
-            elif not (line.startswith(_OPENING[: len(line)]) and not line.endswith("}}")):
-                # What a crash tore off was never acknowledged, and is no problem. This is something else.
-                transcript.problems.append(Problem(str(file), number, Notice(Code.LINE_IS_NO_MESSAGE)))
-        sources.append(own)
-    unique: dict[str, Message] = {}
-    # The machine that has the most knows the order best.
-    for message in (message for own in sorted(sources, key=len, reverse=True) for message in own):
-        unique.setdefault(message.message_id, message)
-    transcript.messages = sorted(unique.values(), key=lambda message: message.at)
-    return transcript
+    """Read one conversation. Pass its files as `paths` if they have been listed already."""
+    if paths is None:
+        paths = listing(workspace, [stem]).get(stem, [])
+    parts = [_read_file(file) for file in paths]
+    problems = []
+    for part in parts:
+        problems.extend(part.problems)
+    # The machine that has the most messages knows their order best, so its file comes first.
+    parts.sort(key=lambda part: len(part.messages), reverse=True)
+    by_id: dict[str, Message] = {}
+    for part in parts:
+        for message in part.messages:
+            by_id.setdefault(message.message_id, message)
+    messages = sorted(by_id.values(), key=lambda message: message.at)
+    return Transcript(messages, problems)
 
 
 def parse(data: bytes, path: str = "") -> Iterator[tuple[int, str, Message | None]]:
-    """Each line that is not blank, with its number."""
-    for number, line in enumerate(encoding.clean(encoding.text_of(data)).split("\n"), 1):
-        if line := line.strip():
-            try:
-                stored = json.loads(line)
-                conversation, name, speaker, text = (
-                    encoding.clean(stored[k]) for k in ("conversation", "id", "speaker", "text")
-                )
-                at = stored["at"] if _STAMP.fullmatch(stored["at"]) else dates.parse_time(stored["at"])
-                metadata = dict(stored.get("metadata") or {})
-                if metadata and "\\u" in line:
-                    # An escape may stand for half an emoji.
-                    metadata = json.loads(encoding.clean(json.dumps(metadata, ensure_ascii=False)))
-                yield number, line, message_of(conversation, name, speaker, text, at, metadata, path)
-            except (ValueError, KeyError, TypeError, RecursionError, BadInput):
-                yield number, line, None
+    """For each line that is not blank: its number, its text, and its message, or None if it is no message."""
+    text = encoding.clean(encoding.text_of(data))
+    for number, raw_line in enumerate(text.split("\n"), 1):
+        if line := raw_line.strip():
+            yield number, line, _parse_line(line, path)
 
 
 def message_of(
     conversation: str, name: str, speaker: str, text: str, at: str, metadata: dict[str, object], path: str = ""
 ) -> Message:
+    """A message with its id. `name` is its id within the conversation."""
     return Message(
         id=f"{conversation}#{name}",
         conversation=conversation,
@@ -128,68 +125,140 @@ def message_of(
 
 
 def append(workspace: Workspace, messages: Sequence[Message], first_at: str, paths: Sequence[Path]) -> Path:
-    """Add messages of one conversation to this machine's file among its `paths`. The caller holds the lock."""
-    # Two machines never append to one file, so a sync has nothing to merge.
-    stem, here = stem_of(messages[0].conversation), machine_name.name(workspace.home)
-    own = (file for file in paths if file.name == f"{stem}.{here}.jsonl")
-    file = next(own, root(workspace) / first_at[:4] / first_at[5:7] / f"{stem}.{here}.jsonl")
+    """Add messages of one conversation to this machine's file, and return that file. The caller holds the lock.
+
+    `paths` are the conversation's files so far. A new one goes into the folder for the month of `first_at`.
+    """
+    file = _file_of_this_machine(workspace, messages[0].conversation, first_at, paths)
     if not scan.is_direct(workspace, workspace.relative(file)):
         raise StoreError(f"{file} is behind a symbolic link. Make it a real folder or file.")
-    data = "".join(map(_line, messages)).encode()
-    earlier, stored_as = encoding.decode(files.read(file) or b"")
-    # An editor may have saved it in another encoding, and the two must not mix.
-    if not earlier or stored_as.codec != "utf-8":
-        files.write(file, (earlier.rstrip("\r\n") + "\n").lstrip().encode() + data)
-        return file
-    with file.open("a+b") as stream:
-        stream.seek(max(stream.tell() - 1, 0))
-        # After a torn line, the next one must not be glued to it.
-        stream.write(b"\n" * (stream.read(1) not in (b"\n", b"")) + data)
-        stream.flush()
-        os.fsync(stream.fileno())
+    new_lines = "".join(_render_line(message) for message in messages).encode()
+    earlier_text, stored_as = encoding.decode(files.read(file) or b"")
+    if earlier_text and stored_as.codec == "utf-8":
+        _append_lines(file, new_lines)
+    else:
+        # The file is new, or an editor has saved it in another encoding. Two encodings must not mix.
+        earlier_lines = (earlier_text.rstrip("\r\n") + "\n").lstrip()
+        files.write(file, earlier_lines.encode() + new_lines)
     return file
 
 
 def is_uuid(name: str) -> bool:
-    """Such an id means the same message in any conversation: a resumed one repeats the earlier one's."""
+    """Whether a message's id is a UUID.
+
+    Such an id means the same message in any conversation: a resumed one repeats the messages of the earlier one.
+    """
     return bool(_UUID.fullmatch(name))
 
 
 def tombstone(conversation: str, name: str | None = None) -> str:
-    """A hash, because the names may be part of what is to be forgotten."""
+    """The name of the file that marks a conversation, or one message of it, as forgotten.
+
+    It is a hash, because the names may be part of what is to be forgotten.
+    """
     if name is None:
         return notefile.stable_id("conversation", conversation)
-    return notefile.stable_id("message", "" if is_uuid(name) else conversation, name)
+    if is_uuid(name):
+        return notefile.stable_id("message", "", name)
+    return notefile.stable_id("message", conversation, name)
 
 
 def tombstones(workspace: Workspace) -> set[str]:
+    """The tombstones of all forgotten conversations and messages."""
     folder = root(workspace) / TOMBSTONES
     return set(os.listdir(folder)) if folder.is_dir() else set()
 
 
-def is_forgotten(message: Message, buried: set[str]) -> bool:
-    return bool(buried) and not buried.isdisjoint(
-        [tombstone(message.conversation), tombstone(message.conversation, message.message_id)]
-    )
+def is_forgotten(message: Message, forgotten: set[str]) -> bool:
+    """Whether the tombstone of a message, or of its conversation, is among those in `forgotten`."""
+    if not forgotten:
+        return False
+    if tombstone(message.conversation) in forgotten:
+        return True
+    return tombstone(message.conversation, message.message_id) in forgotten
 
 
 def commit(workspace: Workspace, summary: str = "Add messages") -> None:
-    """The caller holds the lock."""
+    """Commit whatever has changed in the conversations' folder. The caller holds the lock."""
     if not root(workspace).is_dir():
         return
-    if not (own := repository(workspace)).exists:
-        own.create()
-    own.branch()
-    locks.free(own.folder, older_than=60)
-    own.run("add", "--all", "--", ".")
-    if own.text("diff", "--cached", "--name-only"):
+    git = repository(workspace)
+    if not git.exists:
+        git.create()
+    # This raises an error if git is in no state to take a commit, as during a merge.
+    git.branch()
+    locks.free(git.folder, older_than=_STALE_LOCK_SECONDS)
+    git.run("add", "--all", "--", ".")
+    if git.text("diff", "--cached", "--name-only"):
         identity = ("-c", "user.name=Context Memory", "-c", "user.email=context-memory@localhost")
-        own.run(*identity, "commit", "--quiet", "--no-gpg-sign", "--message", summary)
+        git.run(*identity, "commit", "--quiet", "--no-gpg-sign", "--message", summary)
 
 
-def _line(message: Message) -> str:
-    stored = {"conversation": message.conversation, "id": message.message_id, "speaker": message.speaker}
-    return (
-        json.dumps(stored | {"at": message.at, "text": message.text, "metadata": message.metadata}, ensure_ascii=False)
-        + "\n"
-    )
+def _read_file(file: Path) -> Transcript:
+    transcript = Transcript()
+    for number, line, message in parse(files.read(file) or b"", str(file)):
+        if message:
+            transcript.messages.append(message)
+        elif not _is_cut_off(line):
+            transcript.problems.append(Problem(str(file), number, Notice(Code.LINE_IS_NO_MESSAGE)))
+    return transcript
+
+
+def _is_cut_off(line: str) -> bool:
+    """Whether a crash interrupted the writing of this line. It was never acknowledged then, and is no problem."""
+    starts_like_ours = line.startswith(_LINE_START) or _LINE_START.startswith(line)
+    return starts_like_ours and not line.endswith(_LINE_END)
+
+
+def _parse_line(line: str, path: str) -> Message | None:
+    try:
+        stored = json.loads(line)
+        conversation = encoding.clean(stored["conversation"])
+        name = encoding.clean(stored["id"])
+        speaker = encoding.clean(stored["speaker"])
+        text = encoding.clean(stored["text"])
+        at = stored["at"]
+        if not _STAMP.fullmatch(at):
+            at = dates.parse_time(at)
+        metadata = dict(stored.get("metadata") or {})
+        if metadata and "\\u" in line:
+            # An escape may stand for half an emoji.
+            metadata = json.loads(encoding.clean(json.dumps(metadata, ensure_ascii=False)))
+        return message_of(conversation, name, speaker, text, at, metadata, path)
+    except (ValueError, KeyError, TypeError, RecursionError, BadInput):
+        return None
+
+
+def _render_line(message: Message) -> str:
+    stored = {
+        "conversation": message.conversation,
+        "id": message.message_id,
+        "speaker": message.speaker,
+        "at": message.at,
+        "text": message.text,
+        "metadata": message.metadata,
+    }
+    return json.dumps(stored, ensure_ascii=False) + "\n"
+
+
+def _file_of_this_machine(workspace: Workspace, conversation: str, first_at: str, paths: Sequence[Path]) -> Path:
+    # Two machines never append to one file, so a sync has nothing to merge.
+    name = f"{stem_of(conversation)}.{machine_name.name(workspace.home)}.jsonl"
+    for file in paths:
+        if file.name == name:
+            return file
+    year = first_at[:4]
+    month = first_at[5:7]
+    return root(workspace) / year / month / name
+
+
+def _append_lines(file: Path, lines: bytes) -> None:
+    with file.open("a+b") as stream:
+        stream.seek(max(stream.tell() - 1, 0))
+        last_byte = stream.read(1)
+        if last_byte not in (b"\n", b""):
+            # The last line was cut off, and the next must not be glued to it.
+            lines = b"\n" + lines
+        stream.write(lines)
+        stream.flush()
+        os.fsync(stream.fileno())

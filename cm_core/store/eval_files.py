@@ -1,4 +1,4 @@
-"""The files of `eval/`. Each query has its own, so two machines rarely meet in one.
+"""Reads and writes the files of `eval/`. Each query has files of its own, so two machines rarely change the same one.
 
 queries/<id>.json      its text, or only which message it is: the notes' remote must not get dialogue
 labels/<id>.json       the user's yes or no, by result
@@ -21,20 +21,29 @@ KINDS = ("queries", "labels", "judgements")
 
 
 def load(workspace: Workspace, kind: str, names: str = "*") -> dict[str, dict[str, Any]]:
-    """By name, in order."""
-    found = sorted((workspace.path / "eval" / kind).glob(f"{names}.json"))
-    own = (file for file in found if NAME.fullmatch(file.stem) and scan.is_direct(workspace, workspace.relative(file)))
-    return {file.stem: _parsed(str(file), data) for file in own if (data := files.read(file))}
+    """The contents of the files of one kind, by name and in order of name. `names` is a glob pattern."""
+    contents = {}
+    folder = workspace.path / "eval" / kind
+    for file in sorted(folder.glob(f"{names}.json")):
+        if not NAME.fullmatch(file.stem) or not scan.is_direct(workspace, workspace.relative(file)):
+            continue
+        if data := files.read(file):
+            contents[file.stem] = _parsed(str(file), data)
+    return contents
 
 
 def read(change: Change, kind: str, name: str) -> dict[str, Any]:
+    """One file's content as the change leaves it so far. It is empty if there is no such file."""
     path = f"eval/{kind}/{name}.json"
-    return _parsed(str(change.workspace.locate(path)), change.read(path) or b"{}")
+    data = change.read(path) or b"{}"
+    return _parsed(str(change.workspace.locate(path)), data)
 
 
 def write(change: Change, kind: str, name: str, content: dict[str, Any] | None) -> None:
+    """Write one file, or remove it if `content` is None."""
     path = f"eval/{kind}/{name}.json"
-    change.write(path, None if content is None else render(content), change.read(path))
+    data = None if content is None else render(content)
+    change.write(path, data, change.read(path))
 
 
 def render(content: Any) -> bytes:

@@ -1,4 +1,4 @@
-"""Writes that are whole or absent, and on disk once they return."""
+"""Reads, writes and locks files. A write is atomic, and is on disk by the time it returns."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,12 +7,16 @@ from pathlib import Path
 
 from cm_core.model.errors import StoreError, reason
 
+# How the name of a file ends while it is being written.
 TEMPORARY = ".cm-tmp"
 _LOCK_SECONDS = 120
-_MANY = 100
+# For more files than this, one sync of the machine is much quicker than a sync of each.
+_MAX_SINGLE_SYNCS = 100
+_LOCK_POLL_SECONDS = 0.01
 
 
 def read(file: Path) -> bytes | None:
+    """A file's bytes, or None if there is no such file."""
     try:
         return file.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
@@ -20,14 +24,16 @@ def read(file: Path) -> bytes | None:
 
 
 def read_plain(file: Path) -> bytes | None:
-    """None also for a symbolic link, which could lead anywhere."""
-    return None if file.is_symlink() or file.parent.is_symlink() else read(file)
+    """Like `read`, but None also for a symbolic link, which could lead anywhere."""
+    if file.is_symlink() or file.parent.is_symlink():
+        return None
+    return read(file)
 
 
 def write_stream(file: Path, blocks: Iterable[bytes]) -> None:
-    """For a file that is too large to hold."""
+    """Like `write`, for a file that is too large to hold in memory."""
     make_folders(file.parent)
-    temporary = _beside(file)
+    temporary = _temporary_beside(file)
     try:
         _stage(temporary, file, blocks, durably=True)
         temporary.replace(file)
@@ -40,15 +46,17 @@ def write(file: Path, data: bytes) -> None:
 
 
 def write_all(contents: Mapping[Path, bytes | None]) -> None:
-    """None removes a file. Nothing is replaced until everything is on disk, so a full disk changes nothing."""
-    # One sync of the machine is much quicker than thousands of files one by one.
-    in_bulk = len(contents) > _MANY
+    """Write several files, and remove those whose content is None.
+
+    Nothing is replaced until every new content is on disk, so a full disk changes nothing.
+    """
+    in_bulk = len(contents) > _MAX_SINGLE_SYNCS
     staged: dict[Path, Path] = {}
     try:
         for file, data in contents.items():
             if data is not None:
                 make_folders(file.parent)
-                staged[file] = _beside(file)
+                staged[file] = _temporary_beside(file)
                 _stage(staged[file], file, [data], durably=not in_bulk)
         if in_bulk:
             os.sync()
@@ -61,24 +69,25 @@ def write_all(contents: Mapping[Path, bytes | None]) -> None:
     for file in contents.keys() - staged:
         file.unlink(missing_ok=True)
     for folder in {file.parent for file in contents}:
-        _sync(folder)
+        _sync_folder(folder)
 
 
 def make_folders(folder: Path) -> None:
+    """Create a folder and its missing parents, for the owner alone."""
     if not folder.is_dir():
         make_folders(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
-        _sync(folder.parent)
+        _sync_folder(folder.parent)
 
 
 @contextmanager
 def locked(file: Path) -> Iterator[None]:
-    """The system frees the lock when its holder dies, so it is never stuck."""
+    """Hold a lock that other processes wait for. The system frees it when its holder dies, so it is never stuck."""
     from filelock import FileLock, Timeout
 
     make_folders(file.parent)
     try:
-        with FileLock(file, timeout=_LOCK_SECONDS, mode=0o600, poll_interval=0.01):
+        with FileLock(file, timeout=_LOCK_SECONDS, mode=0o600, poll_interval=_LOCK_POLL_SECONDS):
             yield
     except Timeout as error:
         raise StoreError(f"Another process has held {file} for two minutes. Try again when it is done.") from error
@@ -86,34 +95,42 @@ def locked(file: Path) -> Iterator[None]:
 
 @contextmanager
 def explained(action: str) -> Iterator[None]:
+    """Turn an `OSError` in the block into a `StoreError` that says what could not be done."""
     try:
         yield
     except OSError as error:
         raise StoreError(f"Cannot {action}: {reason(error)}.") from error
 
 
-def _beside(file: Path) -> Path:
+def owner_only(path: str, flags: int) -> int:
+    """An `opener` for `open`, which creates the file so that only its owner can read it."""
+    return os.open(path, flags, 0o600)
+
+
+def _temporary_beside(file: Path) -> Path:
     # The leading dot hides it from Obsidian and from our own scan.
     return file.with_name(f".{os.urandom(6).hex()}{TEMPORARY}")
 
 
 def _stage(temporary: Path, file: Path, blocks: Iterable[bytes], *, durably: bool) -> None:
-    with open(temporary, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+    """Write the temporary file that is to replace `file`."""
+    with open(temporary, "xb", opener=owner_only) as stream:
         if file.exists():
-            _inherit(file.stat(), stream.fileno())
+            _copy_owner_and_mode(file.stat(), stream.fileno())
         stream.writelines(blocks)
         if durably:
             stream.flush()
             os.fsync(stream.fileno())
 
 
-def _inherit(old: os.stat_result, descriptor: int) -> None:
+def _copy_owner_and_mode(old: os.stat_result, descriptor: int) -> None:
     if os.geteuid() == 0:
         os.fchown(descriptor, old.st_uid, old.st_gid)
     os.fchmod(descriptor, old.st_mode & 0o777)
 
 
-def _sync(folder: Path) -> None:
+def _sync_folder(folder: Path) -> None:
+    """Put a folder's list of names on disk, so that a rename or a removal survives a power cut."""
     try:
         descriptor = os.open(folder, os.O_RDONLY)
     except (PermissionError, FileNotFoundError):

@@ -1,6 +1,4 @@
-"""Changes to the graph, as steps of a change: edges, succession, and a note that leaves."""
-
-from collections.abc import Iterator
+"""Steps of a change that concern how notes refer to each other: relations, successors, parents and sources."""
 
 from cm_core.model import relations
 from cm_core.model.note import Note
@@ -18,104 +16,113 @@ from cm_core.store.notefile import NoteFile
 def connect(
     change: Change, source: str, relation: str, target: str, details: Entry | None = None, *, update: bool = True
 ) -> bool:
-    """Add a relation, or change the details of the same one, whichever end holds it. True if it is new."""
+    """Add a relation, and return whether it is new.
+
+    If either note holds it already, it gets these details there, unless `update` is false.
+    """
     details = details or {}
-    for holder, name, other in _both_ways(source, relation, target):
+    for holder, key in _places_of(source, relation, target):
         entries = change.relations(holder)
         for entry in entries:
-            if relations.key(entry) == (name.lower(), other):
-                if not update:
-                    return False
-                known = entry.get("properties")
-                entry |= details
-                if isinstance(known, dict):
-                    entry["properties"] = known | details.get("properties", {})
-                change.set_relations(holder, entries)
+            if relations.key(entry) == key:
+                if update:
+                    _update_details(entry, details)
+                    change.set_relations(holder, entries)
                 return False
     entry = {"relation": relation, "to": target, "weight": 1.0, "note": "", "properties": {}, "created": change.now}
-    change.set_relations(source, [*change.relations(source), entry | details])
+    entry.update(details)
+    change.set_relations(source, [*change.relations(source), entry])
     return True
 
 
 def disconnect(change: Change, source: str, target: str, relation: str | None) -> list[str]:
-    """Remove one relation between two notes, or all. Returns them as the source saw them."""
-    removed = []
-    for holder, other, seen_as in ((source, target, str), (target, source, relations.inverse)):
-        kept = []
-        for entry in change.relations(holder):
-            name = seen_as(relations.normal(entry["relation"]))
-            if entry["to"] == other and name.lower() == (relation or name).lower():
-                removed.append(name)
-            else:
-                kept.append(entry)
-        change.set_relations(holder, kept)
+    """Remove one relation between two notes, or all if it is None. Returns their names as the source saw them."""
+    removed = _remove_entries(change, source, target, relation, inverted=False)
+    removed += _remove_entries(change, target, source, relation, inverted=True)
     return list(dict.fromkeys(removed))
 
 
 def supersede(change: Change, new: NoteFile, old: NoteFile, today: str) -> None:
-    """The old note ends on the day before the new one begins, unless it has ended already."""
-    note, begins = old.note, new.note.valid_from or new.note.source_date or today
-    ends = [
-        day_before(begins),
-        note.valid_until,
-        day_before(day_of(note.updated)) if note.status == "outdated" else None,
-    ]
-    change.edit(old, {"status": "superseded", "valid_until": min(filter(None, ends))})
-    if new.note.date < begins:
-        change.edit(new, {"valid_from": begins})
+    """Mark the old note as superseded. It ends on the day before the new one begins, unless it has ended already."""
+    first_day = _stated_first_day(new.note) or today
+    last_days = [day_before(first_day)]
+    if old.note.valid_until:
+        last_days.append(old.note.valid_until)
+    if old.note.status == "outdated":
+        last_days.append(day_before(day_of(old.note.updated)))
+    change.edit(old, {"status": "superseded", "valid_until": min(last_days)})
+    if new.note.date < first_day:
+        change.edit(new, {"valid_from": first_day})
 
 
 def move_end_of_predecessors(change: Change, before: Note, after: Note) -> None:
-    """When a successor's first day moves, the last day of the note before it moves too."""
-    was, now = (note.valid_from or note.source_date for note in (before, after))
-    if not was or not now or was == now:
+    """If an edit has moved a note's first day, move the last day of the notes that it supersedes too."""
+    old_first_day = _stated_first_day(before)
+    new_first_day = _stated_first_day(after)
+    if not old_first_day or not new_first_day or old_first_day == new_first_day:
         return
-    for file in (change.load(older, scan=False) for older in change.catalog.edges.related(before.id, SUPERSEDES)):
-        if file and (last := file.note.valid_until) and (last == day_before(was) or last >= now):
-            change.edit(file, {"valid_until": day_before(now)})
+    for predecessor_id in change.catalog.edges.related(before.id, SUPERSEDES):
+        predecessor = change.load(predecessor_id, scan=False)
+        if predecessor is None or not predecessor.note.valid_until:
+            continue
+        last_day = predecessor.note.valid_until
+        if last_day == day_before(old_first_day) or last_day >= new_first_day:
+            change.edit(predecessor, {"valid_until": day_before(new_first_day)})
 
 
 def succession(catalog: Catalog, note_id: str, relation: str) -> list[str]:
     """The existing notes along one direction of `supersedes`, nearest first."""
     chain = [note_id]
-    for each in chain:
-        chain += (
-            other for other in catalog.edges.related(each, relation) if other not in chain and catalog.entry(other)
-        )
+    # The list grows while it is walked.
+    for current in chain:
+        for other in catalog.edges.related(current, relation):
+            if other not in chain and catalog.entry(other):
+                chain.append(other)
     return chain[1:]
 
 
 def detach(change: Change, note_id: str, parent: str | None) -> None:
-    """Leave nothing pointing at a note. Its children move up, and a chain of corrections closes over the gap."""
+    """Remove whatever points at a note that is about to go.
+
+    Its children move up to `parent`, and its successors now supersede its predecessors.
+    """
     hand_on_privacy(change, note_id)
     edges = change.catalog.edges
-    older, newer = edges.related(note_id, SUPERSEDES), edges.related(note_id, SUPERSEDED_BY)
+    predecessors = edges.related(note_id, SUPERSEDES)
+    successors = edges.related(note_id, SUPERSEDED_BY)
     for source in edges.sources(note_id):
-        change.set_relations(source, [entry for entry in change.relations(source) if entry["to"] != note_id])
-    change.write(path := relations.path_of(note_id), None, change.read(path))
-    for old in older:
-        for new in newer:
-            connect(change, new, SUPERSEDES, old)
-        if not newer and edges.related(old, SUPERSEDED_BY) == [note_id]:
-            change.warnings.append(Notice(Code.SUCCESSOR_REMOVED, id=old))
+        remaining = [entry for entry in change.relations(source) if entry["to"] != note_id]
+        change.set_relations(source, remaining)
+    relations_path = relations.path_of(note_id)
+    change.write(relations_path, None, change.read(relations_path))
+    for predecessor in predecessors:
+        for successor in successors:
+            connect(change, successor, SUPERSEDES, predecessor)
+        if not successors and edges.related(predecessor, SUPERSEDED_BY) == [note_id]:
+            change.warnings.append(Notice(Code.SUCCESSOR_REMOVED, id=predecessor))
     move_children(change, note_id, parent)
 
 
 def hand_on_privacy(change: Change, note_id: str) -> None:
     """Before a private note goes, write `private: true` into the notes that are private through it."""
-    catalog, privacy = change.catalog, Privacy(change.catalog)
-    entry = catalog.entry(note_id)
-    relying = catalog.marked(f"source:{note_id}", f"conflict:{note_id}")
-    for other in filter(None, map(catalog.at, catalog.possible_copies()) if entry else ()):
-        if entry in privacy.originals(other.note):
-            relying.append(other)
-    for other in relying:
-        if privacy.is_private(other.note) and (file := change.at(other.path)):
+    catalog = change.catalog
+    privacy = Privacy(catalog)
+    leaving = catalog.entry(note_id)
+    dependents = catalog.marked(f"source:{note_id}", f"conflict:{note_id}")
+    if leaving:
+        for path in catalog.possible_copies():
+            copy = catalog.at(path)
+            if copy and leaving in privacy.originals(copy.note):
+                dependents.append(copy)
+    for dependent in dependents:
+        if not privacy.is_private(dependent.note):
+            continue
+        if file := change.at(dependent.path):
             change.make_private(file)
 
 
 def give_copies_own_ids(change: Change, note_id: str) -> None:
-    """Before a note goes, its copies get their own ids, or one of them would take its place."""
+    """Before a note goes, write ids of their own into its copies, or one of them would take its place."""
     for entry in change.catalog.claiming(note_id):
         file = change.at(entry.path)
         if file and file.has_id and entry.note.id != note_id:
@@ -123,41 +130,97 @@ def give_copies_own_ids(change: Change, note_id: str) -> None:
 
 
 def move_relations(change: Change, gone: str, kept: str) -> None:
-    def moved(holder: str, entries: list[Entry]) -> list[Entry]:
-        unique: dict[tuple[str, str], Entry] = {}
-        for entry in (entry | {"to": kept} if entry["to"] == gone else entry for entry in entries):
-            first = unique.setdefault(relations.key(entry), entry)
-            if first is not entry and entry.get("note") and entry["note"] != first.get("note"):
-                first["note"] = "; ".join(str(text) for text in (first.get("note"), entry["note"]) if text)
-        return [entry for entry in unique.values() if entry["to"] != holder]
-
-    for source in set(change.catalog.edges.sources(gone)) - {gone, kept}:
-        change.set_relations(source, moved(source, change.relations(source)))
-    change.set_relations(kept, moved(kept, change.relations(kept) + change.relations(gone)))
+    """Give the relations of the note `gone`, in both directions, to the note `kept`."""
+    other_holders = set(change.catalog.edges.sources(gone)) - {gone, kept}
+    for holder in other_holders:
+        change.set_relations(holder, _redirected(holder, change.relations(holder), gone, kept))
+    entries_of_both = change.relations(kept) + change.relations(gone)
+    change.set_relations(kept, _redirected(kept, entries_of_both, gone, kept))
     change.set_relations(gone, [])
 
 
 def give_new_id(change: Change, file: NoteFile) -> str:
-    """Whatever refers to the note follows."""
-    old, new = file.note.id, notefile.random_id(file.note.type)
-    change.write(file.path, note_writing.edit(file, {"id": new}), file.data)
-    move_relations(change, old, new)
-    move_children(change, old, new)
-    for entry in change.catalog.marked(f"source:{old}", f"conflict:{old}"):
-        if (other := change.at(entry.path)) and not other.header.broken:
-            sources = [new if source == old else source for source in other.note.source_ids]
-            original = new if other.note.conflict_of == old else other.note.conflict_of
-            change.edit(other, {"source_ids": sources or None, "conflict_of": original})
-    return new
+    """Give a note a random new id, update whatever refers to it, and return the id."""
+    old_id = file.note.id
+    new_id = notefile.random_id(file.note.type)
+    change.write(file.path, note_writing.edit(file, {"id": new_id}), file.data)
+    move_relations(change, old_id, new_id)
+    move_children(change, old_id, new_id)
+    for entry in change.catalog.marked(f"source:{old_id}", f"conflict:{old_id}"):
+        dependent = change.at(entry.path)
+        if dependent is None or dependent.header.broken:
+            continue
+        sources = [new_id if source == old_id else source for source in dependent.note.source_ids]
+        original = new_id if dependent.note.conflict_of == old_id else dependent.note.conflict_of
+        change.edit(dependent, {"source_ids": sources or None, "conflict_of": original})
+    return new_id
 
 
 def move_children(change: Change, note_id: str, parent: str | None) -> None:
+    """Give a note's children another parent. They get none if that would be the same note, or the child itself."""
     for entry in change.catalog.marked(f"parent:{note_id}"):
-        if (child := change.load(entry.note.id, scan=False)) and not child.header.broken:
-            change.edit(child, {"parent": None if parent in (note_id, child.note.id) else parent})
+        child = change.load(entry.note.id, scan=False)
+        if child is None or child.header.broken:
+            continue
+        new_parent = None if parent in (note_id, child.note.id) else parent
+        change.edit(child, {"parent": new_parent})
 
 
-def _both_ways(source: str, relation: str, target: str) -> Iterator[tuple[str, str, str]]:
-    yield source, relation, target
+def _places_of(source: str, relation: str, target: str) -> list[tuple[str, tuple[str, str]]]:
+    """Each note that could hold this relation, and the `relations.key` that it would have there."""
+    places = [(source, (relation.lower(), target))]
     if relations.has_inverse(relation):
-        yield target, relations.inverse(relation), source
+        places.append((target, (relations.inverse(relation).lower(), source)))
+    return places
+
+
+def _update_details(entry: Entry, details: Entry) -> None:
+    """Change an entry in place. New properties are added to those that it has."""
+    old_properties = entry.get("properties")
+    entry.update(details)
+    if isinstance(old_properties, dict):
+        entry["properties"] = old_properties | details.get("properties", {})
+
+
+def _remove_entries(change: Change, holder: str, other: str, relation: str | None, *, inverted: bool) -> list[str]:
+    """Remove the matching relations to `other` from one note's file, and return their names.
+
+    With `inverted`, they are matched and named as `other` sees them.
+    """
+    removed = []
+    kept = []
+    for entry in change.relations(holder):
+        name = relations.normal(entry["relation"])
+        if inverted:
+            name = relations.inverse(name)
+        has_wanted_name = not relation or name.lower() == relation.lower()
+        if entry["to"] == other and has_wanted_name:
+            removed.append(name)
+        else:
+            kept.append(entry)
+    change.set_relations(holder, kept)
+    return removed
+
+
+def _stated_first_day(note: Note) -> str | None:
+    return note.valid_from or note.source_date
+
+
+def _redirected(holder: str, entries: list[Entry], gone: str, kept: str) -> list[Entry]:
+    """The entries with `kept` in the place of `gone`. Equal relations become one, and none leads to their holder."""
+    unique: dict[tuple[str, str], Entry] = {}
+    for entry in entries:
+        if entry["to"] == gone:
+            entry = entry | {"to": kept}
+        first = unique.setdefault(relations.key(entry), entry)
+        if first is not entry:
+            _join_remarks(first, entry)
+    return [entry for entry in unique.values() if entry["to"] != holder]
+
+
+def _join_remarks(first: Entry, repeat: Entry) -> None:
+    """Add the `note` of a repeated relation to that of the first."""
+    remark = repeat.get("note")
+    first_remark = first.get("note")
+    if remark and remark != first_remark:
+        first["note"] = f"{first_remark}; {remark}" if first_remark else str(remark)

@@ -12,46 +12,81 @@ from cm_core.text.privacy import secrets
 
 
 def render(values: Mapping[str, header.Value], body: str) -> bytes:
+    """The bytes of a new note."""
     # Reading takes exactly this one line end off again.
     return (header.render(values) + body + "\n").encode()
 
 
 def edit(file: NoteFile, changes: Mapping[str, header.Value], *, body: str | None = None, append: str = "") -> bytes:
-    """The file's bytes with these changes, in its own encoding and line ends."""
+    """The file's bytes with these changes, in its own encoding and line ends. All other bytes stay as they are.
+
+    `changes` sets header fields, and None removes one. `body` replaces the text, and `append` adds a paragraph to it.
+    """
     text, stored_as = encoding.decode(file.data)
     newline = encoding.line_end(text)
-    keyed = {fields.key_for(file.header.values, name): value for name, value in changes.items()}
-    if keyed.get("type") and not fields.is_own_type(str(keyed["type"]), file.note.id):
-        # Under the plain key, it would be read as the person's own use of that word.
-        keyed["cm_type"] = keyed.pop("type")
-    keyed = {key: value for key, value in keyed.items() if value is not None or key in file.header.values}
-    try:
-        text = header.splice(text, keyed) if keyed else text
-    except header.BrokenHeader as broken:
-        raise StoreError(f"{file.note.path}, {broken}. Mend the header, then try again.") from broken
-    start = header.read(text).body
-    # From the bytes, so that those which are not valid in the file's encoding stay as they are.
-    head = stored_as.with_invalid_bytes(text[:start], file.data)
+    # Both parts are taken from the bytes, so that those which are not valid in the file's encoding stay as they are.
+    head = stored_as.with_invalid_bytes(_edited_header(file, text, changes), file.data)
     rest = stored_as.exactly(file.data)[file.header.body :]
-    if head and not head.endswith(("\n", "\r")) and (body or append):
+
+    lacks_line_end = head != "" and not head.endswith(("\n", "\r"))
+    if lacks_line_end and (body or append):
         head += newline
-    if body is not None:
-        rest = (body + "\n").replace("\n", newline) if body else ""
+    if body == "":
+        rest = ""
+    elif body is not None:
+        rest = (body + "\n").replace("\n", newline)
     if append:
-        gap = max(0, 2 - encoding.clean(rest[len(rest.rstrip("\r\n")) :]).count("\n")) if rest.strip() else 0
-        rest = rest * bool(rest.strip()) + ("\n" * gap + append + "\n").replace("\n", newline)
+        rest = _with_paragraph(rest, append, newline)
     return stored_as.encode(head + rest)
 
 
 def made_private(file: NoteFile) -> bytes:
-    """Also where the header is broken, and cannot be edited."""
+    """The file's bytes with `private: true`. A header that is too broken to edit gets that as its first line."""
     with suppress(StoreError):
         return edit(file, {"private": True})
     text, stored_as = encoding.decode(file.data)
     line = f"private: true{encoding.line_end(text)}"
-    return stored_as.encode(text[: file.header.start] + line + text[file.header.start :])
+    start = file.header.start
+    return stored_as.encode(text[:start] + line + text[start:])
 
 
 def without_secrets(file: NoteFile) -> bytes:
+    """The file's bytes with its secrets masked, unless its header allows them."""
+    if not file.holds_secret:
+        return file.data
     text, stored_as = encoding.decode(file.data)
-    return stored_as.encode(secrets.mask(text)[0]) if file.holds_secret else file.data
+    masked, _ = secrets.mask(text)
+    return stored_as.encode(masked)
+
+
+def _edited_header(file: NoteFile, text: str, changes: Mapping[str, header.Value]) -> str:
+    """The part of the file's text before its body, with these changes."""
+    if changes_by_key := _by_header_key(file, changes):
+        try:
+            text = header.splice(text, changes_by_key)
+        except header.BrokenHeader as broken:
+            raise StoreError(f"{file.note.path}, {broken}. Mend the header, then try again.") from broken
+    return text[: header.read(text).body]
+
+
+def _by_header_key(file: NoteFile, changes: Mapping[str, header.Value]) -> dict[str, header.Value]:
+    """The changes under the keys that this header has for our fields, less the removals of keys that it lacks."""
+    present = file.header.values
+    by_key = {fields.key_for(present, name): value for name, value in changes.items()}
+    new_type = by_key.get("type")
+    if new_type and not fields.is_own_type(str(new_type), file.note.id):
+        # Under the plain key, it would be read as the person's own use of that word.
+        by_key["cm_type"] = by_key.pop("type")
+    return {key: value for key, value in by_key.items() if value is not None or key in present}
+
+
+def _with_paragraph(body: str, paragraph: str, newline: str) -> str:
+    """The body with a paragraph added after a blank line. A body that is only white space is replaced."""
+    addition = (paragraph + "\n").replace("\n", newline)
+    if not body.strip():
+        return addition
+    ending = body[len(body.rstrip("\r\n")) :]
+    line_ends = encoding.clean(ending).count("\n")
+    # It takes two line ends to make a blank line.
+    missing_line_ends = max(0, 2 - line_ends)
+    return body + newline * missing_line_ends + addition

@@ -1,8 +1,20 @@
-"""One Markdown file as a note: reading it, writing a new one, and editing it in place."""
+"""Reads a Markdown file as a note, and makes the ids of notes.
+
+A note is an optional YAML header and a text:
+
+    ---
+    id: dec-7k3m9q
+    title: Use Postgres
+    type: decision
+    ---
+    It has pgvector.
+
+Any Markdown file will do. What its header lacks is taken from its text, its path and its time. `fields.py` lists the
+header's keys, `note_problems.py` finds mistakes, and `note_writing.py` makes the bytes of a new or an edited note.
+"""
 
 import base64
 import hashlib
-import itertools
 import os
 import re
 import unicodedata
@@ -10,7 +22,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput
@@ -19,7 +31,7 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_of
 from cm_core.model.results.health import Problem
-from cm_core.store import fields, privacy_line
+from cm_core.store import fields, note_problems, privacy_line
 from cm_core.store.git import repository
 from cm_core.store.local import first_days
 from cm_core.store.workspace import VAULT, Workspace
@@ -28,176 +40,282 @@ from cm_core.text.markdown import header
 from cm_core.text.privacy import secrets
 from cm_core.text.privacy.private_spans import has_private, values_without_private, without_private
 
-_MEANT_AS_HEADER = re.compile(r"\s*---[ \t]*[\r\n]+(?:id|title|type|tags|private|status|aliases) *:")
+MAX_FILE_BYTES = vocab.MAX_NOTE_BYTES + vocab.MAX_HEADER_BYTES
+
+_MAX_GUESSED_TITLE_CHARACTERS = 400
+_DEEPEST_HEADING = 6
+# The header fields from which a note's date is taken.
+_DATE_FIELDS = ("created", "source_date", "valid_from")
+
+# Lengths in characters. Stored ids and revisions depend on them.
+_REVISION_LENGTH = 16
+_DIGEST_LENGTH = 24
+_RANDOM_ID_LENGTH = 6
+_STABLE_ID_LENGTH = 10
+_RANDOM_ID_BYTES = 5
 
 
 @dataclass(frozen=True)
 class NoteFile:
-    """`note` is what may be shown: a secret that someone typed into the file is masked there."""
+    """A file as it is stored, and the note that was read from it."""
 
+    # Relative to the workspace, while `note.path` is absolute.
     path: str
     data: bytes
+    # What may be shown: a secret that someone typed into the file is masked here, but not in `header` and `body`.
     note: Note
     header: header.Header
     body: str
     holds_secret: bool
     allows_secrets: bool
     problems: list[Problem]
-    # Whether it has text in <private> tags, which is in the note's content and properties only.
+    # Whether it has spans, that is, text in <private> tags. Of `note`, only the content and properties include them.
     has_spans: bool
+    # Whether the file's name gives a span's words away. That makes the whole note private.
     is_named_after_span: bool
-    # Whether its id stands in it, and whether it has only its file's time for a date.
+    # Whether its header has an id. If not, the id is made from the path.
     has_id: bool
+    # Whether it has only its file's time for a date.
     is_undated: bool
 
     @property
     def text(self) -> str:
+        """The whole file, with its header."""
         return encoding.text_of(self.data)
 
 
+class _Parts(NamedTuple):
+    """What a file's bytes say by themselves, before anything that is missing has been filled in."""
+
+    text: str
+    head: header.Header
+    body: str
+    allows_secrets: bool
+    typed_secrets: list[secrets.Secret]
+    has_spans: bool
+    # From here on, secrets are masked. `our_fields` and `public_content` lack the spans too.
+    our_fields: dict[str, Any]
+    properties: dict[str, Any]
+    content: str
+    public_content: str
+
+
 def read(workspace: Workspace, path: str, note_id: str | None = None) -> NoteFile:
-    """`note_id` overrules the header's, for the younger of two files that have the same."""
+    """Read a note from disk. `note_id` overrules the header's, for the younger of two files that have the same."""
     with workspace.locate(path).open("rb") as stream:
-        found = os.fstat(stream.fileno())
-        if found.st_size > vocab.MAX_NOTE_BYTES + vocab.MAX_HEADER_BYTES:
+        status = os.fstat(stream.fileno())
+        if status.st_size > MAX_FILE_BYTES:
             raise BadInput("This file is larger than 10 MB, the limit for a note. Split it, or list it in .cmignore.")
-        return parse(workspace, path, stream.read(), dates.stamp(datetime.fromtimestamp(found.st_mtime, UTC)), note_id)
+        data = stream.read()
+    modified = dates.stamp(datetime.fromtimestamp(status.st_mtime, UTC))
+    return parse(workspace, path, data, modified, note_id)
 
 
 def parse(workspace: Workspace, path: str, data: bytes, modified: str, note_id: str | None = None) -> NoteFile:
-    text = encoding.text_of(data)
-    head = header.read(text)
-    file = str(workspace.locate(path))
-    body = encoding.clean(text[head.body :]).removesuffix("\n")
-    allows_secrets = bool(fields.ours(head.values).get("allow_secrets"))
-    typed_secrets = [] if allows_secrets else secrets.find(text)
-    values = secrets.mask_values(_cleaned(head.values))[0] if typed_secrets else _cleaned(head.values)
-    content = secrets.mask(body)[0] if typed_secrets else body
-    has_spans = has_private(text)
-    ours = fields.ours(values_without_private(values) if has_spans else values)
-    theirs = fields.theirs(values)
-    open_content = without_private(content) if has_spans else content
+    """Read bytes as the note at `path`. `modified` is the file's time, which stands in for the dates that it lacks."""
+    parts = _take_apart(data)
+    location = str(workspace.locate(path))
     name = unicodedata.normalize("NFC", PurePosixPath(path).stem)
-    # A meeting's `date`, or a daily note's name, says more than the file's time, which any copy changes.
-    dated = fields.first_day(theirs.get("date")) or (fields.first_day(name[:10]) if name[7:8] == "-" else None)
-    # Below properties, a lesser heading opens a section, such as "## Quotes", and does not name the note.
-    heading = naming.first_heading(open_content, deepest=1 if values else 6)
-    is_undated = not dated and not ours.keys() & {"created", "source_date", "valid_from"}
-    began = first_days.of(workspace, path, revision(data)) if is_undated else None
-    guessed = {
-        "title": naming.shorten(heading or name, 400),
-        "created": dates.parse_time(dated) if dated else began or modified,
-        "updated": modified,
-    }
-    tags = list(dict.fromkeys([*ours.get("tags", []), *naming.body_tags(open_content)]))
-    known: dict[str, Any] = guessed | ours | {"tags": tags, "properties": theirs, "content": content}
-    known["private"] = privacy_line.says_private(text, head, ours.get("private"))
-    if has_spans:
-        known["title"] = _open_title(known["title"], content, open_content)
-    is_named_after_span = has_spans and _is_named_after_a_span(name, ours.get("id"), text)
-    known["private"] |= is_named_after_span
-    note = note_of(
-        known, note_id or ours.get("id") or id_from_path(workspace, path), workspace.name, file, revision(data)
-    )
-    problems = [Problem(file, line, message) for line, message in _problems(text, head, typed_secrets)]
+    file_revision = revision(data)
+    header_id = parts.our_fields.get("id")
+
+    stated_day = _stated_day(name, parts.properties)
+    is_undated = not stated_day and parts.our_fields.keys().isdisjoint(_DATE_FIELDS)
+    if stated_day:
+        created = dates.parse_time(stated_day)
+    elif is_undated:
+        created = first_days.of(workspace, path, file_revision) or modified
+    else:
+        created = modified
+
+    values = _note_values(parts, name, created, modified)
+    problems = note_problems.find(location, parts.text, parts.head, parts.typed_secrets)
+    is_named_after_span = parts.has_spans and _is_named_after_a_span(name, header_id, parts.text)
     if is_named_after_span:
-        message = Notice(Code.NAME_HAS_PRIVATE_TEXT)
-        problems.append(Problem(file, None, message))
+        values["private"] = True
+        problems.append(Problem(location, None, Notice(Code.NAME_HAS_PRIVATE_TEXT)))
+
+    note_id = note_id or header_id or id_from_path(workspace, path)
     return NoteFile(
         path=path,
         data=data,
-        note=note,
-        header=head,
-        body=body,
-        holds_secret=bool(typed_secrets),
-        allows_secrets=allows_secrets,
+        note=note_of(values, note_id, workspace.name, location, file_revision),
+        header=parts.head,
+        body=parts.body,
+        holds_secret=bool(parts.typed_secrets),
+        allows_secrets=parts.allows_secrets,
         problems=problems,
-        has_spans=has_spans,
+        has_spans=parts.has_spans,
         is_named_after_span=is_named_after_span,
-        has_id="id" in ours,
+        has_id=header_id is not None,
         is_undated=is_undated,
     )
 
 
-def note_of(known: Mapping[str, Any], note_id: str, workspace: str, path: str, revision: str) -> Note:
-    """`known` has at least `title`, `created` and `updated`."""
+def note_of(values: Mapping[str, Any], note_id: str, workspace: str, path: str, revision: str) -> Note:
+    """A note with these values, and defaults for the rest. `title`, `created` and `updated` have no default."""
     return Note(
         id=note_id,
-        title=known["title"],
-        type=known.get("type", vocab.TYPE_OF_UNTYPED_FILE),
-        tags=known.get("tags", []),
-        status=known.get("status", "active"),
-        relevance=known.get("relevance", "medium"),
-        confidence=known.get("confidence", "unknown"),
-        private=known.get("private", False),
-        parent=known.get("parent"),
-        source=known.get("source"),
-        created=known["created"],
-        updated=known["updated"],
-        source_date=known.get("source_date"),
-        valid_from=known.get("valid_from"),
-        valid_until=known.get("valid_until"),
-        temporal_confidence=known.get("temporal_confidence"),
-        derived=known.get("derived", False),
-        source_ids=known.get("source_ids", []),
-        as_of=known.get("as_of"),
-        conflict_of=known.get("conflict_of"),
-        date=known.get("source_date") or known.get("valid_from") or _day_of(known["created"]),
+        title=values["title"],
+        type=values.get("type", vocab.TYPE_OF_UNTYPED_FILE),
+        tags=values.get("tags", []),
+        status=values.get("status", "active"),
+        relevance=values.get("relevance", "medium"),
+        confidence=values.get("confidence", "unknown"),
+        private=values.get("private", False),
+        parent=values.get("parent"),
+        source=values.get("source"),
+        created=values["created"],
+        updated=values["updated"],
+        source_date=values.get("source_date"),
+        valid_from=values.get("valid_from"),
+        valid_until=values.get("valid_until"),
+        temporal_confidence=values.get("temporal_confidence"),
+        derived=values.get("derived", False),
+        source_ids=values.get("source_ids", []),
+        as_of=values.get("as_of"),
+        conflict_of=values.get("conflict_of"),
+        date=values.get("source_date") or values.get("valid_from") or _day_of(values["created"]),
         workspace=workspace,
         path=path,
         revision=revision,
-        properties=known.get("properties", {}),
-        content=known.get("content", ""),
+        properties=values.get("properties", {}),
+        content=values.get("content", ""),
     )
 
 
 def without_spans(note: Note) -> Note:
-    """Its title, tags and source never have any."""
+    """The note without its text in <private> tags. Its title, tags and source never have any."""
     return replace(note, content=without_private(note.content), properties=values_without_private(note.properties))
 
 
 def revision(data: bytes) -> str:
     """The start of git's name for these bytes, so that it can be compared with any commit."""
-    return repository.object_name(data)[:16]
+    return repository.object_name(data)[:_REVISION_LENGTH]
 
 
 def digest(title: str, content: str) -> str:
-    """Equal for an exact repeat."""
-    return hashlib.sha256(unicodedata.normalize("NFC", f"{title}\0{content.strip()}").encode()).hexdigest()[:24]
+    """A hash that is equal for two notes if one repeats the other exactly."""
+    text = unicodedata.normalize("NFC", f"{title}\0{content.strip()}")
+    return hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]
 
 
 def random_id(type_name: str) -> str:
-    return f"{vocab.id_prefix(type_name)}-{_base32(os.urandom(5), 6)}"
-
-
-def id_from_path(workspace: Workspace, path: str) -> str:
-    """A new file in the place of a forgotten one gets another id, or the tombstone would erase it too."""
-    return next(each for each in ids_from_path(workspace, path) if not workspace.has_forgotten(each))
-
-
-def ids_from_path(workspace: Workspace, path: str) -> Iterator[str]:
-    name = unicodedata.normalize("NFC", path.removeprefix(VAULT))
-    return (stable_id("note", workspace.id, name, *[""] * attempt) for attempt in itertools.count())
+    """An id for a new note, such as `dec-7k3m9q`. The caller checks that it is free."""
+    letters = _base32(os.urandom(_RANDOM_ID_BYTES), _RANDOM_ID_LENGTH)
+    return f"{vocab.id_prefix(type_name)}-{letters}"
 
 
 def stable_id(prefix: str, *parts: str) -> str:
-    """The same on every machine. Longer than a random id, because it cannot be drawn again when two are equal."""
-    return f"{prefix}-{_base32(hashlib.sha256(chr(0).join(parts).encode()).digest(), 10)}"
+    """An id that is the same on every machine.
+
+    It is longer than a random id, because it cannot be drawn again when two are equal.
+    """
+    hashed = hashlib.sha256("\0".join(parts).encode()).digest()
+    return f"{prefix}-{_base32(hashed, _STABLE_ID_LENGTH)}"
 
 
-def _day_of(created: str) -> str:
-    # Imports have written a plain day as its midnight in UTC.
-    return created[:10] if created.endswith("T00:00:00Z") else day_of(created)
+def id_from_path(workspace: Workspace, path: str) -> str:
+    """The id of a file whose header has none.
+
+    A new file in the place of a forgotten one gets another id, or the tombstone would erase it too.
+    """
+    return next(note_id for note_id in ids_from_path(workspace, path) if not workspace.has_forgotten(note_id))
 
 
-def _open_title(title: str, content: str, open_content: str) -> str:
-    """A title may have been taken from the text before that was put in <private> tags."""
-    words, whole, shown = (f" {' '.join(word_overlap.sequence(each))} " for each in (title, content, open_content))
-    return naming.default_title(open_content) if words in whole and words not in shown else title.strip()
+def ids_from_path(workspace: Workspace, path: str) -> Iterator[str]:
+    """The ids that files at this path get, one after the other, without end."""
+    parts = [workspace.id, unicodedata.normalize("NFC", path.removeprefix(VAULT))]
+    while True:
+        yield stable_id("note", *parts)
+        parts.append("")
+
+
+def _take_apart(data: bytes) -> _Parts:
+    text = encoding.text_of(data)
+    head = header.read(text)
+    body = encoding.clean(text[head.body :]).removesuffix("\n")
+    header_values = _cleaned(head.values)
+    content = body
+
+    allows_secrets = bool(fields.ours(head.values).get("allow_secrets"))
+    typed_secrets = [] if allows_secrets else secrets.find(text)
+    if typed_secrets:
+        header_values, _ = secrets.mask_values(header_values)
+        content, _ = secrets.mask(body)
+
+    has_spans = has_private(text)
+    public_values = values_without_private(header_values) if has_spans else header_values
+    public_content = without_private(content) if has_spans else content
+    return _Parts(
+        text=text,
+        head=head,
+        body=body,
+        allows_secrets=allows_secrets,
+        typed_secrets=typed_secrets,
+        has_spans=has_spans,
+        our_fields=fields.ours(public_values),
+        properties=fields.theirs(header_values),
+        content=content,
+        public_content=public_content,
+    )
+
+
+def _cleaned(value: Any) -> Any:
+    """A header's value with `encoding.clean` applied to every text in it."""
+    if isinstance(value, dict):
+        return {encoding.clean(name): _cleaned(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(inner) for inner in value]
+    return encoding.clean(value)
+
+
+def _stated_day(name: str, properties: Mapping[str, Any]) -> str | None:
+    """The day in a meeting's `date`, or in a daily note's name. It beats the file's time, which any copy changes."""
+    if day := fields.first_day(properties.get("date")):
+        return day
+    may_start_with_day = name.startswith("-", len("YYYY-MM"))
+    return fields.first_day(name[: len("YYYY-MM-DD")]) if may_start_with_day else None
+
+
+def _note_values(parts: _Parts, name: str, created: str, modified: str) -> dict[str, Any]:
+    """The values for `note_of`. The header's own overrule the guessed title and times."""
+    values: dict[str, Any] = {"title": _guess_title(parts, name), "created": created, "updated": modified}
+    values.update(parts.our_fields)
+    tags = [*parts.our_fields.get("tags", []), *naming.body_tags(parts.public_content)]
+    values["tags"] = list(dict.fromkeys(tags))
+    values["properties"] = parts.properties
+    values["content"] = parts.content
+    values["private"] = privacy_line.says_private(parts.text, parts.head, parts.our_fields.get("private"))
+    if parts.has_spans:
+        values["title"] = _public_title(values["title"], parts.content, parts.public_content)
+    return values
+
+
+def _guess_title(parts: _Parts, name: str) -> str:
+    """The first heading, or else the file's name."""
+    # Below a header, a lesser heading opens a section, such as "## Quotes", and does not name the note.
+    deepest = 1 if parts.head.values else _DEEPEST_HEADING
+    heading = naming.first_heading(parts.public_content, deepest=deepest)
+    return naming.shorten(heading or name, _MAX_GUESSED_TITLE_CHARACTERS)
+
+
+def _public_title(title: str, content: str, public_content: str) -> str:
+    """The title, or a new one if it was taken from text that has since been put in <private> tags."""
+    title_words = _spaced_words(title)
+    if title_words in _spaced_words(content) and title_words not in _spaced_words(public_content):
+        return naming.default_title(public_content)
+    return title.strip()
+
+
+def _spaced_words(text: str) -> str:
+    """The words with a space on both sides of each, so that `in` matches whole words only."""
+    words = " ".join(word_overlap.sequence(text))
+    return f" {words} "
 
 
 def _is_named_after_a_span(name: str, note_id: str | None, text: str) -> bool:
-    """For a name that we made of the note's first words. The path would give them away."""
+    """Whether we made the file's name from words that are now in <private> tags. The path would give them away."""
     if not name.startswith(f"{note_id}-"):
         return False
     words = name.removeprefix(f"{note_id}-").replace("-", " ")
@@ -208,37 +326,12 @@ def _is_named_after_a_span(name: str, note_id: str | None, text: str) -> bool:
     return not is_shown and words in naming.plain_words(text)
 
 
+def _day_of(created: str) -> str:
+    # Imports have written a plain day as its midnight in UTC.
+    if created.endswith("T00:00:00Z"):
+        return created[: len("YYYY-MM-DD")]
+    return day_of(created)
+
+
 def _base32(data: bytes, length: int) -> str:
     return base64.b32encode(data).decode().lower()[:length]
-
-
-def _cleaned(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {encoding.clean(name): _cleaned(inner) for name, inner in value.items()}
-    return [*map(_cleaned, value)] if isinstance(value, list) else encoding.clean(value)
-
-
-def _problems(text: str, head: header.Header, found: list[secrets.Secret]) -> Iterator[tuple[int, Notice]]:
-    def line_of(position: int) -> int:
-        return encoding.clean(text[:position]).count("\n") + 1
-
-    if head.broken:
-        problem = head.broken.problem
-        yield head.broken.line, Notice(Code.HEADER_BROKEN, fault=problem[0].upper() + problem[1:])
-    elif not head.body and _MEANT_AS_HEADER.match(text):
-        yield 1, Notice(Code.HEADER_MISPLACED)
-    for secret in found[:10]:
-        yield (
-            line_of(secret.start),
-            Notice(Code.HOLDS_SECRET, kind=secret.kind),
-        )
-    for key in ("source_date", "valid_from", "valid_until"):
-        try:
-            if isinstance(value := head.values.get(key), str) and value and f"cm_{key}" not in head.values:
-                dates.parse(encoding.clean(value))
-        except BadInput as error:
-            place = re.search(rf"(?m)^\W*{key}", text)
-            yield (
-                line_of(place.start() if place else 0),
-                Notice(Code.KEY_IGNORED, key=key, error=secrets.mask(str(error))[0]),
-            )

@@ -1,4 +1,7 @@
-"""Finds the files of a workspace that count: the notes, and our own files beside them."""
+"""Lists the files of a workspace that Context Memory looks after: the notes, and our own files beside them.
+
+A file's *stamp* is a text made from `stat`. It changes whenever the file does, so it tells which files to read again.
+"""
 
 import json
 import os
@@ -7,6 +10,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
@@ -19,12 +23,22 @@ IGNORE_FILE = ".cmignore"
 _OWN_FILES = (SETTINGS, IGNORE_FILE, ".gitignore")
 _OWN_FOLDERS = ("relations/", "forgotten/", "eval/")
 
+# Obsidian's tables and boards.
+_VIEW_SUFFIXES = (".base", ".canvas")
+_EDITOR_LEFTOVER_SUFFIXES = ("~", ".tmp")
+# The files in `.obsidian/` that name a template folder, each with its key: Obsidian's own, and the Templater plugin's.
+_TEMPLATE_SETTINGS = (("templates.json", "folder"), ("plugins/templater-obsidian/data.json", "templates_folder"))
+# What a settings file of Obsidian's raises if it is missing, or is not as we expect it.
+_BAD_SETTINGS = (OSError, ValueError, KeyError, TypeError, AttributeError)
+
 
 @dataclass
 class Listing:
-    """`unread` are folders that could not be listed. What was in them is not known to be gone."""
+    """What a scan has found."""
 
+    # The stamp of each file, by path.
     stamps: dict[str, str] = field(default_factory=dict)
+    # The folders that could not be listed. What was in them is not known to be gone.
     unread: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
@@ -34,27 +48,39 @@ def is_note(path: str) -> bool:
 
 
 def is_hidden(path: str) -> bool:
-    return "/." in "/" + path.removeprefix(VAULT) and path not in _OWN_FILES
+    """Whether a part of the path starts with a dot. Our own files never count as hidden."""
+    has_dotted_part = "/." in f"/{path.removeprefix(VAULT)}"
+    return has_dotted_part and path not in _OWN_FILES
 
 
 def is_needed_everywhere(path: str) -> bool:
+    """Whether every clone of the workspace must have this file: the settings, the ignore files and the tombstones."""
     return path in _OWN_FILES or path.startswith(TOMBSTONES)
 
 
 def is_managed(path: str) -> bool:
+    """Whether a file of this name is one that we catalog and commit. `.cmignore` is not consulted."""
     if is_hidden(path):
         return False
-    if is_note(path):
+    if is_note(path) or path in _OWN_FILES:
         return True
-    is_view = path.endswith((".base", ".canvas")) and not path.startswith(VAULT)
-    return is_view or path in _OWN_FILES or (path.startswith(_OWN_FOLDERS) and not path.endswith(("~", ".tmp")))
+    if path.endswith(_VIEW_SUFFIXES) and not path.startswith(VAULT):
+        return True
+    return path.startswith(_OWN_FOLDERS) and not path.endswith(_EDITOR_LEFTOVER_SUFFIXES)
 
 
-def stamp(found: os.stat_result) -> str:
-    return f"{found.st_mtime_ns}:{found.st_ctime_ns}:{found.st_size}:{found.st_ino}"
+def stamp(status: os.stat_result) -> str:
+    return f"{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_size}:{status.st_ino}"
+
+
+def modified_at(file_stamp: str) -> float:
+    """When the file with this stamp was last modified, in seconds since 1970."""
+    nanoseconds, _, _ = file_stamp.partition(":")
+    return int(nanoseconds) / 1e9
 
 
 def everything(workspace: Workspace) -> Listing:
+    """List every managed file that is not ignored. Symbolic links are never followed."""
     listing = Listing()
     is_ignored = ignore_rule(workspace)
     folders = [(str(root), prefix) for prefix, root in workspace.roots().items()]
@@ -73,67 +99,94 @@ def everything(workspace: Workspace) -> Listing:
             is_folder = entry.is_dir(follow_symlinks=False)
             if is_hidden(path) or is_ignored(path + "/" if is_folder else path):
                 continue
-            if problem := _obstacle(workspace, entry):
-                listing.problems.append(Problem(encoding.clean(entry.path), None, problem))
+            if notice := _problem_with(workspace, entry):
+                listing.problems.append(Problem(encoding.clean(entry.path), None, notice))
             elif is_folder:
                 folders.append((entry.path, path + "/"))
-            elif is_managed(path) and (found := stamp_of(entry.path)):
-                listing.stamps[path] = found
+            elif is_managed(path):
+                file_stamp = stamp_of(entry.path)
+                if file_stamp:
+                    listing.stamps[path] = file_stamp
     return listing
 
 
 def only(workspace: Workspace, paths: Iterable[str]) -> Listing:
-    """Those of the paths that `everything` would find."""
+    """List those of the paths that `everything` would find."""
+    listing = Listing()
     is_ignored = ignore_rule(workspace)
-    candidates = (path for path in paths if is_managed(path) and not is_ignored(path) and is_direct(workspace, path))
-    return Listing({path: found for path in candidates if (found := stamp_of(workspace.locate(path)))})
+    for path in paths:
+        if not is_managed(path) or is_ignored(path) or not is_direct(workspace, path):
+            continue
+        if file_stamp := stamp_of(workspace.locate(path)):
+            listing.stamps[path] = file_stamp
+    return listing
 
 
 def stamp_of(file: Path | str) -> str | None:
-    """None unless it is a plain file."""
+    """A file's stamp, or None unless it is a plain file."""
     try:
-        found = os.lstat(file)
+        status = os.lstat(file)
     except OSError:
         return None
-    return stamp(found) if stat.S_ISREG(found.st_mode) else None
+    return stamp(status) if stat.S_ISREG(status.st_mode) else None
 
 
 def is_direct(workspace: Workspace, path: str) -> bool:
     """Whether the path stays inside the workspace, with no symbolic link on the way."""
-    root = workspace.roots().get(VAULT if path.startswith(VAULT) else "")
+    prefix = VAULT if path.startswith(VAULT) else ""
+    root = workspace.roots().get(prefix)
     if root is None or encoding.clean(path) != path:
         return False
-    return os.path.realpath(workspace.locate(path)) == f"{os.path.realpath(root)}/{path.removeprefix(VAULT)}"
+    real_location = os.path.realpath(workspace.locate(path))
+    expected_location = f"{os.path.realpath(root)}/{path.removeprefix(VAULT)}"
+    return real_location == expected_location
 
 
 def template_folders(workspace: Workspace) -> tuple[str, ...]:
     """Obsidian's template folder, the Templater plugin's, and Obsidian's excluded files, as absolute prefixes."""
-    folders = []
-    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-        excluded = json.loads((workspace.notes_path / ".obsidian" / "app.json").read_bytes())["userIgnoreFilters"]
-        # One between slashes is a pattern.
-        folders += [f"{workspace.notes_path}/{each}" for each in excluded if each and not each.startswith("/")]
-    for name, key in (("templates.json", "folder"), ("plugins/templater-obsidian/data.json", "templates_folder")):
-        try:
-            if folder := json.loads((workspace.notes_path / ".obsidian" / name).read_bytes())[key].strip("/"):
-                folders.append(f"{workspace.notes_path}/{folder}/")
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            continue
-    return tuple(folders)
+    prefixes = []
+    with suppress(*_BAD_SETTINGS):
+        filters = _obsidian_setting(workspace, "app.json", "userIgnoreFilters")
+        # A filter between slashes is a regular expression, not a path.
+        excluded = [path for path in filters if path and not path.startswith("/")]
+        prefixes = [f"{workspace.notes_path}/{path}" for path in excluded]
+    for file_name, key in _TEMPLATE_SETTINGS:
+        with suppress(*_BAD_SETTINGS):
+            folder = _obsidian_setting(workspace, file_name, key).strip("/")
+            if folder:
+                prefixes.append(f"{workspace.notes_path}/{folder}/")
+    return tuple(prefixes)
 
 
 def ignore_rule(workspace: Workspace) -> Callable[[str], bool]:
-    """An attached vault follows the `.cmignore` in it, and the one among our own files."""
-    sources = [files.read(root / IGNORE_FILE) for root in workspace.roots().values() if stamp_of(root / IGNORE_FILE)]
-    if not any(sources):
+    """A function that tells whether `.cmignore` hides a note, or a folder whose path ends in a slash.
+
+    An attached vault follows both the `.cmignore` in it and the one among our own files.
+    """
+    contents = []
+    for root in workspace.roots().values():
+        if stamp_of(root / IGNORE_FILE):
+            contents.append(files.read(root / IGNORE_FILE) or b"")
+    if not any(contents):
         return lambda path: False
     from cm_core.text import gitignore
 
-    spec = gitignore.spec("\n".join(encoding.text_of(data or b"") for data in sources))
-    return lambda path: (is_note(path) or path[-1] == "/") and spec.match_file(path.removeprefix(VAULT))
+    patterns = gitignore.spec("\n".join(encoding.text_of(data) for data in contents))
+
+    def is_ignored(path: str) -> bool:
+        can_be_ignored = is_note(path) or path.endswith("/")
+        return can_be_ignored and patterns.match_file(path.removeprefix(VAULT))
+
+    return is_ignored
 
 
-def _obstacle(workspace: Workspace, entry: os.DirEntry[str]) -> Notice | None:
+def _obsidian_setting(workspace: Workspace, file_name: str, key: str) -> Any:
+    file = workspace.notes_path / ".obsidian" / file_name
+    return json.loads(file.read_bytes())[key]
+
+
+def _problem_with(workspace: Workspace, entry: os.DirEntry[str]) -> Notice | None:
+    """Why a folder's entry is left out, if a person should hear of it. A link within the workspace loses nothing."""
     if not entry.name.isascii() and encoding.clean(entry.name) != entry.name:
         return Notice(Code.NAME_NOT_UTF8)
     if not entry.is_symlink():

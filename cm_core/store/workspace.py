@@ -1,4 +1,4 @@
-"""A workspace: where its files are, and how it comes to be."""
+"""A workspace: where its files are, which locks guard them, and how it is created."""
 
 import os
 import re
@@ -22,23 +22,35 @@ SETTINGS = "memory.toml"
 TOMBSTONES = "forgotten/"
 
 _NAME = re.compile(r"[^\W_](?:[\w. -]{0,98}[\w-])?")
+_ID_BYTES = 16
+# What must not be a symbolic link, and the folders in which nothing may be one.
+_OWN_NAMES = (SETTINGS, ".cm", "dialogue", "eval", "forgotten", "relations")
+_FOLDERS_WITHOUT_LINKS = (".cm", "dialogue")
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """One memory: a folder in the home, which is a git repository."""
+
     home: Home
     binding: Binding
+    # An Obsidian vault elsewhere whose notes belong to this workspace.
     vault: Path | None = None
+    # Where new notes go.
     notes_folder: str = "nodes"
 
     @classmethod
     def open(cls, home: Home, binding: Binding | str) -> "Workspace":
-        """Nothing is created. A workspace that does not exist yet reads as empty."""
-        binding = Binding(GLOBAL if binding.lower() == GLOBAL else binding) if isinstance(binding, str) else binding
+        """The workspace of this name. Nothing is created: one that does not exist yet reads as empty."""
+        if isinstance(binding, str):
+            name = GLOBAL if binding.lower() == GLOBAL else binding
+            binding = Binding(name)
         if not is_name(binding.name):
             raise BadInput(f'"{binding.name}" cannot name a workspace. Use letters, digits and hyphens, as in my-app.')
-        vault = bindings.load(home)["vaults"].get(binding.name)
-        workspace = cls(home, binding, Path(vault["path"]), VAULT + vault["folder"]) if vault else cls(home, binding)
+        if vault := bindings.load(home)["vaults"].get(binding.name):
+            workspace = cls(home, binding, Path(vault["path"]), VAULT + vault["folder"])
+        else:
+            workspace = cls(home, binding)
         if not workspace.exists and (workspace.path / "index.json").exists():
             raise StoreError(
                 f"{workspace.path} belongs to the earlier Context Memory skill, and is left as it is. "
@@ -69,26 +81,39 @@ class Workspace:
 
     @cached_property
     def id(self) -> str:
+        """The id in the settings, which every clone shares. Raises an error if the store's format is not ours."""
         settings = self.settings()
-        if (found := settings.get("format", FORMAT)) != FORMAT:
+        stored_format = settings.get("format", FORMAT)
+        if stored_format != FORMAT:
             raise StoreError(
-                f"{self.path} has store format {found}, and this version reads format {FORMAT}. Upgrade Context Memory."
+                f"{self.path} has store format {stored_format}, and this version reads format {FORMAT}. "
+                "Upgrade Context Memory."
             )
         return str(settings.get("id") or self.name)
 
     def roots(self) -> dict[str, Path]:
-        """Each real folder, by the prefix of its paths."""
-        return {"": self.path} | ({VAULT: self.vault} if self.vault else {})
+        """The workspace's folder and its vault, each by the prefix that paths in it have."""
+        roots = {"": self.path}
+        if self.vault:
+            roots[VAULT] = self.vault
+        return roots
 
     def locate(self, path: str) -> Path:
-        return self.vault / path.removeprefix(VAULT) if self.vault and path.startswith(VAULT) else self.path / path
+        """Where a path within the workspace is on disk."""
+        if self.vault and path.startswith(VAULT):
+            return self.vault / path.removeprefix(VAULT)
+        return self.path / path
 
     def relative(self, file: Path | str) -> str:
-        if self.vault and Path(file).is_relative_to(self.vault) and not Path(file).is_relative_to(self.path):
-            return VAULT + Path(file).relative_to(self.vault).as_posix()
-        return Path(file).relative_to(self.path).as_posix()
+        """The path within the workspace of a file on disk. It is the reverse of `locate`."""
+        file = Path(file)
+        if self.vault and file.is_relative_to(self.vault) and not file.is_relative_to(self.path):
+            return VAULT + file.relative_to(self.vault).as_posix()
+        return file.relative_to(self.path).as_posix()
 
     def check_format(self) -> None:
+        """Raise an error if the store's format is not ours."""
+        # Reading the id checks the format, and only the first time.
         _ = self.id
 
     def check(self) -> None:
@@ -102,21 +127,23 @@ class Workspace:
 
     @property
     def local(self) -> Path:
-        """What belongs to this machine: outside git, and in backups."""
+        """The folder for what belongs to this machine. It is outside git, but in backups."""
         return self.path / ".cm"
 
     def has_forgotten(self, note_id: str) -> bool:
+        """Whether `cm forget` has left a tombstone for this id."""
         return os.path.exists(f"{self.path}/{TOMBSTONES}{note_id}")
 
     def lock_history(self) -> AbstractContextManager[None]:
-        """For a sync, a forget or a backup. It comes before `lock`, so that a slow network holds up no save."""
+        """The lock for a sync, a forget or a backup. Take it before `lock`, so that a slow network holds up no save."""
         return files.locked(self.home.path / ".locks" / f".{self.name}.history")
 
     def lock(self) -> AbstractContextManager[None]:
+        """The lock for writing notes."""
         return files.locked(self.home.path / ".locks" / self.name)
 
     def create(self) -> dict[str, bytes]:
-        """Lay out the template and return what was written. The caller holds the lock."""
+        """Copy the template if the workspace is new, and return what was written. The caller holds the lock."""
         self._refuse_links()
         bindings.remember(self.home, self.binding)
         if self.exists:
@@ -125,19 +152,28 @@ class Workspace:
         written = {}
         # The settings come last, because they mark the workspace as existing.
         for source in sorted(template.iterdir(), key=lambda file: file.name == SETTINGS):
-            if not (self.path / source.name).exists():
-                written[source.name] = source.read_bytes().replace(b"{id}", os.urandom(16).hex().encode())
-                files.write(self.path / source.name, written[source.name])
+            target = self.path / source.name
+            if not target.exists():
+                new_id = os.urandom(_ID_BYTES).hex().encode()
+                data = source.read_bytes().replace(b"{id}", new_id)
+                files.write(target, data)
+                written[source.name] = data
         return written
 
     def _refuse_links(self) -> None:
-        """A clone can bring a symbolic link in the place of one of our files, which we would read or append to."""
-        places = [f"{self.path}/{name}" for name in (SETTINGS, ".cm", "dialogue", "eval", "forgotten", "relations")]
-        for folder in (".cm", "dialogue"):
+        """Raise an error if one of our files is a symbolic link.
+
+        A clone can bring one, and we would read or append to whatever it leads to.
+        """
+        suspects = [f"{self.path}/{name}" for name in _OWN_NAMES]
+        for folder in _FOLDERS_WITHOUT_LINKS:
             with suppress(OSError):
-                places += (entry.path for entry in os.scandir(f"{self.path}/{folder}") if entry.is_symlink())
-        if link := next(filter(os.path.islink, places), None):
-            raise StoreError(f"{link} is a symbolic link, which could lead anywhere. Remove it, or make it real.")
+                for entry in os.scandir(f"{self.path}/{folder}"):
+                    if entry.is_symlink():
+                        suspects.append(entry.path)
+        for path in suspects:
+            if os.path.islink(path):
+                raise StoreError(f"{path} is a symbolic link, which could lead anywhere. Remove it, or make it real.")
 
     def _vault_is_present(self, vault: Path) -> bool:
         if not self.exists:
@@ -147,9 +183,13 @@ class Workspace:
 
 
 def is_name(name: str) -> bool:
+    """Whether a workspace can have this name."""
     return bool(_NAME.fullmatch(name)) and not name.endswith((".legacy", ".toml"))
 
 
 def names(home: Home) -> list[str]:
-    folders = home.path.iterdir() if home.path.is_dir() else ()
+    """The names of the workspaces that exist, in order."""
+    if not home.path.is_dir():
+        return []
+    folders = home.path.iterdir()
     return sorted(folder.name for folder in folders if is_name(folder.name) and os.path.exists(folder / SETTINGS))
