@@ -1,19 +1,22 @@
--- The catalog of one workspace, in SQLite. It is a cache of the files: on any change here it is made anew.
+-- The catalog of one workspace, in SQLite. It is a cache of the files, kept by cm_core/store/catalog/.
+-- It needs no migrations: after any change to this file, even to a comment, every catalog is made anew.
 
+-- Single values. `identity` and `dialogue` are random, and are set once all notes or all conversations have been read.
+-- `topics` says for which state of the workspace the topics were worked out.
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
--- A row stays, with no stamp, when its file is gone, so that the indexer learns of the deletion.
+-- One row for each file. It stays, with no stamp, when its file is gone, so that the indexer learns of the deletion.
 CREATE TABLE IF NOT EXISTS files (
     path TEXT PRIMARY KEY,
     sequence INTEGER NOT NULL,  -- rises with every change of a row
     stamp TEXT,                 -- what stat said when the file was read
-    revision TEXT,
+    revision TEXT,              -- the start of git's name for its bytes
     problems TEXT,              -- JSON: path, line, code and facts of each
     -- The rest is for notes only.
-    claimed_id TEXT,            -- differs from id where an older file has the same
-    id TEXT,
-    digest TEXT,                -- of title and text
-    touched TEXT,               -- orders `recent`
+    claimed_id TEXT,            -- the id in its header, or else the one that its path gives
+    id TEXT,                    -- the same, unless an older file claims that too
+    digest TEXT,                -- a hash of title and text, to find exact repeats
+    touched TEXT,               -- when it last changed, by us or by hand
     note TEXT,                  -- JSON, without the text and the properties
     indexed TEXT                -- the revision whose keywords and vectors are in Postgres
 );
@@ -24,14 +27,14 @@ CREATE INDEX IF NOT EXISTS files_by_digest ON files (digest);
 CREATE INDEX IF NOT EXISTS files_by_touched ON files (touched);
 CREATE INDEX IF NOT EXISTS files_that_are_copies ON files (path) WHERE claimed_id != id;
 
--- What is known of the notes that have no file any more, by id and by path. Other notes may still rest on them.
+-- The notes that have no file any more. Other notes may still be private through them.
 CREATE TABLE IF NOT EXISTS departed (
-    name TEXT PRIMARY KEY,
+    name TEXT PRIMARY KEY,  -- its id or its path, or `path:revision` for a file that may be a copy of it
     private INTEGER,
-    moved_to TEXT  -- its path now, if it was only renamed and has another id for that
+    moved_to TEXT           -- its path now, if it was only renamed and got another id by that
 );
 
--- What a note can be looked up by, beside its id, each as `kind:value`.
+-- What a note can be looked up by, besides its id. cm_core/store/catalog/rows.py lists the marks.
 CREATE TABLE IF NOT EXISTS marks (mark TEXT, path TEXT, PRIMARY KEY (mark, path)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS marks_by_path ON marks (path);
 
@@ -43,18 +46,19 @@ CREATE INDEX IF NOT EXISTS relations_by_path ON relations (path);
 CREATE INDEX IF NOT EXISTS relations_by_source ON relations (source, relation);
 CREATE INDEX IF NOT EXISTS relations_by_target ON relations (target, relation);
 
+-- The links in the notes, such as [[Plan]].
 CREATE TABLE IF NOT EXISTS links (
     path TEXT,
-    target TEXT,    -- as typed, but folded
-    name TEXT,      -- its last part
-    property TEXT,  -- empty for a link in the text
+    target TEXT,    -- as typed, but in the form in which names are compared
+    name TEXT,      -- the target's part after its last slash
+    property TEXT,  -- the property that it stands in, or empty for a link in the text
     resolved TEXT,  -- the path that it leads to, if any
     PRIMARY KEY (path, target)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS links_by_name ON links (name);
 CREATE INDEX IF NOT EXISTS links_by_resolved ON links (resolved);
 
--- Both kinds, between notes that exist.
+-- Relations and links together, between notes that exist.
 CREATE VIEW IF NOT EXISTS edges AS
 SELECT source, relation, target, weight, note, properties FROM relations
 WHERE EXISTS (SELECT 1 FROM files WHERE id = source) AND EXISTS (SELECT 1 FROM files WHERE id = target)
@@ -62,12 +66,14 @@ UNION ALL
 SELECT here.id, 'links_to', there.id, 1.0, property, '{}'
 FROM links JOIN files here ON here.path = links.path JOIN files there ON there.path = resolved;
 
--- The rest is worked out in the background, from the vectors.
+-- Each note's nearest neighbours by meaning. The daemon works them out from the vectors.
 CREATE TABLE IF NOT EXISTS nearest (
     id TEXT PRIMARY KEY,
     basis TEXT,  -- the note's revision and the model
     others TEXT  -- JSON: [[id, similarity]], the nearest first
 );
+
+-- The topic of each note. It is named by its most central note, and `place` ranks the notes in it, from 0.
 CREATE TABLE IF NOT EXISTS topics (id TEXT PRIMARY KEY, centre TEXT, place INTEGER);
 
 -- The files in dialogue/, by the stem of their names.
@@ -75,9 +81,12 @@ CREATE TABLE IF NOT EXISTS conversations (
     stem TEXT PRIMARY KEY, stamp TEXT, name TEXT, messages INTEGER, first TEXT, last TEXT, title TEXT, speakers TEXT,
     problems TEXT
 );
+
+-- The message ids that are UUIDs, by which a message is recognised when another conversation repeats it.
 CREATE TABLE IF NOT EXISTS uuids (uuid TEXT, stem TEXT, PRIMARY KEY (stem, uuid)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS uuids_by_uuid ON uuids (uuid);
--- As in `files`, a row stays, with no note, when its segment is gone.
+
+-- The pieces in which conversations are indexed. As in `files`, a row stays, with no note, when its piece is gone.
 CREATE TABLE IF NOT EXISTS segments (
     path TEXT PRIMARY KEY, stem TEXT, sequence INTEGER, revision TEXT, messages INTEGER, note TEXT, indexed TEXT
 );

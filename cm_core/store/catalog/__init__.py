@@ -1,1 +1,18 @@
-"""A SQLite cache of every file's header and links. With it, `get` and `add` need neither the daemon nor a scan."""
+"""A SQLite cache of what a workspace's files say. With it, `get` and `add` need neither the daemon nor a scan.
+
+It is in the state folder, and can be deleted at any time. Its tables are in `sql/catalog.sql`.
+
+catalog.py          opens the catalog, refreshes it, and looks notes up
+rows.py             turns one file into what the catalog records, and lists the marks by which notes are found
+row_writer.py       stores those rows
+shared_ids.py       decides which file keeps an id that several claim
+tables.py           the queries that those modules share
+edges.py            relations and links between notes
+privacy.py          works out which notes are private
+sources.py          follows a derived note to the originals that it rests on
+segments.py         conversations, in the pieces in which they are indexed
+topics.py           each note's nearest neighbours, and the topics that notes form
+statistics.py       counts and problems, for `status` and its like
+stored_problems.py  a file's problems as JSON
+sqlite_file.py      where the database file is, and how it is opened
+"""

@@ -1,4 +1,4 @@
-"""The graph in the catalog: relations from their files, and links with the files that they lead to."""
+"""The graph of notes in the catalog: the relations from the files in `relations/`, and the links in the notes."""
 
 import sqlite3
 from collections.abc import Collection, Iterator
@@ -8,8 +8,8 @@ from cm_core.model.graph import Edge
 from cm_core.store.catalog.rows import Row
 from cm_core.text.markdown import links
 
-# A link means a file's name before an alias, and that before a title or an id.
-_NAMINGS = ("name", "alias", "title")
+# The kinds of mark by which a link can name a note.
+_NAME_KINDS = ("name", "alias", "title")
 _AROUND = """
     SELECT target, relation, 1, weight, note, properties FROM edges WHERE source = ?1
     UNION ALL SELECT source, relation, 0, weight, note, properties FROM edges WHERE target = ?1
@@ -19,20 +19,23 @@ _AROUND = """
 class Edges:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        self._unsettled_names: set[str] = set()
-        self._unsettled_paths: set[str] = set()
+        # What `store` has changed, and `resolve_changed_links` has yet to look at.
+        self._changed_names: set[str] = set()
+        self._paths_with_new_links: set[str] = set()
 
     def around(self, note_id: str) -> list[Edge]:
-        """Each relation once, though both ends may hold it. The heaviest come first."""
-        found: dict[tuple[str, str], Edge] = {}
-        for other, relation, outgoing, *rest in self._database.execute(_AROUND, [note_id]):
+        """A note's relations and links, the heaviest first. A relation that both ends hold is given once."""
+        edges: dict[tuple[str, str], Edge] = {}
+        for other, relation, outgoing, weight, note, properties in self._database.execute(_AROUND, [note_id]):
+            if other == note_id:
+                continue
             seen_as = relation if outgoing else relations.inverse(relation)
-            if other != note_id:
-                found.setdefault((other, seen_as.lower()), Edge(other, seen_as, bool(outgoing), *rest))
-        return sorted(found.values(), key=lambda edge: (-edge.weight, not edge.outgoing, edge.other, edge.relation))
+            edge = Edge(other, seen_as, bool(outgoing), weight, note, properties)
+            edges.setdefault((other, seen_as.lower()), edge)
+        return sorted(edges.values(), key=lambda edge: (-edge.weight, not edge.outgoing, edge.other, edge.relation))
 
     def related(self, note_id: str, relation: str) -> list[str]:
-        """The notes to which this one has a known relation, whichever end holds it."""
+        """The ids to which a note has this relation, whichever end holds it. Their notes may be missing."""
         query = """SELECT target FROM relations WHERE source = ?1 AND relation = ?2
                    UNION SELECT source FROM relations WHERE target = ?1 AND relation = ?3"""
         return [other for (other,) in self._database.execute(query, (note_id, relation, relations.inverse(relation)))]
@@ -40,18 +43,23 @@ class Edges:
     def in_succession(self) -> set[str]:
         """Every note that supersedes, or is superseded."""
         query = "SELECT source, target FROM relations WHERE relation IN (?, ?)"
-        pairs = self._database.execute(query, (relations.SUPERSEDES, relations.SUPERSEDED_BY))
-        return {note_id for pair in pairs for note_id in pair}
+        note_ids = set()
+        for source, target in self._database.execute(query, (relations.SUPERSEDES, relations.SUPERSEDED_BY)):
+            note_ids.add(source)
+            note_ids.add(target)
+        return note_ids
 
     def sources(self, note_id: str) -> list[str]:
-        """Whose relation files name this note."""
+        """The notes whose files in `relations/` name this note."""
         query = "SELECT DISTINCT source FROM relations WHERE target = ?"
         return [source for (source,) in self._database.execute(query, [note_id])]
 
     def everything(self) -> Iterator[tuple[str, str, str, float]]:
+        """The source, relation, target and weight of every edge between notes that exist."""
         return self._database.execute("SELECT source, relation, target, weight FROM edges")
 
     def dangling(self) -> Iterator[tuple[str, str, str]]:
+        """The source, relation and target of every relation of which an end is missing."""
         return self._database.execute("""
             SELECT source, relation, target FROM relations
             WHERE NOT EXISTS (SELECT 1 FROM files WHERE id = source)
@@ -64,35 +72,49 @@ class Edges:
         return self._database.execute(query).fetchall()
 
     def resolve(self, target: str, source: str = "") -> str | None:
-        """The path that a link leads to. `target` is folded."""
-        if found := links.pick(target, source, self._marked(f"name:{target.rpartition('/')[2]}")):
-            return found
-        named = (paths for naming in _NAMINGS[1:] if (paths := self._marked(f"{naming}:{target}")))
-        return min(next(named, ()), key=lambda path: (len(path), path), default=None)
+        """The path that a link in the file `source` leads to. `target` has been through `links.fold`.
+
+        A link means a file's name before an alias, and an alias before a title or an id.
+        """
+        files_of_that_name = self._paths_marked(f"name:{_last_part(target)}")
+        if path := links.pick(target, source, files_of_that_name):
+            return path
+        for kind in ("alias", "title"):
+            if paths := self._paths_marked(f"{kind}:{target}"):
+                return min(paths, key=lambda path: (len(path), path))
+        return None
 
     def store(self, path: str, row: Row, old_marks: Collection[str]) -> None:
-        """Within the catalog's transaction, which ends with `settle`."""
-        for table in ("relations", "links"):
-            self._database.execute(f"DELETE FROM {table} WHERE path = ?", [path])
-        self._database.executemany(
-            "INSERT INTO relations VALUES (?, ?, ?, ?, ?, ?, ?)", ((path, *r) for r in row.relations)
-        )
-        rows = ((path, target, target.rpartition("/")[2], via) for target, via in row.links.items())
-        self._database.executemany("INSERT INTO links VALUES (?, ?, ?, ?, NULL)", rows)
+        """Replace a file's relations and links. The caller's transaction ends with `resolve_changed_links`."""
+        self._database.execute("DELETE FROM relations WHERE path = ?", [path])
+        self._database.execute("DELETE FROM links WHERE path = ?", [path])
+        relation_rows = ((path, *relation) for relation in row.relations)
+        self._database.executemany("INSERT INTO relations VALUES (?, ?, ?, ?, ?, ?, ?)", relation_rows)
+        link_rows = ((path, target, _last_part(target), key) for target, key in row.links.items())
+        self._database.executemany("INSERT INTO links VALUES (?, ?, ?, ?, NULL)", link_rows)
         if row.links:
-            self._unsettled_paths.add(path)
-        for kind, _, name in (mark.partition(":") for mark in row.marks.symmetric_difference(old_marks)):
-            if kind in _NAMINGS:
-                self._unsettled_names.add(name.rpartition("/")[2])
+            self._paths_with_new_links.add(path)
+        for mark in row.marks.symmetric_difference(old_marks):
+            kind, _, name = mark.partition(":")
+            if kind in _NAME_KINDS:
+                self._changed_names.add(_last_part(name))
 
-    def settle(self) -> None:
+    def resolve_changed_links(self) -> None:
         """Resolve the links that are new, and those whose name a file has gained or lost."""
-        due: set[tuple[str, str]] = set()
-        for column, values in (("path", self._unsettled_paths), ("name", self._unsettled_names)):
-            while values:
-                due.update(self._database.execute(f"SELECT path, target FROM links WHERE {column} = ?", [values.pop()]))
-        resolved = [(self.resolve(target, path), path, target) for path, target in due]
+        to_resolve: set[tuple[str, str]] = set()
+        while self._paths_with_new_links:
+            path = self._paths_with_new_links.pop()
+            to_resolve.update(self._database.execute("SELECT path, target FROM links WHERE path = ?", [path]))
+        while self._changed_names:
+            name = self._changed_names.pop()
+            to_resolve.update(self._database.execute("SELECT path, target FROM links WHERE name = ?", [name]))
+        resolved = [(self.resolve(target, path), path, target) for path, target in to_resolve]
         self._database.executemany("UPDATE links SET resolved = ? WHERE path = ? AND target = ?", resolved)
 
-    def _marked(self, mark: str) -> list[str]:
+    def _paths_marked(self, mark: str) -> list[str]:
         return [path for (path,) in self._database.execute("SELECT path FROM marks WHERE mark = ?", [mark])]
+
+
+def _last_part(target: str) -> str:
+    """What follows the last slash."""
+    return target.rpartition("/")[2]

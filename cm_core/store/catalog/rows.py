@@ -1,8 +1,34 @@
-"""What the catalog records about one file."""
+"""Turns one file into what the catalog records about it.
+
+Besides its id, a note is looked up by its *marks*. A mark is a word, or a kind and a value:
+
+type:<type>           its type
+name:<name>           the name of its file, as a link spells it
+title:<title>         its title, and also its id
+alias:<name>          each of its aliases
+word:<hash>           a sample of its words, to find notes that are worded alike
+source:<id>           each note or message that it was derived from
+parent:<id>           its parent
+conflict:<id>         the note of which it is another machine's version
+file:<revision>       the revision of the file that it was ingested from
+person:<name>         each name of the person whom it describes
+called:<words>        the words of each name of an entity or a person
+entity:<label>:<name> the entity or person that it is
+conflict              it is another machine's version of a note, and is still active
+copy                  its file is named like a copy
+critical              its relevance is critical
+derived               it is derived, active, and no record
+earlier               its header has `earlier_history`
+generated             its header has `generated_revision`
+identified            its header has an id
+spans                 it has text in <private> tags
+undated               it has only its file's time for a date
+"""
 
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from cm_core.model import relations
 from cm_core.model.errors import BadInput, reason
@@ -13,21 +39,37 @@ from cm_core.model.results.health import Problem
 from cm_core.model.vocab import RECORDS
 from cm_core.store import notefile, scan
 from cm_core.store.catalog import stored_problems
+from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import Workspace
 from cm_core.text import conflict_copies, encoding, word_overlap
 from cm_core.text.markdown import links
 from cm_core.text.privacy import pseudonyms, secrets
 from cm_core.text.privacy.private_spans import values_without_private, without_private
 
+# The words with which a vault marks a note as being about a person.
 _PEOPLE = ("person", "people", "persons", "personen", "human", "mensch", "contact", "contacts", "kontakt", "kontakte")
+
+
+class StoredRelation(NamedTuple):
+    """One entry of a file in `relations/`, without private text and with secrets masked."""
+
+    source: str
+    relation: str
+    target: str
+    weight: float
+    note: str
+    # As JSON.
+    properties: str
 
 
 @dataclass
 class Row:
-    """`seen` is what stat said before the file was read. The last three go into tables of their own."""
+    """What the catalog records about one file. `sql/catalog.sql` explains the columns."""
 
+    # None for a file that is gone or ignored.
     stamp: str | None
-    seen: str | None
+    # The stamp even of an ignored file. It is not stored, and shows whether the file changed while it was read.
+    stamp_before_read: str | None
     revision: str | None = None
     problems: str | None = None
     claimed_id: str | None = None
@@ -35,18 +77,23 @@ class Row:
     digest: str | None = None
     touched: str | None = None
     note: str | None = None
+    # These three go into tables of their own.
     marks: set[str] = field(default_factory=set)
+    # The target of each link, and the property that it stands in.
     links: dict[str, str] = field(default_factory=dict)
-    relations: list[tuple[str, str, str, float, str, str]] = field(default_factory=list)
+    relations: list[StoredRelation] = field(default_factory=list)
 
 
 def describe(workspace: Workspace, path: str, stamp: str | None) -> Row:
+    """Read a file, and make its row. Without a stamp from a scan, the row says that the file is gone."""
     location = workspace.locate(path)
-    row = Row(stamp, stamp or scan.stamp_of(location))
+    if not stamp:
+        return Row(stamp, stamp_before_read=scan.stamp_of(location))
+    row = Row(stamp, stamp_before_read=stamp)
     try:
-        if stamp and scan.is_note(path):
+        if scan.is_note(path):
             _fill_note(row, notefile.read(workspace, path))
-        elif stamp:
+        else:
             _fill_other(row, path, location)
     except (OSError, BadInput) as error:
         problem = Problem(str(location), None, Notice(Code.FILE_UNREADABLE, reason=reason(error)))
@@ -59,68 +106,126 @@ def entity_mark(label: str, name: str) -> str:
 
 
 def aliases(note: Note) -> list[str]:
-    typed = note.properties.get("aliases") or note.properties.get("alias") or []
-    return [name.strip() for name in (typed.split(",") if isinstance(typed, str) else typed) if isinstance(name, str)]
+    """A note's other names, which Obsidian takes as a list or as one text with commas."""
+    names = note.properties.get("aliases") or note.properties.get("alias") or []
+    if isinstance(names, str):
+        names = names.split(",")
+    return [name.strip() for name in names if isinstance(name, str)]
 
 
-def _fill_note(row: Row, file: notefile.NoteFile) -> None:
+def _fill_note(row: Row, file: NoteFile) -> None:
     note = file.note
-    row.revision, row.touched = note.revision, note.updated
-    row.id = row.claimed_id = note.id
+    row.revision = note.revision
+    row.touched = note.updated
+    row.id = note.id
+    row.claimed_id = note.id
     row.problems = stored_problems.dump(file.problems) if file.problems else None
     row.digest = notefile.digest(note.title, note.content)
     row.note = json.dumps(vars(note) | {"content": "", "properties": {}})
-    if file.has_spans:
-        # What is looked up here is there for every caller.
-        note = notefile.without_spans(note)
-    row.links = links.find(note.content, note.properties)
-    names = [links.fold(name) for name in (note.title, *aliases(note))]
-    row.marks = {
-        *(() if note.type in RECORDS else word_overlap.sketch(word_overlap.words(note.content))),
-        f"type:{note.type}",
-        f"name:{links.name_of(file.path)}",
-        f"title:{names[0]}",
-        f"title:{note.id}",
-        *(f"alias:{name}" for name in names[1:]),
-        *(f"source:{source}" for source in note.source_ids),
-        *([f"parent:{note.parent}"] if note.parent else []),
-        *(["conflict"] if note.conflict_of and note.status == "active" else []),
-        *([f"conflict:{note.conflict_of}"] if note.conflict_of else []),
-        *(["earlier"] if "earlier_history" in file.header.values else []),
-        *(["generated"] if "generated_revision" in file.header.values else []),
-        *([f"file:{revision}"] if (revision := file.header.values.get("source_revision")) else []),
-        *(["spans"] if file.has_spans else []),
-        *(["undated"] if file.is_undated else []),
-        *(["identified"] if file.has_id else []),
-        *(["copy"] if conflict_copies.original_of(file.path) or conflict_copies.unnumbered(file.path) else []),
-        *(["critical"] if note.relevance == "critical" else []),
-        *(["derived"] if note.derived and note.status == "active" and note.type not in RECORDS else []),
-    }
-    if _is_person(note, file.path, row.links):
-        row.marks |= {f"person:{name}" for name in (*pseudonyms.names_in(note.title), *aliases(note))}
+    # Links and marks are there for every caller, so they must not be made from private text.
+    public_note = notefile.without_spans(note) if file.has_spans else note
+    row.links = links.find(public_note.content, public_note.properties)
+    row.marks.update(_marks_of_names(public_note, file.path, row.links))
+    row.marks.update(_marks_of_note(public_note))
+    row.marks.update(_marks_of_file(file))
+
+
+def _marks_of_names(note: Note, path: str, link_targets: dict[str, str]) -> list[str]:
+    """The marks by which a note is found under one of its names."""
+    title = links.fold(note.title)
+    typed_aliases = aliases(note)
+    folded_aliases = [links.fold(alias) for alias in typed_aliases]
+    marks = [f"name:{links.name_of(path)}", f"title:{title}", f"title:{note.id}"]
+    for alias in folded_aliases:
+        marks.append(f"alias:{alias}")
+    if _is_person(note, path, link_targets):
+        for name in (*pseudonyms.names_in(note.title), *typed_aliases):
+            marks.append(f"person:{name}")
     if note.type in ("entity", "person"):
-        row.marks |= {f"called:{' '.join(word_overlap.sequence(name))}" for name in names}
-        row.marks.add(entity_mark(str(note.properties.get("label") or note.type), note.title))
+        for name in (title, *folded_aliases):
+            words = " ".join(word_overlap.sequence(name))
+            marks.append(f"called:{words}")
+        label = str(note.properties.get("label") or note.type)
+        marks.append(entity_mark(label, note.title))
+    return marks
 
 
-def _is_person(note: Note, path: str, targets: dict[str, str]) -> bool:
-    """By our type or label, or as people mark it in a vault: with a tag, a folder or a category."""
-    own = (str(note.properties.get(name)) for name in ("label", "type", "category"))
-    categories = (target for target, via in targets.items() if via in ("categories", "category", "type"))
-    signs = (note.type, *own, *note.tags, *path.split("/")[:-1], *categories)
-    return any(sign.lower().rpartition("/")[2] in _PEOPLE for sign in signs)
+def _marks_of_note(note: Note) -> list[str]:
+    """The marks that follow from a note's fields and its text."""
+    marks = [f"type:{note.type}"]
+    is_record = note.type in RECORDS
+    if not is_record:
+        marks.extend(word_overlap.sketch(word_overlap.words(note.content)))
+    for source_id in note.source_ids:
+        marks.append(f"source:{source_id}")
+    if note.parent:
+        marks.append(f"parent:{note.parent}")
+    if note.conflict_of:
+        marks.append(f"conflict:{note.conflict_of}")
+        if note.status == "active":
+            marks.append("conflict")
+    if note.relevance == "critical":
+        marks.append("critical")
+    if note.derived and note.status == "active" and not is_record:
+        marks.append("derived")
+    return marks
+
+
+def _marks_of_file(file: NoteFile) -> list[str]:
+    """The marks that follow from how the note's file is written and named."""
+    marks = []
+    if "earlier_history" in file.header.values:
+        marks.append("earlier")
+    if "generated_revision" in file.header.values:
+        marks.append("generated")
+    if source_revision := file.header.values.get("source_revision"):
+        marks.append(f"file:{source_revision}")
+    if file.has_spans:
+        marks.append("spans")
+    if file.is_undated:
+        marks.append("undated")
+    if file.has_id:
+        marks.append("identified")
+    if conflict_copies.original_of(file.path) or conflict_copies.unnumbered(file.path):
+        marks.append("copy")
+    return marks
+
+
+def _is_person(note: Note, path: str, link_targets: dict[str, str]) -> bool:
+    """Whether a note describes a person: by our type or label, or by a tag, a folder or a category of the vault's."""
+    properties = [str(note.properties.get(name)) for name in ("label", "type", "category")]
+    folders = path.split("/")[:-1]
+    categories = [target for target, key in link_targets.items() if key in ("categories", "category", "type")]
+    for sign in (note.type, *properties, *note.tags, *folders, *categories):
+        last_part = sign.lower().rpartition("/")[2]
+        if last_part in _PEOPLE:
+            return True
+    return False
 
 
 def _fill_other(row: Row, path: str, location: Path) -> None:
-    row.revision = notefile.revision(data := location.read_bytes())
+    """Fill the row of a file that is no note. Only one in `relations/` has more than a revision."""
+    data = location.read_bytes()
+    row.revision = notefile.revision(data)
     if source := relations.source_of(path):
         for entry in relations.parse(encoding.text_of(data)):
-            note = without_private(encoding.clean(str(entry.get("note") or "")))
-            properties = values_without_private(entry.get("properties"))
-            shown = (
-                json.dumps(secrets.mask_values(properties)[0]) if properties and isinstance(properties, dict) else "{}"
-            )
-            name, weight = relations.normal(entry["relation"]), relations.weight_of(entry)
-            row.relations.append(
-                (source, name, encoding.clean(entry["to"]), weight, note and secrets.mask(note)[0], shown)
-            )
+            row.relations.append(_stored_relation(source, entry))
+
+
+def _stored_relation(source: str, entry: relations.Entry) -> StoredRelation:
+    note = without_private(encoding.clean(str(entry.get("note") or "")))
+    if note:
+        note, _ = secrets.mask(note)
+    properties = values_without_private(entry.get("properties"))
+    if isinstance(properties, dict):
+        properties, _ = secrets.mask_values(properties)
+    else:
+        properties = {}
+    return StoredRelation(
+        source=source,
+        relation=relations.normal(entry["relation"]),
+        target=encoding.clean(entry["to"]),
+        weight=relations.weight_of(entry),
+        note=note,
+        properties=json.dumps(properties),
+    )

@@ -1,7 +1,10 @@
-"""The conversations in the catalog. Each is indexed in segments, so that a new message changes only the last."""
+"""The conversations in the catalog.
+
+A conversation is indexed in *segments* of a fixed number of messages, so that a new message changes only the last
+segment. A segment's path is `<stem>#<number>`, where the stem is that of the conversation's files.
+"""
 
 import json
-import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -11,129 +14,186 @@ from cm_core.model.progress import Progress, Report
 from cm_core.model.results.conversations import Conversation, Message
 from cm_core.model.results.health import Problem
 from cm_core.store import dialogue, notefile, scan
-from cm_core.store.catalog import stored_problems
+from cm_core.store.catalog import stored_problems, tables
 from cm_core.store.catalog.catalog import Catalog, Entry
 from cm_core.text import encoding, naming
 
-_MESSAGES = 64
+_MESSAGES_PER_SEGMENT = 64
+# Progress is reported only if more conversations than this have to be read.
+_MAX_READ_SILENTLY = 100
+_MAX_PROBLEMS_PER_CONVERSATION = 10
+_REVISION_LENGTH = 16
+_MAX_TITLE_CHARACTERS = 80
+# Only this much of the first message is looked at for a title.
+_TITLE_SOURCE_CHARACTERS = 500
 
 
 class Segments:
-    """To the indexer it looks like a catalog whose paths are segments, and which is refreshed by conversation."""
+    """The segments of a workspace's conversations. It has the methods that the indexer calls on a `Catalog`."""
 
     def __init__(self, catalog: Catalog) -> None:
-        self._catalog, self.workspace, self._run = catalog, catalog.workspace, catalog.database.execute
-        self._last_read: tuple[str, list[Message]] = ("", [])
-        # Whoever reads a second conversation is likely to read all.
-        self._listing: dict[str, list[Path]] = {}
+        self.workspace = catalog.workspace
+        self._catalog = catalog
+        self._database = catalog.database
+        # The conversation that `messages` read last, and the files that it has listed.
+        self._last_stem = ""
+        self._last_messages: list[Message] = []
+        self._files_by_stem: dict[str, list[Path]] = {}
 
     @property
     def identity(self) -> str | None:
-        return next((value for (value,) in self._run("SELECT value FROM facts WHERE name = 'dialogue'")), None)
+        """A random text that is set once every conversation has been read."""
+        return tables.fact(self._database, "dialogue")
 
     def refresh(self, stems: Collection[str] | None = None, report: Report | None = None) -> None:
-        known = dict(self._run("SELECT stem, stamp FROM conversations"))
+        """Read those of these conversations again, or of all, whose files have changed."""
+        known_stamps = dict(self._database.execute("SELECT stem, stamp FROM conversations"))
         if stems is None or not self.identity:
-            found = {stem: list[Path]() for stem in known} | dialogue.listing(self.workspace)
+            expected_stems: Collection[str] = known_stamps
+            listed = dialogue.listing(self.workspace)
         else:
-            found = {stem: list[Path]() for stem in stems} | dialogue.listing(self.workspace, set(stems))
-        stale = [stem for stem, paths in found.items() if known.get(stem, "") != _stamp(paths)]
-        for done, stem in enumerate(stale):
-            if report and len(stale) > 100:
-                report(Progress("Reading conversations", done, len(stale)))
-            self.store(stem, found[stem])
+            expected_stems = stems
+            listed = dialogue.listing(self.workspace, set(stems))
+        # A conversation that is expected and not listed has lost its files.
+        files_by_stem: dict[str, list[Path]] = {stem: [] for stem in expected_stems}
+        files_by_stem.update(listed)
+        stale_stems = [stem for stem, paths in files_by_stem.items() if known_stamps.get(stem, "") != _stamp(paths)]
+        for done, stem in enumerate(stale_stems):
+            if report and len(stale_stems) > _MAX_READ_SILENTLY:
+                report(Progress("Reading conversations", done, len(stale_stems)))
+            self.store(stem, files_by_stem[stem])
         if not self.identity:
-            self._run("INSERT OR IGNORE INTO facts VALUES ('dialogue', ?)", [os.urandom(8).hex()])
+            tables.ensure_identity(self._database, "dialogue")
 
     def store(self, stem: str, paths: list[Path]) -> None:
+        """Read one conversation from these files, and replace what the catalog has of it."""
         with self._catalog.transaction():
-            self._store(stem, paths)
+            # The stamp comes first, so that an append during the read is seen the next time.
+            stamp = _stamp(paths)
+            transcript = dialogue.read(self.workspace, stem, paths)
+            self._database.execute("DELETE FROM conversations WHERE stem = ?", [stem])
+            if paths:
+                self._insert_conversation(stem, stamp, transcript)
+            self._replace_uuids(stem, transcript.messages)
+            self._replace_segments(stem, transcript.messages)
 
     def conversations(self) -> list[Conversation]:
-        """The most recent first."""
-        rows = self._run(
-            "SELECT name, messages, first, last, title FROM conversations WHERE messages ORDER BY last DESC, name"
-        )
-        return [Conversation(*row) for row in rows]
+        """Every conversation that has messages, the most recent first."""
+        query = "SELECT name, messages, first, last, title FROM conversations WHERE messages ORDER BY last DESC, name"
+        return [Conversation(*row) for row in self._database.execute(query)]
 
     def speakers(self) -> list[str]:
-        return [name for (name,) in self._run("SELECT DISTINCT value FROM conversations, json_each(speakers)")]
+        query = "SELECT DISTINCT value FROM conversations, json_each(speakers)"
+        return [name for (name,) in self._database.execute(query)]
 
     def holder_of(self, uuid: str) -> str | None:
         """The conversation that has a message with this id."""
         query = "SELECT name FROM uuids JOIN conversations USING (stem) WHERE uuid = ?"
-        return next((name for (name,) in self._run(query, [uuid])), None)
+        row = self._database.execute(query, [uuid]).fetchone()
+        return row[0] if row else None
 
     def problems(self) -> list[Problem]:
-        return [
-            problem
-            for (stored,) in self._run("SELECT problems FROM conversations")
-            for problem in stored_problems.load(stored)
-        ]
+        problems = []
+        for (stored,) in self._database.execute("SELECT problems FROM conversations"):
+            problems.extend(stored_problems.load(stored))
+        return problems
 
     def pending(self) -> int:
-        return int(self._run("SELECT total(messages) FROM segments WHERE indexed IS NOT revision").fetchone()[0])
+        """The number of messages in segments whose present revision is not in the index."""
+        query = "SELECT total(messages) FROM segments WHERE indexed IS NOT revision"
+        (count,) = self._database.execute(query).fetchone()
+        return int(count)
 
     def sequence(self) -> int:
-        return int(self._run("SELECT coalesce(max(sequence), 0) FROM segments").fetchone()[0])
+        """A number that rises whenever a segment changes."""
+        (sequence,) = self._database.execute("SELECT coalesce(max(sequence), 0) FROM segments").fetchone()
+        return int(sequence)
 
     def changes(self, since: int) -> tuple[dict[str, Entry | None], int]:
-        rows = self._run(
-            "SELECT path, note, sequence FROM segments WHERE sequence > ? ORDER BY path", [since]
-        ).fetchall()
-        changed = {path: Entry(path, Note(**json.loads(note))) if note else None for path, note, _ in rows}
-        return changed, max((row[2] for row in rows), default=since)
+        """The segments that changed after a sequence number, with None for one that is gone, and the new number."""
+        query = "SELECT path, note, sequence FROM segments WHERE sequence > ? ORDER BY path"
+        changed: dict[str, Entry | None] = {}
+        latest = since
+        for path, note, sequence in self._database.execute(query, [since]).fetchall():
+            changed[path] = Entry(path, Note(**json.loads(note))) if note else None
+            latest = max(latest, sequence)
+        return changed, latest
 
     def mark_indexed(self, revisions: Iterable[tuple[str, str | None]]) -> None:
+        """Record, for each segment, the revision that the index now has."""
         with self._catalog.transaction():
-            self._catalog.database.executemany("UPDATE segments SET indexed = ?2 WHERE path = ?1", revisions)
+            self._database.executemany("UPDATE segments SET indexed = ?2 WHERE path = ?1", revisions)
 
     def messages(self, entry: Entry) -> list[Message]:
+        """The messages of one segment, from the conversation's files."""
         stem, _, number = entry.path.partition("#")
-        if self._last_read[0] != stem:
-            if stem not in self._listing:
-                self._listing = dialogue.listing(self.workspace, None if self._last_read[0] else [stem])
-            self._last_read = (stem, dialogue.read(self.workspace, stem, self._listing.get(stem, [])).messages)
-        return self._last_read[1][int(number) * _MESSAGES :][:_MESSAGES]
+        if stem != self._last_stem:
+            self._last_messages = dialogue.read(self.workspace, stem, self._files_of(stem)).messages
+            self._last_stem = stem
+        start = int(number) * _MESSAGES_PER_SEGMENT
+        return self._last_messages[start : start + _MESSAGES_PER_SEGMENT]
 
-    def _store(self, stem: str, paths: list[Path]) -> None:
-        # The stamp comes first, so that an append during the read is seen the next time.
-        stamp, transcript = _stamp(paths), dialogue.read(self.workspace, stem, paths)
-        messages, sequence = transcript.messages, self.sequence() + 1
-        for table in ("conversations", "uuids"):
-            self._run(f"DELETE FROM {table} WHERE stem = ?", [stem])
-        if paths:
-            name, first, last = (
-                (messages[0].conversation, messages[0].at, messages[-1].at) if messages else ("", "", "")
-            )
-            title, speakers = "".join(map(_title, messages[:1])), json.dumps(sorted({m.speaker for m in messages}))
-            problems = stored_problems.dump(transcript.problems[:10])
-            self._run(
-                "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (stem, stamp, name, len(messages), first, last, title, speakers, problems),
-            )
-        uuids = ((message.message_id, stem) for message in messages if dialogue.is_uuid(message.message_id))
-        self._catalog.database.executemany("INSERT INTO uuids VALUES (?, ?)", uuids)
-        old = dict(self._run("SELECT path, revision FROM segments WHERE stem = ? AND note IS NOT NULL", [stem]))
-        for start in range(0, len(messages), _MESSAGES):
-            part = messages[start : start + _MESSAGES]
-            note = self._as_note(f"{stem}#{start // _MESSAGES}", part)
-            if old.pop(note.id, None) != note.revision:
-                row = (note.id, stem, sequence, note.revision, len(part), json.dumps(vars(note)))
-                self._run("REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, NULL)", row)
-        for path in old:
-            self._run("REPLACE INTO segments VALUES (?, ?, ?, NULL, 0, NULL, NULL)", (path, stem, sequence))
+    def _files_of(self, stem: str) -> list[Path]:
+        if stem not in self._files_by_stem:
+            # Whoever reads a second conversation is likely to read all.
+            stems_to_list = None if self._last_stem else [stem]
+            self._files_by_stem = dialogue.listing(self.workspace, stems_to_list)
+        return self._files_by_stem.get(stem, [])
 
-    def _as_note(self, name: str, messages: list[Message]) -> Note:
-        first, last = messages[0], messages[-1]
-        revision = short_hash(json.dumps([[m.id, m.speaker, m.at, m.text, m.path] for m in messages]), 16)
-        known = {"title": first.conversation, "type": "message", "created": first.at, "updated": last.at}
-        return notefile.note_of(known, name, self.workspace.name, first.path, revision)
+    def _insert_conversation(self, stem: str, stamp: str, transcript: dialogue.Transcript) -> None:
+        messages = transcript.messages
+        row = {
+            "stem": stem,
+            "stamp": stamp,
+            "name": messages[0].conversation if messages else "",
+            "messages": len(messages),
+            "first": messages[0].at if messages else "",
+            "last": messages[-1].at if messages else "",
+            "title": _title(messages[0]) if messages else "",
+            "speakers": json.dumps(sorted({message.speaker for message in messages})),
+            "problems": stored_problems.dump(transcript.problems[:_MAX_PROBLEMS_PER_CONVERSATION]),
+        }
+        placeholders = ":stem, :stamp, :name, :messages, :first, :last, :title, :speakers, :problems"
+        self._database.execute(f"INSERT INTO conversations VALUES ({placeholders})", row)
+
+    def _replace_uuids(self, stem: str, messages: list[Message]) -> None:
+        self._database.execute("DELETE FROM uuids WHERE stem = ?", [stem])
+        rows = ((message.message_id, stem) for message in messages if dialogue.is_uuid(message.message_id))
+        self._database.executemany("INSERT INTO uuids VALUES (?, ?)", rows)
+
+    def _replace_segments(self, stem: str, messages: list[Message]) -> None:
+        """Store the segments that have changed, and mark those as gone that the conversation no longer has."""
+        sequence = self.sequence() + 1
+        query = "SELECT path, revision FROM segments WHERE stem = ? AND note IS NOT NULL"
+        old_revisions = dict(self._database.execute(query, [stem]))
+        for number, start in enumerate(range(0, len(messages), _MESSAGES_PER_SEGMENT)):
+            path = f"{stem}#{number}"
+            segment = messages[start : start + _MESSAGES_PER_SEGMENT]
+            note = self._as_note(path, segment)
+            if old_revisions.pop(path, None) != note.revision:
+                row = (path, stem, sequence, note.revision, len(segment), json.dumps(vars(note)))
+                self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, NULL)", row)
+        for path in old_revisions:
+            row_of_gone = (path, stem, sequence)
+            self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, NULL, 0, NULL, NULL)", row_of_gone)
+
+    def _as_note(self, path: str, messages: list[Message]) -> Note:
+        """A segment in the form of a note, which is what the indexer takes."""
+        first = messages[0]
+        last = messages[-1]
+        contents = [[message.id, message.speaker, message.at, message.text, message.path] for message in messages]
+        revision = short_hash(json.dumps(contents), _REVISION_LENGTH)
+        values = {"title": first.conversation, "type": "message", "created": first.at, "updated": last.at}
+        return notefile.note_of(values, path, self.workspace.name, first.path, revision)
 
 
 def _stamp(paths: list[Path]) -> str:
+    """One stamp for all of a conversation's files."""
     return " ".join(f"{path.name}:{scan.stamp_of(path)}" for path in paths)
 
 
 def _title(first: Message) -> str:
-    return naming.shorten(" ".join(encoding.clean(str(first.metadata.get("title") or first.text[:500])).split()), 80)
+    """A conversation's title: the one in its first message's metadata, or else the start of that message."""
+    title = str(first.metadata.get("title") or first.text[:_TITLE_SOURCE_CHARACTERS])
+    one_line = " ".join(encoding.clean(title).split())
+    return naming.shorten(one_line, _MAX_TITLE_CHARACTERS)

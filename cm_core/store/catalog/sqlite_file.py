@@ -1,4 +1,4 @@
-"""The catalog's SQLite file. It is a cache, so whatever is wrong with it is mended by starting again."""
+"""Opens the catalog's SQLite file. It is only a cache, so a damaged file is deleted and made anew."""
 
 import sqlite3
 from contextlib import suppress
@@ -9,23 +9,30 @@ from cm_core.config.home import bundled, make_folder, short_hash, time_zone
 from cm_core.store.workspace import Workspace
 from cm_core.version import VERSION
 
+_CONNECT_ATTEMPTS = 3
+# How long to wait for another process's transaction.
+_BUSY_SECONDS = 20
+_HASH_LENGTH = 12
+
 
 def location(workspace: Workspace) -> Path:
-    """A new file for whatever would make the rows wrong."""
+    """The file's path. Its name has a hash of all that the rows depend on, so a change in that starts a new file."""
     depends_on = (VERSION, _schema(), workspace.id, workspace.path, workspace.vault, time_zone())
-    return workspace.home.state / "catalogs" / f"{workspace.name}.{short_hash(str(depends_on))}.sqlite"
+    hashed = short_hash(str(depends_on), _HASH_LENGTH)
+    return workspace.home.state / "catalogs" / f"{workspace.name}.{hashed}.sqlite"
 
 
 def discard(workspace: Workspace) -> None:
-    """Those of earlier versions too."""
-    for file in (workspace.home.state / "catalogs").glob(f"{workspace.name}.{'?' * 12}.sqlite*"):
+    """Delete a workspace's catalog, and those that earlier versions made."""
+    any_hash = "?" * _HASH_LENGTH
+    for file in (workspace.home.state / "catalogs").glob(f"{workspace.name}.{any_hash}.sqlite*"):
         file.unlink(missing_ok=True)
 
 
 def connect(workspace: Workspace) -> sqlite3.Connection:
-    """With no usable state folder, work goes on in memory, only slower."""
+    """Open the file, or create it. If the state folder cannot be used, work goes on in memory, only slower."""
     file = location(workspace)
-    for _ in range(3):
+    for _ in range(_CONNECT_ATTEMPTS):
         try:
             if not file.exists():
                 make_folder(file.parent)
@@ -40,10 +47,12 @@ def connect(workspace: Workspace) -> sqlite3.Connection:
 
 
 def _connect(file: Path | str) -> sqlite3.Connection:
-    database = sqlite3.connect(file, timeout=20, isolation_level=None, check_same_thread=False)
+    database = sqlite3.connect(file, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     try:
         database.execute("PRAGMA synchronous = NORMAL")
-        if not database.execute("PRAGMA user_version").fetchone()[0]:
+        # This is 0 until the tables have been created.
+        (user_version,) = database.execute("PRAGMA user_version").fetchone()
+        if user_version == 0:
             database.execute("PRAGMA journal_mode = WAL")
             database.executescript(f"BEGIN IMMEDIATE; {_schema()}; PRAGMA user_version = 1; COMMIT")
     except BaseException:
