@@ -1,1 +1,21 @@
-"""What stays on this machine and outside git: in a workspace's `.cm/`, in the home, or in the state folder."""
+"""What stays on this machine and outside git.
+
+In a workspace's `.cm/`:
+first_days.py           when the notes that state no date began
+forgotten_sentences.py  hashes that keep capture from bringing a forgotten sentence back
+search_log.py           what was searched for
+usage.py                which notes are recalled, and with which
+vault_presence.py       which folder the vault is, to notice a drive that is not mounted
+working_memory_file.py  the working memory
+
+In the home:
+bindings.py             which folders and repositories belong to which workspace
+capture_switch.py       whether hooks keep conversations, and when they did not
+machine_name.py         a random name for this machine
+
+In the state folder:
+forget_previews.py      what the preview of a forget showed
+hook_state.py           what hooks remember between events, and the log of their failures
+
+`eval_runs.py` is the exception. Its files are in git, and it picks those of this machine.
+"""

@@ -1,4 +1,7 @@
-"""Which folders and vaults belong to which workspace, and what hooks may do there. Once per home, outside git."""
+"""Finds the workspace that belongs to a folder, and keeps the home's `.bindings.json`.
+
+That file says which folders, code repositories and vaults belong to which workspace, and what hooks may do there.
+"""
 
 import json
 import os
@@ -19,16 +22,25 @@ from cm_core.store import files
 # `capture` holds false, or the time at which it was switched on again. See `capture_switch`.
 _SECTIONS = ("repositories", "folders", "vaults", "capture", "briefed")
 
+# The two ways to write a remote: `https://user@host:port/path`, and `user@host:path`.
+_URL = r"(?!file:)[\w+]+://(?:.*@)?(?P<host>[^/:]+)(?::\d*)?/(?P<path>.*)"
+_SCP_ADDRESS = r"(?:[^/]*@)?(?P<host>[^/:]+):(?!//)(?P<path>.*)"
+
+# A repository's workspace is named `<label>-<hash>`.
+_MAX_LABEL_CHARACTERS = 60
+_NAME_HASH_LENGTH = 6
+
 
 @dataclass(frozen=True)
 class Binding:
-    """A workspace's name, and the keys of the code repository that led to it."""
+    """A workspace's name, and the keys by which the code repository that led to it is recognised again."""
 
     name: str
     keys: tuple[str, ...] = ()
 
 
 def load(home: Home) -> dict[str, dict[str, Any]]:
+    """Every section of the file. They are all empty if there is no file."""
     file = home.path / ".bindings.json"
     try:
         stored = json.loads(files.read(file) or b"{}")
@@ -38,6 +50,7 @@ def load(home: Home) -> dict[str, dict[str, Any]]:
 
 
 def save(home: Home, section: str, entries: Mapping[str, Any]) -> None:
+    """Add entries to a section. If it has them all already, no lock is taken and nothing is written."""
     if entries.items() <= load(home)[section].items():
         return
     with files.explained("record the binding"), files.locked(home.path / ".locks" / ".bindings"):
@@ -47,46 +60,62 @@ def save(home: Home, section: str, entries: Mapping[str, Any]) -> None:
 
 
 def remember(home: Home, binding: Binding) -> None:
+    """Record that the repository with the binding's keys belongs to its workspace."""
     save(home, "repositories", dict.fromkeys(binding.keys, binding.name))
 
 
 def link(home: Home, folder: Path, name: str) -> None:
+    """Bind a folder to a workspace, and also the git repository whose top it is, if any."""
     save(home, "folders", {str(folder): name})
     if git_folder := _common_git_folder(folder):
-        remember(home, Binding(name, _repository(git_folder).keys))
+        remember(home, Binding(name, _new_binding(git_folder).keys))
 
 
 def for_folder(home: Home, start: Path) -> Binding:
-    """The nearest of: a linked folder, a vault, a workspace's own folder, a git repository. Else `global`."""
+    """The workspace for work in a folder.
+
+    The nearest of these decides: a linked folder, a vault, a workspace's own folder, a git repository. If there is
+    none, it is `global`.
+    """
     stored = load(home)
-    folders = {vault["path"]: name for name, vault in stored["vaults"].items()} | stored["folders"]
+    names_by_folder = {vault["path"]: name for name, vault in stored["vaults"].items()}
+    names_by_folder.update(stored["folders"])
     for folder in (start, *start.parents):
-        if str(folder) in folders:
-            return Binding(folders[str(folder)])
+        if str(folder) in names_by_folder:
+            return Binding(names_by_folder[str(folder)])
         if folder.parent == home.path and (folder / "memory.toml").exists():
             return Binding(folder.name)
         if git_folder := _common_git_folder(folder):
-            repository = _repository(git_folder)
-            known = (stored["repositories"][key] for key in repository.keys if key in stored["repositories"])
-            if (name := next(known, None)) is None:
-                return repository
-            with suppress(StoreError):
-                # A new remote, or a clone seen for the first time. A read works even if this cannot be saved.
-                new = (key for key in repository.keys if key not in stored["repositories"])
-                remember(home, Binding(name, tuple(new)))
-            return Binding(name)
+            return _for_repository(home, git_folder, stored["repositories"])
     return Binding(GLOBAL)
 
 
 def normal_origin(url: str) -> str:
-    """One spelling for the SSH and the HTTPS address, and no credentials."""
-    if found := re.fullmatch(r"(?!file:)[\w+]+://(?:.*@)?([^/:]+)(?::\d*)?/(.*)|(?:[^/]*@)?([^/:]+):(?!//)(.*)", url):
-        host, path = found.group(1, 2) if found[1] else found.group(3, 4)
-        url = f"{host}/{path.strip('/')}".lower()
+    """A remote's address without credentials, and in one spelling for SSH and HTTPS."""
+    match = re.fullmatch(_URL, url) or re.fullmatch(_SCP_ADDRESS, url)
+    if match:
+        path = match["path"].strip("/")
+        url = f"{match['host']}/{path}".lower()
     return url.removeprefix("file://").rstrip("/").removesuffix(".git")
 
 
+def _for_repository(home: Home, git_folder: Path, names_by_key: Mapping[str, str]) -> Binding:
+    """The workspace that one of the repository's keys is recorded for, or else a new one."""
+    new_binding = _new_binding(git_folder)
+    known_names = (names_by_key[key] for key in new_binding.keys if key in names_by_key)
+    name = next(known_names, None)
+    if name is None:
+        return new_binding
+    # A key is new after a change of remote, or in a clone that is seen for the first time.
+    new_keys = tuple(key for key in new_binding.keys if key not in names_by_key)
+    # A read works even if this cannot be saved.
+    with suppress(StoreError):
+        remember(home, Binding(name, new_keys))
+    return Binding(name)
+
+
 def _common_git_folder(folder: Path) -> Path | None:
+    """The git folder that all worktrees of a repository share, if `folder` is the top of one of them."""
     git = folder / ".git"
     try:
         if git.is_file():
@@ -98,38 +127,47 @@ def _common_git_folder(folder: Path) -> Path | None:
         return None
 
 
-def _repository(git_folder: Path) -> Binding:
+def _new_binding(git_folder: Path) -> Binding:
+    """A repository's keys, and the name that its workspace gets if it has none yet."""
     origin = _origin(git_folder)
-    folder = git_folder.parent.name if git_folder.name.startswith(".") else git_folder.name.removesuffix(".git")
-    label = re.sub(r"[^\w.-]+", "-", folder).strip("._-")[:60] or "project"
-    keys = (_identity(git_folder), *([f"origin:{origin}"] if origin else []))
-    return Binding(f"{label}-{short_hash(origin or str(git_folder), 6)}", keys)
+    # The git folder of a bare repository or a submodule has the project's name itself.
+    is_inside_project = git_folder.name.startswith(".")
+    project = git_folder.parent.name if is_inside_project else git_folder.name.removesuffix(".git")
+    hyphenated = re.sub(r"[^\w.-]+", "-", project).strip("._-")
+    label = hyphenated[:_MAX_LABEL_CHARACTERS] or "project"
+    hashed = short_hash(origin or str(git_folder), _NAME_HASH_LENGTH)
+    keys = [_identity(git_folder)]
+    if origin:
+        keys.append(f"origin:{origin}")
+    return Binding(f"{label}-{hashed}", tuple(keys))
 
 
 def _identity(git_folder: Path) -> str:
-    """What stays when a repository moves, and differs when another one takes its place."""
+    """A key that stays the same when a repository moves, and differs when another one takes its place."""
     try:
         # Git writes this file once. Its time guards against an inode number that is used again.
-        described = (git_folder / "description").stat()
+        status = (git_folder / "description").stat()
     except OSError:
         return f"git:{git_folder}"
-    return f"inode:{described.st_ino}:{described.st_mtime_ns}"
+    return f"inode:{status.st_ino}:{status.st_mtime_ns}"
 
 
 def _origin(git_folder: Path) -> str | None:
     try:
-        found = (git_folder / "config").stat()
+        status = (git_folder / "config").stat()
     except OSError:
         return None
-    return _origin_in(git_folder / "config", (found.st_mtime_ns, found.st_ino, found.st_size))
+    return _origin_in(git_folder / "config", (status.st_mtime_ns, status.st_ino, status.st_size))
 
 
 @lru_cache(maxsize=64)
 def _origin_in(config: Path, stamp: tuple[int, ...]) -> str | None:
+    """The remote that a git config file names. `stamp` is only part of the cache's key, so that an edit is seen."""
     # With --file, git does not refuse a repository that another account owns.
     command = ["git", "config", "--file", str(config), "--get", "remote.origin.url"]
     try:
-        url = os.fsdecode(subprocess.run(command, capture_output=True, cwd="/", check=False).stdout).strip()
+        completed = subprocess.run(command, capture_output=True, cwd="/", check=False)
     except OSError:
         return None
+    url = os.fsdecode(completed.stdout).strip()
     return normal_origin(url) if url else None

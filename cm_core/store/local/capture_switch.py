@@ -21,7 +21,7 @@ from cm_core.text import dates
 
 @dataclass(frozen=True)
 class Pause:
-    """In seconds since 1970. One that still lasts ends at infinity."""
+    """A period in which capture was off, in seconds since 1970. One that still lasts ends at infinity."""
 
     start: float
     end: float = math.inf
@@ -35,55 +35,67 @@ def is_on(workspace: Workspace) -> bool:
 
 
 def turn(workspace: Workspace, *, on: bool) -> None:
+    """Switch capture on or off, and record the end or the start of a pause."""
     if on == is_on(workspace):
         return
     # Else the repository would get another name with its first remote, and leave the switch behind.
     bindings.remember(workspace.home, workspace.binding)
     with files.explained("switch capture"), _lock(workspace.home):
+        # Another process may have switched it while we waited for the lock.
         if on == is_on(workspace):
             return
-        found, now = _caught_up(workspace), time.time()
+        periods = _current_pauses(workspace)
+        now = time.time()
+        switch: str | bool
         if on:
-            start = found.pop().start
-            found.append(Pause(start, max(start, now)))
+            start = periods.pop().start
+            periods.append(Pause(start, max(start, now)))
+            # Version 0.1.0 captures what was said from this second on.
+            switch = dates.stamp(datetime.fromtimestamp(now + 1, UTC))
         else:
-            found.append(Pause(now))
-        # Version 0.1.0 captures what was said from this second on.
-        switch = dates.stamp(datetime.fromtimestamp(now + 1, UTC)) if on else False
-        _save(workspace, switch, found)
+            periods.append(Pause(now))
+            switch = False
+        _save(workspace, switch, periods)
         bindings.save(workspace.home, "capture", {workspace.name: switch})
 
 
 def pauses(workspace: Workspace) -> list[Pause]:
-    """The oldest first."""
-    recorded_switch, recorded = _load(workspace)
+    """Every period in which capture was off, the oldest first."""
+    recorded_switch, periods = _load(workspace)
     if recorded_switch == _switch(workspace):
-        return recorded
+        return periods
     with _lock(workspace.home):
-        found = _caught_up(workspace)
-        _save(workspace, _switch(workspace), found)
-    return found
+        periods = _current_pauses(workspace)
+        _save(workspace, _switch(workspace), periods)
+    return periods
 
 
-def _caught_up(workspace: Workspace) -> list[Pause]:
-    """If the switch has moved with no record, capture counts as off since it was last known to be on."""
-    recorded_switch, found = _load(workspace)
+def _current_pauses(workspace: Workspace) -> list[Pause]:
+    """The recorded pauses, made to agree with the switch.
+
+    If the switch has moved with no record, capture counts as off since it was last known to be on.
+    """
+    recorded_switch, periods = _load(workspace)
     switch = _switch(workspace)
     if switch == recorded_switch:
-        return found
+        return periods
     was_off = recorded_switch is False
-    start = found[-1].end if found else 0
     if was_off:
-        start = found.pop().start
+        start = periods.pop().start
+    elif periods:
+        start = periods[-1].end
+    else:
+        start = 0
     if switch is False:
-        return [*found, Pause(start)]
+        return [*periods, Pause(start)]
     if switch is None and not was_off:
-        return found
-    return [*found, Pause(start, max(start, _time_of(switch)))]
+        return periods
+    end = max(start, _time_of(switch))
+    return [*periods, Pause(start, end)]
 
 
 def _time_of(switch: object) -> float:
-    """When it was switched on. If it does not say, as after `.bindings.json` was deleted, now."""
+    """When capture was switched on. It is now if the switch does not say, as after `.bindings.json` was deleted."""
     try:
         return datetime.fromisoformat(str(switch)).timestamp()
     except ValueError:
@@ -96,19 +108,23 @@ def _switch(workspace: Workspace) -> object:
 
 
 def _load(workspace: Workspace) -> tuple[object, list[Pause]]:
-    """The switch as it was when the periods were saved, and those. A damaged file is like none."""
+    """The switch as it was when the pauses were saved, and those pauses. A damaged file is like none."""
     with suppress(ValueError, KeyError, TypeError):
         stored = json.loads(files.read(_file(workspace)) or b"{}")
-        found = [Pause(float(start), math.inf if end is None else float(end)) for start, end in stored["off"]]
-        is_open = bool(found) and found[-1].end == math.inf
-        if is_open == (stored["switch"] is False):
-            return stored["switch"], found
+        periods = []
+        for start, end in stored["off"]:
+            periods.append(Pause(float(start), math.inf if end is None else float(end)))
+        is_paused = bool(periods) and periods[-1].end == math.inf
+        is_switched_off = stored["switch"] is False
+        if is_paused == is_switched_off:
+            return stored["switch"], periods
     return None, []
 
 
-def _save(workspace: Workspace, switch: object, found: list[Pause]) -> None:
-    periods = [[pause.start, None if pause.end == math.inf else pause.end] for pause in found]
-    files.write(_file(workspace), json.dumps({"switch": switch, "off": periods}).encode())
+def _save(workspace: Workspace, switch: object, periods: list[Pause]) -> None:
+    # JSON has no infinity.
+    stored_periods = [[pause.start, None if pause.end == math.inf else pause.end] for pause in periods]
+    files.write(_file(workspace), json.dumps({"switch": switch, "off": stored_periods}).encode())
 
 
 def _file(workspace: Workspace) -> Path:

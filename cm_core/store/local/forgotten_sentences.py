@@ -17,19 +17,27 @@ from cm_core.store.workspace import Workspace
 from cm_core.text import dates, word_overlap
 
 FILE = "unsaid.json"
-_WORDS = 4
+# A shorter sentence is too likely to be said again by chance.
+_MIN_WORDS = 4
+_KEPT_DAYS = 1
 
 
 class _Sentence(NamedTuple):
+    # The time until which it is kept.
     until: str
-    length: int
+    word_count: int
     digest: str
 
 
 def add(workspace: Workspace, sentences: Iterable[str]) -> None:
-    until = _in_days(1)
-    telling = [words for words in map(word_overlap.sequence, sentences) if len(words) >= _WORDS]
-    _update(workspace, [_Sentence(until, len(words), _hash(workspace, words)) for words in telling])
+    """Keep these sentences out of capture for a day."""
+    until = _in_days(_KEPT_DAYS)
+    hashed = []
+    for sentence in sentences:
+        words = word_overlap.sequence(sentence)
+        if len(words) >= _MIN_WORDS:
+            hashed.append(_Sentence(until, len(words), _hash(workspace, words)))
+    _update(workspace, hashed)
 
 
 def expire(workspace: Workspace) -> None:
@@ -42,7 +50,7 @@ def expire(workspace: Workspace) -> None:
 
 
 def expire_all(home: Home) -> None:
-    """Also in the workspaces that nobody works in now."""
+    """Run `expire` in every workspace, also in those that nobody works in now."""
     with suppress(OSError):
         for file in home.path.glob(f"*/.cm/{FILE}"):
             with suppress(ContextMemoryError):
@@ -50,37 +58,54 @@ def expire_all(home: Home) -> None:
 
 
 def checker(workspace: Workspace) -> Callable[[str, str], bool]:
-    """Tells whether a text that was said at some time repeats a forgotten sentence."""
-    known = _load(workspace) or []
+    """A function that tells whether a text, said at a given time, repeats a forgotten sentence."""
+    sentences = _load(workspace) or []
 
     def repeats(text: str, at: str) -> bool:
-        hashes = {(length, name) for until, length, name in known if at <= until}
-        words = word_overlap.sequence(text) if hashes else []
-        windows = (words[start : start + n] for n in {n for n, _ in hashes} for start in range(len(words) - n + 1))
-        return any((len(window), _hash(workspace, window)) in hashes for window in windows)
+        forgotten = {(sentence.word_count, sentence.digest) for sentence in sentences if at <= sentence.until}
+        if not forgotten:
+            return False
+        words = word_overlap.sequence(text)
+        word_counts = {word_count for word_count, _ in forgotten}
+        for word_count in word_counts:
+            for start in range(len(words) - word_count + 1):
+                window = words[start : start + word_count]
+                if (len(window), _hash(workspace, window)) in forgotten:
+                    return True
+        return False
 
     return repeats
 
 
 def _update(workspace: Workspace, new: list[_Sentence]) -> None:
+    """Drop the sentences whose day is over, and add new ones. The file is removed when none is left."""
     with files.locked(workspace.home.path / ".locks" / f".{workspace.name}.unsaid"):
         kept = _current(_load(workspace) or []) + new
-        files.write_all({workspace.local / FILE: json.dumps(kept).encode() if kept else None})
+        data = json.dumps(kept).encode() if kept else None
+        files.write_all({workspace.local / FILE: data})
 
 
 def _current(sentences: list[_Sentence]) -> list[_Sentence]:
+    """The sentences whose day is not over."""
+    now = _in_days(0)
+    latest = _in_days(_KEPT_DAYS)
+    current = [sentence for sentence in sentences if sentence.until >= now]
     # A clock that was ahead must not keep a hash for years.
-    now, latest = _in_days(0), _in_days(1)
-    return [each._replace(until=min(each.until, latest)) for each in sentences if each.until >= now]
+    return [sentence._replace(until=min(sentence.until, latest)) for sentence in current]
 
 
 def _load(workspace: Workspace) -> list[_Sentence] | None:
-    """None if the file is damaged."""
+    """The stored sentences, or None if the file is damaged."""
     data = files.read_plain(workspace.local / FILE)
+    sentences = []
     try:
-        return [_Sentence(until + "", int(length), digest + "") for until, length, digest in json.loads(data or "[]")]
+        for until, word_count, digest in json.loads(data or "[]"):
+            if not isinstance(until, str) or not isinstance(digest, str):
+                return None
+            sentences.append(_Sentence(until, int(word_count), digest))
     except (ValueError, TypeError):
         return None
+    return sentences
 
 
 def _in_days(days: int) -> str:

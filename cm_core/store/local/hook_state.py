@@ -8,17 +8,24 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from cm_core.config.home import PACKAGE, Home, make_folder, short_hash
+from cm_core.store import files
 from cm_core.store.workspace import Workspace
 
 _KEPT_SECONDS = 30 * 86400
 # scripts/_hook_log.py writes to the same log, in the same form.
-_LOG_BYTES, _LOG_LINES_KEPT = 64_000, 100
-_TIME = "%Y-%m-%dT%H:%M:%SZ"
+_MAX_LOG_BYTES = 64_000
+_LOG_LINES_KEPT = 100
+_TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+_RECENT_DAYS = 7
+_FRAMES_LOGGED = 4
 
 
 @dataclass(frozen=True)
 class HookState:
-    """A file for each fact, because two hooks of one session can run at once. Writes never fail."""
+    """Named facts about a session, or about the workspace if `session` is empty. A write never raises an error.
+
+    Each fact is a file of lines of its own, because two hooks of one session can run at once.
+    """
 
     workspace: Workspace
     session: str = ""
@@ -41,35 +48,41 @@ class Beginning:
     at: float
 
 
-def begin(home: Home, session: str, found: Beginning) -> None:
-    _write(_file(home, session, "beginning"), [found.workspace, str(found.at)])
+def begin(home: Home, session: str, start: Beginning) -> None:
+    """Record where and when a session began."""
+    _write(_file(home, session, "beginning"), [start.workspace, str(start.at)])
 
 
 def beginning(home: Home, session: str) -> Beginning | None:
+    """Where and when a session began, or None if that is not recorded."""
     file = _file(home, session, "beginning")
     try:
         workspace, at = _read(file)
-        found = Beginning(workspace, float(at))
+        start = Beginning(workspace, float(at))
     except ValueError:
         return None
     with suppress(OSError):
-        # A session that goes on is not old.
+        # This keeps `drop_old` from deleting the file of a session that goes on.
         os.utime(file)
-    return found
+    return start
 
 
 def count_miss(workspace: Workspace) -> None:
-    HookState(workspace).write("misses", [str(int(time.time()))], append=True)
+    """Record that the prompt hook failed or ran out of time, and so recalled nothing."""
+    now = int(time.time())
+    HookState(workspace).write("misses", [str(now)], append=True)
 
 
 def misses(workspace: Workspace) -> int:
-    """In the last 30 days."""
-    return sum(
-        line.isdigit() and int(line) > time.time() - _KEPT_SECONDS for line in HookState(workspace).read("misses")
-    )
+    """How often `count_miss` was called in the last 30 days."""
+    lines = HookState(workspace).read("misses")
+    since = time.time() - _KEPT_SECONDS
+    recent = [line for line in lines if line.isdigit() and int(line) > since]
+    return len(recent)
 
 
 def drop_old(workspace: Workspace) -> None:
+    """Delete the facts, of any workspace, that have not been written for 30 days."""
     for file in (workspace.home.state / "hooks").glob("*"):
         with suppress(OSError):
             if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
@@ -81,34 +94,43 @@ def failures_log(home: Home) -> Path:
 
 
 def log_failure(home: Home, event: str, error: BaseException) -> None:
-    """Its kind and its place in our code. An error's own words are left out, since they can quote a prompt."""
+    """Log an error's kind and its place in our code. Its own words are left out, since they can quote a prompt."""
     log = failures_log(home)
     with suppress(OSError):
-        if log.stat().st_size > _LOG_BYTES:
+        if log.stat().st_size > _MAX_LOG_BYTES:
             _write(log, _read(log)[-_LOG_LINES_KEPT:])
-    line = f"{datetime.now(UTC):{_TIME}} {event}: {_kind(error)}{_place(error)}"
+    line = f"{datetime.now(UTC):{_TIME_FORMAT}} {event}: {_kind(error)}{_place(error)}"
     _write(log, [line], append=True)
 
 
 def recent_failures(home: Home) -> list[str]:
     """The log's lines of the last seven days."""
-    since = f"{datetime.now(UTC) - timedelta(7):{_TIME}}"
+    since = f"{datetime.now(UTC) - timedelta(days=_RECENT_DAYS):{_TIME_FORMAT}}"
     return [line for line in _read(failures_log(home)) if line[:1].isdigit() and line >= since]
 
 
 def _kind(error: BaseException) -> str:
+    """The error's class, with the system's explanation if an `OSError` is behind it."""
     name = type(error).__name__
     cause = error if isinstance(error, OSError) else error.__cause__
-    return f"{name} ({os.strerror(cause.errno)})" if isinstance(cause, OSError) and cause.errno else name
+    if isinstance(cause, OSError) and cause.errno:
+        return f"{name} ({os.strerror(cause.errno)})"
+    return name
 
 
 def _place(error: BaseException) -> str:
+    """The last lines of our own code that the error came through, as ` at file:line > file:line`."""
     import traceback
 
     package = f"{PACKAGE}/"
-    frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    ours = [f"{file.removeprefix(package)}:{line}" for file, line in frames if file.startswith(package)]
-    return f" at {' > '.join(ours[-4:])}" if ours else ""
+    places = []
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        file = frame.f_code.co_filename
+        if file.startswith(package):
+            places.append(f"{file.removeprefix(package)}:{line}")
+    if not places:
+        return ""
+    return " at " + " > ".join(places[-_FRAMES_LOGGED:])
 
 
 def _file(home: Home, owner: str, fact: str) -> Path:
@@ -125,5 +147,5 @@ def _write(file: Path, lines: list[str], *, append: bool = False) -> None:
     with suppress(OSError, ValueError):
         make_folder(file.parent)
         mode = "a" if append else "w"
-        with open(file, mode, encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as out:
-            out.writelines(f"{line}\n" for line in lines)
+        with open(file, mode, encoding="utf-8", opener=files.owner_only) as stream:
+            stream.writelines(f"{line}\n" for line in lines)

@@ -1,7 +1,9 @@
-"""Which notes are recalled, and with which. It stays on this machine, in `.cm/`, and holds ids and no text."""
+"""Counts which notes are recalled, and with which others. It stays on this machine, in `.cm/`, and holds only ids.
+
+A recall is only appended to a log, which is quick. `apply_recalls` later adds the log to the totals.
+"""
 
 import json
-import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,66 +14,107 @@ from cm_core.store import files
 from cm_core.store.workspace import Workspace
 
 _HALF_LIFE_SECONDS = 30 * 86400
-_FADED = 0.02
-_LOG, _FOLDED, _USAGE = "recalls.jsonl", "recalls.folding", "usage.json"
+# A total that has faded below this is dropped.
+_MIN_TOTAL = 0.02
+_DECIMALS = 4
+# The salience at which `relative_salience` is 0.5.
+_MIDDLE_SALIENCE = 3
+
+_LOG = "recalls.jsonl"
+# The log has this name while it is being added to the totals, so that new recalls go into a new one.
+_LOG_BEING_APPLIED = "recalls.folding"
+_TOTALS = "usage.json"
 
 
 @dataclass
 class Usage:
     """A recall adds 1 to a note's salience, and to its link with each note beside it. Both halve in 30 days."""
 
+    # When these totals were worked out, in seconds since 1970.
     at: float = 0
     salience: dict[str, float] = field(default_factory=dict)
     # By two ids in order, with a space between them.
     together: dict[str, float] = field(default_factory=dict)
 
     def relative_salience(self, note_id: str) -> float:
-        """From 0 to 1."""
-        return (salience := self.salience.get(note_id, 0)) / (salience + 3)
+        """A note's salience on a scale from 0 to 1."""
+        salience = self.salience.get(note_id, 0)
+        return salience / (salience + _MIDDLE_SALIENCE)
 
     def recalled_with(self, note_id: str) -> list[str]:
-        pairs = (pair.split() for pair in sorted(self.together, key=lambda pair: -self.together[pair]))
-        return [other for pair in pairs if note_id in pair for other in pair if other != note_id]
+        """The notes that have been recalled with this one, the most often first."""
+        others: list[str] = []
+        for pair in sorted(self.together, key=lambda pair: -self.together[pair]):
+            ids = pair.split()
+            if note_id in ids:
+                others.extend(other for other in ids if other != note_id)
+        return others
 
 
 def record(workspace: Workspace, ids: Sequence[str]) -> None:
-    """Never fails: a read must work where nothing can be written."""
+    """Log that these notes were recalled together. This never fails: a read must work where nothing can be written."""
     with suppress(OSError):
         workspace.local.mkdir(mode=0o700, exist_ok=True)
-        with open(workspace.local / _LOG, "ab", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as log:
-            log.write(json.dumps([int(time.time()), *ids]).encode() + b"\n")
+        with open(workspace.local / _LOG, "ab", buffering=0, opener=files.owner_only) as log:
+            line = json.dumps([int(time.time()), *ids]) + "\n"
+            log.write(line.encode())
 
 
 def load(workspace: Workspace) -> Usage:
+    """The totals as `apply_recalls` last left them. They are empty if their file is missing or damaged."""
     try:
-        stored = json.loads((workspace.local / _USAGE).read_bytes())
-        salience, together = ({k: float(v) for k, v in stored[name].items()} for name in ("salience", "together"))
+        stored = json.loads((workspace.local / _TOTALS).read_bytes())
+        salience = {note_id: float(total) for note_id, total in stored["salience"].items()}
+        together = {pair: float(total) for pair, total in stored["together"].items()}
         return Usage(float(stored["at"]), salience, together)
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return Usage()
 
 
 def apply_recalls(workspace: Workspace) -> int:
-    """Let the salience fade, and add the recalls since the last time. Returns their number."""
-    log, folded, now = workspace.local / _LOG, workspace.local / _FOLDED, time.time()
+    """Let the totals fade, and add the recalls that were logged since the last time. Returns their number."""
+    log = workspace.local / _LOG
+    log_being_applied = workspace.local / _LOG_BEING_APPLIED
+    now = time.time()
     workspace.check_format()
     with workspace.lock():
-        if log.exists() and not folded.exists():
-            log.replace(folded)
-        old, recalls = load(workspace), 0
-        fading = _left_after(now - old.at)
-        salience, together = ({k: v * fading for k, v in each.items()} for each in (old.salience, old.together))
-        for line in (files.read(folded) or b"").splitlines():
+        # If an earlier run was killed, its log is applied first, and the new one waits for the next run.
+        if log.exists() and not log_being_applied.exists():
+            log.replace(log_being_applied)
+        totals = _faded(load(workspace), now)
+        recalls = 0
+        for line in (files.read(log_being_applied) or b"").splitlines():
             with suppress(ValueError, TypeError):
                 at, *ids = json.loads(line)
-                for counts, keys in ((salience, ids), (together, map(" ".join, combinations(sorted(ids), 2)))):
-                    for key in keys:
-                        counts[key] = counts.get(key, 0) + _left_after(now - at)
+                _add_recall(totals, at, ids)
                 recalls += 1
-        kept = [{k: round(v, 4) for k, v in each.items() if v >= _FADED} for each in (salience, together)]
-        files.write_all({workspace.local / _USAGE: json.dumps(vars(Usage(now, *kept))).encode(), folded: None})
+        kept = Usage(now, _without_faded(totals.salience), _without_faded(totals.together))
+        files.write_all({workspace.local / _TOTALS: json.dumps(vars(kept)).encode(), log_being_applied: None})
     return recalls
 
 
-def _left_after(seconds: float) -> float:
-    return float(0.5 ** (max(seconds, 0) / _HALF_LIFE_SECONDS))
+def _faded(old: Usage, now: float) -> Usage:
+    """What is left of the totals now."""
+    share = _share_left_after(now - old.at)
+    salience = {note_id: total * share for note_id, total in old.salience.items()}
+    together = {pair: total * share for pair, total in old.together.items()}
+    return Usage(now, salience, together)
+
+
+def _add_recall(totals: Usage, at: float, ids: list[str]) -> None:
+    """Add what is left of a recall at the time `at`."""
+    pairs = combinations(sorted(ids), 2)
+    for note_id in ids:
+        totals.salience[note_id] = totals.salience.get(note_id, 0) + _share_left_after(totals.at - at)
+    for first, second in pairs:
+        pair = " ".join([first, second])
+        totals.together[pair] = totals.together.get(pair, 0) + _share_left_after(totals.at - at)
+
+
+def _without_faded(totals: dict[str, float]) -> dict[str, float]:
+    return {key: round(total, _DECIMALS) for key, total in totals.items() if total >= _MIN_TOTAL}
+
+
+def _share_left_after(seconds: float) -> float:
+    half_lives = max(seconds, 0) / _HALF_LIFE_SECONDS
+    return float(0.5**half_lives)

@@ -12,8 +12,14 @@ from cm_core.store import files
 
 FILE = "vault-folder"
 
+# Git's index starts with three fields of four bytes: a signature, a version and the number of its entries.
+_INDEX_HEADER_BYTES = 12
+_ENTRY_COUNT_OFFSET = 8
+_NO_ENTRIES = bytes(4)
+
 
 def is_present(vault: Path, record: Path, git_folder: Path) -> bool:
+    """Whether the vault is really there. `record` is the file that says which folder it was last time."""
     try:
         identity = _identity(vault)
         names = os.listdir(vault)
@@ -28,12 +34,14 @@ def is_present(vault: Path, record: Path, git_folder: Path) -> bool:
             files.write(record, identity)
         return True
     has_history = (git_folder / "logs").exists()
+    if not has_history:
+        return True
     # Version 0.1.0 kept no record. If its last commit has no file, nothing can be mistaken for deleted.
-    return not has_history or (recorded is None and _tracks_nothing(git_folder))
+    return recorded is None and _tracks_nothing(git_folder)
 
 
 def accept(vault: Path, record: Path) -> None:
-    """This folder is the vault, even if it is empty."""
+    """Record that this folder is the vault, even if it is empty."""
     files.write(record, _identity(vault))
 
 
@@ -43,7 +51,8 @@ def _identity(folder: Path) -> bytes:
 
 
 def _tracks_nothing(git_folder: Path) -> bool:
-    """Git's index starts with a signature, a version and the number of its entries."""
+    """Whether git's index is there, and has no entries."""
     with suppress(OSError), (git_folder / "index").open("rb") as index:
-        return index.read(12)[8:] == bytes(4)
+        index_header = index.read(_INDEX_HEADER_BYTES)
+        return index_header[_ENTRY_COUNT_OFFSET:] == _NO_ENTRIES
     return False

@@ -3,6 +3,7 @@
 import json
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 from cm_core.model.errors import StoreError, reason
 from cm_core.model.results.agent import Item
@@ -15,15 +16,12 @@ def location(workspace: Workspace) -> Path:
 
 
 def load(workspace: Workspace) -> list[Item]:
-    """The most recently used first."""
+    """The items, the most recently used first."""
     file = location(workspace)
     if workspace.exists:
         workspace.check_format()
     try:
-        return [
-            Item(**{name: each[name] for name in Item.__dataclass_fields__})
-            for each in json.loads(files.read(file) or "[]")
-        ]
+        return [_item(stored) for stored in json.loads(files.read(file) or "[]")]
     except (ValueError, TypeError, KeyError) as error:
         raise StoreError(f"{file} cannot be read: {reason(error)}. Mend it, or delete it.") from error
 
@@ -33,5 +31,11 @@ def lock(workspace: Workspace) -> AbstractContextManager[None]:
 
 
 def save(workspace: Workspace, items: list[Item]) -> None:
-    """The caller holds the lock."""
-    files.write(location(workspace), json.dumps(items, default=vars, ensure_ascii=False, indent=1).encode())
+    """Replace the items. The caller holds the lock."""
+    text = json.dumps(items, default=vars, ensure_ascii=False, indent=1)
+    files.write(location(workspace), text.encode())
+
+
+def _item(stored: dict[str, Any]) -> Item:
+    """An item from its JSON. Keys that this version does not know are left out."""
+    return Item(**{name: stored[name] for name in Item.__dataclass_fields__})
