@@ -697,6 +697,16 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller)
 
+    def _web_token(self) -> str:
+        """Return the token that lets a browser use the web page.
+
+        It stays the same, so that a page which still has thoughts to deliver is let in after a restart of the server.
+        """
+        from cm_core.ops.health.web_token import web_token as operation
+
+        with self._calling() as caller:
+            return operation(caller)
+
     def init(self, *, path: str | PathLike[str] | None = None, folder: str | None = None) -> "cm_core.Initialised":
         """Create the workspace now. Otherwise it is created with its first note.
 
@@ -1036,16 +1046,6 @@ class MemoryMethods(ABC):
 
         with self._calling() as caller:
             return operation(caller, audio, media_type)
-
-    def _web_token(self) -> str:
-        """Return the token that lets a browser use the web page.
-
-        It stays the same, so that a page which still has thoughts to deliver is let in after a restart of the server.
-        """
-        from cm_core.ops.thoughts.submit import web_token as operation
-
-        with self._calling() as caller:
-            return operation(caller)
 
     def thought(self, text: str) -> "cm_core.Thought":
         """Save any text as a note. Its type is guessed, and it is related to the known entities that it names."""

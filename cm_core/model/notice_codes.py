@@ -175,7 +175,7 @@ class Code(Enum):
     JUDGE_FAILED = "Some results have no score, because {reason}. Judge again later."
     JUDGE_GAVE_NO_SCORE = "Some results have no score, because a judge gave none from 0 to 1."
     WEIGHTS_NOT_BETTER = "On the golden set, these weights are {verdict}."
-    QUERIES_WITHOUT_LABEL = "{count} of the queries have no relevant label, and are left out."
+    QUERIES_WITHOUT_LABEL = "Queries with no relevant label are left out: {count}."
     SEARCH_GOT_WORSE = (
         "Search has got worse: precision@5 on the golden set is {now:.2f}, "
         "against {before:.2f} over the last seven days. Changed since: {changed}. See cm eval drift."

@@ -8,6 +8,7 @@ from cm_core.adapters.cli import output
 from cm_core.memory import Memory
 from cm_core.model.results.eval import Calibration, Drift, EvalQueries, Evaluation, Judged, Labelling
 from cm_core.text.naming import shorten
+from cm_core.text.plural import counted
 
 _NAMES = {"precision_at_5": "Precision@5", "recall_at_5": "Recall@5", "mrr": "MRR", "ndcg_at_10": "nDCG@10"}
 _QUERY_CHARACTERS = 110
@@ -18,7 +19,7 @@ _KEYS = ("y", "n", "s", "q")
 
 def queries(result: EvalQueries) -> None:
     for query in result.queries:
-        about = output.dim(f"{query.split}, {query.length}, {output.counted(query.labels, 'label')}")
+        about = output.dim(f"{query.split}, {query.length}, {counted(query.labels, 'label')}")
         output.line(output.note_id(query.id), shorten(" ".join(query.text.split()), _QUERY_CHARACTERS), about)
     output.line(
         "cm eval remove takes out one that nobody would search for." if result.queries else "There are no queries."
@@ -63,9 +64,9 @@ def labelled(result: Labelling | Judged) -> None:
 
 
 def judged(result: Judged) -> None:
-    output.line(f"Judged {output.counted(result.judged, 'result')}, by {' and '.join(result.judges)}.")
+    output.line(f"Judged {counted(result.judged, 'result')}, by {' and '.join(result.judges)}.")
     kappa = "not defined yet" if result.kappa is None else f"{result.kappa:.2f}"
-    output.line(f"Cohen's kappa over {output.counted(result.pairs, 'pair')}: {kappa}.")
+    output.line(f"Cohen's kappa over {counted(result.pairs, 'pair')}: {kappa}.")
     if result.recalibrated_kappa is not None:
         first, second = result.thresholds
         output.line(
@@ -75,9 +76,7 @@ def judged(result: Judged) -> None:
         lenient = result.lenient_judge or "Neither"
         output.line(f"{lenient} scores higher throughout (Wilcoxon p = {result.wilcoxon_p:.2g}).")
     if result.tiebreaks:
-        output.line(
-            f"They disagree on {output.counted(result.tiebreaks, 'result')}. Break the ties with cm eval label."
-        )
+        output.line(f"They disagree on {counted(result.tiebreaks, 'result')}. Break the ties with cm eval label.")
     if result.mode == "single":
         output.line("They agree so well that the second now checks only 5%.")
 

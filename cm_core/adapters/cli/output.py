@@ -14,6 +14,7 @@ from cm_core.adapters.cli.wording import WORDING
 from cm_core.model.notice import code_of, worded
 from cm_core.model.notice_codes import Code
 from cm_core.text.control_characters import spelled_out
+from cm_core.text.plural import counted
 
 if TYPE_CHECKING:
     from cm_core.model.results.conversations import Message
@@ -61,10 +62,6 @@ def _printable(part: str) -> str:
     if isinstance(part, _Styled):
         return part
     return spelled_out(worded(part, WORDING))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def local_time(at: str, layout: str = "%Y-%m-%d %H:%M") -> str:

@@ -29,6 +29,7 @@ from cm_core.store.git.repository import repositories
 from cm_core.store.local import hook_state
 from cm_core.store.workspace import Workspace
 from cm_core.text.naming import shorten
+from cm_core.text.plural import counted
 
 # "optional" is for something that is not there yet and need not be. Only "broken" makes the diagnosis fail.
 State = Literal["ok", "optional", "warning", "broken"]
@@ -113,7 +114,9 @@ def _check_store(caller: Caller) -> Iterator[Finding]:
         yield Finding("optional", f"The workspace {workspace.name} has no notes yet.", "cm add saves the first.")
         return
     report = status.status(caller)
-    yield Finding("ok", f"{workspace.notes_path}: {report.nodes:,} notes and {report.messages:,} messages.")
+    notes = counted(report.nodes, "note")
+    messages = counted(report.messages, "message")
+    yield Finding("ok", f"{workspace.notes_path}: {notes} and {messages}.")
     if not os.access(workspace.notes_path, os.W_OK):
         yield Finding("broken", f"{workspace.notes_path} cannot be written to.", "Make it writable.")
     for warning in report.warnings:
@@ -141,7 +144,7 @@ def _check_history(caller: Caller) -> Iterator[Finding]:
         remedy = "cm doctor --fix makes them, or says why it cannot."
         yield Finding("warning", f"{len(waiting)} commits are waiting for git.", remedy)
     else:
-        yield Finding("ok", "git finds it whole.")
+        yield Finding("ok", "git finds no damage in it.")
 
 
 def _run_git_fsck(workspace: Workspace) -> None:

@@ -43,8 +43,8 @@ _CHECKS = {
     "duplicate_title": _Check(10, "Another current note has the same title.", is_fault=True),
     "too_little_content": _Check(20, f"It has fewer than {_MIN_CHARACTERS} characters of text."),
     "missing_tags": _Check(10, "It has no tags."),
-    "unknown_confidence": _Check(5, "It does not say how sure it is."),
-    "no_source_date": _Check(5, "It does not say from when its knowledge is."),
+    "unknown_confidence": _Check(5, "It has no confidence: high, medium or low."),
+    "no_source_date": _Check(5, "It has no date for its source, nor one from which it is valid."),
     "no_relations": _Check(10, "It has no relation, link, parent or child."),
     "nothing_active": _Check(30, "No note is current."),
 }

@@ -1,6 +1,5 @@
-"""What the web page needs to deliver thoughts: saving that is safe to repeat, dictation, and its access token."""
+"""What the web page needs to deliver thoughts: saving that is safe to repeat, and dictation."""
 
-import os
 from contextlib import suppress
 
 from cm_core.config.home import short_hash
@@ -18,9 +17,6 @@ from cm_core.store import files
 
 _MOST_KEY_CHARACTERS = 255
 _HASH_CHARACTERS = 24
-_TOKEN_BYTES = 24
-# A stored token with fewer characters is damaged or too weak, and is replaced.
-_LEAST_TOKEN_CHARACTERS = 32
 
 
 @internal_operation
@@ -83,18 +79,3 @@ def transcribe(caller: Caller, audio: bytes, media_type: str) -> Transcription:
         return Transcription(gateway.transcribe(audio, media_type))
     except Unavailable as error:
         raise Unavailable(f"The recording was not transcribed, because {reason(error)}.") from error
-
-
-@internal_operation
-def web_token(caller: Caller) -> str:
-    """Return the token that lets a browser use the web page.
-
-    It stays the same, so that a page which still has thoughts to deliver is let in after a restart of the server.
-    """
-    file = caller.home.path / ".serve-token"
-    with files.locked(caller.home.path / ".locks" / ".token"):
-        token = (files.read(file) or b"").strip()
-        if len(token) < _LEAST_TOKEN_CHARACTERS:
-            token = os.urandom(_TOKEN_BYTES).hex().encode()
-            files.write(file, token)
-    return token.decode()

@@ -7,6 +7,7 @@ from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.history import Finding, Review
+from cm_core.text.plural import counted
 
 _KINDS = ("contradictions", "duplicates", "expired", "dangling", "stale", "orphaned")
 _SHOWN = 20
@@ -19,7 +20,7 @@ def show(review: Review) -> None:
         if findings := getattr(review, kind):
             _show_kind(kind, findings)
     if review.marked:
-        output.line(f"Marked {output.counted(len(review.marked), 'note')} as outdated.")
+        output.line(f"Marked {counted(len(review.marked), 'note')} as outdated.")
 
 
 def _show_kind(kind: str, findings: list[Finding]) -> None:

@@ -3,10 +3,11 @@ from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.history import Consolidated
+from cm_core.text.plural import counted
 
 
 def show(result: Consolidated) -> None:
-    counts = f"{output.counted(result.recalls, 'new recall')}, {output.counted(result.topics, 'topic')}"
+    counts = f"{counted(result.recalls, 'new recall')}, {counted(result.topics, 'topic')}"
     output.line(output.note_id(result.workspace), f"is consolidated: {counts}.")
 
 

@@ -5,13 +5,14 @@ from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.language_models import Costs
+from cm_core.text.plural import counted
 
 
 def show(result: Costs) -> None:
     remark = "" if result.spending else "No provider was called."
     output.line(f"{result.month}: {result.total:.2f} of {result.budget:g} EUR.", remark)
     for row in result.spending:
-        calls = output.counted(row.calls, "call")
+        calls = counted(row.calls, "call")
         if row.failed:
             calls += f", {row.failed} failed"
         tokens = f"{row.input_tokens:,} tokens in, {row.output_tokens:,} out"

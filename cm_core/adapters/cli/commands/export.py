@@ -9,12 +9,13 @@ from cm_core.adapters.cli.options import narrowing
 from cm_core.formats.exports import WRITERS
 from cm_core.memory import Memory
 from cm_core.model.results.exchange import Exported
+from cm_core.text.plural import counted
 
 
 def show(result: Exported) -> None:
-    counts = [output.counted(result.nodes, "note"), output.counted(result.relations, "relation")]
+    counts = [counted(result.nodes, "note"), counted(result.relations, "relation")]
     if result.messages:
-        counts.append(output.counted(result.messages, "message"))
+        counts.append(counted(result.messages, "message"))
     output.line(f"Exported {', '.join(counts)} to {result.path}.")
     hint = "cm validate says why." if result.score < 100 else ""
     output.line(f"The workspace scores {result.score} of 100.", output.dim(hint))

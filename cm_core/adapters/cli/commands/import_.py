@@ -5,11 +5,12 @@ from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.exchange import Imported
+from cm_core.text.plural import counted
 
 
 def show(result: Imported) -> None:
     counts = {"note": result.nodes, "relation": result.relations, "message": result.messages}
-    new = [output.counted(number, noun) for noun, number in counts.items() if number]
+    new = [counted(number, noun) for noun, number in counts.items() if number]
     repeated = f"There already: {result.repeated:,}." if result.repeated else ""
     output.line(f"Imported {', '.join(new) or 'nothing new'} into {result.workspace}.", repeated)
     output.redacted(result.redacted, hint=False)

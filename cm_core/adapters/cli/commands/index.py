@@ -5,15 +5,16 @@ from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.daemon import Indexed
+from cm_core.text.plural import counted
 
 
 def show(indexed: Indexed) -> None:
     if not indexed.chunks:
         output.line(output.note_id(indexed.workspace), "has no notes.")
         return
-    notes = output.counted(indexed.nodes, "note")
-    messages = output.counted(indexed.messages, "message")
-    chunks = output.counted(indexed.chunks, "chunk")
+    notes = counted(indexed.nodes, "note")
+    messages = counted(indexed.messages, "message")
+    chunks = counted(indexed.chunks, "chunk")
     sizes = f"{notes} and {messages} in {chunks}"
     output.line(output.note_id(indexed.workspace), f"is indexed: {sizes}, {indexed.embedded:,} newly embedded.")
 

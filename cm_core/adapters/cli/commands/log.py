@@ -8,6 +8,7 @@ from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.adapters.cli.options import or_stdin, properties
 from cm_core.memory import Memory
 from cm_core.model.results.conversations import Conversations, Logged, Messages
+from cm_core.text.plural import counted
 
 _MESSAGES_BY_DEFAULT = 50
 
@@ -24,7 +25,7 @@ def show(result: Logged | Messages | Conversations) -> None:
 
 def _show_conversations(result: Conversations) -> None:
     for conversation in result.conversations:
-        extent = f"{output.counted(conversation.messages, 'message')}, {conversation.first} to {conversation.last}"
+        extent = f"{counted(conversation.messages, 'message')}, {conversation.first} to {conversation.last}"
         output.line(output.note_id(conversation.conversation), conversation.title, output.dim(extent))
 
 
@@ -32,7 +33,7 @@ def _show_messages(result: Messages) -> None:
     if not result.messages:
         output.line("There are no such messages.")
     elif result.total > len(result.messages):
-        output.line(output.dim(f"The last {len(result.messages):,} of {output.counted(result.total, 'message')}."))
+        output.line(output.dim(f"The last {len(result.messages):,} of {counted(result.total, 'message')}."))
     for message in result.messages:
         output.message(message)
 

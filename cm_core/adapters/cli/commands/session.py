@@ -7,13 +7,12 @@ from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.conversations import Session
+from cm_core.text.plural import counted
 
 
 def show(result: Session) -> None:
     state = f"ended at {result.ended}" if result.ended else f"is open since {result.started}"
-    output.line(
-        output.note_id(result.id), f"{state}, with {output.counted(len(result.conversations), 'conversation')}."
-    )
+    output.line(output.note_id(result.id), f"{state}, with {counted(len(result.conversations), 'conversation')}.")
     if result.checkpoint:
         output.line("Its checkpoint is", output.note_id(result.checkpoint))
 

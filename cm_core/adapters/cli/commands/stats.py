@@ -5,13 +5,14 @@ from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.health import Stats
+from cm_core.text.plural import counted
 
 _SHOWN = 20
 
 
 def show(stats: Stats) -> None:
     span = f", from {stats.oldest} to {stats.newest}" if stats.nodes else ""
-    output.line(output.note_id(stats.workspace), f"{output.counted(stats.nodes, 'note')}, {stats.bytes:,} bytes{span}")
+    output.line(output.note_id(stats.workspace), f"{counted(stats.nodes, 'note')}, {stats.bytes:,} bytes{span}")
     for name in ("types", "statuses", "relevance", "tags"):
         if counts := getattr(stats, name):
             output.line(output.dim(f"{name}:"), _most_frequent(counts))

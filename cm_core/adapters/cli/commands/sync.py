@@ -7,14 +7,13 @@ from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.history import Synced
+from cm_core.text.plural import counted
 
 
 def show(result: Synced) -> None:
     remotes = " and ".join(filter(None, (result.remote, result.dialogue_remote)))
     state = "The remote has everything." if result.pushed else "Not everything was pushed."
-    output.line(
-        output.note_id(result.workspace), f"took {output.counted(result.pulled, 'file')} from {remotes}.", state
-    )
+    output.line(output.note_id(result.workspace), f"took {counted(result.pulled, 'file')} from {remotes}.", state)
 
 
 @listed(Section.HISTORY, 8)

@@ -8,6 +8,7 @@ from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.adapters.cli.options import or_stdin, sources
 from cm_core.memory import Memory
 from cm_core.model.results.conversations import Thread, Threads
+from cm_core.text.plural import counted
 
 
 def show(result: Thread | Threads) -> None:
@@ -24,7 +25,7 @@ def _show_thread(thread: Thread) -> None:
         facts.append(thread.space)
     if thread.resurface:
         facts.append(f"resurfaces on {thread.resurface}")
-    facts.append(output.counted(len(thread.conversations), "conversation"))
+    facts.append(counted(len(thread.conversations), "conversation"))
     output.line(output.note_id(thread.id), output.styled(thread.title, bold=True), output.dim(" · ".join(facts)))
     if thread.summary:
         output.line(" ", output.note_id(thread.summary_id or ""), thread.summary)

@@ -3,6 +3,7 @@ from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.graph import Topics
+from cm_core.text.plural import counted
 
 _SHOWN = 6
 
@@ -11,7 +12,7 @@ def show(result: Topics) -> None:
     if not result.topics:
         output.line("No notes form a group yet.")
     for topic in result.topics:
-        about = " ".join([output.counted(len(topic.notes), "note"), *(f"#{tag}" for tag in topic.tags)])
+        about = " ".join([counted(len(topic.notes), "note"), *(f"#{tag}" for tag in topic.tags)])
         output.line(output.styled(topic.title, bold=True), output.dim(about))
         for note in topic.notes[:_SHOWN]:
             output.line(" ", output.note_id(note.id), note.title)

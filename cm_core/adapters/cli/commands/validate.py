@@ -3,13 +3,14 @@ from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.exchange import Validated
+from cm_core.text.plural import counted
 
 _SHOWN = 8
 
 
 def show(result: Validated) -> None:
     output.line(
-        output.note_id(result.workspace), f"scores {result.score} of 100, with {output.counted(result.nodes, 'note')}."
+        output.note_id(result.workspace), f"scores {result.score} of 100, with {counted(result.nodes, 'note')}."
     )
     for finding in result.findings:
         output.line()
