@@ -45,9 +45,7 @@ class Privacy:
         if not (note.source_ids or note.conflict_of or note.path in self._possible_copies):
             return False
         if note.path not in self._answers:
-            # This first answer ends a circle of sources that someone has typed.
-            self._answers[note.path] = False
-            self._answers[note.path] = self._is_private_by_sources(note) or self._is_private_as_copy(note)
+            self._work_out(note)
         return self._answers[note.path]
 
     def is_conflict_copy(self, note: Note) -> bool:
@@ -71,6 +69,16 @@ class Privacy:
                 candidates.append(self._catalog.fresh_at(original_path))
             candidates.append(self._original_of_numbered(path))
         return [entry for entry in candidates if entry]
+
+    def _work_out(self, note: Note) -> None:
+        settled = len(self._answers)
+        # This first answer ends a circle of sources that someone has typed.
+        self._answers[note.path] = False
+        if self._is_private_by_sources(note) or self._is_private_as_copy(note):
+            # The answers that were found on the way may rest on the first one, which was wrong.
+            while len(self._answers) > settled:
+                self._answers.popitem()
+            self._answers[note.path] = True
 
     # Through its sources
 
