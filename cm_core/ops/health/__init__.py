@@ -6,4 +6,5 @@
 - `doctor` checks the installation, and repairs what is safe to repair. Its checks are in `doctor_checks`.
 - `validate` scores how complete and well connected the notes are.
 - `costs` adds up what the calls to providers have cost.
+- `web_token` keeps the token that lets a browser in.
 """
