@@ -10,8 +10,7 @@ from dataclasses import replace
 from cm_core.model.progress import Report
 from cm_core.search import documents
 from cm_core.search.documents import WITH_SPANS, Analysis
-from cm_core.store.catalog import catalog as catalogs
-from cm_core.store.catalog.catalog import Catalog, Entry
+from cm_core.store.catalog.catalog import Catalog, Entry, open_catalog
 from cm_core.store.catalog.segments import Segments
 from cm_core.store.notefile import without_spans
 from cm_core.store.workspace import Workspace
@@ -62,7 +61,7 @@ Source = NoteSource | Segments
 @contextmanager
 def opened(workspace: Workspace, *, has_messages: bool) -> Iterator[Source]:
     """Opens the source of a workspace's messages, or of its notes."""
-    with catalogs.opened(workspace) as catalog:
+    with open_catalog(workspace) as catalog:
         yield Segments(catalog) if has_messages else NoteSource(catalog)
 
 

@@ -22,9 +22,8 @@ from cm_core.model.results.search import Hit
 from cm_core.model.vocab import CONFLICT_COPY, RECORDS
 from cm_core.ops.caller import Caller
 from cm_core.store import linking, scan
-from cm_core.store.catalog import catalog as catalogs
 from cm_core.store.catalog import topics
-from cm_core.store.catalog.catalog import Catalog, Entry
+from cm_core.store.catalog.catalog import Catalog, Entry, open_catalog
 from cm_core.store.catalog.privacy import Privacy
 from cm_core.store.catalog.sources import Grounding, Sources
 from cm_core.store.change import Change
@@ -372,7 +371,7 @@ def reading(caller: Caller, workspace: Workspace, *, refresh: bool = False) -> I
     Without it, a file that is new or has moved may be missing from the lists. A note that has just been made private
     is hidden from an agent either way.
     """
-    with catalogs.opened(workspace) as catalog:
+    with open_catalog(workspace) as catalog:
         reader = Reader(caller, catalog)
         if refresh:
             reader.refresh()

@@ -5,7 +5,8 @@ Start with `change.py`, through which notes are written, and `notefile.py`, whic
 workspace.py      where a workspace's files are, and how it is created
 change.py         collects writes, and applies them as one commit
 linking.py        steps of a change that concern relations between notes
-notefile.py       reads a Markdown file as a note, and makes ids
+notefile.py       reads a Markdown file as a note
+note_ids.py       makes the ids of notes
 note_writing.py   makes the bytes of a new or an edited note
 note_problems.py  finds the mistakes in a note that `status` reports
 fields.py         the header keys that Context Memory reads

@@ -22,8 +22,8 @@ from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Report
 from cm_core.model.query import day_of
 from cm_core.model.relations import Entry
-from cm_core.store import files, note_writing, notefile, scan
-from cm_core.store.catalog.catalog import Catalog, opened
+from cm_core.store import files, note_ids, note_writing, notefile, scan
+from cm_core.store.catalog.catalog import Catalog, open_catalog
 from cm_core.store.git import commit_queue, hand_edits
 from cm_core.store.local import forgotten_sentences
 from cm_core.store.notefile import NoteFile
@@ -104,9 +104,9 @@ class Change:
     def create(self, values: Mapping[str, Value], body: str) -> NoteFile:
         """Write a new note. `values` holds at least its title and type. An id in it is used if it is free."""
         type_name = str(values["type"])
-        note_id = str(values.get("id") or notefile.random_id(type_name))
+        note_id = str(values.get("id") or note_ids.random_id(type_name))
         while self._is_taken(note_id):
-            note_id = notefile.random_id(type_name)
+            note_id = note_ids.random_id(type_name)
         path = self.path_for(note_id, str(values["title"]), type_name)
         # The id is the header's first line, wherever `values` has it.
         header_values: dict[str, Value] = {"id": note_id, **values}
@@ -215,7 +215,7 @@ def changing(workspace: Workspace, client: str) -> Iterator[Change]:
         template_files = workspace.create()
         commit_queue.enqueue(workspace, "Create the workspace", client, template_files)
         forgotten_sentences.expire(workspace)
-        with opened(workspace) as catalog:
+        with open_catalog(workspace) as catalog:
             _recover_from_killed_writer(catalog)
             change = Change(workspace, catalog, dates.stamp(datetime.now(UTC)))
             yield change
@@ -232,7 +232,7 @@ def pretending(workspace: Workspace, client: str) -> Iterator[Change]:
             temporary_home = replace(workspace.home, path=Path(folder), state=Path(folder))
             workspace = replace(workspace, home=temporary_home)
             workspace.create()
-        with opened(workspace) as catalog:
+        with open_catalog(workspace) as catalog:
             yield Change(workspace, catalog, dates.stamp(datetime.now(UTC)))
 
 

@@ -18,7 +18,7 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.results.conversations import Message
 from cm_core.model.results.health import Problem
-from cm_core.store import files, notefile, scan
+from cm_core.store import files, note_ids, scan
 from cm_core.store.git import locks
 from cm_core.store.git.repository import Repository
 from cm_core.store.local import machine_name
@@ -157,10 +157,10 @@ def tombstone(conversation: str, name: str | None = None) -> str:
     It is a hash, because the names may be part of what is to be forgotten.
     """
     if name is None:
-        return notefile.stable_id("conversation", conversation)
+        return note_ids.stable_id("conversation", conversation)
     if is_uuid(name):
-        return notefile.stable_id("message", "", name)
-    return notefile.stable_id("message", conversation, name)
+        return note_ids.stable_id("message", "", name)
+    return note_ids.stable_id("message", conversation, name)
 
 
 def tombstones(workspace: Workspace) -> set[str]:

@@ -6,7 +6,7 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_before, day_of
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES, Entry
-from cm_core.store import note_writing, notefile
+from cm_core.store import note_ids, note_writing
 from cm_core.store.catalog.catalog import Catalog
 from cm_core.store.catalog.privacy import Privacy
 from cm_core.store.change import Change
@@ -142,7 +142,7 @@ def move_relations(change: Change, gone: str, kept: str) -> None:
 def give_new_id(change: Change, file: NoteFile) -> str:
     """Give a note a random new id, update whatever refers to it, and return the id."""
     old_id = file.note.id
-    new_id = notefile.random_id(file.note.type)
+    new_id = note_ids.random_id(file.note.type)
     change.write(file.path, note_writing.edit(file, {"id": new_id}), file.data)
     move_relations(change, old_id, new_id)
     move_children(change, old_id, new_id)

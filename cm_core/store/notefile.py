@@ -1,4 +1,4 @@
-"""Reads a Markdown file as a note, and makes the ids of notes.
+"""Reads a Markdown file as a note.
 
 A note is an optional YAML header and a text:
 
@@ -13,12 +13,11 @@ Any Markdown file will do. What its header lacks is taken from its text, its pat
 header's keys, `note_problems.py` finds mistakes, and `note_writing.py` makes the bytes of a new or an edited note.
 """
 
-import base64
 import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
@@ -31,10 +30,10 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_of
 from cm_core.model.results.health import Problem
-from cm_core.store import fields, note_problems, privacy_line
+from cm_core.store import fields, note_ids, note_problems, privacy_line
 from cm_core.store.git import repository
 from cm_core.store.local import first_days
-from cm_core.store.workspace import VAULT, Workspace
+from cm_core.store.workspace import Workspace
 from cm_core.text import dates, encoding, naming, word_overlap
 from cm_core.text.markdown import header
 from cm_core.text.privacy import secrets
@@ -47,12 +46,9 @@ _DEEPEST_HEADING = 6
 # The header fields from which a note's date is taken.
 _DATE_FIELDS = ("created", "source_date", "valid_from")
 
-# Lengths in characters. Stored ids and revisions depend on them.
+# Lengths in characters. Stored revisions depend on them.
 _REVISION_LENGTH = 16
 _DIGEST_LENGTH = 24
-_RANDOM_ID_LENGTH = 6
-_STABLE_ID_LENGTH = 10
-_RANDOM_ID_BYTES = 5
 
 
 @dataclass(frozen=True)
@@ -135,7 +131,7 @@ def parse(workspace: Workspace, path: str, data: bytes, modified: str, note_id: 
         values["private"] = True
         problems.append(Problem(location, None, Notice(Code.NAME_HAS_PRIVATE_TEXT)))
 
-    note_id = note_id or header_id or id_from_path(workspace, path)
+    note_id = note_id or header_id or note_ids.id_from_path(workspace, path)
     return NoteFile(
         path=path,
         data=data,
@@ -198,37 +194,6 @@ def digest(title: str, content: str) -> str:
     """A hash that is equal for two notes if one repeats the other exactly."""
     text = unicodedata.normalize("NFC", f"{title}\0{content.strip()}")
     return hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]
-
-
-def random_id(type_name: str) -> str:
-    """An id for a new note, such as `dec-7k3m9q`. The caller checks that it is free."""
-    letters = _base32(os.urandom(_RANDOM_ID_BYTES), _RANDOM_ID_LENGTH)
-    return f"{vocab.id_prefix(type_name)}-{letters}"
-
-
-def stable_id(prefix: str, *parts: str) -> str:
-    """An id that is the same on every machine.
-
-    It is longer than a random id, because it cannot be drawn again when two are equal.
-    """
-    hashed = hashlib.sha256("\0".join(parts).encode()).digest()
-    return f"{prefix}-{_base32(hashed, _STABLE_ID_LENGTH)}"
-
-
-def id_from_path(workspace: Workspace, path: str) -> str:
-    """The id of a file whose header has none.
-
-    A new file in the place of a forgotten one gets another id, or the tombstone would erase it too.
-    """
-    return next(note_id for note_id in ids_from_path(workspace, path) if not workspace.has_forgotten(note_id))
-
-
-def ids_from_path(workspace: Workspace, path: str) -> Iterator[str]:
-    """The ids that files at this path get, one after the other, without end."""
-    parts = [workspace.id, unicodedata.normalize("NFC", path.removeprefix(VAULT))]
-    while True:
-        yield stable_id("note", *parts)
-        parts.append("")
 
 
 def _take_apart(data: bytes) -> _Parts:
@@ -331,7 +296,3 @@ def _day_of(created: str) -> str:
     if created.endswith("T00:00:00Z"):
         return created[: len("YYYY-MM-DD")]
     return day_of(created)
-
-
-def _base32(data: bytes, length: int) -> str:
-    return base64.b32encode(data).decode().lower()[:length]

@@ -83,7 +83,7 @@ def test_a_note_that_goes_during_the_look_for_similar_ones_is_left_out(memory):
         yield from word_overlap.sketch(word_overlap.words("Quokkas sleep"))
         memory.delete(going.id)
 
-    with catalog.opened(Workspace.open(Home.find(), memory.workspace)) as files:
+    with catalog.open_catalog(Workspace.open(Home.find(), memory.workspace)) as files:
         assert [entry.note.id for entry in files.most_marked(marks_and_then_a_deletion(), 10)] == [staying.id]
 
 

@@ -23,7 +23,7 @@ from cm_core.model.progress import Report
 from cm_core.providers.local.embedder import Embedder
 from cm_core.providers.local.reranker import Reranker
 from cm_core.store import dialogue
-from cm_core.store.catalog.catalog import opened
+from cm_core.store.catalog.catalog import open_catalog
 from cm_core.store.git import hand_edits
 from cm_core.store.workspace import Workspace, names
 
@@ -214,7 +214,7 @@ class Indexer:
 
 def _commit(mirror: Mirror) -> bool:
     """Whether git has taken the commit."""
-    with opened(mirror.workspace) as catalog:
+    with open_catalog(mirror.workspace) as catalog:
         if mirror.has_messages:
             with dialogue.lock(mirror.workspace):
                 dialogue.commit(mirror.workspace)

@@ -9,7 +9,7 @@ from cm_core.model.vocab import RECORDS
 from cm_core.providers.local.embedder import Embedder
 from cm_core.search.documents import Floats, Integers
 from cm_core.store.catalog import topics
-from cm_core.store.catalog.catalog import opened
+from cm_core.store.catalog.catalog import open_catalog
 
 _NEAREST = 5
 # How many notes are compared with all others at once. This bounds the memory that it takes.
@@ -30,7 +30,7 @@ def refresh(queue: EmbeddingQueue) -> None:
     ids = [document.note.id for document in documents]
     # What each note's list is worked out from.
     bases = [f"{document.note.revision}:{queue.vectors.model}" for document in documents]
-    with opened(queue.workspace) as catalog:
+    with open_catalog(queue.workspace) as catalog:
         stored = topics.all_nearest(catalog)
         earlier = [stored.get(note_id, ("", [])) for note_id in ids]
         changed = np.flatnonzero([old_basis != basis for (old_basis, _), basis in zip(earlier, bases, strict=True)])

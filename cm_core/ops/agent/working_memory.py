@@ -14,7 +14,7 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.notes import add, drafts
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import reading, reading_in
-from cm_core.store import notefile
+from cm_core.store import note_ids, notefile
 from cm_core.store.change import changing
 from cm_core.store.local import working_memory_file
 from cm_core.store.workspace import Workspace
@@ -50,7 +50,7 @@ def keep_in_mind(caller: Caller, content: str, *, importance: float = 0.5) -> Ke
     with changing(workspace, caller.client):
         pass
 
-    new_item = Item(notefile.stable_id("wm", text), text, importance, dates.stamp(datetime.now(UTC)))
+    new_item = Item(note_ids.stable_id("wm", text), text, importance, dates.stamp(datetime.now(UTC)))
     with working_memory_file.lock(workspace):
         others = [item for item in working_memory_file.load(workspace) if item.id != new_item.id]
         evicted_id = None

@@ -15,7 +15,7 @@ from cm_core.ops.derived.grounding import Ids
 from cm_core.ops.notes import add
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import Reader, reading_in
-from cm_core.store import dialogue, notefile
+from cm_core.store import dialogue, note_ids
 from cm_core.store.catalog.sources import Sources
 from cm_core.store.change import Change, changing
 from cm_core.store.workspace import Workspace
@@ -42,7 +42,7 @@ def session(
     if not name.strip():
         raise BadInput("A session needs a name.")
     with changing(workspace, caller.client) as change:
-        session_id = notefile.stable_id("ses", name)
+        session_id = note_ids.stable_id("ses", name)
         file = None
         if change.load(session_id, scan=False):
             file = lookup.load_for_change(caller, change, session_id)
@@ -87,7 +87,7 @@ def intent(caller: Caller, conversation: str, text: str) -> Added:
     body = _required(draft.body(text))
     conversation = _required(draft.text(conversation)).strip()
     with changing(caller.workspace(), caller.client) as change:
-        intent_id = notefile.stable_id("int", conversation)
+        intent_id = note_ids.stable_id("int", conversation)
         title = naming.default_title(body)
         file = change.load(intent_id, scan=False)
         if file:
@@ -129,7 +129,7 @@ def _write_checkpoint(
         return None
     key_messages = _key_messages(session_messages)
     sources = Sources.of_messages([message for _, message in key_messages])
-    checkpoint_id = notefile.stable_id("chk", session_id, *sources.ids)
+    checkpoint_id = note_ids.stable_id("chk", session_id, *sources.ids)
     if change.knows(checkpoint_id) or change.workspace.has_forgotten(checkpoint_id):
         return checkpoint_id
 
@@ -176,13 +176,13 @@ def _key_messages(session_messages: list[Message]) -> list[tuple[str, Message]]:
 
 
 def _notes_changed_since(reader: Reader, started: str) -> list[str]:
-    note_ids = []
+    listed_ids = []
     # The most recently changed note comes first.
     for note in reader.notes():
         if note.updated < started:
             break
         if note.type not in RECORDS:
-            note_ids.append(note.id)
-        if len(note_ids) == _MOST_LISTED:
+            listed_ids.append(note.id)
+        if len(listed_ids) == _MOST_LISTED:
             break
-    return note_ids
+    return listed_ids

@@ -16,7 +16,7 @@ from cm_core.ops.notes import add
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import Reader, reading, reading_in
 from cm_core.ops.search.filters import Day
-from cm_core.store import note_writing, notefile
+from cm_core.store import note_ids, note_writing
 from cm_core.store.change import Change, changing
 from cm_core.store.notefile import NoteFile
 from cm_core.text import dates, naming
@@ -200,7 +200,7 @@ def _create_thread(
     caller: Caller, change: Change, title: str, changes: dict[str, Value], *, is_candidate: bool
 ) -> NoteFile:
     header: dict[str, Value] = {
-        "id": notefile.stable_id("thr", links.fold(title)),
+        "id": note_ids.stable_id("thr", links.fold(title)),
         "title": title,
         "state": "open",
         "type": "candidate" if is_candidate else "thread",
@@ -228,7 +228,7 @@ def _find_or_create_space(caller: Caller, change: Change, name: str) -> tuple[No
     """Returns the space's note, and whether it was created."""
     if file := _find_by_name(caller, change, name, types=("space",)):
         return file.note, False
-    header = {"id": notefile.stable_id("spc", links.fold(name)), "title": name, "type": "space"}
+    header = {"id": note_ids.stable_id("spc", links.fold(name)), "title": name, "type": "space"}
     return add.create(caller, change, header, "").note, True
 
 

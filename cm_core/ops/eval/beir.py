@@ -20,7 +20,7 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.eval.measuring import HITS_MEASURED, Case, measure
 from cm_core.ops.health import indexing, workspaces
 from cm_core.ops.search import search
-from cm_core.store import note_writing, notefile
+from cm_core.store import note_ids, note_writing
 from cm_core.text import encoding, naming
 from cm_core.text.markdown.header import Value
 
@@ -58,7 +58,7 @@ def run_on_beir(caller: Caller, folder: Path, split: str, deep: bool) -> Evaluat
 
 
 def _note_id(text_id: str) -> str:
-    return notefile.stable_id("text", ascii(text_id))
+    return note_ids.stable_id("text", ascii(text_id))
 
 
 def _write_note(notes_folder: Path, note_id: str, title: str, text: str) -> None:

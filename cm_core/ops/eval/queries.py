@@ -12,7 +12,7 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.eval.eval_set import SPLITS, EvalSet
 from cm_core.ops.notes import drafts
 from cm_core.ops.notes.drafts import Draft
-from cm_core.store import eval_files, notefile
+from cm_core.store import eval_files, note_ids
 from cm_core.store.change import changing
 
 
@@ -60,7 +60,7 @@ def store(eval_set: EvalSet, entries: list[dict[str, str]], relevant_ids: Sequen
     query_ids = []
     with changing(eval_set.workspace, eval_set.caller.client) as change:
         for entry in entries:
-            query_id = entry.pop("id", None) or notefile.stable_id("q", entry.get("message") or entry["text"])
+            query_id = entry.pop("id", None) or note_ids.stable_id("q", entry.get("message") or entry["text"])
             earlier = eval_files.read(change, "queries", query_id)
             query = {"split": _smaller_split(eval_set)} | earlier | entry
             eval_files.write(change, "queries", query_id, query)

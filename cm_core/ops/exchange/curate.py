@@ -17,7 +17,7 @@ from cm_core.ops.exchange import generated_notes
 from cm_core.ops.exchange.generated_notes import Run
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import reading_in
-from cm_core.store import fields, linking, notefile
+from cm_core.store import fields, linking, note_ids
 from cm_core.store.change import Change
 from cm_core.store.local import bindings
 from cm_core.text.markdown.header import Value
@@ -66,15 +66,15 @@ def curate(
         return run.result()
 
     identity = _repository_identity(root, bound_workspace)
-    note_ids = {topic.key: notefile.stable_id(id_prefix(topic.type), identity, topic.key) for topic in topics}
+    ids_by_key = {topic.key: note_ids.stable_id(id_prefix(topic.type), identity, topic.key) for topic in topics}
     with run.changing(caller) as change:
         for topic in chosen:
-            _write_topic(run, change, root, topic, note_ids)
+            _write_topic(run, change, root, topic, ids_by_key)
         for topic in chosen:
-            _relate_topic(change, topic, note_ids)
+            _relate_topic(change, topic, ids_by_key)
         # An unreadable manifest must not look like a repository with no dependencies.
         if not focus and not repository.skipped:
-            _remove_vanished_topics(caller, run, change, note_ids)
+            _remove_vanished_topics(caller, run, change, ids_by_key)
         change.message = run.draft.text(f"Curate {repository.name}")
     return run.result()
 
@@ -111,7 +111,7 @@ def _repository_identity(root: Path, bound_workspace: str) -> str:
     return repr(str(root))
 
 
-def _write_topic(run: Run, change: Change, root: Path, topic: Topic, note_ids: dict[str, str]) -> None:
+def _write_topic(run: Run, change: Change, root: Path, topic: Topic, ids_by_key: dict[str, str]) -> None:
     draft = run.draft
     stated_day = fields.first_day(topic.header.get("source_date"))
     values: dict[str, Value] = {
@@ -126,20 +126,20 @@ def _write_topic(run: Run, change: Change, root: Path, topic: Topic, note_ids: d
     if "status" in topic.header:
         values["status"] = topic.header["status"]
     if topic.key != OVERVIEW:
-        overview = generated_notes.load(change, note_ids[OVERVIEW])
-        values["parent"] = note_ids[OVERVIEW] if overview else None
+        overview = generated_notes.load(change, ids_by_key[OVERVIEW])
+        values["parent"] = ids_by_key[OVERVIEW] if overview else None
 
     written_before = len(run.nodes)
-    is_up_to_date = run.put(change, note_ids[topic.key], values, draft.body(topic.text))
+    is_up_to_date = run.put(change, ids_by_key[topic.key], values, draft.body(topic.text))
     if is_up_to_date and len(run.nodes) == written_before:
         run.skip_unchanged(root / topic.source, topic.title)
 
 
-def _relate_topic(change: Change, topic: Topic, note_ids: dict[str, str]) -> None:
+def _relate_topic(change: Change, topic: Topic, ids_by_key: dict[str, str]) -> None:
     """Relates a topic's note to the overview, and to the decision that has replaced it, if there is one."""
-    file = generated_notes.load(change, note_ids[topic.key])
-    overview = generated_notes.load(change, note_ids.get(OVERVIEW, ""))
-    successor = generated_notes.load(change, note_ids.get(topic.successor, ""))
+    file = generated_notes.load(change, ids_by_key[topic.key])
+    overview = generated_notes.load(change, ids_by_key.get(OVERVIEW, ""))
+    successor = generated_notes.load(change, ids_by_key.get(topic.successor, ""))
     if not file:
         return
     if overview and topic.key != OVERVIEW:
@@ -150,10 +150,10 @@ def _relate_topic(change: Change, topic: Topic, note_ids: dict[str, str]) -> Non
             linking.supersede(change, successor, file, day_of(change.now))
 
 
-def _remove_vanished_topics(caller: Caller, run: Run, change: Change, note_ids: dict[str, str]) -> None:
+def _remove_vanished_topics(caller: Caller, run: Run, change: Change, ids_by_key: dict[str, str]) -> None:
     """Removes the notes of an earlier run whose topic the repository no longer has."""
-    for child in reading_in(caller, change).marked(f"parent:{note_ids[OVERVIEW]}"):
-        if child.id in note_ids.values():
+    for child in reading_in(caller, change).marked(f"parent:{ids_by_key[OVERVIEW]}"):
+        if child.id in ids_by_key.values():
             continue
         file = generated_notes.load(change, child.id)
         if file and generated_notes.is_generated(file) and _TAG in file.note.tags:

@@ -16,7 +16,7 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.exchange import generated_notes
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import reading_in
-from cm_core.store import eval_files, fields, linking, note_writing, notefile, scan
+from cm_core.store import eval_files, fields, linking, note_ids, note_writing, notefile, scan
 from cm_core.store.catalog import rows
 from cm_core.store.change import Change
 from cm_core.store.notefile import NoteFile
@@ -153,7 +153,7 @@ class ImportWriter:
         if old and (note_id in self._local_ids or _are_different_notes(old, new, record.origin)):
             # For example, two projects of the earlier skill each have their dec-001.
             prefix = note_id.partition("-")[0]
-            note_id = notefile.stable_id(prefix, note_id, record.origin or new.note.title, record.path or "")
+            note_id = note_ids.stable_id(prefix, note_id, record.origin or new.note.title, record.path or "")
             old = generated_notes.load(self._change, note_id)
         return note_id, old
 
@@ -227,7 +227,7 @@ class ImportWriter:
         label = str(new.note.properties["label"])
         mark = rows.entity_mark(label, new.note.title)
         existing = self._reader.marked(mark)
-        note_id = existing[0].id if existing else notefile.stable_id("ent", mark)
+        note_id = existing[0].id if existing else note_ids.stable_id("ent", mark)
 
         if old := generated_notes.load(change, note_id):
             if self._overwrite:

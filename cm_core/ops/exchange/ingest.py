@@ -28,7 +28,7 @@ from cm_core.ops.exchange.ingested_files import IngestedFiles, Revision, Unchang
 from cm_core.ops.notes import drafts
 from cm_core.ops.notes.drafts import Draft, Tags
 from cm_core.ops.reader import Reader, reading_in
-from cm_core.store import fields, notefile
+from cm_core.store import fields, note_ids
 from cm_core.store.change import Change
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
@@ -237,7 +237,7 @@ def _write_document(reader: Reader, run: Run, change: Change, document: _Documen
     if not main_file:
         return
 
-    parts = {notefile.stable_id("ref", document.id, piece.key): piece for piece in document.pieces}
+    parts = {note_ids.stable_id("ref", document.id, piece.key): piece for piece in document.pieces}
     parts_are_up_to_date = _write_parts(run, change, document, main_file.note, parts)
     _remove_vanished_parts(reader, run, change, document.id, parts)
     if main_is_up_to_date and parts_are_up_to_date:

@@ -12,7 +12,7 @@ from cm_core.model.note import Note
 from cm_core.ops.caller import Caller
 from cm_core.ops.exchange.generated_notes import Run
 from cm_core.ops.reader import reading
-from cm_core.store import notefile
+from cm_core.store import note_ids
 from cm_core.text import encoding
 from cm_core.text.markdown.header import Value
 
@@ -103,10 +103,10 @@ class IngestedFiles:
         return moved
 
     def _new_id(self, file: Path, content_hash: str) -> str:
-        note_id = notefile.stable_id("ref", encoding.clean(str(file)))
+        note_id = note_ids.stable_id("ref", encoding.clean(str(file)))
         if note_id in self._note_ids:
             # The file that had this path before has moved, and has kept the id.
-            return notefile.stable_id("ref", note_id, content_hash)
+            return note_ids.stable_id("ref", note_id, content_hash)
         return note_id
 
 

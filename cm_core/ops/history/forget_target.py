@@ -13,7 +13,7 @@ from cm_core.ops.conversations import messages
 from cm_core.ops.history import forget_copies, past_notes
 from cm_core.ops.history.past_notes import TracedNote
 from cm_core.ops.reader import Reader, reading
-from cm_core.store import dialogue, notefile
+from cm_core.store import dialogue, note_ids, notefile
 from cm_core.store.git import repository
 from cm_core.store.history import lineage, tombstones
 from cm_core.store.history.lineage import Lineage
@@ -214,7 +214,7 @@ def _message_target(caller: Caller, name: str) -> Target | None:
             if dialogue.is_uuid(message.message_id):
                 target.message_tombstones.append(dialogue.tombstone(conversation, message.message_id))
         with reading(caller, workspace) as reader:
-            if intent := reader.load(notefile.stable_id("int", name), scan=False):
+            if intent := reader.load(note_ids.stable_id("int", name), scan=False):
                 target.ids.add(intent.note.id)
                 target.tombstones = tombstones_for(reader, target.graphs, intent.note.id)
         return target

@@ -15,7 +15,7 @@ from cm_core.ops.history import past_notes
 from cm_core.ops.history.past_notes import TracedNote
 from cm_core.ops.notes.delete import refuse_if_uncommittable
 from cm_core.ops.reader import Reader, reading_in
-from cm_core.store import notefile, scan
+from cm_core.store import note_ids, notefile, scan
 from cm_core.store.change import Change, changing
 from cm_core.store.git import ignored_notes, log, repository
 from cm_core.store.history import lineage, merge_repairs
@@ -48,7 +48,7 @@ def restore(caller: Caller, id: str, *, to: str | None = None) -> Updated:
         if note_lineage not in traced.lineages or lineage.is_version_id(id):
             # Its id belongs to another note by now.
             current = None
-            id = notefile.random_id(note_lineage.graph.note(version).note.type)
+            id = note_ids.random_id(note_lineage.graph.note(version).note.type)
             change.warnings.append(Notice(Code.RESTORED_WITH_NEW_ID, id=id))
         file = _put_back(reading_in(caller, change), change, id, note_lineage, version, current)
         change.message = f"Restore {id}: {file.note.title}"

@@ -11,7 +11,7 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.notes import add
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import reading, reading_in
-from cm_core.store import notefile
+from cm_core.store import note_ids
 from cm_core.store.catalog import rows
 from cm_core.store.change import Change, changing
 from cm_core.store.notefile import NoteFile
@@ -51,7 +51,7 @@ def entity(
             change.message = f"Update {note.id}: {note.title}"
         else:
             # With a stable id, two machines that meet the same name make the same file, and a sync merges it.
-            entity_id = notefile.stable_id("ent", entity_mark)
+            entity_id = note_ids.stable_id("ent", entity_mark)
             header = {"id": entity_id, "title": name, "type": "entity", "label": checked_label}
             note = add.create(caller, change, header | checked_properties, body).note
     return add.as_added(note, created=file is None, redacted=draft.redacted, warnings=change.warnings)

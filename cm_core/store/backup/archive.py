@@ -17,7 +17,7 @@ from cm_core.store import dialogue, files
 from cm_core.store.backup import manifest, missing_notes, ownership, remotes
 from cm_core.store.backup.manifest import read_manifest
 from cm_core.store.backup.ownership import backups_in
-from cm_core.store.catalog import catalog as catalogs
+from cm_core.store.catalog.catalog import open_catalog
 from cm_core.store.git import hand_edits, ignored_notes
 from cm_core.store.git.repository import OWN_REFS, Repository, repositories
 from cm_core.store.history import merge_commits
@@ -49,7 +49,7 @@ def write_in(workspace: Workspace, folder: Path, *, keep: int | None = _BACKUPS_
 
 def write(workspace: Workspace, target: Path) -> list[Notice]:
     """Writes a backup. The file appears only after it has been unpacked again and found whole. Returns warnings."""
-    with catalogs.opened(workspace) as catalog, workspace.lock_history():
+    with open_catalog(workspace) as catalog, workspace.lock_history():
         warnings = hand_edits.commit(catalog)
         missing = missing_notes.find(workspace, hand_edits.uncommitted(catalog))
         missing_count = sum(len(paths) for paths in missing.values())

@@ -335,7 +335,7 @@ class Catalog:
 
 
 @contextmanager
-def opened(workspace: Workspace) -> Iterator[Catalog]:
+def open_catalog(workspace: Workspace) -> Iterator[Catalog]:
     """Open a workspace's catalog for a block, without refreshing it. A failure of SQLite becomes a `StoreError`."""
     workspace.check()
     with closing(sqlite_file.connect(workspace)) as database:

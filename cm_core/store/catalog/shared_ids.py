@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from cm_core.model.errors import Unavailable
-from cm_core.store import notefile
+from cm_core.store import note_ids
 from cm_core.store.catalog import tables
 from cm_core.store.workspace import Workspace
 from cm_core.text import conflict_copies
@@ -39,7 +39,7 @@ class SharedIds:
 
     def _spare_id(self, path: str, taken_id: str) -> str:
         """The id that the path gives, with a number after it if that is taken too."""
-        path_id = notefile.id_from_path(self._workspace, path)
+        path_id = note_ids.id_from_path(self._workspace, path)
         candidate = path_id
         number = 1
         while candidate == taken_id or not self._is_free_for(path, candidate):

@@ -12,7 +12,7 @@ from cm_core.config.home import Home
 from cm_core.model import graph
 from cm_core.store import scan
 from cm_core.store.catalog import tables
-from cm_core.store.catalog.catalog import Catalog, opened
+from cm_core.store.catalog.catalog import Catalog, open_catalog
 from cm_core.store.local import usage
 from cm_core.store.workspace import Workspace
 
@@ -92,7 +92,7 @@ def main() -> None:
     The daemon runs this in a process of its own, because it is pure Python and would hold up searches.
     """
     workspace = Workspace.open(Home.find(), sys.argv[1])
-    with opened(workspace) as catalog:
+    with open_catalog(workspace) as catalog:
         process.serve_task(lambda report: refresh(catalog))
 
 

@@ -6,8 +6,7 @@ from pathlib import PurePosixPath
 from cm_core.model.errors import BadInput
 from cm_core.model.notice import Notice
 from cm_core.store import files, notefile, scan
-from cm_core.store.catalog import catalog as catalogs
-from cm_core.store.catalog.catalog import Catalog
+from cm_core.store.catalog.catalog import Catalog, open_catalog
 from cm_core.store.git import commit_queue, ignored_notes
 from cm_core.store.git.repository import repositories
 from cm_core.store.workspace import Workspace
@@ -43,7 +42,7 @@ def uncommitted(catalog: Catalog) -> list[str]:
 
 def commit_in(workspace: Workspace) -> list[Notice]:
     """Like `commit`, for a caller that has no catalog open."""
-    with catalogs.opened(workspace) as catalog:
+    with open_catalog(workspace) as catalog:
         return commit(catalog)
 
 

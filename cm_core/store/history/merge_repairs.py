@@ -9,7 +9,7 @@ from cm_core.model.note import Note
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.relations import SUPERSEDED_BY, Entry
-from cm_core.store import linking, note_writing, notefile
+from cm_core.store import linking, note_ids, note_writing
 from cm_core.store.catalog.catalog import Catalog
 from cm_core.store.change import Change, changing
 from cm_core.store.git import ignored_notes
@@ -163,7 +163,7 @@ def _separate_local_notes_from_shared(change: Change, repository: Repository, co
             continue
         if not local.has_id or not shared.has_id or local.header.broken:
             continue
-        new_id = notefile.random_id(local.note.type)
+        new_id = note_ids.random_id(local.note.type)
         change.write(local.path, note_writing.edit(local, {"id": new_id, "conflict_of": entry.claimed}), local.data)
         if local.note.private or (local.has_spans and not shared.has_spans):
             change.write(shared.path, note_writing.made_private(shared), shared.data)

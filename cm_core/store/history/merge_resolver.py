@@ -9,7 +9,7 @@ from cm_core.model import relations, vocab
 from cm_core.model.errors import BadInput
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.store import note_writing, notefile, scan
+from cm_core.store import note_ids, note_writing, notefile, scan
 from cm_core.store.git.repository import object_name, repositories
 from cm_core.store.history import merge_notes
 from cm_core.store.history.merge_commits import Contents
@@ -84,7 +84,7 @@ class Resolver:
 
     def _conflict_note(self, original: NoteFile, other: NoteFile) -> Contents:
         """The other side's version as a separate note, whose `conflict_of` names the original."""
-        note_id = notefile.stable_id(vocab.id_prefix(other.note.type), original.note.id, other.note.revision)
+        note_id = note_ids.stable_id(vocab.id_prefix(other.note.type), original.note.id, other.note.revision)
         values: dict[str, Value] = {"id": note_id, "title": other.note.title, "conflict_of": original.note.id}
         # It must not publish what one side made private, or undo a correction.
         if original.note.private:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from cm_core.model import vocab
-from cm_core.store import notefile
+from cm_core.store import note_ids
 from cm_core.store.history.version_graph import VersionGraph
 from cm_core.store.history.versions import CommitNode, Version
 from cm_core.store.workspace import TOMBSTONES
@@ -128,7 +128,7 @@ def among(paths: Iterable[str]) -> set[str]:
 
 def legacy_name(version: Version) -> str:
     """The name of the tombstone that release 0.1 writes for a version."""
-    return notefile.stable_id("version", version.path, version.blob)
+    return note_ids.stable_id("version", version.path, version.blob)
 
 
 class KnownWhenForgotten:

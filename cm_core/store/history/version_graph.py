@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from cm_core.model.errors import StoreError
-from cm_core.store import note_writing, notefile, scan
+from cm_core.store import note_ids, note_writing, notefile, scan
 from cm_core.store.git.repository import LOCAL_REF, Repository, object_name
 from cm_core.store.history.graph_builder import GraphBuilder, keeps_enough_words
 from cm_core.store.history.versions import CommitNode, Snapshot, Version
@@ -83,7 +83,7 @@ class VersionGraph:
         """The ids that have been made from this path, the current one last. Each of the others was forgotten."""
         if not scan.is_note(path):
             return
-        for note_id in notefile.ids_from_path(self.workspace, path):
+        for note_id in note_ids.ids_from_path(self.workspace, path):
             yield note_id
             if not self.workspace.has_forgotten(note_id):
                 return
