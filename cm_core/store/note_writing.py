@@ -44,7 +44,8 @@ def made_private(file: NoteFile) -> bytes:
     """The file's bytes with `private: true`. A header that is too broken to edit gets that as its first line."""
     with suppress(StoreError):
         return edit(file, {"private": True})
-    text, stored_as = encoding.decode(file.data)
+    _, stored_as = encoding.decode(file.data)
+    text = stored_as.exactly(file.data)
     line = f"private: true{encoding.line_end(text)}"
     start = file.header.start
     return stored_as.encode(text[:start] + line + text[start:])

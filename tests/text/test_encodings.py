@@ -7,8 +7,10 @@ import sys
 import pytest
 from support import folder_of, write
 
-from cm_core.config.home import read_toml
+from cm_core.config.home import Home, read_toml
 from cm_core.formats import readers
+from cm_core.store import note_writing, notefile
+from cm_core.store.workspace import Workspace
 from cm_core.text import encoding
 
 WESTERN = {
@@ -119,3 +121,10 @@ def test_an_edit_keeps_the_other_bytes(memory, seed):
     stamp = [text for text in after if text.startswith(("created: ", "updated: "))]
     expected = [*above, "relevance: high", below[0], *stamp, *below[1:], "", "Tschüss"]
     assert file.read_bytes() == stored(expected)
+
+
+def test_making_a_note_with_a_broken_header_private_keeps_its_stray_bytes(memory):
+    rest = "tags: [a\n---\nGrüße, ".encode() + b"K\xe4se\n"
+    file = write(folder_of(memory) / "a.md", b"---\n" + rest)
+    note = notefile.read(Workspace.open(Home.find(), memory.workspace), file.name)
+    assert note_writing.made_private(note) == b"---\nprivate: true\n" + rest
