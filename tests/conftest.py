@@ -1,5 +1,6 @@
 """The fixtures that any test can ask for. What they are made of is in `support`."""
 
+import gc
 import os
 
 import pytest
@@ -9,7 +10,8 @@ from hypothesis import settings
 pytest.register_assert_rewrite("support")
 
 from support import temporary_place  # noqa: E402
-from support.machines import two_machines  # noqa: E402
+from support.machines import join_two_machines, two_machines  # noqa: E402
+from support.places import clear_users_variables  # noqa: E402
 
 from cm_core import Memory  # noqa: E402
 
@@ -18,12 +20,15 @@ settings.register_profile("quick", derandomize=True, deadline=None, database=Non
 settings.load_profile("quick")
 
 
+def pytest_collection_finish():
+    # What has been imported by now stays to the end, so the garbage collector need not look at it again and again.
+    gc.freeze()
+
+
 @pytest.fixture(autouse=True)
 def place(monkeypatch, request):
     """Every test has a home of its own, whether it asks for one or not."""
-    for name in list(os.environ):
-        if name.startswith(("CM_", "GIT_", "XDG_", "CLAUDE_")) and not name.startswith("CM_TEST_"):
-            monkeypatch.delenv(name)
+    clear_users_variables(monkeypatch)
     with temporary_place() as own_place:
         if request.node.get_closest_marker("small_models"):
             own_place.use_small_models()
@@ -60,8 +65,18 @@ def live(place, running, monkeypatch):
         (running.home / name).rename(running.folder / f"finished-{name}")
 
 
+@pytest.fixture(scope="session")
+def joined_machines():
+    """The original of which each test gets a copy as `machines`."""
+    with temporary_place() as original:
+        with pytest.MonkeyPatch.context() as patch:
+            clear_users_variables(patch)
+            join_two_machines(original.enter(patch), patch)
+        yield original
+
+
 @pytest.fixture
-def machines(place, monkeypatch):
+def machines(joined_machines, place, monkeypatch):
     """Two homes whose workspaces `project` sync through one remote."""
-    with two_machines(place, monkeypatch) as pair:
+    with two_machines(joined_machines, place, monkeypatch) as pair:
         yield pair

@@ -1,5 +1,6 @@
 """Two homes that share a remote, and what people do in their folders by hand."""
 
+import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -73,14 +74,24 @@ class Machine:
         return git(self.folder, *arguments)
 
 
-@contextmanager
-def two_machines(place, monkeypatch):
+def join_two_machines(place, monkeypatch):
+    """Makes a remote and the homes `a` and `b` in this place, and syncs them until they have one history."""
     git(place.folder, "init", "--bare", "remote.git")
-    pair = Machine(place, "a", monkeypatch), Machine(place, "b", monkeypatch)
+    pair = [Machine(place, name, monkeypatch) for name in "ab"]
     for machine in pair:
         folder_of(machine.memory)
         machine.sync(remote=str(place.folder / "remote.git"))
     pair[0].sync()
+
+
+@contextmanager
+def two_machines(joined_place, place, monkeypatch):
+    """Copies what `join_two_machines` has made, which is much quicker than making it again."""
+    for name in ("a", "b", "remote.git"):
+        shutil.copytree(joined_place.folder / name, place.folder / name)
+    pair = [Machine(place, name, monkeypatch) for name in "ab"]
+    for machine in pair:
+        machine.git("remote", "set-url", "origin", place.folder / "remote.git")
     try:
         yield pair
     finally:

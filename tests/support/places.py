@@ -1,5 +1,6 @@
 """A temporary folder with everything that the product would otherwise keep in the user's home."""
 
+import os
 import shutil
 import tempfile
 import tomllib
@@ -41,7 +42,7 @@ class Place:
         self.variables |= quick_postgres.variables()
 
     def enter(self, monkeypatch):
-        """Makes this the home of the test, and of the processes that it starts."""
+        """Makes this the home of the test and of its processes."""
         # The place that was entered before may have had it.
         monkeypatch.delenv("CM_POSTGRES_BIN", raising=False)
         for name, value in self.variables.items():
@@ -78,6 +79,12 @@ def temporary_place():
         place.stop()
         shutil.rmtree(folder)
         shutil.rmtree(bytecode_of(folder), ignore_errors=True)
+
+
+def clear_users_variables(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("CM_", "GIT_", "XDG_", "CLAUDE_")) and not name.startswith("CM_TEST_"):
+            monkeypatch.delenv(name)
 
 
 def stop_daemon(home, state):

@@ -9,6 +9,10 @@ from support import cm, contents, folder_of, git, write
 from cm_core import BadInput, Conflict, ContextMemoryError, Memory
 
 
+def files_outside_git(folder):
+    return {path: content for path, content in contents(folder).items() if ".git" not in path.parts}
+
+
 def test_a_backup_restores_notes_history_and_local_state(memory, place):
     first = memory.add("First").id
     second = memory.add("Second").id
@@ -20,9 +24,8 @@ def test_a_backup_restores_notes_history_and_local_state(memory, place):
     with pytest.raises(Conflict, match="exists"):
         Memory().restore_backup(archive)
     assert cm("backup", "restore", archive, "-w", "again")["nodes"] == 3
-    original, restored = (
-        {p: d for p, d in contents(place.home / n).items() if ".git" not in p.parts} for n in ("project", "again")
-    )
+    original = files_outside_git(place.home / "project")
+    restored = files_outside_git(place.home / "again")
     del original[Path(".cm/backups.txt")]
     assert restored == original
     assert git(place.home / "again", "log") == git(place.home / "project", "log")
@@ -43,7 +46,10 @@ def test_a_damaged_backup_is_refused_and_leaves_nothing(memory, place):
     whole = Path(memory.backup().path)
     with zipfile.ZipFile(whole) as source, zipfile.ZipFile(place.folder / "cut.zip", "w") as cut:
         for name in source.namelist():
-            cut.writestr(name, source.read(name)[: -30 if name.endswith("bundle") else None])
+            content = source.read(name)
+            if name.endswith("bundle"):
+                content = content[:-30]
+            cut.writestr(name, content)
     for file in (place.folder / "cut.zip", write(place.folder / "half.zip", whole.read_bytes()[:500])):
         with pytest.raises(ContextMemoryError, match="damaged"):
             Memory("again").restore_backup(file)

@@ -38,12 +38,15 @@ def pair(memory, second, remote, place, monkeypatch):
     return memory, there, note.id
 
 
+def shared_files(memory):
+    files = contents(folder_of(memory))
+    return {path: content for path, content in files.items() if path.parts[0] not in (".git", ".cm")}
+
+
 def sync_all(here, there):
+    """Syncs until both have the same files. Returns the ids of the notes that were in conflict."""
     results = [here.sync(), there.sync(), here.sync()]
-    first, other = (
-        {p: d for p, d in contents(folder_of(m)).items() if p.parts[0] not in (".git", ".cm")} for m in (here, there)
-    )
-    assert first == other
+    assert shared_files(here) == shared_files(there)
     assert not any(b"<<<<<<<" in data for data in first.values())
     assert git(folder_of(here), "rev-parse", "HEAD") == git(folder_of(there), "rev-parse", "HEAD")
     assert git(folder_of(here), "status", "--porcelain") == ""
