@@ -85,7 +85,8 @@ def test_a_workspace_of_format_1_opens_whole(live, running, way):
     assert memory.lessons().lessons
     assert memory.eval_run().mrr == 1
     assert memory.eval_judge().pairs
-    assert way == "export" or "forgotten" in run("get", "tho-erased", "-w", name).stderr
+    if way != "export":
+        assert "forgotten" in run("get", "tho-erased", "-w", name).stderr
 
 
 def test_a_workspace_of_a_newer_format_is_refused_untouched(memory, place):
@@ -102,10 +103,8 @@ def test_a_workspace_of_a_newer_format_is_refused_untouched(memory, place):
         "thought": ["Text"],
     }
     attempts |= {"keep_in_mind": ["Text"], "forget": ["dec-valkey"], "export": ["json", "out"], "eval_add": ["Text"]}
-    attempts |= {
-        name: []
-        for name in ("init", "status", "index", "backup", "consolidate", "messages", "history", "working_memory")
-    }
+    for name in ("init", "status", "index", "backup", "consolidate", "messages", "history", "working_memory"):
+        attempts[name] = []
     for name, given in attempts.items():
         with pytest.raises(StoreError, match="Upgrade"):
             getattr(memory, name)(*given)

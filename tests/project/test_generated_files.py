@@ -2,12 +2,12 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 
 import pytest
 from support import ROOT, write
+from support.code_copies import copy_code
 
 from devtools import command_files, generate
 
@@ -58,9 +58,7 @@ def test_the_generated_files_are_current():
 
 @pytest.fixture
 def checkout(place):
-    folder = place.folder / "checkout"
-    for name in ("cm_core", "devtools", "docs", "hooks", "scripts", "web"):
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    folder = copy_code(place.folder / "checkout", ("cm_core", "devtools", "docs", "hooks", "scripts", "web"))
     for name in ("pyproject.toml", "tests/data/surface.txt"):
         write(folder / name, (ROOT / name).read_bytes())
     return folder

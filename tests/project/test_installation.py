@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 from support import CACHE, ROOT, write
+from support.code_copies import copy_code
+from support.locations import BYTECODE
 from support.mcp_client import connected
 
 from bench import installs
@@ -106,9 +108,7 @@ def test_the_skill_is_valid(place):
 
 def test_hooks_and_mcp_answer_before_the_environment_is_built(live, place, monkeypatch):
     """The test holds the lock of the build, and then finishes it by handing over its own environment."""
-    checkout = place.folder / "plugin"
-    for name in ("scripts", "cm_core", "sql", "store_template"):
-        shutil.copytree(ROOT / name, checkout / name)
+    checkout = copy_code(place.folder / "plugin", ("scripts", "cm_core", "sql", "store_template"))
     write(checkout / "pyproject.toml", f'[project]\ndependencies = ["click"]\n# {place.folder}\n')
     shutil.copy(ROOT / "constraints.txt", checkout)
     code = "import _launcher; print(_launcher._folder([]))"
@@ -130,6 +130,7 @@ def test_hooks_and_mcp_answer_before_the_environment_is_built(live, place, monke
                 assert session.client.instructions.startswith("Search memory first")
                 assert "memory_store" in session.tools()
                 write(folder / "bin/python", f'#!/bin/sh\nexec {sys.executable} "$@"\n').chmod(0o755)
+                (folder / "bytecode").symlink_to(BYTECODE)
                 write(folder / ".complete", "")
                 fcntl.flock(lock, fcntl.LOCK_UN)
                 assert live.get(session.call("memory_store", content="Stored after the wait")["id"])

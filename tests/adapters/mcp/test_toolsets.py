@@ -33,33 +33,26 @@ def test_the_cognitive_tools_and_resources(live, mode):
         )
         assert [hit["id"] for hit in results["hits"]] == [insight["id"], raw["id"]]
         assert "does not fit" in results["warnings"][0]
-        assert [
-            hit["id"] for hit in call("hybrid_search", query_text="ship", source_type_filter=["l0_raw"])["hits"]
-        ] == [raw["id"]]
+        only_messages = call("hybrid_search", query_text="ship", source_type_filter=["l0_raw"])
+        assert [hit["id"] for hit in only_messages["hits"]] == [raw["id"]]
         assert call("update_working_memory", content="Half done", importance=0.9)["evicted_id"] is None
         call("store_episode", query="Ship the release", reward=-1, reflection="Not on Fridays.")
         node = call(
             "graph_add_node", label="Service", name="Billing", properties={"team": "pay"}, vector_id=insight["id"]
         )
-        assert (
-            call("graph_add_edge", source_name="Billing", target_name="Postgres", relation="USES")["from"] == node["id"]
-        )
-        (user,) = call("graph_query_neighbors", node_name="Postgres", relation_type="USES", direction="incoming")[
-            "neighbors"
-        ]
+        edge = call("graph_add_edge", source_name="Billing", target_name="Postgres", relation="USES")
+        assert edge["from"] == node["id"]
+        incoming = call("graph_query_neighbors", node_name="Postgres", relation_type="USES", direction="incoming")
+        (user,) = incoming["neighbors"]
         assert user["name"] == "Billing"
         assert call("graph_find_path", start_node="Postgres", end_node="Billing")["names"] == ["Postgres", "Billing"]
         assert "1 to 5" in session.refusal("graph_query_neighbors", node_name="Billing", depth=6)
         assert read("memory://l2-insights?query=ship%20..%2Fday&top_k=1")["hits"][0]["id"] == insight["id"]
-        assert (
-            read("memory://episode-memory?query=Ship%20a%20release")["lessons"][0]["lesson"]
-            == "Lesson learned: Not on Fridays."
-        )
+        lessons = read("memory://episode-memory?query=Ship%20a%20release")["lessons"]
+        assert lessons[0]["lesson"] == "Lesson learned: Not on Fridays."
         assert read("memory://working-memory")["items"][0]["content"] == "Half done"
-        assert [
-            read(f"memory://l0-raw?session_id=s1&date_range={days}")["total"]
-            for days in ("2020-01-01:2999-01-01", "2020")
-        ] == [1, 0]
+        assert read("memory://l0-raw?session_id=s1&date_range=2020-01-01:2999-01-01")["total"] == 1
+        assert read("memory://l0-raw?session_id=s1&date_range=2020")["total"] == 0
         assert read("memory://stale-memory")["items"] == []
 
 
@@ -67,16 +60,13 @@ def test_the_cognitive_tools_and_resources(live, mode):
 def test_the_thought_tools(live, mode):
     with connected("--toolset", "thoughts", mode=mode) as session:
         assert set(session.tools()) == {"capture_thought", "retrieve_thoughts"}
-        task, idea = (
-            session.call("capture_thought", content=text) for text in ("Buy oat milk", "What if bikes had sails?")
-        )
+        task = session.call("capture_thought", content="Buy oat milk")
+        idea = session.call("capture_thought", content="What if bikes had sails?")
         assert task["type"] == "task"
         assert idea["type"] == "idea"
         assert session.call("retrieve_thoughts", query="groceries, milk")["hits"][0]["id"] == task["id"]
-        assert [hit["id"] for hit in session.call("retrieve_thoughts", order="created_at")["hits"]] == [
-            idea["id"],
-            task["id"],
-        ]
+        newest_first = session.call("retrieve_thoughts", order="created_at")["hits"]
+        assert [hit["id"] for hit in newest_first] == [idea["id"], task["id"]]
 
 
 def test_all_has_every_tool_and_core_gives_context_and_messages(live):
@@ -133,6 +123,6 @@ def test_mcp_inspector_lists_and_calls_each_toolset(live, place, toolset, tool, 
             subprocess.run([inspector, "--cli", server, "--method", *arguments], capture_output=True, check=True).stdout
         )
 
-    assert tool in [tool["name"] for tool in inspect("tools/list")["tools"]]
+    assert tool in [listed["name"] for listed in inspect("tools/list")["tools"]]
     assert not inspect("tools/call", "--tool-name", tool, "--tool-arg", f"{argument}=From the inspector").get("isError")
     assert live.status().nodes + len(live.working_memory().items) == 1

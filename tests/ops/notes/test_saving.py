@@ -112,11 +112,14 @@ def test_a_stale_revision_is_refused(memory):
     assert memory.get(seen.id).content == "Ours\nTheirs"
 
 
-@pytest.mark.parametrize("change", [lambda m, i: m.update(i, content="New"), lambda m, i: m.delete(i)])
+@pytest.mark.parametrize("change", ["update", "delete"])
 def test_a_hand_edit_is_committed_before_it_is_replaced(memory, change):
     added = memory.add("Ours")
     write(Path(added.path), Path(added.path).read_text() + "Typed by hand\n")
-    change(memory, added.id)
+    if change == "update":
+        memory.update(added.id, content="New")
+    else:
+        memory.delete(added.id)
     assert git(folder_of(memory), "log", "--format=%an", "-S", "Typed by hand").splitlines()[-1] == "hand edit"
 
 
