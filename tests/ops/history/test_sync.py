@@ -47,7 +47,7 @@ def sync_all(here, there):
     """Syncs until both have the same files. Returns the ids of the notes that were in conflict."""
     results = [here.sync(), there.sync(), here.sync()]
     assert shared_files(here) == shared_files(there)
-    assert not any(b"<<<<<<<" in data for data in first.values())
+    assert not any(b"<<<<<<<" in data for data in shared_files(here).values())
     assert git(folder_of(here), "rev-parse", "HEAD") == git(folder_of(there), "rev-parse", "HEAD")
     assert git(folder_of(here), "status", "--porcelain") == ""
     assert git(folder_of(there), "status", "--porcelain") == ""
