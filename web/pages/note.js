@@ -5,7 +5,7 @@ import {
   warnings,
 } from "../parts.js";
 import { forgetting } from "./forgetting.js";
-import { editor, history } from "./note_changes.js";
+import { editor, history } from "./note_editor.js";
 
 // For each note that was deleted here, the notes that it had superseded.
 const predecessors = new Map();
