@@ -1,68 +1,101 @@
-// Thoughts wait in IndexedDB until the server has them. Each has a key, so sending one twice saves it once.
+// Keeps captured thoughts in IndexedDB until the server has them. Each has a key, so sending one twice saves it once.
 
-import { post, setting } from "./api.js";
+import { BAD_REQUEST, CONFLICT, TOO_LARGE, post, setting } from "./api.js";
 
+const DATABASE_NAME = "context-memory";
+const DATABASE_VERSION = 1;
+const STORE_NAME = "outbox";
+// A key is this many random numbers of 32 bits.
+const KEY_PARTS = 4;
+const SEND_TIMEOUT_MS = 30_000;
+// After a reply with one of these statuses, sending the thought again would not help.
+const REFUSAL_STATUSES = [BAD_REQUEST, CONFLICT, TOO_LARGE];
+
+/** Fires "change" whenever the outbox changes. If a thought was saved, the event's `detail` is the server's reply. */
 export const events = new EventTarget();
 
-const database = new Promise((resolve, reject) => {
-  const request = indexedDB.open("context-memory", 1);
-  request.onupgradeneeded = () => request.result.createObjectStore("outbox", { keyPath: "key" });
+const databaseOpened = new Promise((resolve, reject) => {
+  const request = indexedDB.open(DATABASE_NAME, DATABASE_VERSION);
+  request.onupgradeneeded = () => request.result.createObjectStore(STORE_NAME, { keyPath: "key" });
   request.onsuccess = () => resolve(request.result);
   request.onerror = () => reject(request.error);
 });
 
-async function inStore(mode, work) {
-  const transaction = (await database).transaction("outbox", mode, { durability: "strict" });
-  const request = work(transaction.objectStore("outbox"));
+let lastDelivery = Promise.resolve();
+let isDeliveryQueued = false;
+
+/** Runs one request in a transaction of its own, and returns its result once the transaction is complete. */
+async function inTransaction(mode, makeRequest) {
+  const database = await databaseOpened;
+  const transaction = database.transaction(STORE_NAME, mode, { durability: "strict" });
+  const request = makeRequest(transaction.objectStore(STORE_NAME));
   return new Promise((resolve, reject) => {
     transaction.oncomplete = () => resolve(request.result);
     transaction.onabort = () => reject(transaction.error);
   });
 }
 
-export const waiting = async () => (await inStore("readonly", (store) => store.getAll())).sort((a, b) => a.at - b.at);
+/** Returns the thoughts that the server does not have yet, the oldest first. */
+export async function waitingThoughts() {
+  const thoughts = await inTransaction("readonly", (store) => store.getAll());
+  return thoughts.sort((first, second) => first.at - second.at);
+}
 
 export async function add(text) {
   // crypto.randomUUID is missing on plain HTTP to another machine.
-  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  await inStore("readwrite", (store) => store.put({ key, text, at: Date.now(), workspace: setting.workspace }));
+  const key = crypto.getRandomValues(new Uint32Array(KEY_PARTS)).join("-");
+  await inTransaction("readwrite", (store) => store.put({ key, text, at: Date.now(), workspace: setting.workspace }));
+  // Asks the browser not to clear our storage when it runs short of room.
   navigator.storage?.persist?.();
-  tell();
+  announceChange();
 }
 
-export async function remove(thought, saved) {
-  await inStore("readwrite", (store) => store.delete(thought.key));
-  tell(saved);
+/** Takes a thought out of the outbox. `savedNote` is the server's reply, if the thought was delivered. */
+export async function remove(thought, savedNote) {
+  await inTransaction("readwrite", (store) => store.delete(thought.key));
+  announceChange(savedNote);
 }
 
-let delivering = Promise.resolve();
-let isQueued = false;
-
-/** One run at a time, so that thoughts arrive in their order. */
+/** Starts sending the waiting thoughts. Deliveries run one at a time, so that thoughts arrive in their order. */
 export function deliver() {
-  if (isQueued) return;
-  isQueued = true;
-  delivering = delivering.then(() => {
-    isQueued = false;
-    return deliverAll();
-  }).catch(() => {});
+  if (isDeliveryQueued) return;
+  isDeliveryQueued = true;
+  const delivery = lastDelivery.then(() => {
+    isDeliveryQueued = false;
+    return sendWaitingThoughts();
+  });
+  // A delivery that fails must not stop the later ones.
+  lastDelivery = delivery.catch(() => {});
 }
 
-async function deliverAll() {
-  for (const thought of (await waiting()).filter((each) => !each.refusal)) {
-    const options = { headers: { "Idempotency-Key": thought.key }, signal: AbortSignal.timeout(30_000) };
+async function sendWaitingThoughts() {
+  for (const thought of await waitingThoughts()) {
+    if (thought.refusal) continue;
     try {
-      const saved = await post("capture/submit", { text: thought.text }, { ...options, workspace: thought.workspace });
-      await remove(thought, saved);
+      const savedNote = await send(thought);
+      await remove(thought, savedNote);
     } catch (error) {
-      if (![400, 409, 413].includes(error.status)) return;
-      // Sending it again would not help. It stays until its writer has seen why.
-      await inStore("readwrite", (store) => store.put({ ...thought, refusal: error.message }));
-      tell();
+      if (!REFUSAL_STATUSES.includes(error.status)) return;
+      await markAsRefused(thought, error.message);
     }
   }
 }
 
-function tell(saved) {
-  events.dispatchEvent(new CustomEvent("change", { detail: saved }));
+function send(thought) {
+  const options = {
+    headers: { "Idempotency-Key": thought.key },
+    signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
+    workspace: thought.workspace,
+  };
+  return post("capture/submit", { text: thought.text }, options);
+}
+
+/** Stops sending a thought. It stays in the outbox until its writer has seen the reason. */
+async function markAsRefused(thought, reason) {
+  await inTransaction("readwrite", (store) => store.put({ ...thought, refusal: reason }));
+  announceChange();
+}
+
+function announceChange(savedNote) {
+  events.dispatchEvent(new CustomEvent("change", { detail: savedNote }));
 }

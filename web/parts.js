@@ -1,47 +1,107 @@
-// What several pages show.
+// The small elements and event handlers that several pages use.
 
 import { fill, h } from "./dom.js";
 
-export const notePath = (id) => `/note/${encodeURIComponent(id)}`;
-export const conversationPath = (name) => `/conversations/${encodeURIComponent(name)}`;
-export const noteLink = (note) => h("a", { href: notePath(note.id) }, note.title || note.id);
-export const when = (at) => new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-export const dayOf = (at) => new Date(at).toLocaleDateString("sv"); // Swedish writes days as 2026-03-02.
-export const facts = (...parts) => h("p.facts", parts.flat().filter((part) => part).map((part) => h("span", part)));
-export const mark = (status) => status !== "active" && h("span.mark", status.replace("_", " "));
-// The warnings of a reply, less those with these codes.
-export function warningsExcept(reply, codes) {
-  return warnings(reply.warnings.filter((_, position) => !codes.includes(reply.warning_codes[position])));
+// A toast stays longer if there is more to read.
+const TOAST_BASE_MS = 3000;
+const TOAST_MS_PER_CHARACTER = 40;
+const DEFAULT_PAGE_SIZE = 100;
+
+let toastTimer;
+
+export function notePath(id) {
+  return `/note/${encodeURIComponent(id)}`;
 }
 
-export const warnings = (texts) => texts.map((text) => h("p.warning", text));
-export const empty = (...text) => h("p.empty", text);
-export const section = (title, ...body) => h("section", h("h2", title), body);
+export function conversationPath(name) {
+  return `/conversations/${encodeURIComponent(name)}`;
+}
 
-/** Only for what the server has rendered, in which a note's own HTML is escaped. */
-export const rendered = (name, html) => h(name, { innerHTML: html });
-
-export function go(path) {
+/** Opens another of our pages, without loading the document again. */
+export function navigate(path) {
   history.pushState(null, "", path);
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
-let toastTimer;
-export function toast(text) {
-  const element = fill(document.getElementById("toast"), text);
-  element.hidden = false;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => { element.hidden = true; }, 3000 + 40 * text.length);
+export function dateAndTime(time) {
+  return new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 }
 
-/** A handler whose failure is shown, and whose button cannot be pressed twice meanwhile. */
-export function acting(work) {
+/** Returns the local day of a time, such as 2026-03-02. */
+export function dayOf(time) {
+  // Swedish writes days in that form.
+  return new Date(time).toLocaleDateString("sv");
+}
+
+export function noteLink(note) {
+  return h("a", { href: notePath(note.id) }, note.title || note.id);
+}
+
+/** Returns a line of small print. A part can be a list of parts, and falsy ones are left out. */
+export function facts(...parts) {
+  const present = parts.flat().filter(Boolean);
+  const spans = present.map((part) => h("span", part));
+  return h("p.facts", spans);
+}
+
+/** Returns a badge that names the status, or null for "active", which needs none. */
+export function statusBadge(status) {
+  if (status === "active") return null;
+  return h("span.mark", status.replace("_", " "));
+}
+
+export function warnings(texts) {
+  return texts.map((text) => h("p.warning", text));
+}
+
+/** Returns the warnings of a reply, without those that have one of these codes. */
+export function warningsExcept(reply, codes) {
+  const texts = reply.warnings.filter((_, position) => !codes.includes(reply.warning_codes[position]));
+  return warnings(texts);
+}
+
+/** Returns the text that stands where there is nothing to show. */
+export function placeholder(...content) {
+  return h("p.empty", content);
+}
+
+export function section(title, ...content) {
+  return h("section", h("h2", title), content);
+}
+
+/** Returns an element with this HTML. Use it only for what the server has rendered, which escapes a note's HTML. */
+export function serverHtml(tagAndClasses, html) {
+  return h(tagAndClasses, { innerHTML: html });
+}
+
+/** Returns a message with its speaker and time. The main one stands out from those around it. */
+export function quotation(message, { isMain = false } = {}) {
+  const link = h("a.quiet", { href: notePath(message.id) }, dateAndTime(message.at));
+  const caption = h("figcaption", h("b", message.speaker), link);
+  const tagAndClasses = isMain ? "figure.said.main" : "figure.said";
+  return h(tagAndClasses, caption, h("blockquote", message.text));
+}
+
+/** Shows a message for a few seconds. */
+export function toast(text) {
+  const element = document.getElementById("toast");
+  fill(element, text);
+  element.hidden = false;
+  clearTimeout(toastTimer);
+  const duration = TOAST_BASE_MS + TOAST_MS_PER_CHARACTER * text.length;
+  toastTimer = setTimeout(() => {
+    element.hidden = true;
+  }, duration);
+}
+
+/** Returns a handler for a click or a submit. It disables the button while `action` runs, and shows any error. */
+export function actionHandler(action) {
   return async (event) => {
     event.preventDefault();
     const button = event.submitter ?? event.currentTarget;
     button.disabled = true;
     try {
-      await work(event);
+      await action(event);
     } catch (error) {
       toast(error.message);
     }
@@ -49,60 +109,35 @@ export function acting(work) {
   };
 }
 
-/** An element that fills itself, so that a slow part does not hold up its page. */
-export function later(work) {
-  const element = h("div", empty("Loading…"));
-  work().then((content) => fill(element, content), (error) => fill(element, warnings([error.message])));
+/** Whether a key event is Ctrl+Enter or Cmd+Enter. */
+export function isSaveShortcut(event) {
+  return event.key === "Enter" && (event.ctrlKey || event.metaKey);
+}
+
+/** Returns an element at once and fills it when `load` is done, so that a slow part does not hold up its page. */
+export function loadedLater(load) {
+  const element = h("div", placeholder("Loading…"));
+  load().then(
+    (content) => fill(element, content),
+    (error) => fill(element, warnings([error.message])),
+  );
   return element;
 }
 
-/** Folded, and loaded when it is first opened. */
-export function folded(summary, work) {
+/** Returns a folded element, whose content is loaded when it is first opened. */
+export function loadedWhenOpened(summary, load) {
   const element = h("details", h("summary", summary));
-  element.addEventListener("toggle", () => element.append(later(work)), { once: true });
+  element.addEventListener("toggle", () => element.append(loadedLater(load)), { once: true });
   return element;
 }
 
-/** A long list, a part at a time. */
-export function paged(items, show, size = 100) {
-  const shown = items.slice(0, size).map(show);
-  const onclick = () => more.replaceWith(...paged(items.slice(size), show, size));
-  const more = h("button.more", { onclick }, `Show more (${items.length - size})`);
-  return items.length > size ? [...shown, more] : shown;
-}
+/** Returns the elements for the first items of a list, and a button that shows more if there are more. */
+export function paged(items, render, pageSize = DEFAULT_PAGE_SIZE) {
+  const elements = items.slice(0, pageSize).map((item) => render(item));
+  const remaining = items.slice(pageSize);
+  if (remaining.length === 0) return elements;
 
-export function quotation(message, isMain = false) {
-  return h(isMain ? "figure.said.main" : "figure.said",
-    h("figcaption", h("b", message.speaker), h("a.quiet", { href: notePath(message.id) }, when(message.at))),
-    h("blockquote", message.text));
-}
-
-export function hitCard(hit, query = "") {
-  // A title that only repeats how the text begins gives way to a short text.
-  const isEcho = hit.snippet.length < 140 && hit.snippet.startsWith(hit.title.replace(/…$/, "")) && !hit.snippet.includes("\n");
-  return h("li.hit",
-    h("a.title", { href: notePath(hit.id) }, highlighted(isEcho ? plain(hit.snippet) : hit.title, query)), mark(hit.status),
-    ["insight", "summary"].includes(hit.type) && h("span.mark.derivation", "derived"),
-    !isEcho && h(hit.kind === "message" ? "blockquote" : "p.snippet", highlighted(plain(hit.snippet), query)),
-    facts(hit.type, hit.kind === "note" && hit.date, hit.tags.slice(0, 4).map((tag) => `#${tag}`),
-      hit.instead_of && `replaces ${hit.instead_of}`, hit.explanation && why(hit)));
-}
-
-function why(hit) {
-  const names = { vector: "meaning", keyword: "words", graph: "relations" };
-  const parts = Object.entries(hit.explanation).filter(([, share]) => Math.abs(share) >= 0.02);
-  const shown = parts.sort((a, b) => b[1] - a[1]).map(([name, share]) => `${names[name] ?? name} ${share.toFixed(2)}`);
-  return h("span.why", { title: `The score is ${hit.score.toFixed(2)}` }, shown.join(", "));
-}
-
-function plain(markdown) {
-  return markdown.replace(/!?\[\[(?:[^\]|]*\|)?([^\]]*)\]\]/g, "$1").replace(/!?\[([^\]]*)\]\([^)]*\)/g, "$1")
-    .replace(/^#+ |\*\*|```\w*/gm, "").replace(/^- /, "").replaceAll("\n- ", " · ").trim();
-}
-
-function highlighted(text, query) {
-  const stems = (query.match(/[\p{L}\p{N}_]{4,}/gu) ?? []).slice(0, 20).map((word) => word.slice(0, 6));
-  if (!stems.length) return text;
-  const pattern = new RegExp(`((?<![\\p{L}])(?:${stems.join("|")})[\\p{L}\\p{N}_]*)`, "iu");
-  return text.split(pattern).map((part, position) => (position % 2 ? h("mark", part) : part));
+  const showMore = () => button.replaceWith(...paged(remaining, render, pageSize));
+  const button = h("button.more", { onclick: showMore }, `Show more (${remaining.length})`);
+  return [...elements, button];
 }

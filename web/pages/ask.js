@@ -1,40 +1,96 @@
+// The page /ask, a chat in which the memory answers questions and cites its sources.
+
 import { post, setting } from "../api.js";
 import { h } from "../dom.js";
-import { empty, facts, hitCard, later, noteLink, notePath, warnings } from "../parts.js";
+import { hitList } from "../hits.js";
+import { facts, loadedLater, noteLink, notePath, placeholder, warnings } from "../parts.js";
 
-// It stays while the tab is open, so that following a citation does not end the chat.
+const MAX_PASSAGES = 3;
+
+// The chat is kept while the tab is open, so that following a citation does not end it.
 const chat = h("div.chat", { "aria-live": "polite" });
 
 export async function show() {
-  const question = h("input.large", { placeholder: "Ask the memory", "aria-label": "Question", autofocus: true });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    const text = question.value.trim();
-    if (!text) return;
-    question.value = "";
-    const asked = h("p.question", text);
-    chat.append(asked, later(async () => answer(await post("retrieval/ask", { question: text }), text)));
-    asked.scrollIntoView({ behavior: "smooth" });
-  };
-  return [h("h1", "Ask"),
-    !setting.roles.includes("answerer") && h("p.quiet", "No language model is set up, so you get the best passages. For answers, add ",
-      h("code", "[answerer]"), " to ", h("code", "config.toml"), "."),
-    chat, h("form.row.sticky", { onsubmit }, question, h("button.primary", "Ask"))];
+  const hasAnswerer = setting.roles.includes("answerer");
+  return [h("h1", "Ask"), !hasAnswerer && setupHint(), chat, questionForm()];
 }
 
-function answer(result, question) {
-  if (result.answer === null) {
-    const passages = result.hits.slice(0, 3).map((hit) => hitCard(hit, question));
-    return [warnings(result.warnings), passages.length ? h("ul.hits", passages) : empty("Nothing found.")];
+function setupHint() {
+  return h(
+    "p.quiet",
+    "No language model is set up, so you get the best passages. For answers, add ",
+    h("code", "[answerer]"),
+    " to ",
+    h("code", "config.toml"),
+    ".",
+  );
+}
+
+function questionForm() {
+  const field = h("input.large", { placeholder: "Ask the memory", "aria-label": "Question", autofocus: true });
+
+  function onsubmit(event) {
+    event.preventDefault();
+    const question = field.value.trim();
+    if (!question) return;
+    field.value = "";
+    addToChat(question);
   }
-  const cited = result.citations.map((id) => result.hits.find((hit) => hit.id === id));
-  let parts = [result.answer];
-  cited.forEach((hit, position) => {
-    const citation = () => h("a.citation", { href: notePath(hit.id), title: hit.title }, `${position + 1}`);
-    parts = parts.flatMap((part) => part.split?.(` [${hit.id}]`).flatMap((text, n) => (n ? [citation(), text] : [text])) ?? [part]);
-  });
-  return [h("div.derived", h("p.label", "Written by a language model"), h("p.answer", parts),
-    cited.length && h("ol", cited.map((hit) => h("li", noteLink(hit)))),
-    result.answered && result.confidence !== null && facts(`Its confidence: ${Math.round(100 * result.confidence)}%`)),
-  warnings(result.warnings)];
+
+  return h("form.row.sticky", { onsubmit }, field, h("button.primary", "Ask"));
+}
+
+function addToChat(question) {
+  const questionElement = h("p.question", question);
+  const replyElement = loadedLater(() => replyTo(question));
+  chat.append(questionElement, replyElement);
+  questionElement.scrollIntoView({ behavior: "smooth" });
+}
+
+/** Returns the language model's answer, or the best passages if there is none. */
+async function replyTo(question) {
+  const reply = await post("retrieval/ask", { question });
+  if (reply.answer === null) {
+    return [warnings(reply.warnings), bestPassages(reply.hits, question)];
+  }
+  return [writtenAnswer(reply), warnings(reply.warnings)];
+}
+
+function bestPassages(hits, question) {
+  if (hits.length === 0) return placeholder("Nothing found.");
+  return hitList(hits.slice(0, MAX_PASSAGES), question);
+}
+
+function writtenAnswer(reply) {
+  const citedHits = reply.citations.map((id) => reply.hits.find((hit) => hit.id === id));
+  const sources = citedHits.map((hit) => h("li", noteLink(hit)));
+  const hasConfidence = reply.answered && reply.confidence !== null;
+  return h(
+    "div.derived",
+    h("p.label", "Written by a language model"),
+    h("p.answer", withCitationLinks(reply.answer, citedHits)),
+    sources.length > 0 && h("ol", sources),
+    hasConfidence && facts(`Its confidence: ${Math.round(100 * reply.confidence)}%`),
+  );
+}
+
+/** Returns the answer as texts and links, with a numbered link in place of each " [id]". */
+function withCitationLinks(answer, citedHits) {
+  let pieces = [answer];
+  for (const [position, hit] of citedHits.entries()) {
+    pieces = pieces.flatMap((piece) => linkCitationsOf(hit, position + 1, piece));
+  }
+  return pieces;
+}
+
+/** Splits one piece of the answer where it cites this hit. A piece that is a link already stays as it is. */
+function linkCitationsOf(hit, number, piece) {
+  if (typeof piece !== "string") return [piece];
+  const [firstText, ...laterTexts] = piece.split(` [${hit.id}]`);
+  const pieces = [firstText];
+  for (const text of laterTexts) {
+    const link = h("a.citation", { href: notePath(hit.id), title: hit.title }, String(number));
+    pieces.push(link, text);
+  }
+  return pieces;
 }

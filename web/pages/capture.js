@@ -1,93 +1,183 @@
+// The page /capture, where a thought is typed or dictated. Thoughts go through the outbox, so it works offline.
+
 import { post, setting } from "../api.js";
 import { fill, h } from "../dom.js";
 import * as outbox from "../outbox.js";
-import { acting, facts, noteLink, toast, warnings, warningsExcept } from "../parts.js";
+import { actionHandler, facts, isSaveShortcut, noteLink, toast, warnings, warningsExcept } from "../parts.js";
 
 // This page shows no similar notes.
 const UNSHOWN_CODES = ["similar_by_wording"];
+// The text in the box is stored under this key, so that it survives a reload.
+const DRAFT_KEY = "thought";
+const MAX_PREVIEW_LENGTH = 300;
+
+const TRANSCRIBER_EXAMPLE = `[transcriber]
+provider = "openai"
+send_audio = true
+# For a server of your own:
+# base_url = "http://localhost:8000/v1"`;
 
 export async function show(argument, signal) {
-  const box = h("textarea.large", {
-    value: localStorage.getItem("thought") ?? "", rows: 6, autofocus: true,
-    placeholder: "What is on your mind?", "aria-label": "A thought",
-    oninput: () => localStorage.setItem("thought", box.value),
-    onkeydown: (event) => { if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) box.form.requestSubmit(save); },
-  });
-  const append = (text) => localStorage.setItem("thought", (box.value = `${box.value}\n${text}`.trim()));
-  const save = h("button.primary", "Save"), help = h("div"), waiting = h("ul.hits"), saved = h("ul.hits");
-  const onsubmit = acting(async () => {
-    const text = box.value;
-    if (!text.trim() || !box.dataset.isFree) return;
-    delete box.dataset.isFree;
-    await outbox.add(text).finally(() => { box.dataset.isFree = true; });
-    localStorage.setItem("thought", (box.value = box.value.replace(text, "")));
-    box.focus();
-    outbox.deliver();
-  });
-  box.dataset.isFree = true;
-
-  async function update(event) {
-    const note = event?.detail;
-    if (note) {
-      saved.prepend(h("li.hit.saved", noteLink(note),
-        facts(note.created ? `Saved as ${note.type}` : "Saved already", note.redacted.length && "a secret was masked"),
-        warningsExcept(note, UNSHOWN_CODES)));
-    }
-    fill(waiting, (await outbox.waiting()).map((thought) => {
-      const takeBack = () => {
-        append(thought.text);
-        outbox.remove(thought);
-      };
-      return h("li.hit.waiting", h("p", thought.text.slice(0, 300)), thought.refusal
-        ? [warnings([thought.refusal]), h("button", { onclick: takeBack }, "Put it back in the box")]
-        : facts("Kept on this device, until the memory can be reached"));
-    }));
-  }
-
-  outbox.events.addEventListener("change", update, { signal });
-  await update();
-  return [h("h1", "Capture"),
-    h("form", { onsubmit }, box, h("div.row.actions", save, dictation(append, help, signal), h("span.quiet.keys", "Ctrl+Enter saves"))),
-    help, h("div", { "aria-live": "polite" }, waiting, saved)];
+  const saveButton = h("button.primary", "Save");
+  const box = thoughtBox(saveButton);
+  const thoughts = await thoughtLists(box, signal);
+  const dictationStatus = h("div");
+  const actions = h(
+    "div.row.actions",
+    saveButton,
+    dictationButton(box, dictationStatus, signal),
+    h("span.quiet.keys", "Ctrl+Enter saves"),
+  );
+  const form = h("form", { onsubmit: actionHandler(() => saveThought(box)) }, box, actions);
+  return [h("h1", "Capture"), form, dictationStatus, thoughts];
 }
 
-function dictation(append, help, signal) {
-  let recorder;
+function thoughtBox(saveButton) {
+  const box = h("textarea.large", {
+    value: localStorage.getItem(DRAFT_KEY) ?? "",
+    rows: 6,
+    autofocus: true,
+    placeholder: "What is on your mind?",
+    "aria-label": "A thought",
+    oninput: () => localStorage.setItem(DRAFT_KEY, box.value),
+    onkeydown: (event) => {
+      if (isSaveShortcut(event)) box.form.requestSubmit(saveButton);
+    },
+  });
+  // This flag is absent while a save is under way, so that the same text is not saved twice.
+  box.dataset.isFree = true;
+  return box;
+}
+
+function setDraft(box, text) {
+  box.value = text;
+  localStorage.setItem(DRAFT_KEY, text);
+}
+
+function appendToDraft(box, text) {
+  setDraft(box, `${box.value}\n${text}`.trim());
+}
+
+async function saveThought(box) {
+  const text = box.value;
+  if (!text.trim() || !box.dataset.isFree) return;
+  delete box.dataset.isFree;
+  try {
+    await outbox.add(text);
+  } finally {
+    box.dataset.isFree = true;
+  }
+  // Whatever was typed in the meantime stays in the box.
+  setDraft(box, box.value.replace(text, ""));
+  box.focus();
+  outbox.deliver();
+}
+
+/** Returns the lists of the waiting and the saved thoughts. They follow the outbox until the page is left. */
+async function thoughtLists(box, signal) {
+  const waitingList = h("ul.hits");
+  const savedList = h("ul.hits");
+
+  async function showWaitingThoughts() {
+    const thoughts = await outbox.waitingThoughts();
+    const cards = thoughts.map((thought) => waitingCard(thought, box));
+    fill(waitingList, cards);
+  }
+
+  function onOutboxChange(event) {
+    const savedNote = event.detail;
+    if (savedNote) savedList.prepend(savedCard(savedNote));
+    showWaitingThoughts();
+  }
+
+  outbox.events.addEventListener("change", onOutboxChange, { signal });
+  await showWaitingThoughts();
+  return h("div", { "aria-live": "polite" }, waitingList, savedList);
+}
+
+function savedCard(note) {
+  const outcome = note.created ? `Saved as ${note.type}` : "Saved already";
+  return h(
+    "li.hit.saved",
+    noteLink(note),
+    facts(outcome, note.redacted.length > 0 && "a secret was masked"),
+    warningsExcept(note, UNSHOWN_CODES),
+  );
+}
+
+function waitingCard(thought, box) {
+  const preview = h("p", thought.text.slice(0, MAX_PREVIEW_LENGTH));
+  if (!thought.refusal) {
+    return h("li.hit.waiting", preview, facts("Kept on this device, until the memory can be reached"));
+  }
+
+  function putBack() {
+    appendToDraft(box, thought.text);
+    outbox.remove(thought);
+  }
+
+  const putBackButton = h("button", { onclick: putBack }, "Put it back in the box");
+  return h("li.hit.waiting", preview, warnings([thought.refusal]), putBackButton);
+}
+
+/** Returns the button that starts and stops a recording. Progress and help appear in `statusArea`. */
+function dictationButton(box, statusArea, signal) {
+  const button = h("button", { type: "button", onclick: actionHandler(toggleRecording) }, "Dictate");
+  let recorder = null;
   signal.addEventListener("abort", () => recorder?.stop());
 
-  async function toggle() {
-    if (!setting.dictation) return fill(help, howToSetUp());
-    if (recorder) return recorder.stop();
-    if (!navigator.mediaDevices) throw new Error("The browser allows the microphone only on localhost or over HTTPS.");
+  async function toggleRecording() {
+    if (!setting.dictation) {
+      fill(statusArea, transcriberHint());
+    } else if (recorder) {
+      recorder.stop();
+    } else {
+      await startRecording();
+    }
+  }
+
+  async function startRecording() {
+    if (!navigator.mediaDevices) {
+      throw new Error("The browser allows the microphone only on localhost or over HTTPS.");
+    }
     const stream = await navigator.mediaDevices.getUserMedia({ audio: true });
     recorder = new MediaRecorder(stream);
-    recorder.ondataavailable = ({ data }) => {
-      for (const track of stream.getTracks()) track.stop();
-      recorder = null;
-      button.textContent = "Dictate";
-      if (!signal.aborted) transcribe(data);
-    };
+    recorder.ondataavailable = (event) => finishRecording(stream, event.data);
     recorder.start();
     button.textContent = "Stop";
   }
 
-  async function transcribe(audio) {
-    fill(help, h("p.quiet", "Transcribing…"));
-    try {
-      append((await post("capture/transcribe", audio)).text);
-      fill(help);
-    } catch (error) {
-      toast(error.message);
-      fill(help, h("button", { onclick: () => transcribe(audio) }, "Send the recording again"));
+  function finishRecording(stream, audio) {
+    for (const track of stream.getTracks()) {
+      track.stop();
     }
+    recorder = null;
+    button.textContent = "Dictate";
+    if (!signal.aborted) transcribe(audio, box, statusArea);
   }
 
-  const button = h("button", { type: "button", onclick: acting(toggle) }, "Dictate");
   return button;
 }
 
-function howToSetUp() {
-  return h("div.card", h("p", "Dictation needs a transcriber. Speech cannot be masked, so you have to allow sending it. It is not kept."),
+/** Appends the words of a recording to the box. If that fails, it offers to try again. */
+async function transcribe(audio, box, statusArea) {
+  fill(statusArea, h("p.quiet", "Transcribing…"));
+  try {
+    const transcription = await post("capture/transcribe", audio);
+    appendToDraft(box, transcription.text);
+    statusArea.replaceChildren();
+  } catch (error) {
+    toast(error.message);
+    const retry = () => transcribe(audio, box, statusArea);
+    fill(statusArea, h("button", { onclick: retry }, "Send the recording again"));
+  }
+}
+
+function transcriberHint() {
+  return h(
+    "div.card",
+    h("p", "Dictation needs a transcriber. Speech cannot be masked, so you have to allow sending it. It is not kept."),
     h("p", "Add this to ", h("code", "config.toml"), " in the memory's home, and reload:"),
-    h("pre", '[transcriber]\nprovider = "openai"\nsend_audio = true\n# For a server of your own:\n# base_url = "http://localhost:8000/v1"'));
+    h("pre", TRANSCRIBER_EXAMPLE),
+  );
 }

@@ -1,26 +1,55 @@
+// The page /conversations, which lists them, and /conversations/NAME, which shows the messages of one.
+
 import { get } from "../api.js";
 import { counted, fill, h } from "../dom.js";
-import { conversationPath, empty, facts, paged, quotation, when } from "../parts.js";
-import { forgetting } from "./forgetting.js";
+import { conversationPath, dateAndTime, facts, paged, placeholder, quotation } from "../parts.js";
+import { forgetButton } from "./forgetting.js";
+
+const MESSAGES_PER_PAGE = 200;
 
 export async function show(name) {
-  return name ? one(name) : all();
+  if (name) return oneConversation(name);
+  return allConversations();
 }
 
-async function all() {
+async function allConversations() {
   const { conversations } = await get("conversations");
+  const heading = h("h1", "Conversations");
+  if (conversations.length === 0) {
+    return [heading, placeholder("None yet. The Claude Code plugin keeps them, and cm import brings in others.")];
+  }
   const list = h("ul.hits");
-  const filter = (text) => fill(list, paged(
-    conversations.filter((each) => `${each.title} ${each.conversation}`.toLowerCase().includes(text.toLowerCase())),
-    (each) => h("li.hit", h("a.title", { href: conversationPath(each.conversation) }, each.title),
-      facts(when(each.last), counted(each.messages, "message"), each.conversation))));
-  if (!conversations.length) return [h("h1", "Conversations"), empty("None yet. The Claude Code plugin keeps them, and cm import brings in others.")];
-  const oninput = (event) => filter(event.target.value);
-  return [h("h1", "Conversations"), h("input", { type: "search", placeholder: "Filter by title", "aria-label": "Filter", oninput }), filter("")];
+
+  function showMatching(text) {
+    const matching = conversations.filter((conversation) => matches(conversation, text));
+    fill(list, paged(matching, conversationCard));
+  }
+
+  const oninput = (event) => showMatching(event.target.value);
+  const filterField = h("input", { type: "search", placeholder: "Filter by title", "aria-label": "Filter", oninput });
+  showMatching("");
+  return [heading, filterField, list];
 }
 
-async function one(conversation) {
-  const { messages } = await get("conversations/messages", { conversation });
-  return [h("h1", String(messages[0]?.metadata.title ?? conversation)), facts(counted(messages.length, "original message")),
-    paged(messages, (each) => quotation(each), 200), h("div.row.actions", forgetting(conversation))];
+function matches({ title, conversation: name }, text) {
+  return `${title} ${name}`.toLowerCase().includes(text.toLowerCase());
+}
+
+function conversationCard({ title, conversation: name, last: lastTime, messages: messageCount }) {
+  return h(
+    "li.hit",
+    h("a.title", { href: conversationPath(name) }, title),
+    facts(dateAndTime(lastTime), counted(messageCount, "message"), name),
+  );
+}
+
+async function oneConversation(name) {
+  const { messages } = await get("conversations/messages", { conversation: name });
+  const title = messages[0]?.metadata.title ?? name;
+  return [
+    h("h1", String(title)),
+    facts(counted(messages.length, "original message")),
+    paged(messages, quotation, MESSAGES_PER_PAGE),
+    h("div.row.actions", forgetButton(name)),
+  ];
 }

@@ -1,45 +1,77 @@
-// The preview of a forget, in which a person chooses what goes.
+// The Forget button and its dialog, which shows what would be erased and lets a person choose what goes.
 
 import { post } from "../api.js";
 import { h } from "../dom.js";
-import { acting, facts, go, toast, warnings } from "../parts.js";
+import { actionHandler, facts, navigate, toast, warnings } from "../parts.js";
 
-export function forgetting(id) {
-  const onclick = acting(async () => {
-    const dialog = preview(await post("notes/forget", { id }));
+/** Returns the button for a note, a message or a conversation. */
+export function forgetButton(id) {
+  const openDialog = actionHandler(async () => {
+    // Without `yes`, the server erases nothing, and only says what it would erase.
+    const plan = await post("notes/forget", { id });
+    const dialog = forgetDialog(plan);
     document.body.append(dialog);
     dialog.showModal();
   });
-  return h("button.danger", { onclick }, "Forget…");
+  return h("button.danger", { onclick: openDialog }, "Forget…");
 }
 
-function preview(plan) {
-  const boxes = new Map();
-  const choosing = (checked) => (copy) => {
-    boxes.set(copy, h("input", { type: "checkbox", checked }));
-    return place(copy, h("label.tick", boxes.get(copy), nameOf(copy)));
-  };
-  const erase = acting(async () => {
-    const keep = [...boxes].filter(([, box]) => !box.checked).map(([copy]) => copy.id ?? copy.path);
-    const copies = plan.copies.some((copy) => boxes.get(copy).checked);
-    const done = await post("notes/forget", { id: plan.id, yes: true, copies, keep });
+function forgetDialog(plan) {
+  const otherFiles = plan.included.map((copy) => choiceFor(copy, { checked: true }));
+  const repetitions = plan.copies.map((copy) => choiceFor(copy, { checked: false }));
+  const mentionItems = plan.mentions.map((copy) => copyItem(copy, h("b", nameOf(copy))));
+  const unreachableItems = plan.remaining.map((text) => h("li", text));
+
+  const erase = actionHandler(async () => {
+    const reply = await eraseChosen(plan.id, otherFiles, repetitions);
     dialog.close();
-    toast(["Erased.", ...done.warnings].join(" "));
-    go("/");
+    toast(["Erased.", ...reply.warnings].join(" "));
+    navigate("/");
   });
-  const dialog = h("dialog.card", { onclose: () => dialog.remove() },
+  const keepButton = h("button", { onclick: () => dialog.close(), autofocus: true }, "Keep it");
+  const eraseButton = h("button.danger", { onclick: erase }, "Erase");
+
+  const dialog = h(
+    "dialog.card",
+    { onclose: () => dialog.remove() },
     h("h2", plan.title ? `Erase “${plan.title}” for good?` : "Erase this for good?"),
     h("p", "It goes from the files, their history and the index. This cannot be undone."),
     warnings(plan.warnings),
-    list("Other files of this note go with it:", plan.included.map(choosing(true))),
-    list("These repeat it. Tick what should go too:", plan.copies.map(choosing(false))),
-    list("These quote or name it, and stay:", plan.mentions.map((copy) => place(copy, h("b", nameOf(copy))))),
-    list("Out of reach:", plan.remaining.map((text) => h("li", text))),
-    h("div.row.actions", h("button", { onclick: () => dialog.close(), autofocus: true }, "Keep it"),
-      h("button.danger", { onclick: erase }, "Erase")));
+    listUnlessEmpty("Other files of this note go with it:", otherFiles.map(choiceItem)),
+    listUnlessEmpty("These repeat it. Tick what should go too:", repetitions.map(choiceItem)),
+    listUnlessEmpty("These quote or name it, and stay:", mentionItems),
+    listUnlessEmpty("Out of reach:", unreachableItems),
+    h("div.row.actions", keepButton, eraseButton),
+  );
   return dialog;
 }
 
-const nameOf = (copy) => copy.title || copy.id || copy.path;
-const place = (copy, name) => h("li.place", name, facts(copy.kind), copy.passage && h("blockquote", copy.passage));
-const list = (heading, items) => items.length && [h("p.quiet", heading), h("ul", items)];
+/** Erases `id` with the choices that are ticked, and returns the server's reply. */
+function eraseChosen(id, otherFiles, repetitions) {
+  const unticked = [...otherFiles, ...repetitions].filter((choice) => !choice.checkbox.checked);
+  const keep = unticked.map(({ copy }) => copy.id ?? copy.path);
+  const erasesRepetitions = repetitions.some((choice) => choice.checkbox.checked);
+  return post("notes/forget", { id, yes: true, copies: erasesRepetitions, keep });
+}
+
+/** Pairs a copy of the text with the checkbox that says whether it is erased too. */
+function choiceFor(copy, { checked }) {
+  return { copy, checkbox: h("input", { type: "checkbox", checked }) };
+}
+
+function choiceItem({ copy, checkbox }) {
+  return copyItem(copy, h("label.tick", checkbox, nameOf(copy)));
+}
+
+function copyItem(copy, heading) {
+  return h("li.place", heading, facts(copy.kind), copy.passage && h("blockquote", copy.passage));
+}
+
+function nameOf(copy) {
+  return copy.title || copy.id || copy.path;
+}
+
+function listUnlessEmpty(heading, items) {
+  if (items.length === 0) return null;
+  return [h("p.quiet", heading), h("ul", items)];
+}

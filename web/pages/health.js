@@ -1,63 +1,166 @@
-import { address, get } from "../api.js";
+// The page /health: the memory's state, notes to review, search quality, costs, recent changes and the exports.
+
+import { apiUrl, get } from "../api.js";
 import { chart } from "../charts.js";
 import { counted, h } from "../dom.js";
-import { empty, facts, folded, later, noteLink, notePath, paged, section, warnings, when } from "../parts.js";
+import {
+  dateAndTime,
+  facts,
+  loadedLater,
+  loadedWhenOpened,
+  noteLink,
+  notePath,
+  paged,
+  placeholder,
+  section,
+  warnings,
+} from "../parts.js";
 
-const REVIEW = {
-  contradictions: "May contradict", duplicates: "May be duplicates", expired: "Expired", stale: "Long unchanged",
-  dangling: "Lead to a missing note", orphaned: "Unconnected",
+// The title for each list in the reply of /api/health/review.
+const REVIEW_TITLES = {
+  contradictions: "May contradict",
+  duplicates: "May be duplicates",
+  expired: "Expired",
+  stale: "Long unchanged",
+  dangling: "Lead to a missing note",
+  orphaned: "Unconnected",
 };
-const FORMATS = { json: "JSON", markdown: "Markdown", html: "Graph as HTML", jsonld: "JSON-LD", mermaid: "Mermaid", chunks: "Chunks", canvas: "Canvas" };
+const EXPORT_TITLES = {
+  json: "JSON",
+  markdown: "Markdown",
+  html: "Graph as HTML",
+  jsonld: "JSON-LD",
+  mermaid: "Mermaid",
+  chunks: "Chunks",
+  canvas: "Canvas",
+};
+const PROBLEMS_PER_PAGE = 10;
+const FINDINGS_PER_PAGE = 20;
+// The axis of the costs goes at least this high, even if every call was free.
+const MIN_AXIS_EUROS = 0.01;
+// The summary of a commit that changed one note. The group is the note's id.
+const NOTE_CHANGE_SUMMARY = /^(?:Add|Update|Delete|Restore) ([a-z0-9-]+):/;
 
 export async function show() {
   const status = await get("health/status");
-  const figure = (value, name) => h("div.card", h("b", value.toLocaleString("en")), h("span.quiet", name));
-  return [h("h1", "Health"), warnings(status.warnings),
-    h("div.figures", figure(status.nodes, "notes"), figure(status.messages, "messages"), figure(status.pending, "to index"),
-      figure(status.uncommitted, "to commit")),
-    facts(`Postgres: ${status.daemon.postgres}`, `Model: ${status.daemon.embedder}`, `Capture is ${status.capture ? "on" : "off"}`),
-    section("Problems", status.problems.length ? paged(status.problems, problem, 10) : empty("No file needs a look.")),
-    section("To review", later(review)),
-    h("div.pair", section("Precision@5", later(precision)), section("Costs", later(costs))),
-    section("Quality of the notes", later(quality)),
-    section("Changes", folded("The last 50, with what was deleted", changes)),
-    section("Export", h("div.row", Object.entries(FORMATS).map(([format, name]) =>
-      h("a.button", { href: address("export", { format }), download: "" }, name))))];
+  return [
+    h("h1", "Health"),
+    warnings(status.warnings),
+    figures(status),
+    daemonFacts(status),
+    section("Problems", problemList(status.problems)),
+    section("To review", loadedLater(notesToReview)),
+    h("div.pair", section("Precision@5", loadedLater(precisionChart)), section("Costs", loadedLater(costChart))),
+    section("Quality of the notes", loadedLater(qualityReport)),
+    section("Changes", loadedWhenOpened("The last 50, with what was deleted", recentChanges)),
+    section("Export", exportLinks()),
+  ];
 }
 
-const problem = (each) => h("p.warning", h("code", each.path.split("/").slice(-2).join("/")), each.line && `, line ${each.line}`, `: ${each.message}`);
-const group = (title, items, show) => h("details", h("summary", `${title} (${items.length})`), h("ul.plain", paged(items, (each) => h("li", show(each)), 20)));
-
-async function review() {
-  const found = await get("health/review");
-  const finding = (each) => [noteLink(each), h("span.quiet", ` ${each.reason} `), each.other && noteLink({ id: each.other })];
-  const groups = Object.entries(REVIEW).filter(([name]) => found[name].length);
-  return [warnings(found.warnings), groups.length ? groups.map(([name, title]) => group(title, found[name], finding)) : empty("Nothing.")];
+function figures(status) {
+  return h(
+    "div.figures",
+    figure(status.nodes, "notes"),
+    figure(status.messages, "messages"),
+    figure(status.pending, "to index"),
+    figure(status.uncommitted, "to commit"),
+  );
 }
 
-async function precision() {
-  const { runs } = await get("eval/runs"), last = runs.at(-1);
-  if (!last) return empty("Not measured yet. ", h("a", { href: "/label" }, "Label some results"), ", and it is every day.");
-  return [chart("Precision@5 over time", runs.map((run) => [run.at, run.precision_at_5]), { most: 1, rule: [last.target, "target"] }),
-    facts(`${last.precision_at_5.toFixed(2)} now`, `these labels allow ${last.best_precision_at_5.toFixed(2)}`)];
+function figure(number, caption) {
+  return h("div.card", h("b", number.toLocaleString("en")), h("span.quiet", caption));
 }
 
-async function costs() {
-  const month = await get("health/costs"), days = Object.entries(month.days);
-  if (!days.length) return empty("No provider was called this month.");
-  return [chart("Euros a day", days, { asBars: true, most: Math.max(...Object.values(month.days), 0.01) }),
-    facts(`${month.total.toFixed(2)} of ${month.budget} EUR this month`), warnings(month.warnings)];
+function daemonFacts(status) {
+  const capture = status.capture ? "on" : "off";
+  return facts(`Postgres: ${status.daemon.postgres}`, `Model: ${status.daemon.embedder}`, `Capture is ${capture}`);
 }
 
-async function quality() {
-  const found = await get("health/validate");
-  return [h("p", `${found.score} of 100, over ${counted(found.nodes, "note")}.`),
-    found.findings.filter((each) => each.notes.length).map((each) => group(each.message, each.notes, noteLink))];
+function problemList(problems) {
+  if (problems.length === 0) return placeholder("No file needs a look.");
+  return paged(problems, problemLine, PROBLEMS_PER_PAGE);
 }
 
-async function changes() {
-  return h("ul.plain", (await get("history")).changes.map((change) => {
-    const id = change.summary.match(/^(?:Add|Update|Delete|Restore) ([a-z0-9-]+):/)?.[1];
-    return h("li", id ? h("a", { href: notePath(id) }, change.summary) : change.summary, facts(when(change.at), change.author));
-  }));
+function problemLine(problem) {
+  const folderAndFile = problem.path.split("/").slice(-2).join("/");
+  return h("p.warning", h("code", folderAndFile), problem.line && `, line ${problem.line}`, `: ${problem.message}`);
+}
+
+/** Returns a folded list, whose title says how many findings it holds. */
+function foldedFindings(title, findings, render) {
+  const items = paged(findings, (finding) => h("li", render(finding)), FINDINGS_PER_PAGE);
+  return h("details", h("summary", `${title} (${findings.length})`), h("ul.plain", items));
+}
+
+async function notesToReview() {
+  const review = await get("health/review");
+  const groups = [];
+  for (const [name, title] of Object.entries(REVIEW_TITLES)) {
+    const findings = review[name];
+    if (findings.length > 0) groups.push(foldedFindings(title, findings, reviewLine));
+  }
+  const content = groups.length > 0 ? groups : placeholder("Nothing.");
+  return [warnings(review.warnings), content];
+}
+
+function reviewLine(finding) {
+  return [noteLink(finding), h("span.quiet", ` ${finding.reason} `), finding.other && noteLink({ id: finding.other })];
+}
+
+async function precisionChart() {
+  const { runs } = await get("eval/runs");
+  if (runs.length === 0) {
+    return placeholder(
+      "Not measured yet. ",
+      h("a", { href: "/label" }, "Label some results"),
+      ", and it is every day.",
+    );
+  }
+  const lastRun = runs.at(-1);
+  const points = runs.map((run) => ({ day: run.at, value: run.precision_at_5 }));
+  return [
+    chart("Precision@5 over time", points, { maximum: 1, target: lastRun.target }),
+    facts(`${lastRun.precision_at_5.toFixed(2)} now`, `these labels allow ${lastRun.best_precision_at_5.toFixed(2)}`),
+  ];
+}
+
+async function costChart() {
+  const month = await get("health/costs");
+  const points = Object.entries(month.days).map(([day, value]) => ({ day, value }));
+  if (points.length === 0) return placeholder("No provider was called this month.");
+  const maximum = Math.max(...Object.values(month.days), MIN_AXIS_EUROS);
+  return [
+    chart("Euros a day", points, { asBars: true, maximum }),
+    facts(`${month.total.toFixed(2)} of ${month.budget} EUR this month`),
+    warnings(month.warnings),
+  ];
+}
+
+async function qualityReport() {
+  const report = await get("health/validate");
+  const failedChecks = report.findings.filter((check) => check.notes.length > 0);
+  return [
+    h("p", `${report.score} of 100, over ${counted(report.nodes, "note")}.`),
+    failedChecks.map((check) => foldedFindings(check.message, check.notes, noteLink)),
+  ];
+}
+
+async function recentChanges() {
+  const { changes } = await get("history");
+  return h("ul.plain", changes.map(changeItem));
+}
+
+function changeItem(change) {
+  const noteId = change.summary.match(NOTE_CHANGE_SUMMARY)?.[1];
+  const summary = noteId ? h("a", { href: notePath(noteId) }, change.summary) : change.summary;
+  return h("li", summary, facts(dateAndTime(change.at), change.author));
+}
+
+function exportLinks() {
+  const links = Object.entries(EXPORT_TITLES).map(([format, title]) => exportLink(format, title));
+  return h("div.row", links);
+}
+
+function exportLink(format, title) {
+  return h("a.button", { href: apiUrl("export", { format }), download: "" }, title);
 }

@@ -1,22 +1,51 @@
+// The page /mind, which shows an agent's working memory and the lessons from its episodes.
+
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { empty, facts, folded, hitCard, notePath, paged, section, when } from "../parts.js";
+import { hitCard } from "../hits.js";
+import { dateAndTime, facts, loadedWhenOpened, notePath, paged, placeholder, section } from "../parts.js";
+
+const MAX_EPISODES = 1000;
+const MAX_TASK_LENGTH = 200;
 
 export async function show() {
-  const [working, latest] = await Promise.all([get("working"), get("lessons")]);
-  return [h("h1", "In mind"),
-    section("Working memory", items(working), folded("Archive", async () => items(await get("working", { archive: true })))),
-    section("Lessons", latest.lessons.length ? h("ul.hits", latest.lessons.map(lesson)) : empty("An agent stores one after a failure."),
-      folded("All episodes", async () =>
-        h("ul.hits", paged((await get("retrieval/recent", { type: "episode", limit: 1000 })).hits, (each) => hitCard(each)))))];
+  const [{ items }, { lessons }] = await Promise.all([get("working"), get("lessons")]);
+  return [
+    h("h1", "In mind"),
+    section("Working memory", itemList(items), loadedWhenOpened("Archive", archivedItems)),
+    section("Lessons", lessonList(lessons), loadedWhenOpened("All episodes", allEpisodes)),
+  ];
 }
 
-function items({ items }) {
-  const card = (item) => h("li.hit", h("p", item.content), facts(`importance ${item.importance}`, when(item.used)));
-  return items.length ? h("ul.hits", paged(items, card)) : empty("Nothing.");
+async function archivedItems() {
+  const { items } = await get("working", { archive: true });
+  return itemList(items);
 }
 
-function lesson(each) {
-  return h("li.hit", h("a.title", { href: notePath(each.id) }, each.query.slice(0, 200)), h("p", each.lesson),
-    facts(`reward ${each.reward}`, each.date));
+function itemList(items) {
+  if (items.length === 0) return placeholder("Nothing.");
+  return h("ul.hits", paged(items, itemCard));
+}
+
+function itemCard(item) {
+  return h("li.hit", h("p", item.content), facts(`importance ${item.importance}`, dateAndTime(item.used)));
+}
+
+function lessonList(episodes) {
+  if (episodes.length === 0) return placeholder("An agent stores one after a failure.");
+  return h("ul.hits", episodes.map(lessonCard));
+}
+
+function lessonCard(episode) {
+  return h(
+    "li.hit",
+    h("a.title", { href: notePath(episode.id) }, episode.query.slice(0, MAX_TASK_LENGTH)),
+    h("p", episode.lesson),
+    facts(`reward ${episode.reward}`, episode.date),
+  );
+}
+
+async function allEpisodes() {
+  const { hits } = await get("retrieval/recent", { type: "episode", limit: MAX_EPISODES });
+  return h("ul.hits", paged(hits, hitCard));
 }

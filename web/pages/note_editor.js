@@ -1,75 +1,169 @@
-// Editing, superseding and the history, for the page of a note.
+// The form on a note's page that edits the note, or writes the note that supersedes it.
 
-import { get, post, setting } from "../api.js";
-import { choice, fill, h } from "../dom.js";
-import { acting, facts, go, notePath, toast, warnings, when } from "../parts.js";
+import { CONFLICT, get, post, setting } from "../api.js";
+import { dropdown, fill, h } from "../dom.js";
+import { actionHandler, isSaveShortcut, navigate, notePath, toast, warnings } from "../parts.js";
 
-export function editor(note, isSuccessor) {
-  const shown = { title: note.title, content: note.content, type: note.type, tags: note.tags.join(", "), private: note.private };
-  // A reload or a stray click must not cost what was typed.
-  const draftName = `draft ${note.id} ${isSuccessor}`;
-  const kept = JSON.parse(sessionStorage.getItem(draftName));
-  const base = kept?.base ?? shown, start = kept?.values ?? (isSuccessor ? { ...shown, title: "" } : shown);
-  let revision = kept?.revision ?? note.revision;
-  const fields = {
-    title: h("input", { value: start.title, placeholder: "The first sentence" }),
-    content: h("textarea", { value: start.content, rows: 14 }),
-    type: choice("Type", [...new Set([note.type, ...setting.types])], null, start.type),
-    tags: h("input", { value: start.tags }),
-    private: h("input", { type: "checkbox", checked: start.private }),
-  };
-  const from = h("input", { type: "date" }), conflict = h("div"), save = h("button.primary", "Save");
-  const values = () => Object.fromEntries(Object.entries(fields).map(([name, each]) => [name, name === "private" ? each.checked : each.value]));
-  const close = (id) => {
-    sessionStorage.removeItem(draftName);
-    go(notePath(id));
-  };
+/** Returns the form. With `isSuccessor`, saving adds a note that supersedes this one. */
+export function editorForm(note, isSuccessor) {
+  return new Editor(note, isSuccessor).form;
+}
 
-  async function submit() {
-    const changed = Object.fromEntries(Object.entries(values()).filter(([name, value]) => value !== base[name]));
-    if (!isSuccessor && !Object.keys(changed).length) return close(note.id);
-    const successor = { ...changed, content: fields.content.value, title: fields.title.value, supersedes: note.id, valid_from: from.value };
-    try {
-      const saved = await (isSuccessor
-        ? post("notes/add", successor, { workspace: note.workspace })
-        : post("notes/update", { ...changed, id: note.id, if_revision: revision }));
-      toast(["Saved.", saved.redacted.length ? "A secret was masked." : "", ...saved.warnings].join(" "));
-      close(saved.id);
-    } catch (error) {
-      const current = error.status === 409 && !isSuccessor && (await get("notes/view", { id: note.id })).note;
-      if (!current || current.revision === revision) throw error;
-      revision = current.revision;
-      save.textContent = "Save mine over it";
-      fill(conflict, warnings(["This note was changed while you edited it. Nothing was overwritten. It now reads:"]),
-        h("pre.theirs", `${current.title}\n\n${current.content}`));
+class Editor {
+  constructor(note, isSuccessor) {
+    this.note = note;
+    this.isSuccessor = isSuccessor;
+
+    // What is typed is stored as a draft, so that a reload or a stray click does not lose it.
+    this.draftKey = `draft ${note.id} ${isSuccessor}`;
+    const draft = JSON.parse(sessionStorage.getItem(this.draftKey));
+    // The note's values when editing began. Only the fields that differ from them are sent.
+    this.baseValues = draft?.base ?? editableValues(note);
+    // The server refuses the edit if the note is no longer at this revision.
+    this.revision = draft?.revision ?? note.revision;
+
+    this.fields = buildFields(note, draft?.values ?? startingValues(note, isSuccessor));
+    this.validFromField = h("input", { type: "date" });
+    this.conflictArea = h("div");
+    this.saveButton = h("button.primary", "Save");
+    this.form = this.buildForm();
+  }
+
+  buildForm() {
+    const { note, isSuccessor, fields } = this;
+    const handlers = {
+      onsubmit: actionHandler(() => this.submit()),
+      oninput: () => this.storeDraft(),
+      onkeydown: (event) => {
+        if (isSaveShortcut(event)) this.form.requestSubmit(this.saveButton);
+      },
+    };
+    const smallFields = h(
+      "div.fields",
+      h("label", "Type", fields.type),
+      h("label", "Tags", fields.tags),
+      isSuccessor && h("label", "True from", this.validFromField),
+      h("label.tick", fields.private, "Private"),
+    );
+    const cancelButton = h("button", { type: "button", onclick: () => this.closeAndShow(note.id) }, "Cancel");
+    return h(
+      "form.editor",
+      handlers,
+      h("h1", isSuccessor ? "What is true now?" : "Edit"),
+      isSuccessor && h("p.quiet", `“${note.title}” stays true for its time, and searches lead to the new note.`),
+      h("label", "Title", fields.title),
+      h("label", "Text", fields.content),
+      smallFields,
+      this.conflictArea,
+      h("div.row.actions", this.saveButton, cancelButton),
+    );
+  }
+
+  values() {
+    const fields = this.fields;
+    return {
+      title: fields.title.value,
+      content: fields.content.value,
+      type: fields.type.value,
+      tags: fields.tags.value,
+      private: fields.private.checked,
+    };
+  }
+
+  changedValues() {
+    const changed = Object.entries(this.values()).filter(([name, value]) => value !== this.baseValues[name]);
+    return Object.fromEntries(changed);
+  }
+
+  storeDraft() {
+    const draft = { values: this.values(), base: this.baseValues, revision: this.revision };
+    sessionStorage.setItem(this.draftKey, JSON.stringify(draft));
+  }
+
+  /** Drops the draft, and opens the page of the note with this id. */
+  closeAndShow(id) {
+    sessionStorage.removeItem(this.draftKey);
+    navigate(notePath(id));
+  }
+
+  async submit() {
+    const changes = this.changedValues();
+    if (this.isSuccessor) {
+      await this.saveSuccessor(changes);
+    } else if (Object.keys(changes).length > 0) {
+      await this.saveEdit(changes);
+    } else {
+      this.closeAndShow(this.note.id);
     }
   }
 
-  const form = h("form.editor", {
-    onsubmit: acting(submit),
-    oninput: () => sessionStorage.setItem(draftName, JSON.stringify({ values: values(), base, revision })),
-    onkeydown: (event) => { if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit(save); },
-  },
-  h("h1", isSuccessor ? "What is true now?" : "Edit"),
-  isSuccessor && h("p.quiet", `“${note.title}” stays true for its time, and searches lead to the new note.`),
-  h("label", "Title", fields.title), h("label", "Text", fields.content),
-  h("div.fields", h("label", "Type", fields.type), h("label", "Tags", fields.tags), isSuccessor && h("label", "True from", from),
-    h("label.tick", fields.private, "Private")),
-  conflict, h("div.row.actions", save, h("button", { type: "button", onclick: () => close(note.id) }, "Cancel")));
-  return form;
+  async saveSuccessor(changes) {
+    const successor = {
+      ...changes,
+      content: this.fields.content.value,
+      title: this.fields.title.value,
+      supersedes: this.note.id,
+      valid_from: this.validFromField.value,
+    };
+    const reply = await post("notes/add", successor, { workspace: this.note.workspace });
+    this.finish(reply);
+  }
+
+  async saveEdit(changes) {
+    try {
+      const reply = await post("notes/update", { ...changes, id: this.note.id, if_revision: this.revision });
+      this.finish(reply);
+    } catch (error) {
+      if (error.status !== CONFLICT) throw error;
+      const { note: currentNote } = await get("notes/view", { id: this.note.id });
+      // If nobody has changed the note, the conflict is about something else.
+      if (currentNote.revision === this.revision) throw error;
+      this.offerToOverwrite(currentNote);
+    }
+  }
+
+  finish(reply) {
+    const maskNotice = reply.redacted.length > 0 ? "A secret was masked." : "";
+    toast(["Saved.", maskNotice, ...reply.warnings].join(" "));
+    this.closeAndShow(reply.id);
+  }
+
+  /** Shows what someone else has saved in the meantime. The next save overwrites it. */
+  offerToOverwrite(currentNote) {
+    this.revision = currentNote.revision;
+    this.saveButton.textContent = "Save mine over it";
+    fill(
+      this.conflictArea,
+      warnings(["This note was changed while you edited it. Nothing was overwritten. It now reads:"]),
+      h("pre.theirs", `${currentNote.title}\n\n${currentNote.content}`),
+    );
+  }
 }
 
-export async function history(id) {
-  const { changes } = await get("history", { id, diff: true, limit: 30 });
-  return changes.map((change, position) => {
-    const restore = acting(async () => {
-      await post("notes/restore", { id, to: change.commit });
-      go(notePath(id));
-    });
-    const isVersion = position > 0 && change.paths.some((path) => path.endsWith(".md")) && change.commit;
-    const lines = (change.diff ?? "").split("\n").filter((line) => line && !/^(---|\+\+\+) |^@@|^.updated: /.test(line));
-    return h("div.change", h("p", change.summary),
-      facts(when(change.at), change.author, isVersion && h("button.link", { onclick: restore }, "Restore this version")),
-      lines.length && h("pre.diff", lines.slice(0, 400).map((line) => h({ "+": "ins", "-": "del" }[line[0]] ?? "span", line))));
-  });
+function editableValues(note) {
+  return {
+    title: note.title,
+    content: note.content,
+    type: note.type,
+    tags: note.tags.join(", "),
+    private: note.private,
+  };
+}
+
+/** Returns what the form starts with. A successor has no title yet, so that it gets one from its own text. */
+function startingValues(note, isSuccessor) {
+  const values = editableValues(note);
+  if (isSuccessor) values.title = "";
+  return values;
+}
+
+function buildFields(note, values) {
+  const types = new Set([note.type, ...setting.types]);
+  return {
+    title: h("input", { value: values.title, placeholder: "The first sentence" }),
+    content: h("textarea", { value: values.content, rows: 14 }),
+    type: dropdown("Type", [...types], null, values.type),
+    tags: h("input", { value: values.tags }),
+    private: h("input", { type: "checkbox", checked: values.private }),
+  };
 }
