@@ -3,7 +3,6 @@
 import json
 import os
 import socket
-import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +11,6 @@ from typing import Any
 
 from cm_core.client import protocol, wire
 from cm_core.client.call import Request, Result
-from cm_core.config import process
 from cm_core.config.deadlines import stretched
 from cm_core.config.home import Home, make_folder, time_zone
 from cm_core.model import errors
@@ -41,6 +39,8 @@ class _Outdated(NotRunning):
 
 @dataclass(frozen=True)
 class Daemon:
+    """Making one starts nothing. `report` gets the progress of slow calls."""
+
     home: Home
     report: Report
 
@@ -80,6 +80,10 @@ class Daemon:
 
     def start(self) -> None:
         """Returns once a daemon listens. Of several that start at once, one stays."""
+        import subprocess
+
+        from cm_core.config import process
+
         log = wire.log_path(self.home)
         try:
             make_folder(self.home.state)

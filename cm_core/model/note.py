@@ -6,6 +6,8 @@ from typing import Any
 
 @dataclass(frozen=True, kw_only=True)
 class Note:
+    """`path` is absolute. `revision` changes with the file's bytes, and `date` is the day that the note speaks of."""
+
     id: str
     title: str
     type: str
@@ -36,5 +38,7 @@ class Note:
 
 @dataclass(frozen=True)
 class Reference:
+    """Names a note."""
+
     id: str
     title: str

@@ -74,6 +74,8 @@ class Filter:
 
 @dataclass(frozen=True, kw_only=True)
 class Query:
+    """`also` holds other wordings of the text. `deep` asks for reranking, and `explain` for the parts of each score."""
+
     text: str
     limit: int
     filter: Filter

@@ -40,6 +40,8 @@ TYPE_NAME = re.compile(r"[^\W\d_][\w-]{0,39}")
 
 @dataclass(frozen=True)
 class NoteType:
+    """A type of note, such as decision. The ids of its notes begin with `prefix`."""
+
     name: str
     prefix: str
     # A pattern for wording that gives the type away. Of several that match, the first registered wins.

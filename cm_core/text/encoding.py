@@ -11,7 +11,6 @@ import re
 from dataclasses import dataclass
 from typing import IO, TextIO
 
-# UTF-32 comes first, since its little-endian mark starts with that of UTF-16.
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 # A note is written back in the encoding that it was read in, so there is no guessing among code pages.
 _NOTE_CODECS = (*_WIDE, "cp1252")
@@ -72,7 +71,14 @@ class Encoding:
         return "replace" if self.is_wide else "surrogateescape"
 
 
-_MARKED = [Encoding(codec, "\ufeff".encode(codec)) for codec in ("utf-8", *_WIDE)]
+# UTF-32 comes before UTF-16, since its little-endian mark starts with that of UTF-16.
+_MARKED = (
+    Encoding("utf-8", codecs.BOM_UTF8),
+    Encoding("utf-32-le", codecs.BOM_UTF32_LE),
+    Encoding("utf-32-be", codecs.BOM_UTF32_BE),
+    Encoding("utf-16-le", codecs.BOM_UTF16_LE),
+    Encoding("utf-16-be", codecs.BOM_UTF16_BE),
+)
 
 
 def decode(data: bytes) -> tuple[str, Encoding]:

@@ -14,8 +14,10 @@ _SKETCH_SIZE = 8
 _REVEALING_SHARE = 0.3
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NEGATION = re.compile(r"(?i)\b(?:not|no|never|cannot|without|nicht|kein\w*|nie|niemals|ohne)\b|n['’]t\b")
-# A script without spaces gives a word for each character.
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+")
+# A script without spaces gives a word for each character. This is slow to compile, so `re` does that on first use.
+_WORD_OF_ANY_SCRIPT = r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+"
+_PLAIN_WORD = r"\w+"
+_BEYOND_LATIN_1 = re.compile(r"[^\x00-\xff]")
 
 
 def words(text: str) -> frozenset[str]:
@@ -25,7 +27,9 @@ def words(text: str) -> frozenset[str]:
 
 def sequence(text: str) -> list[str]:
     """All the words of a text in order, in lower case."""
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    word = _WORD_OF_ANY_SCRIPT if _BEYOND_LATIN_1.search(folded) else _PLAIN_WORD
+    return re.findall(word, folded)
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from cm_core.adapters.cli import app
+from cm_core.adapters.cli import app, collect_garbage_rarely
 from cm_core.model.errors import BadInput, reason
 
 _RENAMED = {"--project-name": "--workspace", "-n": "--workspace", "--output-dir": "--output"}
@@ -39,6 +39,7 @@ _NOW_COMMANDS = {
 
 
 def main() -> None:
+    collect_garbage_rarely()
     app.main(translate(sys.argv[1], sys.argv[2:]))
 
 

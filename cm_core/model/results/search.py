@@ -26,6 +26,8 @@ class Neighbor:
 
 @dataclass(frozen=True, kw_only=True)
 class Hit:
+    """A note or a message that was found. The last four fields are those of a message."""
+
     id: str
     kind: str = "note"
     title: str
@@ -52,6 +54,8 @@ class Hit:
 
 @dataclass(frozen=True)
 class Hits:
+    """The best first. It can be used as a list of its hits."""
+
     hits: list[Hit]
     warnings: list[Notice]
 

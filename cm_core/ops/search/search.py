@@ -5,7 +5,8 @@ The modules that only some searches need are imported where they are used, so th
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from cm_core.client import protocol
 from cm_core.model import vocab
@@ -29,8 +30,7 @@ _TOP_HITS = 3
 _LEAST_RECALLED_SCORE = 0.4
 
 
-@dataclass(frozen=True)
-class SearchTargets:
+class SearchTargets(NamedTuple):
     """The workspaces whose notes are searched, and those whose messages are."""
 
     notes: list[Workspace]

@@ -6,7 +6,6 @@ That file says which folders, code repositories and vaults belong to which works
 import json
 import os
 import re
-import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -163,6 +162,8 @@ def _origin(git_folder: Path) -> str | None:
 @lru_cache(maxsize=64)
 def _origin_in(config: Path, stamp: tuple[int, ...]) -> str | None:
     """The remote that a git config file names. `stamp` is only part of the cache's key, so that an edit is seen."""
+    import subprocess
+
     # With --file, git does not refuse a repository that another account owns.
     command = ["git", "config", "--file", str(config), "--get", "remote.origin.url"]
     try:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from cm_core.config.home import PACKAGE, Home, make_folder, short_hash
 from cm_core.store import files
@@ -40,8 +41,7 @@ class HookState:
         return _file(self.workspace.home, f"{self.workspace.name}/{self.session}", fact)
 
 
-@dataclass(frozen=True)
-class Beginning:
+class Beginning(NamedTuple):
     """The workspace of a session, and when a hook first saw it."""
 
     workspace: str
