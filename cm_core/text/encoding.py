@@ -127,6 +127,9 @@ def _encoding_of(data: bytes, candidates: tuple[str, ...]) -> Encoding:
             return marked
     if _is_plain_utf8(data):
         return Encoding("utf-8")
+    if data.startswith(b"---"):
+        # A header's dashes, one byte each. chardet would take the zero bytes that a crash leaves for a sign of UTF-16.
+        candidates = tuple(codec for codec in candidates if codec not in _WIDE)
     codec = _detect(data, candidates)
     if codec not in _WIDE and _is_mostly_utf8(data):
         return Encoding("utf-8")

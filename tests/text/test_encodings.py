@@ -128,3 +128,13 @@ def test_making_a_note_with_a_broken_header_private_keeps_its_stray_bytes(memory
     file = write(folder_of(memory) / "a.md", b"---\n" + rest)
     note = notefile.read(Workspace.open(Home.find(), memory.workspace), file.name)
     assert note_writing.made_private(note) == b"---\nprivate: true\n" + rest
+
+
+@pytest.mark.parametrize("zeros", [1, 2, 64, 4096])
+@pytest.mark.parametrize("ending", ["Büro.\n", "Büro ", "Büros "])
+def test_zero_bytes_after_a_crash_do_not_turn_a_private_note_into_utf_16(memory, ending, zeros):
+    text = f"---\nid: a\nprivate: true\n---\nWir treffen uns am Montag im {ending}"
+    write(folder_of(memory) / "a.md", text.encode("cp1252") + b"\0" * zeros)
+    note = memory.get("a")
+    assert note.private
+    assert note.content.startswith("Wir treffen uns am Montag im Büro")
