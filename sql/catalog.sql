@@ -11,7 +11,7 @@ CREATE TABLE IF NOT EXISTS files (
     sequence INTEGER NOT NULL,  -- rises with every change of a row
     stamp TEXT,                 -- what stat said when the file was read
     revision TEXT,              -- the start of git's name for its bytes
-    problems TEXT,              -- JSON: path, line, code and facts of each
+    problems TEXT,              -- JSON: path, line, sentence, code and facts of each
     -- The rest is for notes only.
     claimed_id TEXT,            -- the id in its header, or else the one that its path gives
     id TEXT,                    -- the same, unless an older file claims that too

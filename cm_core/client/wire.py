@@ -12,11 +12,11 @@ from typing import Any, get_args, get_origin
 
 from cm_core.config.home import Home, short_hash
 from cm_core.model.notice import Notice
-from cm_core.model.notice_codes import Code
 from cm_core.version import VERSION
 
 # The code and the facts for each sentence in a message that is a notice.
 Notices = dict[str, tuple[str, Mapping[str, object]]]
+_NO_CODE: tuple[str, Mapping[str, object]] = ("", {})
 
 
 def socket_path(home: Home) -> Path:
@@ -71,7 +71,8 @@ def encode(message: dict[str, Any]) -> bytes:
 def decode(kind: Any, value: Any, notices: Notices) -> Any:
     """Turns parsed JSON back into the given type. Fields that only a newer version knows are dropped."""
     if kind is Notice:
-        return _notice(value, notices)
+        code, facts = notices.get(value, _NO_CODE)
+        return Notice.from_json(value, code, facts)
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(kind, UnionType):
@@ -85,10 +86,3 @@ def decode(kind: Any, value: Any, notices: Notices) -> Any:
         known = [field for field in fields(kind) if field.name in value]
         return kind(**{field.name: decode(field.type, value[field.name], notices) for field in known})
     return value
-
-
-def _notice(sentence: str, notices: Notices) -> Notice:
-    try:
-        return Notice.from_json(*notices[sentence])
-    except KeyError:
-        return Notice(Code.OTHER, sentence=sentence)

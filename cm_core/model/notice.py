@@ -36,9 +36,12 @@ class Notice(str):
         return handler(str)
 
     @classmethod
-    def from_json(cls, name: str, facts: Mapping[str, object]) -> Self:
-        """The reverse of `to_json`. Raises KeyError for a code or a fact that this version does not know."""
-        return cls(Code[name.upper()], **facts)
+    def from_json(cls, sentence: str, name: str, facts: Mapping[str, object]) -> Self:
+        """The reverse of `to_json`. If this version cannot word the notice, it keeps the other version's sentence."""
+        try:
+            return cls(Code[name.upper()], **facts)
+        except KeyError:
+            return cls(Code.OTHER, sentence=sentence)
 
     def to_json(self) -> tuple[str, Mapping[str, object]]:
         return self.code.json_name, self.facts

@@ -248,5 +248,5 @@ class Code(Enum):
     FAILED = "failed: {reason}"
     UNKNOWN = "unknown"
 
-    # A daemon of a later version has sent a code that is not in this list.
+    # Another version has sent or stored a code that is not in this list.
     OTHER = "{sentence}"

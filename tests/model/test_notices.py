@@ -4,6 +4,8 @@ import ast
 import copy
 import pickle
 import re
+import sqlite3
+from contextlib import closing
 from dataclasses import asdict
 from string import Formatter
 
@@ -105,3 +107,14 @@ def test_to_a_python_program_a_warning_is_still_a_text(memory):
 def test_braces_in_a_fact_stay_text(place):
     refusal = run("search", "deploys", "--kind", "{kind}{0}")
     assert '"{kind}{0}"' in refusal.stderr.replace("'", '"')
+
+
+def test_a_problem_that_another_build_has_stored_keeps_its_sentence(memory, place):
+    write(folder_of(memory) / "nodes/broken.md", "---\ntags: [a\n---\nText\n")
+    (known,) = memory.status().problems
+    (catalog,) = place.state.glob("catalogs/project.*.sqlite")
+    with closing(sqlite3.connect(catalog)) as database, database:
+        database.execute("UPDATE files SET problems = replace(problems, 'header_broken', 'brand_new')")
+    (unknown,) = memory.status().problems
+    assert unknown.message == known.message
+    assert unknown.message.code is Code.OTHER

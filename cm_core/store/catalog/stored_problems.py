@@ -7,8 +7,13 @@ from cm_core.model.results.health import Problem
 
 
 def dump(problems: list[Problem]) -> str:
-    return json.dumps([[problem.path, problem.line, *problem.message.to_json()] for problem in problems])
+    """The sentence is kept too, for another build that shares the catalog and does not know the code."""
+    rows = [[problem.path, problem.line, problem.message, *problem.message.to_json()] for problem in problems]
+    return json.dumps(rows)
 
 
 def load(stored: str) -> list[Problem]:
-    return [Problem(path, line, Notice.from_json(code, facts)) for path, line, code, facts in json.loads(stored)]
+    problems = []
+    for path, line, sentence, code, facts in json.loads(stored):
+        problems.append(Problem(path, line, Notice.from_json(sentence, code, facts)))
+    return problems

@@ -87,7 +87,7 @@ def obstacle(plans: list[ErasurePlan]) -> Notice | None:
 def prepare(workspace: Workspace) -> None:
     """Commits what is pending, or raises if the history cannot be changed now."""
     try:
-        causes = [warning.facts["reason"] for warning in hand_edits.commit_in(workspace)]
+        causes = [warning.facts.get("reason", warning) for warning in hand_edits.commit_in(workspace)]
     except Unavailable as error:
         causes = [str(error)]
     if causes:
