@@ -74,7 +74,8 @@ def _embedding(indexer: Indexer, threads: Executor) -> Iterator[Job]:
 def _building_vector_indexes(indexer: Indexer) -> Iterator[Job]:
     for queue in indexer.usable_queues():
         if queue.vectors.needs_index and not queue.bulk:
-            yield Job("build a vector index", queue.vectors.build_index, pause_after_failure=10 * _MINUTE)
+            name = f"{queue.workspace.name}, vector index"
+            yield Job(name, queue.vectors.build_index, pause_after_failure=10 * _MINUTE)
 
 
 def _upkeep(indexer: Indexer) -> Iterator[Job]:
@@ -90,8 +91,10 @@ def _upkeep(indexer: Indexer) -> Iterator[Job]:
 def _upkeep_of_workspace(indexer: Indexer, mirror: Mirror) -> Iterator[Job]:
     workspace = mirror.workspace
     name = workspace.name
-    daily = partial(upkeep.daily, workspace, indexer.settings)
-    yield Job(f"{name}, daily", daily, once_for=_current_period(10 * _MINUTE), pace=_UPKEEP_PACE)
+    period = _current_period(10 * _MINUTE)
+    yield Job(f"{name}, daily", partial(upkeep.daily, workspace), once_for=period, pace=_UPKEEP_PACE)
+    if indexer.settings.backup_folder:
+        yield Job(f"{name}, backup", partial(upkeep.back_up_if_due, workspace), once_for=period, pace=_UPKEEP_PACE)
 
     thoughts = enrich.waiting(workspace) if indexer.settings.remote("enricher") else None
     if thoughts:

@@ -4,7 +4,6 @@ import time
 from types import ModuleType
 
 from cm_core.config import process
-from cm_core.config.settings import Settings
 from cm_core.ops.caller import Caller
 from cm_core.ops.eval import drift
 from cm_core.ops.reader import reading
@@ -20,21 +19,21 @@ _DAY = 86400
 _LEAST_NOTES_FOR_TOPICS = 3
 
 
-def daily(workspace: Workspace, settings: Settings) -> None:
+def daily(workspace: Workspace) -> None:
     """Called often. The files say what has not been done for a day, so a restart repeats nothing."""
     forgotten_sentences.expire(workspace)
     last_time = usage.load(workspace).at
-    is_due = _is_a_day_old(last_time)
-    if is_due:
+    if _is_a_day_old(last_time):
         usage.apply_recalls(workspace)
         _collect_garbage(workspace)
-    try:
-        if settings.backup_folder:
-            _back_up_if_due(workspace)
-    finally:
-        # Even if the backup has failed, since the day's turn does not come again.
-        if is_due and last_time:
+        if last_time:
             _measure_drift(workspace)
+
+
+def back_up_if_due(workspace: Workspace) -> None:
+    folder = default_backup_folder(workspace.home)
+    if all(_is_a_day_old(file.stat().st_mtime) for file in backups_in(workspace, folder)):
+        archive.write_in(workspace, folder)
 
 
 def renew_topics(workspace: Workspace) -> None:
@@ -53,12 +52,6 @@ def _collect_garbage(workspace: Workspace) -> None:
         if repository.exists:
             with workspace.lock_history():
                 repository.run("gc", "--auto", "--quiet")
-
-
-def _back_up_if_due(workspace: Workspace) -> None:
-    folder = default_backup_folder(workspace.home)
-    if all(_is_a_day_old(file.stat().st_mtime) for file in backups_in(workspace, folder)):
-        archive.write_in(workspace, folder)
 
 
 def _measure_drift(workspace: Workspace) -> None:
