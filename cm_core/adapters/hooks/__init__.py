@@ -56,12 +56,13 @@ def _handle_in_time(event: Event) -> Answer:
 
 
 def _print(name: str, answer: Answer) -> None:
-    if not answer.for_agent:
-        return
-    output: dict[str, object] = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": answer.for_agent}}
+    output: dict[str, object] = {}
+    if answer.for_agent:
+        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": answer.for_agent}
     if answer.for_user:
         output["systemMessage"] = answer.for_user
-    print(json.dumps(output), flush=True)
+    if output:
+        print(json.dumps(output), flush=True)
 
 
 def _give_up(number: int, frame: object) -> None:

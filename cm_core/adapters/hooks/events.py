@@ -38,7 +38,7 @@ class Event(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """`for_agent` goes into the agent's context. With it, `for_user` is shown on the screen."""
+    """`for_agent` goes into the agent's context, and `for_user` is shown on the screen."""
 
     for_agent: str = ""
     for_user: str = ""

@@ -9,8 +9,8 @@ WORDING: Wording = {
     Code.TEXT_WOULD_BE_ERASED: (
         "The new text is empty, which would erase the note's text. To remove the note, use memory_delete."
     ),
-    Code.STILL_ENDED: "It ended on {day}, and stays ended. If the fact is true again, save it with memory_store.",
+    Code.STILL_ENDED: "It ended on {day}, and no tool can change that. If it is true again, tell the user.",
     Code.OTHER_WORKSPACE: '{id} is in the workspace {workspace}. Save the new note there too, with scope "global".',
     Code.PRIVATE_TAG_REFUSED: "A tag or a property's name cannot be <private>. Leave it out.",
-    Code.SUCCESSOR_REMOVED: "{id} stays superseded. If its fact is true again, tell the user, or store it anew.",
+    Code.SUCCESSOR_REMOVED: "{id} stays superseded, and no tool can change that. If it is true again, tell the user.",
 }
