@@ -6,6 +6,8 @@ from pathlib import Path
 
 from support import ROOT, cm, write
 
+EVENTS = {"SessionStart", "UserPromptSubmit", "Stop", "PostCompact", "SessionEnd"}
+
 
 def test_setup_keeps_other_settings_and_can_be_undone():
     theirs = {"model": "opus", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
@@ -16,7 +18,7 @@ def test_setup_keeps_other_settings_and_can_be_undone():
     cm("setup", "claude-code")
     assert cm("setup", "claude-code")["changes"] == []
     hooks = json.loads(settings.read_text())["hooks"]
-    assert len(hooks) == 5
+    assert set(hooks) == EVENTS
     assert hooks["Stop"][0] == theirs["hooks"]["Stop"][0]
     assert json.loads(state.read_text())["mcpServers"] == cm("setup")["mcp"]["mcpServers"]
     assert os.environ["CM_HOME"] in hooks["Stop"][1]["hooks"][0]["command"]
@@ -30,5 +32,5 @@ def test_setup_keeps_other_settings_and_can_be_undone():
 
 def test_the_plugins_hooks_call_the_launcher():
     hooks = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
-    assert set(hooks) == {"SessionStart", "UserPromptSubmit", "Stop", "PostCompact", "SessionEnd"}
+    assert set(hooks) == EVENTS
     assert os.access(ROOT / "scripts/cm", os.X_OK)
