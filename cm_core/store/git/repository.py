@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import re
+import subprocess
 import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -114,9 +115,6 @@ class Repository:
 
     def run(self, *arguments: str, stdin: bytes = b"", allow: Collection[int] = ()) -> bytes:
         """Runs git and returns its output. `allow` lists the exit statuses, beside 0, that are not a failure."""
-        os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
-        import git
-
         command, environment = self.command(*arguments)
         # Reading has to work on a disk that is full or read-only, so it writes no marker.
         marking = nullcontext(None) if _only_reads(arguments) else locks.marked(self.folder)
@@ -124,23 +122,23 @@ class Repository:
             stream.write(stdin)
             stream.seek(0)
             try:
-                status, output, errors = git.Git(self.work_tree).execute(
+                done = subprocess.run(
                     command,
-                    istream=stream,
-                    env=environment,
-                    with_extended_output=True,
-                    with_exceptions=False,
-                    stdout_as_string=False,
-                    strip_newline_in_stdout=False,
+                    cwd=self.work_tree if os.access(self.work_tree, os.X_OK) else None,
+                    # The callers read git's messages, so those must not be translated.
+                    env=os.environ | environment | {"LC_ALL": "C", "LANGUAGE": "C"},
+                    stdin=stream,
+                    capture_output=True,
                     umask=_OWNER_ONLY_UMASK,
                     pass_fds=[] if marker is None else [marker],
+                    check=False,
                 )
-            except git.GitCommandNotFound as error:
+            except FileNotFoundError as error:
                 raise Unavailable("git is not installed, or is not on the PATH") from error
-        if status and status not in allow:
-            why = complaint(errors) or f"exit status {status}"
+        if done.returncode and done.returncode not in allow:
+            why = complaint(done.stderr.decode(errors="replace")) or f"exit status {done.returncode}"
             raise Unavailable(f"git {arguments[0]} failed: {why}")
-        return bytes(output)
+        return done.stdout
 
     def text(self, *arguments: str, allow: Collection[int] = ()) -> str:
         return _as_text(self.run(*arguments, allow=allow))
