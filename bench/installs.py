@@ -54,6 +54,7 @@ def install_and_use(python: str, source: str, tool: str, home: Path, user: str |
 
 def _variables(home: Path, user: str | None) -> dict[str, str]:
     variables = {name: value for name, value in os.environ.items() if not name.startswith(("CM_", "PYTHON", "XDG_"))}
+    variables["CM_TIME_FACTOR"] = os.environ.get("CM_TIME_FACTOR", "1")
     variables["HOME"] = str(home)
     variables["CM_HOME"] = str(home / "memory")
     variables["UV_TOOL_DIR"] = str(home / "tools")

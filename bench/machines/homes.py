@@ -47,10 +47,11 @@ def _set_up(world: World, provider: Provider) -> None:
 
 @contextmanager
 def _isolated(folder: Path) -> Iterator[None]:
-    """Of the user's own settings, only the cache of downloads is used."""
+    """Of the user's own settings, only the downloads and the time limits are used."""
     prefixes = ("CM_", "GIT_", "XDG_", "CLAUDE_")
     variables = {name: value for name, value in os.environ.items() if not name.startswith(prefixes)}
-    variables |= {name: os.environ[name] for name in ("CM_CACHE", "CM_POSTGRES_BIN") if name in os.environ}
+    kept = ("CM_CACHE", "CM_POSTGRES_BIN", "CM_TIME_FACTOR")
+    variables |= {name: os.environ[name] for name in kept if name in os.environ}
     variables["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
     variables["HOME"] = str(folder)
     with mock.patch.dict(os.environ, variables, clear=True):
