@@ -9,6 +9,7 @@ import pytest
 from support import ROOT, write
 from support.code_copies import copy_code
 
+from cm_core.adapters.cli import command_table
 from devtools import command_files, generate
 
 OPERATION = '''\
@@ -54,6 +55,14 @@ def test_the_generated_files_are_current():
         for file, text in generator().items():
             assert file.read_text() == text, f"Run scripts/generate: {file.relative_to(ROOT)} is out of date"
     assert command_files.orphaned_scripts() == []
+
+
+def test_every_command_has_its_script():
+    commands = set()
+    for summaries in command_table.SECTIONS.values():
+        commands.update(summaries)
+    scripts = {file.stem.removeprefix("cm_") for file in ROOT.glob("scripts/cm_*.py")}
+    assert scripts == commands - {"mcp", "completion", "hook"}
 
 
 @pytest.fixture
