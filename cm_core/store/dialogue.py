@@ -16,7 +16,7 @@ from cm_core.config.home import short_hash
 from cm_core.model.errors import BadInput, StoreError
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.model.results.conversations import Message
+from cm_core.model.results.conversations import Message, message_record
 from cm_core.model.results.health import Problem
 from cm_core.store import files, note_ids, scan
 from cm_core.store.git import locks
@@ -230,15 +230,7 @@ def _parse_line(line: str, path: str) -> Message | None:
 
 
 def _render_line(message: Message) -> str:
-    stored = {
-        "conversation": message.conversation,
-        "id": message.message_id,
-        "speaker": message.speaker,
-        "at": message.at,
-        "text": message.text,
-        "metadata": message.metadata,
-    }
-    return json.dumps(stored, ensure_ascii=False) + "\n"
+    return json.dumps(message_record(message), ensure_ascii=False) + "\n"
 
 
 def _file_of_this_machine(workspace: Workspace, conversation: str, first_at: str, paths: Sequence[Path]) -> Path:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from cm_core.formats.exports.contents import Contents, Page
 from cm_core.model.note import Note
-from cm_core.model.results.conversations import Message
+from cm_core.model.results.conversations import message_record
 from cm_core.model.vocab import FORMAT
 from cm_core.text.control_characters import json_text
 
@@ -42,7 +42,7 @@ def lossless(contents: Contents) -> Iterator[str]:
     yield json_text(about).removesuffix("}")
     yield from _list_member("notes", map(_note_record, contents.pages))
     yield from _list_member("relations", contents.relations)
-    yield from _list_member("messages", map(_message_record, contents.messages()))
+    yield from _list_member("messages", map(message_record, contents.messages()))
     yield from _list_member("working_memory", map(vars, contents.working_memory))
     labels = [{"file": path, "content": content} for path, content in contents.labels.items()]
     yield from _list_member("labels", labels)
@@ -86,17 +86,6 @@ def _address(contents: Contents, note_id: str) -> str:
 def _note_record(page: Page) -> dict[str, Any]:
     fields = {name: value for name, value in vars(page.note).items() if name not in _LOCAL_FIELDS}
     return fields | {"file": page.file, "header": page.header}
-
-
-def _message_record(message: Message) -> dict[str, Any]:
-    return {
-        "conversation": message.conversation,
-        "id": message.message_id,
-        "speaker": message.speaker,
-        "at": message.at,
-        "text": message.text,
-        "metadata": message.metadata,
-    }
 
 
 def _list_member(name: str, records: Iterable[Any]) -> Iterator[str]:

@@ -99,3 +99,15 @@ class Session:
     ended: str | None
     checkpoint: str | None
     warnings: list[Notice]
+
+
+def message_record(message: Message) -> dict[str, Any]:
+    """A message as it stands in a line of its conversation's file, and in the JSON export."""
+    return {
+        "conversation": message.conversation,
+        "id": message.message_id,
+        "speaker": message.speaker,
+        "at": message.at,
+        "text": message.text,
+        "metadata": message.metadata,
+    }
