@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, TypeVar
 
@@ -25,7 +25,7 @@ class _Command(click.Command):
 
     def _text_last(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Move the arguments behind `--`, so that "- buy milk" and "--- a rule" are text."""
-        value_counts = self._value_counts(ctx)
+        value_counts = count_values(self.get_params(ctx))
         options: list[str] = []
         texts: list[str] = []
         rest = args.copy()
@@ -49,14 +49,15 @@ class _Command(click.Command):
             texts = unknown
         return [*options, "--", *texts]
 
-    def _value_counts(self, ctx: click.Context) -> dict[str, int]:
-        """How many values follow each flag."""
-        counts = {}
-        for parameter in self.get_params(ctx):
-            if isinstance(parameter, click.Option):
-                for flag in parameter.opts + parameter.secondary_opts:
-                    counts[flag] = 0 if parameter.is_flag else parameter.nargs
-        return counts
+
+def count_values(parameters: Iterable[click.Parameter]) -> dict[str, int]:
+    """How many values follow each flag."""
+    counts = {}
+    for parameter in parameters:
+        if isinstance(parameter, click.Option):
+            for flag in parameter.opts + parameter.secondary_opts:
+                counts[flag] = 0 if parameter.is_flag else parameter.nargs
+    return counts
 
 
 class CommandGroup(click.Group):

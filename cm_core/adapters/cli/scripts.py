@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from cm_core.adapters.cli import app, collect_garbage_rarely
+from cm_core.adapters.cli.command import count_values
 from cm_core.model.errors import BadInput, reason
 
 _RENAMED = {"--project-name": "--workspace", "-n": "--workspace", "--output-dir": "--output"}
@@ -95,10 +96,8 @@ def _split(name: str, typed: list[str]) -> tuple[list[tuple[str, list[str]]], li
 def _value_counts(name: str) -> dict[str, int]:
     """How many values follow each flag that takes any, today's and the earlier ones."""
     command = app.cm.get_command(click.Context(app.cm), name)
-    counts: dict[str, int] = {}
-    for parameter in command.params if command else ():
-        if isinstance(parameter, click.Option) and not parameter.is_flag:
-            counts |= dict.fromkeys(parameter.opts, parameter.nargs)
+    parameters = command.params if command else []
+    counts = {flag: count for flag, count in count_values(parameters).items() if count > 0}
     counts |= dict.fromkeys([*_RENAMED, *_NOW_ARGUMENTS.get(name, ()), "--content-file"], 1)
     if name == "relate":
         # Both ends of the path.
