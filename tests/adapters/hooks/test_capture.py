@@ -12,13 +12,6 @@ from cm_core import Memory
 
 
 @pytest.fixture
-def project(place):
-    folder = write(place.folder / "shop/main.py", "").parent
-    git(folder, "init")
-    return folder
-
-
-@pytest.fixture
 def nested(project):
     folder = write(project / "vendor/lib/main.py", "").parent
     git(folder, "init")

@@ -15,13 +15,6 @@ from cm_core.text import quoting
 
 
 @pytest.fixture
-def project(place):
-    folder = write(place.folder / "shop/main.py", "").parent
-    git(folder, "init")
-    return folder
-
-
-@pytest.fixture
 def talk(place, project):
     return lambda: Conversation(place.folder, project)
 
