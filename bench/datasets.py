@@ -1,16 +1,22 @@
 """Reads the data sets into one shape. The public ones are not part of this repository."""
 
+import hashlib
 import json
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from bench import ci_logs
+
 # LoCoMo's questions of this category have no answer in the conversation.
 _UNANSWERABLE = 5
+_TECHNICAL = Path(__file__).with_name("technical")
+# One in this many repeated bug reports is held out.
+_HELD_OUT_ONE_IN = 3
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,11 @@ class Question:
     text: str
     # The names of the texts that hold the answer.
     evidence: frozenset[str]
+    kind: str = ""
+    # A held-out question is for the final figures, and is never used for tuning.
+    is_held_out: bool = False
+    # Whether it is one of the technical set's first 100 queries, which are reported apart.
+    is_first: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,16 @@ class Collection:
     texts: dict[str, str]
     questions: list[Question]
     messages: Sequence[dict[str, str]] = ()
+    # Prompts for which no text is of use. Their evidence is empty.
+    unanswerable: Sequence[Question] = ()
+
+    def for_tuning(self) -> "Collection":
+        """The same texts, without the held-out questions."""
+        return replace(
+            self,
+            questions=[question for question in self.questions if not question.is_held_out],
+            unanswerable=[question for question in self.unanswerable if not question.is_held_out],
+        )
 
 
 def locomo(folder: Path) -> list[dict[str, Any]]:
@@ -81,10 +102,76 @@ def xquad_articles(folder: Path) -> dict[str, str]:
 
 
 def technical() -> Collection:
-    """Short notes such as developers write. It is part of this repository, and model-labelled."""
-    stored = tomllib.loads(Path(__file__).with_name("technical.toml").read_text(encoding="utf-8"))
-    questions = [Question(query["text"], frozenset(query["answers"])) for query in stored["queries"]]
-    return Collection("technical", stored["notes"], questions)
+    """Notes and queries such as developers write. They are model-labelled: see technical/README.md."""
+    texts: dict[str, str] = {}
+    for file in sorted(_TECHNICAL.glob("notes-*.toml")):
+        texts |= _read_toml(file)["notes"]
+    frames = {name: ci_logs.Frame(**fields) for name, fields in _read_toml(_TECHNICAL / "frames.toml").items()}
+    questions = []
+    for file in sorted(_TECHNICAL.glob("tuning-*.toml")) + sorted(_TECHNICAL.glob("held-out-*.toml")):
+        for query in _read_toml(file)["queries"]:
+            question = Question(
+                _query_text(query, frames),
+                frozenset(query["answers"]),
+                kind=query["kind"],
+                is_held_out=file.stem.startswith("held-out"),
+                is_first=file.stem == "tuning-first",
+            )
+            questions.append(question)
+    answerable = [question for question in questions if question.evidence]
+    unanswerable = [question for question in questions if not question.evidence]
+    return Collection("technical", texts, answerable, unanswerable=unanswerable)
+
+
+def gitbugs(folder: Path) -> Collection:
+    """SeaMonkey's bug reports in GitBugs (Patil, 2025, CC BY 4.0), from seamonkey.json.
+
+    Each later report of a known bug is asked twice: as its "title" alone, and as the whole "report". The answer is the
+    earlier report, by the tracker's own duplicate marks.
+    """
+    stored = json.loads((folder / "seamonkey.json").read_bytes())
+    questions = []
+    for repeat in stored["repeats"]:
+        earlier_id = repeat["repeats"]
+        report = repeat["text"].removeprefix("# ")
+        title = report.partition("\n")[0]
+        # This goes by the earlier report's id, so that all repeats of one bug are on one side.
+        digest = hashlib.sha256(earlier_id.encode()).hexdigest()
+        is_held_out = int(digest, 16) % _HELD_OUT_ONE_IN == 0
+        questions.append(Question(title, frozenset([earlier_id]), "title", is_held_out))
+        questions.append(Question(report, frozenset([earlier_id]), "report", is_held_out))
+    return Collection("seamonkey", stored["reports"], questions)
+
+
+def groups(questions: Sequence[Question]) -> dict[str, list[Question]]:
+    """Sorts questions into the rows of a table, by label: by kind, and by whether they are held out."""
+    sides = {
+        "tuning": [question for question in questions if not question.is_held_out],
+        "held out": [question for question in questions if question.is_held_out],
+    }
+    if all(sides.values()):
+        sides["all"] = list(questions)
+    kinds = sorted({question.kind for question in questions if not question.is_first})
+    rows = {"the first 100": [question for question in questions if question.is_first]}
+    for side, members in sides.items():
+        for kind in kinds:
+            of_kind = [question for question in members if question.kind == kind]
+            rows[f"{side}, {kind}"] = [question for question in of_kind if not question.is_first]
+        rows[side] = members
+    return {label: members for label, members in rows.items() if members}
+
+
+def _read_toml(file: Path) -> dict[str, Any]:
+    return tomllib.loads(file.read_text(encoding="utf-8"))
+
+
+def _query_text(query: dict[str, Any], frames: dict[str, ci_logs.Frame]) -> str:
+    """The query as it is asked. A log is put into its frame, between the user's own words."""
+    if "frame" not in query:
+        return str(query["text"])
+    log = ci_logs.build(frames[query["frame"]], query["text"], query["characters"])
+    parts = [query.get("before"), log, query.get("after")]
+    return "\n\n".join(part for part in parts if part)
 
 
 def _read_xquad(folder: Path, language: str) -> Any:
