@@ -84,7 +84,14 @@ def without_empty(fields: Result) -> Result:
 
 
 def _hit(hit: Hit) -> Result:
-    reply = trimmed(hit, "id", "type", "date", "workspace", title=short_title(hit.title), snippet=hit.snippet)
+    reply: Result = {
+        "id": hit.id,
+        "type": hit.type,
+        "date": hit.date,
+        "workspace": hit.workspace,
+        "title": short_title(hit.title),
+        "snippet": hit.snippet,
+    }
     optional = {
         "score": round(hit.score, 2),
         "status": None if hit.status == "active" else hit.status,

@@ -10,8 +10,10 @@ from typing import Any, Literal
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context, ResourceSecurity
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError
+from mcp.server.stdio import stdio_server
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
+from cm_core.adapters.mcp import streams
 from cm_core.adapters.mcp.replies import Result
 from cm_core.adapters.mcp.wording import WORDING
 from cm_core.memory import Memory
@@ -42,6 +44,15 @@ class Server(MCPServer):
         self._parameters: dict[str, list[str]] = {}
         for offer in offers:
             self._offer(offer)
+
+    async def run_stdio_async(self) -> None:
+        """Does what the SDK's method does, with quicker streams. They have as much of a file as the SDK uses."""
+        incoming, outgoing = streams.claim()
+        stdin: Any = streams.lines(incoming)
+        stdout: Any = streams.Writer(outgoing)
+        server = self._lowlevel_server
+        async with stdio_server(stdin, stdout) as (requests, replies):
+            await server.run(requests, replies, server.create_initialization_options())
 
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()
