@@ -5,6 +5,7 @@ import os
 import stat
 import time
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -97,14 +98,21 @@ def make_folder(folder: Path) -> None:
 
 
 def read_toml(file: Path) -> dict[str, Any]:
+    """The file's tables as they are now. Files with the same bytes share one result, so do not change it."""
+    try:
+        with open(file, "rb", buffering=0) as stream:
+            return _parsed_toml(stream.read())
+    except (OSError, ValueError, RecursionError) as error:
+        raise BadInput(f"{file} cannot be read: {reason(error)}. Mend that file.") from error
+
+
+@lru_cache(maxsize=64)
+def _parsed_toml(data: bytes) -> dict[str, Any]:
     import tomllib
 
     from cm_core.text import encoding
 
-    try:
-        return tomllib.loads(encoding.text_of(file.read_bytes()))
-    except (OSError, ValueError, RecursionError) as error:
-        raise BadInput(f"{file} cannot be read: {reason(error)}. Mend that file.") from error
+    return tomllib.loads(encoding.text_of(data))
 
 
 def _can_hold_sockets(folder: Path) -> bool:

@@ -84,8 +84,11 @@ class Caller:
 
         If `global` is damaged, that only adds to `warnings`, so that it does not lock every project out.
         """
+        return self.scopes_around(self.workspace(), warnings)
+
+    def scopes_around(self, workspace: Workspace, warnings: list[Notice] | None = None) -> list[Workspace]:
+        """Like `scopes`, for an operation that has opened the caller's workspace already."""
         scopes = []
-        workspace = self.workspace()
         if workspace.exists:
             workspace.check()
             scopes.append(workspace)

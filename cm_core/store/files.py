@@ -1,8 +1,9 @@
 """Reads, writes and locks files. A write is atomic, and is on disk by the time it returns."""
 
+import fcntl
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cm_core.model.errors import StoreError, reason
@@ -15,10 +16,11 @@ _MAX_SINGLE_SYNCS = 100
 _LOCK_POLL_SECONDS = 0.01
 
 
-def read(file: Path) -> bytes | None:
+def read(file: Path | str) -> bytes | None:
     """A file's bytes, or None if there is no such file."""
     try:
-        return file.read_bytes()
+        with open(file, "rb", buffering=0) as stream:
+            return stream.read()
     except (FileNotFoundError, NotADirectoryError):
         return None
 
@@ -83,14 +85,41 @@ def make_folders(folder: Path) -> None:
 @contextmanager
 def locked(file: Path) -> Iterator[None]:
     """Hold a lock that other processes wait for. The system frees it when its holder dies, so it is never stuck."""
+    make_folders(file.parent)
+    descriptor = _lock_at_once(file)
+    if descriptor is not None:
+        try:
+            yield
+        finally:
+            # Closing would not be enough while a fork of this process has the descriptor too.
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
+            os.close(descriptor)
+        return
     from filelock import FileLock, Timeout
 
-    make_folders(file.parent)
     try:
         with FileLock(file, timeout=_LOCK_SECONDS, mode=0o600, poll_interval=_LOCK_POLL_SECONDS):
             yield
     except Timeout as error:
         raise StoreError(f"Another process has held {file} for two minutes. Try again when it is done.") from error
+
+
+def _lock_at_once(file: Path) -> int | None:
+    """Takes the same lock as `filelock` would, if it is there and free. That library takes 20 ms to import.
+
+    Creating the file, waiting, and file systems that have no `flock` are left to the library.
+    """
+    try:
+        descriptor = os.open(file, os.O_RDWR | os.O_NOFOLLOW)
+    except OSError:
+        return None
+    with suppress(OSError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # Some versions of the library delete the file when they let go of it.
+        if os.fstat(descriptor).st_nlink:
+            return descriptor
+    os.close(descriptor)
+    return None
 
 
 @contextmanager

@@ -51,7 +51,7 @@ class Workspace:
             workspace = cls(home, binding, Path(vault["path"]), VAULT + vault["folder"])
         else:
             workspace = cls(home, binding)
-        if not workspace.exists and (workspace.path / "index.json").exists():
+        if not workspace.exists and os.path.exists(f"{workspace.path}/index.json"):
             raise StoreError(
                 f"{workspace.path} belongs to the earlier Context Memory skill, and is left as it is. "
                 f'To take over its notes, run: cm import "{workspace.path}" -w "{binding.name}"'
@@ -73,7 +73,7 @@ class Workspace:
 
     @property
     def exists(self) -> bool:
-        return os.path.exists(self.path / SETTINGS)
+        return os.path.exists(f"{self.path}/{SETTINGS}")
 
     def settings(self) -> dict[str, Any]:
         self._refuse_links()
@@ -125,7 +125,7 @@ class Workspace:
                 f'put a first note into it. If it has moved, run: cm init "{self.name}" --path NEW_PLACE'
             )
 
-    @property
+    @cached_property
     def local(self) -> Path:
         """The folder for what belongs to this machine. It is outside git, but in backups."""
         return self.path / ".cm"

@@ -82,8 +82,8 @@ def search(
     uses_llm = deep and caller.home.settings().remote("reranker") is not None
 
     warnings: list[Notice] = []
-    scopes = caller.scopes(warnings)
     workspace = caller.workspace()
+    scopes = caller.scopes_around(workspace, warnings)
     if not workspace.exists and (caller.name or not scopes):
         warnings.append(Notice(Code.NO_NOTES_YET, workspace=workspace.name))
     if not scopes:

@@ -50,7 +50,7 @@ def load(home: Home) -> dict[str, dict[str, Any]]:
 
 def save(home: Home, section: str, entries: Mapping[str, Any]) -> None:
     """Add entries to a section. If it has them all already, no lock is taken and nothing is written."""
-    if entries.items() <= load(home)[section].items():
+    if not entries or entries.items() <= load(home)[section].items():
         return
     with files.explained("record the binding"), files.locked(home.path / ".locks" / ".bindings"):
         stored = load(home)
@@ -115,15 +115,22 @@ def _for_repository(home: Home, git_folder: Path, names_by_key: Mapping[str, str
 
 def _common_git_folder(folder: Path) -> Path | None:
     """The git folder that all worktrees of a repository share, if `folder` is the top of one of them."""
-    git = folder / ".git"
+    # Every operation asks this for each folder up to the root, and `Path` would take most of the time.
+    git = os.path.join(folder, ".git")
+    if not os.path.exists(git):
+        return None
     try:
-        if git.is_file():
-            git = folder / os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip()
-        if (git / "commondir").is_file():
-            git = git / os.fsdecode((git / "commondir").read_bytes()).strip()
-        return git.resolve() if (git / "HEAD").is_file() else None
+        if os.path.isfile(git):
+            git = os.path.join(folder, _text_in(git).removeprefix("gitdir:").strip())
+        if os.path.isfile(f"{git}/commondir"):
+            git = os.path.join(git, _text_in(f"{git}/commondir").strip())
+        return Path(os.path.realpath(git)) if os.path.isfile(f"{git}/HEAD") else None
     except (OSError, ValueError):
         return None
+
+
+def _text_in(file: str) -> str:
+    return os.fsdecode(Path(file).read_bytes())
 
 
 def _new_binding(git_folder: Path) -> Binding:

@@ -54,8 +54,9 @@ class Usage:
 def record(workspace: Workspace, ids: Sequence[str]) -> None:
     """Log that these notes were recalled together. This never fails: a read must work where nothing can be written."""
     with suppress(OSError):
-        workspace.local.mkdir(mode=0o700, exist_ok=True)
-        with open(workspace.local / _LOG, "ab", buffering=0, opener=files.owner_only) as log:
+        if not workspace.local.is_dir():
+            workspace.local.mkdir(mode=0o700, exist_ok=True)
+        with open(f"{workspace.local}/{_LOG}", "ab", buffering=0, opener=files.owner_only) as log:
             line = json.dumps([int(time.time()), *ids]) + "\n"
             log.write(line.encode())
 
