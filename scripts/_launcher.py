@@ -16,7 +16,9 @@ _READY = ".complete"
 # In an installed package, ROOT is <prefix>/lib/python3.x/site-packages/cm_core/bundled.
 _LEVELS_BELOW_PREFIX = 5
 # The code that the environment's Python is given to run.
-_CALL = "import sys; sys.path.insert(0, %(root)a); import %(module)s as m; m.main()"
+_IMPORT = "import sys; sys.path.insert(0, %(root)a); import cm_core.adapters.cli as m; "
+_CALL = _IMPORT + "m.main()"
+_CALL_AS_SCRIPT = _IMPORT + "m.main(is_script=True)"
 # A checkout that is half updated must not fail a prompt.
 _CALL_AS_HOOK = (
     "try: " + _CALL + "\n"
@@ -34,12 +36,12 @@ def cm() -> "NoReturn":
     if command == "mcp" and not wants_help and not _ready_python([]):
         _build_in_background()
         _serve_meanwhile(arguments)
-    _run("cm_core.adapters.cli", arguments)
+    _run(_CALL, arguments)
 
 
 def script(command: str) -> "NoReturn":
     """Runs one of the scripts cm_COMMAND.py."""
-    _run("cm_core.adapters.cli.scripts", [command] + sys.argv[1:])
+    _run(_CALL_AS_SCRIPT, [command] + sys.argv[1:])
 
 
 def python_with(extras: "List[str]") -> str:
@@ -69,10 +71,10 @@ def _folder(extras: "List[str]") -> str:
     return os.path.join(_cache(), "environments", name)
 
 
-def _run(module: str, arguments: "List[str]") -> "NoReturn":
-    """Replaces this process by one that runs `main()` of the module."""
+def _run(call: str, arguments: "List[str]") -> "NoReturn":
+    """Replaces this process by one that runs this code."""
     try:
-        command = _command(module, arguments)
+        command = _command(call, arguments)
     except (OSError, RuntimeError) as error:
         message = "Context Memory could not set itself up. %s" % error
         if "--json" in arguments:
@@ -89,7 +91,7 @@ def _hook(arguments: "List[str]") -> "NoReturn":
         if not _ready_python([]):
             _build_in_background()
             _hook_meanwhile()
-        command = _command("cm_core.adapters.cli", arguments, _CALL_AS_HOOK)
+        command = _command(_CALL_AS_HOOK, arguments)
         os.execv(command[0], command)
     except Exception as error:
         import _hook_log
@@ -97,8 +99,8 @@ def _hook(arguments: "List[str]") -> "NoReturn":
         _hook_log.give_up(error)
 
 
-def _command(module: str, arguments: "List[str]", call: str = _CALL) -> "List[str]":
-    """The command that runs `main()` of a module. Also sets this process's variables for it."""
+def _command(call: str, arguments: "List[str]") -> "List[str]":
+    """The command that runs this code. Also sets this process's variables for it."""
     # The user's own project may have set these for a different Python.
     for name in ("PYTHONPATH", "PYTHONHOME"):
         os.environ.pop(name, None)
@@ -110,7 +112,7 @@ def _command(module: str, arguments: "List[str]", call: str = _CALL) -> "List[st
         # Compiling on every start would take longer than a hook has. The checkout may be read-only.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = os.path.join(folder, "bytecode")
-    code = call % {"root": ROOT, "module": module}
+    code = call % {"root": ROOT}
     return [python, "-P", "-c", code] + arguments
 
 
@@ -143,7 +145,7 @@ def _serve_meanwhile(arguments: "List[str]") -> "NoReturn":
     import _waiting_room
 
     def start_server() -> "subprocess.Popen[bytes]":
-        command = _command("cm_core.adapters.cli", arguments)
+        command = _command(_CALL, arguments)
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     # An option's value is an argument of its own, or follows a "=".

@@ -17,7 +17,7 @@ def run(words: list[str]) -> tuple[int, str]:
     nothing = io.TextIOWrapper(io.BytesIO())
     with mock.patch.multiple(sys, argv=["cm", *words], stdin=nothing, stdout=stream, stderr=stream):
         try:
-            cli.main()
+            cli.run(is_script=False)
         except SystemExit as ending:
             return int(ending.code or 0), printed.getvalue().decode()
 
@@ -35,7 +35,7 @@ def run_forked(words: list[str], given: str) -> tuple[int, str]:
                 sys.stdin = stdin
                 sys.stdout = stdout
                 sys.stderr = stdout
-                cli.main()
+                cli.run(is_script=False)
             except SystemExit as ending:
                 stdout.flush()
                 os._exit(int(ending.code or 0))

@@ -1,16 +1,28 @@
-"""The command `cm`."""
+"""The command `cm`. Every command passes this file, so it imports nothing that takes time, not even `typing`."""
 
 import atexit
 import gc
 import sys
-from typing import NoReturn
+
+from cm_core.adapters.standby import handover
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
 
 # Python's default is 700 new objects between two collections. Imports make far more, and free none of them.
 _OBJECTS_PER_COLLECTION = 50_000
 
 
-def main() -> NoReturn:
-    collect_garbage_rarely()
+def main(*, is_script: bool = False) -> "NoReturn":
+    """Runs the command in `sys.argv`, and exits. `is_script` says that `scripts/cm_<command>.py` was called."""
+    _collect_garbage_rarely()
+    handover.exit_if_taken(is_script=is_script)
+    run(is_script=is_script)
+
+
+def run(*, is_script: bool) -> "NoReturn":
+    """Like `main`, and always in this process."""
     # A hook runs before every prompt, and is spared the import of click.
     if sys.argv[1:] == ["hook"]:
         from cm_core.adapters import hooks
@@ -18,10 +30,14 @@ def main() -> NoReturn:
         hooks.main()
     from cm_core.adapters.cli import app
 
+    if is_script:
+        from cm_core.adapters.cli import scripts
+
+        app.main(scripts.translate(sys.argv[1], sys.argv[2:]))
     app.main()
 
 
-def collect_garbage_rarely() -> None:
+def _collect_garbage_rarely() -> None:
     """Takes about a tenth off a short command's time, most of which goes to imports and to Python's exit."""
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     # The last collection would only free memory that the system is about to take back.

@@ -1,11 +1,11 @@
-"""The entry of `scripts/cm_<command>.py`, which also takes the flags of the earlier Context Memory skill."""
+"""The arguments of `scripts/cm_<command>.py`, which also takes the flags of the earlier Context Memory skill."""
 
 import sys
 from pathlib import Path
 
 import click
 
-from cm_core.adapters.cli import app, collect_garbage_rarely
+from cm_core.adapters.cli import app
 from cm_core.adapters.cli.command import count_values
 from cm_core.model.errors import BadInput, reason
 
@@ -37,11 +37,6 @@ _NOW_COMMANDS = {
     "--path": ["path"],
     "--remove": ["unrelate"],
 }
-
-
-def main() -> None:
-    collect_garbage_rarely()
-    app.main(translate(sys.argv[1], sys.argv[2:]))
 
 
 def translate(name: str, typed: list[str]) -> list[str]:

@@ -73,7 +73,8 @@ def test_a_shell_completes_commands_and_workspaces():
         assert run(env=asked).stdout == f"plain,{expected}\n"
 
 
-def test_a_cold_search_imports_nothing_heavy(live):
+def test_a_cold_search_imports_nothing_heavy(live, monkeypatch):
+    monkeypatch.setenv("CM_STANDBY", "off")
     live.add("The kettle is broken")
     done = subprocess.run(
         [sys.executable, "-X", "importtime", *COMMAND[1:], "search", "kettle"], capture_output=True, text=True

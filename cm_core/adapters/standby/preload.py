@@ -1,0 +1,36 @@
+"""What the standby process loads for its forks. Anything that is missing here only makes a command slower."""
+
+# ruff: noqa: F401
+
+import encodings.utf_8_sig
+import tomllib
+
+import cm_core.adapters.cli.scripts
+import cm_core.adapters.hooks
+import cm_core.client.daemon
+import cm_core.ops.agent.briefing
+import cm_core.ops.agent.capture
+import cm_core.ops.agent.context
+import cm_core.ops.agent.prompt
+import cm_core.ops.agent.session_workspace
+import cm_core.ops.conversations.messages
+import cm_core.ops.graph.neighbors
+import cm_core.ops.notes.add
+import cm_core.ops.notes.get
+import cm_core.ops.notes.recent
+import cm_core.ops.notes.update
+import cm_core.ops.search.search
+import cm_core.ops.search.source_checks
+from cm_core.adapters.cli import command_table
+from cm_core.adapters.standby import handover
+from cm_core.client import wire
+from cm_core.text.privacy import secrets
+
+
+def load() -> None:
+    """Loads the commands, and works out what no command's home, folder or variables have a say in."""
+    for name in handover.COMMANDS:
+        command_table.load(name)
+    wire.build()
+    # This compiles the patterns that every save needs.
+    secrets.mask("A note with a password, a key and a token, such as example_2026: https://example.com/a")
