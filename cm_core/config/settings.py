@@ -9,6 +9,8 @@ from typing import Any, get_args
 from cm_core.model.errors import BadInput
 
 ROLES = ("embedder", "reranker", "judge_a", "judge_b", "evaluator", "answerer", "enricher", "transcriber")
+# The default of version 0.1.0. Homes have its vectors, and that version's clients still mean it.
+FIRST_RELEASE_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _ADDRESS = r"https?://(?:[^\s/@]+@)?(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?:/\S*)?"
 _KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 # The default models: for each provider, and for the roles that only OpenAI's API can fill.

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 
 from cm_core.config import process
-from cm_core.daemon import upkeep
+from cm_core.daemon import reembedding, upkeep
 from cm_core.daemon.indexer import similar_notes
 from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.indexer import Indexer
@@ -27,6 +27,8 @@ _UNWATCHED_SCAN_SECONDS = 2
 _DIALOGUE_PATIENCE = 15
 # Long enough for text to come back after a `git checkout` or an undo.
 _KEEP_UNUSED_VECTORS_SECONDS = 10 * _MINUTE
+# Long enough for the searches that began before a change of the model.
+_KEEP_EARLIER_MODELS_VECTORS_SECONDS = 3
 # Upkeep waits this many times as long as it took, so that it stays a small share of the machine.
 _UPKEEP_PACE = 20
 _MOST_EMBEDDING_THREADS = 8
@@ -39,6 +41,7 @@ def lanes(indexer: Indexer, models: ModelUse) -> list[Lane]:
     return [
         Lane(partial(_following_files, indexer, models), interval=min(1, commit_seconds / 2)),
         Lane(partial(_embedding, indexer, threads), interval=1, wake=indexer.has_text_to_embed),
+        Lane(partial(_changing_models, indexer, threads), interval=0.5),
         Lane(partial(_building_vector_indexes, indexer), interval=2),
         Lane(partial(_upkeep, indexer), interval=2),
     ]
@@ -48,6 +51,9 @@ def _following_files(indexer: Indexer, models: ModelUse) -> Iterator[Job]:
     """Short jobs only, since hand edits wait for their commit in this lane."""
     yield Job("reopen Postgres", indexer.recover, pause_after_failure=10)
     yield Job("follow the workspaces", indexer.follow_workspaces, pause_after_failure=10)
+    if indexer.reranker.earlier:
+        yield Job("load the new reranker", indexer.reranker.load_successor)
+        yield Job("switch to the new reranker", indexer.reranker.switch)
     yield Job("unload unused models", models.unload_unused)
     for mirror in indexer.mirrors():
         scan_seconds = _SCAN_SECONDS if indexer.watch(mirror.workspace) else _UNWATCHED_SCAN_SECONDS
@@ -66,9 +72,20 @@ def _embedding(indexer: Indexer, threads: Executor) -> Iterator[Job]:
         first = (urgent or bulk)[0]
         yield Job("embed", partial(_embed_a_step, indexer, first, threads), pause_after_failure=1)
         return
+    has_switched = _has_passed(_KEEP_EARLIER_MODELS_VECTORS_SECONDS, indexer.embedder.switched_at)
     for queue in queues:
+        drop = partial(_drop_unused_vectors, indexer, queue)
         if _has_passed(_KEEP_UNUSED_VECTORS_SECONDS, queue.changed_at):
-            yield Job("drop unused vectors", partial(_drop_unused_vectors, indexer, queue))
+            yield Job("drop unused vectors", drop)
+        elif has_switched:
+            yield Job(f"partition {queue.partition.id}, drop earlier vectors", drop, once_for=queue.vectors.model)
+
+
+def _changing_models(indexer: Indexer, threads: Executor) -> Iterator[Job]:
+    if indexer.embedder.earlier:
+        yield Job("load the new model", indexer.embedder.load_successor)
+        if indexer.database.value:
+            yield Job("embed with the new model", partial(reembedding.run, indexer, threads), pause_after_failure=10)
 
 
 def _building_vector_indexes(indexer: Indexer) -> Iterator[Job]:
@@ -118,6 +135,10 @@ def _embed_a_step(indexer: Indexer, queue: EmbeddingQueue, threads: Executor) ->
 
 def _drop_unused_vectors(indexer: Indexer, queue: EmbeddingQueue) -> None:
     queue.changed_at = None
+    if indexer.embedder.earlier or queue.embedder is not indexer.embedder.value:
+        # The other model's vectors are those of the successor.
+        queue.vectors.drop_unused()
+        return
     remote_embedder = indexer.settings.remote("embedder")
     queue.vectors.prune(remote_embedder.fingerprint if remote_embedder else None)
 

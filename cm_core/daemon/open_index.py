@@ -87,7 +87,12 @@ def opened(
         warnings.append(Notice(Code.SEARCHED_BY_KEYWORDS, reason=reason(error)))
     warnings += _wait_for_keywords(mirrors, deadline, report)
     queues = [mirror.queue for mirror in mirrors if mirror.queue]
-    if embedder and all(queue.embedder for queue in queues):
+    if embedder and any(queue.embedder is not embedder for queue in queues):
+        # Another model may have taken over just now. A query must never meet the vectors of a different one.
+        embedder = indexer.embedder.value
+        _wait_for_keywords(mirrors, deadline, report)
+        queues = [mirror.queue for mirror in mirrors if mirror.queue]
+    if embedder and all(queue.embedder is embedder for queue in queues):
         warnings += _wait_for_vectors(queues, deadline, report)
     else:
         embedder = None

@@ -15,6 +15,7 @@ import numpy as np
 from cm_core.config.home import Home
 from cm_core.config.settings import Role
 from cm_core.daemon import waiting
+from cm_core.daemon.indexer import second_vectors
 from cm_core.index.partition import Partition
 from cm_core.index.vectors import Vectors
 from cm_core.model.errors import Unavailable, reason
@@ -29,7 +30,6 @@ from cm_core.search.documents import Document, Floats
 from cm_core.search.scoring import Meaning
 from cm_core.store.workspace import Workspace
 
-_DOCUMENTS_PER_STEP = 200
 _CHUNKS_PER_STEP = 1000
 # After a failure, searches do not each wait for the provider.
 _PAUSE_SECONDS = 30
@@ -167,32 +167,15 @@ class ProviderVectors:
             return fetch.run
 
     def _fetch(self, gateway: Gateway, workspace: Workspace, vectors: Vectors) -> _Fetched:
-        partition = vectors.partition
-        with partition.lock:
-            numbers = sorted(partition.documents.keys() - vectors.embedded(partition.documents))
-            due = [partition.documents[number] for number in numbers]
+        due = second_vectors.unfinished(vectors)
         notes = [document for document in due if not document.turns]
         with reading(Caller.of_task(self._home, workspace.name, "gateway").as_agent(), workspace) as reader:
             withheld = {document.note.path for document in notes if not _may_be_sent(reader, document)}
         due = [document for document in due if document.note.path not in withheld]
-        for start in range(0, len(due), _DOCUMENTS_PER_STEP):
-            self._fetch_group(gateway, vectors, due[start : start + _DOCUMENTS_PER_STEP])
+        second_vectors.make(vectors, due, partial(self._embed, gateway), _CHUNKS_PER_STEP)
         if vectors.needs_index:
             threading.Thread(target=vectors.build_index, daemon=True).start()
         return _Fetched(vectors, withheld)
-
-    def _fetch_group(self, gateway: Gateway, vectors: Vectors, group: list[Document]) -> None:
-        partition = vectors.partition
-        while True:
-            # Under the lock, so that a note cannot change between the look at it and the reading of its text.
-            with partition.lock:
-                unchanged = [document for document in group if partition.documents.get(document.number) is document]
-                numbers = [document.number for document in unchanged]
-                missing = dict(vectors.unembedded(numbers, _CHUNKS_PER_STEP))
-                if not missing:
-                    vectors.finish(numbers)
-                    return
-            vectors.add(list(missing), self._embed(gateway, list(missing.values())))
 
     def _embed(self, gateway: Gateway, texts: list[str]) -> Floats:
         if not texts:

@@ -6,7 +6,10 @@ from concurrent import futures
 from typing import TypeVar
 
 from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
+from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.daemon.indexer.mirror import Mirror
+from cm_core.model.errors import Unavailable
+from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress, Report
 
 T = TypeVar("T")
@@ -43,6 +46,19 @@ def for_vectors(queue: EmbeddingQueue, deadline: float, report: Report, *, bulk_
         left = queue.chunks()
         total = max(total, left)
         report(Progress("Embedding (chunks)", total - left, total))
+
+
+def for_successor(indexer: Indexer, report: Report) -> None:
+    """Returns when the embedder's successor has taken over, or at once if none is loaded."""
+    earlier_failure = indexer.reembedding_failure
+    while indexer.embedder.successor.value:
+        failure = indexer.reembedding_failure
+        if failure and failure is not earlier_failure:
+            raise failure
+        if indexer.database.state.code is Code.FAILED:
+            raise Unavailable("Postgres stopped")
+        report(Progress(f"Embedding with the new model ({indexer.reembedded} chunks so far)"))
+        time.sleep(_REPORT_SECONDS)
 
 
 def for_work(work: Callable[[], T], task: str, report: Report) -> T:

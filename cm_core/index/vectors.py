@@ -14,6 +14,7 @@ from pgvector import HalfVector
 from psycopg import sql
 
 from cm_core.config.home import bundled
+from cm_core.index.database import Database
 from cm_core.index.partition import Partition
 from cm_core.search.documents import Chunks, Floats
 
@@ -153,6 +154,14 @@ class Vectors:
         with self.partition.database.connection() as connection:
             cursor = connection.execute(statement, values, binary=True)
             return cursor.fetchall() if cursor.description else []
+
+
+def has_any(database: Database, model: str) -> bool:
+    """Whether the home has a vector from the model with this fingerprint, in any partition."""
+    query = """SELECT true FROM shelves WHERE home = %s
+               AND (SELECT true FROM vectors WHERE shelf = shelves.shelf AND model = %s LIMIT 1)"""
+    with database.connection() as connection:
+        return connection.execute(query, (database.home_key, model)).fetchone() is not None
 
 
 @cache

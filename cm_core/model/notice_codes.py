@@ -247,6 +247,9 @@ class Code(Enum):
     LOADING = "{task}"
     FAILED = "failed: {reason}"
     UNKNOWN = "unknown"
+    NEW_MODEL_LOADING = "{old} stays in use while {new} is fetched and loaded."
+    NEW_MODEL_EMBEDDING = "{old} stays in use until everything is embedded with {new}."
+    EARLIER_MODEL_KEPT = "{old} stays in use, and {new} will be tried again later. It has failed: {reason}"
 
     # Another version has sent or stored a code that is not in this list.
     OTHER = "{sentence}"

@@ -80,6 +80,8 @@ def redacted(kinds: list[str], *, hint: bool = True) -> None:
 def daemon(status: DaemonStatus) -> None:
     if status.pid:
         line(f"The daemon runs as process {status.pid}. Postgres: {status.postgres}. Model: {status.embedder}.")
+        for change in status.model_changes:
+            line(change)
     else:
         line("The daemon is not running. The next search starts it.")
 

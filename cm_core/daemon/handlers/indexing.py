@@ -51,11 +51,13 @@ class IndexHandlers:
         for name in workspaces:
             for mirror in self.indexer.mirrors_of(name):
                 mirror.reconcile()
+        changes = [self.indexer.embedder.change, self.indexer.reranker.change]
         return DaemonStatus(
             pid=os.getpid(),
             postgres=self.indexer.database.state,
             embedder=self.indexer.embedder.state,
             reranker=self.indexer.reranker.state,
+            model_changes=[change for change in changes if change],
         )
 
     def _attempt(self, workspace: str, rebuild: bool, report: Report) -> Indexed:
@@ -65,20 +67,34 @@ class IndexHandlers:
         for loading in (self.indexer.database, self.indexer.embedder):
             loading.start(at_once=True)
             loading.get(math.inf, report)
+        reembedded_before = self.indexer.reembedded
+        warnings = self._finish_change_of_model(report)
         queues = [_index_keywords(mirror, rebuild, report) for mirror in mirrors]
         for queue in queues:
             waiting.for_vectors(queue, math.inf, report, bulk_too=True)
-        warnings = self._fetch_provider_vectors(workspace, queues, report)
+        warnings += self._fetch_provider_vectors(workspace, queues, report)
         notes, *messages = queues
         waiting.for_work(partial(similar_notes.refresh, notes), "Finding neighbours", report)
+        embedded = sum(queue.embedded - embedded_before.get(queue, 0) for queue in queues)
         return Indexed(
             workspace=workspace,
             nodes=len(notes.partition.by_id),
             messages=sum(_count_messages(queue) for queue in messages),
             chunks=sum(queue.partition.chunk_count for queue in queues),
-            embedded=sum(queue.embedded - embedded_before.get(queue, 0) for queue in queues),
+            embedded=embedded + self.indexer.reembedded - reembedded_before,
             warnings=warnings,
         )
+
+    def _finish_change_of_model(self, report: Report) -> list[Notice]:
+        """Waits until the configured embedder has taken over. Returns a warning if it cannot be fetched."""
+        embedder = self.indexer.embedder
+        if embedder.earlier:
+            embedder.successor.start(at_once=True)
+            with suppress(Unavailable):
+                embedder.successor.get(math.inf, report)
+            waiting.for_successor(self.indexer, report)
+        change = embedder.change
+        return [change] if change else []
 
     def _fetch_provider_vectors(self, workspace: str, queues: list[EmbeddingQueue], report: Report) -> list[Notice]:
         if self.provider is None:

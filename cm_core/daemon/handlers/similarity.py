@@ -36,7 +36,7 @@ class SimilarityHandlers:
         mirrors = [self.indexer.mirror(name) for name in workspaces]
         for mirror in mirrors:
             mirror.reconcile()
-        queues = [mirror.queue for mirror in mirrors if mirror.queue and mirror.queue.embedder]
+        queues = [mirror.queue for mirror in mirrors if mirror.queue and mirror.queue.embedder is embedder]
         if embedder is None or not queues:
             raise Unavailable("the index is not ready")
         chunks = documents.analyse(0, "", note).texts[:_CHUNKS_COMPARED]

@@ -24,11 +24,18 @@ log = logging.getLogger(__name__)
 
 
 class BackgroundLoad(Generic[T]):
-    def __init__(self, load: Callable[[Report], T], task: str, on_ready: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        load: Callable[[Report], T],
+        task: str,
+        on_ready: Callable[[], None],
+        longest_pause: float = _LONGEST_PAUSE,
+    ) -> None:
         self.value: T | None = None
         self._load = load
         self._task = task
         self._on_ready = on_ready
+        self._longest_pause = longest_pause
         self._lock = threading.Lock()
         self._idle = threading.Event()
         self._idle.set()
@@ -85,7 +92,7 @@ class BackgroundLoad(Generic[T]):
         except Exception as error:
             self._failure = reason(error)
             log.warning("%s failed: %s", self._task, self._failure, exc_info=not isinstance(error, ContextMemoryError))
-            self._pause = min(max(2 * self._pause, _FIRST_PAUSE), _LONGEST_PAUSE)
+            self._pause = min(max(2 * self._pause, _FIRST_PAUSE), self._longest_pause)
             self._not_before = time.monotonic() + self._pause
         self._idle.set()
         if self.value is not None:

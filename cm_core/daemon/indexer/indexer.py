@@ -5,7 +5,6 @@ import os
 import threading
 import time
 from contextlib import suppress
-from functools import partial
 
 from cm_core.config.home import Home
 from cm_core.config.settings import Settings
@@ -13,6 +12,7 @@ from cm_core.daemon.indexer import file_events
 from cm_core.daemon.indexer.background_load import BackgroundLoad
 from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.mirror import Mirror
+from cm_core.daemon.indexer.model_in_use import EmbedderInUse, ModelInUse
 from cm_core.daemon.indexer.watcher import Watcher
 from cm_core.index import partition
 from cm_core.index.database import Database
@@ -20,7 +20,6 @@ from cm_core.index.postgres import transfer
 from cm_core.index.postgres.cluster import Cluster
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
 from cm_core.model.progress import Report
-from cm_core.providers.local.embedder import Embedder
 from cm_core.providers.local.reranker import Reranker
 from cm_core.store import dialogue
 from cm_core.store.catalog.catalog import open_catalog
@@ -40,10 +39,11 @@ class Indexer:
         self.stopped = threading.Event()
         self.has_text_to_embed = threading.Event()
         self.database = BackgroundLoad(self._open_database, "Starting Postgres", self._reconcile_all)
-        self.embedder = BackgroundLoad(
-            partial(Embedder, settings, home.cache), "Loading the model", self._reconcile_all
-        )
-        self.reranker = BackgroundLoad(partial(Reranker, settings, home.cache), "Loading the reranker", lambda: None)
+        self.embedder = EmbedderInUse(home, settings, self.database, self._reconcile_all)
+        self.reranker = ModelInUse(Reranker, "reranker", home, settings, lambda: None)
+        # How many chunks the embedder's successor has embedded, and what has last stopped it.
+        self.reembedded = 0
+        self.reembedding_failure: Exception | None = None
         self._cluster = None if home.database_url else Cluster(home)
         self._wants_reranker = False
         # Where the vectors wait while the cluster is replaced.
@@ -121,6 +121,8 @@ class Indexer:
 
     @property
     def is_busy(self) -> bool:
+        if self.embedder.successor.value and self.database.value and not self.reembedding_failure:
+            return True
         return not all(queue.is_empty for queue in self.usable_queues())
 
     def usable_queues(self) -> list[EmbeddingQueue]:

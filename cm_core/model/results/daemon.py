@@ -1,6 +1,6 @@
 """What the daemon says about itself and its index."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
@@ -16,6 +16,8 @@ class DaemonStatus:
     postgres: Notice = _STOPPED
     embedder: Notice = _STOPPED
     reranker: Notice = _STOPPED
+    # One for each earlier model that still serves in place of the configured one.
+    model_changes: list[Notice] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,7 @@ from cm_core.model.notice_codes import Code
 from cm_core.ops.agent import setup
 from cm_core.ops.caller import Caller
 from cm_core.ops.health import indexing, status
-from cm_core.providers.local import models
+from cm_core.providers.local import kept_models, models
 from cm_core.store.backup.manifest import read_manifest
 from cm_core.store.backup.ownership import known_backups
 from cm_core.store.git import commit_queue, hand_edits
@@ -193,10 +193,10 @@ class _Downloads:
 
 
 def _downloads(caller: Caller) -> _Downloads:
-    return _Downloads(
-        postgres=binaries.is_at_hand(caller.home),
-        model=models.is_prepared(caller.home.settings().embedder_model, caller.home.cache),
-    )
+    home = caller.home
+    settings = home.settings()
+    model = kept_models.stand_in("embedder", home, settings) or models.prepared(settings.embedder_model, home.cache)
+    return _Downloads(postgres=binaries.is_at_hand(home), model=model is not None)
 
 
 def _check_postgres(caller: Caller) -> Iterator[Finding]:
@@ -228,8 +228,15 @@ def _check_model(caller: Caller) -> Iterator[Finding]:
         yield Finding("optional", f"{model} is loaded once Postgres is there.", _DOWNLOAD_REMEDY)
         return
 
-    state = indexing.start_daemon(caller).embedder
-    if state.code is Code.READY:
+    daemon = indexing.start_daemon(caller)
+    state = daemon.embedder
+    if daemon.model_changes:
+        for change in daemon.model_changes:
+            if change.code is Code.EARLIER_MODEL_KEPT:
+                yield Finding("warning", change, "Search works meanwhile. cm doctor --fix tries again now.")
+            else:
+                yield Finding("ok", change)
+    elif state.code is Code.READY:
         yield Finding("ok", f"{model} is ready.")
     else:
         remedy = f"Delete its folder in {caller.home.cache / 'models'}, then run cm doctor --fix."

@@ -13,6 +13,7 @@ from cm_core.config.settings import Settings
 from cm_core.model.progress import Report
 from cm_core.providers.local import models
 from cm_core.providers.local.encoder import Encoder
+from cm_core.providers.local.models import Model
 from cm_core.search.documents import Floats
 from cm_core.search.ranking import unit
 
@@ -36,13 +37,13 @@ UNRELATED = (
 
 
 class Embedder:
-    def __init__(self, settings: Settings, cache: Path, report: Report) -> None:
-        self._model = models.prepare(settings.embedder_model, cache, report)
-        self._encoder = Encoder(self._model)
+    def __init__(self, settings: Settings, cache: Path, report: Report, model: Model | None = None) -> None:
+        """Runs the model that the settings name, or else the given one."""
+        self.model = model or models.prepare(settings.embedder_model, cache, report)
+        self._encoder = Encoder(self.model)
         self._query_prefix = _prefix(settings.embedder_query_prefix, settings.embedder_model, for_e5="query: ")
-        self._passage_prefix = _prefix(settings.embedder_passage_prefix, settings.embedder_model, for_e5="passage: ")
-        # Stored vectors are keyed by this, so it changes whenever they would come out differently.
-        self.fingerprint = short_hash(self._model.fingerprint + self._passage_prefix, _FINGERPRINT_LENGTH)
+        self._passage_prefix = _passage_prefix(settings)
+        self.fingerprint = fingerprint(self.model, settings)
         self._lock = threading.Lock()
         self._recent_queries: dict[str, Future[Floats]] = {}
         passages = np.stack([self.passage(text) for text in UNRELATED])
@@ -78,7 +79,7 @@ class Embedder:
     def _embed(self, text: str) -> Floats:
         """A text that overflows the model's window is read in equal parts, so that none of it is cut off."""
         opening, *tokens, closing = self._encoder.tokenizer.encode(text, padding=None, truncation=None).ids
-        tokens_per_part = self._model.window - _SPECIAL_TOKENS
+        tokens_per_part = self.model.window - _SPECIAL_TOKENS
         parts = max(1, math.ceil(len(tokens) / tokens_per_part))
         vectors = []
         for part in range(parts):
@@ -92,8 +93,13 @@ class Embedder:
         """Makes one vector of those of all tokens, unless the model has done so itself."""
         if states.ndim == 1:
             return states
-        pooled: Floats = states[0] if self._model.pooling == "first" else states.mean(axis=0)
+        pooled: Floats = states[0] if self.model.pooling == "first" else states.mean(axis=0)
         return pooled
+
+
+def fingerprint(model: Model, settings: Settings) -> str:
+    """Stored vectors are keyed by this, so it changes whenever they would come out differently."""
+    return short_hash(model.fingerprint + _passage_prefix(settings), _FINGERPRINT_LENGTH)
 
 
 def floor(queries: Floats, passages: Floats) -> float:
@@ -102,6 +108,10 @@ def floor(queries: Floats, passages: Floats) -> float:
     is_same_text = np.eye(len(cosines), dtype=bool)
     mean = float(cosines[~is_same_text].mean())
     return min(max(mean, 0.0), _HIGHEST_FLOOR)
+
+
+def _passage_prefix(settings: Settings) -> str:
+    return _prefix(settings.embedder_passage_prefix, settings.embedder_model, for_e5="passage: ")
 
 
 def _prefix(configured: str | None, model: str, for_e5: str) -> str:

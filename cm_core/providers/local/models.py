@@ -35,17 +35,31 @@ class Model:
 
 def prepare(name: str, cache: Path, report: Report) -> Model:
     """Returns the model with this hub name or absolute path. The first time, it is downloaded and converted."""
-    source = _local_folder(name)
+    if model := prepared(name, cache):
+        return model
     folder = _folder_in_cache(name, cache)
-    if not _is_complete(folder):
-        make_folder(folder.parent)
-        process.run_task(__name__, str(source or name), str(folder), report=report)
+    make_folder(folder.parent)
+    process.run_task(__name__, str(_local_folder(name) or name), str(folder), report=report)
+    return _described(folder)
+
+
+def prepared(name: str, cache: Path) -> Model | None:
+    """The model with this name, if it is ready to run."""
+    return in_folder(_folder_in_cache(name, cache))
+
+
+def prepared_by_first_release(name: str, cache: Path) -> Model | None:
+    return in_folder(_folder_in_cache(name, cache))
+
+
+def in_folder(folder: Path) -> Model | None:
+    """The model that was prepared in this folder of the cache, if it is whole."""
+    return _described(folder) if _is_complete(folder) else None
+
+
+def _described(folder: Path) -> Model:
     about = json.loads((folder / "model.json").read_text())
     return Model(folder, about["fingerprint"], about["window"], about["pooling"])
-
-
-def is_prepared(name: str, cache: Path) -> bool:
-    return _is_complete(_folder_in_cache(name, cache))
 
 
 def _folder_in_cache(name: str, cache: Path) -> Path:

@@ -6,6 +6,7 @@ from cm_core.config.settings import Settings
 from cm_core.model.progress import Report
 from cm_core.providers.local import models
 from cm_core.providers.local.encoder import Encoder
+from cm_core.providers.local.models import Model
 
 # Time grows with the length, and a passage is a chunk or two.
 _QUERY_CHARACTERS = 400
@@ -13,8 +14,10 @@ _MOST_TOKENS = 256
 
 
 class Reranker:
-    def __init__(self, settings: Settings, cache: Path, report: Report) -> None:
-        self._encoder = Encoder(models.prepare(settings.reranker_model, cache, report))
+    def __init__(self, settings: Settings, cache: Path, report: Report, model: Model | None = None) -> None:
+        """Runs the model that the settings name, or else the given one."""
+        self.model = model or models.prepare(settings.reranker_model, cache, report)
+        self._encoder = Encoder(self.model)
         # The first run is slow, so no search should be the one to make it.
         self.logit("first", "run")
 
