@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support import CACHE, ROOT
 
-from cm_core.config.settings import Settings
+from cm_core.config.settings import FIRST_RELEASE_EMBEDDER, Settings
 from cm_core.providers.local import hub, models
 from cm_core.providers.local.embedder import Embedder
 from cm_core.providers.local.reranker import Reranker
@@ -24,7 +24,7 @@ def embedder(name, cache=CACHE):
 @pytest.mark.parametrize(
     ("name", "reference"),
     [
-        (Settings().embedder_model,) * 2,
+        (FIRST_RELEASE_EMBEDDER,) * 2,
         ("intfloat/e5-small-v2",) * 2,
         (SMALL, "sentence-transformers/all-MiniLM-L6-v2"),
     ],

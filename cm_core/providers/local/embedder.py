@@ -78,7 +78,7 @@ class Embedder:
 
     def _embed(self, text: str) -> Floats:
         """A text that overflows the model's window is read in equal parts, so that none of it is cut off."""
-        opening, *tokens, closing = self._encoder.tokenizer.encode(text, padding=None, truncation=None).ids
+        opening, *tokens, closing = self._encoder.tokenizer.encode(text).ids
         tokens_per_part = self.model.window - _SPECIAL_TOKENS
         parts = max(1, math.ceil(len(tokens) / tokens_per_part))
         vectors = []

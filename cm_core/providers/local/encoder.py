@@ -1,11 +1,16 @@
 """Runs a transformer on onnxruntime."""
 
 import os
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from cm_core.providers.local.lean_tokenizer import LeanTokenizer, Tokens
 from cm_core.providers.local.models import Model
+from cm_core.providers.local.word_table import WordTable
 from cm_core.search.documents import Floats
 
 # It reports usage to its makers unless this is set before the import.
@@ -13,6 +18,15 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 _LOG_ONLY_ERRORS = 3
+
+
+class _LibraryTokenizer:
+    def __init__(self, folder: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
+
+    def encode(self, text: str | list[str]) -> Tokens:
+        encoding = self._tokenizer.encode(text, padding=None, truncation=None)
+        return Tokens(encoding.ids, encoding.type_ids)
 
 
 class Encoder:
@@ -23,22 +37,27 @@ class Encoder:
     """
 
     def __init__(self, model: Model) -> None:
-        self.tokenizer = Tokenizer.from_file(model.folder / "tokenizer.json").compile()
+        self.tokenizer = LeanTokenizer(model.folder) if model.is_lean else _LibraryTokenizer(model.folder)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = _LOG_ONLY_ERRORS
         self._session = onnxruntime.InferenceSession(model.folder / "model.onnx", options, ["CPUExecutionProvider"])
         self._inputs = [argument.name for argument in self._session.get_inputs()]
         self._output = self._session.get_outputs()[0].name
+        self._words = None
+        if model.is_lean:
+            self._words = WordTable(model.folder, width=self._session.get_inputs()[0].shape[-1])
 
     def run(self, ids: list[int], types: list[int] | None = None) -> Floats:
         """Returns the model's first output. For most models that has a row for each token."""
         tokens = np.array([ids], np.int64)
-        offered = {
+        offered: dict[str, NDArray[Any]] = {
             "input_ids": tokens,
             "attention_mask": np.ones_like(tokens),
             "token_type_ids": np.array([types], np.int64) if types else np.zeros_like(tokens),
         }
+        if self._words:
+            offered["words"] = self._words.look_up(ids)[None]
         inputs = {name: offered[name] for name in self._inputs}
         (batch,) = self._session.run([self._output], inputs)
         output: Floats = batch[0]

@@ -8,6 +8,7 @@ from typing import Any
 
 from cm_core.model.errors import Unavailable
 from cm_core.model.progress import Progress, Report
+from cm_core.providers.local.pins import Pin
 
 # The files of a model beside its weights. It need not have them all.
 DESCRIPTIONS = ("config.json", "tokenizer.json", "sentence_bert_config.json", "1_Pooling/config.json")
@@ -38,6 +39,22 @@ def download(name: str, folder: Path, report: Report) -> None:
     for file in descriptions + weights[:1]:
         if not (folder / file).exists():
             _fetch(name, model.sha, file, folder / file, report)
+
+
+def download_pinned(name: str, pin: Pin, folder: Path, report: Report) -> None:
+    """Downloads exactly the pinned files. Raises Unavailable if one has other contents."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    for file, expected in pin.files.items():
+        target = folder / file
+        if not target.exists():
+            _fetch(name, pin.revision, file, target, report)
+        actual = _sha256(target)
+        if actual != expected:
+            target.unlink()
+            raise Unavailable(
+                f"{file} of {name} is not the file that this version expects: its SHA-256 is {actual}, and not "
+                f"{expected}. It has been deleted. If this happens again, check the proxy or the mirror in HF_ENDPOINT"
+            )
 
 
 def _fetch(name: str, revision: str | None, file: str, target: Path, report: Report) -> None:
@@ -76,7 +93,9 @@ def _fetch(name: str, revision: str | None, file: str, target: Path, report: Rep
 
 def _is_damaged(file: Path, etag: str | None) -> bool:
     """The ETag of a large file on the hub is its SHA-256. Smaller files are not checked."""
-    if len(etag or "") != _SHA256_DIGITS:
-        return False
+    return len(etag or "") == _SHA256_DIGITS and _sha256(file) != etag
+
+
+def _sha256(file: Path) -> str:
     with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest() != etag
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,4 +1,8 @@
-"""Makes a model ready to run, once, in the cache: from the hub, or from a folder of the user's."""
+"""Makes a model ready to run, once, in the cache: from the hub, or from a folder of the user's.
+
+The default models are pinned (`pins.py`), and get a lean form that takes far less memory. Any other model is
+prepared just as the first release did it, so that its vectors stay valid.
+"""
 
 import hashlib
 import json
@@ -11,14 +15,18 @@ from typing import Any
 
 from cm_core.config import process
 from cm_core.config.home import absolute, make_folder, short_hash
-from cm_core.model.errors import BadInput
+from cm_core.model.errors import BadInput, Unavailable
 from cm_core.model.progress import Progress, Report
 from cm_core.providers.local import hub
+from cm_core.providers.local.pins import PINS, Pin
 
-# Raise this when a prepared model would come out differently.
+# Raise this when a model that is not pinned would come out differently.
 _RECIPE = 1
 # A longer window would be slow, and chunks are much shorter anyway. In tokens.
 _LONGEST_WINDOW = 512
+_VERSION_LENGTH = 8
+# Several accounts may share a cache.
+_READABLE_BY_ALL = 0o644
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 
 
@@ -31,6 +39,8 @@ class Model:
     window: int
     # How a text's vector is made from those of its tokens: "first" or "mean".
     pooling: str
+    # Whether the folder also has the files of `word_table.py` and `lean_tokenizer.py`.
+    is_lean: bool
 
 
 def prepare(name: str, cache: Path, report: Report) -> Model:
@@ -49,7 +59,7 @@ def prepared(name: str, cache: Path) -> Model | None:
 
 
 def prepared_by_first_release(name: str, cache: Path) -> Model | None:
-    return in_folder(_folder_in_cache(name, cache))
+    return in_folder(_unpinned_folder(name, cache))
 
 
 def in_folder(folder: Path) -> Model | None:
@@ -59,18 +69,27 @@ def in_folder(folder: Path) -> Model | None:
 
 def _described(folder: Path) -> Model:
     about = json.loads((folder / "model.json").read_text())
-    return Model(folder, about["fingerprint"], about["window"], about["pooling"])
+    return Model(folder, about["fingerprint"], about["window"], about["pooling"], about.get("lean", False))
 
 
 def _folder_in_cache(name: str, cache: Path) -> Path:
+    if name in PINS:
+        return _named_folder(name, PINS[name].fingerprint[:_VERSION_LENGTH], cache)
+    return _unpinned_folder(name, cache)
+
+
+def _unpinned_folder(name: str, cache: Path) -> Path:
     source = _local_folder(name)
     stamps = []
     if source:
         name = source.name
         # A local model is prepared again when its files change.
         stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in _files(source)]
+    return _named_folder(name, short_hash(str((_RECIPE, source, stamps)), _VERSION_LENGTH), cache)
+
+
+def _named_folder(name: str, version: str, cache: Path) -> Path:
     label = re.sub(r"[^\w.-]+", "--", name)
-    version = short_hash(str((_RECIPE, source, stamps)), length=8)
     return cache / "models" / f"{label}-{version}"
 
 
@@ -111,14 +130,19 @@ def _prepare(name: str, folder: Path, report: Report) -> None:
         if _is_complete(folder):
             return
         downloads = folder / "downloads"
-        source = _local_folder(name)
-        if source is None:
+        local_folder = _local_folder(name)
+        pin = PINS.get(name)
+        if pin:
+            hub.download_pinned(name, pin, downloads, report)
+        elif local_folder is None:
             hub.download(name, downloads, report)
-            source = downloads
         report(Progress(f"Preparing {name}"))
         folder.mkdir(exist_ok=True)
         try:
-            _convert(source, folder)
+            if pin:
+                convert_pinned(pin, downloads, folder)
+            else:
+                _convert(local_folder or downloads, folder)
         finally:
             # After a failure too, since a damaged file would fail every later attempt.
             shutil.rmtree(downloads, ignore_errors=True)
@@ -138,6 +162,34 @@ def _convert(source: Path, folder: Path) -> None:
         bert_graph.build(weights, config, folder / "model.onnx")
     shutil.copyfile(source / "tokenizer.json", folder / "tokenizer.json")
     _describe(folder, window=_window(source, config), pooling=_pooling(source))
+
+
+def convert_pinned(pin: Pin, source: Path, folder: Path) -> None:
+    """Puts the lean form of a model into the folder. Raises Unavailable unless it comes out as pinned."""
+    from cm_core.providers.local import bert_graph, lean_tokenizer, word_table
+    from cm_core.store import files
+
+    config = _json(source / "config.json")
+    lean = bert_graph.build_lean(source / "model.safetensors", config)
+    contents = {word_table.FILE: lean.word_table} | lean_tokenizer.files_for(_json(source / "tokenizer.json"))
+    about: dict[str, Any] = {"window": _window(source, config), "pooling": _pooling(source), "lean": True}
+    digest = hashlib.sha256(json.dumps(about).encode() + lean.graph_digest)
+    for data in contents.values():
+        digest.update(data)
+    if digest.hexdigest() != pin.fingerprint:
+        raise Unavailable(
+            f"its files are right, but the conversion gave other numbers ({digest.hexdigest()}) than the pinned ones "
+            f"({pin.fingerprint}). Please report that, with your versions of numpy and onnx"
+        )
+    contents["model.onnx"] = lean.graph
+    contents["tokenizer.json"] = (source / "tokenizer.json").read_bytes()
+    about["fingerprint"] = pin.fingerprint
+    about["sizes"] = {name: len(data) for name, data in contents.items()}
+    contents["model.json"] = json.dumps(about).encode()
+    # Each file is replaced and not overwritten, because another daemon may have mapped the old one into memory.
+    for name, data in contents.items():
+        files.write(folder / name, data)
+        (folder / name).chmod(_READABLE_BY_ALL)
 
 
 def _window(source: Path, config: dict[str, Any]) -> int:

@@ -23,9 +23,9 @@ class Reranker:
 
     def logit(self, query: str, passage: str) -> float:
         """Above 0 for a passage that answers the query, and far below for one that does not."""
-        pair = self._encoder.tokenizer.encode([query[:_QUERY_CHARACTERS], passage], padding=None, truncation=None)
-        ids = list(pair.ids)
-        types = list(pair.type_ids)
+        pair = self._encoder.tokenizer.encode([query[:_QUERY_CHARACTERS], passage])
+        ids = pair.ids
+        types = pair.type_ids
         if len(ids) > _MOST_TOKENS:
             closing_token = ids[-1]
             ids = [*ids[: _MOST_TOKENS - 1], closing_token]

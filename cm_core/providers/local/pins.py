@@ -1,0 +1,37 @@
+"""The exact files of the default models, so that every user runs the weights that the benchmarks measured."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Pin:
+    # A commit of the model's repository on the hub.
+    revision: str
+    # The SHA-256 of each file that is used.
+    files: dict[str, str]
+    # The fingerprint of the converted model. A change to the converter needs a new one, and embeds everything again.
+    fingerprint: str
+
+
+PINS = {
+    "ibm-granite/granite-embedding-107m-multilingual": Pin(
+        revision="d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+        files={
+            "config.json": "aa3b6a5d1d6efeacdb844fb8ba773556463af2195003ad5e70a6f014d11be9cf",
+            "sentence_bert_config.json": "ed20daeb5b882c3e1f116ce7b3d53e6643d11063aa9baaa31f5ae91770cfad8f",
+            "1_Pooling/config.json": "7fae3727656cff4a760964a58f1e4b31695c97c75d2e26346df32a87d494bbca",
+            "tokenizer.json": "7fc9e475f2ac473f070052d92b0c46ec2b91d9cd672935feb6fd837a65d33f78",
+            "model.safetensors": "ae6f20cc5dc433041118c900b652d87532e1335dade78c37765f0b94d1161283",
+        },
+        fingerprint="c5e756ec5a99f773f99ba2eeff42394719c71d00aae0182edf927f06a71ed911",
+    ),
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": Pin(
+        revision="1427fd652930e4ba29e8149678df786c240d8825",
+        files={
+            "config.json": "cc2cfe51aa3fd759d21d21acf5dfd6994aa67a3c9210636d22e143699d336c77",
+            "tokenizer.json": "62c24cdc13d4c9952d63718d6c9fa4c287974249e16b7ade6d5a85e7bbb75626",
+            "model.safetensors": "5daeca2481a76b5976a2bdc32f0a78532b6716da4f8cd3ff59460ef8d2f359b4",
+        },
+        fingerprint="14a2a290cb0f552c1db5ed75173b080b55111cd2b04253d6be21d11bfb0cfaf5",
+    ),
+}
