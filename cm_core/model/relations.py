@@ -46,10 +46,13 @@ _INVERSES = KNOWN | {LINKS_TO: "linked_from", "linked_from": LINKS_TO}
 _INVERSE = "inverse:"
 _LARGEST_WEIGHT = 1e300
 _NAME = re.compile(r"[^\W\d_][\w-]{0,59}")
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def normal(typed: str) -> str:
     """A known relation in its own spelling, and any other as typed."""
+    if typed in _INVERSES:
+        return typed
     name = "_".join(typed.split())
     known = name.lower().replace("-", "_")
     if known in _INVERSES:
@@ -97,17 +100,21 @@ def parse(text: str) -> list[Entry]:
     if not isinstance(entries, list):
         raise BadInput('This must be a list, such as [{"relation": "depends_on", "to": "dec-7k3m9q"}]')
     for position, entry in enumerate(entries, 1):
-        if not isinstance(entry, dict) or not all(isinstance(entry.get(name), str) for name in ("relation", "to")):
+        if not isinstance(entry, dict) or not _has_texts(entry):
             raise BadInput(f'Entry {position} needs the texts "relation" and "to"')
         normal(entry["relation"])
     return entries
+
+
+def _has_texts(entry: Entry) -> bool:
+    return isinstance(entry.get("relation"), str) and isinstance(entry.get("to"), str)
 
 
 def render(entries: list[Entry]) -> bytes | None:
     """An entry a line, so that a diff shows relations. No entries is no file."""
     if not entries:
         return None
-    lines = ",\n".join(f"  {json.dumps(entry, ensure_ascii=False)}" for entry in entries)
+    lines = ",\n".join(f"  {_ENCODER.encode(entry)}" for entry in entries)
     return f"[\n{lines}\n]\n".encode(errors="backslashreplace")
 
 

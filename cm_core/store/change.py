@@ -8,7 +8,7 @@ Inside the block, a `Change` only collects what is to be written. When the block
 updates the catalog and commits. If the block raises an error, nothing that it collected is written.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -85,11 +85,7 @@ class Change:
     def relations(self, note_id: str) -> list[Entry]:
         """The entries of a note's file in `relations/`."""
         path = relations.path_of(note_id)
-        try:
-            data = self.read(path) or b""
-            return relations.parse(encoding.text_of(data))
-        except BadInput as error:
-            raise StoreError(f"{self.workspace.locate(path)}: {reason(error)}. Mend it, then try again.") from error
+        return self._parse_relations(path, self.read(path))
 
     def read(self, path: str) -> bytes | None:
         """The bytes of any file. None if it is missing, or behind a symbolic link."""
@@ -97,7 +93,7 @@ class Change:
             return self.after[path]
         if not scan.is_direct(self.workspace, path):
             return None
-        return files.read(self.workspace.locate(path))
+        return files.read(self.workspace.location(path))
 
     # Writing
 
@@ -171,9 +167,16 @@ class Change:
         return file
 
     def set_relations(self, note_id: str, entries: list[Entry]) -> None:
-        if entries != self.relations(note_id):
-            path = relations.path_of(note_id)
-            self.write(path, relations.render(entries), self.read(path))
+        self.revise_relations(note_id, lambda _: entries)
+
+    def revise_relations(self, note_id: str, revise: Callable[[list[Entry]], list[Entry]]) -> None:
+        """Replace a note's relations by what `revise` makes of them. It must leave its argument as it is."""
+        path = relations.path_of(note_id)
+        data = self.read(path)
+        entries = self._parse_relations(path, data)
+        revised = revise(entries)
+        if revised != entries:
+            self.write(path, relations.render(revised), data)
 
     def remove(self, file: NoteFile) -> None:
         self.write(file.path, None, file.data)
@@ -187,6 +190,12 @@ class Change:
             raise StoreError(f"{self.workspace.locate(path)} is behind a symbolic link. Make it a real folder or file.")
         self.before.setdefault(path, before)
         self.after[path] = data
+
+    def _parse_relations(self, path: str, data: bytes | None) -> list[Entry]:
+        try:
+            return relations.parse(encoding.text_of(data or b""))
+        except BadInput as error:
+            raise StoreError(f"{self.workspace.locate(path)}: {reason(error)}. Mend it, then try again.") from error
 
     def _is_taken(self, note_id: str) -> bool:
         return self.catalog.entry(note_id) is not None or self.workspace.has_forgotten(note_id) or note_id in self.notes
@@ -253,7 +262,7 @@ def _apply(change: Change, client: str) -> None:
     to_commit = _leave_out_secrets(change, to_write)
     message = _commit_message(change.message)
     with commit_queue.announced(workspace, message, client, to_commit, change.before) as queue_warnings:
-        files.write_all({workspace.locate(path): data for path, data in to_write.items()})
+        files.write_all({workspace.location(path): data for path, data in to_write.items()})
 
     # From here on the save has happened, and nothing may report it as failed.
     change.warnings += queue_warnings
@@ -282,7 +291,7 @@ def _queue_earlier_versions(change: Change, paths: Iterable[str]) -> None:
 def _refuse_if_edited_meanwhile(change: Change, paths: Iterable[str]) -> None:
     # The lock keeps our own writers out, but not a person's editor.
     for path in paths:
-        location = change.workspace.locate(path)
+        location = change.workspace.location(path)
         if files.read(location) != change.before[path]:
             raise Conflict(f"{location} was edited at this very moment. Nothing was changed; try again.")
 

@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,6 +14,7 @@ _LOCK_SECONDS = 120
 # For more files than this, one sync of the machine is much quicker than a sync of each.
 _MAX_SINGLE_SYNCS = 100
 _LOCK_POLL_SECONDS = 0.01
+_THREADS = 8
 
 
 def read(file: Path | str) -> bytes | None:
@@ -38,39 +39,39 @@ def write_stream(file: Path, blocks: Iterable[bytes]) -> None:
     temporary = _temporary_beside(file)
     try:
         _stage(temporary, file, blocks, durably=True)
-        temporary.replace(file)
+        os.replace(temporary, file)
     finally:
-        temporary.unlink(missing_ok=True)
+        _remove(temporary)
 
 
 def write(file: Path, data: bytes) -> None:
     write_all({file: data})
 
 
-def write_all(contents: Mapping[Path, bytes | None]) -> None:
+def write_all(contents: Mapping[Path, bytes | None] | Mapping[str, bytes | None]) -> None:
     """Write several files, and remove those whose content is None.
 
     Nothing is replaced until every new content is on disk, so a full disk changes nothing.
     """
     in_bulk = len(contents) > _MAX_SINGLE_SYNCS
-    staged: dict[Path, Path] = {}
+    to_write = {os.fspath(file): data for file, data in contents.items() if data is not None}
+    to_remove = [os.fspath(file) for file, data in contents.items() if data is None]
+    for folder in _folders_of(to_write):
+        make_folders(folder)
+    staged: dict[str, str] = {}
     try:
-        for file, data in contents.items():
-            if data is not None:
-                make_folders(file.parent)
-                staged[file] = _temporary_beside(file)
-                _stage(staged[file], file, [data], durably=not in_bulk)
+        for file, data in to_write.items():
+            staged[file] = _temporary_beside(file)
+            _stage(staged[file], file, [data], durably=not in_bulk)
         if in_bulk:
             os.sync()
-        for file, temporary in staged.items():
-            temporary.replace(file)
+        _for_all(list(staged), lambda file: os.replace(staged[file], file))
     except BaseException:
         for temporary in staged.values():
-            temporary.unlink(missing_ok=True)
+            _remove(temporary)
         raise
-    for file in contents.keys() - staged:
-        file.unlink(missing_ok=True)
-    for folder in {file.parent for file in contents}:
+    _for_all(to_remove, _remove)
+    for folder in _folders_of([*to_write, *to_remove]):
         _sync_folder(folder)
 
 
@@ -136,20 +137,59 @@ def owner_only(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def _temporary_beside(file: Path) -> Path:
+def _for_all(locations: list[str], replace_or_remove: Callable[[str], None]) -> None:
+    """Calls the function for each file. Freeing a file's space can wait for the disk, so many are done side by side."""
+
+    def do_share(share: list[str]) -> None:
+        for location in share:
+            replace_or_remove(location)
+
+    if len(locations) <= _MAX_SINGLE_SYNCS:
+        do_share(locations)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    shares = [locations[start::_THREADS] for start in range(_THREADS)]
+    with ThreadPoolExecutor(_THREADS) as threads:
+        list(threads.map(do_share, shares))
+
+
+def _folders_of(locations: Iterable[str]) -> list[Path]:
+    return [Path(folder) for folder in {os.path.dirname(location) for location in locations}]
+
+
+def _remove(file: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(file)
+
+
+def _temporary_beside(file: Path | str) -> str:
+    folder, slash, _ = os.fspath(file).rpartition("/")
     # The leading dot hides it from Obsidian and from our own scan.
-    return file.with_name(f".{os.urandom(6).hex()}{TEMPORARY}")
+    return f"{folder}{slash}.{os.urandom(6).hex()}{TEMPORARY}"
 
 
-def _stage(temporary: Path, file: Path, blocks: Iterable[bytes], *, durably: bool) -> None:
+def _stage(temporary: str, file: Path | str, blocks: Iterable[bytes], *, durably: bool) -> None:
     """Write the temporary file that is to replace `file`."""
-    with open(temporary, "xb", opener=owner_only) as stream:
-        if file.exists():
-            _copy_owner_and_mode(file.stat(), stream.fileno())
-        stream.writelines(blocks)
+    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    try:
+        if old := _status_of(file):
+            _copy_owner_and_mode(old, descriptor)
+        for block in blocks:
+            unwritten = memoryview(block)
+            while unwritten:
+                unwritten = unwritten[os.write(descriptor, unwritten) :]
         if durably:
-            stream.flush()
-            os.fsync(stream.fileno())
+            os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _status_of(file: Path | str) -> os.stat_result | None:
+    try:
+        return os.stat(file)
+    except OSError:
+        return None
 
 
 def _copy_owner_and_mode(old: os.stat_result, descriptor: int) -> None:

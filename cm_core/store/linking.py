@@ -1,5 +1,7 @@
 """Steps of a change that concern how notes refer to each other: relations, successors, parents and sources."""
 
+from functools import partial
+
 from cm_core.model import relations
 from cm_core.model.note import Note
 from cm_core.model.notice import Notice
@@ -91,8 +93,7 @@ def detach(change: Change, note_id: str, parent: str | None) -> None:
     predecessors = edges.related(note_id, SUPERSEDES)
     successors = edges.related(note_id, SUPERSEDED_BY)
     for source in edges.sources(note_id):
-        remaining = [entry for entry in change.relations(source) if entry["to"] != note_id]
-        change.set_relations(source, remaining)
+        change.revise_relations(source, lambda entries: [entry for entry in entries if entry["to"] != note_id])
     relations_path = relations.path_of(note_id)
     change.write(relations_path, None, change.read(relations_path))
     for predecessor in predecessors:
@@ -133,7 +134,7 @@ def move_relations(change: Change, gone: str, kept: str) -> None:
     """Give the relations of the note `gone`, in both directions, to the note `kept`."""
     other_holders = set(change.catalog.edges.sources(gone)) - {gone, kept}
     for holder in other_holders:
-        change.set_relations(holder, _redirected(holder, change.relations(holder), gone, kept))
+        change.revise_relations(holder, partial(_redirected, holder, gone=gone, kept=kept))
     entries_of_both = change.relations(kept) + change.relations(gone)
     change.set_relations(kept, _redirected(kept, entries_of_both, gone, kept))
     change.set_relations(gone, [])
@@ -210,8 +211,9 @@ def _redirected(holder: str, entries: list[Entry], gone: str, kept: str) -> list
     """The entries with `kept` in the place of `gone`. Equal relations become one, and none leads to their holder."""
     unique: dict[tuple[str, str], Entry] = {}
     for entry in entries:
+        entry = dict(entry)
         if entry["to"] == gone:
-            entry = entry | {"to": kept}
+            entry["to"] = kept
         first = unique.setdefault(relations.key(entry), entry)
         if first is not entry:
             _join_remarks(first, entry)

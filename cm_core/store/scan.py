@@ -117,7 +117,7 @@ def only(workspace: Workspace, paths: Iterable[str]) -> Listing:
     for path in paths:
         if not is_managed(path) or is_ignored(path) or not is_direct(workspace, path):
             continue
-        if file_stamp := stamp_of(workspace.locate(path)):
+        if file_stamp := stamp_of(workspace.location(path)):
             listing.stamps[path] = file_stamp
     return listing
 
@@ -133,13 +133,15 @@ def stamp_of(file: Path | str) -> str | None:
 
 def is_direct(workspace: Workspace, path: str) -> bool:
     """Whether the path stays inside the workspace, with no symbolic link on the way."""
-    prefix = VAULT if path.startswith(VAULT) else ""
-    root = workspace.roots().get(prefix)
+    root = workspace.vault if path.startswith(VAULT) else workspace.path
     if root is None or encoding.clean(path) != path:
         return False
-    real_location = os.path.realpath(workspace.locate(path))
-    expected_location = f"{os.path.realpath(root)}/{path.removeprefix(VAULT)}"
-    return real_location == expected_location
+    location = str(root)
+    for name in path.removeprefix(VAULT).split("/"):
+        location = f"{location}/{name}"
+        if name in ("", ".", "..") or os.path.islink(location):
+            return False
+    return True
 
 
 def template_folders(workspace: Workspace) -> tuple[str, ...]:

@@ -104,6 +104,12 @@ class Workspace:
             return self.vault / path.removeprefix(VAULT)
         return self.path / path
 
+    def location(self, path: str) -> str:
+        """Like `locate`, as text. It is for loops over thousands of files, where `Path` would take most of the time."""
+        if self.vault and path.startswith(VAULT):
+            return f"{self.vault}/{path.removeprefix(VAULT)}"
+        return f"{self.path}/{path}"
+
     def relative(self, file: Path | str) -> str:
         """The path within the workspace of a file on disk. It is the reverse of `locate`."""
         file = Path(file)

@@ -89,6 +89,8 @@ def decode(data: bytes) -> tuple[str, Encoding]:
 
 def text_of(data: bytes) -> str:
     """Like `decode`, for a caller that will not write the text back."""
+    if data.isascii() and b"\0" not in data:
+        return data.decode()
     return decode(data)[0]
 
 

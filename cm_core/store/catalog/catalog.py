@@ -27,7 +27,9 @@ from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import Workspace
 from cm_core.text import word_overlap
 
-_FILES_PER_TRANSACTION = 200
+_NOTES_PER_TRANSACTION = 200
+# Other files, such as those of relations, have far fewer rows.
+_FILES_PER_TRANSACTION = 2500
 _NEWEST_FIRST = "ORDER BY touched DESC, stamp DESC"
 
 # `named_in` reads only this much of a text, and finds only names of up to so many words.
@@ -107,7 +109,7 @@ class Catalog:
         for path in paths:
             row = self._execute("SELECT stamp FROM files WHERE path = ?", path).fetchone()
             known_stamp = row[0] if row else None
-            if known_stamp != scan.stamp_of(self.workspace.locate(path)):
+            if known_stamp != scan.stamp_of(self.workspace.location(path)):
                 stale_paths.append(path)
         if stale_paths:
             self.refresh(stale_paths)
@@ -313,10 +315,11 @@ class Catalog:
 
     def _read_again(self, paths: list[str], listing: scan.Listing, report: Report | None) -> None:
         """Read these files, and store their rows. A path that the listing lacks is stored as gone."""
-        for start in range(0, len(paths), _FILES_PER_TRANSACTION):
-            if report and len(paths) > _FILES_PER_TRANSACTION:
-                report(Progress("Reading files", start, len(paths)))
-            batch = paths[start : start + _FILES_PER_TRANSACTION]
+        done = 0
+        for batch in _batches(paths):
+            if report and len(batch) < len(paths):
+                report(Progress("Reading files", done, len(paths)))
+            done += len(batch)
             # The files are read outside the transaction, which holds up every other writer.
             rows_by_path = {path: rows.describe(self.workspace, path, listing.stamps.get(path)) for path in batch}
             with self.transaction():
@@ -347,6 +350,22 @@ def open_catalog(workspace: Workspace) -> Iterator[Catalog]:
                 sqlite_file.discard(workspace)
             file = sqlite_file.location(workspace)
             raise StoreError(f"The cache {file} failed: {reason(error)}. Try again; it is safe to delete.") from error
+
+
+def _batches(paths: list[str]) -> Iterator[list[str]]:
+    """Splits the paths into those of each transaction."""
+    batch = []
+    notes = 0
+    for path in paths:
+        batch.append(path)
+        if scan.is_note(path):
+            notes += 1
+        if notes == _NOTES_PER_TRANSACTION or len(batch) == _FILES_PER_TRANSACTION:
+            yield batch
+            batch = []
+            notes = 0
+    if batch:
+        yield batch
 
 
 def _entry(path: str, note_id: str, note_json: str) -> Entry:

@@ -19,7 +19,7 @@ _AROUND = """
 class Edges:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        # What `store` has changed, and `resolve_changed_links` has yet to look at.
+        # What `store_links` has changed, and `resolve_changed_links` has yet to look at.
         self._changed_names: set[str] = set()
         self._paths_with_new_links: set[str] = set()
 
@@ -84,12 +84,15 @@ class Edges:
                 return min(paths, key=lambda path: (len(path), path))
         return None
 
-    def store(self, path: str, row: Row, old_marks: Collection[str]) -> None:
-        """Replace a file's relations and links. The caller's transaction ends with `resolve_changed_links`."""
+    def store_relations(self, path: str, row: Row) -> None:
+        """Replace the relations of a file that is no note."""
         self._database.execute("DELETE FROM relations WHERE path = ?", [path])
-        self._database.execute("DELETE FROM links WHERE path = ?", [path])
-        relation_rows = ((path, *relation) for relation in row.relations)
+        relation_rows = [(path, *relation) for relation in row.relations]
         self._database.executemany("INSERT INTO relations VALUES (?, ?, ?, ?, ?, ?, ?)", relation_rows)
+
+    def store_links(self, path: str, row: Row, old_marks: Collection[str]) -> None:
+        """Replace a note's links. The caller's transaction ends with `resolve_changed_links`."""
+        self._database.execute("DELETE FROM links WHERE path = ?", [path])
         link_rows = ((path, target, _last_part(target), key) for target, key in row.links.items())
         self._database.executemany("INSERT INTO links VALUES (?, ?, ?, ?, NULL)", link_rows)
         if row.links:

@@ -19,7 +19,8 @@ _COLUMNS = ("stamp", "revision", "problems", "claimed_id", "id", "digest", "touc
 _COLUMN_LIST = ", ".join(_COLUMNS)
 _PLACEHOLDERS = ", ".join("?" for _ in _COLUMNS)
 _SELECT_ROW = f"SELECT {_COLUMN_LIST} FROM files WHERE path = ?"
-_REPLACE_ROW = f"REPLACE INTO files (path, sequence, {_COLUMN_LIST}) VALUES (?, ?, {_PLACEHOLDERS})"
+_NEXT_SEQUENCE = "(SELECT coalesce(max(sequence), 0) + 1 FROM files)"
+_REPLACE_ROW = f"REPLACE INTO files (path, sequence, {_COLUMN_LIST}) VALUES (?, {_NEXT_SEQUENCE}, {_PLACEHOLDERS})"
 
 
 class RowWriter:
@@ -32,7 +33,7 @@ class RowWriter:
         """Store these rows, then bring ids and links up to date. The caller has begun a transaction."""
         affected_ids: set[str] = set()
         for path, row in rows_by_path.items():
-            if scan.stamp_of(self._workspace.locate(path)) != row.stamp_before_read:
+            if scan.stamp_of(self._workspace.location(path)) != row.stamp_before_read:
                 # It changed while we read it, and another process may have stored the newer state.
                 stamp = scan.only(self._workspace, [path]).stamps.get(path)
                 row = rows.describe(self._workspace, path, stamp)
@@ -50,12 +51,14 @@ class RowWriter:
             return []
         if old.note:
             self._carry_over(path, old, row)
-        sequence = tables.last_sequence(self._database) + 1
         values = [getattr(row, column) for column in _COLUMNS]
-        self._database.execute(_REPLACE_ROW, [path, sequence, *values])
+        self._database.execute(_REPLACE_ROW, [path, *values])
+        if not scan.is_note(path):
+            self._edges.store_relations(path, row)
+            return []
 
         old_marks = [mark for (mark,) in self._database.execute("SELECT mark FROM marks WHERE path = ?", [path])]
-        self._edges.store(path, row, old_marks)
+        self._edges.store_links(path, row, old_marks)
         self._database.execute("DELETE FROM marks WHERE path = ?", [path])
         self._database.executemany("INSERT INTO marks VALUES (?, ?)", ((mark, path) for mark in row.marks))
         return [claimed_id for claimed_id in (old.claimed_id, row.claimed_id) if claimed_id]

@@ -27,7 +27,6 @@ undated               it has only its file's time for a date
 
 import json
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from cm_core.model import relations
@@ -86,7 +85,7 @@ class Row:
 
 def describe(workspace: Workspace, path: str, stamp: str | None) -> Row:
     """Read a file, and make its row. Without a stamp from a scan, the row says that the file is gone."""
-    location = workspace.locate(path)
+    location = workspace.location(path)
     if not stamp:
         return Row(stamp, stamp_before_read=scan.stamp_of(location))
     row = Row(stamp, stamp_before_read=stamp)
@@ -96,7 +95,7 @@ def describe(workspace: Workspace, path: str, stamp: str | None) -> Row:
         else:
             _fill_other(row, path, location)
     except (OSError, BadInput) as error:
-        problem = Problem(str(location), None, Notice(Code.FILE_UNREADABLE, reason=reason(error)))
+        problem = Problem(location, None, Notice(Code.FILE_UNREADABLE, reason=reason(error)))
         row.problems = stored_problems.dump([problem])
     return row
 
@@ -203,9 +202,10 @@ def _is_person(note: Note, path: str, link_targets: dict[str, str]) -> bool:
     return False
 
 
-def _fill_other(row: Row, path: str, location: Path) -> None:
+def _fill_other(row: Row, path: str, location: str) -> None:
     """Fill the row of a file that is no note. Only one in `relations/` has more than a revision."""
-    data = location.read_bytes()
+    with open(location, "rb", buffering=0) as stream:
+        data = stream.read()
     row.revision = notefile.revision(data)
     if source := relations.source_of(path):
         for entry in relations.parse(encoding.text_of(data)):
@@ -213,19 +213,19 @@ def _fill_other(row: Row, path: str, location: Path) -> None:
 
 
 def _stored_relation(source: str, entry: relations.Entry) -> StoredRelation:
-    note = without_private(encoding.clean(str(entry.get("note") or "")))
+    note = str(entry.get("note") or "")
     if note:
-        note, _ = secrets.mask(note)
-    properties = values_without_private(entry.get("properties"))
-    if isinstance(properties, dict):
-        properties, _ = secrets.mask_values(properties)
-    else:
-        properties = {}
+        note, _ = secrets.mask(without_private(encoding.clean(note)))
+    properties = entry.get("properties")
+    properties_as_json = "{}"
+    if properties and isinstance(properties, dict):
+        masked, _ = secrets.mask_values(values_without_private(properties))
+        properties_as_json = json.dumps(masked)
     return StoredRelation(
         source=source,
         relation=relations.normal(entry["relation"]),
         target=encoding.clean(entry["to"]),
         weight=relations.weight_of(entry),
         note=note,
-        properties=json.dumps(properties),
+        properties=properties_as_json,
     )

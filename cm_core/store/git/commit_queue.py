@@ -17,7 +17,8 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.store import files, scan
 from cm_core.store.git import ignored_notes
-from cm_core.store.git.repository import Commit, Repository, object_name, prefix_of, repositories
+from cm_core.store.git.import_stream import Commit
+from cm_core.store.git.repository import Repository, object_name, prefix_of, repositories
 from cm_core.store.history.commit_reader import claims_of
 from cm_core.store.local import machine_name
 from cm_core.store.workspace import Workspace

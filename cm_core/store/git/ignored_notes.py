@@ -13,7 +13,8 @@ from pathlib import PurePosixPath
 
 from cm_core.config.home import bundled
 from cm_core.store import files, scan
-from cm_core.store.git.repository import LOCAL_REF, Commit, Repository
+from cm_core.store.git.import_stream import Commit
+from cm_core.store.git.repository import LOCAL_REF, Repository
 
 # The subject of the commit that takes notes out of the shared branch. That is not a deletion.
 MADE_LOCAL_SUBJECT = "Keep ignored notes on this machine"

@@ -16,7 +16,8 @@ from typing import BinaryIO
 
 from cm_core.model.errors import Unavailable
 from cm_core.store import files
-from cm_core.store.git import answers, locks
+from cm_core.store.git import answers, import_stream, locks
+from cm_core.store.git.import_stream import Commit
 from cm_core.store.workspace import VAULT, Workspace
 from cm_core.text import conflict_copies
 
@@ -61,27 +62,11 @@ _OBJECT_NAME = re.compile(r"[0-9a-f]{40}")
 # With more paths than this, listing the whole tree is as quick, and the command line stays short.
 _MOST_PATHS_IN_A_LISTING = 20
 _BLOBS_PER_CALL = 500
+_SPARE_HEAP_BYTES = 1_000_000
 _OWNER_ONLY_UMASK = 0o077
-_FILE_MODE = "100644"
 # The exit statuses with which git says that a ref or a setting is not there, and that a setting to unset was not set.
 _NOT_FOUND = 1
 _WAS_NOT_SET = 5
-
-
-@dataclass(frozen=True)
-class Commit:
-    """A commit that is to be made.
-
-    `files` holds the new bytes by path, or None for a file that is removed.
-    `machine` keeps apart the commits of two machines that write the same file in the same second.
-    """
-
-    message: str
-    author: str
-    time: int
-    files: Mapping[str, bytes | None]
-    second_parent: str | None = None
-    machine: str = ""
 
 
 @dataclass(frozen=True)
@@ -110,6 +95,8 @@ class Repository:
             "GIT_LITERAL_PATHSPECS": "0" if arguments[0] == "check-ignore" else "1",
             # A sync service's conflict copy of a ref is skipped, instead of failing whatever lists the refs.
             "GIT_REF_PARANOIA": "0",
+            # Otherwise glibc returns zlib's buffers to the system after each object, and gets them back for the next.
+            "MALLOC_TOP_PAD_": str(_SPARE_HEAP_BYTES),
         }
         return ["git", *options, *arguments], environment
 
@@ -245,9 +232,14 @@ class Repository:
                 continue
             known |= changed
             staged |= changed
-            stream.append(_commit_command(commit, branch, committer, parent))
+            # A finished tree is made from the parent's, which git has only for the first commit.
+            crowded = import_stream.crowded_folders(changed) if parent else {}
+            stream.append(import_stream.commit_command(commit, branch, committer, parent))
+            for folder, paths_in_folder in crowded.items():
+                blobs = {path: changed.pop(path) for path in paths_in_folder}
+                stream.append(import_stream.folder_command(folder, self._store_tree(parent, folder, blobs, commit)))
             for path in changed:
-                stream.append(_file_command(path, commit.files[path]))
+                stream.append(import_stream.file_command(path, commit.files[path]))
             # Git makes each later commit the child of the one before it.
             parent = None
         if not stream:
@@ -300,9 +292,20 @@ class Repository:
         locks.free(self.folder, _ABANDONED_SECONDS)
         entries = []
         for path, name in objects.items():
-            mode = "0" if name == NOTHING else _FILE_MODE
+            mode = "0" if name == NOTHING else import_stream.FILE_MODE
             entries.append(f"{mode} {name}\t{path}\0")
         self.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(entries)))
+
+    def _store_tree(self, parent: str | None, folder: str, blobs: Mapping[str, str], commit: Commit) -> str:
+        """Stores these files of a commit, and the parent's folder as it is with them. Returns the name of that tree."""
+        contents = [commit.files[path] for path in blobs]
+        self.store([data for data in contents if data is not None])
+        listing = self.run("ls-tree", "-z", "--full-tree", str(parent), "--", f"{folder or '.'}/")
+        edits = {path: None if blob == NOTHING else blob for path, blob in blobs.items()}
+        tree = _as_text(self.run("mktree", "-z", stdin=import_stream.edited_listing(listing, edits)))
+        # Some versions of mktree ignore `core.fsync`.
+        os.sync()
+        return tree
 
     @property
     def _has_reftable(self) -> bool:
@@ -400,34 +403,3 @@ def _only_reads(arguments: Sequence[str]) -> bool:
 
 def _as_text(output: bytes) -> str:
     return output.decode(errors="replace").strip()
-
-
-def _commit_command(commit: Commit, branch: str, committer: str, parent: str | None) -> bytes:
-    """What begins a commit for `git fast-import`. Its files follow."""
-    message = commit.message.encode() + b"\n"
-    author = re.sub(r"[<>\x00-\x1f]", "", commit.author)
-    address = f"context-memory+{commit.machine}@localhost" if commit.machine else "context-memory@localhost"
-    header = (
-        f"commit {branch}\n"
-        f"author {author} <{address}> {commit.time} +0000\n"
-        f"committer {committer} {int(time.time())} +0000\n"
-        f"data {len(message)}\n"
-    )
-    command = header.encode() + message
-    if parent:
-        command += f"from {parent}\n".encode()
-    if commit.second_parent:
-        command += f"merge {commit.second_parent}\n".encode()
-    return command
-
-
-def _file_command(path: str, data: bytes | None) -> bytes:
-    """What writes or deletes a file for `git fast-import`."""
-    escaped = re.sub(rb'["\\\x00-\x1f]', _as_octal_escape, os.fsencode(path))
-    if data is None:
-        return b'D "%s"\n' % escaped
-    return b'M %s inline "%s"\ndata %d\n%s\n' % (_FILE_MODE.encode(), escaped, len(data), data)
-
-
-def _as_octal_escape(match: re.Match[bytes]) -> bytes:
-    return b"\\%03o" % match.group()[0]

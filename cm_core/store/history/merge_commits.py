@@ -7,7 +7,8 @@ from pathlib import Path
 from cm_core.model.errors import Conflict
 from cm_core.store import files, scan
 from cm_core.store.git import ignored_notes
-from cm_core.store.git.repository import NOTHING, Commit, Repository, object_name
+from cm_core.store.git.import_stream import Commit
+from cm_core.store.git.repository import NOTHING, Repository, object_name
 from cm_core.store.history.pairing import Blobs, MergePlan
 from cm_core.store.workspace import VAULT
 
