@@ -34,7 +34,9 @@ def main() -> None:
     # Our arrays are small, and a pool of spinning threads would only take the model's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from cm_core.daemon.server import Server
+    from cm_core.store.catalog import sqlite_file
 
+    sqlite_file.keep_connections()
     Server(home, settings, listener, lock).run()
 
 

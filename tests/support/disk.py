@@ -62,5 +62,6 @@ def _is_file_with(text, path):
 def _is_object_store_with(text, path):
     if path.name != "objects" or not (path.parent / "HEAD").exists():
         return False
-    command = ["git", "--git-dir", path.parent, "cat-file", "--batch-all-objects", "--batch"]
+    # The work tree that it names may be gone, such as the vault of an earlier test.
+    command = ["git", "--work-tree=/", "--git-dir", path.parent, "cat-file", "--batch-all-objects", "--batch"]
     return text.encode() in subprocess.run(command, check=True, capture_output=True).stdout

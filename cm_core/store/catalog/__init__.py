@@ -15,4 +15,5 @@ topics.py           each note's nearest neighbours, and the topics that notes fo
 statistics.py       counts and problems, for `status` and its like
 stored_problems.py  a file's problems as JSON
 sqlite_file.py      where the database file is, and how it is opened
+idle_connections.py the connections that the daemon keeps open
 """

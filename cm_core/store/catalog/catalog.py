@@ -10,7 +10,7 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from cm_core.model.errors import BadInput, StoreError, reason
@@ -341,7 +341,7 @@ class Catalog:
 def open_catalog(workspace: Workspace) -> Iterator[Catalog]:
     """Open a workspace's catalog for a block, without refreshing it. A failure of SQLite becomes a `StoreError`."""
     workspace.check()
-    with closing(sqlite_file.connect(workspace)) as database:
+    with sqlite_file.connected(workspace) as database:
         try:
             yield Catalog(workspace, database)
         except sqlite3.DatabaseError as error:
