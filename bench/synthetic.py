@@ -3,7 +3,7 @@
 import json
 import random
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -71,3 +71,13 @@ def notes(data: Path) -> Iterator[str]:
             chunks.append(f"{on_subject} {other} n{chance.randrange(_RARE_WORDS)}.")
         header = f"type: {note_type}\ntags: [team{team}]\ntitle: {json.dumps(title)}"
         yield f"---\n{header}\n---\n" + "\n\n".join(chunks)
+
+
+def write_notes(workspace: Path, texts: Iterable[str], start: int = 0) -> None:
+    """Writes notes as files, which is much faster than adding them. Their ids count up from `start`."""
+    folder = workspace / "nodes"
+    folder.mkdir(exist_ok=True)
+    for number, text in enumerate(texts, start):
+        file = folder / f"n{number}.md"
+        if not file.exists():
+            file.write_text(text.replace("---\n", f"---\nid: n{number}\n", 1))

@@ -17,6 +17,7 @@ from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.daemon.indexer.mirror import Mirror
 from cm_core.daemon.model_use import ModelUse
 from cm_core.daemon.scheduler import Job, Lane
+from cm_core.index import read_cache
 from cm_core.ops.thoughts import enrich
 
 _MINUTE = 60
@@ -42,7 +43,7 @@ def lanes(indexer: Indexer, models: ModelUse) -> list[Lane]:
         Lane(partial(_following_files, indexer, models), interval=min(1, commit_seconds / 2)),
         Lane(partial(_embedding, indexer, threads), interval=1, wake=indexer.has_text_to_embed),
         Lane(partial(_changing_models, indexer, threads), interval=0.5),
-        Lane(partial(_building_vector_indexes, indexer), interval=2),
+        Lane(partial(_caching, indexer), interval=1),
         Lane(partial(_upkeep, indexer), interval=2),
     ]
 
@@ -88,11 +89,16 @@ def _changing_models(indexer: Indexer, threads: Executor) -> Iterator[Job]:
             yield Job("embed with the new model", partial(reembedding.run, indexer, threads), pause_after_failure=10)
 
 
-def _building_vector_indexes(indexer: Indexer) -> Iterator[Job]:
-    for queue in indexer.usable_queues():
-        if queue.vectors.needs_index and not queue.bulk:
-            name = f"{queue.workspace.name}, vector index"
-            yield Job(name, queue.vectors.build_index, pause_after_failure=10 * _MINUTE)
+def _caching(indexer: Indexer) -> Iterator[Job]:
+    """Keeps in memory what searches read, for the partitions that are being searched."""
+    queues = indexer.usable_queues()
+    surplus = read_cache.surplus(queue.partition.cache for queue in queues)
+    for queue in queues:
+        partition = queue.partition
+        if partition.cache in surplus:
+            yield Job("drop a cache", partition.drop_cache)
+        elif queue.is_empty and partition.wants_cache_filled:
+            yield Job(f"partition {partition.id}, cache", partition.fill_cache, pace=_UPKEEP_PACE)
 
 
 def _upkeep(indexer: Indexer) -> Iterator[Job]:

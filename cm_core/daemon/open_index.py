@@ -127,9 +127,11 @@ def _locked_scopes(queues: list[EmbeddingQueue], caller: Caller) -> Iterator[lis
     with ExitStack() as held:
         workspaces = {queue.workspace.name: queue.workspace for queue in queues}
         readers = {name: held.enter_context(reading(caller, workspace)) for name, workspace in workspaces.items()}
+        # In one order for all searches, since each waits behind any writer that waits for another search.
+        for queue in sorted(queues, key=lambda queue: queue.partition.id):
+            held.enter_context(queue.partition.lock.shared())
         scopes: list[Scope] = []
         for queue in queues:
-            held.enter_context(queue.partition.lock)
             corpus = IndexedCorpus(queue.vectors, has_messages=queue.has_messages)
             scopes.append((corpus, readers[queue.workspace.name]))
         yield scopes

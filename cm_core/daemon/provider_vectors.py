@@ -173,8 +173,6 @@ class ProviderVectors:
             withheld = {document.note.path for document in notes if not _may_be_sent(reader, document)}
         due = [document for document in due if document.note.path not in withheld]
         second_vectors.make(vectors, due, partial(self._embed, gateway), _CHUNKS_PER_STEP)
-        if vectors.needs_index:
-            threading.Thread(target=vectors.build_index, daemon=True).start()
         return _Fetched(vectors, withheld)
 
     def _embed(self, gateway: Gateway, texts: list[str]) -> Floats:

@@ -66,8 +66,6 @@ def _embed_partition(indexer: Indexer, queue: EmbeddingQueue, successor: Embedde
     vectors = Vectors(queue.partition, successor.fingerprint, successor.dimensions)
     embed = partial(_embed, indexer, successor, threads)
     second_vectors.make(vectors, second_vectors.unfinished(vectors), embed, _CHUNKS_PER_STEP)
-    if vectors.needs_index:
-        vectors.build_index()
 
 
 def _embed(indexer: Indexer, successor: Embedder, threads: Executor, texts: list[str]) -> list[Floats]:

@@ -4,5 +4,8 @@ A `database` has two partitions for each workspace, one for its notes and one fo
 the documents, their chunks and the keyword postings, and `vectors` holds the chunks' embeddings. `corpus` hands both
 to a search. The daemon's indexer fills them with what `document_sources` reads from the files.
 
+A search reads from memory what it can. `read_cache` says what is kept there, and how much. The vectors are in a
+`vector_copy`, which stores them as `byte_vectors`, and finds the nearest among many through a `sign_index`.
+
 The tables are defined in sql/migrations, and the longer queries are in sql/queries.
 """

@@ -1,13 +1,17 @@
 """A partition of the index, in the form that search reads."""
 
 from collections.abc import Collection
+from functools import cached_property
 
+import numpy as np
+
+from cm_core.index.vector_copy import VectorCopy
 from cm_core.index.vectors import Vectors
-from cm_core.search.documents import Chunks, Floats, Postings
+from cm_core.search.documents import POSITION_BITS, POSITION_MASK, Chunks, Floats, Postings
 
 
 class IndexedCorpus:
-    """A `search.corpus.Corpus`. It is valid only while the caller holds the partition's lock."""
+    """A `search.corpus.Corpus`. It is valid only while the caller holds the partition's lock, which may be shared."""
 
     def __init__(self, vectors: Vectors, *, has_messages: bool) -> None:
         self._vectors = vectors
@@ -18,6 +22,7 @@ class IndexedCorpus:
         self.chunk_count = self._partition.chunk_count
         self.word_count = self._partition.word_count
         self.vocabulary = self._partition.vocabulary
+        self._partition.cache.note_search()
 
     def labelled(self, labels: Collection[str]) -> Collection[int]:
         numbers: set[int] = set()
@@ -29,10 +34,18 @@ class IndexedCorpus:
         return self._partition.postings(terms)
 
     def nearest(self, vector: Floats, limit: int, within: Collection[int] | None) -> list[tuple[int, float]]:
-        return self._vectors.nearest(vector, limit, within)
+        return self._copy.nearest(vector, limit, within)
 
     def chunks(self, keys: Collection[int]) -> Chunks:
-        return self._vectors.chunks(keys)
+        ordered = sorted(keys)
+        by_number = self._partition.texts({key >> POSITION_BITS for key in ordered})
+        texts = [by_number[key >> POSITION_BITS][key & POSITION_MASK] for key in ordered]
+        key_array = np.array(ordered, np.int64)
+        return Chunks(key_array, texts, self._copy.vectors(key_array))
 
     def centroids(self, numbers: Collection[int]) -> Floats:
-        return self._vectors.centroids(numbers)
+        return self._copy.centroids(numbers)
+
+    @cached_property
+    def _copy(self) -> VectorCopy:
+        return self._vectors.in_memory()

@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any
 
 import psycopg
@@ -17,9 +18,6 @@ from cm_core.model.errors import Unavailable, reason
 Connection = psycopg.Connection[tuple[Any, ...]]
 
 SCHEMA = "context_memory"
-# How many candidates a search in an HNSW index keeps. At 100,000 chunks, 200 finds 0.88 of the nearest and this 0.99,
-# for about 10 ms more.
-EF_SEARCH = 800
 
 _MOST_CONNECTIONS = 8
 _CONNECT_SECONDS = 10
@@ -33,9 +31,8 @@ _SESSION_SETTINGS = {
     # The queries are short, so compiling them or starting workers would cost more than it saves.
     "jit": "off",
     "max_parallel_workers_per_gather": "0",
-    # Building an index takes minutes, whatever limit the server has by default.
+    # Removing a large partition can take minutes, whatever limit the server has by default.
     "statement_timeout": "0",
-    "hnsw.ef_search": str(EF_SEARCH),
 }
 
 
@@ -133,6 +130,12 @@ class Database:
             connection.execute("RESET lock_timeout")
         except psycopg.errors.LockNotAvailable as error:
             raise Unavailable("another daemon indexes this home in the same database. Use one CM_STATE") from error
+
+
+@cache
+def stored_query(name: str) -> str:
+    """The text of a query in sql/queries."""
+    return bundled(f"sql/queries/{name}.sql").read_text()
 
 
 def _migrate(connection: Connection) -> str:

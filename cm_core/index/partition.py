@@ -1,20 +1,22 @@
 """The part of the index that holds one workspace's notes, or its messages: documents, chunks and postings.
 
 The documents are also kept in memory, for filters and results. One thread at a time changes them. Whoever
-holds `lock` sees memory and Postgres in the same state, and sees neither change.
+holds `lock`, alone or shared, sees memory and Postgres in the same state, and sees neither change.
 """
 
 import json
-import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from psycopg import sql
 
-from cm_core.index.database import Connection, Database
+from cm_core.index.database import Connection, Database, stored_query
+from cm_core.index.read_cache import ReadCache
+from cm_core.index.shared_lock import SharedLock
 from cm_core.search import documents
 from cm_core.search.documents import Analysis, Document, Postings, chunk_key
 from cm_core.text.term_variants import Vocabulary
@@ -27,6 +29,10 @@ _POSTING = np.dtype("<i8")
 # The tables whose keys depend on how documents were cut into chunks. Vectors are keyed by text, and do not.
 _RECIPE_TABLES = ("documents", "chunks", "postings", "centroids")
 _ALL_TABLES = (*_RECIPE_TABLES, "vectors")
+_DELETE_CENTROIDS = "DELETE FROM centroids WHERE shelf = %s AND number = ANY(%s)"
+# While the cache is filled, a change waits for one such step at most.
+_TERMS_PER_STEP = 200
+_DOCUMENTS_PER_STEP = 200
 
 # The postings of one block, by term.
 _Block = dict[str, list[int]]
@@ -37,7 +43,8 @@ class Partition:
 
     def __init__(self, database: Database, workspace: str) -> None:
         self.database = database
-        self.lock = threading.Lock()
+        self.lock = SharedLock()
+        self.cache = ReadCache()
         # By their numbers.
         self.documents: dict[int, Document] = {}
         self.by_path: dict[str, Document] = {}
@@ -64,40 +71,88 @@ class Partition:
     def replace(self, paths: Collection[str], analyses: Sequence[Analysis]) -> None:
         """Takes out the documents at these paths, and puts in the new ones, in one step."""
         old_documents = [self.by_path[path] for path in paths if path in self.by_path]
+        old_numbers = [document.number for document in old_documents]
+        new_terms = set(chain.from_iterable(analysis.postings for analysis in analyses))
         with self.database.connection() as connection:
             # Searches go on while the rows are written. Only the commit needs the lock.
             connection.execute("BEGIN")
             try:
-                old_terms = self._delete_documents(connection, [document.number for document in old_documents])
+                old_terms = self._delete_documents(connection, old_numbers)
                 self._replace_postings(connection, old_terms, analyses)
                 self._insert_documents(connection, analyses)
             except BaseException:
                 connection.rollback()
                 raise
             with self.lock:
+                # Until the lock was taken, an old document could still get its centroid.
+                connection.execute(_DELETE_CENTROIDS, (self.id, old_numbers))
                 connection.commit()
+                self.cache.discard(old_numbers, chain(new_terms, *old_terms.values()))
                 for document in old_documents:
                     self._remove_from_memory(document)
                 for analysis in analyses:
                     self._add_to_memory(analysis.document)
-                self.vocabulary.add(chain.from_iterable(analysis.postings for analysis in analyses))
+                self.vocabulary.add(new_terms)
                 self.version += 1
 
     def clear(self) -> None:
         """Removes everything, the vectors too."""
         with self.lock, self.database.connection() as connection, connection.transaction():
             _delete_rows(connection, self.id, _ALL_TABLES)
+            self.drop_cache()
             for document in list(self.documents.values()):
                 self._remove_from_memory(document)
             self.version += 1
 
     def postings(self, terms: Collection[str]) -> dict[str, Postings]:
-        """The postings of those terms that some chunk has."""
-        query = """SELECT wanted, (SELECT string_agg(packed, '' ORDER BY block) FROM postings
-                                   WHERE shelf = %s AND term = wanted) FROM unnest(%b::text[]) AS wanted"""
+        """The postings of those terms that some chunk has. The caller holds the lock."""
+        known_terms = self.vocabulary.terms.intersection(terms)
+        by_term = self.cache.postings.get(known_terms, self._fetch_postings)
+        return {term: Postings.unpack(np.frombuffer(packed, _POSTING)) for term, packed in by_term.items() if packed}
+
+    def texts(self, numbers: Collection[int]) -> dict[int, list[str]]:
+        """The texts of the chunks of these documents. The caller holds the lock."""
+        return self.cache.texts.get(numbers, self._fetch_texts)
+
+    @property
+    def wants_cache_filled(self) -> bool:
+        """Whether it is being searched, and its cache lacks much that there is room for."""
+        cache = self.cache
+        if cache.searched_at is None:
+            return False
+        lacks_postings = cache.postings.lacks_much_of(len(self.vocabulary.terms))
+        return lacks_postings or cache.texts.lacks_much_of(len(self.documents))
+
+    def fill_cache(self) -> None:
+        """Reads postings and texts before any search needs them, as far as there is room."""
+        cache = self.cache
+        with self.lock.shared():
+            terms = list(self.vocabulary.terms)
+            numbers = list(self.documents)
+        for start in range(0, len(terms), _TERMS_PER_STEP):
+            with self.lock.shared():
+                if self.cache is cache and cache.postings.has_much_room:
+                    cache.postings.get(terms[start : start + _TERMS_PER_STEP], self._fetch_postings)
+        for start in range(0, len(numbers), _DOCUMENTS_PER_STEP):
+            with self.lock.shared():
+                if self.cache is cache and cache.texts.has_much_room:
+                    self.texts(self.documents.keys() & numbers[start : start + _DOCUMENTS_PER_STEP])
+
+    def drop_cache(self) -> None:
+        """This needs no lock: a search that is under way goes on with the old cache, or fills the new one."""
+        self.cache = ReadCache()
+
+    def _fetch_postings(self, terms: list[str]) -> dict[str, bytes]:
+        return dict(self._fetch("postings", terms=terms))
+
+    def _fetch_texts(self, numbers: list[int]) -> dict[int, list[str]]:
+        return dict(self._fetch("texts", numbers=numbers))
+
+    def _fetch(self, query_name: str, **values: object) -> list[Any]:
         with self.database.connection() as connection:
-            rows = connection.execute(query, (self.id, list(terms)), binary=True).fetchall()
-        return {term: Postings.unpack(np.frombuffer(packed, _POSTING)) for term, packed in rows if packed}
+            return connection.execute(
+                stored_query(query_name), {"partition": self.id, **values}, binary=True
+            ).fetchall()
 
     def _load(self, connection: Connection) -> None:
         for (about,) in connection.execute("SELECT about FROM documents WHERE shelf = %s", [self.id]):
@@ -126,12 +181,11 @@ class Partition:
         self.word_count -= document.words
 
     def _delete_documents(self, connection: Connection, numbers: list[int]) -> dict[int, list[str]]:
-        """Deletes documents with their chunks and centroids. Returns the terms that each had, by its number."""
+        """Deletes documents with their chunks. Returns the terms that each had, by its number."""
         if not numbers:
             return {}
         key_ranges = [(self.id, chunk_key(number, 0), chunk_key(number + 1, 0)) for number in numbers]
         connection.cursor().executemany("DELETE FROM chunks WHERE shelf = %s AND key >= %s AND key < %s", key_ranges)
-        connection.execute("DELETE FROM centroids WHERE shelf = %s AND number = ANY(%s)", (self.id, numbers))
         query = "DELETE FROM documents WHERE shelf = %s AND number = ANY(%s) RETURNING number, terms"
         return dict(connection.execute(query, (self.id, numbers)).fetchall())
 

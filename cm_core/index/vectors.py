@@ -2,34 +2,29 @@
 
 A vector is keyed by the hash of its chunk's text, so a rename or a small edit embeds little. A document's centroid is
 the mean of its vectors, and exists once all its chunks have one. All have length 1, so a dot product is a cosine.
+
+Searches read a copy in memory, which has the documents that have a centroid.
 """
 
-import os
 from collections.abc import Collection, Iterable
-from functools import cache
 from typing import Any
 
 import numpy as np
 from pgvector import HalfVector
 from psycopg import sql
 
-from cm_core.config.home import bundled
-from cm_core.index.database import Database
+from cm_core.index.database import Database, stored_query
 from cm_core.index.partition import Partition
-from cm_core.search.documents import Chunks, Floats
+from cm_core.index.read_cache import CachedVectors
+from cm_core.index.vector_copy import VectorCopy
+from cm_core.search.documents import Floats
 
-# Up to this many chunks an exact scan is quick, and misses nothing. A larger partition gets an HNSW index.
-EXACT_UP_TO = 30_000
+# The copy in memory is loaded in steps of about this many chunks.
+_CHUNKS_PER_STEP = 4000
 
 # pgvector sends a vector as big-endian floats of 16 bits, after a header that is as long as two of them.
 _HALF_FLOAT = np.dtype(">f2")
 _HEADER_FLOATS = 2
-
-# Building an HNSW index takes about this much memory for each vector, beside the vector itself.
-_GRAPH_BYTES_PER_VECTOR = 1000
-# A build gets at least Postgres' default, and at most a quarter of the machine's memory.
-_LEAST_BUILD_KILOBYTES = 65536
-_LARGEST_SHARE_OF_MEMORY = 0.25
 
 
 class Vectors:
@@ -39,16 +34,19 @@ class Vectors:
         self.partition = partition
         self.model = model
         self._dimensions = dimensions
-        self._index_name = f"hnsw_{partition.id}_{model}"
-        self._has_index = bool(model) and self._is_index_valid()
 
-    # Reading.
+    # Reading. The caller holds the partition's lock, which may be shared.
 
-    def nearest(self, vector: Floats, limit: int, within: Collection[int] | None = None) -> list[tuple[int, float]]:
-        """The keys and cosines of the nearest chunks, in no order. `within` narrows it to some documents' numbers."""
-        if within is None:
-            return self._run(_query("nearest"), vector=HalfVector(vector), limit=limit)
-        return self._run(_query("nearest_within"), vector=HalfVector(vector), limit=limit, numbers=list(within))
+    def in_memory(self) -> VectorCopy:
+        """The copy in memory, up to date. The first time, that takes about a second for 100,000 chunks."""
+        cached = self._cached()
+        while self._load_step(cached):
+            pass
+        return cached.copy
+
+    def load_step(self) -> int:
+        """Does a little of the work of `in_memory`. Returns how many documents are still to be loaded."""
+        return self._load_step(self._cached())
 
     def nearest_documents(self, vector: Floats, limit: int) -> list[tuple[int, float]]:
         """The numbers and cosines of the documents whose centroids are nearest, the nearest first."""
@@ -56,28 +54,20 @@ class Vectors:
                    WHERE shelf = {partition} AND model = {model} ORDER BY cosine DESC LIMIT %(limit)s"""
         return self._run(query, vector=HalfVector(vector), limit=limit)
 
-    def chunks(self, keys: Collection[int]) -> Chunks:
-        rows = sorted(self._run(_query("chunks"), keys=list(keys)))
-        return Chunks(
-            keys=np.array([key for key, _, _ in rows], np.int64),
-            texts=[text for _, text, _ in rows],
-            vectors=self._matrix(vector for _, _, vector in rows),
-        )
-
     def centroids(self, numbers: Collection[int]) -> Floats:
-        """A row for each document's number, of zeros where the document is not embedded yet."""
-        rows = self._run(_query("centroids"), numbers=list(numbers))
+        """A row for each document's number, of zeros where the document is not embedded yet. This needs no lock."""
+        rows = self._run(stored_query("centroids"), numbers=list(numbers))
         return self._matrix(vector for (vector,) in rows)
 
     # Embedding: ask what is `unembedded`, `add` those vectors, and `finish` the documents that then have all theirs.
 
     def embedded(self, numbers: Collection[int]) -> set[int]:
         """The numbers of those of the documents that are finished."""
-        return {number for (number,) in self._run(_query("embedded"), numbers=list(numbers))}
+        return {number for (number,) in self._run(stored_query("embedded"), numbers=list(numbers))}
 
     def unembedded(self, numbers: Collection[int], limit: int) -> list[tuple[bytes, str]]:
         """The hashes and texts of these documents' chunks that have no vector yet."""
-        return self._run(_query("unembedded"), numbers=list(numbers), limit=limit)
+        return self._run(stored_query("unembedded"), numbers=list(numbers), limit=limit)
 
     def add(self, hashes: list[bytes], vectors: Iterable[Floats]) -> None:
         query = """INSERT INTO vectors SELECT {partition}, {model}, * FROM unnest(%(hashes)b, %(vectors)b)
@@ -85,17 +75,25 @@ class Vectors:
         self._run(query, hashes=hashes, vectors=[HalfVector(vector) for vector in vectors])
 
     def finish(self, numbers: Collection[int]) -> None:
-        """Stores the centroids of these documents, all of whose chunks must have a vector."""
-        self._run(_query("add_centroids"), numbers=list(numbers))
+        """Stores the centroids of these documents, all of whose chunks must have a vector.
+
+        The caller holds the partition's lock alone.
+        """
+        self._run(stored_query("add_centroids"), numbers=list(numbers))
+        if cached := self.partition.cache.vectors.get(self.model):
+            cached.outdated.update(numbers)
 
     # Upkeep.
 
     def prune(self, beside: str | None) -> None:
         """Deletes the vectors of text that is gone, and those of every other model but the one named `beside`."""
         kept_models = [self.model, beside or self.model]
-        of_other_models = f"^hnsw_{self.partition.id}_(?!{'|'.join(kept_models)})"
+        copies = self.partition.cache.vectors
+        for model in set(copies).difference(kept_models):
+            copies.pop(model, None)
+        # Earlier versions built HNSW indexes. Nothing reads those now, and they make each new vector slow to store.
         query = "SELECT indexname FROM pg_indexes WHERE schemaname = current_schema AND indexname ~ %(pattern)s"
-        for (name,) in self._run(query, pattern=of_other_models):
+        for (name,) in self._run(query, pattern=f"^hnsw_{self.partition.id}_"):
             self._run(f"DROP INDEX {name}")
         self._run("DELETE FROM centroids WHERE shelf = {partition} AND model != ALL(%(kept)s)", kept=kept_models)
         self._run("DELETE FROM vectors WHERE shelf = {partition} AND model != ALL(%(kept)s)", kept=kept_models)
@@ -103,38 +101,47 @@ class Vectors:
 
     def drop_unused(self) -> None:
         """Deletes the vectors of text that no chunk has any more, whichever model made them."""
-        self._run(_query("drop_unused"))
+        self._run(stored_query("drop_unused"))
 
-    @property
-    def needs_index(self) -> bool:
-        return not self._has_index and self.partition.chunk_count > EXACT_UP_TO
+    def _cached(self) -> CachedVectors:
+        partition = self.partition
+        copies = partition.cache.vectors
+        cached = copies.get(self.model)
+        if cached and not cached.copy.is_mostly_unused:
+            return cached
+        copy = VectorCopy(self._dimensions, partition.chunk_count, len(partition.documents))
+        empty = CachedVectors(copy, outdated=set(partition.documents) if self.model else set())
+        if cached:
+            copies[self.model] = empty
+        # Of several readers that come at once, all take the first one's.
+        return copies.setdefault(self.model, empty)
 
-    def build_index(self) -> None:
-        """Builds the HNSW index. That takes a few minutes for 100,000 chunks, and reads and writes go on beside it."""
-        # A build that was interrupted leaves an index behind that is marked as not valid.
-        self._run(f"DROP INDEX IF EXISTS {self._index_name}")
-        create = sql.SQL(_query("create_hnsw_index")).format(
-            index=sql.SQL(self._index_name), dimensions=self._dimensions, partition=self.partition.id, model=self.model
-        )
-        with self.partition.database.connection() as connection:
-            # The memory of someone else's server is not ours to judge.
-            if not self.partition.database.is_shared:
-                connection.execute(f"SET maintenance_work_mem = {self._build_kilobytes()}")
-            connection.execute(create)
-        self._run("ANALYZE vectors")
-        self._has_index = True
+    def _load_step(self, cached: CachedVectors) -> int:
+        with cached.updating:
+            if not cached.outdated:
+                return 0
+            numbers = self._next_step(cached.outdated)
+            cached.copy.remove(numbers)
+            if finished := sorted(self.embedded(numbers)):
+                rows = sorted(self._run(stored_query("chunk_vectors"), numbers=finished))
+                keys = np.array([key for key, _ in rows], np.int64)
+                cached.copy.add(keys, self._matrix(vector for _, vector in rows), self.centroids(finished))
+            cached.outdated.difference_update(numbers)
+            if not cached.outdated:
+                cached.copy.update_index()
+            return len(cached.outdated)
 
-    def _is_index_valid(self) -> bool:
-        query = "SELECT true FROM pg_index WHERE indexrelid = to_regclass(%(name)s) AND indisvalid"
-        return bool(self._run(query, name=self._index_name))
-
-    def _build_kilobytes(self) -> int:
-        """The memory for building the index. A graph that does not fit is built on disk, many times more slowly."""
-        bytes_per_vector = _HALF_FLOAT.itemsize * self._dimensions + _GRAPH_BYTES_PER_VECTOR
-        needed = self.partition.chunk_count * bytes_per_vector
-        installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        granted = min(needed, int(installed * _LARGEST_SHARE_OF_MEMORY))
-        return max(granted // 1024, _LEAST_BUILD_KILOBYTES)
+    def _next_step(self, numbers: Iterable[int]) -> list[int]:
+        """The first of these documents that fill a step. Some may be gone."""
+        step = []
+        chunks = 0
+        for number in numbers:
+            step.append(number)
+            document = self.partition.documents.get(number)
+            chunks += document.chunks if document else 1
+            if chunks >= _CHUNKS_PER_STEP:
+                break
+        return step
 
     def _matrix(self, vectors: Iterable[bytes | None]) -> Floats:
         """Decodes vectors as pgvector sends them, into a row each. A missing one becomes zeros."""
@@ -145,12 +152,8 @@ class Vectors:
         return rows[:, _HEADER_FLOATS:].astype(np.float32)
 
     def _run(self, query: str, **values: object) -> list[Any]:
-        """Runs a query and returns its rows. It fills in `{partition}`, `{model}` and `{embedding}` as literal text."""
-        embedding = "embedding"
-        if "{embedding}" in query and self._has_index:
-            # The planner takes the HNSW index only for the very expression that it was built on.
-            embedding = f"embedding::halfvec({self._dimensions})"
-        statement = sql.SQL(query).format(partition=self.partition.id, model=self.model, embedding=sql.SQL(embedding))
+        """Runs a query and returns its rows. It fills in `{partition}` and `{model}` as literal text."""
+        statement = sql.SQL(query).format(partition=self.partition.id, model=self.model)
         with self.partition.database.connection() as connection:
             cursor = connection.execute(statement, values, binary=True)
             return cursor.fetchall() if cursor.description else []
@@ -162,8 +165,3 @@ def has_any(database: Database, model: str) -> bool:
                AND (SELECT true FROM vectors WHERE shelf = shelves.shelf AND model = %s LIMIT 1)"""
     with database.connection() as connection:
         return connection.execute(query, (database.home_key, model)).fetchone() is not None
-
-
-@cache
-def _query(name: str) -> str:
-    return bundled(f"sql/queries/{name}.sql").read_text()

@@ -38,7 +38,7 @@ CREATE TABLE postings (
     PRIMARY KEY (shelf, term, block)
 );
 
--- Keyed by text, not by place, so that a rename or a small edit embeds little. A large partition gets an HNSW index.
+-- Keyed by text, not by place, so that a rename or a small edit embeds little.
 CREATE TABLE vectors (
     shelf integer NOT NULL,
     model text COLLATE "C" NOT NULL,

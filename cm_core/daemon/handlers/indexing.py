@@ -116,6 +116,7 @@ class IndexHandlers:
             waiting.for_keywords(mirror, mirror.reconcile(None), math.inf, report)
             if mirror.queue:
                 mirror.queue.vectors.drop_unused()
+                mirror.queue.partition.drop_cache()
         return all(mirror.queue for mirror in mirrors)
 
 

@@ -71,7 +71,7 @@ class SimilarityHandlers:
     ) -> list[tuple[float, Note]]:
         """Those of one workspace that the caller may see, each with its cosine."""
         close_notes = []
-        with queue.partition.lock:
+        with queue.partition.lock.shared():
             for number, cosine in queue.vectors.nearest_documents(centroid, _NEAREST):
                 other = queue.partition.documents[number].note
                 if embedder.similarity(np.array(cosine)) >= _SIMILAR and wanted.admits(other):

@@ -1,24 +1,30 @@
 """The documents of one partition that still wait for their vectors."""
 
+import math
 import threading
 import time
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
+from itertools import chain
 
 from cm_core.index import document_sources
 from cm_core.index.document_sources import Source
 from cm_core.index.vectors import Vectors
 from cm_core.model.errors import ContextMemoryError
 from cm_core.providers.local.embedder import Embedder
-from cm_core.search.documents import Document
+from cm_core.search.documents import Document, Floats
 from cm_core.store.workspace import Workspace
 
 # More chunks than this at once are bulk work: a search does not wait for them, and later notes overtake them.
 _BULK_CHUNKS = 1500
-_CHUNKS_PER_STEP = 48
-# A single document may have more chunks than a step. It then takes several steps of this size.
-_MOST_CHUNKS_AT_ONCE = 2 * _CHUNKS_PER_STEP
+# A new note waits for the step that is under way. But each step also costs some queries and a write to the catalog,
+# so with a quick model the steps grow until they take about this long.
+_SECONDS_PER_STEP = 0.25
+_LEAST_CHUNKS_PER_STEP = 48
+_MOST_CHUNKS_PER_STEP = 2000
+# A step is handed to the threads in this many parts, which is enough to keep them all busy until its end.
+_PARTS_PER_STEP = 48
 
 
 class EmbeddingQueue:
@@ -35,8 +41,11 @@ class EmbeddingQueue:
         self.embedded = 0
         self.failure: Exception | None = None
         self.stepped = threading.Condition()
+        # `cm index` and the daemon's upkeep both start on that when the queue runs empty. One of them is enough.
+        self.finding_neighbours = threading.Lock()
         # When vectors may last have lost their text, until those have been dropped.
         self.changed_at: float | None = None
+        self._chunks_per_step = _LEAST_CHUNKS_PER_STEP
 
     @property
     def is_empty(self) -> bool:
@@ -75,18 +84,28 @@ class EmbeddingQueue:
         assert self.embedder is not None
         with self.stepped:
             queue = self.urgent or self.bulk
-            group = _next_group(queue)
-        missing = self.vectors.unembedded([document.number for document in group], _MOST_CHUNKS_AT_ONCE)
+            group = _next_group(queue, self._chunks_per_step)
+        # A single document may have more chunks than a step. It then takes several steps of this size.
+        most_chunks = 2 * self._chunks_per_step
+        missing = self.vectors.unembedded([document.number for document in group], most_chunks)
         if texts := dict(missing):
-            self.vectors.add(list(texts), threads.map(self.embedder.passage, texts.values()))
+            began = time.monotonic()
+            self.vectors.add(list(texts), _passages(self.embedder, list(texts.values()), threads))
             self.embedded += len(texts)
-        if len(missing) < _MOST_CHUNKS_AT_ONCE:
+            self._adapt_step(len(texts), time.monotonic() - began)
+        if len(missing) < most_chunks:
             self._finish(group)
             with self.stepped:
                 for document in group:
                     if queue.get(document.number) is document:
                         del queue[document.number]
                 self.stepped.notify_all()
+
+    def _adapt_step(self, chunks: int, seconds: float) -> None:
+        """Sizes the next step by the last. It at most doubles, since the next texts may be longer."""
+        fitting = int(chunks * _SECONDS_PER_STEP / seconds)
+        largest = min(2 * self._chunks_per_step, _MOST_CHUNKS_PER_STEP)
+        self._chunks_per_step = max(min(fitting, largest), _LEAST_CHUNKS_PER_STEP)
 
     def _finish(self, group: list[Document]) -> None:
         with self.partition.lock:
@@ -100,16 +119,27 @@ class EmbeddingQueue:
             source.mark_indexed((document.path, document.note.revision) for document in current)
 
 
+def _passages(embedder: Embedder, texts: list[str], threads: Executor) -> Iterator[Floats]:
+    """The vectors of these texts, in their order."""
+
+    def embed(part: list[str]) -> list[Floats]:
+        return [embedder.passage(text) for text in part]
+
+    size = math.ceil(len(texts) / _PARTS_PER_STEP)
+    parts = [texts[start : start + size] for start in range(0, len(texts), size)]
+    return chain.from_iterable(threads.map(embed, parts))
+
+
 def _indexed_revision(document: Document, done: Container[int]) -> str | None:
     return document.note.revision if document.number in done else None
 
 
-def _next_group(queue: dict[int, Document]) -> list[Document]:
+def _next_group(queue: dict[int, Document], most_chunks: int) -> list[Document]:
     """The first documents that fit into one step, and at least one."""
     group: list[Document] = []
     chunks = 0
     for document in queue.values():
-        if group and chunks + document.chunks > _CHUNKS_PER_STEP:
+        if group and chunks + document.chunks > most_chunks:
             break
         group.append(document)
         chunks += document.chunks

@@ -107,9 +107,9 @@ class Mirror:
         with document_sources.opened(self.workspace, has_messages=self.has_messages) as source:
             sequence_before = source.sequence()
             if paths is None or not source.identity:
-                source.refresh(None, self._record_progress)
+                source.refresh(None, self._record_reading)
             elif paths:
-                source.refresh(paths, self._record_progress)
+                source.refresh(paths, self._record_reading)
             if source.sequence() != sequence_before:
                 self.edited_at = time.monotonic()
             if queue := self._current_queue(rebuild):
@@ -173,6 +173,11 @@ class Mirror:
                 paths = []
                 analyses = []
                 chunks = 0
+
+    def _record_reading(self, progress: Progress) -> None:
+        """Puts off the commit while many changed files are being read, since it would read them all a second time."""
+        self.edited_at = time.monotonic()
+        self.progress = progress
 
     def _record_progress(self, progress: Progress) -> None:
         self.progress = progress

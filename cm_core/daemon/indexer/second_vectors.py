@@ -13,7 +13,7 @@ Embed = Callable[[list[str]], Iterable[Floats]]
 def unfinished(vectors: Vectors) -> list[Document]:
     """The documents that lack some of these vectors."""
     partition = vectors.partition
-    with partition.lock:
+    with partition.lock.shared():
         numbers = sorted(partition.documents.keys() - vectors.embedded(partition.documents))
         return [partition.documents[number] for number in numbers]
 
