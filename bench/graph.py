@@ -18,6 +18,7 @@ def timings(edges: int) -> dict[str, float]:
     folder = Path(memory.init().path)
     (folder / "relations").mkdir()
     (folder / "hub.md").write_text("---\nid: hub\n---\nThe hub")
+    (folder / "other.md").write_text("---\nid: other\n---\nAnother note")
     for number in range(edges):
         (folder / f"n{number}.md").write_text(f"---\nid: n{number}\n---\nSpoke {number}")
         next_spoke = f"n{(number + 1) % edges}"
@@ -30,7 +31,9 @@ def timings(edges: int) -> dict[str, float]:
         "path": lambda: memory.path("n0", f"n{edges // 2}"),
         "get": lambda: memory.get("hub"),
         "relate": lambda: memory.relate("hub", "documents", "n1"),
-        "delete": lambda: memory.delete("hub"),
+        # The hub's edges move to the other note, so that there are as many again to delete.
+        "merge": lambda: memory.merge("other", "hub"),
+        "delete": lambda: memory.delete("other"),
     }
     seconds = {}
     for name, run in work.items():

@@ -1,6 +1,5 @@
 """MemPalace 3.11, in an environment and a home of its own."""
 
-import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from huggingface_hub import hf_hub_download
 
 from bench.datasets import Collection
+from bench.installed import variables
 
 _MODEL_FILES = (
     "onnx/model.onnx",
@@ -34,7 +34,7 @@ class Peer:
             "MEMPALACE_EMBEDDING_MODEL": "minilm",
             "MEMPALACE_HUB_FORWARD": "0",
         }
-        return dict(os.environ) | _QUIET | settings
+        return variables() | _QUIET | settings
 
     def install(self) -> None:
         if not (self.folder / "bin/mempalace").exists():
