@@ -1,0 +1,40 @@
+"""The thresholds on the embedder's similarity do the same job with the default model as with the first release's."""
+
+import tomllib
+
+import numpy as np
+import pytest
+from support import CACHE, ROOT
+
+from cm_core.config.settings import FIRST_RELEASE_EMBEDDER, Settings
+from cm_core.daemon.handlers import similarity
+from cm_core.ops.derived import episodes, grounding
+from cm_core.ops.notes import cleanup
+from cm_core.providers.local.embedder import Embedder
+from cm_core.store.catalog import topics
+
+SUBJECTS = tomllib.loads((ROOT / "tests/data/meaning_pairs.toml").read_text())["subjects"]
+
+
+@pytest.mark.parametrize("name", [Settings().embedder_model, FIRST_RELEASE_EMBEDDER], ids=["default", "first release"])
+def test_the_thresholds_tell_rewordings_from_other_facts(name):
+    model = Embedder(Settings(embedder_model=name), CACHE, lambda step: None)
+
+    def vectors(texts):
+        return np.stack([model.passage(text) for text in texts])
+
+    statements, rewordings, other_facts = (vectors(column) for column in zip(*SUBJECTS, strict=True))
+    near_copies = vectors(f"Note: {statement.removesuffix('.')}" for statement, _, _ in SUBJECTS)
+    to_rewordings = model.similarity(statements @ rewordings.T)
+    reworded = to_rewordings.diagonal()
+    unrelated = to_rewordings[~np.eye(len(SUBJECTS), dtype=bool)]
+    look_alike = model.similarity(statements @ other_facts.T).diagonal()
+    copied = model.similarity(statements @ near_copies.T).diagonal()
+
+    for related in (grounding._MIN_CLOSENESS, episodes._MIN_SIMILARITY, topics._MIN_SIMILARITY):
+        assert np.mean(reworded >= related) > 0.9
+        assert np.mean(unrelated >= related) < 0.02
+    assert np.mean(reworded >= similarity._SIMILAR) > 0.55
+    assert look_alike.max() < similarity._SIMILAR
+    assert copied.min() >= cleanup._WORTH_READING
+    assert np.mean(copied >= cleanup._SAME_MEANING) > 0.5
