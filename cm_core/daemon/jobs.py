@@ -1,5 +1,6 @@
 """Everything that the daemon does unasked, and when. New background work is a `Job` in one of these lanes."""
 
+import math
 import os
 import sys
 import threading
@@ -10,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 
 from cm_core.config import process
-from cm_core.daemon import reembedding, upkeep
+from cm_core.daemon import reembedding, upkeep, waiting
 from cm_core.daemon.indexer import similar_notes
 from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.indexer import Indexer
@@ -59,7 +60,7 @@ def _following_files(indexer: Indexer, models: ModelUse) -> Iterator[Job]:
     for mirror in indexer.mirrors():
         scan_seconds = _SCAN_SECONDS if indexer.watch(mirror.workspace) else _UNWATCHED_SCAN_SECONDS
         if _has_passed(scan_seconds, mirror.scanned_at):
-            yield Job(f"{mirror.name}, scan", partial(mirror.reconcile, None))
+            yield Job(f"{mirror.name}, scan", mirror.scan)
         if _has_passed(_quiet_before_commit(indexer, mirror), mirror.edited_at):
             yield Job(f"{mirror.name}, commit", partial(indexer.commit, mirror))
 
@@ -97,8 +98,10 @@ def _caching(indexer: Indexer) -> Iterator[Job]:
         partition = queue.partition
         if partition.cache in surplus:
             yield Job("drop a cache", partition.drop_cache)
-        elif queue.is_empty and partition.wants_cache_filled:
-            yield Job(f"partition {partition.id}, cache", partition.fill_cache, pace=_UPKEEP_PACE)
+        elif partition.cache.searched_at is not None:
+            yield Job(f"partition {partition.id}, vectors", partial(_load_vectors, queue), pause_after_failure=10)
+            if queue.is_empty and partition.wants_cache_filled:
+                yield Job(f"partition {partition.id}, cache", partition.fill_cache, pace=_UPKEEP_PACE)
 
 
 def _upkeep(indexer: Indexer) -> Iterator[Job]:
@@ -137,6 +140,10 @@ def _embed_a_step(indexer: Indexer, queue: EmbeddingQueue, threads: Executor) ->
     queue.step(threads)
     # The lane looks again at once.
     indexer.has_text_to_embed.set()
+
+
+def _load_vectors(queue: EmbeddingQueue) -> None:
+    waiting.for_vectors_in_memory(queue.vectors, math.inf, lambda step: None)
 
 
 def _drop_unused_vectors(indexer: Indexer, queue: EmbeddingQueue) -> None:

@@ -32,6 +32,8 @@ from cm_core.store.workspace import Workspace
 
 # A caller with all the time in the world still should not wait longer than this for vectors.
 _VECTOR_SECONDS = 30
+# Even a caller in a hurry waits this long for stored vectors to be read, which is enough for an ordinary workspace.
+_LEAST_LOADING_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,7 @@ def opened(
     indexer: Indexer, notes: list[str], messages: list[str], wanted: Filter, deadline: float, report: Report
 ) -> Iterator[OpenIndex]:
     """The notes and the messages of these workspaces. After the deadline it takes what is ready, and says so."""
-    mirrors = [indexer.mirror(name) for name in notes]
-    for name in messages:
-        mirrors += [mirror for mirror in indexer.mirrors_of(name) if mirror.has_messages]
+    mirrors = _mirrors(indexer, notes, messages)
     indexer.recover()
     indexer.database.get(deadline, report)
     warnings = []
@@ -96,15 +96,28 @@ def opened(
         warnings += _wait_for_vectors(queues, deadline, report)
     else:
         embedder = None
-    with _locked_scopes(queues, caller_for(indexer, wanted)) as scopes:
+    if embedder and not _load_vectors(queues, deadline, report):
+        warnings.append(Notice(Code.SEARCHED_BY_KEYWORDS, reason="the daemon is still loading the vectors"))
+        embedder = None
+    with _locked_scopes(queues, caller_for(indexer, wanted), has_vectors=embedder is not None) as scopes:
         partitions = {queue.partition: queue.workspace for queue in queues}
         yield OpenIndex(scopes, embedder, warnings, partitions)
 
 
+def _mirrors(indexer: Indexer, notes: list[str], messages: list[str]) -> list[Mirror]:
+    """Those of the notes first. Each workspace is opened only once."""
+    by_name = {name: indexer.mirrors_of(name) for name in messages}
+    mirrors = [by_name[name][0] if name in by_name else indexer.mirror(name) for name in notes]
+    for name in messages:
+        mirrors += [mirror for mirror in by_name[name] if mirror.has_messages]
+    return mirrors
+
+
 def _wait_for_keywords(mirrors: list[Mirror], deadline: float, report: Report) -> list[Notice]:
-    runs = [mirror.reconcile() for mirror in mirrors]
+    behind = [mirror for mirror in mirrors if not mirror.is_up_to_date()]
+    runs = [mirror.reconcile() for mirror in behind]
     warnings = []
-    for mirror, run in zip(mirrors, runs, strict=True):
+    for mirror, run in zip(behind, runs, strict=True):
         if not waiting.for_keywords(mirror, run, deadline, report):
             warnings.append(Notice(Code.STILL_INDEXING, workspace=mirror.workspace.name))
     return warnings
@@ -121,8 +134,17 @@ def _wait_for_vectors(queues: list[EmbeddingQueue], deadline: float, report: Rep
     return warnings
 
 
+def _load_vectors(queues: list[EmbeddingQueue], deadline: float, report: Report) -> bool:
+    """Whether they are all in memory in time. If not, the daemon goes on loading them in the background."""
+    for queue in queues:
+        # Or else a cache that is being loaded could count as unused.
+        queue.partition.cache.note_search()
+    deadline = max(deadline, time.monotonic() + stretched(_LEAST_LOADING_SECONDS))
+    return all(waiting.for_vectors_in_memory(queue.vectors, deadline, report) for queue in queues)
+
+
 @contextmanager
-def _locked_scopes(queues: list[EmbeddingQueue], caller: Caller) -> Iterator[list[Scope]]:
+def _locked_scopes(queues: list[EmbeddingQueue], caller: Caller, *, has_vectors: bool) -> Iterator[list[Scope]]:
     """Each partition with a reader of its workspace. No partition changes while the block runs."""
     with ExitStack() as held:
         workspaces = {queue.workspace.name: queue.workspace for queue in queues}
@@ -132,6 +154,7 @@ def _locked_scopes(queues: list[EmbeddingQueue], caller: Caller) -> Iterator[lis
             held.enter_context(queue.partition.lock.shared())
         scopes: list[Scope] = []
         for queue in queues:
-            corpus = IndexedCorpus(queue.vectors, has_messages=queue.has_messages)
+            vectors = queue.vectors if has_vectors else Vectors(queue.partition)
+            corpus = IndexedCorpus(vectors, has_messages=queue.has_messages)
             scopes.append((corpus, readers[queue.workspace.name]))
         yield scopes

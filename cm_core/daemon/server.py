@@ -17,6 +17,7 @@ from cm_core.config import process
 from cm_core.config.home import Home, time_zone
 from cm_core.config.settings import FIRST_RELEASE_EMBEDDER, Settings
 from cm_core.daemon import jobs
+from cm_core.daemon.accepting import ClientThreads
 from cm_core.daemon.handlers.routes import routes
 from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.daemon.model_use import ModelUse
@@ -30,7 +31,6 @@ _UPGRADE = (
     "Upgrade Context Memory here, or run cm daemon stop"
 )
 _LOOK_SECONDS = 0.25
-_SECONDS_AFTER_FAILED_ACCEPT = 0.5
 
 Reply = dict[str, Any]
 
@@ -42,8 +42,10 @@ class Server:
         self._home = home
         self._settings = settings
         self._listener = listener
+        self._socket_path = wire.socket_path(home)
+        self._lock_path = home.state / "daemon.lock"
         self._lock_file = os.fstat(lock)
-        self._socket_file = _stat(wire.socket_path(home))
+        self._socket_file = _stat(self._socket_path)
         self._signatures = {wire.signature(home), first_release_signature.signature(home, settings)}
         if settings.embedder_model == Settings().embedder_model:
             # From the same config.toml, the first release reads its own default.
@@ -60,7 +62,7 @@ class Server:
 
     def run(self) -> NoReturn:
         Scheduler(self._indexer.stopped).start(jobs.lanes(self._indexer, self._models))
-        threading.Thread(target=self._accept, daemon=True).start()
+        ClientThreads(self._listener, self._serve).start()
         try:
             self._wait_until_unneeded()
             self._shut_down()
@@ -77,7 +79,7 @@ class Server:
     def _shut_down(self) -> None:
         has_state = self._is_in_place()
         if has_state:
-            wire.socket_path(self._home).unlink()
+            self._socket_path.unlink()
         process.end_tasks()
         # A commit would bring a state folder back that someone has just deleted.
         self._indexer.stop(commit=has_state)
@@ -88,25 +90,16 @@ class Server:
 
     def _is_in_place(self) -> bool:
         """False once the state folder has been deleted or replaced."""
-        has_socket = _is_same(wire.socket_path(self._home), self._socket_file)
-        return has_socket and _is_same(self._home.state / "daemon.lock", self._lock_file)
+        has_socket = _is_same(self._socket_path, self._socket_file)
+        return has_socket and _is_same(self._lock_path, self._lock_file)
 
     def _is_idle(self) -> bool:
         if self._clients or self._models.has_open_session() or self._indexer.is_busy:
             self._last_used = time.monotonic()
         return time.monotonic() - self._last_used > 60 * self._settings.daemon_idle_minutes
 
-    def _accept(self) -> None:
-        while True:
-            try:
-                client = self._listener.accept()[0]
-                self._clients.add(client)
-                threading.Thread(target=self._serve, args=[client], daemon=True).start()
-            except OSError as error:
-                log.warning("A client was turned away: %s", reason(error))
-                time.sleep(_SECONDS_AFTER_FAILED_ACCEPT)
-
     def _serve(self, client: socket.socket) -> None:
+        self._clients.add(client)
         try:
             with suppress(OSError, ValueError), client, client.makefile("rb") as lines:
                 request = json.loads(lines.readline())

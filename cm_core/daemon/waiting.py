@@ -8,6 +8,7 @@ from typing import TypeVar
 from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.daemon.indexer.mirror import Mirror
+from cm_core.index.vectors import Vectors
 from cm_core.model.errors import Unavailable
 from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress, Report
@@ -46,6 +47,20 @@ def for_vectors(queue: EmbeddingQueue, deadline: float, report: Report, *, bulk_
         left = queue.chunks()
         total = max(total, left)
         report(Progress("Embedding (chunks)", total - left, total))
+
+
+def for_vectors_in_memory(vectors: Vectors, deadline: float, report: Report) -> bool:
+    """Loads them, and lets writers in between the steps. Returns whether that has ended by the deadline."""
+    partition = vectors.partition
+    while True:
+        with partition.lock.shared():
+            left = vectors.load_step()
+            total = len(partition.documents)
+        if left == 0:
+            return True
+        if time.monotonic() > deadline:
+            return False
+        report(Progress("Loading vectors", max(total - left, 0), total))
 
 
 def for_successor(indexer: Indexer, report: Report) -> None:

@@ -116,10 +116,8 @@ class Partition:
 
     @property
     def wants_cache_filled(self) -> bool:
-        """Whether it is being searched, and its cache lacks much that there is room for."""
+        """Whether the cache lacks much that there is room for."""
         cache = self.cache
-        if cache.searched_at is None:
-            return False
         lacks_postings = cache.postings.lacks_much_of(len(self.vocabulary.terms))
         return lacks_postings or cache.texts.lacks_much_of(len(self.documents))
 

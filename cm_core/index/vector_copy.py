@@ -113,7 +113,8 @@ class VectorCopy:
             allowed_count = len(rows)
         if self._index is None or allowed_count <= EXACT_UP_TO:
             return np.flatnonzero(is_allowed)
-        length = max(_SHORTLIST_FACTOR * math.isqrt(allowed_count), _LEAST_SHORTLIST, _LEAST_SHORTLIST_PER_RESULT * limit)
+        least_length = max(_LEAST_SHORTLIST, _LEAST_SHORTLIST_PER_RESULT * limit)
+        length = max(_SHORTLIST_FACTOR * math.isqrt(allowed_count), least_length)
         return self._index.shortlist(vector, length, is_allowed)
 
     def _known(self, numbers: Integers) -> Integers:

@@ -56,26 +56,16 @@ class Indexer:
         self.database.start()
         self.embedder.start()
 
-    def mirror(self, name: str, *, has_messages: bool = False) -> Mirror:
-        workspace = Workspace.open(self.home, name)
-        with self._lock:
-            mirror = self._mirrors.get((name, has_messages))
-            if mirror is None:
-                mirror = Mirror(workspace, has_messages, self.database, self.embedder, self.has_text_to_embed)
-                self._mirrors[name, has_messages] = mirror
-            elif mirror.workspace == workspace and mirror.workspace.id == workspace.id:
-                return mirror
-            # It is new, was made anew, or has another vault now.
-            mirror.workspace = workspace
-            self.watch(workspace)
-        mirror.reconcile(None)
-        return mirror
+    def mirror(self, name: str) -> Mirror:
+        """That of a workspace's notes."""
+        return self._mirror_for(Workspace.open(self.home, name), has_messages=False)
 
     def mirrors_of(self, name: str) -> list[Mirror]:
         """That of the notes, and that of the messages if there ever were any."""
-        notes = self.mirror(name)
-        has_messages = (name, True) in self._mirrors or dialogue.root(notes.workspace).is_dir()
-        return [notes, self.mirror(name, has_messages=True)] if has_messages else [notes]
+        workspace = Workspace.open(self.home, name)
+        notes = self._mirror_for(workspace, has_messages=False)
+        has_messages = (workspace.name, True) in self._mirrors or os.path.isdir(dialogue.root(workspace))
+        return [notes, self._mirror_for(workspace, has_messages=True)] if has_messages else [notes]
 
     def mirrors(self) -> list[Mirror]:
         return list(self._mirrors.values())
@@ -179,6 +169,20 @@ class Indexer:
                     log.warning("%s, commit: %s", mirror.name, reason(error))
         # Kept for good, so that the process does not end in the middle of a commit.
         self._committing.acquire(timeout=_COMMIT_SECONDS)
+
+    def _mirror_for(self, workspace: Workspace, *, has_messages: bool) -> Mirror:
+        with self._lock:
+            mirror = self._mirrors.get((workspace.name, has_messages))
+            if mirror is None:
+                mirror = Mirror(workspace, has_messages, self.database, self.embedder, self.has_text_to_embed)
+                self._mirrors[workspace.name, has_messages] = mirror
+            elif mirror.workspace == workspace and mirror.workspace.id == workspace.id:
+                return mirror
+            # It is new, was made anew, or has another vault now.
+            mirror.workspace = workspace
+            self.watch(workspace)
+        mirror.reconcile(None)
+        return mirror
 
     def _open_database(self, report: Report) -> Database:
         address = self._cluster.start(report) if self._cluster else None

@@ -55,6 +55,8 @@ class Mirror:
         self._paths: set[str] | None = None
         self._rebuild = False
         self._closed = False
+        # The latest run that something has asked for, as opposed to a routine scan.
+        self._requested: Future[None] | None = None
         # Which catalog's changes the index has, and up to which number.
         self._seen_catalog: str | None = None
         self._seen_sequence = 0
@@ -70,17 +72,41 @@ class Mirror:
         Calls that come while a run is waiting share that run.
         """
         with self._lock:
-            if paths is None or self._paths is None:
-                self._paths = None
-            else:
-                self._paths.update(paths)
-            self._rebuild |= rebuild
-            if self._next is None:
-                self._next = self._thread.submit(self._run)
-            return self._next
+            self._requested = self._schedule(paths, rebuild)
+            return self._requested
+
+    def scan(self) -> None:
+        """Looks at every file, in case an event got lost. Searches wait for that only once it finds a change."""
+        with self._lock:
+            self._schedule(None, rebuild=False)
+
+    def is_up_to_date(self) -> bool:
+        """Whether the index has all that the catalog and the watcher know of, so that a search need not `reconcile`."""
+        requested = self._requested
+        if requested is None or not requested.done() or requested.exception():
+            return False
+        queue = self.queue
+        if queue is None or queue.partition.database is not self._database.value:
+            return False
+        if queue.embedder is not self._embedder.value:
+            return False
+        with document_sources.opened(self.workspace, has_messages=self.has_messages) as source:
+            catalog = source.identity
+            return catalog is not None and catalog == self._seen_catalog and source.sequence() == self._seen_sequence
 
     def close(self) -> None:
         self._closed = True
+
+    def _schedule(self, paths: Collection[str] | None, rebuild: bool) -> Future[None]:
+        """The caller holds the lock."""
+        if paths is None or self._paths is None:
+            self._paths = None
+        else:
+            self._paths.update(paths)
+        self._rebuild |= rebuild
+        if self._next is None:
+            self._next = self._thread.submit(self._run)
+        return self._next
 
     def _run(self) -> None:
         with self._lock:
