@@ -15,6 +15,7 @@ machine_name.py         a random name for this machine
 
 In the state folder:
 forget_previews.py      what the preview of a forget showed
+git_origin.py           the remote of each code repository, as git last gave it
 hook_state.py           what hooks remember between events, and the log of their failures
 
 `eval_runs.py` is the exception. Its files are in git, and it picks those of this machine.

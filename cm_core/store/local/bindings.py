@@ -9,7 +9,6 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +16,10 @@ from cm_core.config.home import Home, short_hash
 from cm_core.model.errors import StoreError, reason
 from cm_core.model.vocab import GLOBAL
 from cm_core.store import files
+from cm_core.store.local import git_origin
 
 # `capture` holds false, or the time at which it was switched on again. See `capture_switch`.
 _SECTIONS = ("repositories", "folders", "vaults", "capture", "briefed")
-
-# The two ways to write a remote: `https://user@host:port/path`, and `user@host:path`.
-_URL = r"(?!file:)[\w+]+://(?:.*@)?(?P<host>[^/:]+)(?::\d*)?/(?P<path>.*)"
-_SCP_ADDRESS = r"(?:[^/]*@)?(?P<host>[^/:]+):(?!//)(?P<path>.*)"
 
 # A repository's workspace is named `<label>-<hash>`.
 _MAX_LABEL_CHARACTERS = 60
@@ -67,7 +63,7 @@ def link(home: Home, folder: Path, name: str) -> None:
     """Bind a folder to a workspace, and also the git repository whose top it is, if any."""
     save(home, "folders", {str(folder): name})
     if git_folder := _common_git_folder(folder):
-        remember(home, Binding(name, _new_binding(git_folder).keys))
+        remember(home, Binding(name, _new_binding(home, git_folder).keys))
 
 
 def for_folder(home: Home, start: Path) -> Binding:
@@ -89,18 +85,9 @@ def for_folder(home: Home, start: Path) -> Binding:
     return Binding(GLOBAL)
 
 
-def normal_origin(url: str) -> str:
-    """A remote's address without credentials, and in one spelling for SSH and HTTPS."""
-    match = re.fullmatch(_URL, url) or re.fullmatch(_SCP_ADDRESS, url)
-    if match:
-        path = match["path"].strip("/")
-        url = f"{match['host']}/{path}".lower()
-    return url.removeprefix("file://").rstrip("/").removesuffix(".git")
-
-
 def _for_repository(home: Home, git_folder: Path, names_by_key: Mapping[str, str]) -> Binding:
     """The workspace that one of the repository's keys is recorded for, or else a new one."""
-    new_binding = _new_binding(git_folder)
+    new_binding = _new_binding(home, git_folder)
     known_names = (names_by_key[key] for key in new_binding.keys if key in names_by_key)
     name = next(known_names, None)
     if name is None:
@@ -133,9 +120,9 @@ def _text_in(file: str) -> str:
     return os.fsdecode(Path(file).read_bytes())
 
 
-def _new_binding(git_folder: Path) -> Binding:
+def _new_binding(home: Home, git_folder: Path) -> Binding:
     """A repository's keys, and the name that its workspace gets if it has none yet."""
-    origin = _origin(git_folder)
+    origin = git_origin.of(home, git_folder)
     # The git folder of a bare repository or a submodule has the project's name itself.
     is_inside_project = git_folder.name.startswith(".")
     project = git_folder.parent.name if is_inside_project else git_folder.name.removesuffix(".git")
@@ -156,26 +143,3 @@ def _identity(git_folder: Path) -> str:
     except OSError:
         return f"git:{git_folder}"
     return f"inode:{status.st_ino}:{status.st_mtime_ns}"
-
-
-def _origin(git_folder: Path) -> str | None:
-    try:
-        status = (git_folder / "config").stat()
-    except OSError:
-        return None
-    return _origin_in(git_folder / "config", (status.st_mtime_ns, status.st_ino, status.st_size))
-
-
-@lru_cache(maxsize=64)
-def _origin_in(config: Path, stamp: tuple[int, ...]) -> str | None:
-    """The remote that a git config file names. `stamp` is only part of the cache's key, so that an edit is seen."""
-    import subprocess
-
-    # With --file, git does not refuse a repository that another account owns.
-    command = ["git", "config", "--file", str(config), "--get", "remote.origin.url"]
-    try:
-        completed = subprocess.run(command, capture_output=True, cwd="/", check=False)
-    except OSError:
-        return None
-    url = os.fsdecode(completed.stdout).strip()
-    return normal_origin(url) if url else None

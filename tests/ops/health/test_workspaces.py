@@ -83,3 +83,16 @@ def test_a_folder_of_the_earlier_skill_is_never_written_to(place):
     with pytest.raises(StoreError, match="cm import"):
         Memory("old").add("Text")
     assert [file.name for file in folder.iterdir()] == ["index.json"]
+
+
+def test_a_new_process_follows_a_change_of_remote(place):
+    cm("add", "This makes the state folder, in which git's answers are kept.")
+    names = []
+    git(place.folder, "init", "shop")
+    for address in ("git@example.com:team/one", "git@example.com:team/two", "git@example.com:team/one"):
+        git(place.folder / "shop", "config", "remote.origin.url", address)
+        names.append(cm("status", cwd=place.folder / "shop")["workspace"])
+    assert names[0] != names[1]
+    assert names[0] == names[2]
+    assert cm("status", cwd=place.folder / "shop")["workspace"] == names[0]
+    assert list((place.state / "origins").iterdir())
