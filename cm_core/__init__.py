@@ -104,6 +104,7 @@ __all__ = [
 if TYPE_CHECKING:
     from cm_core.memory import Memory
     from cm_core.model.note import Note, Reference
+    from cm_core.model.problem import Problem
     from cm_core.model.progress import Progress
     from cm_core.model.results.agent import Context, Item, Items, Kept, Recalled
     from cm_core.model.results.conversations import (
@@ -142,7 +143,6 @@ if TYPE_CHECKING:
         Linked,
         Location,
         Locations,
-        Problem,
         Setup,
         Stats,
         Status,
@@ -171,6 +171,8 @@ else:
                 from cm_core import memory as module
             case "Note" | "Reference":
                 from cm_core.model import note as module
+            case "Problem":
+                from cm_core.model import problem as module
             case "Progress":
                 from cm_core.model import progress as module
             case "Context" | "Item" | "Items" | "Kept" | "Recalled":
@@ -217,7 +219,6 @@ else:
                 | "Linked"
                 | "Location"
                 | "Locations"
-                | "Problem"
                 | "Setup"
                 | "Stats"
                 | "Status"

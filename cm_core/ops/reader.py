@@ -17,7 +17,7 @@ from cm_core.model import relations
 from cm_core.model.graph import Edge
 from cm_core.model.note import Note
 from cm_core.model.notice import Notice
-from cm_core.model.results.health import Problem
+from cm_core.model.problem import Problem
 from cm_core.model.results.search import Hit
 from cm_core.model.vocab import CONFLICT_COPY, RECORDS
 from cm_core.ops.caller import Caller

@@ -16,8 +16,8 @@ from cm_core.config.home import short_hash
 from cm_core.model.errors import BadInput, StoreError
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
+from cm_core.model.problem import Problem
 from cm_core.model.results.conversations import Message, message_record
-from cm_core.model.results.health import Problem
 from cm_core.store import files, note_ids, scan
 from cm_core.store.git import locks
 from cm_core.store.git.repository import Repository

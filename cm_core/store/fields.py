@@ -130,6 +130,8 @@ def ours(header: Mapping[str, Any]) -> dict[str, Any]:
     """The values of our fields, by name. A field that is missing or cannot be read is left out."""
     values = {}
     for name in _READERS:
+        if name not in header and f"cm_{name}" not in header:
+            continue
         value = _read(header, key_for(header, name))
         if value is not None:
             values[name] = value

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cm_core.model.errors import BadInput
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.model.results.health import Problem
+from cm_core.model.problem import Problem
 from cm_core.text import dates, encoding
 from cm_core.text.markdown.header import Header
 from cm_core.text.privacy import secrets

@@ -28,8 +28,8 @@ from cm_core.model.errors import BadInput
 from cm_core.model.note import Note
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
+from cm_core.model.problem import Problem
 from cm_core.model.query import day_of
-from cm_core.model.results.health import Problem
 from cm_core.store import fields, note_ids, note_problems, privacy_line
 from cm_core.store.git import repository
 from cm_core.store.local import first_days

@@ -14,7 +14,7 @@ from typing import Any
 
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.model.results.health import Problem
+from cm_core.model.problem import Problem
 from cm_core.store import files
 from cm_core.store.workspace import SETTINGS, TOMBSTONES, VAULT, Workspace
 from cm_core.text import encoding

@@ -15,6 +15,7 @@ import cm_core.ops.agent.prompt
 import cm_core.ops.agent.session_workspace
 import cm_core.ops.conversations.messages
 import cm_core.ops.graph.neighbors
+import cm_core.ops.graph.relate
 import cm_core.ops.notes.add
 import cm_core.ops.notes.get
 import cm_core.ops.notes.recent

@@ -4,14 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from cm_core.model.notice import Notice
+from cm_core.model.problem import Problem
 from cm_core.model.results.daemon import DaemonStatus
-
-
-@dataclass(frozen=True)
-class Problem:
-    path: str
-    line: int | None
-    message: Notice
 
 
 @dataclass(frozen=True, kw_only=True)

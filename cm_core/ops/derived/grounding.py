@@ -12,7 +12,7 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.reader import Reader
 from cm_core.store.catalog.sources import Sources
 from cm_core.store.change import Change
-from cm_core.text import chunks, date_mentions, fidelity, naming
+from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 
 # Several ids, as a list or as one text with commas.
@@ -82,6 +82,8 @@ def header(sources: Sources, type_name: str) -> dict[str, Value]:
 
 def doubts(caller: Caller, text: str, sources: Sources) -> list[Notice]:
     """Warns where a derived text adds to its sources, reverses them or is padded. The text is kept all the same."""
+    from cm_core.text import fidelity
+
     source_text = "\n".join(sources.texts)
     warnings = []
     if invented := fidelity.unsupported(text, _with_dates(caller, text, sources, source_text)):
@@ -103,6 +105,8 @@ def _with_dates(caller: Caller, text: str, sources: Sources, source_text: str) -
 
     A note may well say on which day something was said, though no source spells that day out.
     """
+    from cm_core.text import date_mentions
+
     days = {caller.today}
     days.update(day_of(message.at) for message in sources.messages)
     days.update(note.date for note in sources.notes)
@@ -113,6 +117,8 @@ def _with_dates(caller: Caller, text: str, sources: Sources, source_text: str) -
 
 def _check_by_meaning(caller: Caller, sentences: list[str], sources: Sources) -> list[Notice]:
     """Warns about each sentence that no passage of the sources comes close to."""
+    from cm_core.text import chunks, fidelity
+
     passages = []
     for source_text in sources.texts:
         passages += chunks.split(source_text[:_SOURCE_CHARACTERS])

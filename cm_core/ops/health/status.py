@@ -11,8 +11,9 @@ from cm_core.client.daemon import NotRunning
 from cm_core.model.errors import BadInput, Unavailable, reason
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
+from cm_core.model.problem import Problem
 from cm_core.model.results.daemon import DaemonStatus
-from cm_core.model.results.health import Problem, Stats, Status
+from cm_core.model.results.health import Stats, Status
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.health import costs

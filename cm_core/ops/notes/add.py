@@ -16,7 +16,6 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.derived import grounding
 from cm_core.ops.derived.grounding import Ids
-from cm_core.ops.graph import relate
 from cm_core.ops.notes import drafts
 from cm_core.ops.notes.drafts import Draft, Tags
 from cm_core.ops.notes.similar import similar_notes
@@ -207,6 +206,8 @@ def _save_as_successor(
     caller: Caller, change: Change, header: dict[str, Value], body: str, old_id: str
 ) -> tuple[Note, bool]:
     """Saves the note, and marks the old one as superseded by it. Returns the note, and whether it was created."""
+    from cm_core.ops.graph import relate
+
     existing = _find_repeat(caller, change, header, body)
     old = lookup.load_for_change(caller, change, old_id).note
     successor_ids = reading_in(caller, change).succession(old_id, SUPERSEDED_BY)

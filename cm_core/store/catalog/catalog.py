@@ -17,8 +17,8 @@ from cm_core.model.errors import BadInput, StoreError, reason
 from cm_core.model.note import Note
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
+from cm_core.model.problem import Problem
 from cm_core.model.progress import Progress, Report
-from cm_core.model.results.health import Problem
 from cm_core.store import notefile, scan
 from cm_core.store.catalog import rows, sqlite_file, stored_problems, tables
 from cm_core.store.catalog.edges import Edges

@@ -34,7 +34,7 @@ from cm_core.model.errors import BadInput, reason
 from cm_core.model.note import Note
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.model.results.health import Problem
+from cm_core.model.problem import Problem
 from cm_core.model.vocab import RECORDS
 from cm_core.store import notefile, scan
 from cm_core.store.catalog import stored_problems
@@ -42,7 +42,7 @@ from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import Workspace
 from cm_core.text import conflict_copies, encoding, word_overlap
 from cm_core.text.markdown import links
-from cm_core.text.privacy import pseudonyms, secrets
+from cm_core.text.privacy import secrets
 from cm_core.text.privacy.private_spans import values_without_private, without_private
 
 # The words with which a vault marks a note as being about a person.
@@ -138,6 +138,8 @@ def _marks_of_names(note: Note, path: str, link_targets: dict[str, str]) -> list
     for alias in folded_aliases:
         marks.append(f"alias:{alias}")
     if _is_person(note, path, link_targets):
+        from cm_core.text.privacy import pseudonyms
+
         for name in (*pseudonyms.names_in(note.title), *typed_aliases):
             marks.append(f"person:{name}")
     if note.type in ("entity", "person"):

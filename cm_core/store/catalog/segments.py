@@ -10,9 +10,9 @@ from pathlib import Path
 
 from cm_core.config.home import short_hash
 from cm_core.model.note import Note
+from cm_core.model.problem import Problem
 from cm_core.model.progress import Progress, Report
 from cm_core.model.results.conversations import Conversation, Message
-from cm_core.model.results.health import Problem
 from cm_core.store import dialogue, notefile, scan
 from cm_core.store.catalog import stored_problems, tables
 from cm_core.store.catalog.catalog import Catalog, Entry

@@ -1,18 +1,24 @@
 """Follows a derived note's sources down to the originals, and notices when those have changed."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from typing import TYPE_CHECKING
 
 from cm_core.config.home import short_hash
 from cm_core.model import vocab
 from cm_core.model.note import Note
 from cm_core.model.query import day_of
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES
-from cm_core.model.results.conversations import Message
-from cm_core.store import dialogue, fields
+from cm_core.store import fields
 from cm_core.store.catalog.catalog import Catalog
 from cm_core.store.notefile import NoteFile
+
+# Most saves name no message, and are spared the import.
+if TYPE_CHECKING:
+    from cm_core.model.results.conversations import Message
 
 
 @dataclass
@@ -33,7 +39,7 @@ class Sources:
     revision: str = ""
 
     @classmethod
-    def of_messages(cls, messages: list[Message]) -> "Sources":
+    def of_messages(cls, messages: list[Message]) -> Sources:
         return cls([message.id for message in messages], messages, revision=_revision(messages, []))
 
     @property
@@ -140,6 +146,8 @@ class Grounding:
         return parent is not None and parent.note.type == "thread"
 
     def _read_conversation(self, conversation: str) -> dict[str, Message]:
+        from cm_core.store import dialogue
+
         messages = dialogue.read(self._catalog.workspace, dialogue.stem_of(conversation)).messages
         return {message.id: message for message in messages}
 

@@ -3,7 +3,7 @@
 import json
 
 from cm_core.model.notice import Notice
-from cm_core.model.results.health import Problem
+from cm_core.model.problem import Problem
 
 
 def dump(problems: list[Problem]) -> str:

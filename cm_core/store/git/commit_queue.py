@@ -19,7 +19,6 @@ from cm_core.store import files, scan
 from cm_core.store.git import ignored_notes
 from cm_core.store.git.import_stream import Commit
 from cm_core.store.git.repository import Repository, object_name, prefix_of, repositories
-from cm_core.store.history.commit_reader import claims_of
 from cm_core.store.local import machine_name
 from cm_core.store.workspace import Workspace
 
@@ -227,6 +226,8 @@ def _missing_notes(repository: Repository, head: str, commits: list[Commit]) -> 
 
 def _fingerprints(data: bytes) -> set[str]:
     """What a renamed file may have in common with its old self: its blob and its id."""
+    from cm_core.store.history.commit_reader import claims_of
+
     fingerprints = {object_name(data)}
     if note_id := claims_of(data).id:
         fingerprints.add(note_id)
