@@ -1,11 +1,13 @@
 """What the daemon keeps in memory follows each change, and stays within its limits."""
 
+import math
 from contextlib import closing
 
 import numpy as np
 import pytest
 
 from cm_core.config.home import Home
+from cm_core.daemon import waiting
 from cm_core.index import read_cache
 from cm_core.index.corpus import IndexedCorpus
 from cm_core.index.database import Database
@@ -30,9 +32,11 @@ def vectors(memory):
         yield Vectors(Partition(database, "project"), "model", 2)
 
 
-def analysis(text):
-    file = notefile.parse(Workspace.open(Home.find(), "project"), f"{text}.md", text.encode(), modified="2026-01-01")
-    return documents.analyse(1, "a.md", file.note)
+def analysis(text, number=1):
+    file = notefile.parse(
+        Workspace.open(Home.find(), "project"), f"{text[:5]}.md", text.encode(), modified="2026-01-01"
+    )
+    return documents.analyse(number, f"{number}.md", file.note)
 
 
 def embed(vectors, vector):
@@ -58,18 +62,18 @@ def seen(vectors):
 def test_the_cache_follows_each_step_of_a_notes_life(vectors):
     partition = vectors.partition
     assert seen(vectors) == (set(), [], [], [[0, 0]])
-    partition.replace(["a.md"], [analysis("quokka")])
+    partition.replace(["1.md"], [analysis("quokka")])
     assert seen(vectors) == ({"quokka"}, ["quokka"], [], [[0, 0]])
     embed(vectors, EAST)
     partition.fill_cache()
     assert seen(vectors) == ({"quokka"}, ["quokka"], [1], [[1, 0]])
-    partition.replace(["a.md"], [analysis("zebra")])
+    partition.replace(["1.md"], [analysis("zebra")])
     assert seen(vectors) == ({"zebra"}, ["zebra"], [], [[0, 0]])
     embed(vectors, NORTH)
     assert seen(vectors) == ({"zebra"}, ["zebra"], [0], [[0, 1]])
     partition.drop_cache()
     assert seen(vectors) == ({"zebra"}, ["zebra"], [0], [[0, 1]])
-    partition.replace(["a.md"], [analysis("quokka")])
+    partition.replace(["1.md"], [analysis("quokka")])
     embed(vectors, EAST)
     assert seen(vectors) == ({"quokka"}, ["quokka"], [1], [[1, 0]])
     partition.clear()
@@ -77,7 +81,7 @@ def test_the_cache_follows_each_step_of_a_notes_life(vectors):
 
 
 def test_a_search_in_a_full_cache_needs_no_postgres(vectors):
-    vectors.partition.replace(["a.md"], [analysis("quokka")])
+    vectors.partition.replace(["1.md"], [analysis("quokka")])
     embed(vectors, EAST)
     vectors.partition.fill_cache()
     vectors.in_memory()
@@ -87,7 +91,7 @@ def test_a_search_in_a_full_cache_needs_no_postgres(vectors):
 
 def test_a_note_that_is_finished_while_it_is_being_replaced_is_embedded_again(vectors):
     partition = vectors.partition
-    partition.replace(["a.md"], [analysis("quokka")])
+    partition.replace(["1.md"], [analysis("quokka")])
     insert_documents = partition._insert_documents
 
     def finish_the_old_version_first(*arguments):
@@ -95,8 +99,18 @@ def test_a_note_that_is_finished_while_it_is_being_replaced_is_embedded_again(ve
         insert_documents(*arguments)
 
     partition._insert_documents = finish_the_old_version_first
-    partition.replace(["a.md"], [analysis("zebra")])
+    partition.replace(["1.md"], [analysis("zebra")])
     assert vectors.embedded([1]) == set()
+
+
+def test_loading_the_vectors_stops_at_the_deadline_and_can_go_on_later(vectors):
+    vectors.partition.replace(["1.md"], [analysis("quokka")])
+    embed(vectors, EAST)
+    long_notes = [analysis("Zebra.\n\n" + "\n\n".join(["word " * 40] * 4000), number) for number in (2, 3)]
+    vectors.partition.replace([], long_notes)
+    assert not waiting.for_vectors_in_memory(vectors, 0, print)
+    assert waiting.for_vectors_in_memory(vectors, math.inf, print)
+    assert seen(vectors)[1:] == (["quokka"], [1], [[1, 0]])
 
 
 def test_a_full_cache_gives_up_its_oldest_values():
