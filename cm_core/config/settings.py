@@ -60,7 +60,7 @@ class Role:
 class Settings:
     """Each field is named for a table and a key: `daemon_idle_minutes` is `idle_minutes` in `[daemon]`."""
 
-    embedder_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    embedder_model: str = "ibm-granite/granite-embedding-107m-multilingual"
     embedder_query_prefix: str | None = None
     embedder_passage_prefix: str | None = None
     reranker_model: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"

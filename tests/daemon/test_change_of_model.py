@@ -12,6 +12,7 @@ from support.places import SMALL_EMBEDDER, SMALL_RERANKER
 
 from cm_core import Memory
 from cm_core.config.home import Home
+from cm_core.config.settings import FIRST_RELEASE_EMBEDDER, Settings
 from cm_core.daemon import reembedding
 from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.index.postgres import binaries, cluster
@@ -198,3 +199,30 @@ def stored_models(place):
             return {model for (model,) in connection.execute("SELECT DISTINCT model FROM context_memory.vectors")}
 
     return read
+
+
+def test_a_home_of_the_first_release_keeps_its_default_models_until_ours_arrive(place, monkeypatch, stored_models):
+    old = first_release.installed()
+    added = cm("add", "We chose Postgres as our database.", "-w", "project", env=old)
+    cm("index", "-w", "project", env=old)
+    cm("search", QUERY, "--deep", "-w", "project", env=old)
+    before = stored_models()
+    defaults = Settings()
+    earlier_names = (FIRST_RELEASE_EMBEDDER, defaults.reranker_model)
+    go_offline(place, monkeypatch, [models.prepared_by_first_release(name, CACHE) for name in earlier_names])
+
+    memory = Memory("project")
+    assert_found_by_meaning(memory, QUERY, added["id"])
+    assert memory.search(QUERY, deep=True).warnings == []
+    eventually(lambda: changes(memory) == [Code.EARLIER_MODEL_KEPT] * 2)
+    assert stored_models() == before
+    # Its clients read another default from the same settings, and are served all the same.
+    assert cm("search", QUERY, "-w", "project", env=old)["warnings"] == []
+
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    for name in (defaults.embedder_model, defaults.reranker_model):
+        arrive(place, models.prepare(name, CACHE, ignore))
+    eventually(lambda: changes(memory) == [])
+    eventually(lambda: stored_models().isdisjoint(before))
+    assert_found_by_meaning(memory, QUERY, added["id"])
+    assert memory.search(QUERY, deep=True).warnings == []

@@ -39,6 +39,7 @@ def published_files(name):
 
 
 def test_the_default_models_are_pinned():
+    assert Settings().embedder_model in PINS
     assert Settings().reranker_model in PINS
 
 
