@@ -21,6 +21,11 @@ _PLACEHOLDERS = ", ".join("?" for _ in _COLUMNS)
 _SELECT_ROW = f"SELECT {_COLUMN_LIST} FROM files WHERE path = ?"
 _NEXT_SEQUENCE = "(SELECT coalesce(max(sequence), 0) + 1 FROM files)"
 _REPLACE_ROW = f"REPLACE INTO files (path, sequence, {_COLUMN_LIST}) VALUES (?, {_NEXT_SEQUENCE}, {_PLACEHOLDERS})"
+# A file that is no note has only these columns. Leaving the others alone spares the work on their indexes.
+_STORE_OTHER_FILE = f"""
+    INSERT INTO files (path, sequence, stamp, revision, problems) VALUES (?1, {_NEXT_SEQUENCE}, ?2, ?3, ?4)
+    ON CONFLICT (path) DO UPDATE SET sequence = excluded.sequence, stamp = ?2, revision = ?3, problems = ?4
+"""
 
 
 class RowWriter:
@@ -49,13 +54,14 @@ class RowWriter:
         if (old.revision, old.problems, old.note) == (row.revision, row.problems, row.note):
             self._database.execute("UPDATE files SET stamp = ?2 WHERE path = ?1 AND stamp IS NOT ?2", (path, row.stamp))
             return []
+        if not scan.is_note(path):
+            self._database.execute(_STORE_OTHER_FILE, (path, row.stamp, row.revision, row.problems))
+            self._edges.store_relations(path, row)
+            return []
         if old.note:
             self._carry_over(path, old, row)
         values = [getattr(row, column) for column in _COLUMNS]
         self._database.execute(_REPLACE_ROW, [path, *values])
-        if not scan.is_note(path):
-            self._edges.store_relations(path, row)
-            return []
 
         old_marks = [mark for (mark,) in self._database.execute("SELECT mark FROM marks WHERE path = ?", [path])]
         self._edges.store_links(path, row, old_marks)
