@@ -27,7 +27,7 @@ from cm_core.ops.reader import reading
 from cm_core.providers.local.embedder import Embedder
 from cm_core.search import ranking
 from cm_core.search.hybrid import Scope
-from cm_core.search.scoring import Meaning
+from cm_core.search.meaning import Meaning
 from cm_core.store.workspace import Workspace
 
 # A caller with all the time in the world still should not wait longer than this for vectors.
@@ -59,10 +59,10 @@ class OpenIndex:
             return None
         given = np.array(query.vector, np.float32)
         if len(given) == self.embedder.dimensions and np.isfinite(given).all() and given.any():
-            return Meaning(pool.submit(ranking.unit, given), self.embedder.similarity)
+            return Meaning.known([ranking.unit(given)], self.embedder.scale)
         if query.vector:
             self.warnings.append(Notice(Code.VECTOR_DOES_NOT_FIT))
-        return Meaning(pool.submit(self.embedder.query, query.text), self.embedder.similarity)
+        return Meaning.of(query.text, pool, self.embedder.query, self.embedder.scale)
 
 
 def caller_for(indexer: Indexer, wanted: Filter) -> Caller:

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -24,10 +25,9 @@ from cm_core.ops import provider_access
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import Reader, reading
 from cm_core.providers.gateway import Gateway
-from cm_core.providers.local import embedder
 from cm_core.search import ranking
 from cm_core.search.documents import Document, Floats
-from cm_core.search.scoring import Meaning
+from cm_core.search.meaning import PROBES, Meaning, Scale, texts_to_embed
 from cm_core.store.workspace import Workspace
 
 _CHUNKS_PER_STEP = 1000
@@ -64,17 +64,6 @@ class _Fetch:
         return self.partition is partition and self.version == partition.version and not has_failed
 
 
-@dataclass(frozen=True)
-class _Scale:
-    """What the provider's first reply shows about its model. `unrelated` is the cosine of unrelated texts."""
-
-    dimensions: int
-    unrelated: float
-
-    def similarity(self, cosines: Floats) -> Floats:
-        return (cosines - self.unrelated) / (1 - self.unrelated)
-
-
 class ProviderVectors:
     def __init__(self, home: Home, role: Role) -> None:
         self._home = home
@@ -83,7 +72,7 @@ class ProviderVectors:
         self._lock = threading.Lock()
         # The latest for each partition's id.
         self._fetches: dict[int, _Fetch] = {}
-        self._scale: _Scale | None = None
+        self._scale: Scale | None = None
         self._paused_until = 0.0
         self._failure = ""
 
@@ -104,7 +93,7 @@ class ProviderVectors:
         gateway = provider_access.gateway(self._home, workspace, "embedder")
         assert gateway is not None
         try:
-            text_vectors, scale = self._embed_queries(gateway, texts, report)
+            meanings, scale = self._embed_queries(gateway, texts, report)
             fetched = self._wait_for_partitions(gateway, partitions, scale, deadline, report)
         except TimeoutError:
             raise Unavailable("the provider's vectors are still being fetched. cm index waits for that") from None
@@ -118,7 +107,7 @@ class ProviderVectors:
         return ProviderView(
             vectors={partition: result.vectors for partition, result in fetched.items()},
             withheld=withheld,
-            meanings=[Meaning.known(vector, scale.similarity) for vector in text_vectors],
+            meanings=meanings,
         )
 
     def retry(self) -> None:
@@ -126,27 +115,34 @@ class ProviderVectors:
         self._paused_until = 0
         self._fetches = {key: fetch for key, fetch in self._fetches.items() if not fetch.run.done()}
 
-    def _embed_queries(self, gateway: Gateway, texts: Sequence[str], report: Report) -> tuple[Floats, _Scale]:
+    def _embed_queries(
+        self, gateway: Gateway, queries: Sequence[str], report: Report
+    ) -> tuple[list[Meaning | None], Scale]:
         """The first request also takes some unrelated texts along, to learn the model's scale."""
-        probes = [] if self._scale else embedder.UNRELATED
+        texts_by_query = [texts_to_embed(query) for query in queries]
+        texts = list(chain.from_iterable(texts_by_query))
+        probes = [] if self._scale else PROBES
         # The client takes a silent daemon for one that hangs.
         vectors = waiting.for_work(partial(self._embed, gateway, [*texts, *probes]), "Asking the provider", report)
         if self._scale is None:
-            probe_vectors = vectors[len(texts) :]
-            self._scale = _Scale(probe_vectors.shape[1], embedder.floor(probe_vectors, probe_vectors))
-        return vectors[: len(texts)], self._scale
+            self._scale = Scale.of(vectors[len(texts) :])
+        vector_of = dict(zip(texts, vectors, strict=False))
+        meanings: list[Meaning | None] = []
+        for query_texts in texts_by_query:
+            meanings.append(Meaning.known([vector_of[text] for text in query_texts], self._scale))
+        return meanings, self._scale
 
     def _wait_for_partitions(
         self,
         gateway: Gateway,
         partitions: Mapping[Partition, Workspace],
-        scale: _Scale,
+        scale: Scale,
         deadline: float,
         report: Report,
     ) -> dict[Partition, _Fetched]:
         runs = {}
         for partition, workspace in partitions.items():
-            runs[partition] = self._fetching(gateway, workspace, partition, scale.dimensions)
+            runs[partition] = self._fetching(gateway, workspace, partition, len(scale.common))
         while wait(runs.values(), _REPORT_SECONDS).not_done:
             if time.monotonic() > deadline:
                 raise TimeoutError
@@ -179,7 +175,7 @@ class ProviderVectors:
         if not texts:
             return np.zeros((0, 1), np.float32)
         vectors = np.array(gateway.embed(texts), np.float32)
-        has_other_size = self._scale is not None and vectors.shape[1] != self._scale.dimensions
+        has_other_size = self._scale is not None and vectors.shape[1] != len(self._scale.common)
         if has_other_size or not np.isfinite(vectors).all():
             raise Unavailable("the embedder's reply is malformed")
         return ranking.unit(vectors)

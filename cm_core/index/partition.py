@@ -108,7 +108,7 @@ class Partition:
         """The postings of those terms that some chunk has. The caller holds the lock."""
         known_terms = self.vocabulary.terms.intersection(terms)
         by_term = self.cache.postings.get(known_terms, self._fetch_postings)
-        return {term: Postings.unpack(np.frombuffer(packed, _POSTING)) for term, packed in by_term.items() if packed}
+        return {term: Postings(np.frombuffer(packed, _POSTING)) for term, packed in by_term.items() if packed}
 
     def texts(self, numbers: Collection[int]) -> dict[int, list[str]]:
         """The texts of the chunks of these documents. The caller holds the lock."""

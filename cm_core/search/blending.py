@@ -19,7 +19,7 @@ _RESERVED_PLACES = 2
 
 def blend(notes: list[Scored], messages: list[Scored], limit: int) -> list[Scored]:
     """Merges two lists that have the best first. A message goes below the best notes on its subject."""
-    messages = _without_repeats(messages)[:limit]
+    messages = _first_without_repeats(messages, limit)
     if not notes or not messages:
         return (notes or messages)[:limit]
     reserved = _notes_with_reserved_place(notes, messages[0], limit)
@@ -35,11 +35,13 @@ def is_later(note: Note, at: str) -> bool:
     return note.updated >= at or note.date > day_of(at)
 
 
-def _without_repeats(messages: list[Scored]) -> list[Scored]:
-    """Keeps the first of the messages that show the same text."""
+def _first_without_repeats(messages: list[Scored], limit: int) -> list[Scored]:
+    """Of the messages that show the same text, only the first counts."""
     by_text: dict[str, Scored] = {}
     for message in messages:
-        by_text.setdefault(terms.fold(message.snippet), message)
+        by_text.setdefault(terms.fold(message.excerpt.snippet), message)
+        if len(by_text) == limit:
+            break
     return list(by_text.values())
 
 

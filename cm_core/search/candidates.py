@@ -10,6 +10,7 @@ from cm_core.model.query import Query
 from cm_core.search import documents
 from cm_core.search.corpus import Corpus
 from cm_core.search.documents import POSITION_BITS, Document, Floats, Integers, number_of, position_of
+from cm_core.search.keywords import Keywords
 from cm_core.search.query_cues import QueryCues
 
 # Each channel names this many chunks, or more if those are too few for the hits that the query asks for.
@@ -39,7 +40,7 @@ class Picker:
     """
 
     def __init__(self, corpus: Corpus, query: Query, cues: QueryCues, succession: Collection[str]) -> None:
-        self._corpus = corpus
+        self.corpus = corpus
         self._filter = query.filter
         self._limit = query.limit
         self._succession = succession
@@ -47,30 +48,38 @@ class Picker:
         # The documents of a time that the query names get places of their own, since their text need not name it.
         self._of_named_time = _numbers_of_named_time(corpus, cues)
 
-    def by_keywords(self, keys: Integers, scores: Floats) -> list[int]:
-        """Picks from all the chunks that hold a word of the query, given with their BM25 scores."""
-        if self._filter.narrows:
-            keys, scores = _within(self._allowed, keys, scores)
-        picked = self._take(self._best_first(keys, scores))
+    def by_keywords(self, keywords: Keywords) -> list[int]:
+        """Picks from the chunks with the highest BM25 scores."""
+        allowed = self._allowed if self._filter.narrows else None
+        picked = self._best_by_bm25(keywords, keywords.weights, allowed)
+        if pasted := keywords.query.pasted:
+            # By all the words, the note about a log's one error would lose to those that share its boilerplate.
+            picked += self._best_by_bm25(keywords, keywords.weights * pasted.in_focus, allowed)
         if self._of_named_time:
-            keys, scores = _within(self._of_named_time, keys, scores)
-            picked += self._take(self._best_first(keys, scores))
+            picked += self._best_by_bm25(keywords, keywords.weights, self._of_named_time)
         return picked
 
-    def by_vector(self, vector: Floats) -> list[int]:
-        """Picks from the chunks that are nearest to the query's vector."""
-        picked = self._nearest_allowed(vector)
+    def by_vectors(self, vectors: Floats) -> list[int]:
+        """Picks from the chunks that are nearest to each of the query's vectors."""
+        picked = []
+        for vector in vectors:
+            picked += self._nearest_allowed(vector)
         if self._of_named_time and self._are_few(self._of_named_time):
-            nearest = self._corpus.nearest(vector, _CHUNKS_PER_CHANNEL, self._of_named_time)
+            nearest = self.corpus.nearest(vectors[0], _CHUNKS_PER_CHANNEL, self._of_named_time)
             picked += self._take(self._sorted_keys(nearest))
         return picked
+
+    def _best_by_bm25(self, keywords: Keywords, weights: Floats, numbers: list[int] | None) -> list[int]:
+        within = None if numbers is None else np.array(sorted(numbers), np.int64)
+        keys, scores = keywords.bm25(weights, within)
+        return self._take(self._best_first(keys, scores))
 
     def _nearest_allowed(self, vector: Floats) -> list[int]:
         count = max(_LEAST_VECTORS_FETCHED, _VECTORS_FETCHED_PER_HIT * self._limit)
         within = None
         if self._filter.narrows and self._are_few(self._allowed):
             within = self._allowed
-        nearest = self._corpus.nearest(vector, count, within)
+        nearest = self.corpus.nearest(vector, count, within)
         picked = self._take(self._sorted_keys(nearest))
         if self._expected_hits(picked) >= self._limit:
             return picked
@@ -81,12 +90,12 @@ class Picker:
         if not others:
             return picked
         cosines = dict(nearest)
-        cosines.update(self._corpus.nearest(vector, count, others))
+        cosines.update(self.corpus.nearest(vector, count, others))
         return self._take(self._sorted_keys(cosines.items()))
 
     def _take(self, keys: Iterable[int]) -> list[int]:
         """Takes chunks from the front of `keys` until there are enough. The stand-ins among them come last."""
-        has_messages = self._corpus.has_messages
+        has_messages = self.corpus.has_messages
         taken: list[int] = []
         stand_ins: list[int] = []
         taken_per_document: Counter[int] = Counter()
@@ -107,7 +116,7 @@ class Picker:
         """About how many hits these chunks make."""
         numbers = [number_of(key) for key in keys]
         admitted = [number for number in numbers if self._admits(number)]
-        if self._corpus.has_messages:
+        if self.corpus.has_messages:
             return len(admitted)
         return len(set(admitted))
 
@@ -124,26 +133,26 @@ class Picker:
         else:
             labels = [documents.type_label(name) for name in self._filter.types]
         if not labels or self._succession:
-            return self._corpus.documents
-        return self._corpus.labelled([*labels, documents.status_label("superseded")])
+            return self.corpus.documents
+        return self.corpus.labelled([*labels, documents.status_label("superseded")])
 
     def _admits(self, number: int) -> bool:
         if number not in self._is_admitted:
-            note = self._corpus.documents[number].note
-            if self._corpus.has_messages:
+            note = self.corpus.documents[number].note
+            if self.corpus.has_messages:
                 self._is_admitted[number] = self._filter.admits_time(note.created, note.updated)
             else:
                 self._is_admitted[number] = self._filter.admits(note)
         return self._is_admitted[number]
 
     def _is_stand_in(self, number: int) -> bool:
-        note = self._corpus.documents[number].note
+        note = self.corpus.documents[number].note
         has_replacement = note.status == "superseded" or note.id in self._succession
         return has_replacement and not self._filter.is_in_time(note) and self._filter.shows(note)
 
     def _are_few(self, numbers: Iterable[int]) -> bool:
         """Whether these documents have so few chunks that each can be compared with the query."""
-        return sum(self._corpus.documents[number].chunks for number in numbers) <= _EXACT_UP_TO
+        return sum(self.corpus.documents[number].chunks for number in numbers) <= _EXACT_UP_TO
 
     def _best_first(self, keys: Integers, scores: Floats) -> Iterator[int]:
         """Yields the keys by falling score. It sorts only as far as the caller reads."""
@@ -159,7 +168,7 @@ class Picker:
 
     def _sorted_keys(self, keys_with_scores: Iterable[tuple[int, float]]) -> list[int]:
         """Sorts by falling score. Ties go by path, because keys differ after the index is built again."""
-        by_number = self._corpus.documents
+        by_number = self.corpus.documents
 
         def order(key_with_score: tuple[int, float]) -> tuple[float, str, int]:
             key, score = key_with_score
@@ -179,9 +188,3 @@ def _is_of_named_time(document: Document, cues: QueryCues) -> bool:
         return True
     # A run of messages can end on a later day than it began.
     return bool(document.turns) and cues.names_day(document.turns[-1].at)
-
-
-def _within(numbers: list[int], keys: Integers, scores: Floats) -> tuple[Integers, Floats]:
-    """Keeps the keys and scores of the chunks that belong to these documents."""
-    is_inside = np.isin(keys >> POSITION_BITS, numbers)
-    return keys[is_inside], scores[is_inside]

@@ -65,7 +65,7 @@ class ScannedCorpus:
 
     def postings(self, terms: Collection[str]) -> dict[str, Postings]:
         known_terms = self._postings.keys() & terms
-        return {term: Postings.unpack(np.array(self._postings[term], np.int64)) for term in known_terms}
+        return {term: Postings(np.array(self._postings[term], np.int64)) for term in known_terms}
 
     def nearest(self, vector: Floats, limit: int, within: Collection[int] | None) -> list[tuple[int, float]]:
         return []

@@ -129,24 +129,44 @@ class Chunks:
     vectors: Floats
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Postings:
-    """One term's postings, unpacked, in the order of their keys."""
+    """Postings as they are stored. Those of one term are sorted, and so are in the order of their chunks' keys."""
 
-    keys: Integers
-    # The head counts a term once at most, so these are 1 or 0.
-    head_counts: Integers
-    counts: Integers
-    words: Integers
+    packed: Integers
 
     @classmethod
-    def unpack(cls, packed: Integers) -> "Postings":
-        return cls(
-            keys=packed >> _KEY_SHIFT,
-            head_counts=(packed >> _IN_HEAD_SHIFT) & 1,
-            counts=(packed >> _COUNT_SHIFT) & _LARGEST_COUNT,
-            words=packed & _MOST_WORDS,
-        )
+    def joined(cls, several: Sequence["Postings"]) -> "Postings":
+        return cls(np.concatenate([np.zeros(0, np.int64), *[postings.packed for postings in several]]))
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+    @property
+    def keys(self) -> Integers:
+        return self.packed >> _KEY_SHIFT
+
+    @property
+    def head_counts(self) -> Integers:
+        """The head counts a term once at most, so these are 1 or 0."""
+        return (self.packed >> _IN_HEAD_SHIFT) & 1
+
+    @property
+    def counts(self) -> Integers:
+        return (self.packed >> _COUNT_SHIFT) & _LARGEST_COUNT
+
+    @property
+    def words(self) -> Integers:
+        return self.packed & _MOST_WORDS
+
+    def within(self, numbers: Integers) -> "Postings":
+        """Those of one term's postings that belong to the documents with these numbers. It reads no others."""
+        starts = self.packed.searchsorted(numbers << (_KEY_SHIFT + POSITION_BITS))
+        ends = self.packed.searchsorted((numbers + 1) << (_KEY_SHIFT + POSITION_BITS))
+        sizes = ends - starts
+        # For each posting that is kept, how far it moves to the front.
+        offsets = np.repeat(ends - sizes.cumsum(), sizes)
+        return Postings(self.packed[offsets + np.arange(len(offsets))])
 
 
 def analyse(number: int, path: str, note: Note) -> Analysis:
@@ -228,9 +248,9 @@ def tag_label(tag: str) -> str:
     return f"tag:{tag.partition('/')[0]}"
 
 
-def file_stem(note: Note) -> str:
-    """The name of the note's file, without its folder and ".md"."""
-    file_name = note.path.rpartition("/")[2]
+def file_stem(path: str) -> str:
+    """The name of a note's file, without its folder and ".md"."""
+    file_name = path.rpartition("/")[2]
     return file_name[: -len(".md")]
 
 
@@ -261,7 +281,7 @@ def _head_terms(note: Note) -> Counter[str]:
 
 def _name(note: Note) -> str:
     """The title, and the file's name where a person chose another. In Obsidian, that is the note's name."""
-    stem = file_stem(note)
+    stem = file_stem(note.path)
     if stem.startswith(note.id) or terms.fold(stem) in terms.fold(note.title):
         return note.title
     return f"{note.title}, {stem}"

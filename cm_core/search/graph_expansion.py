@@ -9,7 +9,7 @@ from cm_core.model.query import Filter
 from cm_core.search.documents import Document
 from cm_core.search.note_lookup import NoteLookup
 from cm_core.search.scored import Scored
-from cm_core.search.scoring import Scorer
+from cm_core.search.scoring.scorer import Scorer
 
 # A seed is a note whose neighbours are lifted. There are up to this many hits, and as many entities named in the query.
 _MOST_SEEDS = 3
@@ -147,4 +147,4 @@ def _hand_over(old: Scored, replacement: Scored) -> None:
         replacement.instead_of = old.document.note.id
         replacement.strength = max(old.strength, replacement.strength)
         # The cross-encoder should read the text that matched.
-        replacement.passage = old.passage
+        replacement.excerpt = replacement.excerpt._replace(passage=old.excerpt.passage)

@@ -2,32 +2,28 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, compress, islice
 
 from cm_core.model.query import Filter, Query, day_of, hit_of, quoted_title
 from cm_core.model.results.search import Hit
 from cm_core.model.vocab import CONFLICT_COPY
-from cm_core.search import blending, ranking, reranking
+from cm_core.search import blending, keywords, query_words, reranking
 from cm_core.search.candidates import Picker
 from cm_core.search.corpus import Corpus
 from cm_core.search.graph_expansion import Expansion
+from cm_core.search.meaning import Meaning, texts_to_embed
 from cm_core.search.note_lookup import NoteLookup, SearchedWorkspace
 from cm_core.search.query_cues import QueryCues
-from cm_core.search.ranking import WeightedMatch
+from cm_core.search.query_words import QueryWords
 from cm_core.search.reranking import CrossEncoder
 from cm_core.search.scored import Scored
-from cm_core.search.scoring import Meaning, Scorer
+from cm_core.search.scoring.scorer import Scorer
 from cm_core.search.weights import Weights
-from cm_core.text import term_variants, terms
-from cm_core.text.terms import Word
+from cm_core.text.pasted.outline import Kind
 
 # One place to search: a workspace's notes or its messages, and the answers about that workspace.
 Scope = tuple[Corpus, NoteLookup]
 
-# Only a query's first words are also tried as compounds and typos. In a longer one, no single word matters much.
-_WIDENED_WORDS = 30
-# One or two common words are matched by chance. A query is fully specific with the IDF of this many of the rarest.
-_RAREST_WORDS_FOR_SPECIFIC = 4
 # A deep search offers the cross-encoder this many chunks of a note, since the best one often is not the answer.
 _PASSAGES_PER_NOTE = 4
 # Scores are shown to this many decimals, and sorted so too. A smaller difference is noise.
@@ -42,17 +38,6 @@ class ProviderScopes:
     meanings: Sequence[Meaning | None]
     # The paths of the notes that were not sent to the provider. They are ranked by their local vectors.
     withheld: Collection[str]
-
-
-@dataclass(frozen=True)
-class _Keywords:
-    """A query's words, and where they occur. One IDF is worked out over all scopes, so that their scores compare."""
-
-    words: list[Word]
-    matches_by_scope: list[list[WeightedMatch]]
-    # The average number of words in a chunk.
-    average_words: float
-    specificity: float
 
 
 def search(
@@ -72,7 +57,8 @@ def search(
         results = [result for result in results if result.document.note.path in provider.withheld]
         results += [result for result in provider_results if result.document.note.path not in provider.withheld]
     if cross_encoder:
-        reranking.rerank(results, query.text, cross_encoder)
+        whole_query, *_ = texts_to_embed(query.text)
+        reranking.rerank(results, whole_query, cross_encoder)
     results.sort(key=_order)
     notes = [result for result in results if not result.turn]
     messages = [result for result in results if result.turn]
@@ -119,7 +105,7 @@ def still_shown(scopes: Sequence[Scope], results: Iterable[Scored]) -> Iterator[
 def hit(result: Scored, query: Query) -> Hit:
     """Turns a result into what the caller gets."""
     note = result.document.note
-    note_hit = hit_of(note, query.filter.today, result.snippet, round(result.score, _DECIMALS), result.channels)
+    note_hit = hit_of(note, query.filter.today, result.excerpt.snippet, round(result.score, _DECIMALS), result.channels)
     if result.is_conflict_copy:
         note_hit = replace(note_hit, status=CONFLICT_COPY)
     if query.explain:
@@ -145,7 +131,7 @@ def terms_of(query: Query) -> set[str]:
     """The terms of all the query's wordings. A `ScannedCorpus` keeps only these."""
     query_terms: set[str] = set()
     for text in (query.text, *query.also):
-        query_terms |= _terms_of_words(terms.query_words(text))
+        query_terms |= query_words.of(text).terms
     return query_terms
 
 
@@ -176,70 +162,39 @@ def _pick_and_score(
     scopes: Sequence[Scope], query: Query, meaning: Meaning | None, weights: Weights
 ) -> tuple[list[Scorer], list[list[Scored]]]:
     """Runs the keyword and vector channels. Returns each scope's results, and its scorer for what the graph adds."""
-    keywords = _look_up_keywords([corpus for corpus, _ in scopes], query.text)
-    cues = QueryCues(query.text, keywords.words, query.filter.today)
+    words = query_words.of(query.text)
+    keywords_by_scope = keywords.look_up([corpus for corpus, _ in scopes], words)
+    cues = _cues(query, words)
     passages_per_note = _PASSAGES_PER_NOTE if query.deep else 0
-    scorers = []
-    results_by_scope = []
-    for (corpus, lookup), matches in zip(scopes, keywords.matches_by_scope, strict=True):
+    pickers = []
+    for corpus, lookup in scopes:
         # For a day in the past, a note that came later can lead to the one that was valid then.
         succession = lookup.in_succession() if query.filter.as_of else ()
-        picker = Picker(corpus, query, cues, succession)
-        by_keywords = []
-        if weights.keyword:
-            keys, scores = ranking.bm25(matches, keywords.average_words)
-            by_keywords = picker.by_keywords(keys, scores)
+        pickers.append(Picker(corpus, query, cues, succession))
+    # All keywords come first, since the embedder is still at work.
+    keyword_picks = []
+    for picker, scope_keywords in zip(pickers, keywords_by_scope, strict=True):
+        keyword_picks.append(picker.by_keywords(scope_keywords) if weights.keyword else [])
+
+    scorers = []
+    results_by_scope = []
+    for picker, scope_keywords, by_keywords in zip(pickers, keywords_by_scope, keyword_picks, strict=True):
         by_vector = []
-        if meaning and corpus.documents and weights.vector:
-            by_vector = picker.by_vector(meaning.vector)
-        scorer = Scorer(corpus, matches, meaning, cues, weights, keywords.specificity, passages_per_note)
+        if meaning and picker.corpus.documents and weights.vector:
+            by_vector = picker.by_vectors(meaning.vectors)
+        scorer = Scorer(picker.corpus, scope_keywords, meaning, cues, weights, passages_per_note)
         scorers.append(scorer)
         results_by_scope.append(scorer.score_chunks(by_keywords + by_vector, picked_by_vector=by_vector))
     return scorers, results_by_scope
 
 
-def _look_up_keywords(corpora: list[Corpus], text: str) -> _Keywords:
-    words = _widened_words(corpora, text)
-    query_terms = _terms_of_words(words)
-    # A row for each corpus, and a column for each word.
-    table = []
-    for corpus in corpora:
-        postings = corpus.postings(query_terms)
-        table.append([ranking.match(word, postings) for word in words])
-
-    chunk_count = max(sum(corpus.chunk_count for corpus in corpora), 1)
-    idfs = []
-    for column in zip(*table, strict=True):
-        holders = sum(match.holders for match in column if match)
-        idfs.append(ranking.idf(holders, chunk_count))
-    total_idf = sum(idfs)
-
-    matches_by_scope = []
-    for row in table:
-        matches_by_scope.append([(match, idf / total_idf) for match, idf in zip(row, idfs, strict=True) if match])
-    word_count = sum(corpus.word_count for corpus in corpora)
-    highest_idf = ranking.idf(0, chunk_count)
-    return _Keywords(
-        words=words,
-        matches_by_scope=matches_by_scope,
-        average_words=max(word_count / chunk_count, 1),
-        specificity=min(1, total_idf / (_RAREST_WORDS_FOR_SPECIFIC * highest_idf)),
-    )
-
-
-def _widened_words(corpora: list[Corpus], text: str) -> list[Word]:
-    """The query's words, with the known terms that they may be a compound of or a typo for."""
-    vocabularies = [corpus.vocabulary for corpus in corpora]
-    words = terms.query_words(text)
-    widened = [term_variants.widened(word, vocabularies) for word in words[:_WIDENED_WORDS]]
-    return widened + words[_WIDENED_WORDS:]
-
-
-def _terms_of_words(words: list[Word]) -> set[str]:
-    word_terms: set[str] = set()
-    for word in words:
-        word_terms.update(term for term, _ in word.shares)
-    return word_terms
+def _cues(query: Query, words: QueryWords) -> QueryCues:
+    """In a pasted text, only the title gives cues. The dates and names in a log say nothing about the note wanted."""
+    if words.pasted is None:
+        return QueryCues(query.text, words.words, query.filter.today)
+    title = "".join(words.pasted.outline.texts(Kind.TITLE))
+    words_in_focus = list(compress(words.words, words.pasted.in_focus))
+    return QueryCues(title, words_in_focus, query.filter.today)
 
 
 def _expanded_notes(expansions: list[Expansion], query: Query, weights: Weights) -> list[Scored]:

@@ -86,7 +86,7 @@ def may_arrive(result: Scored, sentence: str, session: str) -> bool:
     if result.document.note.title == session:
         # The agent has its own conversation before it.
         return False
-    statements = [part for part in _SENTENCE_END.split(result.snippet) if not part.rstrip().endswith("?")]
+    statements = [part for part in _SENTENCE_END.split(result.excerpt.snippet) if not part.rstrip().endswith("?")]
     told_words = _word_starts(" ".join(statements))
     new_words = told_words - _word_starts(sentence)
     is_question = sentence.endswith("?") or _QUESTION_WORD.match(sentence)
@@ -126,7 +126,7 @@ def _confirmed(candidates: list[Candidate], logits: Logits | None) -> list[Candi
     """The second step. Returns the candidates with which the cross-encoder agrees, or all if there is none."""
     if not logits or not candidates:
         return candidates
-    pairs = [(candidate.sentence, candidate.result.passage) for candidate in candidates]
+    pairs = [(candidate.sentence, candidate.result.excerpt.passage) for candidate in candidates]
     confirmed = []
     for candidate, logit in zip(candidates, logits(pairs), strict=True):
         if candidate.result.strength + _STRENGTH_PER_LOGIT * logit >= _LEAST_STRENGTH_WITH_LOGIT:

@@ -2,10 +2,14 @@
 
 import re
 from datetime import date, timedelta
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
 
 from cm_core.model.note import Note
 from cm_core.model.query import day_of
-from cm_core.search.documents import file_stem
+from cm_core.search.documents import Floats, file_stem
 from cm_core.text import date_mentions, naming, terms, word_overlap
 from cm_core.text.terms import Word
 
@@ -19,6 +23,7 @@ _ROLES = ("user", "assistant", "system", "human")
 _CODE = re.compile(r"[A-Z\d]{7,}|\w+_\w+|[a-z]+[A-Z][a-z]+\w*|[A-Z]+-?\d{3,}")
 # Each is looked for in every candidate, and a pasted log can have hundreds.
 _MOST_SPELLINGS = 20
+_REMEMBERED_NAMES = 4096
 # What people put around a phrase without meaning it as a part of it.
 _AROUND_PHRASE = "?!\"'`“”„ \n"
 
@@ -50,16 +55,25 @@ class QueryCues:
 
     def is_name_of(self, note: Note) -> bool:
         """Whether the whole query is the note's id, its title or the name of its file."""
-        return self._whole_query in (note.id, _fold(note.title), _fold(file_stem(note)))
+        return self._whole_query == note.id or self._whole_query in _names(note.title, note.path)
 
-    def has_code_in(self, text: str) -> bool:
-        """Whether the text holds an error code or a program's identifier from the query."""
-        return any(code.is_in(_fold(text)) for code in self._codes)
+    def spellings_in(self, texts: list[str], has_words: NDArray[np.bool_]) -> tuple[Floats, NDArray[np.bool_]]:
+        """Returns how much of the query each text has as it was typed, and whether it has a code from the query.
 
-    def verbatim(self, text: str) -> float:
+        Only the texts that have some of the query's words are read.
+        """
+        verbatim = np.zeros(len(texts), np.float32)
+        has_code = np.zeros(len(texts), bool)
+        for row in has_words.nonzero()[0].tolist():
+            folded = _fold(texts[row])
+            verbatim[row] = self._verbatim(folded)
+            if self._codes:
+                has_code[row] = any(code.is_in(folded) for code in self._codes)
+        return verbatim, has_code
+
+    def _verbatim(self, folded: str) -> float:
         """Returns 1 if the text holds the query as it was typed, or else the share of its identifiers that it holds."""
-        folded = _fold(text)
-        if self._phrase.is_in(folded):
+        if self._whole_query and self._phrase.is_in(folded):
             return 1.0
         if not self._identifiers:
             return 0.0
@@ -82,6 +96,11 @@ class _Spelling:
 def _last_day_told(last_day: str) -> str:
     day = date.fromisoformat(min(last_day, _LATEST_DAY))
     return (day + _TOLD_WITHIN).isoformat()
+
+
+@lru_cache(maxsize=_REMEMBERED_NAMES)
+def _names(title: str, path: str) -> tuple[str, str]:
+    return _fold(title), _fold(file_stem(path))
 
 
 def _fold(text: str) -> str:

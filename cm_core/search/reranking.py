@@ -86,6 +86,6 @@ def _best_passages(results: list[Scored]) -> list[tuple[Scored, Passage]]:
 
     offers = []
     for result in results:
-        for passage in result.passages or [Passage(behind=0.0, text=result.passage)]:
+        for passage in result.excerpt.passages or [Passage(behind=0.0, text=result.excerpt.passage)]:
             offers.append((result, passage))
     return sorted(offers, key=order)[:_PASSAGES_READ]

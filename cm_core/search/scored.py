@@ -1,6 +1,8 @@
 """A note or a message with its score, which each step of a search may move."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from cm_core.search.documents import Document, Turn
@@ -12,6 +14,16 @@ class Passage(NamedTuple):
     # How far the chunk's score lies below that of the note's best chunk.
     behind: float
     text: str
+
+
+class Excerpt(NamedTuple):
+    """The text that stands for a result."""
+
+    # What a hit shows, and the same with enough context for the cross-encoder.
+    snippet: str
+    passage: str
+    # A note's best chunks, in a deep search.
+    passages: tuple[Passage, ...] = ()
 
 
 @dataclass(eq=False)
@@ -27,16 +39,17 @@ class Scored:
     # The part of the score that compares between queries: meaning, and words as far as they are specific.
     # `prompt_relevance` holds it against fixed thresholds.
     strength: float
-    # What a hit shows, and the same with enough context for the cross-encoder.
-    snippet: str
-    passage: str
+    # Most results never become hits, so the excerpt is made only when it is read.
+    make_excerpt: Callable[[], Excerpt]
     turn: Turn | None = None
-    # A note's best chunks, in a deep search.
-    passages: tuple[Passage, ...] = ()
     # The id of the note that matched the query, if this one has taken its place.
     instead_of: str | None = None
     is_template: bool = False
     is_conflict_copy: bool = False
+
+    @cached_property
+    def excerpt(self) -> Excerpt:
+        return self.make_excerpt()
 
     @property
     def ranks_last(self) -> bool:

@@ -1,10 +1,7 @@
-"""The weights of the formula that scores a chunk. docs/search.md shows the formula as a whole.
-
-A change here moves every ranking, so measure it with `python -m bench.quality`.
-"""
+"""The weights that a workspace may set. Those that are fixed are with the formulas, in `scoring`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from cm_core.model.errors import BadInput
@@ -12,8 +9,6 @@ from cm_core.model.errors import BadInput
 # Added for a note's `relevance`. It is small, so that it decides only between hits that match about equally.
 RELEVANCE_LIFT = {"critical": 0.03, "high": 0.015, "medium": 0.0, "low": -0.015}
 
-# The weights that the table `[ranking]` of a workspace may set.
-_SETTINGS = ("vector", "keyword", "graph", "speaker", "date", "salience", "fusion")
 _LARGEST_SETTING = 10
 
 # The default weights give the three channels about these shares of a score.
@@ -26,28 +21,7 @@ _LARGEST_GRAPH_FACTOR = 2
 
 @dataclass(frozen=True)
 class Weights:
-    # The vector channel: the query's similarity to the chunk, to the chunk with one on each side, and to the whole
-    # document. A chunk is a sentence or two, and often does not say by itself what it is about. They add up to 1.
-    cosine: float = 0.40
-    cosine_window: float = 0.30
-    cosine_document: float = 0.30
-
-    # The keyword channel: how much of the query is in each place of `ranking.Coverage`. The window counts most,
-    # because the words of a question are often spread over the sentences around its answer.
-    words: float = 0.05
-    words_previous: float = 0.12
-    words_window: float = 0.23
-    words_document: float = 0.10
-    words_head: float = 0.10
-    # For the query, or its identifiers, as they were typed. Stems alone cannot tell near-twins apart.
-    verbatim: float = 0.10
-
-    # For a note whose name is the query. Without it, a note with little text loses to those that link to it.
-    name: float = 0.30
-    # Multiplies `ranking.shortness`, which keeps remarks such as "ok" down.
-    length: float = 0.08
-
-    # The rest are settings. The first two multiply their whole channel, and 0 switches it off.
+    # Each multiplies its whole channel, and 0 switches it off.
     vector: float = 1.0
     keyword: float = 1.0
     # How much of the way a neighbour's score moves towards that of the hit which it is linked to.
@@ -65,7 +39,7 @@ class Weights:
         """Reads the table `[ranking]` of a workspace's settings. Keys of a later version are ignored."""
         if not isinstance(table, dict):
             return cls()
-        settings = {name: value for name, value in table.items() if name in _SETTINGS}
+        settings = {field.name: table[field.name] for field in fields(cls) if field.name in table}
         for name, value in settings.items():
             _check_setting(name, value, workspace / "memory.toml")
         return cls(**settings)

@@ -175,6 +175,7 @@ def _identifiers_in(token: str) -> list[str]:
     return [candidate for candidate in candidates if _PART.search(candidate) and _is_punctuated(candidate)]
 
 
+@lru_cache(maxsize=5000)
 def _query_word(token: str) -> Word:
     parts = _parts(token)
     if _IS_UNSPACED.match(token) or not parts:

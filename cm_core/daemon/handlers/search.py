@@ -24,8 +24,8 @@ from cm_core.model.results.search import Hit, Hits
 from cm_core.model.vocab import GLOBAL
 from cm_core.providers.local.reranker import Reranker
 from cm_core.search import hybrid, prompt_relevance
+from cm_core.search.meaning import Meaning, texts_to_embed
 from cm_core.search.prompt_relevance import Candidate
-from cm_core.search.scoring import Meaning
 from cm_core.store.local import search_log
 
 _PROVIDER_SECONDS = 10
@@ -63,8 +63,9 @@ class SearchHandlers:
         deadline = math.inf if patience is None else time.monotonic() + patience
         embedder = self.indexer.embedder.value
         if embedder and not query.vector:
-            # The embedder remembers it, so the vector is ready by the time that the index has caught up.
-            self.models.threads.submit(embedder.query, query.text)
+            # The embedder remembers them, so the vectors are ready by the time that the index has caught up.
+            for text in texts_to_embed(query.text):
+                self.models.threads.submit(embedder.query, text)
         if log_in and self.indexer.settings.eval_log_searches:
             search_log.record(self.indexer.mirror(log_in).workspace, query.text)
         warnings = []

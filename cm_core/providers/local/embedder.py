@@ -15,6 +15,7 @@ from cm_core.providers.local import models
 from cm_core.providers.local.encoder import Encoder
 from cm_core.providers.local.models import Model
 from cm_core.search.documents import Floats
+from cm_core.search.meaning import PROBES, Scale
 from cm_core.search.ranking import unit
 
 _REMEMBERED_QUERIES = 64
@@ -26,14 +27,7 @@ _SPECIAL_TOKENS = 2
 # `similarity` divides by the distance of the floor from 1.
 _HIGHEST_FLOOR = 0.99
 # Sentences that have nothing in common. Their cosines show what "unrelated" looks like to a model.
-UNRELATED = (
-    "The build fails when the cache is full.",
-    "Grandmother baked an apple pie on Sunday.",
-    "The treaty was signed after a long war.",
-    "Penguins huddle together in winter.",
-    "Interest rates rose by half a point.",
-    "She plays the violin in an orchestra.",
-)
+UNRELATED = PROBES[:6]
 
 
 class Embedder:
@@ -46,7 +40,9 @@ class Embedder:
         self.fingerprint = fingerprint(self.model, settings)
         self._lock = threading.Lock()
         self._recent_queries: dict[str, Future[Floats]] = {}
-        passages = np.stack([self.passage(text) for text in UNRELATED])
+        probes = np.stack([self.passage(text) for text in PROBES])
+        self.scale = Scale.of(probes)
+        passages = probes[: len(UNRELATED)]
         queries = np.stack([self.query(text) for text in UNRELATED])
         self.dimensions: int = passages.shape[1]
         self._unrelated = floor(queries, passages)

@@ -1,8 +1,9 @@
 """Chooses the text that stands for a result: a snippet for the reader, and a passage for the cross-encoder."""
 
-from typing import NamedTuple
+import numpy as np
 
 from cm_core.search.documents import Chunks, Document, Floats, Integers, Turn, chunk_key, position_of
+from cm_core.search.scored import Excerpt, Passage
 
 # A snippet takes in the next chunk too, if both together have fewer characters than this.
 _SNIPPET_LENGTH = 300
@@ -10,11 +11,6 @@ _SNIPPET_LENGTH = 300
 _CONTEXT_LENGTH = 200
 # A chunk is the title's if it starts with this many characters of it. A long title is cut into several chunks.
 _TITLE_START = 50
-
-
-class Excerpt(NamedTuple):
-    snippet: str
-    passage: str
 
 
 class Excerpts:
@@ -40,7 +36,14 @@ class Excerpts:
             snippet = f"{snippet}\n{following}"
         return Excerpt(snippet, _joined(self._context(document, key), snippet))
 
-    def passage(self, document: Document, key: int) -> str:
+    def best_passages(self, document: Document, keys: Integers, scores: Floats, most: int) -> tuple[Passage, ...]:
+        passages = []
+        for row in np.argsort(-scores, kind="stable")[:most]:
+            behind = float(scores.max() - scores[row])
+            passages.append(Passage(behind, self._passage(document, int(keys[row]))))
+        return tuple(passages)
+
+    def _passage(self, document: Document, key: int) -> str:
         """One chunk of a note with its context. The title or a property is followed by the start of the text."""
         text = self.texts[key]
         if not document.speakers and position_of(key) < document.body:

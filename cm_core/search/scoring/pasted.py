@@ -1,0 +1,78 @@
+"""The formula for a pasted bug report, stack trace or log. docs/search.md shows it as a table.
+
+Half of it asks whether a note matches any one of the telling lines, which more text cannot dilute. The other half asks
+whether the note is about the same as the whole.
+"""
+
+import numpy as np
+
+from cm_core.search.documents import Floats
+from cm_core.search.query_cues import QueryCues
+from cm_core.search.query_words import PastedLines
+from cm_core.search.scoring.batch import Batch, Rating, Similarities
+
+# The vector channel: the similarity of the nearest line of the focus, and of the gist, to each place. They add up to 1.
+_FOCUS_CHUNK = 0.40
+_FOCUS_OPENING = 0.10
+_GIST_DOCUMENT = 0.30
+_GIST_OPENING = 0.20
+# Until a chunk has its vector, its keyword score stands in for its similarity, at this rate.
+_SIMILARITY_PER_KEYWORD_SCORE = 1.0
+
+# The keyword channel: the coverage of the line that is covered best, and BM25 of all words in the whole note.
+_BEST_LINE = 0.35
+_WORDS_DOCUMENT = 0.35
+_VERBATIM = 0.05
+# A line with less IDF than this many of the rarest words is too common to count in full.
+_RAREST_WORDS_IN_FULL_LINE = 3
+# In a message, a word that is present is worth this much. One mention in a note of average length is too.
+_WORTH_OF_A_MENTION = 0.45
+
+
+def rate(batch: Batch, cues: QueryCues, lines: PastedLines) -> Rating:
+    in_window = batch.words_around(1, 1)
+    in_chunk = _best_line(batch, lines, batch.words_around(0, 0))
+    verbatim, _ = cues.spellings_in(batch.texts, in_chunk > 0)
+    # A run of messages has many subjects, so only the window says what one message is about.
+    in_whole = _WORTH_OF_A_MENTION * in_window if batch.has_messages else batch.words_in_document
+    shares = batch.keywords.weights / (float(batch.keywords.weights.sum()) or 1)
+    keyword = (
+        _BEST_LINE * _best_line(batch, lines, in_window) + _WORDS_DOCUMENT * (in_whole @ shares) + _VERBATIM * verbatim
+    )
+
+    similarity = np.zeros_like(keyword)
+    vector = _SIMILARITY_PER_KEYWORD_SCORE * keyword
+    if similarities := batch.similarities:
+        similarity = similarities.chunk.max(axis=1)
+        vector = np.where(similarities.is_embedded, _vector_score(batch, similarities), vector)
+    return Rating(vector, keyword, similarity, fit=similarity + in_chunk, strength=vector + keyword)
+
+
+def _best_line(batch: Batch, lines: PastedLines, credit: Floats) -> Floats:
+    """For each chunk, the highest coverage that any one line has by these words. A mere detail counts for less."""
+    rarity = batch.keywords.rarity
+    idfs = lines.words * rarity.idfs
+    totals = np.maximum(idfs.sum(axis=1), _RAREST_WORDS_IN_FULL_LINE * rarity.highest_idf)
+    shares = idfs * (np.minimum(lines.emphasis, 1) / totals)[:, None]
+    best: Floats = (credit @ shares.T).max(axis=1)
+    return best
+
+
+def _vector_score(batch: Batch, similarities: Similarities) -> Floats:
+    whole = similarities.window if batch.has_messages else similarities.document
+    opening = similarities.chunk if batch.has_messages else similarities.opening
+    score: Floats = (
+        _FOCUS_CHUNK * _nearest_of_focus(similarities.chunk)
+        + _FOCUS_OPENING * _nearest_of_focus(opening)
+        + _GIST_DOCUMENT * whole[:, 0]
+        + _GIST_OPENING * opening[:, 0]
+    )
+    return score
+
+
+def _nearest_of_focus(similarities: Floats) -> Floats:
+    """The first column is the gist's. It stands in where there is no focus."""
+    if similarities.shape[1] == 1:
+        return similarities[:, 0]
+    nearest: Floats = similarities[:, 1:].max(axis=1)
+    return nearest

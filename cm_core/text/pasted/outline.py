@@ -1,0 +1,233 @@
+"""Finds the parts that carry a pasted text, so that its boilerplate cannot drown them in a search."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from cm_core.text import word_overlap
+from cm_core.text.pasted import log_lines, sentences
+from cm_core.text.stopwords import STOP_WORDS
+
+# Lengths in characters. Up to the first, plain sentences are searched as one question.
+_LONGEST_QUESTION = 400
+_LONGEST_LINE = 400
+_LONGEST_TITLE = 300
+_GIST_LENGTH = 500
+
+# Each part of the focus, and the gist, costs a run of the embedder.
+_MOST_IN_FOCUS = 4
+_ERRORS_IN_FOCUS = 3
+_ERRORS_IN_GIST = 2
+# Two lines that share this much of their words say the same.
+_SAME_LINE = 0.7
+
+# A sentence has this many words, and of those these shares are plain words and stop words.
+_LEAST_WORDS = 3
+_PLAIN_SHARE = 0.6
+_STOP_SHARE = 0.2
+# A paragraph with this many lines is a program's output, unless most of them are sentences.
+_LEAST_LINES_OF_OUTPUT = 5
+
+_COMMENT = re.compile(r"<!--[^<]*?-->")
+_FENCE = re.compile(r"\s*(?:```|~~~|\{(?:code|noformat)\b[^}]*\})")
+# What a template puts around the answers: headings, labels, boxes to tick, and commands for a bot.
+_TEMPLATE = re.compile(r"#{1,6} |h\d\. |[-*] \[[ xX]\]|\*\*[^*]+\*\*:?$|[\w /]{1,40}:$|_No response_|/\w+ [~@]")
+# Such as "User Agent: ..." and "- OS: Debian 12".
+_FIELD = re.compile(r"(?:[-*] )?\**[^\W\d][\w /-]{1,30}\**:\**\s")
+_PLAIN_WORD = re.compile(r"[(\"']?[^\W\d_][^\W\d_A-Z]*(?:['’-][^\W\d_]+)*[)\"']?[.,;:!?]*")
+_LETTERS = re.compile(r"[^\W\d]{2}")
+
+
+class Kind(Enum):
+    TITLE = auto()
+    ERROR = auto()
+    # What a person wrote, a sentence at a time.
+    PROSE = auto()
+    # The rest of a log, the steps of a stack trace, versions and other fields.
+    DETAIL = auto()
+
+
+class Line(NamedTuple):
+    """`text` is without what changes from run to run. An error has a `log_lines.severity`."""
+
+    text: str
+    kind: Kind
+    severity: int = 0
+
+
+@dataclass(frozen=True)
+class Outline:
+    # Each line once: the title, the errors, the prose and the details, each with the most telling first.
+    lines: tuple[Line, ...]
+    # The few lines that most likely say what the text is about.
+    focus: tuple[str, ...]
+    # The title, the chief errors and the start of the prose, short enough for a model to read.
+    gist: str
+
+    def texts(self, kind: Kind) -> list[str]:
+        return _texts(self.lines, kind)
+
+
+# The steps of one search ask for the same outline.
+@lru_cache(maxsize=16)
+def of(text: str) -> Outline | None:
+    """Returns None for a question or some keywords, which are searched as they are."""
+    raw_lines = _raw_lines(text)
+    if len(raw_lines) == 1 and len(text) <= _LONGEST_QUESTION and not _is_logged_error(raw_lines[0]):
+        return None
+    lines = list(dict.fromkeys(_read(raw_lines)))
+    is_all_prose = all(line.kind is Kind.PROSE for line in lines)
+    if not lines or (is_all_prose and len(text) <= _LONGEST_QUESTION):
+        return None
+    ordered = _most_telling_first(lines)
+    return Outline(tuple(ordered), _focus(ordered), _gist(ordered))
+
+
+def _raw_lines(text: str) -> list[str]:
+    """A line that is too long is cut, because a log may have lost its line breaks on the way."""
+    text = _COMMENT.sub("", log_lines.without_colours(text))
+    raw_lines = []
+    for line in text.strip().splitlines():
+        if len(line) <= _LONGEST_LINE:
+            raw_lines.append(line.strip())
+            continue
+        for piece in log_lines.split_joined(line):
+            for sentence in sentences.split(piece):
+                raw_lines += textwrap.wrap(sentence, _LONGEST_LINE, break_on_hyphens=False)
+    return raw_lines
+
+
+def _is_logged_error(raw_line: str) -> bool:
+    is_sure_error = log_lines.severity(raw_line) >= log_lines.DECLARED
+    return is_sure_error and log_lines.without_changing_parts(raw_line) != " ".join(raw_line.split())
+
+
+def _read(raw_lines: list[str]) -> Iterator[Line]:
+    first_line = raw_lines[0] if raw_lines else ""
+    if _has_title(raw_lines):
+        yield Line(log_lines.message(first_line.lstrip("# ")), Kind.TITLE)
+        raw_lines = raw_lines[1:]
+    # People often put their request right before or after a log, with no empty line between.
+    ends = {first_line, *raw_lines[-1:]}
+    for paragraph, is_code in _paragraphs(raw_lines):
+        is_output = is_code or _is_output(paragraph)
+        for raw_line in paragraph:
+            is_request = raw_line in ends and raw_line.endswith((".", "?", "!", ":")) and _is_sentence(raw_line)
+            yield from _read_line(raw_line, is_output=is_output and not is_request)
+
+
+def _has_title(raw_lines: list[str]) -> bool:
+    """Whether the first line is a heading, or stands apart as the title of an issue does."""
+    if len(raw_lines) < 2 or len(raw_lines[0]) > _LONGEST_TITLE or not _LETTERS.search(raw_lines[0]):
+        return False
+    first, second = raw_lines[:2]
+    if first.startswith("# "):
+        return True
+    if _TEMPLATE.match(first) or _FENCE.match(first) or first.endswith(":") or first.startswith(("$", "+", ">")):
+        return False
+    stands_apart = not second or _TEMPLATE.match(second) is not None
+    return stands_apart and not log_lines.has_prefix(first)
+
+
+def _paragraphs(raw_lines: list[str]) -> Iterator[tuple[list[str], bool]]:
+    """Yields each paragraph's lines, and whether it stands in a block of code."""
+    is_code = False
+    for is_fence, run in groupby(raw_lines, key=lambda line: _FENCE.match(line) is not None):
+        if is_fence:
+            for _ in run:
+                is_code = not is_code
+            continue
+        for has_text, paragraph in groupby(run, key=bool):
+            if has_text:
+                yield list(paragraph), is_code
+
+
+def _is_output(paragraph: list[str]) -> bool:
+    if len(paragraph) < _LEAST_LINES_OF_OUTPUT:
+        return False
+    written = [line for line in paragraph if _is_sentence(line) and not log_lines.has_prefix(line)]
+    return 2 * len(written) < len(paragraph)
+
+
+def _read_line(raw_line: str, *, is_output: bool) -> Iterator[Line]:
+    text = log_lines.message(raw_line)
+    if not _LETTERS.search(text):
+        return
+    is_output = is_output or log_lines.has_prefix(raw_line)
+    severity = log_lines.severity(raw_line)
+    if severity >= log_lines.DECLARED or (severity and is_output):
+        yield Line(text, Kind.ERROR, severity)
+    elif is_output or log_lines.is_frame(raw_line):
+        yield Line(text, Kind.DETAIL)
+    elif _TEMPLATE.match(raw_line):
+        return
+    elif _is_sentence(text) or (_has_plain_words(text) and not _FIELD.match(text)):
+        for sentence in sentences.split(text):
+            yield Line(sentence, Kind.PROSE)
+    elif severity:
+        yield Line(text, Kind.ERROR, severity)
+    else:
+        yield Line(text, Kind.DETAIL)
+
+
+def _has_plain_words(text: str) -> bool:
+    words = text.split()
+    plain_words = [word for word in words if _PLAIN_WORD.fullmatch(word)]
+    return len(plain_words) >= _PLAIN_SHARE * len(words)
+
+
+def _is_sentence(text: str) -> bool:
+    words = text.lower().split()
+    stop_words = [word for word in words if word.strip(".,?!:") in STOP_WORDS]
+    if len(words) < _LEAST_WORDS or not stop_words or not _has_plain_words(text):
+        return False
+    return len(stop_words) >= _STOP_SHARE * len(words) or text.endswith((".", "?", "!"))
+
+
+def _most_telling_first(lines: list[Line]) -> list[Line]:
+    by_kind = {kind: [line for line in lines if line.kind is kind] for kind in Kind}
+    # A compiler names the cause first and a stack trace names it last. What lies between mostly follows from those.
+    errors = sentences.from_both_ends(by_kind[Kind.ERROR])
+    errors.sort(key=lambda line: -line.severity)
+    # A log ends with its failure.
+    details = by_kind[Kind.DETAIL][::-1]
+    return by_kind[Kind.TITLE] + errors + by_kind[Kind.PROSE] + details
+
+
+def _focus(lines: list[Line]) -> tuple[str, ...]:
+    titles = _texts(lines, Kind.TITLE)
+    prose = _texts(lines, Kind.PROSE)
+    questions = [sentence for sentence in prose if sentence.endswith("?")]
+    # Where there is no title, a report begins by saying what is wrong.
+    opening = [] if titles else prose[:1]
+    errors = _distinct(_texts(lines, Kind.ERROR), _ERRORS_IN_FOCUS)
+    return tuple(_distinct(titles + errors + questions + opening, _MOST_IN_FOCUS))
+
+
+def _gist(lines: list[Line]) -> str:
+    errors = _distinct(_texts(lines, Kind.ERROR), _ERRORS_IN_GIST)
+    texts = _texts(lines, Kind.TITLE) + errors + _texts(lines, Kind.PROSE)
+    if not errors and len(texts) <= 1:
+        texts += _texts(lines, Kind.DETAIL)
+    return " ".join(texts)[:_GIST_LENGTH]
+
+
+def _distinct(texts: list[str], most: int) -> list[str]:
+    """The first few texts that do not say the same as an earlier one."""
+    words_by_text: dict[str, frozenset[str]] = {}
+    for text in texts:
+        words = word_overlap.words(text)
+        if all(word_overlap.overlap(words, earlier) < _SAME_LINE for earlier in words_by_text.values()):
+            words_by_text[text] = words
+        if len(words_by_text) == most:
+            break
+    return list(words_by_text)
+
+
+def _texts(lines: Iterable[Line], kind: Kind) -> list[str]:
+    return [line.text for line in lines if line.kind is kind]

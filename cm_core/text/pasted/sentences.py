@@ -1,0 +1,21 @@
+"""Cuts what a person typed into sentences."""
+
+import re
+from collections.abc import Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+
+# Unlike in a note, a sentence may begin with a small letter here, because people type prompts that way.
+_SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.!?])\s+|(?<=[?!])\s+|\n+")
+
+
+def split(text: str) -> list[str]:
+    return _SENTENCE_END.split(text)
+
+
+def from_both_ends(items: Sequence[T]) -> list[T]:
+    """The first, the last, the second, the last but one, and so on."""
+    last = len(items) - 1
+    indexes = sorted(range(len(items)), key=lambda index: min(index, last - index))
+    return [items[index] for index in indexes]
