@@ -13,7 +13,8 @@ from cm_core.ops.notes import cleanup
 from cm_core.providers.local.embedder import Embedder
 from cm_core.store.catalog import topics
 
-SUBJECTS = tomllib.loads((ROOT / "tests/data/meaning_pairs.toml").read_text())["subjects"]
+TEXTS = tomllib.loads((ROOT / "tests/data/meaning_pairs.toml").read_text())
+SUBJECTS = TEXTS["subjects"]
 
 
 @pytest.mark.parametrize("name", [Settings().embedder_model, FIRST_RELEASE_EMBEDDER], ids=["default", "first release"])
@@ -21,15 +22,15 @@ def test_the_thresholds_tell_rewordings_from_other_facts(name):
     model = Embedder(Settings(embedder_model=name), CACHE, lambda step: None)
 
     def vectors(texts):
-        return np.stack([model.passage(text) for text in texts])
+        return model.note_scale.centred(np.stack([model.passage(text) for text in texts]))
 
     statements, rewordings, other_facts = (vectors(column) for column in zip(*SUBJECTS, strict=True))
     near_copies = vectors(f"Note: {statement.removesuffix('.')}" for statement, _, _ in SUBJECTS)
-    to_rewordings = model.similarity(statements @ rewordings.T)
+    to_rewordings = statements @ rewordings.T
     reworded = to_rewordings.diagonal()
     unrelated = to_rewordings[~np.eye(len(SUBJECTS), dtype=bool)]
-    look_alike = model.similarity(statements @ other_facts.T).diagonal()
-    copied = model.similarity(statements @ near_copies.T).diagonal()
+    look_alike = (statements @ other_facts.T).diagonal()
+    copied = (statements @ near_copies.T).diagonal()
 
     for related in (grounding._MIN_CLOSENESS, episodes._MIN_SIMILARITY, topics._MIN_SIMILARITY):
         assert np.mean(reworded >= related) > 0.9
@@ -38,3 +39,8 @@ def test_the_thresholds_tell_rewordings_from_other_facts(name):
     assert look_alike.max() < similarity._SIMILAR
     assert copied.min() >= cleanup._WORTH_READING
     assert np.mean(copied >= cleanup._SAME_MEANING) > 0.5
+
+    # By plain cosines, the means of many vectors are all alike.
+    sums = [sum(model.passage(paragraph) for paragraph in note) for note in TEXTS["long_notes"]]
+    long_notes = model.note_scale.centred(np.stack(sums))
+    assert np.triu(long_notes @ long_notes.T, k=1).max() < topics._MIN_SIMILARITY

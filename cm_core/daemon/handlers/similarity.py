@@ -15,7 +15,7 @@ from cm_core.model.progress import Report
 from cm_core.model.query import Filter
 from cm_core.ops.reader import reading
 from cm_core.providers.local.embedder import Embedder
-from cm_core.search import documents, ranking
+from cm_core.search import documents
 from cm_core.search.documents import Floats
 
 # On the embedder's scale, from 0 for unrelated to 1 for the same.
@@ -40,7 +40,8 @@ class SimilarityHandlers:
         if embedder is None or not queues:
             raise Unavailable("the index is not ready")
         chunks = documents.analyse(0, "", note).texts[:_CHUNKS_COMPARED]
-        centroid = ranking.unit(np.sum([embedder.passage(chunk) for chunk in chunks], axis=0))
+        total = np.sum([embedder.passage(chunk) for chunk in chunks], axis=0)
+        (centroid,) = embedder.note_scale.centred(total[None])
         close_notes = []
         for queue in queues:
             close_notes += self._close_notes(queue, embedder, centroid, wanted)
@@ -53,7 +54,7 @@ class SimilarityHandlers:
             raise Unavailable("the model is not ready")
         cosines = _vectors(embedder, texts) @ _vectors(embedder, others).T
         rows = []
-        for row in embedder.similarity(cosines).tolist():
+        for row in cosines.tolist():
             rows.append([round(value, 3) for value in row])
         return rows
 
@@ -69,12 +70,15 @@ class SimilarityHandlers:
     def _close_notes(
         self, queue: EmbeddingQueue, embedder: Embedder, centroid: Floats, wanted: Filter
     ) -> list[tuple[float, Note]]:
-        """Those of one workspace that the caller may see, each with its cosine."""
+        """Those of one workspace that the caller may see, each with its cosine. `centroid` is centred."""
         close_notes = []
         with queue.partition.lock.shared():
-            for number, cosine in queue.vectors.nearest_documents(centroid, _NEAREST):
+            # The stored centroids are not centred, so their order is only a first guess.
+            numbers = [number for number, _ in queue.vectors.nearest_documents(centroid, _NEAREST)]
+            cosines = embedder.note_scale.centred(queue.vectors.centroids(numbers)) @ centroid
+            for number, cosine in zip(numbers, cosines.tolist(), strict=True):
                 other = queue.partition.documents[number].note
-                if embedder.similarity(np.array(cosine)) >= _SIMILAR and wanted.admits(other):
+                if cosine >= _SIMILAR and wanted.admits(other):
                     close_notes.append((cosine, other))
         if not close_notes:
             return []
@@ -83,4 +87,4 @@ class SimilarityHandlers:
 
 
 def _vectors(embedder: Embedder, texts: list[str]) -> Floats:
-    return np.stack([embedder.query(text[:_CHARACTERS_COMPARED]) for text in texts])
+    return embedder.note_scale.centred(np.stack([embedder.passage(text[:_CHARACTERS_COMPARED]) for text in texts]))

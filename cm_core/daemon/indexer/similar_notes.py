@@ -13,6 +13,8 @@ from cm_core.store.catalog import topics
 from cm_core.store.catalog.catalog import open_catalog
 
 _NEAREST = 5
+# Raise this when the similarities of the same vectors would come out differently.
+_RECIPE = 2
 # How many notes are compared with all others at once. This bounds the memory that it takes.
 _BLOCK = 256
 # Up to this many pairs, each note is compared with all others. Beyond, the work would grow with the square of the
@@ -40,7 +42,7 @@ def _refresh(queue: EmbeddingQueue, embedder: Embedder) -> None:
     documents = [document for _, document in by_id if document.note.type not in RECORDS]
     ids = [document.note.id for document in documents]
     # What each note's list is worked out from.
-    bases = [f"{document.note.revision}:{queue.vectors.model}" for document in documents]
+    bases = [f"{document.note.revision}:{queue.vectors.model}:{_RECIPE}" for document in documents]
     with open_catalog(queue.workspace) as catalog:
         stored = topics.all_nearest(catalog)
         earlier = [stored.get(note_id, ("", [])) for note_id in ids]
@@ -48,13 +50,13 @@ def _refresh(queue: EmbeddingQueue, embedder: Embedder) -> None:
         gone = stored.keys() - ids
         if len(changed) == 0 and not gone:
             return
-        vectors = queue.vectors.centroids([document.number for document in documents])
+        vectors = embedder.note_scale.centred(queue.vectors.centroids([document.number for document in documents]))
         changed_or_gone = gone | {ids[position] for position in changed}
         old_lists = [neighbours for _, neighbours in earlier]
-        due = _due_positions(embedder, vectors, old_lists, changed, changed_or_gone)
+        due = _due_positions(vectors, old_lists, changed, changed_or_gone)
         new_lists = {}
         for position, others, cosines in nearest_rows(vectors, due):
-            new_lists[ids[position]] = (bases[position], _neighbours(ids, others, embedder.similarity(cosines)))
+            new_lists[ids[position]] = (bases[position], _neighbours(ids, others, cosines))
         topics.set_nearest(catalog, new_lists, gone)
 
 
@@ -100,7 +102,7 @@ def _nearest_cells(vectors: Floats, centres: Floats) -> Integers:
 
 
 def _due_positions(
-    embedder: Embedder, vectors: Floats, old_lists: list[_Neighbours], changed: Integers, changed_or_gone: set[str]
+    vectors: Floats, old_lists: list[_Neighbours], changed: Integers, changed_or_gone: set[str]
 ) -> Integers:
     """A note's list is due if it has changed, if one on its list has, or if a changed note now belongs on the list."""
     is_due = np.array([_is_outdated(neighbours, changed_or_gone) for neighbours in old_lists], bool)
@@ -111,7 +113,7 @@ def _due_positions(
     if not is_due.all():
         thresholds = np.array([_similarity_to_beat(neighbours) for neighbours in old_lists])
         for _, cosines in _cosines(vectors, changed, np.arange(len(vectors))):
-            is_due |= embedder.similarity(cosines.max(axis=0)) > thresholds
+            is_due |= cosines.max(axis=0) > thresholds
     has_vector = vectors.any(axis=1)
     return np.flatnonzero(is_due & has_vector)
 

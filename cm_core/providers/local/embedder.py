@@ -24,10 +24,8 @@ _FINGERPRINT_LENGTH = 16
 _E5_NAME = re.compile(r"(?i)(?<![a-z0-9])e5(?![a-z0-9])")
 # Each input of the model has an opening and a closing token.
 _SPECIAL_TOKENS = 2
-# `similarity` divides by the distance of the floor from 1.
-_HIGHEST_FLOOR = 0.99
-# Sentences that have nothing in common. Their cosines show what "unrelated" looks like to a model.
-UNRELATED = PROBES[:6]
+# One on each line. Like the `PROBES`, they have nothing in common.
+_PROBE_PARAGRAPHS = Path(__file__).with_name("probe_paragraphs.txt")
 
 
 class Embedder:
@@ -41,11 +39,12 @@ class Embedder:
         self._lock = threading.Lock()
         self._recent_queries: dict[str, Future[Floats]] = {}
         probes = np.stack([self.passage(text) for text in PROBES])
+        self.dimensions: int = probes.shape[1]
+        # For comparing a query with texts.
         self.scale = Scale.of(probes)
-        passages = probes[: len(UNRELATED)]
-        queries = np.stack([self.query(text) for text in UNRELATED])
-        self.dimensions: int = passages.shape[1]
-        self._unrelated = floor(queries, passages)
+        # For comparing notes with each other. Long ones also have in common what sets paragraphs apart from sentences.
+        paragraphs = [self.passage(text) for text in _PROBE_PARAGRAPHS.read_text(encoding="utf-8").splitlines()]
+        self.note_scale = Scale.of(np.vstack([probes, *paragraphs]))
 
     def query(self, text: str) -> Floats:
         """A query's vector. The last few are remembered, so that a search can ask for one before it needs it."""
@@ -67,10 +66,6 @@ class Embedder:
 
     def passage(self, text: str) -> Floats:
         return self._embed(self._passage_prefix + text)
-
-    def similarity(self, cosines: Floats) -> Floats:
-        """Cosines on a scale where unrelated texts get 0. E5 gives those about 0.7, and other models about 0."""
-        return (cosines - self._unrelated) / (1 - self._unrelated)
 
     def _embed(self, text: str) -> Floats:
         """A text that overflows the model's window is read in equal parts, so that none of it is cut off."""
@@ -96,14 +91,6 @@ class Embedder:
 def fingerprint(model: Model, settings: Settings) -> str:
     """Stored vectors are keyed by this, so it changes whenever they would come out differently."""
     return short_hash(model.fingerprint + _passage_prefix(settings), _FINGERPRINT_LENGTH)
-
-
-def floor(queries: Floats, passages: Floats) -> float:
-    """The cosine that a model gives to unrelated texts, from its vectors for `UNRELATED`."""
-    cosines = queries @ passages.T
-    is_same_text = np.eye(len(cosines), dtype=bool)
-    mean = float(cosines[~is_same_text].mean())
-    return min(max(mean, 0.0), _HIGHEST_FLOOR)
 
 
 def _passage_prefix(settings: Settings) -> str:

@@ -20,7 +20,7 @@ from cm_core.store.workspace import Workspace
 Others = list[tuple[str, float]]
 
 # A neighbour that is less similar than this does not count as related.
-_MIN_SIMILARITY = 0.4
+_MIN_SIMILARITY = 0.35
 # The weights of the graph's edges. A link, or a relation with no weight of its own, has 1.
 _MAX_RELATION_WEIGHT = 3
 _WEIGHT_OF_FULL_SIMILARITY = 0.5
