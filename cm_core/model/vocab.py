@@ -19,6 +19,8 @@ CONFIDENCES = ("high", "medium", "low", "unknown")
 MAX_NOTE_BYTES = 10_000_000
 MAX_HEADER_BYTES = 64_000
 MAX_QUERY_CHARACTERS = 20_000
+# How many notes and messages may arrive unasked with one prompt.
+MOST_HITS_WITH_PROMPT = 3
 MAX_HITS = 1_000
 MAX_DEPTH = 6
 MAX_FILE_BYTES = 200_000_000

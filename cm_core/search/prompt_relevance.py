@@ -1,33 +1,42 @@
 """Decides what is relevant enough to arrive unasked with a prompt. Saying nothing is the default.
 
-A result has to pass two steps: its `strength` must reach a threshold, and then the cross-encoder must agree.
+A result has to pass two steps: its `strength` must reach a threshold, and then the cross-encoder must agree. For a
+pasted text the strength decides alone, because the cross-encoder has learnt only what answers a question.
 """
 
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+from cm_core.model.vocab import MOST_HITS_WITH_PROMPT
 from cm_core.search import blending
 from cm_core.search.scored import Scored
 from cm_core.text import terms, word_overlap
+from cm_core.text.pasted import outline, sentences
+from cm_core.text.pasted.outline import Kind
 from cm_core.text.stopwords import STOP_WORDS
 
 # Takes pairs of a query and a passage, and returns the cross-encoder's logit for each.
 Logits = Callable[[list[tuple[str, str]]], list[float]]
 
-# The cross-encoder reads this many candidates, since it is slow and the prompt waits for it.
-_MOST_CHOSEN = 3
-
-# These four were measured for the default embedder and cross-encoder, by bench/prompts.py.
-_LEAST_STRENGTH = 0.40
-_STRENGTH_PER_LOGIT = 0.07
-_LEAST_STRENGTH_WITH_LOGIT = 0.44
+# These were measured for the default embedder and cross-encoder, by bench/prompts.py.
+_LEAST_STRENGTH = 0.35
+_STRENGTH_PER_LOGIT = 0.04
+_LEAST_STRENGTH_WITH_LOGIT = 0.41
 # Without the cross-encoder's verdict, the first step is the only one, and stricter.
-_LEAST_STRENGTH_ALONE = 0.60
+_LEAST_STRENGTH_ALONE = 0.56
+# From here on hardly any verdict would change the outcome, so the prompt does not wait for one.
+_CERTAIN_STRENGTH = 0.75
+# A pasted text needs more if it has errors, since different errors are worded much alike.
+_LEAST_STRENGTH_FOR_PASTED = 0.47
+_LEAST_STRENGTH_FOR_ERRORS = 0.55
+# Beside a much better match for a pasted text, another one is only similar.
+_LEAST_SHARE_OF_STRONGEST = 0.75
 
 # Each sentence is a search of its own, so their number and their characters are bounded.
 _MOST_SENTENCES = 6
-_SENTENCE_LENGTH = 600
+_SENTENCES_BESIDE_PASTED = 2
+_SENTENCE_LENGTH = 400
 # A prompt with fewer characters is searched as a whole too, since its sentences probably belong together.
 _SHORT_PROMPT = 200
 # One word, such as "Thanks", neither asks nor tells anything.
@@ -42,63 +51,63 @@ _WORD_START = 5
 
 # The first word of a question, in English or German.
 _QUESTION_WORD = re.compile(r"(?i)(?:wh\w+|how|remind|tell|w(?:as|ie|o|er|ann|arum|elch)\w*)\b")
-_SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.!?])\s+|(?<=[?!])\s+|\n+")
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A result, and the sentence of the prompt for which it was found."""
+    """A result, and the one of the prompt's `queries` for which it was found."""
 
     id: str
-    sentence: str
+    query: str
     result: Scored
 
+    @property
+    def is_for_pasted(self) -> bool:
+        return outline.of(self.query) is not None
 
-def sentences(prompt: str) -> list[str]:
-    """Returns the texts to search for. A question inside other talk is found only half as often as by itself.
 
-    Of a long prompt, the questions come first, then the sentences nearest to its two ends.
+def queries(prompt: str) -> list[str]:
+    """Returns the texts to search for, the most important first.
+
+    A question inside other talk is found only half as often as by itself, so sentences are searched one by one.
     """
-    parts = []
-    for part in _SENTENCE_END.split(prompt):
-        if len(terms.query_words(part[:_SENTENCE_LENGTH])) >= _LEAST_WORDS:
-            parts.append(part.strip()[:_SENTENCE_LENGTH])
-
-    def order(index: int) -> tuple[bool, int]:
-        is_statement = not parts[index].endswith("?")
-        distance_to_an_end = min(index, len(parts) - 1 - index)
-        return is_statement, distance_to_an_end
-
-    indexes = sorted(range(len(parts)), key=order)
-    texts = [parts[index] for index in indexes[:_MOST_SENTENCES]]
-    if not parts or (len(parts) > 1 and len(prompt) < _SHORT_PROMPT):
-        texts.append(prompt.strip()[:_SENTENCE_LENGTH])
-    return list(dict.fromkeys(texts))
+    pasted = outline.of(prompt)
+    if pasted is None:
+        parts = _best_sentences(sentences.split(prompt), _MOST_SENTENCES)
+        if not parts or (len(parts) > 1 and len(prompt) < _SHORT_PROMPT):
+            parts.append(prompt.strip()[:_SENTENCE_LENGTH])
+        return list(dict.fromkeys(parts))
+    if titles := pasted.texts(Kind.TITLE):
+        # The other sentences of a report are often its template's, and would bring notes from the same template.
+        return [prompt, *_best_sentences(titles, 1)]
+    prose = pasted.texts(Kind.PROSE)
+    is_all_prose = len(prose) == len(pasted.lines)
+    parts = _best_sentences(prose, _MOST_SENTENCES - 1 if is_all_prose else _SENTENCES_BESIDE_PASTED)
+    return [prompt, *parts]
 
 
-def may_arrive(result: Scored, sentence: str, session: str) -> bool:
-    """Whether a result may be a candidate. Every note may, but a message has to tell something.
+def may_arrive(result: Scored, query: str, session: str) -> bool:
+    """Whether a message may be a candidate. Unlike a note, it has to tell something that the query does not.
 
     An earlier question does not, and neither does "Committed and pushed".
     """
-    if not result.turn:
-        return True
     if result.document.note.title == session:
         # The agent has its own conversation before it.
         return False
-    statements = [part for part in _SENTENCE_END.split(result.excerpt.snippet) if not part.rstrip().endswith("?")]
+    statements = [part for part in sentences.split(result.excerpt.snippet) if not part.rstrip().endswith("?")]
     told_words = _word_starts(" ".join(statements))
-    new_words = told_words - _word_starts(sentence)
-    is_question = sentence.endswith("?") or _QUESTION_WORD.match(sentence)
+    new_words = told_words - _word_starts(query)
+    is_question = query.endswith("?") or _QUESTION_WORD.match(query)
     least_new_words = _NEW_WORDS_FOR_QUESTION if is_question else _NEW_WORDS_FOR_STATEMENT
     return len(told_words) >= _LEAST_WORDS and len(new_words) >= least_new_words
 
 
 def choose(candidates: list[Candidate], seen: Collection[str], logits: Logits | None) -> list[Candidate]:
     """Returns up to three candidates that pass both steps, notes first. `seen` are the ids that have arrived before."""
-    strong = _strong_enough(candidates, _LEAST_STRENGTH if logits else _LEAST_STRENGTH_ALONE)
+    strong = _strong_enough(candidates, has_cross_encoder=logits is not None)
     notes = [candidate for candidate in strong if candidate.result.turn is None]
-    unseen_notes = [note for note in notes if note.id not in seen][:_MOST_CHOSEN]
+    # The cross-encoder reads no more than can arrive, since it is slow and the prompt waits for it.
+    unseen_notes = [note for note in notes if note.id not in seen][:MOST_HITS_WITH_PROMPT]
     chosen_notes = _confirmed(unseen_notes, logits)
 
     # A message is left out where a later note may have corrected it, also if that note has arrived earlier.
@@ -106,32 +115,52 @@ def choose(candidates: list[Candidate], seen: Collection[str], logits: Logits | 
     messages = [candidate for candidate in strong if candidate.result.turn and candidate.id not in seen]
     messages = [message for message in messages if not _has_later_note(message, chosen_notes + seen_notes)]
 
-    places = _MOST_CHOSEN - len(unseen_notes)
+    places = MOST_HITS_WITH_PROMPT - len(unseen_notes)
     if not chosen_notes:
         # The cross-encoder may have read three notes and refused them all. The best message still gets its turn.
         places = max(places, 1)
     return chosen_notes + _confirmed(messages[:places], logits)
 
 
-def _strong_enough(candidates: list[Candidate], least_strength: float) -> list[Candidate]:
-    """The first step. Returns each note or message once, for its best sentence, with the strongest first."""
+def _best_sentences(texts: list[str], most: int) -> list[str]:
+    """Of many sentences, the questions come first, and then those nearest to the two ends."""
+    parts = [text.strip()[:_SENTENCE_LENGTH] for text in texts]
+    parts = sentences.from_both_ends([part for part in parts if len(terms.query_words(part)) >= _LEAST_WORDS])
+    parts.sort(key=lambda part: not part.endswith("?"))
+    return parts[:most]
+
+
+def _strong_enough(candidates: list[Candidate], *, has_cross_encoder: bool) -> list[Candidate]:
+    """The first step. Returns each note or message once, those for a pasted text first, and then the strongest."""
+    usable = [candidate for candidate in candidates if not candidate.result.ranks_last]
+    usable.sort(key=lambda candidate: (not candidate.is_for_pasted, -candidate.result.strength))
     by_id: dict[str, Candidate] = {}
-    for candidate in sorted(candidates, key=lambda candidate: -candidate.result.strength):
-        if candidate.result.strength >= least_strength and not candidate.result.ranks_last:
+    for candidate in usable:
+        if pasted := outline.of(candidate.query):
+            least_strength = _LEAST_STRENGTH_FOR_ERRORS if pasted.has_errors else _LEAST_STRENGTH_FOR_PASTED
+            least_strength = max(least_strength, _LEAST_SHARE_OF_STRONGEST * usable[0].result.strength)
+        else:
+            least_strength = _LEAST_STRENGTH if has_cross_encoder else _LEAST_STRENGTH_ALONE
+        if candidate.result.strength >= least_strength:
             by_id.setdefault(candidate.id, candidate)
     return list(by_id.values())
 
 
 def _confirmed(candidates: list[Candidate], logits: Logits | None) -> list[Candidate]:
-    """The second step. Returns the candidates with which the cross-encoder agrees, or all if there is none."""
-    if not logits or not candidates:
+    """The second step. Returns the candidates but those that the cross-encoder refuses."""
+    doubtful = [candidate for candidate in candidates if _needs_verdict(candidate)]
+    if not logits or not doubtful:
         return candidates
-    pairs = [(candidate.sentence, candidate.result.excerpt.passage) for candidate in candidates]
-    confirmed = []
-    for candidate, logit in zip(candidates, logits(pairs), strict=True):
-        if candidate.result.strength + _STRENGTH_PER_LOGIT * logit >= _LEAST_STRENGTH_WITH_LOGIT:
-            confirmed.append(candidate)
-    return confirmed
+    pairs = [(candidate.query, candidate.result.excerpt.passage) for candidate in doubtful]
+    refused = []
+    for candidate, logit in zip(doubtful, logits(pairs), strict=True):
+        if candidate.result.strength + _STRENGTH_PER_LOGIT * logit < _LEAST_STRENGTH_WITH_LOGIT:
+            refused.append(candidate)
+    return [candidate for candidate in candidates if candidate not in refused]
+
+
+def _needs_verdict(candidate: Candidate) -> bool:
+    return not candidate.is_for_pasted and candidate.result.strength < _CERTAIN_STRENGTH
 
 
 def _has_later_note(message: Candidate, notes: list[Candidate]) -> bool:

@@ -29,9 +29,9 @@ from cm_core.search.prompt_relevance import Candidate
 from cm_core.store.local import search_log
 
 _PROVIDER_SECONDS = 10
-# Of a prompt's time, this share may go to waiting for the index, and no sentence is begun after the second share.
+# Of a prompt's time, this share may go to waiting for the index, and no part is begun after the second share.
 _SHARE_FOR_OPENING = 1 / 3
-_SHARE_FOR_SENTENCES = 0.6
+_SHARE_FOR_PARTS = 0.6
 _CANDIDATES_OF_EACH_KIND = 3
 
 
@@ -99,12 +99,12 @@ class SearchHandlers:
         with open_index.opened(self.indexer, notes, messages, query.filter, deadline, report) as index:
             if index.embedder is None:
                 raise Unavailable("the model is not ready")
-            sentences = [replace(query, text=text) for text in prompt_relevance.sentences(query.text)]
-            meanings = [index.meaning(sentence, self.models.threads) for sentence in sentences]
-            for sentence, meaning in zip(sentences, meanings, strict=True):
-                if candidates and time.monotonic() > began + within * _SHARE_FOR_SENTENCES:
+            parts = [replace(query, text=text) for text in prompt_relevance.queries(query.text)]
+            meanings = [index.meaning(part, self.models.threads) for part in parts]
+            for part, meaning in zip(parts, meanings, strict=True):
+                if candidates and time.monotonic() > began + within * _SHARE_FOR_PARTS:
                     break
-                candidates += _candidates(index, sentence, meaning, session)
+                candidates += _candidates(index, part, meaning, session)
         reranker = self.indexer.reranker.value
         logits = partial(self.models.pair_logits, reranker) if reranker else None
         return [hybrid.hit(chosen.result, query) for chosen in prompt_relevance.choose(candidates, seen, logits)]
@@ -150,15 +150,14 @@ class SearchHandlers:
             return None
 
 
-def _candidates(index: OpenIndex, sentence: Query, meaning: Meaning | None, session: str) -> list[Candidate]:
-    """The best notes and the best messages for one sentence of a prompt."""
-    ranked = hybrid.ranked(index.scopes, sentence, meaning)
-    allowed = [match for match in ranked if prompt_relevance.may_arrive(match, sentence.text, session)]
-    notes = [match for match in allowed if not match.turn]
-    messages = [match for match in allowed if match.turn]
+def _candidates(index: OpenIndex, part: Query, meaning: Meaning | None, session: str) -> list[Candidate]:
+    """The best notes and the best messages for one of a prompt's queries."""
+    ranked = hybrid.ranked(index.scopes, part, meaning)
+    notes = [match for match in ranked if not match.turn]
+    messages = (match for match in ranked if match.turn and prompt_relevance.may_arrive(match, part.text, session))
     candidates = []
     for matches in (notes, messages):
         for match in islice(hybrid.still_shown(index.scopes, matches), _CANDIDATES_OF_EACH_KIND):
-            key = short_hash(hybrid.hit(match, sentence).id)
-            candidates.append(Candidate(key, sentence.text, match))
+            key = short_hash(hybrid.hit(match, part).id)
+            candidates.append(Candidate(key, part.text, match))
     return candidates

@@ -7,7 +7,7 @@ from cm_core.client.daemon import NotRunning
 from cm_core.config.home import short_hash
 from cm_core.model.query import Query
 from cm_core.model.results.search import Hit
-from cm_core.model.vocab import MAX_QUERY_CHARACTERS, NEEDS_REGROUNDING
+from cm_core.model.vocab import MAX_QUERY_CHARACTERS, MOST_HITS_WITH_PROMPT, NEEDS_REGROUNDING
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation
 from cm_core.ops.search import filters, search
@@ -18,9 +18,12 @@ from cm_core.text import encoding, quoting, word_overlap
 from cm_core.text.stopwords import STOP_WORDS
 
 _TOKENS = 600
-# The daemon weighs this many candidates for each sentence of the prompt, and returns at most `_MOST_HITS` in all.
+# The daemon weighs this many candidates for each part of the prompt.
 _CANDIDATES = 6
-_MOST_HITS = 3
+# Of a prompt that is too long, this many characters are kept at each end. Errors from between them fill the rest.
+_END_LENGTH = MAX_QUERY_CHARACTERS // 3
+# The middle overlaps each end by this much, so that a line which the cut goes through is read whole.
+_OVERLAP = 400
 # Each line leaves this many tokens for its line break and for rounding.
 _TOKENS_BETWEEN_LINES = 2
 # A slash command, or a shell command that starts with "!".
@@ -62,11 +65,15 @@ def count_missed_prompt(caller: Caller) -> None:
 
 
 def _shortened(prompt: str) -> str:
-    """Cuts the middle out of a very long prompt. The request stands before or after what was pasted."""
+    """Keeps the two ends of a very long prompt, where the request stands, and the errors between them."""
     if len(prompt) <= MAX_QUERY_CHARACTERS:
         return prompt
-    half = MAX_QUERY_CHARACTERS // 2
-    return f"{prompt[:half]}\n{prompt[-half:]}"
+    from cm_core.text.pasted import log_lines
+
+    middle = prompt[_END_LENGTH - _OVERLAP : _OVERLAP - _END_LENGTH]
+    errors = "\n".join(log_lines.worst_errors(middle))
+    room = MAX_QUERY_CHARACTERS - 2 * (_END_LENGTH + 1)
+    return f"{prompt[:_END_LENGTH]}\n{errors[:room]}\n{prompt[-_END_LENGTH:]}"
 
 
 def _has_subject(prompt: str) -> bool:
@@ -101,7 +108,7 @@ def _relevant_hits(
 def _quote(hits: list[Hit], *, budget: int) -> str:
     """Returns a block with one line for each hit. A hit that cannot be cut down to its share is left out."""
     frame_tokens = quoting.tokens(f"{quoting.OPENING}\n{quoting.CLOSING}")
-    tokens_per_hit = (budget - frame_tokens) // _MOST_HITS - _TOKENS_BETWEEN_LINES
+    tokens_per_hit = (budget - frame_tokens) // MOST_HITS_WITH_PROMPT - _TOKENS_BETWEEN_LINES
     lines = []
     for hit in hits:
         label, text = quoting.of_hit(hit)

@@ -36,16 +36,18 @@ def rate(batch: Batch, cues: QueryCues, lines: PastedLines) -> Rating:
     # A run of messages has many subjects, so only the window says what one message is about.
     in_whole = _WORTH_OF_A_MENTION * in_window if batch.has_messages else batch.words_in_document
     shares = batch.keywords.weights / (float(batch.keywords.weights.sum()) or 1)
-    keyword = (
-        _BEST_LINE * _best_line(batch, lines, in_window) + _WORDS_DOCUMENT * (in_whole @ shares) + _VERBATIM * verbatim
-    )
+    best_line = _best_line(batch, lines, in_window)
+    other_words = _WORDS_DOCUMENT * (in_whole @ shares) + _VERBATIM * verbatim
+    keyword = _BEST_LINE * best_line + other_words
 
     similarity = np.zeros_like(keyword)
     vector = _SIMILARITY_PER_KEYWORD_SCORE * keyword
     if similarities := batch.similarities:
         similarity = similarities.chunk.max(axis=1)
         vector = np.where(similarities.is_embedded, _vector_score(batch, similarities), vector)
-    return Rating(vector, keyword, similarity, fit=similarity + in_chunk, strength=vector + keyword)
+    # Two errors of one kind share half of their words. Only most of a line shows that it is the same error.
+    strength = vector + _BEST_LINE * best_line**3 + other_words
+    return Rating(vector, keyword, similarity, fit=similarity + in_chunk, strength=strength)
 
 
 def _best_line(batch: Batch, lines: PastedLines, credit: Floats) -> Floats:

@@ -1,11 +1,20 @@
 """Reads single lines of a log or a stack trace: what changes from run to run, and what tells of an error."""
 
 import re
+from typing import NamedTuple
+
+from cm_core.text.pasted import sentences
 
 # The severities of a line: it speaks of trouble, it calls itself an error, or it also says which.
 POSSIBLE = 1
 DECLARED = 2
 CERTAIN = 3
+
+# In characters. The patterns here are not meant for longer lines, and could be slow on them.
+LONGEST_LINE = 400
+# Of a long log, at most this many lines are read closely.
+_MOST_SUSPECTS = 400
+_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 
 _COLOUR = re.compile(r"(?:\x1b|␛|\\x1b|\\u001b|\\033|\^\[)?\[[\d;]*[mK](?![A-Za-z]*\])|\x1b\[[\d;?]*[A-Za-z]")
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
@@ -68,10 +77,11 @@ _TROUBLE = re.compile(
     r"|rejected|forbidden|unauthorized|not (?:found|allowed|permitted|defined|supported|available)|no such|no space"
     r"|does not|doesn't|invalid|illegal|unknown|unexpected|undefined|unresolved|unsupported|missing"
     r"|mismatch|conflict|deadlock"
-    r"|timed out|exceeded|expired|too (?:many|long|large)|out of|overflow|killed|abort(?:ed|ing)|crash(?:ed)?"
+    r"|timed out|(?<!-)timeout|exceeded|expired|too (?:many|long|large)|out of|overflow|killed"
+    r"|abort(?:ed|ing)|crash(?:ed)?"
     r"|segmentation fault|fehler\w*|fehlgeschlagen|verweigert|nicht (?:gefunden|möglich)|konnte nicht|ungültig\w*)\b"
 )
-_WARNING = re.compile(r"(?i)warn(?:ing|ung)?\b|\bdeprecat|\bnotice\b|\bhint:|\bPASSED\b|\.\.\. ok$|^✓")
+_HARMLESS = re.compile(r"(?i)warn(?:ing|ung)?\b|\bdebug\b|\bdeprecat|\bnotice\b|\bhint:|\bPASSED\b|\.\.\. ok$|^✓")
 # What a tool says after any failure, whatever the cause.
 _SUMMARY = re.compile(
     r"(?i)\bexit(?:ed)?(?: with)?(?: a non-zero)? (?:code|status):? (?:[0-2]|101)\b"
@@ -81,7 +91,11 @@ _SUMMARY = re.compile(
     r"|\bduring handling of\b|\bdirect cause of\b|\*\*\* .*Error \d|\bdid not complete successfully"
     r"|\bELIFECYCLE\b|^\W*(?:failures?|errors?|fail(?:ed)?)\W*$"
 )
+# In characters. A longer line goes on to say what has failed.
 _LONGEST_SUMMARY = 140
+_QUICK_ERROR = re.compile(
+    r"error|exception|fatal|panic|fail|fehl|cannot|could not|unable|denied|refus|not found|no such|invalid|time[do]"
+)
 _FRAME = re.compile(
     r'at (?:async |new )?[\w$.<>/\[\]-]+ ?(?:\(.*\)|:\d+.*)|File "[^"]+", line \d|#\d+ +0x'
     r"|\S+\.\w+:\d+(?: \+0x\w+|: in \w+)$"
@@ -89,23 +103,50 @@ _FRAME = re.compile(
 )
 
 
+class LogLine(NamedTuple):
+    # What the line says, in the same words on every run.
+    message: str
+    # How surely it names the cause of a failure, from 0 to `CERTAIN`.
+    severity: int
+    # Whether it is a step of a stack trace.
+    is_frame: bool
+    has_changing_parts: bool
+
+
 def without_colours(text: str) -> str:
     """Removes a terminal's colour codes, also where the escape character was lost or spelt out on the way."""
     return _COLOUR.sub("", text)
 
 
-def without_changing_parts(line: str) -> str:
-    """Removes times, addresses, hashes, line numbers and the folders that differ between machines."""
-    for pattern in _CHANGING_PATTERNS:
-        line = pattern.sub(r"\1", line)
-    return " ".join(line.split())
+def read(line: str) -> LogLine:
+    spaced = " ".join(line.split())
+    constant = _without_changing_parts(spaced)
+    text = constant[_end_of(_PREFIX, constant) :]
+    is_frame = _FRAME.search(spaced) is not None
+    return LogLine(
+        message=text[_end_of(_ERROR_LEVEL, text) :],
+        severity=0 if is_frame else _severity(constant, text),
+        is_frame=is_frame,
+        has_changing_parts=constant != spaced,
+    )
 
 
-def message(line: str) -> str:
-    """What a line says, in the same words on every run."""
-    text = without_changing_parts(line)
-    text = text[_end_of(_PREFIX, text) :]
-    return text[_end_of(_ERROR_LEVEL, text) :]
+def may_be_error(line: str) -> bool:
+    """A quick and generous test, which spares most lines the time that `read` takes."""
+    return _QUICK_ERROR.search(line.lower()) is not None
+
+
+def worst_errors(log: str) -> list[str]:
+    """The lines of a long log that tell of an error, each once, and the most severe first."""
+    # Lines that differ only in their numbers count as one, so that a flood of them cannot use up the limit.
+    lines_by_words: dict[str, str] = {}
+    for line in log.splitlines():
+        if may_be_error(line):
+            lines_by_words.setdefault(line.translate(_WITHOUT_DIGITS), without_colours(line)[:LONGEST_LINE])
+    suspects = sentences.from_both_ends(list(lines_by_words.values()))[:_MOST_SUSPECTS]
+    severities = {line: read(line).severity for line in suspects}
+    errors = [line for line, severity in severities.items() if severity]
+    return sorted(errors, key=lambda line: -severities[line])
 
 
 def has_prefix(line: str) -> bool:
@@ -118,22 +159,23 @@ def split_joined(line: str) -> list[str]:
     return _LOST_BREAK.split(line)
 
 
-def is_frame(line: str) -> bool:
-    """Whether it is a step of a stack trace."""
-    return _FRAME.search(line) is not None
+def _without_changing_parts(line: str) -> str:
+    """Removes times, addresses, hashes, line numbers and the folders that differ between machines."""
+    for pattern in _CHANGING_PATTERNS:
+        line = pattern.sub(r"\1", line)
+    return " ".join(line.split())
 
 
-def severity(line: str) -> int:
-    """How surely a line of output names the cause of a failure, from 0 to `CERTAIN`."""
-    if is_frame(line) or (_SUMMARY.search(line) and len(message(line)) < _LONGEST_SUMMARY):
+def _severity(line: str, without_prefix: str) -> int:
+    if len(without_prefix) < _LONGEST_SUMMARY and _SUMMARY.search(without_prefix):
         return 0
-    is_declared = _DECLARED_ERROR.search(line)
-    if _WARNING.search(line) and not is_declared:
+    declaration = _DECLARED_ERROR.search(line) or _DECLARED_ERROR.match(without_prefix)
+    if not declaration and _HARMLESS.search(line):
         return 0
-    is_trouble = _TROUBLE.search(line, is_declared.end() if is_declared else 0)
-    if _NAMED_ERROR.search(line) or (is_declared and is_trouble):
+    is_trouble = _TROUBLE.search(declaration.string, declaration.end()) if declaration else _TROUBLE.search(line)
+    if _NAMED_ERROR.search(without_prefix) or (declaration and is_trouble):
         return CERTAIN
-    if is_declared:
+    if declaration:
         return DECLARED
     return POSSIBLE if is_trouble else 0
 

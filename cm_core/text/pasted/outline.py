@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from cm_core.text import word_overlap
@@ -15,7 +15,6 @@ from cm_core.text.stopwords import STOP_WORDS
 
 # Lengths in characters. Up to the first, plain sentences are searched as one question.
 _LONGEST_QUESTION = 400
-_LONGEST_LINE = 400
 _LONGEST_TITLE = 300
 _GIST_LENGTH = 500
 
@@ -40,6 +39,20 @@ _TEMPLATE = re.compile(r"#{1,6} |h\d\. |[-*] \[[ xX]\]|\*\*[^*]+\*\*:?$|[\w /]{1
 # Such as "User Agent: ..." and "- OS: Debian 12".
 _FIELD = re.compile(r"(?:[-*] )?\**[^\W\d][\w /-]{1,30}\**:\**\s")
 _PLAIN_WORD = re.compile(r"[(\"']?[^\W\d_][^\W\d_A-Z]*(?:['’-][^\W\d_]+)*[)\"']?[.,;:!?]*")
+_TITLE_LABEL = re.compile(r"(?i)# (?=\w)|\**(?:title|titel|summary|subject|betreff)\**:\** ")
+_BEFORE_COMMAND = ("$", "+", ">")
+# The words with which people hand over any failure, and with which templates ask about it.
+_ASKING_ENGLISH = """
+hi hello hey everyone team please thanks help fix take look check see get getting got keep keeps still here following
+below above idea ideas going go goes wrong happened happen happens happening mean means cause reproduce expected
+fail fails failed failing broken red error errors problem issue bug log output trace ci job build pipeline run branch
+"""
+_ASKING_GERMAN = """
+hallo moin zusammen bitte danke hilfe helfen kannst könnt schau schauen ansehen anschauen rein mal beheben fixen
+bekomme schon wieder folgende folgender folgenden idee los passiert bedeutet ursache lässt nachstellen erwartet
+schlägt fehl fehlgeschlagen kaputt rot fehler fehlermeldung ausgabe
+"""
+_ASKING_FOR_HELP = frozenset((_ASKING_ENGLISH + _ASKING_GERMAN).split())
 _LETTERS = re.compile(r"[^\W\d]{2}")
 
 
@@ -53,7 +66,7 @@ class Kind(Enum):
 
 
 class Line(NamedTuple):
-    """`text` is without what changes from run to run. An error has a `log_lines.severity`."""
+    """`text` is without what changes from run to run. An error, also as the title, has a `LogLine.severity`."""
 
     text: str
     kind: Kind
@@ -68,6 +81,10 @@ class Outline:
     focus: tuple[str, ...]
     # The title, the chief errors and the start of the prose, short enough for a model to read.
     gist: str
+
+    @property
+    def has_errors(self) -> bool:
+        return any(line.severity for line in self.lines)
 
     def texts(self, kind: Kind) -> list[str]:
         return _texts(self.lines, kind)
@@ -93,45 +110,70 @@ def _raw_lines(text: str) -> list[str]:
     text = _COMMENT.sub("", log_lines.without_colours(text))
     raw_lines = []
     for line in text.strip().splitlines():
-        if len(line) <= _LONGEST_LINE:
+        if len(line) <= log_lines.LONGEST_LINE:
             raw_lines.append(line.strip())
             continue
         for piece in log_lines.split_joined(line):
             for sentence in sentences.split(piece):
-                raw_lines += textwrap.wrap(sentence, _LONGEST_LINE, break_on_hyphens=False)
+                raw_lines += textwrap.wrap(sentence, log_lines.LONGEST_LINE, break_on_hyphens=False)
     return raw_lines
 
 
 def _is_logged_error(raw_line: str) -> bool:
-    is_sure_error = log_lines.severity(raw_line) >= log_lines.DECLARED
-    return is_sure_error and log_lines.without_changing_parts(raw_line) != " ".join(raw_line.split())
+    if not log_lines.may_be_error(raw_line):
+        return False
+    logged = log_lines.read(raw_line)
+    return logged.severity >= log_lines.DECLARED and logged.has_changing_parts
 
 
 def _read(raw_lines: list[str]) -> Iterator[Line]:
-    first_line = raw_lines[0] if raw_lines else ""
-    if _has_title(raw_lines):
-        yield Line(log_lines.message(first_line.lstrip("# ")), Kind.TITLE)
-        raw_lines = raw_lines[1:]
-    # People often put their request right before or after a log, with no empty line between.
-    ends = {first_line, *raw_lines[-1:]}
+    ends = {*raw_lines[:1], *raw_lines[-1:]}
+    title_index = _title_index(raw_lines)
+    if title_index is not None:
+        title = _TITLE_LABEL.sub("", raw_lines[title_index])
+        message, severity, *_ = log_lines.read(title)
+        yield Line(message, Kind.TITLE, severity if severity >= log_lines.DECLARED else 0)
+        raw_lines = [*raw_lines[:title_index], "", *raw_lines[title_index + 1 :]]
     for paragraph, is_code in _paragraphs(raw_lines):
         is_output = is_code or _is_output(paragraph)
         for raw_line in paragraph:
+            # People often put their request right before or after a log, with no empty line between.
             is_request = raw_line in ends and raw_line.endswith((".", "?", "!", ":")) and _is_sentence(raw_line)
             yield from _read_line(raw_line, is_output=is_output and not is_request)
 
 
-def _has_title(raw_lines: list[str]) -> bool:
-    """Whether the first line is a heading, or stands apart as the title of an issue does."""
-    if len(raw_lines) < 2 or len(raw_lines[0]) > _LONGEST_TITLE or not _LETTERS.search(raw_lines[0]):
-        return False
+def _title_index(raw_lines: list[str]) -> int | None:
+    """The title is the first line, or the next where that one only hands over, as "Please look at this:" does."""
+    indexes = [index for index, raw_line in enumerate(raw_lines) if raw_line][:3]
+    # The last line is no title, since nothing follows it.
+    candidates = indexes[:-1]
+    for index in candidates:
+        if _TITLE_LABEL.match(raw_lines[index]):
+            return index
+    if candidates and (raw_lines[0].endswith((":", ",")) or not _has_subject(raw_lines[0])):
+        candidates = candidates[1:]
+    if candidates and _begins_with_title(raw_lines[candidates[0] :]):
+        return candidates[0]
+    return None
+
+
+def _begins_with_title(raw_lines: list[str]) -> bool:
     first, second = raw_lines[:2]
-    if first.startswith("# "):
-        return True
-    if _TEMPLATE.match(first) or _FENCE.match(first) or first.endswith(":") or first.startswith(("$", "+", ">")):
+    if len(first) > _LONGEST_TITLE or not _has_subject(first) or first.endswith((":", ",")):
         return False
-    stands_apart = not second or _TEMPLATE.match(second) is not None
-    return stands_apart and not log_lines.has_prefix(first)
+    if (
+        _TEMPLATE.match(first)
+        or _FENCE.match(first)
+        or first.startswith(_BEFORE_COMMAND)
+        or log_lines.has_prefix(first)
+    ):
+        return False
+    if not second or _TEMPLATE.match(second):
+        return True
+    # With no empty line below it, a title shows by its missing full stop.
+    paragraph = list(takewhile(bool, raw_lines))
+    is_unfinished = not first.endswith((".", "?", "!"))
+    return is_unfinished and second[0].isupper() and _has_plain_words(first) and not _is_output(paragraph)
 
 
 def _paragraphs(raw_lines: list[str]) -> Iterator[tuple[list[str], bool]]:
@@ -155,24 +197,44 @@ def _is_output(paragraph: list[str]) -> bool:
 
 
 def _read_line(raw_line: str, *, is_output: bool) -> Iterator[Line]:
-    text = log_lines.message(raw_line)
+    text, severity, is_frame, _ = log_lines.read(raw_line)
     if not _LETTERS.search(text):
         return
     is_output = is_output or log_lines.has_prefix(raw_line)
-    severity = log_lines.severity(raw_line)
     if severity >= log_lines.DECLARED or (severity and is_output):
         yield Line(text, Kind.ERROR, severity)
-    elif is_output or log_lines.is_frame(raw_line):
+    elif is_output or is_frame:
         yield Line(text, Kind.DETAIL)
-    elif _TEMPLATE.match(raw_line):
+    elif _TEMPLATE.match(raw_line) and not _is_telling_heading(raw_line):
         return
-    elif _is_sentence(text) or (_has_plain_words(text) and not _FIELD.match(text)):
-        for sentence in sentences.split(text):
+    elif _is_prose(text):
+        for sentence in filter(_has_subject, sentences.split(text)):
             yield Line(sentence, Kind.PROSE)
     elif severity:
         yield Line(text, Kind.ERROR, severity)
     else:
         yield Line(text, Kind.DETAIL)
+
+
+def _is_telling_heading(raw_line: str) -> bool:
+    """Whether it is a heading that says more than a template's "Steps to reproduce"."""
+    return raw_line.startswith("#") and len(_subject_words(raw_line)) >= _LEAST_WORDS
+
+
+def _subject_words(text: str) -> frozenset[str]:
+    return word_overlap.words(text) - STOP_WORDS - _ASKING_FOR_HELP
+
+
+def _has_subject(text: str) -> bool:
+    """False for "Hi all", "What happened?" and "The build fails, can you take a look?"."""
+    return bool(_subject_words(text))
+
+
+def _is_prose(text: str) -> bool:
+    """In a field such as "Browser: Firefox 128", only a whole sentence is."""
+    if field := _FIELD.match(text):
+        return _is_sentence(text[field.end() :])
+    return _has_plain_words(text)
 
 
 def _has_plain_words(text: str) -> bool:
