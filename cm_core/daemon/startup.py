@@ -1,6 +1,7 @@
 """The daemon's process: it claims the state folder, listens, and only then loads what is heavy."""
 
 import fcntl
+import gc
 import logging
 import os
 import socket
@@ -13,6 +14,8 @@ from cm_core.config.home import Home, make_folder
 _LOG_BYTES = 2_000_000
 _WAITING_CLIENTS = 256
 _LOCK_POLL_SECONDS = 0.02
+# At Python's default of 700, the garbage collector runs several times in each search.
+_OBJECTS_PER_COLLECTION = 20_000
 
 
 def main() -> None:
@@ -37,6 +40,7 @@ def main() -> None:
     from cm_core.store.catalog import sqlite_file
 
     sqlite_file.keep_connections()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     Server(home, settings, listener, lock).run()
 
 

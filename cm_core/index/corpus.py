@@ -19,6 +19,7 @@ class IndexedCorpus:
         self.has_messages = has_messages
         self.documents = self._partition.documents
         self.by_id = self._partition.by_id
+        self.by_day = self._partition.by_day
         self.chunk_count = self._partition.chunk_count
         self.word_count = self._partition.word_count
         self.vocabulary = self._partition.vocabulary

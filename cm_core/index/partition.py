@@ -51,6 +51,8 @@ class Partition:
         self.by_id: dict[str, Document] = {}
         # The numbers of the documents that have each of the `Document.labels`.
         self.by_label: dict[str, set[int]] = defaultdict(set)
+        # The same for `Document.days`.
+        self.by_day: dict[str, set[int]] = defaultdict(set)
         self.vocabulary = Vocabulary()
         self.chunk_count = 0
         self.word_count = 0
@@ -165,6 +167,8 @@ class Partition:
             self.by_id[document.note.id] = document
         for label in document.labels:
             self.by_label[label].add(document.number)
+        for day in document.days:
+            self.by_day[day].add(document.number)
         self.chunk_count += document.chunks
         self.word_count += document.words
 
@@ -175,6 +179,8 @@ class Partition:
             del self.by_id[document.note.id]
         for label in document.labels:
             self.by_label[label].discard(document.number)
+        for day in document.days:
+            self.by_day[day].discard(document.number)
         self.chunk_count -= document.chunks
         self.word_count -= document.words
 

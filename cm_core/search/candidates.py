@@ -9,7 +9,7 @@ import numpy as np
 from cm_core.model.query import Query
 from cm_core.search import documents
 from cm_core.search.corpus import Corpus
-from cm_core.search.documents import POSITION_BITS, Document, Floats, Integers, number_of, position_of
+from cm_core.search.documents import POSITION_BITS, Floats, Integers, number_of, position_of
 from cm_core.search.keywords import Keywords
 from cm_core.search.query_cues import QueryCues
 
@@ -178,13 +178,9 @@ class Picker:
 
 
 def _numbers_of_named_time(corpus: Corpus, cues: QueryCues) -> list[int]:
-    if not cues.periods:
-        return []
-    return [document.number for document in corpus.documents.values() if _is_of_named_time(document, cues)]
-
-
-def _is_of_named_time(document: Document, cues: QueryCues) -> bool:
-    if cues.names_day(document.day):
-        return True
-    # A run of messages can end on a later day than it began.
-    return bool(document.turns) and cues.names_day(document.turns[-1].at)
+    numbers: set[int] = set()
+    for first, last in cues.periods:
+        for day, of_that_day in corpus.by_day.items():
+            if first <= day <= last:
+                numbers |= of_that_day
+    return sorted(numbers)

@@ -22,6 +22,8 @@ class Corpus(Protocol):
     documents: dict[int, Document]
     # By their notes' ids, without the second documents that have the text in <private> tags.
     by_id: dict[str, Document]
+    # The numbers of the documents that have each of the `Document.days`.
+    by_day: dict[str, set[int]]
     chunk_count: int
     word_count: int
     # A corpus has either notes or messages, never both.
@@ -51,6 +53,7 @@ class ScannedCorpus:
     def __init__(self, analyses: Iterable[Analysis], terms: Collection[str], *, has_messages: bool) -> None:
         self.documents: dict[int, Document] = {}
         self.by_id: dict[str, Document] = {}
+        self.by_day: dict[str, set[int]] = defaultdict(set)
         self.chunk_count = 0
         self.word_count = 0
         self.has_messages = has_messages
@@ -84,6 +87,8 @@ class ScannedCorpus:
         self.documents[document.number] = document
         if not document.path.endswith(WITH_SPANS):
             self.by_id[document.note.id] = document
+        for day in document.days:
+            self.by_day[day].add(document.number)
         self.chunk_count += document.chunks
         self.word_count += document.words
         matching_terms = analysis.postings.keys() & terms

@@ -21,6 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cm_core.model.note import Note
+from cm_core.model.query import day_of
 from cm_core.model.results.conversations import Message
 from cm_core.text import chunks, date_mentions, terms
 
@@ -102,6 +103,13 @@ class Document:
         labels.add(type_label(self.note.type))
         labels.add(status_label(self.note.status))
         return labels
+
+    @property
+    def days(self) -> set[str]:
+        """The user's days on which it is found. A run of messages can end on a later day than it began."""
+        if self.turns:
+            return {day_of(self.day), day_of(self.turns[-1].at)}
+        return {day_of(self.day)}
 
     def turn_at(self, position: int) -> Turn | None:
         """The message to which the chunk at this position belongs, or None in a note."""

@@ -1,14 +1,15 @@
 """Finds, among the terms that an index has, those that a word of a query may also mean."""
 
-import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 from cm_core.text import terms
 from cm_core.text.terms import Word
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
+# Sorts after every letter.
+_LAST_CHARACTER = "\U0010ffff"
 
 # Lengths in letters.
 _MIN_PART_LENGTH = 4
@@ -32,25 +33,29 @@ class Vocabulary:
 
     def __init__(self) -> None:
         self.terms: set[str] = set()
-        # The terms that could be compounds, one a line. A search in one string is far quicker than a loop over them.
-        self._long_terms = "\n"
+        # The terms that could be compounds, sorted. In the second list they are spelt backwards.
+        self._long_terms: list[str] = []
+        self._reversed_long_terms: list[str] = []
 
     def add(self, new: Iterable[str]) -> None:
         added = set(new) - self.terms
         self.terms |= added
         long_terms = [term for term in added if len(term) >= _MIN_COMPOUND_LENGTH and term.isalpha()]
-        self._long_terms += "".join(f"{term}\n" for term in long_terms)
+        if long_terms:
+            self._long_terms = sorted(self._long_terms + long_terms)
+            self._reversed_long_terms = sorted(self._reversed_long_terms + [term[::-1] for term in long_terms])
 
     def compounds(self, stem: str) -> list[str]:
         """The terms that begin or end with this part."""
-        candidates = []
-        for needle in (f"\n{stem}", f"{stem}\n"):
-            matches = re.finditer(re.escape(needle), self._long_terms)
-            for match in islice(matches, _MAX_COMPOUND_CANDIDATES):
-                start = self._long_terms.rfind("\n", 0, match.start() + 1) + 1
-                end = self._long_terms.find("\n", start)
-                candidates.append(self._long_terms[start:end])
+        candidates = _starting_with(stem, self._long_terms)
+        candidates += [term[::-1] for term in _starting_with(stem[::-1], self._reversed_long_terms)]
         return [term for term in candidates if len(term) - len(stem) >= _MIN_PART_LENGTH]
+
+
+def _starting_with(start: str, sorted_terms: list[str]) -> list[str]:
+    first = bisect_left(sorted_terms, start)
+    end = bisect_left(sorted_terms, start + _LAST_CHARACTER, first)
+    return sorted_terms[first : min(end, first + _MAX_COMPOUND_CANDIDATES)]
 
 
 def widened(word: Word, known: Sequence[Vocabulary]) -> Word:
