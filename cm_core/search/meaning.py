@@ -90,6 +90,15 @@ class Meaning:
         """A row for each of these vectors, and a column for each of the query's texts. A row of zeros gets 0."""
         return self._scale.similarities(vectors, self._centred)
 
+    def typicality(self, vectors: Floats) -> Floats:
+        """How much more than the others each vector resembles them all, apart from what they share with the query."""
+        centred = self._scale.centred(vectors)
+        query = self._centred[0]
+        mean = centred.mean(axis=0)
+        resemblance = centred @ (mean - (mean @ query) * query)
+        typicality: Floats = resemblance - resemblance.mean()
+        return typicality
+
     @cached_property
     def _centred(self) -> Floats:
         return self._scale.centred(self.vectors)

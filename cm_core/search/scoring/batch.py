@@ -32,7 +32,8 @@ class Similarities:
     # The mean of all chunks of its document, and the first of them.
     document: Floats
     opening: Floats
-    # Whether the chunk has its vector yet.
+    # These two have only an entry for each chunk: its document's `Meaning.typicality`, and whether it has a vector yet.
+    typicality: Floats
     is_embedded: NDArray[np.bool_]
 
 
@@ -130,13 +131,17 @@ class Batch:
         centroids = self._corpus.centroids(self._numbers.tolist())
         of_centroid = self._meaning.similarities(centroids)[self.document_rows]
         # A document has no centroid until all its chunks are embedded.
-        has_centroid = np.asarray(centroids.any(axis=1))[self.document_rows]
+        has_centroid = np.asarray(centroids.any(axis=1))
+        typicality = np.zeros(len(centroids), np.float32)
+        if has_centroid.any():
+            typicality[has_centroid] = self._meaning.typicality(centroids[has_centroid])
         return Similarities(
             chunk=of_fetched[own_rows],
             previous=of_fetched[previous_rows],
             window=of_window,
-            document=np.where(has_centroid[:, None], of_centroid, of_window),
+            document=np.where(has_centroid[self.document_rows, None], of_centroid, of_window),
             opening=of_fetched[ranking.rows_of(self.keys - self.positions, fetched.keys)],
+            typicality=typicality[self.document_rows],
             is_embedded=is_embedded,
         )
 

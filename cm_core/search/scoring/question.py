@@ -17,12 +17,16 @@ _DOCUMENT = 0.10
 _BEST_IN_DOCUMENT = 0.38
 # An answer rarely repeats its question. It gets this share of what the question before it is nearer to the query.
 _QUESTION_BEFORE = 0.25
+# A note that resembles all the other candidates is near to many queries, and says little about this one.
+_TYPICALITY = -0.6
+_LARGEST_TYPICALITY = 0.1
 # Until a chunk has its vector, the coverage of its words stands in for its similarity, at this rate.
 _SIMILARITY_PER_COVERAGE = 0.6
 
 # The keyword channel: the coverage in each place, which is the share of the query's IDF that is found there. The
 # words of a question are often spread over the sentences around its answer.
 _WORDS_WITH_PREVIOUS = 0.10
+# This coverage is squared, since a long stretch of text has one or two of the words by chance.
 _WORDS_WINDOW = 0.15
 _WORDS_DOCUMENT = 0.20
 _WORDS_HEAD = 0.05
@@ -38,10 +42,11 @@ def rate(batch: Batch, cues: QueryCues) -> Rating:
     shares: Floats = batch.keywords.weights / (total_idf or 1)
     in_chunk: Floats = batch.words_around(0, 0) @ shares
     with_previous: Floats = batch.words_around(1, 0) @ shares
+    in_window: Floats = batch.words_around(2, 2) @ shares
     verbatim, has_code = cues.spellings_in(batch.texts, in_chunk > 0)
     words = (
         _WORDS_WITH_PREVIOUS * with_previous
-        + _WORDS_WINDOW * (batch.words_around(2, 2) @ shares)
+        + _WORDS_WINDOW * in_window**2
         + _WORDS_DOCUMENT * (batch.words_in_document @ shares)
         + _WORDS_HEAD * (batch.words_in_head @ shares)
     )
@@ -53,7 +58,8 @@ def rate(batch: Batch, cues: QueryCues) -> Rating:
         similarity = similarities.chunk[:, 0]
         own_vector = np.where(similarities.is_embedded, _own_vector_score(batch, similarities), own_vector)
         behind_best: Floats = np.where(similarities.is_embedded, batch.best_in_document(similarity) - similarity, 0)
-        vector = own_vector + np.float32(_BEST_IN_DOCUMENT) * behind_best
+        typicality = np.clip(similarities.typicality, -_LARGEST_TYPICALITY, _LARGEST_TYPICALITY)
+        vector = own_vector + np.float32(_BEST_IN_DOCUMENT) * behind_best + np.float32(_TYPICALITY) * typicality
 
     specificity = min(1, total_idf / (_RAREST_WORDS_FOR_SPECIFIC * batch.keywords.rarity.highest_idf))
     # An error code or an identifier is no match by chance, even where it is the query's only word.
