@@ -20,16 +20,16 @@ from cm_core.text.stopwords import STOP_WORDS
 Logits = Callable[[list[tuple[str, str]]], list[float]]
 
 # These were measured for the default embedder and cross-encoder, by bench/prompts.py.
-_LEAST_STRENGTH = 0.35
-_STRENGTH_PER_LOGIT = 0.04
-_LEAST_STRENGTH_WITH_LOGIT = 0.41
+_LEAST_STRENGTH = 0.33
+_STRENGTH_PER_LOGIT = 0.05
+_LEAST_STRENGTH_WITH_LOGIT = 0.36
 # Without the cross-encoder's verdict, the first step is the only one, and stricter.
-_LEAST_STRENGTH_ALONE = 0.56
+_LEAST_STRENGTH_ALONE = 0.54
 # From here on hardly any verdict would change the outcome, so the prompt does not wait for one.
 _CERTAIN_STRENGTH = 0.75
 # A pasted text needs more if it has errors, since different errors are worded much alike.
-_LEAST_STRENGTH_FOR_PASTED = 0.47
-_LEAST_STRENGTH_FOR_ERRORS = 0.55
+_LEAST_STRENGTH_FOR_PASTED = 0.43
+_LEAST_STRENGTH_FOR_ERRORS = 0.53
 # Beside a much better match for a pasted text, another one is only similar.
 _LEAST_SHARE_OF_STRONGEST = 0.75
 

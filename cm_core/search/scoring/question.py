@@ -25,10 +25,10 @@ _SIMILARITY_PER_COVERAGE = 0.6
 
 # The keyword channel: the coverage in each place, which is the share of the query's IDF that is found there. The
 # words of a question are often spread over the sentences around its answer.
-_WORDS_WITH_PREVIOUS = 0.10
+_WORDS_WITH_PREVIOUS = 0.13
 # This coverage is squared, since a long stretch of text has one or two of the words by chance.
-_WORDS_WINDOW = 0.15
-_WORDS_DOCUMENT = 0.20
+_WORDS_WINDOW = 0.18
+_WORDS_DOCUMENT = 0.12
 _WORDS_HEAD = 0.05
 # For the query, or its identifiers, as they were typed. Stems alone cannot tell near-twins apart.
 _VERBATIM = 0.15

@@ -67,11 +67,13 @@ class _RatedBatch:
         self._scorer = scorer
         self._batch = batch
         self._rating = rating
+        by_chance = _NOTE_SIZE * batch.note_size()
+        self._strengths = rating.strength + by_chance
         # `results` adds the two parts that are the same for all chunks of a note.
         self._parts: dict[str, Floats] = {
             "vector": scorer.weights.vector * rating.vector,
             "keyword": scorer.weights.keyword * rating.keyword,
-            "length": _SHORTNESS * batch.shortness() + _NOTE_SIZE * batch.note_size(),
+            "length": _SHORTNESS * batch.shortness() + by_chance,
             "speaker and date": self._speaker_bonuses() + self._date_bonuses(),
         }
         self._scores: Floats = np.sum(list(self._parts.values()), axis=0)
@@ -85,7 +87,7 @@ class _RatedBatch:
         # Sorting by result and then by falling score puts each result's best row at its start.
         best_rows = np.lexsort((-self._scores, first_keys))[starts]
         best_parts = np.column_stack(list(self._parts.values()))[best_rows].tolist()
-        strengths = np.maximum.reduceat(self._rating.strength, starts).tolist()
+        strengths = np.maximum.reduceat(self._strengths, starts).tolist()
         has_words = np.maximum.reduceat(self._has_words(), starts).tolist()
         is_near = np.maximum.reduceat(self._is_near(picked_by_vector), starts).tolist()
         document_rows = batch.document_rows[starts].tolist()
