@@ -112,7 +112,7 @@ def hit(result: Scored, query: Query) -> Hit:
         note_hit = replace(note_hit, explanation=_explanation(result))
     turn = result.turn
     if turn is None:
-        return replace(note_hit, instead_of=result.instead_of)
+        return replace(note_hit, instead_of=result.instead_of) if result.instead_of else note_hit
     conversation = note.title
     return replace(
         note_hit,

@@ -91,7 +91,7 @@ class Keywords:
         if len(keys) > _BEST_SO_FAR:
             # All that tie with the last are kept, so that the choice does not depend on the documents' numbers.
             keys = keys[scores >= np.partition(scores, -_BEST_SO_FAR)[-_BEST_SO_FAR]]
-        best_numbers = np.unique(keys >> POSITION_BITS)
+        best_numbers = ranking.distinct(keys >> POSITION_BITS)
         # A word with very many postings has been read only for want of others, and is not kept whole.
         if read_count > _POSTINGS_READ:
             read_terms = _cut_to(best_numbers, read_terms)

@@ -28,7 +28,7 @@ _LEAST_STRENGTH_ALONE = 0.54
 # From here on hardly any verdict would change the outcome, so the prompt does not wait for one.
 _CERTAIN_STRENGTH = 0.75
 # A pasted text needs more if it has errors, since different errors are worded much alike.
-_LEAST_STRENGTH_FOR_PASTED = 0.43
+_LEAST_STRENGTH_FOR_PASTED = 0.42
 _LEAST_STRENGTH_FOR_ERRORS = 0.53
 # Beside a much better match for a pasted text, another one is only similar.
 _LEAST_SHARE_OF_STRONGEST = 0.75

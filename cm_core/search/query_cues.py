@@ -23,6 +23,8 @@ _ROLES = ("user", "assistant", "system", "human")
 _CODE = re.compile(r"[A-Z\d]{7,}|\w+_\w+|[a-z]+[A-Z][a-z]+\w*|[A-Z]+-?\d{3,}")
 # Each is looked for in every candidate, and a pasted log can have hundreds.
 _MOST_SPELLINGS = 20
+# A text that holds the whole query has all of its words, though a stem may give only a part of a word's credit.
+_LEAST_COVERAGE_OF_PHRASE = 0.5
 _REMEMBERED_NAMES = 4096
 # What people put around a phrase without meaning it as a part of it.
 _AROUND_PHRASE = "?!\"'`“”„ \n"
@@ -34,6 +36,7 @@ class QueryCues:
         self.periods = [(period.first, _last_day_told(period.last)) for period in date_mentions.asked(query, today)]
         self._plain_words = set(word_overlap.sequence(query))
         self._is_named_by_speaker: dict[str, bool] = {}
+        self._is_named_by_day: dict[str, bool] = {}
         self._whole_query = _fold(query.strip(_AROUND_PHRASE) or query)
         self._phrase = _Spelling(self._whole_query)
         identifiers = [word.text for word in words if word.is_identifier]
@@ -43,7 +46,10 @@ class QueryCues:
 
     def names_day(self, day: str) -> bool:
         """Whether a day, or a moment, lies in a time that the query names."""
-        return any(first <= day_of(day) <= last for first, last in self.periods)
+        if day not in self._is_named_by_day:
+            users_day = day_of(day)
+            self._is_named_by_day[day] = any(first <= users_day <= last for first, last in self.periods)
+        return self._is_named_by_day[day]
 
     def names_speaker(self, speaker: str) -> bool:
         """Whether the query has the speaker's first name, also as a possessive."""
@@ -57,14 +63,15 @@ class QueryCues:
         """Whether the whole query is the note's id, its title or the name of its file."""
         return self._whole_query == note.id or self._whole_query in _names(note.title, note.path)
 
-    def spellings_in(self, texts: list[str], has_words: NDArray[np.bool_]) -> tuple[Floats, NDArray[np.bool_]]:
+    def spellings_in(self, texts: list[str], coverage: Floats) -> tuple[Floats, NDArray[np.bool_]]:
         """Returns how much of the query each text has as it was typed, and whether it has a code from the query.
 
-        Only the texts that have some of the query's words are read.
+        `coverage` is the share of the query's words in each text. It spares reading most of them.
         """
         verbatim = np.zeros(len(texts), np.float32)
         has_code = np.zeros(len(texts), bool)
-        for row in has_words.nonzero()[0].tolist():
+        least_coverage = 0 if self._identifiers or self._codes else _LEAST_COVERAGE_OF_PHRASE
+        for row in (coverage > least_coverage).nonzero()[0].tolist():
             folded = _fold(texts[row])
             verbatim[row] = self._verbatim(folded)
             if self._codes:

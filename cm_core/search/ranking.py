@@ -98,6 +98,12 @@ def starts_of_runs(values: Integers) -> NDArray[np.intp]:
     return is_start.nonzero()[0]
 
 
+def distinct(values: Integers) -> Integers:
+    """The values, sorted and each once. For a few hundred, this is several times quicker than `np.unique`."""
+    ordered = np.sort(values, axis=None)
+    return ordered[starts_of_runs(ordered)]
+
+
 def rows_of(wanted: Integers, keys: Integers) -> NDArray[np.intp]:
     """Where each wanted key is among the sorted `keys`. One that is not there gets the row after the last."""
     rows = keys.searchsorted(wanted)

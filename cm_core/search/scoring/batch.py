@@ -61,7 +61,7 @@ class Batch:
         self._meaning = meaning
 
         picked_keys = np.array(list(picked), np.int64)
-        self._numbers = np.unique(picked_keys >> POSITION_BITS)
+        self._numbers = ranking.distinct(picked_keys >> POSITION_BITS)
         self.documents = [corpus.documents[number] for number in self._numbers.tolist()]
         self._chunk_counts = np.array([document.chunks for document in self.documents])
         self.keys = self._with_neighbours(picked_keys)
@@ -170,7 +170,7 @@ class Batch:
     @cached_property
     def _credit_by_chunk(self) -> tuple[Integers, Floats]:
         """The keys of the chunks within two of a candidate, and a row for each. One more row is all zeros."""
-        keys = np.unique(self.keys + np.arange(-2, 3)[:, None])
+        keys = ranking.distinct(self.keys + np.arange(-2, 3)[:, None])
         credit = np.zeros((len(keys) + 1, len(self.keywords.weights)), np.float32)
         credit[ranking.rows_of(self._matches.keys, keys), self._matches.columns] = self._matches.credit
         credit[-1] = 0
@@ -192,7 +192,7 @@ class Batch:
         """Scoring needs each chunk's neighbours and its document's first, and an excerpt the start of the text."""
         first_keys = self._numbers << POSITION_BITS
         bodies = np.minimum([document.body for document in self.documents], self._chunk_counts - 1)
-        keys = np.unique(np.concatenate([self._with_neighbours(self.keys), first_keys, first_keys + bodies]))
+        keys = ranking.distinct(np.concatenate([self._with_neighbours(self.keys), first_keys, first_keys + bodies]))
         return list(keys.tolist())
 
     def _with_neighbours(self, keys: Integers) -> Integers:
@@ -201,4 +201,4 @@ class Batch:
         chunk_counts = self._chunk_counts[self._numbers.searchsorted(keys >> POSITION_BITS)]
         before = keys[positions > 0] - 1
         after = keys[positions + 1 < chunk_counts] + 1
-        return np.unique(np.concatenate([before, keys, after]))
+        return ranking.distinct(np.concatenate([before, keys, after]))

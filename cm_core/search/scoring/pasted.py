@@ -32,7 +32,7 @@ _WORTH_OF_A_MENTION = 0.45
 def rate(batch: Batch, cues: QueryCues, lines: PastedLines) -> Rating:
     in_window = batch.words_around(1, 1)
     in_chunk = _best_line(batch, lines, batch.words_around(0, 0))
-    verbatim, _ = cues.spellings_in(batch.texts, in_chunk > 0)
+    verbatim, _ = cues.spellings_in(batch.texts, in_chunk)
     # A run of messages has many subjects, so only the window says what one message is about.
     in_whole = _WORTH_OF_A_MENTION * in_window if batch.has_messages else batch.words_in_document
     shares = batch.keywords.weights / (float(batch.keywords.weights.sum()) or 1)

@@ -43,7 +43,7 @@ def rate(batch: Batch, cues: QueryCues) -> Rating:
     in_chunk: Floats = batch.words_around(0, 0) @ shares
     with_previous: Floats = batch.words_around(1, 0) @ shares
     in_window: Floats = batch.words_around(2, 2) @ shares
-    verbatim, has_code = cues.spellings_in(batch.texts, in_chunk > 0)
+    verbatim, has_code = cues.spellings_in(batch.texts, in_chunk)
     words = (
         _WORDS_WITH_PREVIOUS * with_previous
         + _WORDS_WINDOW * in_window**2
