@@ -2,10 +2,10 @@
 
 `documents` cuts each note into chunks when it is indexed. A query then takes these steps, which `hybrid.search` runs:
 
-1. `query_cues` reads the dates, speakers and exact spellings in it, and `ranking.match` looks its words up.
+1. `query_words` and `meaning` make words and vectors of it, or of its `text.pasted.outline` if it is a report or a log.
+   `query_cues` reads the dates, speakers and exact spellings in it, and `keywords` looks its words up.
 2. `candidates` picks some chunks by keywords (BM25), and some by their vectors.
-3. `scoring` scores those in full with the `weights`. A note or a message counts as its best chunk, and
-   `excerpts` chooses the text that stands for it.
+3. `scoring` scores those in full. A note or a message counts as its best chunk.
 4. `graph_expansion` puts successors in the place of superseded notes, and lifts the neighbours of strong hits.
 5. `reranking` merges several wordings of the query, and applies the cross-encoder in a deep search.
 6. `blending` puts notes and messages into one list.

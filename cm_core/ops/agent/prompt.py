@@ -24,6 +24,8 @@ _CANDIDATES = 6
 _END_LENGTH = MAX_QUERY_CHARACTERS // 3
 # The middle overlaps each end by this much, so that a line which the cut goes through is read whole.
 _OVERLAP = 400
+# The prompt waits while the middle is read, so only this many characters are. A log ends with its failure.
+_LONGEST_MIDDLE = 1_000_000
 # Each line leaves this many tokens for its line break and for rounding.
 _TOKENS_BETWEEN_LINES = 2
 # A slash command, or a shell command that starts with "!".
@@ -71,7 +73,7 @@ def _shortened(prompt: str) -> str:
     from cm_core.text.pasted import log_lines
 
     middle = prompt[_END_LENGTH - _OVERLAP : _OVERLAP - _END_LENGTH]
-    errors = "\n".join(log_lines.worst_errors(middle))
+    errors = "\n".join(log_lines.worst_errors(middle[-_LONGEST_MIDDLE:]))
     room = MAX_QUERY_CHARACTERS - 2 * (_END_LENGTH + 1)
     return f"{prompt[:_END_LENGTH]}\n{errors[:room]}\n{prompt[-_END_LENGTH:]}"
 

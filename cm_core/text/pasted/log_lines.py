@@ -1,6 +1,7 @@
 """Reads single lines of a log or a stack trace: what changes from run to run, and what tells of an error."""
 
 import re
+import textwrap
 from typing import NamedTuple
 
 from cm_core.text.pasted import sentences
@@ -11,12 +12,12 @@ DECLARED = 2
 CERTAIN = 3
 
 # In characters. The patterns here are not meant for longer lines, and could be slow on them.
-LONGEST_LINE = 400
+_LONGEST_LINE = 400
 # Of a long log, at most this many lines are read closely.
 _MOST_SUSPECTS = 400
 _WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 
-_COLOUR = re.compile(r"(?:\x1b|␛|\\x1b|\\u001b|\\033|\^\[)?\[[\d;]*[mK](?![A-Za-z]*\])|\x1b\[[\d;?]*[A-Za-z]")
+_COLOUR = re.compile(r"(?:\x1b|␛|\\x1b|\\u001b|\\033|\^\[)\[[\d;?]*[A-Za-z]|\[\d[\d;]*[mK](?![a-zB]*\])")
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _DAY = (
     rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ]|\d\d[./]\d\d[./]\d{{4}},? "
@@ -29,10 +30,11 @@ _CHANGING = [
     r"()\b[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}\b",
     # An address in memory. Eight digits that begin with 8 or C are one of Windows' error codes.
     r"()\+?\b0x(?![8cC][\da-fA-F]{7}\b)[\da-fA-F]{2,}\b",
-    # A hash or a long number.
-    r"()(?:\bsha\d+[:-])?\b(?=[a-f]*\d)[\da-f]{7,}\b",
     # The random end of a pod's name.
     r"()-(?=[a-z]*\d)[a-z\d]{8,10}-[a-z\d]{5}\b",
+    # A hash, or a number that is longer than a ticket's.
+    r"()(?:\bsha\d+[:-])?\b(?:(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,}|\d{9,})\b",
+    # An address on the network, with its port if that was picked at random.
     r"()\b\d{1,3}(?:\.\d{1,3}){3}(?::[3-6]\d{4}\b|(?=:\d))",
     r"()\b(?:10|127|172|192)(?:\.\d{1,3}){3}\b",
     # The folders of an absolute path, all but the last. Those of a temporary one go altogether.
@@ -43,7 +45,7 @@ _CHANGING = [
     r"(\.[A-Za-z]\w{0,5}|<\w+>)(?::\d+(?::\d+)?\b|\(\d+(?:,\d+)?\)|:\[\d+,\d+\])",
     r"(?i)(),? \b(?:on |at |in )?(?:line|zeile|column|col|spalte|position|pid|goroutine|thread)[ :=#]+\d+\b",
     r"(\w)\[\d{3,}\](?=:)",
-    # How long something took, how large it was, and how far it had got.
+    # How long something took, or how large it was.
     r"()(?<![\w.])\d+\.\d+ ?(?:[mµun]?s|[kKMG]i?B(?:/s)?)\b",
 ]
 _CHANGING_PATTERNS = [re.compile(pattern) for pattern in _CHANGING]
@@ -73,13 +75,13 @@ _DECLARED_ERROR = re.compile(
     r"|\b(?:ERROR|FATAL|CRITICAL|SEVERE|PANIC)\b|\bERR!|^E[: ]"
 )
 _TROUBLE = re.compile(
-    r"(?i)\b(?:error|exception|fail(?:s|ed|ure|ing)?|cannot|can't|could not|couldn't|unable to|denied|refus(?:ed|ing)"
-    r"|rejected|forbidden|unauthorized|not (?:found|allowed|permitted|defined|supported|available)|no such|no space"
-    r"|does not|doesn't|invalid|illegal|unknown|unexpected|undefined|unresolved|unsupported|missing"
-    r"|mismatch|conflict|deadlock"
-    r"|timed out|(?<!-)timeout|exceeded|expired|too (?:many|long|large)|out of|overflow|killed"
-    r"|abort(?:ed|ing)|crash(?:ed)?"
-    r"|segmentation fault|fehler\w*|fehlgeschlagen|verweigert|nicht (?:gefunden|möglich)|konnte nicht|ungültig\w*)\b"
+    r"(?i)\b(?:error|exception|fail(?:s|ed|ure|ing)?|cannot|can't|could not|couldn't|unable to|does not|doesn't"
+    r"|denied|refus(?:ed|ing)|rejected|forbidden|unauthorized|no such|no space|missing|mismatch|conflict|deadlock"
+    r"|not (?:found|allowed|permitted|defined|supported|available)"
+    r"|invalid|illegal|unknown|unexpected|undefined|unresolved|unsupported"
+    r"|timed out|(?<!-)timeout|exceeded|expired|too (?:many|long|large)|out of|overflow"
+    r"|killed|abort(?:ed|ing)|crash(?:ed)?|segmentation fault"
+    r"|fehler\w*|fehlgeschlagen|verweigert|nicht (?:gefunden|möglich)|konnte nicht|ungültig\w*)\b"
 )
 _HARMLESS = re.compile(r"(?i)warn(?:ing|ung)?\b|\bdebug\b|\bdeprecat|\bnotice\b|\bhint:|\bPASSED\b|\.\.\. ok$|^✓")
 # What a tool says after any failure, whatever the cause.
@@ -96,10 +98,10 @@ _LONGEST_SUMMARY = 140
 _QUICK_ERROR = re.compile(
     r"error|exception|fatal|panic|fail|fehl|cannot|could not|unable|denied|refus|not found|no such|invalid|time[do]"
 )
+# A step of a stack trace, as it reads without its line number.
 _FRAME = re.compile(
-    r'at (?:async |new )?[\w$.<>/\[\]-]+ ?(?:\(.*\)|:\d+.*)|File "[^"]+", line \d|#\d+ +0x'
-    r"|\S+\.\w+:\d+(?: \+0x\w+|: in \w+)$"
-    r"|\.\.\. \d+ (?:more|common frames)|Traceback \(most recent|\d+: +[\w<][\w<>]*::|raise \w|throw (?:new|err)"
+    r'at (?:async |new )?[^\s(]+(?: ?\(.*\).*)?$|File "[^"]+"|\S+\.\w+(?:: in \w+)?$|\d+: [\w<][\w<>]*::'
+    r"|\.\.\. \d+ (?:more|common frames)|Traceback \(most recent|raise \w+(?:\(|$)|throw (?:new|err)"
 )
 
 
@@ -119,10 +121,11 @@ def without_colours(text: str) -> str:
 
 
 def read(line: str) -> LogLine:
+    """Takes one of the lines that `split` returns."""
     spaced = " ".join(line.split())
     constant = _without_changing_parts(spaced)
     text = constant[_end_of(_PREFIX, constant) :]
-    is_frame = _FRAME.search(spaced) is not None
+    is_frame = _FRAME.match(text) is not None
     return LogLine(
         message=text[_end_of(_ERROR_LEVEL, text) :],
         severity=0 if is_frame else _severity(constant, text),
@@ -140,9 +143,9 @@ def worst_errors(log: str) -> list[str]:
     """The lines of a long log that tell of an error, each once, and the most severe first."""
     # Lines that differ only in their numbers count as one, so that a flood of them cannot use up the limit.
     lines_by_words: dict[str, str] = {}
-    for line in log.splitlines():
-        if may_be_error(line):
-            lines_by_words.setdefault(line.translate(_WITHOUT_DIGITS), without_colours(line)[:LONGEST_LINE])
+    for long_line in filter(may_be_error, log.splitlines()):
+        for line in filter(may_be_error, split(without_colours(long_line))):
+            lines_by_words.setdefault(line.translate(_WITHOUT_DIGITS), line)
     suspects = sentences.from_both_ends(list(lines_by_words.values()))[:_MOST_SUSPECTS]
     severities = {line: read(line).severity for line in suspects}
     errors = [line for line, severity in severities.items() if severity]
@@ -154,9 +157,15 @@ def has_prefix(line: str) -> bool:
     return _LOGGED.match(line) is not None
 
 
-def split_joined(line: str) -> list[str]:
-    """Cuts a log whose line breaks were lost or spelt out, as in JSON, where a time or a step of a trace begins."""
-    return _LOST_BREAK.split(line)
+def split(line: str) -> list[str]:
+    """Cuts a line that is too long. A log may have lost its line breaks, or have them spelt out as in JSON."""
+    if len(line) <= _LONGEST_LINE:
+        return [line.strip()]
+    lines = []
+    for piece in _LOST_BREAK.split(line):
+        for sentence in sentences.split(piece):
+            lines += textwrap.wrap(sentence.strip(), _LONGEST_LINE, break_on_hyphens=False)
+    return lines
 
 
 def _without_changing_parts(line: str) -> str:

@@ -1,7 +1,6 @@
 """Finds the parts that carry a pasted text, so that its boilerplate cannot drown them in a search."""
 
 import re
-import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -33,7 +32,8 @@ _STOP_SHARE = 0.2
 _LEAST_LINES_OF_OUTPUT = 5
 
 _COMMENT = re.compile(r"<!--[^<]*?-->")
-_FENCE = re.compile(r"\s*(?:```|~~~|\{(?:code|noformat)\b[^}]*\})")
+# Around a block of code, in Markdown or in Jira.
+_FENCE = re.compile(r"(?:```+|~~~+)[^`]*$|\{(?:code|noformat)\b[^}]*\}$")
 # What a template puts around the answers: headings, labels, boxes to tick, and commands for a bot.
 _TEMPLATE = re.compile(r"#{1,6} |h\d\. |[-*] \[[ xX]\]|\*\*[^*]+\*\*:?$|[\w /]{1,40}:$|_No response_|/\w+ [~@]")
 # Such as "User Agent: ..." and "- OS: Debian 12".
@@ -106,16 +106,10 @@ def of(text: str) -> Outline | None:
 
 
 def _raw_lines(text: str) -> list[str]:
-    """A line that is too long is cut, because a log may have lost its line breaks on the way."""
     text = _COMMENT.sub("", log_lines.without_colours(text))
     raw_lines = []
     for line in text.strip().splitlines():
-        if len(line) <= log_lines.LONGEST_LINE:
-            raw_lines.append(line.strip())
-            continue
-        for piece in log_lines.split_joined(line):
-            for sentence in sentences.split(piece):
-                raw_lines += textwrap.wrap(sentence, log_lines.LONGEST_LINE, break_on_hyphens=False)
+        raw_lines += log_lines.split(line)
     return raw_lines
 
 
@@ -161,12 +155,9 @@ def _begins_with_title(raw_lines: list[str]) -> bool:
     first, second = raw_lines[:2]
     if len(first) > _LONGEST_TITLE or not _has_subject(first) or first.endswith((":", ",")):
         return False
-    if (
-        _TEMPLATE.match(first)
-        or _FENCE.match(first)
-        or first.startswith(_BEFORE_COMMAND)
-        or log_lines.has_prefix(first)
-    ):
+    if _TEMPLATE.match(first) or _FENCE.match(first):
+        return False
+    if first.startswith(_BEFORE_COMMAND) or log_lines.has_prefix(first):
         return False
     if not second or _TEMPLATE.match(second):
         return True
@@ -273,10 +264,8 @@ def _focus(lines: list[Line]) -> tuple[str, ...]:
 
 def _gist(lines: list[Line]) -> str:
     errors = _distinct(_texts(lines, Kind.ERROR), _ERRORS_IN_GIST)
-    texts = _texts(lines, Kind.TITLE) + errors + _texts(lines, Kind.PROSE)
-    if not errors and len(texts) <= 1:
-        texts += _texts(lines, Kind.DETAIL)
-    return " ".join(texts)[:_GIST_LENGTH]
+    body = errors + _texts(lines, Kind.PROSE) or _texts(lines, Kind.DETAIL)
+    return " ".join(_texts(lines, Kind.TITLE) + body)[:_GIST_LENGTH]
 
 
 def _distinct(texts: list[str], most: int) -> list[str]:
