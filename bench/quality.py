@@ -49,7 +49,7 @@ def recalls(collection: Collection, *, deep: bool = False, keywords: bool = Fals
     return shares
 
 
-def _searchable(collection: Collection) -> Collection:
+def searchable(collection: Collection) -> Collection:
     questions = [question for question in collection.questions if len(question.text) <= _LONGEST_QUERY]
     return replace(collection, questions=questions)
 
@@ -79,7 +79,7 @@ def main() -> None:
             questions = []
             shares = []
             for whole in SETS[name](arguments.data):
-                collection = _searchable(whole.for_tuning() if arguments.tuning else whole)
+                collection = searchable(whole.for_tuning() if arguments.tuning else whole)
                 questions += collection.questions
                 shares += recalls(collection, deep=arguments.deep, keywords=arguments.keywords)
             _print_rows(name, questions, shares)

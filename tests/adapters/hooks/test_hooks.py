@@ -9,6 +9,7 @@ import pytest
 from support import KEY, cm, contents, eventually, folder_of, git, holders_of, is_alive, run, write
 from support.claude_code import Conversation
 from support.idle_daemon import SHORT_IDLE_TIME, wait_until_an_unused_daemon_has_left
+from support.pasted import ERROR, NOTE_ABOUT_ERROR, NOTES_ABOUT_BOILERPLATE, ci_log
 
 from cm_core import Memory
 from cm_core.text import quoting
@@ -90,6 +91,19 @@ def test_a_prompt_gets_few_relevant_notes_and_a_newer_note_silences_a_message(li
     injected = asked(conversation, live, "Where are invoices archived as PDF files?")
     assert injected.count("\n- [") == 3
     assert quoting.tokens(injected) <= 600
+
+
+@pytest.mark.parametrize("lines", [60, 3000])
+def test_a_pasted_log_brings_the_note_about_its_error_and_no_other(live, talk, lines):
+    for text in NOTES_ABOUT_BOILERPLATE:
+        live.add(text)
+    note = live.add(NOTE_ABOUT_ERROR)
+    conversation = talk()
+    conversation.start()
+    ready(live)
+    assert asked(conversation, live, f"Why does this fail?\n\n{ci_log('fatal: bad object HEAD', lines)}") == ""
+    injected = asked(conversation, live, f"Why does this fail?\n\n{ci_log(ERROR, lines)}")
+    assert re.findall(r"^- \[(\S+),", injected, re.MULTILINE) == [note.id]
 
 
 @pytest.mark.small_models
