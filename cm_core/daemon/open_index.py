@@ -99,7 +99,8 @@ def opened(
     if embedder and not _load_vectors(queues, deadline, report):
         warnings.append(Notice(Code.SEARCHED_BY_KEYWORDS, reason="the daemon is still loading the vectors"))
         embedder = None
-    with _locked_scopes(queues, caller_for(indexer, wanted), has_vectors=embedder is not None) as scopes:
+    caller = caller_for(indexer, wanted)
+    with indexer.searches.turn(), _locked_scopes(queues, caller, has_vectors=embedder is not None) as scopes:
         partitions = {queue.partition: queue.workspace for queue in queues}
         yield OpenIndex(scopes, embedder, warnings, partitions)
 

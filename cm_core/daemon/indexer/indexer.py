@@ -14,6 +14,7 @@ from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.mirror import Mirror
 from cm_core.daemon.indexer.model_in_use import EmbedderInUse, ModelInUse
 from cm_core.daemon.indexer.watcher import Watcher
+from cm_core.daemon.turns import Turns
 from cm_core.index import partition
 from cm_core.index.database import Database
 from cm_core.index.postgres import transfer
@@ -38,6 +39,7 @@ class Indexer:
         self.settings = settings
         self.stopped = threading.Event()
         self.has_text_to_embed = threading.Event()
+        self.searches = Turns()
         self.database = BackgroundLoad(self._open_database, "Starting Postgres", self._reconcile_all)
         self.embedder = EmbedderInUse(home, settings, self.database, self._reconcile_all)
         self.reranker = ModelInUse(Reranker, "reranker", home, settings, lambda: None)
