@@ -67,10 +67,11 @@ class SignIndex:
         """The digits of each vector's count, the lowest first."""
         used = max(int(len(deviation) * _SHARE_OF_DIMENSIONS), 1)
         strongest = np.argsort(-np.abs(deviation))[:used].tolist()
+        is_high = (deviation > 0).tolist()
         counter = _Counter()
         for rank, dimension in enumerate(strongest):
             is_above = self._bits[dimension]
-            agrees = is_above.copy() if deviation[dimension] > 0 else ~is_above
+            agrees = is_above.copy() if is_high[dimension] else ~is_above
             # The stronger half counts double.
             counter.add(agrees, digit=1 if rank < used // 2 else 0)
         return counter.digits(words=self._bits.shape[1])

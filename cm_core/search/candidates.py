@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from itertools import groupby, islice
+from operator import itemgetter
 
 import numpy as np
 
 from cm_core.model.query import Query
 from cm_core.search import documents
 from cm_core.search.corpus import Corpus
-from cm_core.search.documents import POSITION_BITS, Floats, Integers, number_of, position_of
+from cm_core.search.documents import Floats, Integers, number_of, position_of
 from cm_core.search.keywords import Keywords
 from cm_core.search.query_cues import QueryCues
 
@@ -23,8 +25,14 @@ _CHUNKS_PER_MESSAGE = 2
 # The index is asked for more vectors than are needed, because the filter and the limit per note drop some.
 _LEAST_VECTORS_FETCHED = 2 * _CHUNKS_PER_CHANNEL
 _VECTORS_FETCHED_PER_HIT = 4
-# An approximate index misses most hits under a narrow filter. Up to this many chunks are compared one by one instead.
+# Few of the nearest chunks of all pass a narrow filter. If it leaves at most this many, the index looks only at those.
 _EXACT_UP_TO = 10_000
+
+# It takes long to ask the filter about each of this many documents. A sample shows whether it admits so large a share
+# of them that enough of the best chunks of all will pass.
+_MANY_DOCUMENTS = 5000
+_SAMPLE_SIZE = 100
+_LEAST_WIDE_SHARE = 0.2
 
 # Keyword scores are sorted in batches. The first is mostly enough, and each further one is this much larger.
 _FIRST_BATCH = 4 * _CHUNKS_PER_CHANNEL
@@ -50,11 +58,10 @@ class Picker:
 
     def by_keywords(self, keywords: Keywords) -> list[int]:
         """Picks from the chunks with the highest BM25 scores."""
-        allowed = self._allowed if self._filter.narrows else None
-        picked = self._best_by_bm25(keywords, keywords.weights, allowed)
+        picked = self._best_allowed_by_bm25(keywords, keywords.weights)
         if pasted := keywords.query.pasted:
             # By all the words, the note about a log's one error would lose to those that share its boilerplate.
-            picked += self._best_by_bm25(keywords, keywords.weights * pasted.in_focus, allowed)
+            picked += self._best_allowed_by_bm25(keywords, keywords.weights * pasted.in_focus)
         if self._of_named_time:
             picked += self._best_by_bm25(keywords, keywords.weights, self._of_named_time)
         return picked
@@ -69,6 +76,15 @@ class Picker:
             picked += self._take(self._sorted_keys(nearest))
         return picked
 
+    def _best_allowed_by_bm25(self, keywords: Keywords, weights: Floats) -> list[int]:
+        if not self._filter.narrows:
+            return self._best_by_bm25(keywords, weights, None)
+        if self._filter_is_wide:
+            picked = self._best_by_bm25(keywords, weights, None)
+            if self._expected_hits(picked) >= self._limit:
+                return picked
+        return self._best_by_bm25(keywords, weights, self._allowed)
+
     def _best_by_bm25(self, keywords: Keywords, weights: Floats, numbers: list[int] | None) -> list[int]:
         within = None if numbers is None else np.array(sorted(numbers), np.int64)
         keys, scores = keywords.bm25(weights, within)
@@ -77,7 +93,7 @@ class Picker:
     def _nearest_allowed(self, vector: Floats) -> list[int]:
         count = max(_LEAST_VECTORS_FETCHED, _VECTORS_FETCHED_PER_HIT * self._limit)
         within = None
-        if self._filter.narrows and self._are_few(self._allowed):
+        if self._filter.narrows and not self._filter_is_wide and self._are_few(self._allowed):
             within = self._allowed
         nearest = self.corpus.nearest(vector, count, within)
         picked = self._take(self._sorted_keys(nearest))
@@ -119,6 +135,16 @@ class Picker:
         if self.corpus.has_messages:
             return len(admitted)
         return len(set(admitted))
+
+    @cached_property
+    def _filter_is_wide(self) -> bool:
+        """Whether the corpus is large, and the filter admits much of it."""
+        numbers = self.corpus.documents
+        if len(numbers) < _MANY_DOCUMENTS:
+            return False
+        sample = list(islice(numbers, 0, None, len(numbers) // _SAMPLE_SIZE))
+        admitted = [number for number in sample if self._admits(number)]
+        return len(admitted) >= _LEAST_WIDE_SHARE * len(sample)
 
     @cached_property
     def _allowed(self) -> list[int]:
@@ -166,15 +192,17 @@ class Picker:
             scores = scores[~in_batch]
             batch_size *= _BATCH_GROWTH
 
-    def _sorted_keys(self, keys_with_scores: Iterable[tuple[int, float]]) -> list[int]:
-        """Sorts by falling score. Ties go by path, because keys differ after the index is built again."""
-        by_number = self.corpus.documents
+    def _sorted_keys(self, keys_with_scores: Iterable[tuple[int, float]]) -> Iterator[int]:
+        """Yields by falling score. Ties go by path, because keys differ after the index is built again."""
+        score_of = itemgetter(1)
+        for _, group in groupby(sorted(keys_with_scores, key=score_of, reverse=True), key=score_of):
+            tied_keys = [key for key, _ in group]
+            if len(tied_keys) > 1:
+                tied_keys.sort(key=self._path_and_position)
+            yield from tied_keys
 
-        def order(key_with_score: tuple[int, float]) -> tuple[float, str, int]:
-            key, score = key_with_score
-            return -score, by_number[key >> POSITION_BITS].path, position_of(key)
-
-        return [key for key, _ in sorted(keys_with_scores, key=order)]
+    def _path_and_position(self, key: int) -> tuple[str, int]:
+        return self.corpus.documents[number_of(key)].path, position_of(key)
 
 
 def _numbers_of_named_time(corpus: Corpus, cues: QueryCues) -> list[int]:
