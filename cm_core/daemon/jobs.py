@@ -92,13 +92,13 @@ def _changing_models(indexer: Indexer, threads: Executor) -> Iterator[Job]:
 
 def _caching(indexer: Indexer) -> Iterator[Job]:
     """Keeps in memory what searches read, for the partitions that are being searched."""
-    queues = indexer.usable_queues()
+    queues = [mirror.queue for mirror in indexer.mirrors() if mirror.queue]
     surplus = read_cache.surplus(queue.partition.cache for queue in queues)
     for queue in queues:
         partition = queue.partition
         if partition.cache in surplus:
             yield Job("drop a cache", partition.drop_cache)
-        elif partition.cache.searched_at is not None:
+        elif partition.cache.searched_at is not None and not partition.database.failure:
             yield Job(f"partition {partition.id}, vectors", partial(_load_vectors, queue), pause_after_failure=10)
             if queue.is_empty and partition.wants_cache_filled:
                 yield Job(f"partition {partition.id}, cache", partition.fill_cache, pace=_UPKEEP_PACE)

@@ -113,6 +113,18 @@ def test_loading_the_vectors_stops_at_the_deadline_and_can_go_on_later(vectors):
     assert seen(vectors)[1:] == (["quokka"], [1], [[1, 0]])
 
 
+def test_the_hnsw_index_of_an_earlier_version_is_dropped_and_its_vectors_stay(vectors):
+    partition = vectors.partition
+    partition.replace(["1.md"], [analysis("quokka")])
+    embed(vectors, EAST)
+    name = f"hnsw_{partition.id}_model"
+    with partition.database.connection() as connection:
+        connection.execute(f"CREATE INDEX {name} ON vectors USING hnsw ((embedding::halfvec(2)) halfvec_ip_ops)")
+        vectors.prune(None)
+        assert connection.execute("SELECT to_regclass(%s)", [name]).fetchone() == (None,)
+    assert seen(vectors) == ({"quokka"}, ["quokka"], [1], [[1, 0]])
+
+
 def test_a_full_cache_gives_up_its_oldest_values():
     cache = BoundedCache(len, most_bytes=10_000)
     fetched = []
