@@ -216,6 +216,9 @@ class Indexer:
         return [workspace.name for workspace in unmirrored if os.path.isdir(dialogue.root(workspace))]
 
     def _on_file_event(self, path: str, is_folder: bool) -> None:
+        if self.stopped.is_set():
+            # Reading the files now could bring back a state folder that someone is deleting.
+            return
         for mirror in self.mirrors():
             file_events.pass_to(mirror, path, is_folder)
 
