@@ -24,7 +24,7 @@ from cm_core.model.progress import Progress, Report
 from cm_core.ops import provider_access
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import Reader, reading
-from cm_core.providers.gateway import Gateway
+from cm_core.providers.gateway import Gateway, without_secrets
 from cm_core.search import ranking
 from cm_core.search.documents import Document, Floats
 from cm_core.search.meaning import PROBES, Meaning, Scale, texts_to_embed
@@ -119,7 +119,7 @@ class ProviderVectors:
         self, gateway: Gateway, queries: Sequence[str], report: Report
     ) -> tuple[list[Meaning | None], Scale]:
         """The first request also takes some unrelated texts along, to learn the model's scale."""
-        texts_by_query = [texts_to_embed(query) for query in queries]
+        texts_by_query = [texts_to_embed(without_secrets(query)) for query in queries]
         texts = list(chain.from_iterable(texts_by_query))
         probes = [] if self._scale else PROBES
         # The client takes a silent daemon for one that hangs.

@@ -117,9 +117,7 @@ class Gateway:
         if self._pseudonyms is None:
             with self._precaution("people's names cannot be hidden"):
                 self._pseudonyms = Pseudonyms(_pseudonym_key(self._home), self._people())
-        public = without_private(encoding.clean(text))
-        masked, _ = secrets.mask(public)
-        return self._pseudonyms.hide(masked)
+        return self._pseudonyms.hide(without_secrets(text))
 
     def _with_real_names(self, value: Any) -> Any:
         """Puts the names back for the pseudonyms, everywhere in a JSON value."""
@@ -196,6 +194,13 @@ class Gateway:
 
 class _OverBudget(Unavailable):
     """Its message is complete, so `_precaution` lets it through."""
+
+
+def without_secrets(text: str) -> str:
+    """Removes private spans and masks secrets. Call it before cutting a text up, since no piece would show them."""
+    public = without_private(encoding.clean(text))
+    masked, _ = secrets.mask(public)
+    return masked
 
 
 def prompt(name: str) -> str:

@@ -187,6 +187,21 @@ def test_no_provider_ever_receives_a_name_a_secret_or_a_private_note(remote):
     )
 
 
+@pytest.mark.parametrize(
+    ("query", "secret"),
+    [
+        ("ERROR connect failed postgres://app:S3cr3tPw9x@10.0.0.5:5432/db", "S3cr3tPw9x"),
+        ("Login fails\n\n<private>\nMy salary is paid by the platypus.\n</private>\nretries=3", "platypus"),
+    ],
+)
+def test_a_pasted_query_is_masked_before_it_is_cut_into_parts(remote, query, secret):
+    server, memory = remote
+    memory.add("Teapot.")
+    assert memory.search(query).warnings == []
+    assert "fail" in server.received
+    assert secret not in server.received
+
+
 def test_an_answer_cites_only_what_was_retrieved(remote):
     server, memory = remote
     note = memory.add("Staging listens on port 8443.")
