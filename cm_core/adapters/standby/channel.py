@@ -20,9 +20,19 @@ BEGUN = b"\1"
 # The lines of /proc/PID/status that say what a process may do, and on which processors.
 _RIGHTS = (b"Uid:", b"Gid:", b"Groups:", b"Cap", b"NoNewPrivs:", b"Seccomp", b"TracerPid:", b"Cpus_allowed:")
 _NOT_TRACED = b"TracerPid:\t0"
+# A process must give up new privileges before it can enter a sandbox such as Landlock.
+_WITHOUT_OWN_SANDBOX = b"NoNewPrivs:\t0"
 _NAMESPACES = ("mnt", "net", "pid", "user")
 # The variables that choose the home, and those that have done their work by the time that Python runs.
-_FIXED_VARIABLES = (b"HOME", b"CM_HOME", b"CM_STATE", b"XDG_STATE_HOME", b"PYTHONPATH", b"LD_PRELOAD")
+_FIXED_VARIABLES = (
+    b"HOME",
+    b"CM_HOME",
+    b"CM_STATE",
+    b"XDG_STATE_HOME",
+    b"PYTHONPATH",
+    b"PYTHONOPTIMIZE",
+    b"LD_PRELOAD",
+)
 
 
 def address(rights: list[object]) -> bytes:
@@ -42,9 +52,13 @@ def rights_of(process: int | str) -> list[object]:
     status = [line for line in _read(f"{folder}/status").splitlines() if line.startswith(_RIGHTS)]
     if _NOT_TRACED not in status:
         raise PermissionError("Whoever traces a process wants to see its work.")
+    if _WITHOUT_OWN_SANDBOX not in status:
+        raise PermissionError("It may be in a sandbox whose rules no other process can see.")
     namespaces = [os.readlink(f"{folder}/ns/{name}") for name in _NAMESPACES]
     root = os.stat(f"{folder}/root")
-    return [status, namespaces, root.st_dev, root.st_ino, _read(f"{folder}/limits"), _security_label(folder)]
+    limits = _read(f"{folder}/limits")
+    niceness = os.getpriority(os.PRIO_PROCESS, 0 if process == "self" else int(process))
+    return [status, namespaces, root.st_dev, root.st_ino, limits, niceness, _security_label(folder)]
 
 
 def peer_of(connection: _socket.socket) -> int:

@@ -7,8 +7,8 @@ from contextlib import ExitStack, suppress
 from cm_core.config.home import Home
 from cm_core.model.errors import ContextMemoryError
 
-# A home has at most this many: one for the plugin, and one for an installed package.
-_MOST_PROCESSES = 2
+# A home has at most this many: for the plugin and for an installed package, each under a shell's limits and an agent's.
+_MOST_PROCESSES = 4
 
 
 def start_if_daemon_runs(address: bytes) -> None:

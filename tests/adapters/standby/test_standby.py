@@ -15,7 +15,10 @@ from support.code_copies import copy_code
 
 from cm_core import Memory
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has a standby process.")
+pytestmark = pytest.mark.skipif(
+    sys.platform != "linux" or "NoNewPrivs:\t1" in Path("/proc/self/status").read_text(),
+    reason="Only Linux has a standby process, and not in a sandbox.",
+)
 
 ALONE = {"CM_STANDBY": "off"}
 
@@ -189,6 +192,18 @@ print(json.dumps(greetings))
 """
     assert resource.getrlimit(resource.RLIMIT_NOFILE) != (99, 99)
     assert json.loads(subprocess.check_output([sys.executable, "-P", "-c", code])) == [4, 0]
+
+
+def test_a_command_that_may_be_in_a_sandbox_is_never_handed_over():
+    code = """
+import ctypes
+from cm_core.adapters.standby import channel
+PR_SET_NO_NEW_PRIVS = 38
+ctypes.CDLL(None).prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+channel.rights_of("self")
+"""
+    refused = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True)
+    assert "may be in a sandbox" in refused.stderr
 
 
 def test_changed_code_is_used_at_once(ready, monkeypatch):
