@@ -179,7 +179,8 @@ def convert_pinned(pin: Pin, source: Path, folder: Path) -> None:
     if digest.hexdigest() != pin.fingerprint:
         raise Unavailable(
             f"its files are right, but the conversion gave other numbers ({digest.hexdigest()}) than the pinned ones "
-            f"({pin.fingerprint}). Please report that, with your versions of numpy and onnx"
+            f"({pin.fingerprint}). Please report that, with your versions of numpy and onnx. "
+            "Until it is mended, name another model in config.toml"
         )
     contents["model.onnx"] = lean.graph
     contents["tokenizer.json"] = (source / "tokenizer.json").read_bytes()
