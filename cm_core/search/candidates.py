@@ -61,7 +61,7 @@ class Picker:
         picked = self._best_allowed_by_bm25(keywords, keywords.weights)
         if pasted := keywords.query.pasted:
             # By all the words, the note about a log's one error would lose to those that share its boilerplate.
-            picked += self._best_allowed_by_bm25(keywords, keywords.weights * pasted.in_focus)
+            picked += self._best_allowed_by_bm25(keywords, keywords.weights * pasted.telling_words)
         if self._of_named_time:
             picked += self._best_by_bm25(keywords, keywords.weights, self._of_named_time)
         return picked

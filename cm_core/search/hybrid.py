@@ -193,8 +193,8 @@ def _cues(query: Query, words: QueryWords) -> QueryCues:
     if words.pasted is None:
         return QueryCues(query.text, words.words, query.filter.today)
     title = "".join(words.pasted.outline.texts(Kind.TITLE))
-    words_in_focus = list(compress(words.words, words.pasted.in_focus))
-    return QueryCues(title, words_in_focus, query.filter.today)
+    telling_words = list(compress(words.words, words.pasted.telling_words))
+    return QueryCues(title, telling_words, query.filter.today)
 
 
 def _expanded_notes(expansions: list[Expansion], query: Query, weights: Weights) -> list[Scored]:

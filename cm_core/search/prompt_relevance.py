@@ -13,7 +13,7 @@ from cm_core.search import blending
 from cm_core.search.scored import Scored
 from cm_core.text import terms, word_overlap
 from cm_core.text.pasted import outline, sentences
-from cm_core.text.pasted.outline import Kind
+from cm_core.text.pasted.outline import Kind, Outline
 from cm_core.text.stopwords import STOP_WORDS
 
 # Takes pairs of a query and a passage, and returns the cross-encoder's logit for each.
@@ -27,9 +27,10 @@ _LEAST_STRENGTH_WITH_LOGIT = 0.36
 _LEAST_STRENGTH_ALONE = 0.54
 # From here on hardly any verdict would change the outcome, so the prompt does not wait for one.
 _CERTAIN_STRENGTH = 0.75
-# A pasted text needs more if it has errors, since different errors are worded much alike.
-_LEAST_STRENGTH_FOR_PASTED = 0.42
-_LEAST_STRENGTH_FOR_ERRORS = 0.53
+# For a pasted text as a whole. Different errors are worded much alike, and mere prose is mostly an ordinary request.
+_LEAST_STRENGTH_FOR_ERRORS = 0.59
+_LEAST_STRENGTH_FOR_PROSE = 0.50
+_LEAST_STRENGTH_FOR_REPORT = 0.45
 # Beside a much better match for a pasted text, another one is only similar.
 _LEAST_SHARE_OF_STRONGEST = 0.75
 
@@ -73,17 +74,19 @@ def queries(prompt: str) -> list[str]:
     """
     pasted = outline.of(prompt)
     if pasted is None:
-        parts = _best_sentences(sentences.split(prompt), _MOST_SENTENCES)
-        if not parts or (len(parts) > 1 and len(prompt) < _SHORT_PROMPT):
+        all_sentences = sentences.split(prompt.strip())
+        parts = _best_sentences(all_sentences, _MOST_SENTENCES)
+        if not parts or (len(all_sentences) > 1 and len(prompt) < _SHORT_PROMPT):
             parts.append(prompt.strip()[:_SENTENCE_LENGTH])
         return list(dict.fromkeys(parts))
-    if titles := pasted.texts(Kind.TITLE):
-        # The other sentences of a report are often its template's, and would bring notes from the same template.
-        return [prompt, *_best_sentences(titles, 1)]
+    titles = pasted.texts(Kind.TITLE)
     prose = pasted.texts(Kind.PROSE)
-    is_all_prose = len(prose) == len(pasted.lines)
-    parts = _best_sentences(prose, _MOST_SENTENCES - 1 if is_all_prose else _SENTENCES_BESIDE_PASTED)
-    return [prompt, *parts]
+    if pasted.is_all_written:
+        return [prompt, *_best_sentences(titles + prose, _MOST_SENTENCES - 1)]
+    if titles:
+        # The statements of a report are often its template's, and would bring notes from the same template.
+        prose = [sentence for sentence in prose if sentences.is_question(sentence)]
+    return [prompt, *_best_sentences(titles, 1), *_best_sentences(prose, _SENTENCES_BESIDE_PASTED)]
 
 
 def may_arrive(result: Scored, query: str, session: str) -> bool:
@@ -94,10 +97,10 @@ def may_arrive(result: Scored, query: str, session: str) -> bool:
     if result.document.note.title == session:
         # The agent has its own conversation before it.
         return False
-    statements = [part for part in sentences.split(result.excerpt.snippet) if not part.rstrip().endswith("?")]
+    statements = [part for part in sentences.split(result.excerpt.snippet) if not sentences.is_question(part)]
     told_words = _word_starts(" ".join(statements))
     new_words = told_words - _word_starts(query)
-    is_question = query.endswith("?") or _QUESTION_WORD.match(query)
+    is_question = sentences.is_question(query) or _QUESTION_WORD.match(query)
     least_new_words = _NEW_WORDS_FOR_QUESTION if is_question else _NEW_WORDS_FOR_STATEMENT
     return len(told_words) >= _LEAST_WORDS and len(new_words) >= least_new_words
 
@@ -126,7 +129,7 @@ def _best_sentences(texts: list[str], most: int) -> list[str]:
     """Of many sentences, the questions come first, and then those nearest to the two ends."""
     parts = [text.strip()[:_SENTENCE_LENGTH] for text in texts]
     parts = sentences.from_both_ends([part for part in parts if len(terms.query_words(part)) >= _LEAST_WORDS])
-    parts.sort(key=lambda part: not part.endswith("?"))
+    parts.sort(key=lambda part: not sentences.is_question(part))
     return parts[:most]
 
 
@@ -137,13 +140,18 @@ def _strong_enough(candidates: list[Candidate], *, has_cross_encoder: bool) -> l
     by_id: dict[str, Candidate] = {}
     for candidate in usable:
         if pasted := outline.of(candidate.query):
-            least_strength = _LEAST_STRENGTH_FOR_ERRORS if pasted.has_errors else _LEAST_STRENGTH_FOR_PASTED
-            least_strength = max(least_strength, _LEAST_SHARE_OF_STRONGEST * usable[0].result.strength)
+            least_strength = max(_least_strength_for(pasted), _LEAST_SHARE_OF_STRONGEST * usable[0].result.strength)
         else:
             least_strength = _LEAST_STRENGTH if has_cross_encoder else _LEAST_STRENGTH_ALONE
         if candidate.result.strength >= least_strength:
             by_id.setdefault(candidate.id, candidate)
     return list(by_id.values())
+
+
+def _least_strength_for(pasted: Outline) -> float:
+    if pasted.has_errors:
+        return _LEAST_STRENGTH_FOR_ERRORS
+    return _LEAST_STRENGTH_FOR_PROSE if pasted.is_all_written else _LEAST_STRENGTH_FOR_REPORT
 
 
 def _confirmed(candidates: list[Candidate], logits: Logits | None) -> list[Candidate]:

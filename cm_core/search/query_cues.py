@@ -11,6 +11,7 @@ from cm_core.model.note import Note
 from cm_core.model.query import day_of
 from cm_core.search.documents import Floats, file_stem
 from cm_core.text import date_mentions, naming, terms, word_overlap
+from cm_core.text.pasted import log_lines
 from cm_core.text.terms import Word
 
 # People tell of a thing up to a few days after it.
@@ -41,7 +42,7 @@ class QueryCues:
         self._phrase = _Spelling(self._whole_query)
         identifiers = [word.text for word in words if word.is_identifier]
         self._identifiers = [_Spelling(text) for text in identifiers[:_MOST_SPELLINGS]]
-        codes = [word.text for word in words if _CODE.fullmatch(word.text)]
+        codes = [word.text for word in words if _CODE.fullmatch(word.text) or log_lines.names_in(word.text)]
         self._codes = [_Spelling(text) for text in codes[:_MOST_SPELLINGS]]
 
     def names_day(self, day: str) -> bool:

@@ -9,7 +9,7 @@ from cm_core.search.documents import Floats
 from cm_core.search.ranking import MOST_WORDS
 from cm_core.text import term_variants, terms
 from cm_core.text.pasted import outline
-from cm_core.text.pasted.outline import Kind, Outline
+from cm_core.text.pasted.outline import Kind, Line, Outline
 from cm_core.text.term_variants import Vocabulary
 from cm_core.text.terms import Word
 
@@ -21,6 +21,9 @@ _MOST_LINES = 300
 _EMPHASIS = {Kind.TITLE: 2.0, Kind.ERROR: 1.5, Kind.PROSE: 0.8, Kind.DETAIL: 0.3}
 # A word that is in several lines counts at most this many times as much as in the best of them.
 _MOST_REPEATS = 2
+# Most hashes and addresses are in no note, and must not dilute the other words. One that is says as much as a line.
+_EMPHASIS_OF_A_NAME = 0.05
+_WORDS_IN_A_NAME = 4
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,8 @@ class PastedLines:
     words: Floats
     # For each line.
     emphasis: Floats
-    # For each word, 1 if it is in the outline's focus.
-    in_focus: Floats
+    # For each word, 1 if it is in an error or in the focus, and otherwise 0. For a name it makes up for its emphasis.
+    telling_words: Floats
 
 
 @dataclass(frozen=True)
@@ -65,21 +68,47 @@ def of(query: str) -> QueryWords:
 
 def _of_pasted(pasted: Outline) -> QueryWords:
     lines = pasted.lines[:_MOST_LINES]
+    names = [_exactly(name) for name in pasted.names]
+    words, in_lines = _words_of_lines(lines, most=MOST_WORDS - len(names))
+    line_emphasis = np.array([_EMPHASIS[line.kind] for line in lines], np.float32)
+    emphasised = in_lines * line_emphasis[:, None]
+    emphasis = np.minimum(emphasised.sum(axis=0), _MOST_REPEATS * emphasised.max(axis=0))
+    is_telling = [line.kind is Kind.ERROR or line.text in pasted.focus for line in lines]
+    telling_words = in_lines[is_telling].max(axis=0, initial=0)
+
+    # The names come last, each as a line of its own.
+    for_names = np.ones(len(names), np.float32)
+    in_lines = np.pad(in_lines, (0, len(names)))
+    in_lines[len(lines) :, len(words) :] = np.diag(_WORDS_IN_A_NAME * for_names)
+    return QueryWords(
+        words=words + names,
+        emphasis=np.concatenate([emphasis, _EMPHASIS_OF_A_NAME * for_names]),
+        pasted=PastedLines(
+            outline=pasted,
+            words=in_lines,
+            emphasis=np.concatenate([line_emphasis, for_names]),
+            telling_words=np.concatenate([telling_words, for_names / _EMPHASIS_OF_A_NAME]),
+        ),
+    )
+
+
+def _words_of_lines(lines: Sequence[Line], most: int) -> tuple[list[Word], Floats]:
+    """Returns the first distinct words, and a row for each line, with 1 in the columns of its words."""
     words: list[Word] = []
     column_by_stems: dict[tuple[str, ...], int] = {}
-    words_in_lines = np.zeros((len(lines), MOST_WORDS), np.float32)
+    in_lines = np.zeros((len(lines), most), np.float32)
     for row, line in enumerate(lines):
         for word in terms.query_words(line.text):
-            if word.stems not in column_by_stems and len(words) < MOST_WORDS:
+            if word.stems not in column_by_stems and len(words) < most:
                 column_by_stems[word.stems] = len(words)
                 words.append(word)
             if word.stems in column_by_stems:
-                words_in_lines[row, column_by_stems[word.stems]] = 1
-    words_in_lines = words_in_lines[:, : len(words)]
+                in_lines[row, column_by_stems[word.stems]] = 1
+    return words, in_lines[:, : len(words)]
 
-    line_emphasis = np.array([_EMPHASIS[line.kind] for line in lines], np.float32)
-    emphasised = words_in_lines * line_emphasis[:, None]
-    emphasis = np.minimum(emphasised.sum(axis=0), _MOST_REPEATS * emphasised.max(axis=0))
-    is_in_focus = [line.text in pasted.focus for line in lines]
-    in_focus = words_in_lines[is_in_focus].max(axis=0, initial=0)
-    return QueryWords(words, emphasis, PastedLines(pasted, words_in_lines, line_emphasis, in_focus))
+
+def _exactly(name: str) -> Word:
+    """A word that only the whole name matches. Its parts are just digits and letters."""
+    (word,) = terms.query_words(name)
+    whole = word.stems[0]
+    return Word(name, stems=(whole,), shares=((whole, 1.0),))

@@ -10,44 +10,72 @@ from cm_core.search.documents import Floats
 from cm_core.search.query_cues import QueryCues
 from cm_core.search.query_words import PastedLines
 from cm_core.search.scoring.batch import Batch, Rating, Similarities
+from cm_core.search.scoring.quotations import Quotations
 
 # The vector channel: the similarity of the nearest line of the focus, and of the gist, to each place. They add up to 1.
 _FOCUS_CHUNK = 0.40
 _FOCUS_OPENING = 0.10
 _GIST_DOCUMENT = 0.30
 _GIST_OPENING = 0.20
+# However much else the text is about, a chunk keeps this share of its similarity to one line.
+_ONE_LINE_ALONE = 0.75
+# Only the focus is embedded. A chunk that has another line word for word would have about this similarity to it.
+_SIMILARITY_OF_SAME_LINE = 0.7
 # Until a chunk has its vector, its keyword score stands in for its similarity, at this rate.
 _SIMILARITY_PER_KEYWORD_SCORE = 1.0
 
-# The keyword channel: the coverage of the line that is covered best, and BM25 of all words in the whole note.
+# The keyword channel: the coverage of the line that is covered best, a quotation, and BM25 in the whole note.
 _BEST_LINE = 0.35
+_QUOTATION = 0.20
 _WORDS_DOCUMENT = 0.35
 _VERBATIM = 0.05
+# For an error code or a program's identifier from an error or the focus, such as ECONNRESET.
+_CODE = 0.10
 # A line with less IDF than this many of the rarest words is too common to count in full.
 _RAREST_WORDS_IN_FULL_LINE = 3
 # In a message, a word that is present is worth this much. One mention in a note of average length is too.
 _WORTH_OF_A_MENTION = 0.45
+# Only this many chunks are read for quotations: those that cover a line best.
+_READ_FOR_QUOTATIONS = 40
 
 
 def rate(batch: Batch, cues: QueryCues, lines: PastedLines) -> Rating:
     in_window = batch.words_around(1, 1)
     in_chunk = _best_line(batch, lines, batch.words_around(0, 0))
-    verbatim, _ = cues.spellings_in(batch.texts, in_chunk)
+    best_line = _best_line(batch, lines, in_window)
+    quotation = _quotations(batch, lines, in_chunk)
+    verbatim, has_code = cues.spellings_in(batch.texts, in_chunk)
     # A run of messages has many subjects, so only the window says what one message is about.
     in_whole = _WORTH_OF_A_MENTION * in_window if batch.has_messages else batch.words_in_document
     shares = batch.keywords.weights / (float(batch.keywords.weights.sum()) or 1)
-    best_line = _best_line(batch, lines, in_window)
-    other_words = _WORDS_DOCUMENT * (in_whole @ shares) + _VERBATIM * verbatim
+    spellings = _QUOTATION * quotation + _VERBATIM * verbatim + _CODE * has_code.astype(np.float32)
+    other_words = spellings + _WORDS_DOCUMENT * (in_whole @ shares)
     keyword = _BEST_LINE * best_line + other_words
+    # Two errors of one kind share half of their words. Only most of a line shows that it is the same error.
+    same_line = best_line**3
 
     similarity = np.zeros_like(keyword)
     vector = _SIMILARITY_PER_KEYWORD_SCORE * keyword
     if similarities := batch.similarities:
         similarity = similarities.chunk.max(axis=1)
-        vector = np.where(similarities.is_embedded, _vector_score(batch, similarities), vector)
-    # Two errors of one kind share half of their words. Only most of a line shows that it is the same error.
-    strength = vector + _BEST_LINE * best_line**3 + other_words
-    return Rating(vector, keyword, similarity, fit=similarity + in_chunk, strength=strength)
+        to_one_line = np.maximum(similarity, _SIMILARITY_OF_SAME_LINE * np.maximum(same_line, quotation))
+        embedded = np.maximum(_vector_score(batch, similarities), _ONE_LINE_ALONE * to_one_line)
+        vector = np.where(similarities.is_embedded, embedded, vector)
+    strength = vector + _BEST_LINE * same_line + other_words
+    return Rating(vector, keyword, similarity, fit=similarity + in_chunk + quotation, strength=strength)
+
+
+def _quotations(batch: Batch, lines: PastedLines, coverage: Floats) -> Floats:
+    """For each chunk, how surely it quotes one of the errors."""
+    certainties = np.zeros_like(coverage)
+    errors = [line.text for line in lines.outline.lines if line.severity]
+    if not errors:
+        return certainties
+    quotations = Quotations(errors)
+    least_coverage = np.sort(coverage)[-_READ_FOR_QUOTATIONS:][0]
+    for row in np.flatnonzero((coverage >= least_coverage) & (coverage > 0)):
+        certainties[row] = quotations.in_text(batch.texts[row])
+    return certainties
 
 
 def _best_line(batch: Batch, lines: PastedLines, credit: Floats) -> Floats:

@@ -1,4 +1,4 @@
 """Reads what people paste into a query or a prompt: a bug report, a stack trace, a log.
 
-`log_lines` judges one line at a time, and `outline` finds the parts that carry the whole text.
+`log_lines` and `prose` judge one line at a time, and `outline` finds the parts that carry the whole text.
 """

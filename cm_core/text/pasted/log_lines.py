@@ -23,19 +23,24 @@ _DAY = (
     rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ]|\d\d[./]\d\d[./]\d{{4}},? "
     rf"|\d\d/{_MONTH}/\d{{4}}:|{_MONTH} +\d\d? |[IWEF]\d{{4}} )"
 )
+_UUID = r"\b[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}\b"
+_HASH = r"\b(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,}\b"
+_ADDRESS = r"\b\d{1,3}(?:\.\d{1,3}){3}\b"
+# The addresses that every machine has name nothing.
+_NAME = re.compile(rf"{_UUID}|{_HASH}|(?!127\.|0\.){_ADDRESS}")
 # Each match is replaced by its first group, which is the part that stays the same.
 _CHANGING = [
     # A time with seconds, with its day and its zone.
     rf"()(?<![\w:]){_DAY}?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d| (?:UTC|GMT|CES?T|[AP]M)\b)?",
-    r"()\b[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}\b",
+    f"(){_UUID}",
     # An address in memory. Eight digits that begin with 8 or C are one of Windows' error codes.
     r"()\+?\b0x(?![8cC][\da-fA-F]{7}\b)[\da-fA-F]{2,}\b",
     # The random end of a pod's name.
     r"()-(?=[a-z]*\d)[a-z\d]{8,10}-[a-z\d]{5}\b",
     # A hash, or a number that is longer than a ticket's.
-    r"()(?:\bsha\d+[:-])?\b(?:(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,}|\d{9,})\b",
+    rf"()(?:\bsha\d+[:-])?(?:{_HASH}|\b\d{{9,}}\b)",
     # An address on the network, with its port if that was picked at random.
-    r"()\b\d{1,3}(?:\.\d{1,3}){3}(?::[3-6]\d{4}\b|(?=:\d))",
+    rf"(){_ADDRESS}(?::[3-6]\d{{4}}\b|(?=:\d))",
     r"()\b(?:10|127|172|192)(?:\.\d{1,3}){3}\b",
     # The folders of an absolute path, all but the last. Those of a temporary one go altogether.
     r"()(?:(?<![\w.:/])(?:/private)?/(?:tmp|var/tmp|var/folders)|\b[A-Z]:\\[^\s:]{0,200}?\\Temp)"
@@ -64,7 +69,7 @@ _ERROR_LEVEL = re.compile(r"(?:(?:\[(?:ERROR|FATAL)\]|npm (?:ERR!|error)|E\s)\s*
 
 # The name of an exception or an error code.
 _NAMED_ERROR = re.compile(
-    r"^(?:E\s+)?(?:\w+\.)+[A-Z]\w+: "
+    r"(?<!\S)(?:\w+\.)+[A-Z]\w+: "
     r"|\w(?:Error|Exception|Failure|Violation|Timeout|Denied|NotFound|Exceeded|Killed|BackOff|Fault)\b"
     r"|\b(?:E(?:CONN|ADDR|ACCES|NO[ESTM]|PIPE|PERM|EXIST|MFILE|TIMEDOUT|RESOLVE|AI_|BUSY|INVAL|RR_)[A-Z_]*"
     r"|SIG(?:SEGV|KILL|ABRT|BUS|ILL)|(?:TS|CS|E|ORA-|LNK|MSB)\d{4,5})\b"
@@ -72,7 +77,7 @@ _NAMED_ERROR = re.compile(
 # A line that declares itself an error, as compilers and most commands do.
 _DECLARED_ERROR = re.compile(
     r"(?i:\b(?:error|fatal|panic|err|fehler|caused by|assertion failure)(?:\[\w+\])?:|\bpanicked\b|##\[error\])"
-    r"|\b(?:ERROR|FATAL|CRITICAL|SEVERE|PANIC)\b|\bERR!|^E[: ]"
+    r"|\b(?:ERROR|FATAL|CRITICAL|SEVERE|PANIC)\b|\bERR!|(?<!\S)E:|^E "
 )
 _TROUBLE = re.compile(
     r"(?i)\b(?:error|exception|fail(?:s|ed|ure|ing)?|cannot|can't|could not|couldn't|unable to|does not|doesn't"
@@ -80,7 +85,7 @@ _TROUBLE = re.compile(
     r"|not (?:found|allowed|permitted|defined|supported|available)"
     r"|invalid|illegal|unknown|unexpected|undefined|unresolved|unsupported"
     r"|timed out|(?<!-)timeout|exceeded|expired|too (?:many|long|large)|out of|overflow"
-    r"|killed|abort(?:ed|ing)|crash(?:ed)?|segmentation fault"
+    r"|killed|abort(?:ed|ing)|crash(?:ed)?|segmentation fault|(?:code|status):? 1[2-4]\d"
     r"|fehler\w*|fehlgeschlagen|verweigert|nicht (?:gefunden|möglich)|konnte nicht|ungültig\w*)\b"
 )
 _HARMLESS = re.compile(r"(?i)warn(?:ing|ung)?\b|\bdebug\b|\bdeprecat|\bnotice\b|\bhint:|\bPASSED\b|\.\.\. ok$|^✓")
@@ -88,20 +93,18 @@ _HARMLESS = re.compile(r"(?i)warn(?:ing|ung)?\b|\bdebug\b|\bdeprecat|\bnotice\b|
 _SUMMARY = re.compile(
     r"(?i)\bexit(?:ed)?(?: with)?(?: a non-zero)? (?:code|status):? (?:[0-2]|101)\b"
     r"|\b\d+ (?:failed|errors?|failures?|problems?)\b"
-    r"|\b(?:failures|errors): \d|\bbuild (?:failure|failed)\b|\bfinished: failure|\bjob failed|\bprevious errors?\b"
+    r"|\b(?:failures|errors): \d|\bbuild (?:failure|failed)\b|\bfinished: failure|\bjob failed(?!.*code 1[2-4]\d)"
+    r"|\bprevious errors?\b"
     r"|\bcomplete log\b|\bfull (?:stack trace|debug)|\bfor more (?:information|details)|\bre-?run\b.*\bwith\b"
     r"|\bduring handling of\b|\bdirect cause of\b|\*\*\* .*Error \d|\bdid not complete successfully"
     r"|\bELIFECYCLE\b|^\W*(?:failures?|errors?|fail(?:ed)?)\W*$"
 )
 # In characters. A longer line goes on to say what has failed.
 _LONGEST_SUMMARY = 140
-_QUICK_ERROR = re.compile(
-    r"error|exception|fatal|panic|fail|fehl|cannot|could not|unable|denied|refus|not found|no such|invalid|time[do]"
-)
 # A step of a stack trace, as it reads without its line number.
 _FRAME = re.compile(
     r'at (?:async |new )?[^\s(]+(?: ?\(.*\).*)?$|File "[^"]+"|\S+\.\w+(?:: in \w+)?$|\d+: [\w<][\w<>]*::'
-    r"|\.\.\. \d+ (?:more|common frames)|Traceback \(most recent|raise \w+(?:\(|$)|throw (?:new|err)"
+    r"|\.\.\. \d+ (?:more|common frames)|Traceback \(most recent|raise \w+(?:\(|$)|throw \w"
 )
 
 
@@ -112,6 +115,7 @@ class LogLine(NamedTuple):
     severity: int
     # Whether it is a step of a stack trace.
     is_frame: bool
+    # Whether something that changes from run to run was removed.
     has_changing_parts: bool
 
 
@@ -134,22 +138,22 @@ def read(line: str) -> LogLine:
     )
 
 
-def may_be_error(line: str) -> bool:
-    """A quick and generous test, which spares most lines the time that `read` takes."""
-    return _QUICK_ERROR.search(line.lower()) is not None
-
-
 def worst_errors(log: str) -> list[str]:
     """The lines of a long log that tell of an error, each once, and the most severe first."""
     # Lines that differ only in their numbers count as one, so that a flood of them cannot use up the limit.
     lines_by_words: dict[str, str] = {}
-    for long_line in filter(may_be_error, log.splitlines()):
-        for line in filter(may_be_error, split(without_colours(long_line))):
+    for long_line in without_colours(log).splitlines():
+        for line in split(long_line):
             lines_by_words.setdefault(line.translate(_WITHOUT_DIGITS), line)
-    suspects = sentences.from_both_ends(list(lines_by_words.values()))[:_MOST_SUSPECTS]
-    severities = {line: read(line).severity for line in suspects}
+    suspects = [line for line in lines_by_words.values() if _may_be_error(line)]
+    severities = {line: read(line).severity for line in sentences.from_both_ends(suspects)[:_MOST_SUSPECTS]}
     errors = [line for line, severity in severities.items() if severity]
     return sorted(errors, key=lambda line: -severities[line])
+
+
+def names_in(text: str) -> list[str]:
+    """The hashes, UUIDs and network addresses, each once. Most change from run to run, but a note may be about one."""
+    return list(dict.fromkeys(_NAME.findall(text)))
 
 
 def has_prefix(line: str) -> bool:
@@ -166,6 +170,11 @@ def split(line: str) -> list[str]:
         for sentence in sentences.split(piece):
             lines += textwrap.wrap(sentence.strip(), _LONGEST_LINE, break_on_hyphens=False)
     return lines
+
+
+def _may_be_error(line: str) -> bool:
+    """Spares most lines the time that `read` takes."""
+    return any(pattern.search(line) for pattern in (_TROUBLE, _DECLARED_ERROR, _NAMED_ERROR))
 
 
 def _without_changing_parts(line: str) -> str:

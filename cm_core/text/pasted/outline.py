@@ -9,8 +9,7 @@ from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from cm_core.text import word_overlap
-from cm_core.text.pasted import log_lines, sentences
-from cm_core.text.stopwords import STOP_WORDS
+from cm_core.text.pasted import log_lines, prose, sentences
 
 # Lengths in characters. Up to the first, plain sentences are searched as one question.
 _LONGEST_QUESTION = 400
@@ -21,38 +20,26 @@ _GIST_LENGTH = 500
 _MOST_IN_FOCUS = 4
 _ERRORS_IN_FOCUS = 3
 _ERRORS_IN_GIST = 2
+_MOST_NAMES = 20
 # Two lines that share this much of their words say the same.
 _SAME_LINE = 0.7
 
-# A sentence has this many words, and of those these shares are plain words and stop words.
-_LEAST_WORDS = 3
-_PLAIN_SHARE = 0.6
-_STOP_SHARE = 0.2
 # A paragraph with this many lines is a program's output, unless most of them are sentences.
 _LEAST_LINES_OF_OUTPUT = 5
 
 _COMMENT = re.compile(r"<!--[^<]*?-->")
 # Around a block of code, in Markdown or in Jira.
 _FENCE = re.compile(r"(?:```+|~~~+)[^`]*$|\{(?:code|noformat)\b[^}]*\}$")
-# What a template puts around the answers: headings, labels, boxes to tick, and commands for a bot.
-_TEMPLATE = re.compile(r"#{1,6} |h\d\. |[-*] \[[ xX]\]|\*\*[^*]+\*\*:?$|[\w /]{1,40}:$|_No response_|/\w+ [~@]")
-# Such as "User Agent: ..." and "- OS: Debian 12".
-_FIELD = re.compile(r"(?:[-*] )?\**[^\W\d][\w /-]{1,30}\**:\**\s")
-_PLAIN_WORD = re.compile(r"[(\"']?[^\W\d_][^\W\d_A-Z]*(?:['’-][^\W\d_]+)*[)\"']?[.,;:!?]*")
+# A heading or another label above a paragraph.
+_LABEL = re.compile(r"#{1,6} |h\d\. |\*\*[^*]+\*\*:?$|[\w /]{1,40}:$")
+# A label with fewer words of its own is more likely a template's than the writer's.
+_LEAST_WORDS_IN_OWN_LABEL = 2
+# What says nothing in a template: a ticked box, an empty answer, and a command for a bot.
+_FILLER = re.compile(r"[-*] \[[xX]\]|_No response_|/\w+ [~@]")
+_OPEN_BOX = re.compile(r"^[-*] \[ \] ")
 _TITLE_LABEL = re.compile(r"(?i)# (?=\w)|\**(?:title|titel|summary|subject|betreff)\**:\** ")
 _BEFORE_COMMAND = ("$", "+", ">")
-# The words with which people hand over any failure, and with which templates ask about it.
-_ASKING_ENGLISH = """
-hi hello hey everyone team please thanks help fix take look check see get getting got keep keeps still here following
-below above idea ideas going go goes wrong happened happen happens happening mean means cause reproduce expected
-fail fails failed failing broken red error errors problem issue bug log output trace ci job build pipeline run branch
-"""
-_ASKING_GERMAN = """
-hallo moin zusammen bitte danke hilfe helfen kannst könnt schau schauen ansehen anschauen rein mal beheben fixen
-bekomme schon wieder folgende folgender folgenden idee los passiert bedeutet ursache lässt nachstellen erwartet
-schlägt fehl fehlgeschlagen kaputt rot fehler fehlermeldung ausgabe
-"""
-_ASKING_FOR_HELP = frozenset((_ASKING_ENGLISH + _ASKING_GERMAN).split())
+_BEFORE_MORE = (":", ",", "：", "，")
 _LETTERS = re.compile(r"[^\W\d]{2}")
 
 
@@ -81,10 +68,17 @@ class Outline:
     focus: tuple[str, ...]
     # The title, the chief errors and the start of the prose, short enough for a model to read.
     gist: str
+    # Some of the `log_lines.names_in` it, which the lines have lost.
+    names: tuple[str, ...]
 
     @property
     def has_errors(self) -> bool:
         return any(line.severity for line in self.lines)
+
+    @property
+    def is_all_written(self) -> bool:
+        """Whether it has nothing that a program printed or a template asked for."""
+        return all(line.kind in (Kind.TITLE, Kind.PROSE) for line in self.lines)
 
     def texts(self, kind: Kind) -> list[str]:
         return _texts(self.lines, kind)
@@ -102,7 +96,8 @@ def of(text: str) -> Outline | None:
     if not lines or (is_all_prose and len(text) <= _LONGEST_QUESTION):
         return None
     ordered = _most_telling_first(lines)
-    return Outline(tuple(ordered), _focus(ordered), _gist(ordered))
+    names = sentences.from_both_ends(log_lines.names_in(text))[:_MOST_NAMES]
+    return Outline(tuple(ordered), _focus(ordered), _gist(ordered), tuple(names))
 
 
 def _raw_lines(text: str) -> list[str]:
@@ -114,8 +109,6 @@ def _raw_lines(text: str) -> list[str]:
 
 
 def _is_logged_error(raw_line: str) -> bool:
-    if not log_lines.may_be_error(raw_line):
-        return False
     logged = log_lines.read(raw_line)
     return logged.severity >= log_lines.DECLARED and logged.has_changing_parts
 
@@ -132,8 +125,12 @@ def _read(raw_lines: list[str]) -> Iterator[Line]:
         is_output = is_code or _is_output(paragraph)
         for raw_line in paragraph:
             # People often put their request right before or after a log, with no empty line between.
-            is_request = raw_line in ends and raw_line.endswith((".", "?", "!", ":")) and _is_sentence(raw_line)
+            is_request = raw_line in ends and _is_request(raw_line)
             yield from _read_line(raw_line, is_output=is_output and not is_request)
+
+
+def _is_request(raw_line: str) -> bool:
+    return (sentences.is_finished(raw_line) or raw_line.endswith(":")) and prose.is_sentence(raw_line)
 
 
 def _title_index(raw_lines: list[str]) -> int | None:
@@ -144,7 +141,7 @@ def _title_index(raw_lines: list[str]) -> int | None:
     for index in candidates:
         if _TITLE_LABEL.match(raw_lines[index]):
             return index
-    if candidates and (raw_lines[0].endswith((":", ",")) or not _has_subject(raw_lines[0])):
+    if candidates and (raw_lines[0].endswith(_BEFORE_MORE) or not prose.subject_words(raw_lines[0])):
         candidates = candidates[1:]
     if candidates and _begins_with_title(raw_lines[candidates[0] :]):
         return candidates[0]
@@ -153,18 +150,19 @@ def _title_index(raw_lines: list[str]) -> int | None:
 
 def _begins_with_title(raw_lines: list[str]) -> bool:
     first, second = raw_lines[:2]
-    if len(first) > _LONGEST_TITLE or not _has_subject(first) or first.endswith((":", ",")):
+    if len(first) > _LONGEST_TITLE or not prose.subject_words(first) or first.endswith(_BEFORE_MORE):
         return False
-    if _TEMPLATE.match(first) or _FENCE.match(first):
+    if _LABEL.match(first) or _FENCE.match(first):
         return False
     if first.startswith(_BEFORE_COMMAND) or log_lines.has_prefix(first):
         return False
-    if not second or _TEMPLATE.match(second):
+    if not second or _LABEL.match(second):
         return True
     # With no empty line below it, a title shows by its missing full stop.
     paragraph = list(takewhile(bool, raw_lines))
-    is_unfinished = not first.endswith((".", "?", "!"))
-    return is_unfinished and second[0].isupper() and _has_plain_words(first) and not _is_output(paragraph)
+    if sentences.is_finished(first) or not second[0].isupper():
+        return False
+    return prose.has_plain_words(first) and not _is_output(paragraph)
 
 
 def _paragraphs(raw_lines: list[str]) -> Iterator[tuple[list[str], bool]]:
@@ -183,63 +181,27 @@ def _paragraphs(raw_lines: list[str]) -> Iterator[tuple[list[str], bool]]:
 def _is_output(paragraph: list[str]) -> bool:
     if len(paragraph) < _LEAST_LINES_OF_OUTPUT:
         return False
-    written = [line for line in paragraph if _is_sentence(line) and not log_lines.has_prefix(line)]
+    written = [line for line in paragraph if prose.is_sentence(line) and not log_lines.has_prefix(line)]
     return 2 * len(written) < len(paragraph)
 
 
-def _read_line(raw_line: str, *, is_output: bool) -> Iterator[Line]:
-    text, severity, is_frame, _ = log_lines.read(raw_line)
+def _read_line(raw_line: str, *, is_output: bool) -> list[Line]:
+    text, severity, is_frame, _ = log_lines.read(_OPEN_BOX.sub("", raw_line))
     if not _LETTERS.search(text):
-        return
+        return []
     is_output = is_output or log_lines.has_prefix(raw_line)
     if severity >= log_lines.DECLARED or (severity and is_output):
-        yield Line(text, Kind.ERROR, severity)
-    elif is_output or is_frame:
-        yield Line(text, Kind.DETAIL)
-    elif _TEMPLATE.match(raw_line) and not _is_telling_heading(raw_line):
-        return
-    elif _is_prose(text):
-        for sentence in filter(_has_subject, sentences.split(text)):
-            yield Line(sentence, Kind.PROSE)
-    elif severity:
-        yield Line(text, Kind.ERROR, severity)
-    else:
-        yield Line(text, Kind.DETAIL)
-
-
-def _is_telling_heading(raw_line: str) -> bool:
-    """Whether it is a heading that says more than a template's "Steps to reproduce"."""
-    return raw_line.startswith("#") and len(_subject_words(raw_line)) >= _LEAST_WORDS
-
-
-def _subject_words(text: str) -> frozenset[str]:
-    return word_overlap.words(text) - STOP_WORDS - _ASKING_FOR_HELP
-
-
-def _has_subject(text: str) -> bool:
-    """False for "Hi all", "What happened?" and "The build fails, can you take a look?"."""
-    return bool(_subject_words(text))
-
-
-def _is_prose(text: str) -> bool:
-    """In a field such as "Browser: Firefox 128", only a whole sentence is."""
-    if field := _FIELD.match(text):
-        return _is_sentence(text[field.end() :])
-    return _has_plain_words(text)
-
-
-def _has_plain_words(text: str) -> bool:
-    words = text.split()
-    plain_words = [word for word in words if _PLAIN_WORD.fullmatch(word)]
-    return len(plain_words) >= _PLAIN_SHARE * len(words)
-
-
-def _is_sentence(text: str) -> bool:
-    words = text.lower().split()
-    stop_words = [word for word in words if word.strip(".,?!:") in STOP_WORDS]
-    if len(words) < _LEAST_WORDS or not stop_words or not _has_plain_words(text):
-        return False
-    return len(stop_words) >= _STOP_SHARE * len(words) or text.endswith((".", "?", "!"))
+        return [Line(text, Kind.ERROR, severity)]
+    if is_output or is_frame:
+        return [Line(text, Kind.DETAIL)]
+    if _FILLER.match(raw_line) or not prose.subject_words(text):
+        return []
+    if _LABEL.match(raw_line):
+        is_own = len(prose.subject_words(text)) >= _LEAST_WORDS_IN_OWN_LABEL
+        return [Line(text.strip("#*: "), Kind.PROSE if is_own else Kind.DETAIL)]
+    if prose.is_prose(text):
+        return [Line(sentence, Kind.PROSE) for sentence in sentences.split(text) if prose.subject_words(sentence)]
+    return [Line(text, Kind.ERROR if severity else Kind.DETAIL, severity)]
 
 
 def _most_telling_first(lines: list[Line]) -> list[Line]:
@@ -254,10 +216,10 @@ def _most_telling_first(lines: list[Line]) -> list[Line]:
 
 def _focus(lines: list[Line]) -> tuple[str, ...]:
     titles = _texts(lines, Kind.TITLE)
-    prose = _texts(lines, Kind.PROSE)
-    questions = [sentence for sentence in prose if sentence.endswith("?")]
+    written = _texts(lines, Kind.PROSE)
+    questions = [sentence for sentence in written if sentences.is_question(sentence)]
     # Where there is no title, a report begins by saying what is wrong.
-    opening = [] if titles else prose[:1]
+    opening = [] if titles else written[:1]
     errors = _distinct(_texts(lines, Kind.ERROR), _ERRORS_IN_FOCUS)
     return tuple(_distinct(titles + errors + questions + opening, _MOST_IN_FOCUS))
 

@@ -7,11 +7,20 @@ from typing import TypeVar
 T = TypeVar("T")
 
 # Unlike in a note, a sentence may begin with a small letter here, because people type prompts that way.
-_SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.!?])\s+|(?<=[?!])\s+|\n+")
+_SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.!?])\s+|(?<=[?!])\s+|(?<=[。？！])\s*|\n+")
+CHINESE_MARKS = ("。", "？", "！")
 
 
 def split(text: str) -> list[str]:
     return _SENTENCE_END.split(text)
+
+
+def is_finished(text: str) -> bool:
+    return text.endswith((".", "?", "!", *CHINESE_MARKS))
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip().endswith(("?", "？"))
 
 
 def from_both_ends(items: Sequence[T]) -> list[T]:

@@ -106,6 +106,21 @@ def test_a_pasted_log_brings_the_note_about_its_error_and_no_other(live, talk, l
     assert re.findall(r"^- \[(\S+),", injected, re.MULTILINE) == [note.id]
 
 
+def test_neither_other_errors_nor_a_first_line_hide_what_a_prompt_is_about(live, talk):
+    disk = live.add("`no space left on device` on the runners means old layers. Run docker system prune.")
+    backups = live.add("Backups are kept for 35 days.")
+    for text in NOTES_ABOUT_BOILERPLATE:
+        live.add(text)
+    conversation = talk()
+    conversation.start()
+    ready(live)
+    before = ["ERROR failed to send telemetry: connection refused", "ERROR could not upload the coverage report"]
+    after = ["Error: cannot find the optional module fsevents", "ERROR unable to remove the workspace"]
+    log = "\n".join([*before, "write /var/lib/docker/x: no space left on device", *after])
+    assert disk.id in asked(conversation, live, log)
+    assert backups.id in asked(conversation, live, "Please update the changelog.\n\nHow long do we keep backups?")
+
+
 @pytest.mark.small_models
 def test_a_note_cannot_break_out_of_its_quotation(memory, talk, monkeypatch):
     monkeypatch.setenv("CM_WORKSPACE", "project")

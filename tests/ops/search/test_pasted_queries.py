@@ -41,6 +41,13 @@ def test_a_known_line_is_found_though_nothing_marks_it_as_an_error(live):
     assert note.id in [hit.id for hit in live.search(ci_log(line), limit=2)]
 
 
+@pytest.mark.parametrize("name", ["9f3c2ab71d", "10.20.30.40", "3f2b8c1e-7a4d-4e9b-b1c2-5d6e7f8a9b0c"])
+def test_a_hash_or_an_address_counts_if_a_note_has_it(live, name):
+    live.add("When a commit cannot be applied, fetch first.")
+    note = with_boilerplate(live).add(f"Ada looks after {name}.")
+    assert live.search(ci_log(f"error: could not reach {name}"))[0].id == note.id
+
+
 def test_the_day_in_a_log_does_not_lift_the_notes_of_that_day(live):
     live.add("The cache was cleared.", source_date="2026-03-17")
     (hit,) = live.search(ci_log("Error: the cache cannot be read on 2026-03-17"), explain=True)

@@ -53,6 +53,9 @@ def test_colours_go_however_they_were_copied(escape):
         ("10:35:30 Error: UPGRADE FAILED: another operation is in progress", log_lines.CERTAIN),
         ("error[E0502]: borrowed twice", log_lines.CERTAIN),
         ("fatal: bad object HEAD", log_lines.DECLARED),
+        ("ERROR: Job failed: exit code 137", log_lines.CERTAIN),
+        ("Reason: OOMKilled", log_lines.CERTAIN),
+        ("a.c:(.text+0x1c): undefined reference to `sqrt'", log_lines.POSSIBLE),
         ("Zugriff verweigert", log_lines.POSSIBLE),
         ("##[error]Process completed with exit code 1.", 0),
         ("=== 1 failed, 212 passed ===", 0),
@@ -64,6 +67,7 @@ def test_colours_go_however_they_were_copied(escape):
 )
 def test_the_cause_of_a_failure_outranks_what_every_failure_prints(line, severity):
     assert log_lines.read(line).severity == severity
+    assert log_lines.worst_errors(line) == ([line] if severity else [])
 
 
 @pytest.mark.parametrize("line_break", ["\n", "\\n"])

@@ -73,6 +73,19 @@ def test_a_request_right_after_a_log_is_kept():
     assert outline.of(f"{ci_log(ERROR)}\n{request}").focus == (ERROR, request)
 
 
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [
+        ("Postgres runs out of connections:\n```\nretry=3\n```", "Postgres runs out of connections"),
+        ("## Redis eviction\nmax_keys=1\nttl=2", "Redis eviction"),
+        ("- [ ] Umlaute in Excel reparieren\n- [ ] v2.3.1\nsrc/a.py", "Umlaute in Excel reparieren"),
+        ("你好，\n我在整理文档。最大连接数是多少？\nmax_connections=5", "最大连接数是多少？"),
+    ],
+)
+def test_the_writers_own_label_task_or_question_is_not_taken_for_a_template(text, subject):
+    assert subject in outline.of(text).focus
+
+
 def test_repeats_of_one_error_take_one_place():
     repeats = [f"Error: the replica of the shard {name} cannot be reached from this node" for name in "abcdef"]
     assert outline.of("\n".join([*repeats[:3], ERROR, *repeats[3:]])).focus == (repeats[0], ERROR)
