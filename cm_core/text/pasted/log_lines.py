@@ -161,6 +161,11 @@ def has_prefix(line: str) -> bool:
     return _LOGGED.match(line) is not None
 
 
+def is_printed(line: str) -> bool:
+    """Whether a program has surely printed it, even if it reads like a sentence."""
+    return has_prefix(line) or _DECLARED_ERROR.match(line) is not None
+
+
 def split(line: str) -> list[str]:
     """Cuts a line that is too long. A log may have lost its line breaks, or have them spelt out as in JSON."""
     if len(line) <= _LONGEST_LINE:

@@ -181,7 +181,7 @@ def _paragraphs(raw_lines: list[str]) -> Iterator[tuple[list[str], bool]]:
 def _is_output(paragraph: list[str]) -> bool:
     if len(paragraph) < _LEAST_LINES_OF_OUTPUT:
         return False
-    written = [line for line in paragraph if prose.is_sentence(line) and not log_lines.has_prefix(line)]
+    written = [line for line in paragraph if prose.is_sentence(line) and not log_lines.is_printed(line)]
     return 2 * len(written) < len(paragraph)
 
 

@@ -66,7 +66,7 @@ def test_the_second_conversation_is_handed_what_the_first_decided(talk, project,
     second.turn("user", [{"type": "text", "text": f"<system-reminder>{briefing}</system-reminder>{question}"}])
     second.answer("It is RabbitMQ.")
     second.end()
-    assert texts(memory)[6:] == [question, "It is RabbitMQ."]
+    assert [message.text for message in memory.messages(second.id).messages] == [question, "It is RabbitMQ."]
     for unwanted in (KEY, "salary", "Pondering", "Tool output"):
         assert holders_of(unwanted, place.home, place.state) == []
     assert len(memory.recent(type="session")) == 2
