@@ -108,7 +108,7 @@ def throughput(data: Path, commit: str, earlier: LargeHome, current: LargeHome) 
                     errors[address] += answered.count(False)
             before, now = [_ROUNDS * count / seconds[address] for address in addresses]
             error_counts = " / ".join(str(errors[address]) for address in addresses)
-            print_row(clients, f"{before:.1f}", f"{now:.1f}", f"{now / before:.1f}", error_counts)
+            print_row(clients, f"{before:.1f}", f"{now:.1f}", f"{now / before:.2f}", error_counts)
 
 
 def _questions(data: Path) -> list[str]:
