@@ -76,6 +76,14 @@ def opened(
     indexer: Indexer, notes: list[str], messages: list[str], wanted: Filter, deadline: float, report: Report
 ) -> Iterator[OpenIndex]:
     """The notes and the messages of these workspaces. After the deadline it takes what is ready, and says so."""
+    with indexer.searches.turn(), _opened(indexer, notes, messages, wanted, deadline, report) as index:
+        yield index
+
+
+@contextmanager
+def _opened(
+    indexer: Indexer, notes: list[str], messages: list[str], wanted: Filter, deadline: float, report: Report
+) -> Iterator[OpenIndex]:
     mirrors = _mirrors(indexer, notes, messages)
     indexer.recover()
     indexer.database.get(deadline, report)
@@ -100,7 +108,7 @@ def opened(
         warnings.append(Notice(Code.SEARCHED_BY_KEYWORDS, reason="the daemon is still loading the vectors"))
         embedder = None
     caller = caller_for(indexer, wanted)
-    with indexer.searches.turn(), _locked_scopes(queues, caller, has_vectors=embedder is not None) as scopes:
+    with _locked_scopes(queues, caller, has_vectors=embedder is not None) as scopes:
         partitions = {queue.partition: queue.workspace for queue in queues}
         yield OpenIndex(scopes, embedder, warnings, partitions)
 
