@@ -55,10 +55,14 @@ class Scale:
 
     def similarities(self, vectors: Floats, centred: Floats) -> Floats:
         """A row for each of the vectors, which may have any length, and a column for each of the centred ones."""
-        squared_lengths = np.einsum("ij,ij->i", vectors, vectors) - (vectors @ self.common) ** 2
-        lengths = np.sqrt(np.maximum(squared_lengths, _SMALLEST_REST))
-        similarities: Floats = vectors @ centred.T / lengths[:, None]
+        similarities: Floats = vectors @ centred.T / self.lengths(vectors)[:, None]
         return similarities
+
+    def lengths(self, vectors: Floats) -> Floats:
+        """The length of each row without the common direction."""
+        squared_lengths = np.einsum("ij,ij->i", vectors, vectors) - (vectors @ self.common) ** 2
+        lengths: Floats = np.sqrt(np.maximum(squared_lengths, _SMALLEST_REST))
+        return lengths
 
 
 class Meaning:
@@ -92,10 +96,11 @@ class Meaning:
 
     def typicality(self, vectors: Floats) -> Floats:
         """How much more than the others each vector resembles them all, apart from what they share with the query."""
-        centred = self._scale.centred(vectors)
-        query = self._centred[0]
-        mean = centred.mean(axis=0)
-        resemblance = centred @ (mean - (mean @ query) * query)
+        lengths = self._scale.lengths(vectors)
+        mean = (1 / lengths) @ vectors / len(vectors)
+        for direction in (self._scale.common, self._centred[0]):
+            mean -= (mean @ direction) * direction
+        resemblance = vectors @ mean / lengths
         typicality: Floats = resemblance - resemblance.mean()
         return typicality
 

@@ -28,7 +28,7 @@ class Weights:
     graph: float = 0.35
     # Added where the query names the speaker, and where it names the day.
     speaker: float = 0.15
-    date: float = 0.30
+    date: float = 0.20
     # Added in full for a note that is recalled very often. Off by default, so that use does not change a ranking.
     salience: float = 0.0
     # "scores" adds the parts up. "rrf" counts only a result's rank in each channel.

@@ -1,7 +1,6 @@
 """Some candidate chunks, and what can be measured about how they match a query."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,27 +13,12 @@ from cm_core.search.documents import POSITION_BITS, POSITION_MASK, Floats, Integ
 from cm_core.search.keywords import Keywords
 from cm_core.search.meaning import Meaning
 from cm_core.search.scoring.excerpts import Excerpts
+from cm_core.search.scoring.similarities import Similarities
 
 # A chunk of this many characters is not short.
 _FULL_LENGTH = 200
 # Beyond this many chunks, a longer note has hardly more chance to match by accident.
 _MANY_CHUNKS = 100
-
-
-@dataclass(frozen=True)
-class Similarities:
-    """Each has a row for each chunk, and a column for each of the query's `meaning.texts_to_embed`."""
-
-    chunk: Floats
-    previous: Floats
-    # The mean of the chunk and one on each side.
-    window: Floats
-    # The mean of all chunks of its document, and the first of them.
-    document: Floats
-    opening: Floats
-    # These two have only an entry for each chunk: its document's `Meaning.typicality`, and whether it has a vector yet.
-    typicality: Floats
-    is_embedded: NDArray[np.bool_]
 
 
 class Rating(NamedTuple):
@@ -83,6 +67,11 @@ class Batch:
         places = zip(self.document_rows.tolist(), self.positions.tolist(), strict=True)
         return [self.documents[row].turn_at(position) for row, position in places]
 
+    def is_spoken(self) -> NDArray[np.bool_]:
+        """Whether each chunk is of a message, or of a note that is written as a dialogue."""
+        is_dialogue = [self.has_messages or bool(document.speakers) for document in self.documents]
+        return np.array(is_dialogue)[self.document_rows]
+
     @cached_property
     def follows_question(self) -> NDArray[np.bool_]:
         """Whether the chunk before it ends with a question mark, so that this one is likely to be the answer."""
@@ -117,33 +106,11 @@ class Batch:
         """None in a search by keywords only."""
         if self._meaning is None:
             return None
-        # A row of zeros stands for the keys that lie beyond the ends of a document.
-        fetched = self._fetched
-        vectors = np.concatenate([fetched.vectors, np.zeros_like(fetched.vectors[:1])])
-        previous_rows, own_rows, next_rows = ranking.rows_of(self.keys + np.arange(-1, 2)[:, None], fetched.keys)
-        window_vectors = vectors[own_rows]
-        is_embedded = np.asarray(window_vectors.any(axis=1))
-        window_vectors += vectors[previous_rows]
-        window_vectors += vectors[next_rows]
-        of_fetched = self._meaning.similarities(vectors)
-        of_window = self._meaning.similarities(window_vectors)
+        return Similarities(self._meaning, self.keys, self._fetched)
 
-        centroids = self._corpus.centroids(self._numbers.tolist())
-        of_centroid = self._meaning.similarities(centroids)[self.document_rows]
-        # A document has no centroid until all its chunks are embedded.
-        has_centroid = np.asarray(centroids.any(axis=1))
-        typicality = np.zeros(len(centroids), np.float32)
-        if has_centroid.any():
-            typicality[has_centroid] = self._meaning.typicality(centroids[has_centroid])
-        return Similarities(
-            chunk=of_fetched[own_rows],
-            previous=of_fetched[previous_rows],
-            window=of_window,
-            document=np.where(has_centroid[self.document_rows, None], of_centroid, of_window),
-            opening=of_fetched[ranking.rows_of(self.keys - self.positions, fetched.keys)],
-            typicality=typicality[self.document_rows],
-            is_embedded=is_embedded,
-        )
+    def centroids(self) -> Floats:
+        """The mean vector of each of the `documents`."""
+        return self._corpus.centroids(self._numbers.tolist())
 
     # Their words. Each of these has a column for each word of the query, with values from 0 to 1.
 

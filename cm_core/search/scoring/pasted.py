@@ -9,8 +9,9 @@ import numpy as np
 from cm_core.search.documents import Floats
 from cm_core.search.query_cues import QueryCues
 from cm_core.search.query_words import PastedLines
-from cm_core.search.scoring.batch import Batch, Rating, Similarities
+from cm_core.search.scoring.batch import Batch, Rating
 from cm_core.search.scoring.quotations import Quotations
+from cm_core.search.scoring.similarities import Similarities
 
 # The vector channel: the similarity of the nearest line of the focus, and of the gist, to each place. They add up to 1.
 _FOCUS_CHUNK = 0.40
@@ -89,8 +90,12 @@ def _best_line(batch: Batch, lines: PastedLines, credit: Floats) -> Floats:
 
 
 def _vector_score(batch: Batch, similarities: Similarities) -> Floats:
-    whole = similarities.window if batch.has_messages else similarities.document
-    opening = similarities.chunk if batch.has_messages else similarities.opening
+    if batch.has_messages:
+        whole = similarities.window
+        opening = similarities.chunk
+    else:
+        whole = similarities.of_centroids(batch.centroids())[batch.document_rows]
+        opening = similarities.opening
     score: Floats = (
         _FOCUS_CHUNK * _nearest_of_focus(similarities.chunk)
         + _FOCUS_OPENING * _nearest_of_focus(opening)

@@ -7,18 +7,19 @@ import numpy as np
 
 from cm_core.search.documents import Floats
 from cm_core.search.query_cues import QueryCues
-from cm_core.search.scoring.batch import Batch, Rating, Similarities
+from cm_core.search.scoring.batch import Batch, Rating
+from cm_core.search.scoring.similarities import Similarities
 
 # The vector channel: the query's similarity to each place. A chunk is a sentence or two, and often does not say by
 # itself what it is about. These add up to 1.
 _CHUNK = 0.30
-_WINDOW = 0.22
-_DOCUMENT = 0.10
-_BEST_IN_DOCUMENT = 0.38
+_WINDOW = 0.28
+_BEST_IN_DOCUMENT = 0.42
 # An answer rarely repeats its question. It gets this share of what the question before it is nearer to the query.
 _QUESTION_BEFORE = 0.25
-# A note that resembles all the other candidates is near to many queries, and says little about this one.
-_TYPICALITY = -0.6
+# A passage that resembles all the other candidates is near to many queries, and says little about this one.
+_TYPICALITY_IN_NOTES = -0.6
+_TYPICALITY_IN_MESSAGES = -0.3
 _LARGEST_TYPICALITY = 0.1
 # Until a chunk has its vector, the coverage of its words stands in for its similarity, at this rate.
 _SIMILARITY_PER_COVERAGE = 0.6
@@ -26,8 +27,8 @@ _SIMILARITY_PER_COVERAGE = 0.6
 # The keyword channel: the coverage in each place, which is the share of the query's IDF that is found there. The
 # words of a question are often spread over the sentences around its answer.
 _WORDS_WITH_PREVIOUS = 0.13
-# This coverage is squared, since a long stretch of text has one or two of the words by chance.
-_WORDS_WINDOW = 0.18
+# Except in a dialogue this coverage is squared, since a dense text has one or two of the words by chance.
+_WORDS_WINDOW = 0.20
 _WORDS_DOCUMENT = 0.12
 _WORDS_HEAD = 0.05
 # For the query, or its identifiers, as they were typed. Stems alone cannot tell near-twins apart.
@@ -46,7 +47,7 @@ def rate(batch: Batch, cues: QueryCues) -> Rating:
     verbatim, has_code = cues.spellings_in(batch.texts, in_chunk)
     words = (
         _WORDS_WITH_PREVIOUS * with_previous
-        + _WORDS_WINDOW * in_window**2
+        + _WORDS_WINDOW * np.where(batch.is_spoken(), in_window, in_window**2)
         + _WORDS_DOCUMENT * (batch.words_in_document @ shares)
         + _WORDS_HEAD * (batch.words_in_head @ shares)
     )
@@ -58,8 +59,7 @@ def rate(batch: Batch, cues: QueryCues) -> Rating:
         similarity = similarities.chunk[:, 0]
         own_vector = np.where(similarities.is_embedded, _own_vector_score(batch, similarities), own_vector)
         behind_best: Floats = np.where(similarities.is_embedded, batch.best_in_document(similarity) - similarity, 0)
-        typicality = np.clip(similarities.typicality, -_LARGEST_TYPICALITY, _LARGEST_TYPICALITY)
-        vector = own_vector + np.float32(_BEST_IN_DOCUMENT) * behind_best + np.float32(_TYPICALITY) * typicality
+        vector = own_vector + np.float32(_BEST_IN_DOCUMENT) * behind_best + _typicality_score(batch, similarities)
 
     specificity = min(1, total_idf / (_RAREST_WORDS_FOR_SPECIFIC * batch.keywords.rarity.highest_idf))
     # An error code or an identifier is no match by chance, even where it is the query's only word.
@@ -73,6 +73,12 @@ def rate(batch: Batch, cues: QueryCues) -> Rating:
     )
 
 
+def _typicality_score(batch: Batch, similarities: Similarities) -> Floats:
+    weight = _TYPICALITY_IN_MESSAGES if batch.has_messages else _TYPICALITY_IN_NOTES
+    score: Floats = weight * np.clip(similarities.typicality(), -_LARGEST_TYPICALITY, _LARGEST_TYPICALITY)
+    return score
+
+
 def _own_vector_score(batch: Batch, similarities: Similarities) -> Floats:
     """The vector channel's score if the chunk were the best of its document."""
     of_chunk = similarities.chunk[:, 0]
@@ -80,7 +86,6 @@ def _own_vector_score(batch: Batch, similarities: Similarities) -> Floats:
     score: Floats = (
         (_CHUNK + _BEST_IN_DOCUMENT) * of_chunk
         + _WINDOW * similarities.window[:, 0]
-        + _DOCUMENT * similarities.document[:, 0]
         + _QUESTION_BEFORE * np.where(batch.follows_question, question_is_nearer, 0)
     )
     return score
