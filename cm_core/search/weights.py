@@ -37,7 +37,7 @@ class Weights:
     @classmethod
     def of(cls, table: object, workspace: Path) -> "Weights":
         """Reads the table `[ranking]` of a workspace's settings. Keys of a later version are ignored."""
-        if not isinstance(table, dict):
+        if not table or not isinstance(table, dict):
             return cls()
         settings = {field.name: table[field.name] for field in fields(cls) if field.name in table}
         for name, value in settings.items():

@@ -6,6 +6,12 @@ from cm_core.daemon.indexer.mirror import Mirror
 from cm_core.store import dialogue, scan
 
 
+def is_own_log(path: str) -> bool:
+    """Whether it is one of the logs to which every search appends. They concern no mirror."""
+    folder, _, name = path.rpartition("/")
+    return folder.endswith("/.cm") and name.endswith(".jsonl")
+
+
 def pass_to(mirror: Mirror, path: str, is_folder: bool) -> None:
     """`path` is absolute. For a folder, anything below it may have changed."""
     if mirror.has_messages:

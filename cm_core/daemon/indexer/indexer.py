@@ -219,6 +219,8 @@ class Indexer:
         if self.stopped.is_set():
             # Reading the files now could bring back a state folder that someone is deleting.
             return
+        if file_events.is_own_log(path):
+            return
         for mirror in self.mirrors():
             file_events.pass_to(mirror, path, is_folder)
 
