@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from bench import datasets
+from bench import datasets, processes
 from bench.home import temporary_home
 from bench.measuring import print_row
 from cm_core import Memory
@@ -63,7 +63,7 @@ def measure(data: Path, megabytes: int) -> None:
         # A search waits for all keywords, but not for the vectors of a bulk import.
         assert memory.search("Super Bowl", kind="message").hits
         searchable = time.perf_counter() - began
-        daemon_peak = _peak_megabytes(memory.status().daemon.pid)
+        daemon_peak = processes.megabytes(int(memory.status().daemon.pid or 0), "VmHWM")
         print_row(megabytes, f"{count:,}", f"{stored:.0f}", f"{searchable:.0f}", import_peak, daemon_peak)
 
 
@@ -75,12 +75,6 @@ def _import(file: Path) -> tuple[int, int]:
         count = json.load(importer.stdout)["messages"]
         _, _, usage = os.wait4(importer.pid, 0)
     return count, usage.ru_maxrss // 1024
-
-
-def _peak_megabytes(pid: int | None) -> int:
-    status = Path(f"/proc/{pid}/status").read_text()
-    kilobytes = status.partition("VmHWM:")[2].split()[0]
-    return int(kilobytes) // 1024
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-_ROOT = Path(__file__).parent.parent
+from bench.checkouts import ROOT
 
 
 class Run(NamedTuple):
@@ -41,7 +41,7 @@ class Installed:
             subprocess.run([sys.executable, "-m", "venv", self.folder], check=True)
         # Pip always installs a folder anew.
         command = [self.python, "-m", "pip", "install", "-qq", "-c", "constraints.txt", "."]
-        subprocess.run(command, cwd=_ROOT, env=variables(), check=True)
+        subprocess.run(command, cwd=ROOT, env=variables(), check=True)
 
 
 def variables() -> dict[str, str]:

@@ -16,9 +16,8 @@ import time
 from itertools import product
 from pathlib import Path
 
+from bench.checkouts import ROOT
 from bench.measuring import print_row
-
-_ROOT = Path(__file__).parent.parent
 
 
 def install_and_use(python: str, source: str, tool: str, home: Path, user: str | None) -> None:
@@ -72,7 +71,7 @@ def _try_every_way(pythons: list[str], wheel: Path, folder: Path, user: str | No
     home = folder / ("Jörg Müller" if user else "own")
     home.mkdir(mode=0o711)
     clone = folder / f"clone-{user}"
-    subprocess.run(["git", "clone", "--quiet", "--no-hardlinks", _ROOT, clone], check=True)
+    subprocess.run(["git", "clone", "--quiet", "--no-hardlinks", ROOT, clone], check=True)
     if user:
         subprocess.run(["chown", "-R", user, home, clone], check=True)
     sources = {"wheel": str(wheel), "git+file": f"git+file://{clone}"}
@@ -89,7 +88,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="cm-installs-") as temporary:
         folder = Path(temporary)
         folder.chmod(0o755)
-        subprocess.run(["uv", "build", "--quiet", "--wheel", "--out-dir", folder, _ROOT], check=True)
+        subprocess.run(["uv", "build", "--quiet", "--wheel", "--out-dir", folder, ROOT], check=True)
         wheel = next(folder.glob("*.whl"))
         _try_every_way(pythons, wheel, folder, user=None)
         if os.geteuid() == 0:

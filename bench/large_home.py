@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,10 +17,11 @@ from urllib.parse import urlsplit
 import psycopg
 
 from bench import synthetic
+from bench.checkouts import ROOT
+from bench.processes import megabytes, processor_seconds
 from cm_core import Memory
 from cm_core.index.database import Connection
 
-ROOT = Path(__file__).parent.parent
 WORKSPACE = "scale"
 TOKEN = "bench"
 
@@ -125,23 +126,3 @@ def await_quiet(pid: int, seconds: float = _QUIET_SECONDS) -> None:
         time.sleep(seconds)
         if processor_seconds(pid) - before <= _QUIET_SHARE * seconds:
             return
-
-
-def processor_seconds(pid: int) -> float:
-    """The time of a process and of all its children, whether those still run or not."""
-    seconds = 0.0
-    # A child may end at any moment.
-    with suppress(OSError):
-        # Fields 14 to 17 are the user and system time of the process, and of its finished children.
-        fields = Path(f"/proc/{pid}/stat").read_text().split()
-        seconds += sum(int(ticks) for ticks in fields[13:17]) / os.sysconf("SC_CLK_TCK")
-    for file in Path(f"/proc/{pid}/task").glob("*/children"):
-        with suppress(OSError):
-            seconds += sum(processor_seconds(int(child)) for child in file.read_text().split())
-    return seconds
-
-
-def megabytes(pid: int, field: str) -> int:
-    """`field` is VmRSS for the memory that the process has now, and VmHWM for the most that it has had."""
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    return int(status[field].split()[0]) // 1024

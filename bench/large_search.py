@@ -16,8 +16,9 @@ from typing import Any
 import numpy as np
 
 from bench import datasets, synthetic
-from bench.large_home import TOKEN, LargeHome, await_quiet, megabytes
+from bench.large_home import TOKEN, LargeHome, await_quiet
 from bench.measuring import milliseconds, print_row
+from bench.processes import megabytes
 from cm_core import Memory
 from cm_core.config.home import Home
 from cm_core.config.settings import Settings

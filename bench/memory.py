@@ -2,15 +2,15 @@
 
 import argparse
 import json
-import os
-import subprocess
 import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
 from bench import datasets
-from bench.release import ROOT, Version, started
+from bench.checkouts import FIRST_RELEASE, ROOT, unpack
+from bench.processes import megabytes, processor_seconds
+from bench.release import Version, started
 
 # The daemon works out neighbours after indexing, and hands free memory back every few seconds.
 _SETTLE_SECONDS = 5
@@ -27,7 +27,7 @@ def measure(version: Version, texts: list[str], questions: list[str]) -> dict[st
     version.run("daemon", "stop")
     version.call("person.search('first', deep=True)")
     pid = daemon_pid(version)
-    figures = {"Processor time until the first deep search is answered, ms": processor_milliseconds(pid)}
+    figures = {"Processor time until the first deep search, with Postgres, ms": 1000 * processor_seconds(pid)}
     for number, question in enumerate(questions):
         version.call(f"person.search({question!r}, deep={number % _ONE_DEEP_SEARCH_IN == 0})")
     time.sleep(_SETTLE_SECONDS)
@@ -44,29 +44,16 @@ def daemon_pid(version: Version) -> int:
         return int(json.load(file))
 
 
-def processor_milliseconds(pid: int) -> float:
-    # The 14th and 15th fields are the ticks in user mode and in the kernel. The second, the name, ends with ")".
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return 1000 * (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def megabytes(pid: int, field: str) -> float:
-    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    kilobytes = next(line.split()[1] for line in lines if line.startswith(f"{field}:"))
-    return int(kilobytes) / 1024
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("commit", nargs="?", default="c01a1a6")
+    parser.add_argument("commit", nargs="?", default=FIRST_RELEASE)
     arguments = parser.parse_args()
     collection = datasets.technical()
     texts = list(collection.texts.values())
     questions = [question.text[:_LONGEST_QUERY] for question in collection.for_tuning().questions[::2]]
     with ExitStack() as stack:
         earlier_code = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cm-bench-")))
-        packed = subprocess.run(["git", "archive", arguments.commit], cwd=ROOT, check=True, capture_output=True)
-        subprocess.run(["tar", "-x"], input=packed.stdout, cwd=earlier_code, check=True)
+        unpack(arguments.commit, earlier_code)
         before = measure(stack.enter_context(started(earlier_code, notes=0)), texts, questions)
         now = measure(stack.enter_context(started(ROOT, notes=0)), texts, questions)
     print(f"| {len(texts)} notes, {len(questions)} searches | {arguments.commit} | Now | Ratio |")

@@ -13,7 +13,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 
-ROOT = Path(__file__).parent.parent
+from bench.checkouts import FIRST_RELEASE, ROOT, unpack
+
 _SUBJECTS = ("deploys", "invoices", "sessions", "backups", "alerts", "payments", "reports", "builds", "logins", "mails")
 # The daemon works out neighbours and topics after indexing, which would slow the first searches.
 _SETTLE_SECONDS = 10
@@ -104,14 +105,13 @@ def compare(earlier: Version, current: Version, notes: int, turns: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("commit", nargs="?", default="c01a1a6")
+    parser.add_argument("commit", nargs="?", default=FIRST_RELEASE)
     parser.add_argument("--notes", type=int, default=300)
     parser.add_argument("--turns", type=int, default=60)
     arguments = parser.parse_args()
     with ExitStack() as stack:
         earlier_code = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cm-bench-")))
-        packed = subprocess.run(["git", "archive", arguments.commit], cwd=ROOT, check=True, capture_output=True)
-        subprocess.run(["tar", "-x"], input=packed.stdout, cwd=earlier_code, check=True)
+        unpack(arguments.commit, earlier_code)
         earlier = stack.enter_context(started(earlier_code, arguments.notes))
         current = stack.enter_context(started(ROOT, arguments.notes))
         time.sleep(_SETTLE_SECONDS)

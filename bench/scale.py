@@ -20,15 +20,15 @@ from pathlib import Path
 from statistics import median
 
 from bench import large_search, synthetic
+from bench.checkouts import FIRST_RELEASE, unpack
 from bench.home import temporary_home
-from bench.large_home import ROOT, LargeHome, Load
+from bench.large_home import LargeHome, Load
 from bench.measuring import median_milliseconds, milliseconds, print_row
 from cm_core import Memory
 from cm_core.config.home import Home
 from cm_core.providers.local.embedder import Embedder
 from cm_core.text import chunks
 
-_FIRST_RELEASE = "c01a1a6"
 _SERVED_CHUNKS = 100_000
 
 _ADD_SIZES = (500, 50_000)
@@ -54,7 +54,7 @@ class LargeHomes:
         print_row("Chunks", "Indexed after, s", "Processor, s", "The daemon's peak, MB", "Postgres on disk, MB")
         for size in self._sizes:
             _print_load("", self._load(data, self._home(size), size))
-        _print_load(f" at {_FIRST_RELEASE}", self._load(data, self._home_of_first_release(), _SERVED_CHUNKS))
+        _print_load(f" at {FIRST_RELEASE}", self._load(data, self._home_of_first_release(), _SERVED_CHUNKS))
 
     def search(self, data: Path) -> None:
         with ExitStack() as stack:
@@ -72,18 +72,17 @@ class LargeHomes:
         with ExitStack() as stack:
             earlier = self._ready(data, self._home_of_first_release(), _SERVED_CHUNKS, stack)
             current = self._ready(data, self._home(_SERVED_CHUNKS), _SERVED_CHUNKS, stack)
-            large_search.throughput(data, _FIRST_RELEASE, earlier, current)
+            large_search.throughput(data, FIRST_RELEASE, earlier, current)
 
     def _home(self, size: int) -> LargeHome:
         return LargeHome(self._folder / str(size))
 
     def _home_of_first_release(self) -> LargeHome:
-        code = self._folder / _FIRST_RELEASE
+        code = self._folder / FIRST_RELEASE
         if not code.exists():
-            packed = subprocess.run(["git", "archive", _FIRST_RELEASE], cwd=ROOT, check=True, capture_output=True)
             code.mkdir()
-            subprocess.run(["tar", "-x"], input=packed.stdout, cwd=code, check=True)
-        return LargeHome(self._folder / f"{_SERVED_CHUNKS}-{_FIRST_RELEASE}", code)
+            unpack(FIRST_RELEASE, code)
+        return LargeHome(self._folder / f"{_SERVED_CHUNKS}-{FIRST_RELEASE}", code)
 
     def _load(self, data: Path, home: LargeHome, size: int) -> Load:
         if not self._model.exists():
