@@ -136,6 +136,8 @@ def terms_of(query: Query) -> set[str]:
 
 
 def _rank_wordings(scopes: Sequence[Scope], query: Query, meanings: Sequence[Meaning | None]) -> list[Scored]:
+    if not query.also:
+        return ranked(scopes, query, meanings[0])
     rankings = []
     for text, meaning in zip((query.text, *query.also), meanings, strict=True):
         rankings.append(ranked(scopes, replace(query, text=text), meaning))

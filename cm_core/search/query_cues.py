@@ -114,4 +114,8 @@ def _names(title: str, path: str) -> tuple[str, str]:
 def _fold(text: str) -> str:
     """The form in which two spellings count as the same, "ü" and "ue" included."""
     folded = terms.fold(text)
-    return folded if text.isascii() else folded.translate(naming.UMLAUTS)
+    if not text.isascii():
+        # This is much quicker than `translate`, and a search folds hundreds of chunks.
+        for umlaut, spelling in naming.UMLAUTS.items():
+            folded = folded.replace(chr(umlaut), str(spelling))
+    return folded

@@ -72,11 +72,10 @@ class Batch:
         is_dialogue = [self.has_messages or bool(document.speakers) for document in self.documents]
         return np.array(is_dialogue)[self.document_rows]
 
-    @cached_property
     def follows_question(self) -> NDArray[np.bool_]:
         """Whether the chunk before it ends with a question mark, so that this one is likely to be the answer."""
-        texts = self.excerpts.texts
-        return np.array([texts.get(key - 1, "").endswith("?") for key in self.keys.tolist()])
+        questions = [key for key, text in self.excerpts.texts.items() if text.endswith("?")]
+        return ranking.rows_of(self.keys - 1, np.array(questions, np.int64)) < len(questions)
 
     def shortness(self) -> Floats:
         """At most 0. It is lower for short chunks, such as "ok" and "thanks", but not for a note of one short line."""

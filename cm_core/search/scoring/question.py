@@ -86,6 +86,6 @@ def _own_vector_score(batch: Batch, similarities: Similarities) -> Floats:
     score: Floats = (
         (_CHUNK + _BEST_IN_DOCUMENT) * of_chunk
         + _WINDOW * similarities.window[:, 0]
-        + _QUESTION_BEFORE * np.where(batch.follows_question, question_is_nearer, 0)
+        + _QUESTION_BEFORE * np.where(batch.follows_question(), question_is_nearer, 0)
     )
     return score

@@ -125,6 +125,8 @@ class _RatedBatch:
             is_named = [turn is not None and cues.names_speaker(turn.speaker) for turn in batch.turns]
         else:
             named_speakers = [tuple(filter(cues.names_speaker, document.speakers)) for document in batch.documents]
+            if not any(named_speakers):
+                return np.zeros(len(batch.keys), np.float32)
             rows = batch.document_rows.tolist()
             is_named = [text.startswith(named_speakers[row]) for text, row in zip(batch.texts, rows, strict=True)]
         return np.where(is_named, np.float32(self._scorer.weights.speaker), np.float32(0))

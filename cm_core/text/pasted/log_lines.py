@@ -138,6 +138,11 @@ def read(line: str) -> LogLine:
     )
 
 
+def may_be_error(line: str) -> bool:
+    """Spares most lines the time that `read` takes."""
+    return any(pattern.search(line) for pattern in (_TROUBLE, _DECLARED_ERROR, _NAMED_ERROR))
+
+
 def worst_errors(log: str) -> list[str]:
     """The lines of a long log that tell of an error, each once, and the most severe first."""
     # Lines that differ only in their numbers count as one, so that a flood of them cannot use up the limit.
@@ -145,7 +150,7 @@ def worst_errors(log: str) -> list[str]:
     for long_line in without_colours(log).splitlines():
         for line in split(long_line):
             lines_by_words.setdefault(line.translate(_WITHOUT_DIGITS), line)
-    suspects = [line for line in lines_by_words.values() if _may_be_error(line)]
+    suspects = [line for line in lines_by_words.values() if may_be_error(line)]
     severities = {line: read(line).severity for line in sentences.from_both_ends(suspects)[:_MOST_SUSPECTS]}
     errors = [line for line, severity in severities.items() if severity]
     return sorted(errors, key=lambda line: -severities[line])
@@ -175,11 +180,6 @@ def split(line: str) -> list[str]:
         for sentence in sentences.split(piece):
             lines += textwrap.wrap(sentence.strip(), _LONGEST_LINE, break_on_hyphens=False)
     return lines
-
-
-def _may_be_error(line: str) -> bool:
-    """Spares most lines the time that `read` takes."""
-    return any(pattern.search(line) for pattern in (_TROUBLE, _DECLARED_ERROR, _NAMED_ERROR))
 
 
 def _without_changing_parts(line: str) -> str:

@@ -109,6 +109,8 @@ def _raw_lines(text: str) -> list[str]:
 
 
 def _is_logged_error(raw_line: str) -> bool:
+    if not log_lines.may_be_error(raw_line):
+        return False
     logged = log_lines.read(raw_line)
     return logged.severity >= log_lines.DECLARED and logged.has_changing_parts
 
