@@ -76,7 +76,7 @@ def opened(
     indexer: Indexer, notes: list[str], messages: list[str], wanted: Filter, deadline: float, report: Report
 ) -> Iterator[OpenIndex]:
     """The notes and the messages of these workspaces. After the deadline it takes what is ready, and says so."""
-    with indexer.searches.turn(), _opened(indexer, notes, messages, wanted, deadline, report) as index:
+    with indexer.searches.turn(deadline), _opened(indexer, notes, messages, wanted, deadline, report) as index:
         yield index
 
 
