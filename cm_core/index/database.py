@@ -55,7 +55,6 @@ class Database:
         self.failure: Broken | None = None
         # Tells this home's partitions from those of other homes in the same database.
         self.home_key = str(home.path) if address else _key_in_shared_server(home)
-        self.is_shared = not address
         self._url = home.database_url or ""
         self._address = address or {}
         self._idle: list[Connection] = []
@@ -64,7 +63,7 @@ class Database:
             # This connection only holds the lock that makes this daemon the one writer.
             self._owner = self._connect()
         except psycopg.Error as error:
-            raise Unavailable(_why_unreachable(error, is_shared=self.is_shared)) from None
+            raise Unavailable(_why_unreachable(error, is_shared=not address)) from None
         try:
             self._become_only_writer(self._owner)
             self._search_path = _migrate(self._owner)
@@ -89,6 +88,11 @@ class Database:
             except psycopg.Error as error:
                 self.failure = Broken(error)
                 raise self.failure from error
+
+    def check(self) -> None:
+        """Sets `failure` if Postgres no longer answers. Searches read from memory, and would not notice."""
+        with suppress(Broken), self.connection() as connection:
+            connection.execute("SELECT 1")
 
     def close(self) -> None:
         self.failure = self.failure or Broken(psycopg.OperationalError("it was stopped"))

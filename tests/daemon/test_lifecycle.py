@@ -69,6 +69,27 @@ def test_a_killed_daemon_or_postgres_is_replaced_by_the_next_search(filled, plac
 
 
 @pytest.mark.small_models
+def test_status_notices_a_dead_postgres_although_searches_read_from_memory(filled, place):
+    answers(filled)
+    killed = postgres_pid(place)
+    os.kill(killed, signal.SIGINT)
+    eventually(lambda: not is_alive(killed))
+    eventually(lambda: filled.status().daemon.postgres == "ready")
+    assert is_alive(postgres_pid(place))
+
+
+@pytest.mark.small_models
+def test_a_very_long_note_is_found_by_meaning_right_after_a_small_edit(memory):
+    lines = [f"Ada: entry {number}" for number in range(1600)]
+    note = memory.add("\n".join(["Ada: The dentist removes wisdom teeth.", *lines]))
+    memory.index()
+    memory.update(note.id, append="Ada: One more entry.")
+    hits = memory.search("oral surgeon")
+    assert hits.warnings == []
+    assert hits[0].channels == ["vector"]
+
+
+@pytest.mark.small_models
 def test_without_postgres_add_works_and_search_warns(filled, monkeypatch):
     monkeypatch.setenv("CM_POSTGRES_BIN", "/nonexistent")
     memory = Memory("project")

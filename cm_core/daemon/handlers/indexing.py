@@ -42,12 +42,14 @@ class IndexHandlers:
         return is_up_to_date or not self.indexer.home.database_url
 
     def start(self, report: Report, *, workspaces: list[str]) -> DaemonStatus:
+        self._restart_postgres_if_dead()
         for loading in (self.indexer.database, self.indexer.embedder):
             with suppress(Unavailable):
                 loading.get(math.inf, report)
         return self.status(report, workspaces=workspaces)
 
     def status(self, report: Report, *, workspaces: list[str]) -> DaemonStatus:
+        self._restart_postgres_if_dead()
         for name in workspaces:
             for mirror in self.indexer.mirrors_of(name):
                 mirror.reconcile()
@@ -59,6 +61,11 @@ class IndexHandlers:
             reranker=self.indexer.reranker.state,
             model_changes=[change for change in changes if change],
         )
+
+    def _restart_postgres_if_dead(self) -> None:
+        if database := self.indexer.database.value:
+            database.check()
+        self.indexer.recover()
 
     def _attempt(self, workspace: str, rebuild: bool, report: Report) -> Indexed:
         mirrors = self.indexer.mirrors_of(workspace)

@@ -18,6 +18,8 @@ from cm_core.store.workspace import Workspace
 
 # More chunks than this at once are bulk work: a search does not wait for them, and later notes overtake them.
 _BULK_CHUNKS = 1500
+# More than this are bulk work even if they need no new vector.
+_MOST_CHUNKS_OF_EDIT = 30_000
 # A new note waits for the step that is under way. But each step also costs some queries and a write to the catalog,
 # so with a quick model the steps grow until they take about this long.
 _SECONDS_PER_STEP = 0.25
@@ -65,11 +67,21 @@ class EmbeddingQueue:
         waiting.sort(key=lambda document: document.note.updated, reverse=True)
         waiting.sort(key=lambda document: document.chunks)
         source.mark_indexed((document.path, _indexed_revision(document, done)) for document in changed)
+        is_bulk = self._is_bulk(waiting)
         with self.stepped:
-            is_bulk = sum(document.chunks for document in waiting) > _BULK_CHUNKS
             queue = self.bulk if is_bulk else self.urgent
             queue |= {document.number: document for document in waiting}
             self.changed_at = time.monotonic()
+
+    def _is_bulk(self, waiting: list[Document]) -> bool:
+        chunks = sum(document.chunks for document in waiting)
+        if chunks <= _BULK_CHUNKS:
+            return False
+        if chunks > _MOST_CHUNKS_OF_EDIT:
+            return True
+        # After a rename, or a small edit of a long note, nearly all chunks have their vectors already.
+        numbers = [document.number for document in waiting]
+        return len(self.vectors.unembedded(numbers, _BULK_CHUNKS + 1)) > _BULK_CHUNKS
 
     def step(self, threads: Executor) -> None:
         """Embed a little. What is stored stays, so work that is interrupted goes on where it stopped."""
