@@ -20,7 +20,7 @@ _RRF_KEYWORD_SHARE = 0.3
 # The cross-encoder is slow, so it reads only this many passages.
 _PASSAGES_READ = 20
 # A logit only adds to the score, because by itself the cross-encoder ranks worse than the formula does.
-_SCORE_PER_LOGIT = 0.05
+_SCORE_PER_LOGIT = 0.025
 
 
 def merge_wordings(rankings: Sequence[list[Scored]]) -> list[Scored]:
