@@ -158,7 +158,9 @@ def worst_errors(log: str) -> list[str]:
 
 def names_in(text: str) -> list[str]:
     """The hashes, UUIDs and network addresses, each once. Most change from run to run, but a note may be about one."""
-    return list(dict.fromkeys(_NAME.findall(text)))
+    # The pattern also matches the digits of other scripts, as in the number of a section in Thai.
+    names = [name for name in _NAME.findall(text) if name.isascii()]
+    return list(dict.fromkeys(names))
 
 
 def has_prefix(line: str) -> bool:

@@ -40,6 +40,10 @@ def test_codes_versions_and_tickets_stay(line):
     assert log_lines.read(log_lines.without_colours(line)).message == line
 
 
+def test_only_latin_digits_make_an_address():
+    assert log_lines.names_in("Section ๑.๒.๓.๔ is about 10.20.30.40") == ["10.20.30.40"]
+
+
 @pytest.mark.parametrize("escape", ["\x1b", "\\u001b", "^[", ""])
 def test_colours_go_however_they_were_copied(escape):
     assert log_lines.without_colours(f"{escape}[1;31merror{escape}[0m: no rule") == "error: no rule"
