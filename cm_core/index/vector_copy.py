@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cm_core.index.byte_vectors import ByteVectors, with_room
 from cm_core.index.sign_index import SignIndex
-from cm_core.search.documents import POSITION_BITS, POSITION_MASK, Floats, Integers
+from cm_core.search.documents import POSITION_BITS, POSITION_MASK, Floats, Integers, joined_ranges
 
 # Up to this many chunks are all compared with the query. Of more, only those on the shortlist of a `SignIndex` are.
 EXACT_UP_TO = 12_000
@@ -127,10 +127,7 @@ class VectorCopy:
     def _rows_of(self, numbers: Integers) -> Integers:
         """The rows of all the chunks of these documents."""
         places = self._places[numbers]
-        counts = places["chunks"]
-        chunks_before = np.cumsum(counts) - counts
-        rows: Integers = np.repeat(places["first_row"] - chunks_before, counts) + np.arange(counts.sum())
-        return rows
+        return joined_ranges(places["first_row"], places["chunks"])
 
 
 def _best(cosines: Floats, limit: int) -> Integers:

@@ -171,10 +171,15 @@ class Postings:
         """Those of one term's postings that belong to the documents with these numbers. It reads no others."""
         starts = self.packed.searchsorted(numbers << (_KEY_SHIFT + POSITION_BITS))
         ends = self.packed.searchsorted((numbers + 1) << (_KEY_SHIFT + POSITION_BITS))
-        sizes = ends - starts
-        # For each posting that is kept, how far it moves to the front.
-        offsets = np.repeat(ends - sizes.cumsum(), sizes)
-        return Postings(self.packed[offsets + np.arange(len(offsets))])
+        return Postings(self.packed[joined_ranges(starts, ends - starts)])
+
+
+def joined_ranges(starts: Integers, sizes: Integers) -> Integers:
+    """The numbers of several ranges in a row: the starts 3 and 10 with the sizes 2 and 1 give 3, 4, 10."""
+    places_in_result = sizes.cumsum() - sizes
+    offsets = np.repeat(starts - places_in_result, sizes)
+    numbers: Integers = offsets + np.arange(len(offsets))
+    return numbers
 
 
 def analyse(number: int, path: str, note: Note) -> Analysis:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -40,6 +41,8 @@ class Keywords:
         self.query = query
         self.rarity = rarity
         self.weights: Floats = query.emphasis * rarity.idfs
+        # Each word's part of all the weights.
+        self.shares: Floats = self.weights / (float(self.weights.sum()) or 1)
         self._terms_by_word = [_terms(column, word, postings) for column, word in enumerate(query.words)]
         self._sizes = [sum(len(term.postings) for term in terms) for terms in self._terms_by_word]
 
@@ -61,7 +64,7 @@ class Keywords:
         """All matches in the documents with these sorted numbers, and maybe some in others."""
         if self._are_few:
             return self._all_matches
-        return Matches.of(_cut_to(numbers, self._terms_of(range(len(self._sizes)))))
+        return Matches.of(_cut_to(numbers, self._all_terms()))
 
     @property
     def _are_few(self) -> bool:
@@ -69,7 +72,7 @@ class Keywords:
 
     @cached_property
     def _all_matches(self) -> Matches:
-        return Matches.of(self._terms_of(range(len(self._sizes))))
+        return Matches.of(self._all_terms())
 
     def _promising_matches(self, weights: Floats) -> Matches:
         """All matches of the words that count most, and those of the other words in the best documents."""
@@ -96,6 +99,9 @@ class Keywords:
         if read_count > _POSTINGS_READ:
             read_terms = _cut_to(best_numbers, read_terms)
         return Matches.of(read_terms + _cut_to(best_numbers, self._terms_of(other_columns)))
+
+    def _all_terms(self) -> list[Term]:
+        return list(chain.from_iterable(self._terms_by_word))
 
     def _terms_of(self, columns: Sequence[int]) -> list[Term]:
         terms = []

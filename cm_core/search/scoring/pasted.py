@@ -22,8 +22,6 @@ _GIST_OPENING = 0.20
 _ONE_LINE_ALONE = 0.75
 # Only the focus is embedded. A chunk that has another line word for word would have about this similarity to it.
 _SIMILARITY_OF_SAME_LINE = 0.7
-# Until a chunk has its vector, its keyword score stands in for its similarity, at this rate.
-_SIMILARITY_PER_KEYWORD_SCORE = 1.0
 
 # The keyword channel: the coverage of the line that is covered best, a quotation, and BM25 in the whole note.
 _BEST_LINE = 0.35
@@ -48,15 +46,15 @@ def rate(batch: Batch, cues: QueryCues, lines: PastedLines) -> Rating:
     verbatim, has_code = cues.spellings_in(batch.texts, in_chunk)
     # A run of messages has many subjects, so only the window says what one message is about.
     in_whole = _WORTH_OF_A_MENTION * in_window if batch.has_messages else batch.words_in_document
-    shares = batch.keywords.weights / (float(batch.keywords.weights.sum()) or 1)
     spellings = _QUOTATION * quotation + _VERBATIM * verbatim + _CODE * has_code.astype(np.float32)
-    other_words = spellings + _WORDS_DOCUMENT * (in_whole @ shares)
+    other_words = spellings + _WORDS_DOCUMENT * (in_whole @ batch.keywords.shares)
     keyword = _BEST_LINE * best_line + other_words
     # Two errors of one kind share half of their words. Only most of a line shows that it is the same error.
     same_line = best_line**3
 
     similarity = np.zeros_like(keyword)
-    vector = _SIMILARITY_PER_KEYWORD_SCORE * keyword
+    # Until a chunk has its vector, its keyword score stands in for its similarity.
+    vector = keyword
     if similarities := batch.similarities:
         similarity = similarities.chunk.max(axis=1)
         to_one_line = np.maximum(similarity, _SIMILARITY_OF_SAME_LINE * np.maximum(same_line, quotation))

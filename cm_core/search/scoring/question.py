@@ -39,8 +39,7 @@ _RAREST_WORDS_FOR_SPECIFIC = 4
 
 
 def rate(batch: Batch, cues: QueryCues) -> Rating:
-    total_idf = float(batch.keywords.weights.sum())
-    shares: Floats = batch.keywords.weights / (total_idf or 1)
+    shares = batch.keywords.shares
     in_chunk: Floats = batch.words_around(0, 0) @ shares
     with_previous: Floats = batch.words_around(1, 0) @ shares
     in_window: Floats = batch.words_around(2, 2) @ shares
@@ -61,6 +60,7 @@ def rate(batch: Batch, cues: QueryCues) -> Rating:
         behind_best: Floats = np.where(similarities.is_embedded, batch.best_in_document(similarity) - similarity, 0)
         vector = own_vector + np.float32(_BEST_IN_DOCUMENT) * behind_best + _typicality_score(batch, similarities)
 
+    total_idf = float(batch.keywords.weights.sum())
     specificity = min(1, total_idf / (_RAREST_WORDS_FOR_SPECIFIC * batch.keywords.rarity.highest_idf))
     # An error code or an identifier is no match by chance, even where it is the query's only word.
     specific_words = np.where(has_code, words + _VERBATIM, words * specificity)
