@@ -1,0 +1,1 @@
+"""Rules that the user has laid down, and the proposals for them."""
