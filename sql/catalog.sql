@@ -92,3 +92,15 @@ CREATE TABLE IF NOT EXISTS segments (
 );
 CREATE INDEX IF NOT EXISTS segments_by_stem ON segments (stem);
 CREATE INDEX IF NOT EXISTS segments_by_sequence ON segments (sequence);
+
+-- The pairs of which the later statement may replace or repeat the earlier. The daemon works them out.
+CREATE TABLE IF NOT EXISTS pairs (
+    earlier TEXT,           -- a note's id
+    later TEXT,             -- a note's id, or a message's
+    kind TEXT,              -- rival or duplicate
+    confidence REAL,
+    earlier_revision TEXT,  -- a pair counts only while its notes are as they were compared
+    later_revision TEXT,    -- empty for a message
+    PRIMARY KEY (earlier, later)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS pairs_by_later ON pairs (later);

@@ -1,6 +1,6 @@
 """What saving, reading, changing and deleting a note return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cm_core.model.note import Note, Reference
 from cm_core.model.notice import Notice
@@ -19,6 +19,8 @@ class FullNote(Note):
     # Why a derived note should be written anew from its sources, if it should.
     needs_regrounding: str | None
     kind: str = "note"
+    # The later notes and messages that may have replaced this one.
+    rivals: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,8 @@ class Added:
     path: str
     created: bool
     similar: list[Reference]
+    # The current notes that this one may replace.
+    rivals: list[Reference] = field(default_factory=list)
     redacted: list[str]
     warnings: list[Notice]
 

@@ -43,6 +43,8 @@ class Hit:
 
     # The superseded note that matched, where this one is returned in its place.
     instead_of: str | None = None
+    # The later notes and messages that may have replaced this one. They come before it.
+    rivals: list[str] = field(default_factory=list)
     relations: list[Neighbor] = field(default_factory=list)
     # With `explain`: what the score is the sum of.
     explanation: dict[str, float] | None = None
