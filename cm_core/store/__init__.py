@@ -12,6 +12,7 @@ note_problems.py  finds the mistakes in a note that `status` reports
 fields.py         the header keys that Context Memory reads
 privacy_line.py   decides whether a header says `private`
 dialogue.py       the files of conversations
+answers.py        the answers that were given in `cm review`
 eval_files.py     the files of `eval/`
 scan.py           lists the files of a workspace
 files.py          atomic writes and locks

@@ -5,6 +5,7 @@ A file's *stamp* is a text made from `stat`. It changes whenever the file does, 
 
 import json
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -22,6 +23,9 @@ from cm_core.text import encoding
 IGNORE_FILE = ".cmignore"
 _OWN_FILES = (SETTINGS, IGNORE_FILE, ".gitignore")
 _OWN_FOLDERS = ("relations/", "forgotten/", "eval/")
+ANSWERS = "answers/"
+# A person may have a folder of that name too, and their files in it are not ours.
+_ANSWER = r"answers/[a-z]+-[a-z2-7]{10}\.(?:accepted|reversed|dismissed)\.[0-9a-f]{8}\.json"
 
 # Obsidian's tables and boards.
 _VIEW_SUFFIXES = (".base", ".canvas")
@@ -47,6 +51,11 @@ def is_note(path: str) -> bool:
     return path[-3:].lower() == ".md"
 
 
+def is_answer(path: str) -> bool:
+    """Whether the path is that of an answer of `cm review`."""
+    return path.startswith(ANSWERS) and re.fullmatch(_ANSWER, path) is not None
+
+
 def is_hidden(path: str) -> bool:
     """Whether a part of the path starts with a dot. Our own files never count as hidden."""
     has_dotted_part = "/." in f"/{path.removeprefix(VAULT)}"
@@ -62,7 +71,7 @@ def is_managed(path: str) -> bool:
     """Whether a file of this name is one that we catalog and commit. `.cmignore` is not consulted."""
     if is_hidden(path):
         return False
-    if is_note(path) or path in _OWN_FILES:
+    if is_note(path) or path in _OWN_FILES or is_answer(path):
         return True
     if path.endswith(_VIEW_SUFFIXES) and not path.startswith(VAULT):
         return True
