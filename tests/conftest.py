@@ -12,6 +12,7 @@ pytest.register_assert_rewrite("support")
 from support import temporary_place  # noqa: E402
 from support.machines import join_two_machines, two_machines  # noqa: E402
 from support.places import clear_users_variables  # noqa: E402
+from support.real_claude import real_claude  # noqa: E402
 
 from cm_core import Memory  # noqa: E402
 
@@ -80,3 +81,10 @@ def machines(joined_machines, place, monkeypatch):
     """Two homes whose workspaces `project` sync through one remote."""
     with two_machines(joined_machines, place, monkeypatch) as pair:
         yield pair
+
+
+@pytest.fixture
+def claude(place, monkeypatch):
+    """The real Claude Code, with a scripted model and no other network. Nothing of ours is installed in it yet."""
+    with real_claude(place, monkeypatch) as client:
+        yield client

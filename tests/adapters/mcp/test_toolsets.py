@@ -1,13 +1,12 @@
 """The further toolsets of the MCP server."""
 
 import json
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-from support import CACHE, COMMAND, write
+from support import COMMAND, write
 from support.mcp_client import connected
+from support.npm import from_npm
 
 MODES = pytest.mark.parametrize("mode", ["auto", "legacy"])
 
@@ -79,29 +78,6 @@ def test_all_has_every_tool_and_core_gives_context_and_messages(live):
         assert hit["id"] == first
         assert hit["title"] == f"user said on {hit['date']}"
         assert session.call("memory_get", id=first)["after"][0]["id"] == second
-
-
-NPM_SETTINGS = Path.home() / ".npmrc"
-
-
-def from_npm(package, program):
-    folder = CACHE / "npm" / program
-    if not (folder / "node_modules/.bin" / program).exists():
-        if not shutil.which("npm"):
-            pytest.skip("npm is not installed")
-        options = [
-            "--prefix",
-            folder,
-            "--cache",
-            CACHE / "npm/cache",
-            "--userconfig",
-            NPM_SETTINGS,
-            "--no-audit",
-            "--no-fund",
-        ]
-        if subprocess.run(["npm", "install", *options, package], capture_output=True).returncode:
-            pytest.skip(f"{package} does not install here")
-    return folder / "node_modules/.bin" / program
 
 
 @pytest.mark.thorough

@@ -1,0 +1,138 @@
+"""One user's Claude Code, with a temporary home, a made-up key, and no network but the scripted model."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from support.commands import run
+from support.locations import ROOT
+from support.npm import from_npm
+from support.real_claude.model import Model
+from support.waiting import PATIENCE_SECONDS
+
+PACKAGE = "@anthropic-ai/claude-code@2.1.358"
+# Each run has a network of its own, so any port is free.
+_PORT = 8471
+# Variables that would lead Claude Code to the developer's own account or proxy.
+_FOREIGN_PREFIXES = ("ANTHROPIC_", "CLAUDE", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+
+
+@dataclass(frozen=True)
+class Session:
+    """One run of `claude -p`: the requests that the model got, and the events that the client printed."""
+
+    requests: list
+    events: list
+
+    @property
+    def id(self):
+        return self.events[-1]["session_id"]
+
+    @property
+    def result(self):
+        """The last event of the type `result`, which has `result`, `is_error` and `permission_denials`."""
+        return [event for event in self.events if event["type"] == "result"][-1]
+
+    @property
+    def received(self):
+        """All text in the model's last request, which repeats the conversation up to there."""
+        return self.requests[-1].text
+
+
+class ClaudeCode:
+    def __init__(self, folder, model, launcher):
+        self.model = model
+        self.launcher = launcher
+        self.home = folder / "user"
+        # Where it works, unless a call names another folder.
+        self.project = folder / "project"
+        self.project.mkdir(exist_ok=True)
+        self.variables = {
+            "HOME": str(self.home),
+            "PATH": f"{launcher.parent}{os.pathsep}{os.environ['PATH']}",
+            "ANTHROPIC_API_KEY": "made-up-key",
+            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{_PORT}",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+
+    def enter(self, monkeypatch):
+        """Makes this the `claude` that the test and its processes find."""
+        for name, value in self.variables.items():
+            monkeypatch.setenv(name, value)
+        return self
+
+    def set_up(self, env=None):
+        """Runs `cm setup claude-code` for this user. `env` may name another release."""
+        done = run("setup", "claude-code", env=self.variables | (env or {}))
+        assert done.returncode == 0, done.stderr
+
+    def install_plugin(self):
+        """Installs this checkout as a plugin, with the two commands that the README gives."""
+        self.run("plugin", "marketplace", "add", ROOT)
+        self.run("plugin", "install", "context-memory@context-memory")
+
+    def run(self, *arguments, stdin="", cwd=None):
+        """Runs `claude`, checks that it succeeded, and returns its output."""
+        done = subprocess.run(
+            [self.launcher, *arguments],
+            input=stdin,
+            env=os.environ | self.variables,
+            cwd=cwd or self.project,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_SECONDS,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def say(self, prompt, *script, flags=(), cwd=None):
+        """Runs one `claude -p`, in which the model answers with the steps of `script`. See `Model`."""
+        self.model.script = list(script)
+        earlier_requests = len(self.model.requests)
+        output_flags = ["--output-format", "stream-json", "--verbose", "--include-hook-events"]
+        output = self.run("-p", *output_flags, *flags, stdin=prompt, cwd=cwd)
+        events = [json.loads(line) for line in output.splitlines()]
+        return Session(self.model.requests[earlier_requests:], events)
+
+
+@contextmanager
+def real_claude(place, monkeypatch):
+    for name in list(os.environ):
+        if name.upper().startswith(_FOREIGN_PREFIXES):
+            monkeypatch.delenv(name)
+    model_socket = place.folder / "model.socket"
+    launcher = _write_launcher(place.folder / "programs" / "claude", model_socket)
+    with closing(Model(model_socket)) as model:
+        yield ClaudeCode(place.folder, model, launcher)
+
+
+def _write_launcher(file, model_socket):
+    """Writes a `claude` that starts the real one with no network but the model."""
+    program = from_npm(PACKAGE, "claude")
+    offline = Path(__file__).with_name("offline.py")
+    command = [*_without_network(), sys.executable, "-I", "-S", offline, model_socket, _PORT, program]
+    file.parent.mkdir()
+    file.write_text(f'#!/bin/sh\nexec {shlex.join(str(word) for word in command)} "$@"\n')
+    file.chmod(0o755)
+    return file
+
+
+def _without_network():
+    """The start of a command that runs in a new network namespace. Skips the test where none can be made."""
+    unshare = shutil.which("unshare")
+    if not unshare:
+        pytest.skip("unshare is not installed")
+    command = [unshare, "--net"]
+    if os.geteuid() != 0:
+        command += ["--user", "--map-current-user", "--keep-caps"]
+    if subprocess.run([*command, "true"], capture_output=True).returncode:
+        pytest.skip("This user cannot make a network namespace")
+    return command
