@@ -9,5 +9,6 @@ A new format is one function, and one line in the table of its package:
 | `cm ingest` | `readers/` | Bytes and a file name to `Parsed`  | `all_readers()` |
 
 Each table is in its package's `__init__.py`. The modules beside these packages read code repositories for
-`cm curate`, BEIR folders for `cm eval`, and what several formats share: folders, zip archives, JSON and messages.
+`cm curate`, BEIR folders for `cm eval`, the lines of Claude Code's transcripts, and what several formats share:
+folders, zip archives, JSON and messages.
 """

@@ -1,25 +1,14 @@
 """Reads messages from JSON Lines: our own format, and Claude Code's transcripts."""
 
 import json
-import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from cm_core.formats import claude_code
 from cm_core.model.errors import BadInput
-from cm_core.model.vocab import DELIMITER
 from cm_core.text import dates
 
-# What the harness, a tool or we ourselves put into a turn. Nobody said it.
-_NOT_SAID = re.compile(
-    rf"<({DELIMITER}|system-reminder|command-(?:name|message)|local-command-\w+|bash-std(?:out|err)|task-notification"
-    r"|(?:user-prompt-submit|session-start)-hook|ide_\w+)(?: [^<>]*)?>(?:(?!<\1>).)*?</\1>"
-    r"|</?command-args>|^\[Request interrupted by user[^\]]*\]",
-    re.DOTALL,
-)
-# A slash command counts as said only if it has arguments.
-_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>(?=.*<command-args>\s*[^<\s])", re.DOTALL)
-_SKIPPED_IF = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage", "isVisibleInTranscriptOnly")
 # As seconds since 1970, a larger number would be a time after the year 5000.
 _MAX_SECONDS = 1e11
 
@@ -85,43 +74,13 @@ def time_of(value: Any) -> str | None:
 
 
 def _from_claude_code(record: dict[str, Any], default_conversation: str) -> Said | None:
-    """Reads a line of a transcript. The format is no public contract, so what is not known is skipped."""
-    speaker = record["type"]
-    message = record.get("message")
-    if _is_queued_prompt(record.get("attachment")):
-        speaker = "user"
-        message = {"content": record["attachment"].get("prompt")}
-    if speaker not in ("user", "assistant") or not isinstance(message, dict):
-        return None
-    if any(record.get(flag) for flag in _SKIPPED_IF):
-        return None
-    text = _spoken_text(message.get("content"))
-    if not text or message.get("model") == "<synthetic>":
+    turn = claude_code.turn_in(record)
+    if turn is None:
         return None
     return Said(
         conversation=str(record.get("sessionId") or default_conversation),
-        speaker=speaker,
-        text=text,
+        speaker=turn.speaker,
+        text=turn.text,
         id=str(record["uuid"]) if record.get("uuid") else None,
         at=time_of(record.get("timestamp")),
     )
-
-
-def _is_queued_prompt(attachment: object) -> bool:
-    """Whether this is what the user typed while Claude was at work."""
-    if not isinstance(attachment, dict):
-        return False
-    return attachment.get("type") == "queued_command" and attachment.get("commandMode") == "prompt"
-
-
-def _spoken_text(content: Any) -> str:
-    """The text of a message, without tool calls and without what the harness put into it."""
-    blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
-    paragraphs = []
-    for block in blocks:
-        if not isinstance(block, dict) or block.get("type") != "text" or not isinstance(block.get("text"), str):
-            continue
-        with_commands = _COMMAND.sub(r"\1 ", block["text"])
-        if spoken := _NOT_SAID.sub("", with_commands).strip():
-            paragraphs.append(spoken)
-    return "\n\n".join(paragraphs)
