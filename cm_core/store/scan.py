@@ -26,6 +26,8 @@ _OWN_FOLDERS = ("relations/", "forgotten/", "eval/")
 ANSWERS = "answers/"
 # A person may have a folder of that name too, and their files in it are not ours.
 _ANSWER = r"answers/[a-z]+-[a-z2-7]{10}\.(?:accepted|reversed|dismissed)\.[0-9a-f]{8}\.json"
+ASKED = "answers/asked/"
+_ASKED = r"answers/asked/[a-z]+-[a-z2-7]{10}"
 
 # Obsidian's tables and boards.
 _VIEW_SUFFIXES = (".base", ".canvas")
@@ -73,6 +75,8 @@ def is_managed(path: str) -> bool:
         return False
     if is_note(path) or path in _OWN_FILES or is_answer(path):
         return True
+    if path.startswith(ASKED):
+        return re.fullmatch(_ASKED, path) is not None
     if path.endswith(_VIEW_SUFFIXES) and not path.startswith(VAULT):
         return True
     return path.startswith(_OWN_FOLDERS) and not path.endswith(_EDITOR_LEFTOVER_SUFFIXES)
