@@ -74,6 +74,15 @@ class Code(Enum):
     COMMIT_WAITING = "Saved, but not committed yet: {reason}. It will be committed once git works again."
     NOT_COMPARED_BY_MEANING = "Notes were not compared by meaning, because the index is not available: {reason}."
 
+    # Review
+    ANSWERED_BEFORE = "{id} had been {verdict} before, and nothing was changed."
+    REPLACED_BY_PRIVATE = "{new} is private, so agents no longer get {old} or what replaces it."
+    MERGED_AS_PRIVATE = "One of the two was private, so {id} is private with the text of both."
+    ANSWER_OVERRULED = "Two machines answered {id} differently. It counts as {verdict}, and the other answer is undone."
+    ANSWER_OUTDATED = (
+        "Two machines answered {id} differently. It counts as accepted, since that can no longer be undone."
+    )
+
     # Private notes
     PRIVATE_TAG_REFUSED = (
         "A tag or a property's name cannot be <private>. Put that in the text, or make the whole note private."

@@ -91,7 +91,7 @@ def add(
         if sources:
             header = grounding.header(sources, note_type.name) | header
         if supersedes:
-            note, created = _save_as_successor(caller, change, header, body, supersedes.strip())
+            note, created = save_as_successor(caller, change, header, body, supersedes.strip())
         else:
             note, created = _save_unless_repeated(caller, change, header, body)
 
@@ -202,7 +202,7 @@ def _layer(note_type: vocab.NoteType) -> str | None:
     return note_type.name if note_type.is_layer else None
 
 
-def _save_as_successor(
+def save_as_successor(
     caller: Caller, change: Change, header: dict[str, Value], body: str, old_id: str
 ) -> tuple[Note, bool]:
     """Saves the note, and marks the old one as superseded by it. Returns the note, and whether it was created."""
