@@ -28,6 +28,7 @@ __all__ = [
     "Copy",
     "Costs",
     "DaemonStatus",
+    "DailyCalls",
     "Deleted",
     "Diagnosis",
     "Distilled",
@@ -158,7 +159,7 @@ if TYPE_CHECKING:
         Review,
         Synced,
     )
-    from cm_core.model.results.language_models import Answer, Costs, Distilled, Reflection, Spending
+    from cm_core.model.results.language_models import Answer, Costs, DailyCalls, Distilled, Reflection, Spending
     from cm_core.model.results.notes import Added, Deleted, FullNote, Updated
     from cm_core.model.results.search import Hit, Hits, Neighbor
 
@@ -236,7 +237,7 @@ else:
                 | "Synced"
             ):
                 from cm_core.model.results import history as module
-            case "Answer" | "Costs" | "Distilled" | "Reflection" | "Spending":
+            case "Answer" | "Costs" | "DailyCalls" | "Distilled" | "Reflection" | "Spending":
                 from cm_core.model.results import language_models as module
             case "Added" | "Deleted" | "FullNote" | "Updated":
                 from cm_core.model.results import notes as module

@@ -11,11 +11,14 @@ from cm_core.model.errors import BadInput
 ROLES = ("embedder", "reranker", "judge_a", "judge_b", "evaluator", "answerer", "enricher", "transcriber")
 # The default of version 0.1.0. Homes have its vectors, and that version's clients still mean it.
 FIRST_RELEASE_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+CLAUDE_CODE = "claude-code"
 _ADDRESS = r"https?://(?:[^\s/@]+@)?(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?:/\S*)?"
 _KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 # The default models: for each provider, and for the roles that only OpenAI's API can fill.
-_CHAT_MODELS = {"anthropic": "claude-haiku-4-5", "openai": "gpt-5.4-mini"}
+_CHAT_MODELS = {"anthropic": "claude-haiku-4-5", "openai": "gpt-5.4-mini", CLAUDE_CODE: "haiku"}
 _OPENAI_ONLY = {"embedder": "text-embedding-3-small", "transcriber": "gpt-4o-mini-transcribe"}
+# Claude Code has to start before it can ask.
+_CLAUDE_CODE_TIMEOUT_SECONDS = 60.0
 # These two keep a local model beside a provider, for hooks, private notes and outages.
 _ROLES_WITH_LOCAL_MODEL = ("embedder", "reranker")
 # The keys for that model in a table with a provider, and their names in a table without one.
@@ -38,6 +41,8 @@ class Role:
     input_price: float | None = None
     output_price: float | None = None
     send_audio: bool = False
+    # The program of the provider claude-code.
+    command: str | None = None
 
     @property
     def key_variable(self) -> str | None:
@@ -69,6 +74,10 @@ class Settings:
     daemon_commit_after_seconds: float = 20.0
     costs_budget: float = 10.0
     costs_stop: bool = False
+    costs_daily_claude_calls: int = 100
+    background_rivals: bool = False
+    background_distill: bool = False
+    background_daily_calls: int = 50
     privacy_names: tuple[str, ...] = ()
     eval_log_searches: bool = True
     roles: tuple[Role, ...] = ()
@@ -95,6 +104,12 @@ class Settings:
         if configured and configured.provider != "local":
             return configured
         return None
+
+    @property
+    def has_background_model(self) -> bool:
+        """Whether the user has asked for background work by a model, and has named one."""
+        is_wanted = self.background_rivals or self.background_distill
+        return is_wanted and self.remote("answerer") is not None
 
     def judge(self, which: str) -> Role:
         """Judge "a" or "b". By default, "a" is the local cross-encoder and "b" the local embedder's similarity."""
@@ -133,6 +148,8 @@ def _setting(file: Path, table: str, key: str, value: Any) -> Any:
 def _role(file: Path, name: str, entries: dict[str, Any]) -> Role:
     providers = _providers_for(name)
     provider = entries.get("provider")
+    if provider == CLAUDE_CODE and name in _OPENAI_ONLY:
+        raise BadInput(f'{file}: Claude Code cannot embed or transcribe, so "{name}.provider" must be openai.')
     if provider not in providers:
         raise BadInput(f'{file}: "{name}.provider" must be {" or ".join(providers)}.')
     types = {field.name: field.type for field in fields(Role) if field.name != "name"}
@@ -144,14 +161,29 @@ def _role(file: Path, name: str, entries: dict[str, Any]) -> Role:
     values = {key: _checked(file, f"{name}.{key}", types[key], value) for key, value in entries.items()}
     if "base_url" in values and not re.fullmatch(_ADDRESS, values["base_url"]):
         raise BadInput(f'{file}: "{name}.base_url" must be an address such as "http://localhost:11434/v1".')
+    if provider == CLAUDE_CODE:
+        _check_claude_code_role(file, name, values)
+        values.setdefault("timeout_seconds", _CLAUDE_CODE_TIMEOUT_SECONDS)
+    elif "command" in values:
+        raise BadInput(f'{file}: "{name}.command" is only for the provider {CLAUDE_CODE}.')
     values.setdefault("model", _OPENAI_ONLY.get(name) or _CHAT_MODELS.get(provider, ""))
     return Role(name=name, **values)
+
+
+def _check_claude_code_role(file: Path, name: str, values: dict[str, Any]) -> None:
+    for key in ("base_url", "api_key_env"):
+        if key in values:
+            raise BadInput(f'{file}: remove "{name}.{key}". Claude Code uses its own address and login.')
+    command = values.get("command", "")
+    # A relative path would name another program in each project.
+    if "/" in command and not command.startswith(("/", "~/")):
+        raise BadInput(f'{file}: "{name}.command" must be a program\'s name or its full path.')
 
 
 def _providers_for(role: str) -> list[str]:
     providers = ["openai"]
     if role not in _OPENAI_ONLY:
-        providers.append("anthropic")
+        providers += ["anthropic", CLAUDE_CODE]
     if role.startswith("judge"):
         providers.append("local")
     return providers
@@ -167,6 +199,9 @@ def _checked(file: Path, name: str, field_type: Any, value: Any) -> Any:
         else:
             is_right = is_number and 0 < value < _NUMBER_LIMIT
             wanted = "a number above 0"
+    elif field_type is int:
+        is_right = type(value) is int and 0 <= value < _NUMBER_LIMIT
+        wanted = "a whole number of 0 or more"
     elif field_type is bool:
         is_right = isinstance(value, bool)
         wanted = "true or false"

@@ -21,12 +21,13 @@ _GENERIC_SPEAKERS = ("user", "assistant", "system", "human", "tool", "ai", "bot"
 _SNIPPET_START = 60
 
 
-def gateway(home: Home, workspace: str, role: str) -> Gateway | None:
+def gateway(home: Home, workspace: str, role: str, *, in_background: bool = False) -> Gateway | None:
     """Returns the gateway for a role, such as "answerer", or None if the user has not given it to a provider."""
     role_settings = home.settings().remote(role)
     if not role_settings:
         return None
-    return Gateway(home, role_settings, workspace, partial(_names_of_people, home, workspace))
+    people = partial(_names_of_people, home, workspace)
+    return Gateway(home, role_settings, workspace, people, in_background=in_background)
 
 
 def passages(caller: Caller, hits: Iterable[Hit], characters: int) -> list[Passage]:

@@ -52,8 +52,10 @@ def this_month() -> str:
     return f"{datetime.now():%Y-%m}"
 
 
-def cost(role: Role, input_tokens: int, output_tokens: int) -> float | None:
-    """What a call cost in euros, or None if that is not known."""
+def cost(role: Role, input_tokens: int, output_tokens: int, reported: float | None = None) -> float | None:
+    """What a call cost in euros, or None if that is not known. The role's own prices count before a reported cost."""
+    if reported is not None and role.input_price is None and role.output_price is None:
+        return round(reported, _DECIMALS)
     prices = _prices(role)
     if prices is None:
         # A call that used no tokens was free. Only speech may be billed by the minute instead.

@@ -8,18 +8,18 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from cm_core.config.home import Home
-from cm_core.config.settings import Role
+from cm_core.config.settings import CLAUDE_CODE, Role
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.providers import cost_ledger
+from cm_core.providers import claude_program, cost_ledger, daily_calls
 from cm_core.providers.remote import Failure, Reply
 from cm_core.text import dates, encoding, llm_replies
 from cm_core.text.privacy import secrets
@@ -38,8 +38,16 @@ _BYTES_PER_REQUEST = 290_000
 _PSEUDONYM_KEY_FILE = ".pseudonym-key"
 _PSEUDONYM_KEY_BYTES = 32
 
-# Makes one request. It takes the API key.
+# Makes one request. It takes what gives access to the provider: the API key, or the path of Claude Code.
 _Send = Callable[[str], Reply]
+
+
+class OverLimit(Unavailable):
+    """No call was made, because the month's budget or the day's calls are used up."""
+
+
+class UnusableReply(Unavailable):
+    """The model was reached and paid, but it refused, or did not answer as it was asked to."""
 
 
 @dataclass(frozen=True)
@@ -52,16 +60,26 @@ class Passage:
 class Gateway:
     """Calls the provider of one role. Every method raises Unavailable if it has no usable result.
 
-    `people` returns the names to hide, and the costs are booked to `workspace`.
+    `people` returns the names to hide, and the costs are booked to `workspace`. Calls `in_background` have a daily
+    limit of their own, and always stop at the month's budget, since nobody would read a warning.
     """
 
-    def __init__(self, home: Home, role: Role, workspace: str, people: Callable[[], Iterable[str]]) -> None:
+    def __init__(
+        self,
+        home: Home,
+        role: Role,
+        workspace: str,
+        people: Callable[[], Iterable[str]],
+        *,
+        in_background: bool = False,
+    ) -> None:
         assert role.provider != "local", "a local judge's text must not be sent anywhere"
         self.role = role
         self.warnings: list[Notice] = []
         self._home = home
         self._workspace = workspace
         self._people = people
+        self._in_background = in_background
         self._pseudonyms: Pseudonyms | None = None
 
     def chat(
@@ -84,13 +102,13 @@ class Gateway:
             parts.append(_tagged("passage", self._safe(passage.text), attributes=f' number="{number}"'))
         instructions = prompt("common") + "\n" + prompt(purpose)
 
-        def send(api_key: str) -> Reply:
-            reply = _send_chat(self.role, api_key, instructions, "\n\n".join(parts), most_tokens)
+        def send(access: str) -> Reply:
+            reply = _send_chat(self.role, access, instructions, "\n\n".join(parts), most_tokens)
             answer = llm_replies.object_in(reply.value, key)
             fault = reply.fault
             if not fault and not answer:
                 fault = "its reply is not the JSON that was asked for"
-            return Reply(answer, reply.input_tokens, reply.output_tokens, fault)
+            return replace(reply, value=answer, fault=fault)
 
         return dict(self._with_real_names(self._call(purpose, send)))
 
@@ -131,15 +149,53 @@ class Gateway:
 
     def _call(self, purpose: str, send: _Send) -> Any:
         """Checks the budget, makes the request and records it. Returns the reply's value."""
-        api_key = self._api_key()
+        access = self._claude_program() if self.role.provider == CLAUDE_CODE else self._api_key()
         with self._precaution("its cost cannot be logged"):
             cost_ledger.check_writable(self._home)
             self._check_budget()
-        reply = _send_with_retries(send, api_key)
+        self._count_call()
+        reply = _send_with_retries(partial(send, access), self._may_try_again)
         self._log(purpose, reply)
         if reply.fault:
-            raise Unavailable(f"{self._name} failed: {reply.fault}")
+            error_type = UnusableReply if reply.input_tokens else Unavailable
+            raise error_type(f"{self._name} failed: {reply.fault}")
         return reply.value
+
+    def _count_call(self) -> None:
+        """Counts a request against each daily limit that applies. Raises OverLimit if one has been reached."""
+        with self._precaution("today's calls cannot be counted"):
+            limits = self._daily_limits()
+            # All are looked at first, so that one which is reached does not use up the other.
+            reached = [limit for limit in limits if daily_calls.used(self._home, limit) >= limit.calls]
+            if not reached:
+                reached = [limit for limit in limits if not daily_calls.take(self._home, limit)]
+        if reached:
+            raise OverLimit(f"{self._name} was not asked, because {reached[0].explanation}")
+
+    def _daily_limits(self) -> list[daily_calls.Limit]:
+        settings = self._home.settings()
+        limits = []
+        if self._in_background:
+            limits.append(daily_calls.of_background(settings))
+        if self.role.provider == CLAUDE_CODE:
+            limits.append(daily_calls.of_claude_code(settings))
+        return limits
+
+    def _may_try_again(self) -> bool:
+        try:
+            self._count_call()
+        except Unavailable:
+            return False
+        return True
+
+    def _claude_program(self) -> str:
+        program = claude_program.find(self.role)
+        if not program:
+            raise Unavailable(
+                f"{self._name} needs Claude Code, which was not found. "
+                f"Install it, or give its path as command in [{self.role.name}]"
+            )
+        return program
 
     def _api_key(self) -> str:
         variable = self.role.key_variable
@@ -157,8 +213,8 @@ class Gateway:
         budget = settings.costs_budget
         if spent < budget:
             return
-        if settings.costs_stop:
-            raise _OverBudget(
+        if settings.costs_stop or self._in_background:
+            raise OverLimit(
                 f"{self._name} was not asked, because this month's calls have cost {spent:.2f} EUR, "
                 f"and the budget is {budget:g} EUR"
             )
@@ -173,7 +229,7 @@ class Gateway:
             model=self.role.model,
             input_tokens=reply.input_tokens,
             output_tokens=reply.output_tokens,
-            cost=cost_ledger.cost(self.role, reply.input_tokens, reply.output_tokens),
+            cost=cost_ledger.cost(self.role, reply.input_tokens, reply.output_tokens, reply.cost),
             failure=reply.fault,
         )
         try:
@@ -186,14 +242,10 @@ class Gateway:
         """Turns a failure of what must precede a call into the reason why no call is made."""
         try:
             yield
-        except _OverBudget:
+        except OverLimit:
             raise
         except (ContextMemoryError, OSError) as error:
             raise Unavailable(f"{self._name} was not asked, because {consequence} ({reason(error)})") from error
-
-
-class _OverBudget(Unavailable):
-    """Its message is complete, so `_precaution` lets it through."""
 
 
 def without_secrets(text: str) -> str:
@@ -215,14 +267,18 @@ def prompt(name: str) -> str:
 # An SDK is slow to import, so each of these three loads only the one that it needs.
 
 
-def _send_chat(role: Role, api_key: str, instructions: str, text: str, most_tokens: int) -> Reply:
+def _send_chat(role: Role, access: str, instructions: str, text: str, most_tokens: int) -> Reply:
+    if role.provider == CLAUDE_CODE:
+        from cm_core.providers.remote import claude_code
+
+        return claude_code.chat(role, access, instructions, text, most_tokens)
     if role.provider == "anthropic":
         from cm_core.providers.remote import anthropic_api
 
-        return anthropic_api.chat(role, api_key, instructions, text, most_tokens)
+        return anthropic_api.chat(role, access, instructions, text, most_tokens)
     from cm_core.providers.remote import openai_api
 
-    return openai_api.chat(role, api_key, instructions, text, most_tokens)
+    return openai_api.chat(role, access, instructions, text, most_tokens)
 
 
 def _send_texts(role: Role, api_key: str, texts: list[str]) -> Reply:
@@ -239,15 +295,16 @@ def _send_audio(role: Role, api_key: str, audio: bytes, media_type: str) -> Repl
     return openai_api.transcribe(role, api_key, audio, media_type)
 
 
-def _send_with_retries(send: _Send, api_key: str) -> Reply:
+def _send_with_retries(send: Callable[[], Reply], may_try_again: Callable[[], bool]) -> Reply:
     """Returns the reply. A failure that remains is returned as its fault."""
     pauses = list(_RETRY_PAUSES)
     while True:
         try:
-            return send(api_key)
+            return send()
         except Failure as failure:
             asked_pause = failure.retry_after or 0
-            if not failure.is_temporary or not pauses or asked_pause > _LONGEST_PAUSE:
+            is_hopeless = not failure.is_temporary or not pauses or asked_pause > _LONGEST_PAUSE
+            if is_hopeless or not may_try_again():
                 return Reply(value=None, input_tokens=0, fault=str(failure))
             time.sleep(max(asked_pause, pauses.pop(0)))
 

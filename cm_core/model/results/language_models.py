@@ -1,6 +1,6 @@
 """What language models give, and what they cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cm_core.model.note import Reference
 from cm_core.model.notice import Notice
@@ -52,6 +52,15 @@ class Spending:
 
 
 @dataclass(frozen=True, kw_only=True)
+class DailyCalls:
+    """Today's calls of a kind that has a daily limit: "claude-code" or "background"."""
+
+    kind: str
+    calls: int
+    limit: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Costs:
     """In euros."""
 
@@ -61,4 +70,5 @@ class Costs:
     stop: bool
     spending: list[Spending]
     days: dict[str, float]
+    today: list[DailyCalls] = field(default_factory=list)
     warnings: list[Notice]

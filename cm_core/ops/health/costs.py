@@ -6,10 +6,10 @@ from cm_core.model.errors import BadInput
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_of
-from cm_core.model.results.language_models import Costs, Spending
+from cm_core.model.results.language_models import Costs, DailyCalls, Spending
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
-from cm_core.providers import cost_ledger
+from cm_core.providers import cost_ledger, daily_calls
 from cm_core.text import dates
 
 _DECIMALS = 6
@@ -39,6 +39,10 @@ def costs(caller: Caller, month: str | None = None) -> Costs:
         else:
             warnings.append(Notice(Code.BUDGET_EXCEEDED, budget=settings.costs_budget))
 
+    today = []
+    for limit in daily_calls.in_force(settings):
+        today.append(DailyCalls(kind=limit.counter, calls=daily_calls.used(caller.home, limit), limit=limit.calls))
+
     return Costs(
         month=month,
         total=total,
@@ -46,6 +50,7 @@ def costs(caller: Caller, month: str | None = None) -> Costs:
         stop=settings.costs_stop,
         spending=spending,
         days={day: round(cost, _DECIMALS) for day, cost in cost_by_day.items()},
+        today=today,
         warnings=warnings,
     )
 

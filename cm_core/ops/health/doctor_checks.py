@@ -15,12 +15,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from cm_core.config.settings import CLAUDE_CODE, Role
 from cm_core.index.postgres import binaries
 from cm_core.model.errors import Unavailable, reason
 from cm_core.model.notice_codes import Code
 from cm_core.ops.agent import setup
 from cm_core.ops.caller import Caller
 from cm_core.ops.health import indexing, status
+from cm_core.providers import claude_program, daily_calls
 from cm_core.providers.local import kept_models, models
 from cm_core.store.backup.manifest import read_manifest
 from cm_core.store.backup.ownership import known_backups
@@ -81,7 +83,8 @@ def _check_git(caller: Caller) -> Iterator[Finding]:
 
 
 def _check_settings(caller: Caller) -> Iterator[Finding]:
-    remote_roles = [role for role in caller.home.settings().roles if role.provider != "local"]
+    settings = caller.home.settings()
+    remote_roles = [role for role in settings.roles if role.provider != "local"]
     if not remote_roles:
         yield Finding("ok", "No provider is set, so no text leaves this machine.")
         return
@@ -90,6 +93,21 @@ def _check_settings(caller: Caller) -> Iterator[Finding]:
     for role in remote_roles:
         if role.key_variable and not os.environ.get(role.key_variable):
             yield Finding("warning", f"The {role.name} has no key here.", f"Set {role.key_variable}.")
+    yield from _check_claude_code([role for role in remote_roles if role.provider == CLAUDE_CODE])
+    for limit in daily_calls.in_force(settings):
+        if daily_calls.used(caller.home, limit) >= limit.calls:
+            problem = f"Today's {limit.calls} {limit.counter} calls are used up."
+            yield Finding("warning", problem, f"Wait until tomorrow, or raise {limit.setting}.")
+
+
+def _check_claude_code(roles: list[Role]) -> Iterator[Finding]:
+    roles_by_program = {claude_program.find(role): role for role in roles}
+    for program, role in roles_by_program.items():
+        if program is None:
+            remedy = f"Install it, or give its path as command in [{role.name}]."
+            yield Finding("warning", "Claude Code was not found.", remedy)
+        elif claude_program.is_logged_in(program) is False:
+            yield Finding("warning", "Claude Code is not logged in.", "Run claude auth login.")
 
 
 def _check_disk_space(caller: Caller) -> Iterator[Finding]:

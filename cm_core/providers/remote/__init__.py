@@ -1,4 +1,4 @@
-"""The providers' SDKs. Only the gateway may import this."""
+"""The providers' SDKs, and the user's Claude Code. Only the gateway may import this."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,12 +16,16 @@ _FIRST_SERVER_ERROR = 500
 
 @dataclass(frozen=True)
 class Reply:
-    """What a provider answered. `fault` says why a reply that was paid for is of no use."""
+    """What a provider answered. `fault` says why a reply that was paid for is of no use.
+
+    `cost` is set if the provider itself names one.
+    """
 
     value: Any
     input_tokens: int
     output_tokens: int = 0
     fault: str | None = None
+    cost: float | None = None
 
 
 class Failure(Exception):
@@ -44,12 +48,12 @@ def errors_as_failures(sdk: ModuleType) -> Iterator[None]:
     except sdk.APIConnectionError as error:
         raise Failure("it cannot be reached", is_temporary=True) from error
     except sdk.APIStatusError as error:
-        raise _status_failure(error.status_code, error.response.headers.get("retry-after")) from error
+        raise status_failure(error.status_code, error.response.headers.get("retry-after")) from error
     except (sdk.APIError, ValueError, TypeError, AttributeError, IndexError) as error:
         raise Failure("its reply is malformed") from error
 
 
-def _status_failure(status: int, retry_after: str | None) -> Failure:
+def status_failure(status: int, retry_after: str | None) -> Failure:
     message = f"it answered with status {status}"
     if status in _HINTS_BY_STATUS:
         message += f", so {_HINTS_BY_STATUS[status]}"

@@ -8,6 +8,6 @@
 """
 
 from support.real_claude.client import ClaudeCode, real_claude
-from support.real_claude.model import HANG, ApiError, tool
+from support.real_claude.model import HANG, ApiError, Stopped, tool
 
-__all__ = ["HANG", "ApiError", "ClaudeCode", "real_claude", "tool"]
+__all__ = ["HANG", "ApiError", "ClaudeCode", "Stopped", "real_claude", "tool"]

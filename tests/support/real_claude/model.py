@@ -25,6 +25,13 @@ class ApiError:
 
 
 @dataclass(frozen=True)
+class Stopped:
+    """A step of the script: the model stops early, for a reason such as "max_tokens" or "refusal"."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
 class ToolCall:
     name: str
     input: dict
@@ -66,8 +73,8 @@ class Request:
 class Model:
     """Each request takes the next step of `script`, and `usual` once that is empty.
 
-    A step is a text, a dict that is said as JSON, a `tool(...)`, a list of those for one reply, an `ApiError`, `HANG`,
-    or a function that makes a step from the `Request`.
+    A step is a text, a dict that is said as JSON, a `tool(...)`, or a list of those for one reply. It can also be an
+    `ApiError`, `Stopped`, `HANG`, or a function that makes a step from the `Request`.
     """
 
     def __init__(self, socket_path):
@@ -159,14 +166,17 @@ def _texts(content):
 
 def _message(step, request):
     parts = step if isinstance(step, list) else [step]
-    calls_a_tool = any(isinstance(part, ToolCall) for part in parts)
+    stop_reason = "tool_use" if any(isinstance(part, ToolCall) for part in parts) else "end_turn"
+    if isinstance(step, Stopped):
+        parts = ["I was about to"]
+        stop_reason = step.reason
     return {
         "id": f"msg_{uuid.uuid4().hex}",
         "type": "message",
         "role": "assistant",
         "model": request.body["model"],
         "content": [_block(part, request) for part in parts],
-        "stop_reason": "tool_use" if calls_a_tool else "end_turn",
+        "stop_reason": stop_reason,
         "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
     }
 

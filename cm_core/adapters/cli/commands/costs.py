@@ -18,6 +18,8 @@ def show(result: Costs) -> None:
         tokens = f"{row.input_tokens:,} tokens in, {row.output_tokens:,} out"
         cost = "unknown" if row.cost is None else f"{row.cost:.4f}"
         output.line(f"  {cost:>9}  {row.purpose:<10} {row.model}", output.dim(f"{calls}, {tokens}"))
+    for daily in result.today:
+        output.line(f"Today: {daily.calls} of {daily.limit} {daily.kind} calls.")
 
 
 @listed(Section.QUALITY, 5)
