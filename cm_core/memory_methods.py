@@ -59,8 +59,8 @@ class MemoryMethods(ABC):
     def context(self, query: str | None = None, *, budget: int = 1500) -> "cm_core.Context":
         """Return what an agent should know now, as one text of at most `budget` tokens.
 
-        It has the critical notes, the working memory, due threads, lessons, the last checkpoint, and the best hits for
-        `query`. Nothing appears twice.
+        It has the critical notes, the rules, the working memory, due threads, lessons, the last checkpoint, and the best
+        hits for `query`. Nothing appears twice.
         """
         from cm_core.ops.agent.context import context as operation
 
@@ -75,9 +75,9 @@ class MemoryMethods(ABC):
             operation(caller)
 
     def _recall_for_prompt(self, session: str, prompt: str, seconds: float) -> str:
-        """Return at most three hits that this session has not had yet, quoted in at most 600 tokens.
+        """Return at most three rules and hits that this session has not had yet, quoted in at most 600 tokens.
 
-        Raises an error if the daemon does not answer within `seconds`.
+        If the daemon does not answer within `seconds`, that counts as a miss, and only the rules arrive.
         """
         from cm_core.ops.agent.prompt import recall_for_prompt as operation
 

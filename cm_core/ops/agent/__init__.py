@@ -1,7 +1,7 @@
 """What a coding agent is told, and what is kept of its sessions. The hooks call most of these operations.
 
 - `briefing`: the text that an agent gets when a session starts.
-- `prompt`: the notes that arrive with a prompt.
+- `prompt`: the notes that arrive with a prompt. `prompt_rules` chooses the rules among them.
 - `context`: what an agent should know now, within a budget of tokens. The briefing is built on it.
 - `working_memory`: a short list of what matters right now.
 - `capture`: stores the messages of an agent's transcript.

@@ -9,14 +9,16 @@ from cm_core.config.home import short_hash
 from cm_core.model.errors import ContextMemoryError, reason
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
+from cm_core.model.results.agent import Context
 from cm_core.model.vocab import DELIMITER, SEARCH_FIRST
 from cm_core.ops.agent import capture, context
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation
 from cm_core.ops.reader import reading
+from cm_core.ops.review import reminder
 from cm_core.store.git import commit_queue
 from cm_core.store.history import erasing
-from cm_core.store.local import bindings, eval_runs, forgotten_sentences, hook_state
+from cm_core.store.local import arrivals, bindings, eval_runs, forgotten_sentences, hook_state
 from cm_core.store.local.hook_state import HookState
 from cm_core.store.workspace import Workspace
 from cm_core.text import dates, naming, quoting
@@ -41,16 +43,22 @@ def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
         workspace = caller.workspace()
         if is_new:
             _record_start(workspace, session)
+        else:
+            arrivals.forget_reminders(str(caller.home.state), session)
         notices = _health_notices(caller, workspace)
         with suppress(ContextMemoryError):
             caller.daemon.tell(protocol.session(name=session, is_open=True))
         if _must_announce_capture(caller, workspace):
             notices.append(Notice(Code.CAPTURE_IS_ON))
             bindings.save(caller.home, "briefed", {workspace.name: True})
+        notices += _inbox_notices(caller, workspace)
         # One token is for the line break after the opening.
         budget = _TOKENS - quoting.tokens(_opening(notices)) - 1
-        recalled = context.context(caller, budget=budget).text
-        _record_as_seen(workspace, session, recalled)
+        proposal_arrivals = arrivals.ProposalArrivals(str(workspace.local), session)
+        composed = context.compose(caller, None, budget, proposal_arrivals.allows)
+        recalled = composed.context.text
+        proposal_arrivals.record(composed.proposals)
+        _record_as_seen(workspace, session, composed.context)
     except (ContextMemoryError, OSError) as error:
         hook_state.log_failure(caller.home, "SessionStart", error)
         notices = [_unwell(reason(error))]
@@ -73,9 +81,25 @@ def _must_announce_capture(caller: Caller, workspace: Workspace) -> bool:
     return capture.capture(caller).capture
 
 
-def _record_as_seen(workspace: Workspace, session: str, recalled: str) -> None:
-    """Notes which notes the agent has been given in full, so that they do not arrive again with a prompt."""
-    note_ids = _LINE_WITH_WHOLE_TEXT.findall(recalled)
+def _inbox_notices(caller: Caller, workspace: Workspace) -> list[str]:
+    """Returns the line about the inbox, unless it is empty or a briefing has had that line today."""
+    state = HookState(workspace)
+    if not workspace.exists or state.read("inbox") == [caller.today]:
+        return []
+    line = reminder.reminder(caller)
+    if not line:
+        return []
+    state.write("inbox", [caller.today])
+    return [line]
+
+
+def _record_as_seen(workspace: Workspace, session: str, recalled: Context) -> None:
+    """Notes which notes the agent has been given in full, so that they do not arrive again with a prompt.
+
+    The list of rules does not count. A rule comes once more with a prompt that it concerns, which can be hours later.
+    """
+    rule_ids = {item.id for item in recalled.items if item.section == context.RULES_HEADING}
+    note_ids = [note_id for note_id in _LINE_WITH_WHOLE_TEXT.findall(recalled.text) if note_id not in rule_ids]
     HookState(workspace, session).write("seen", [short_hash(note_id) for note_id in note_ids], append=True)
 
 

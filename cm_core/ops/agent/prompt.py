@@ -1,13 +1,16 @@
-"""Finds the notes and messages that an agent should get along with a prompt. Most prompts get nothing."""
+"""Finds the rules, notes and messages that an agent should get along with a prompt. Most prompts get nothing."""
 
 import re
+import time
 
 from cm_core.client import protocol
 from cm_core.client.daemon import NotRunning
 from cm_core.config.home import short_hash
+from cm_core.model.errors import ContextMemoryError
 from cm_core.model.query import Query
 from cm_core.model.results.search import Hit
-from cm_core.model.vocab import MAX_QUERY_CHARACTERS, MOST_HITS_WITH_PROMPT, NEEDS_REGROUNDING
+from cm_core.model.vocab import DELIMITER, MAX_QUERY_CHARACTERS, MOST_HITS_WITH_PROMPT, NEEDS_REGROUNDING
+from cm_core.ops.agent.prompt_rules import PromptRules
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation
 from cm_core.ops.search import filters, search
@@ -28,6 +31,7 @@ _OVERLAP = 400
 _LONGEST_MIDDLE = 1_000_000
 # Each line leaves this many tokens for its line break and for rounding.
 _TOKENS_BETWEEN_LINES = 2
+_LEAST_SECONDS_FOR_DAEMON = 0.05
 # A slash command, or a shell command that starts with "!".
 _COMMAND = re.compile(r"\s*(/[\w:-]+(\s|$)|!)")
 # A prompt with only these words tells the agent to go on, and has no subject of its own.
@@ -40,24 +44,26 @@ _GOING_ON = (
 
 @internal_operation
 def recall_for_prompt(caller: Caller, session: str, prompt: str, seconds: float) -> str:
-    """Return at most three hits that this session has not had yet, quoted in at most 600 tokens.
+    """Return at most three rules and hits that this session has not had yet, quoted in at most 600 tokens.
 
-    Raises an error if the daemon does not answer within `seconds`.
+    If the daemon does not answer within `seconds`, that counts as a miss, and only the rules arrive.
     """
+    deadline = time.monotonic() + seconds
     text = _shortened(encoding.clean(prompt))
     if _COMMAND.match(text) or not _has_subject(text):
         return ""
     scopes = caller.scopes()
-    if not scopes:
-        return ""
     workspace = caller.workspace()
-    hits = _relevant_hits(caller, workspace, scopes, session, text, seconds)
-    if not hits:
-        return ""
-    quoted = _quote(hits, budget=_TOKENS)
-    HookState(workspace, session).write("seen", [short_hash(hit.id) for hit in hits], append=True)
-    search.count_as_recalled(scopes, hits)
-    return quoted
+    state = HookState(workspace, session)
+    rules = PromptRules(caller, workspace, session, text, state.read("seen"))
+    hits = rules.join(_hits_in_time(caller, workspace, scopes, session, text, deadline))
+    arrived_ids = [statement.id for statement in rules.statements if not statement.proposal]
+    arrived_ids += [hit.id for hit in hits]
+    if arrived_ids:
+        state.write("seen", [short_hash(arrived_id) for arrived_id in arrived_ids], append=True)
+    if hits:
+        search.count_as_recalled(scopes, hits)
+    return _block(rules.lines(), hits, rules.suggestion())
 
 
 @internal_operation
@@ -81,6 +87,21 @@ def _shortened(prompt: str) -> str:
 def _has_subject(prompt: str) -> bool:
     telling_words = word_overlap.words(prompt) - STOP_WORDS - set(_GOING_ON.split())
     return bool(telling_words)
+
+
+def _hits_in_time(
+    caller: Caller, workspace: Workspace, scopes: list[Workspace], session: str, prompt: str, deadline: float
+) -> list[Hit]:
+    """Returns no hits if the daemon fails or is too slow, since the rules arrive without it."""
+    if not scopes:
+        return []
+    seconds = max(deadline - time.monotonic(), _LEAST_SECONDS_FOR_DAEMON)
+    try:
+        return _relevant_hits(caller, workspace, scopes, session, prompt, seconds)
+    except (ContextMemoryError, OSError) as error:
+        hook_state.log_failure(caller.home, "UserPromptSubmit", error)
+        hook_state.count_miss(workspace)
+        return []
 
 
 def _relevant_hits(
@@ -107,14 +128,23 @@ def _relevant_hits(
     return [hit for hit in hits if hit.status != NEEDS_REGROUNDING]
 
 
-def _quote(hits: list[Hit], *, budget: int) -> str:
-    """Returns a block with one line for each hit. A hit that cannot be cut down to its share is left out."""
-    frame_tokens = quoting.tokens(f"{quoting.OPENING}\n{quoting.CLOSING}")
-    tokens_per_hit = (budget - frame_tokens) // MOST_HITS_WITH_PROMPT - _TOKENS_BETWEEN_LINES
+def _block(rule_lines: list[str], hits: list[Hit], suggestion: str) -> str:
+    """Returns all that arrives, or an empty text. The suggestion is inside the tags too, so that capture skips it."""
+    if not rule_lines and not hits:
+        return f"<{DELIMITER}>\n{suggestion}\n{quoting.CLOSING}" if suggestion else ""
+    beginning = [quoting.OPENING, *rule_lines]
+    end = [suggestion, quoting.CLOSING] if suggestion else [quoting.CLOSING]
+    tokens_left = _TOKENS - quoting.tokens("\n".join(beginning + end))
+    places = max(len(hits), MOST_HITS_WITH_PROMPT - len(rule_lines), 1)
+    return "\n".join(beginning + _quote(hits, tokens_left // places - _TOKENS_BETWEEN_LINES) + end)
+
+
+def _quote(hits: list[Hit], tokens_per_hit: int) -> list[str]:
+    """Returns one line for each hit. A hit that cannot be cut down to its share is left out."""
     lines = []
     for hit in hits:
         label, text = quoting.of_hit(hit)
         line = quoting.line(hit.id, hit.date, text, tokens_per_hit, label)
         if quoting.tokens(line) <= tokens_per_hit:
             lines.append(line)
-    return "\n".join([quoting.OPENING, *lines, quoting.CLOSING])
+    return lines

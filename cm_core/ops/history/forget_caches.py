@@ -10,7 +10,7 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.ops.caller import Caller
 from cm_core.store.catalog import sqlite_file
-from cm_core.store.local import hook_state, search_log
+from cm_core.store.local import guard_file, hook_state, prepared_rules, search_log
 from cm_core.store.workspace import Workspace
 
 
@@ -20,6 +20,10 @@ def purge(caller: Caller, workspace: Workspace) -> list[Notice]:
     warnings = []
     sqlite_file.discard(workspace)
     search_log.clear(workspace)
+    guard_file.drop_forgotten(workspace)
+    prepared_rules.discard(home.state, workspace.name)
+    # It has the names of folders, which may have gone with their last note.
+    hook_state.HookState(workspace).write("folders", [])
     may_have_an_index = home.database_url or (home.state / "postgres").exists() or caller.daemon.pid()
     if may_have_an_index and not _purge_index(caller, workspace):
         warnings.append(Notice(Code.SERVER_NOT_PURGED))

@@ -23,6 +23,7 @@ from cm_core.store import notefile, scan
 from cm_core.store.catalog import rows, sqlite_file, stored_problems, tables
 from cm_core.store.catalog.edges import Edges
 from cm_core.store.catalog.row_writer import RowWriter
+from cm_core.store.local import prepared_rules
 from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import Workspace
 from cm_core.text import word_overlap
@@ -84,6 +85,10 @@ class Catalog:
         self.database.execute("BEGIN IMMEDIATE")
         with self.database:
             yield
+
+    def announce_change(self) -> None:
+        """Discard what has been prepared from the catalog. Call this after the transaction that changed it."""
+        prepared_rules.discard(self.workspace.home.state, self.workspace.name)
 
     # Catching up with the files
 
@@ -323,7 +328,11 @@ class Catalog:
             # The files are read outside the transaction, which holds up every other writer.
             rows_by_path = {path: rows.describe(self.workspace, path, listing.stamps.get(path)) for path in batch}
             with self.transaction():
+                sequence_before = self.sequence()
                 self._writer.store(rows_by_path)
+                has_changed = self.sequence() != sequence_before
+            if has_changed:
+                self.announce_change()
 
     def _read_by_id(self, note_id: str) -> NoteFile | None:
         entry = self.entry(note_id)

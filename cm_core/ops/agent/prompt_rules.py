@@ -1,0 +1,142 @@
+"""Chooses the rules and proposals that arrive with a prompt, and keeps the recalled hits from repeating them."""
+
+from dataclasses import replace
+
+from cm_core.config.home import short_hash
+from cm_core.model.errors import ContextMemoryError
+from cm_core.model.results.search import Hit
+from cm_core.model.vocab import MOST_HITS_WITH_PROMPT
+from cm_core.ops.caller import Caller
+from cm_core.ops.rules import preparing
+from cm_core.ops.rules.reminders import UNCONFIRMED
+from cm_core.store.local import hook_state
+from cm_core.store.local.arrivals import ProposalArrivals
+from cm_core.store.local.prepared_rules import Reminder, Statement
+from cm_core.store.workspace import Workspace
+from cm_core.text import quoting, word_overlap
+from cm_core.text.privacy.private_spans import without_private
+from cm_core.text.rules import detection, subjects
+
+SUGGESTION = (
+    "The user may just have laid down a lasting rule. If so, save it in their words as a note of type convention."
+)
+
+_MOST_RULES = 2
+# Of the prompt's tokens, the rules get at most so many, and one line of theirs at most so many.
+_TOKENS = 300
+_TOKENS_PER_LINE = 100
+# Two texts say the same if one has this share of the other's words.
+_SAME_WORDS = 0.8
+
+
+class PromptRules:
+    """The rules for one prompt. `seen` has the hashed ids of what the session has had with a prompt, or in full."""
+
+    def __init__(self, caller: Caller, workspace: Workspace, session: str, prompt: str, seen: list[str]) -> None:
+        self._session = session
+        self._prompt = prompt
+        self._seen = set(seen)
+        self._arrivals = ProposalArrivals(str(workspace.local), session)
+        try:
+            self._reminders = preparing.reminders(caller)
+        except (ContextMemoryError, OSError) as error:
+            # The hits can still arrive.
+            hook_state.log_failure(caller.home, "Reading the rules", error)
+            self._reminders = []
+        # What `join` has chosen.
+        self.statements: list[Statement] = []
+
+    def join(self, hits: list[Hit]) -> list[Hit]:
+        """Chooses the rules, and records the proposals among them as arrived. Returns the hits that follow them."""
+        reversed_rules = self._reversed_by_proposals()
+        recalled_rules = [reversed_rules[hit.id] for hit in hits if hit.id in reversed_rules]
+        hits = [hit for hit in hits if hit.id not in reversed_rules]
+        hit_ids = {hit.id for hit in hits}
+        concerned = [reminder for reminder in self._concerned() if hit_ids.isdisjoint(reminder.ids)]
+        rule_count = 0
+        for reminder in recalled_rules + concerned:
+            if rule_count < _MOST_RULES and self._take(reminder):
+                rule_count += 1
+        chosen_ids = {statement.id for statement in self.statements}
+        rest: list[Hit] = []
+        for hit in hits:
+            is_needed_as_rival = any(hit.id in other.rivals for other in hits)
+            if hit.id in chosen_ids and not is_needed_as_rival:
+                continue
+            # A later statement stands before the earlier one, so a cut at the end never leaves the earlier alone.
+            if rule_count and len(rest) + rule_count >= MOST_HITS_WITH_PROMPT:
+                break
+            if shown := self._as_shown(hit, is_needed=is_needed_as_rival):
+                rest.append(shown)
+        return rest
+
+    def lines(self) -> list[str]:
+        return [_line(statement) for statement in self.statements]
+
+    def suggestion(self) -> str:
+        """Returns one line if the prompt lays down a rule that no note states yet, and otherwise an empty text."""
+        saved_texts = [reminder.rule.text for reminder in self._reminders if not reminder.rule.proposal]
+        for sentence in detection.stated_rules(without_private(self._prompt)):
+            words = word_overlap.sequence(sentence)
+            if not any(word_overlap.sequence(text) == words for text in saved_texts):
+                return SUGGESTION
+        return ""
+
+    def _reversed_by_proposals(self) -> dict[str, Reminder]:
+        """Returns the rules that a search would bring without their reversal, by their id."""
+        reversed_rules = {}
+        for reminder in self._reminders:
+            if not reminder.is_passage and any(later.proposal for later in reminder.statements[:-1]):
+                reversed_rules[reminder.rule.id] = reminder
+        return reversed_rules
+
+    def _concerned(self) -> list[Reminder]:
+        """Returns the rules and proposals that the prompt concerns, the closest first."""
+        if not self._reminders:
+            return []
+        prompt_subjects = subjects.of_prompt(self._prompt)
+        scored = []
+        for reminder in self._reminders:
+            # The agent has heard what the user said in this very session.
+            is_from_this_session = reminder.rule.id.startswith(f"{self._session}#")
+            closeness = subjects.closeness(reminder.subjects, prompt_subjects)
+            if closeness and not is_from_this_session:
+                scored.append((closeness, reminder))
+        scored.sort(key=lambda pair: pair[0], reverse=True)
+        return [reminder for _, reminder in scored]
+
+    def _take(self, reminder: Reminder) -> bool:
+        """Adds a reminder if it is new to the session and fits. Returns whether it did."""
+        is_seen = not reminder.rule.proposal and short_hash(reminder.rule.id) in self._seen
+        chosen_texts = [statement.text for statement in self.statements]
+        if is_seen or reminder.rule.text in chosen_texts or not self._arrivals.allows(reminder):
+            return False
+        new = [statement for statement in reminder.statements if statement.text not in chosen_texts]
+        tokens = sum(quoting.tokens(_line(statement)) for statement in self.statements + new)
+        if tokens > _TOKENS or not self._arrivals.record(new):
+            return False
+        self.statements += new
+        return True
+
+    def _as_shown(self, hit: Hit, *, is_needed: bool) -> Hit | None:
+        """A hit that quotes a proposal is marked as unconfirmed, and counts as its one arrival in this session."""
+        for reminder in self._reminders:
+            proposal = reminder.rule
+            if not proposal.proposal or hit.id not in reminder.ids:
+                continue
+            if word_overlap.share_kept(proposal.text, hit.snippet) < _SAME_WORDS and hit.id == proposal.id:
+                # The hit is another part of that message.
+                continue
+            says_more = word_overlap.share_kept(hit.snippet, proposal.text) < _SAME_WORDS / 2
+            if self._arrivals.has_arrived(proposal) and not is_needed and not says_more:
+                return None
+            if not self._arrivals.has_arrived(proposal) and not self._arrivals.allows(reminder):
+                # It has stopped as a proposal, and is recalled like any other message.
+                return hit
+            self._arrivals.record([proposal])
+            return replace(hit, speaker=f"{UNCONFIRMED}, {hit.speaker}")
+        return hit
+
+
+def _line(statement: Statement) -> str:
+    return quoting.line(statement.id, statement.date, statement.text, _TOKENS_PER_LINE, statement.label)

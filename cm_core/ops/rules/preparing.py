@@ -1,0 +1,129 @@
+"""Keeps the prepared rules of a workspace up to date. `store/local/prepared_rules.py` says what they are for."""
+
+import json
+import os
+import time
+from contextlib import suppress
+
+from cm_core.config.home import make_folder
+from cm_core.model.errors import StoreError
+from cm_core.model.vocab import GLOBAL
+from cm_core.ops.caller import Caller
+from cm_core.ops.reader import reading
+from cm_core.ops.rules.reminders import Collector
+from cm_core.store import scan
+from cm_core.store.local import guard_file, hook_state, prepared_rules
+from cm_core.store.local.guard_file import Patterns
+from cm_core.store.local.hook_state import HookState
+from cm_core.store.local.prepared_rules import Prepared, Reminder, Stamps
+from cm_core.store.workspace import SETTINGS, Workspace
+from cm_core.text import quoting
+
+# A file's time is coarse, and can be this many nanoseconds behind the clock.
+_CLOCK_TICK = 10_000_000
+# Beside the folders, these decide which notes there are, and which are templates.
+_DECIDING_FILES = (SETTINGS, scan.IGNORE_FILE, ".obsidian/app.json", ".obsidian/templates.json")
+_FRAME = (quoting.OPENING, quoting.CLOSING)
+
+
+def reminders(caller: Caller) -> list[Reminder]:
+    """Returns the rules and the proposals of the caller's workspace, and then the rules of `global`."""
+    return prepared_rules.reminders_of(prepared_scopes(caller))
+
+
+def prepared_scopes(caller: Caller) -> list[Prepared]:
+    """Returns the rules of the caller's workspace, and then those of `global` unless that is damaged."""
+    workspace = caller.workspace()
+    scopes = [prepared(caller, workspace)]
+    if workspace.name != GLOBAL:
+        with suppress(StoreError):
+            scopes.append(prepared(caller, Workspace.open(caller.home, GLOBAL)))
+    return scopes
+
+
+def prepared(caller: Caller, workspace: Workspace) -> Prepared:
+    """Returns a workspace's rules as an agent may see them now. They are worked out only if something has changed."""
+    state = str(workspace.home.state)
+    if unchanged := prepared_rules.load(state, workspace.name):
+        return unchanged
+    caller = caller.as_agent()
+    folder_stamps = _catch_up_with_folders(caller, workspace)
+    reserved = None
+    with suppress(OSError):
+        make_folder(workspace.home.state)
+        reserved = prepared_rules.reserve(state, workspace.name)
+    try:
+        began = time.time_ns()
+        rules, files_read = _work_out(caller, workspace)
+        file_stamps = {file: prepared_rules.stamp_of(file) for file in files_read}
+        # The stamp of a file that has changed meanwhile may be newer than what was read from it.
+        is_settled = all(prepared_rules.changed_at(stamp) < began - _CLOCK_TICK for stamp in file_stamps.values())
+        if reserved and is_settled:
+            with suppress(OSError):
+                prepared_rules.save(reserved, rules, folder_stamps | file_stamps)
+    finally:
+        if reserved:
+            with suppress(OSError):
+                os.unlink(reserved)
+    return rules
+
+
+def _work_out(caller: Caller, workspace: Workspace) -> tuple[Prepared, set[str]]:
+    """Returns the rules, and the files that they rest on."""
+    if not workspace.exists:
+        return Prepared(reminders=[], refusals=[], frame=_FRAME, local=str(workspace.local)), set()
+    with reading(caller, workspace) as reader:
+        collector = Collector(reader)
+        collected = collector.rules() + collector.proposals()
+        refusals = [collector.refusal(rule_id, patterns) for rule_id, patterns in _guards(workspace).items()]
+    rules = Prepared(reminders=collected, refusals=refusals, frame=_FRAME, local=str(workspace.local))
+    return rules, collector.files_read | {str(guard_file.location(workspace))}
+
+
+def _guards(workspace: Workspace) -> dict[str, Patterns]:
+    """A damaged file of guards blocks nothing, and does not keep the rules from arriving."""
+    try:
+        return guard_file.load(workspace)
+    except StoreError as error:
+        hook_state.log_failure(workspace.home, "Reading the guards", error)
+        return {}
+
+
+def _catch_up_with_folders(caller: Caller, workspace: Workspace) -> Stamps:
+    """Lets the catalog see the files that have come or gone, and returns the stamps that would show the next one.
+
+    A look at every file is slow in a large workspace, so it is taken only if a folder has changed since the last.
+    """
+    state = HookState(workspace)
+    with suppress(ValueError, AttributeError):
+        (recorded,) = state.read("folders")
+        stamps: Stamps = json.loads(recorded)
+        if stamps and prepared_rules.are_unchanged(stamps):
+            return stamps
+    stamps = _folder_stamps(workspace)
+    if workspace.exists:
+        with reading(caller, workspace, refresh=True) as reader:
+            reader.dialogue.refresh()
+    state.write("folders", [json.dumps(stamps)])
+    return stamps
+
+
+def _folder_stamps(workspace: Workspace) -> Stamps:
+    stamps = {}
+    paths = [f"{workspace.home.path}/.bindings.json"]
+    for root in workspace.roots().values():
+        paths += [f"{root}/{name}" for name in _DECIDING_FILES]
+    for path in paths:
+        stamps[path] = prepared_rules.stamp_of(path)
+
+    is_ignored = scan.ignore_rule(workspace)
+    folders = [(str(root), prefix) for prefix, root in workspace.roots().items()]
+    while folders:
+        folder, prefix = folders.pop()
+        stamps[folder] = prepared_rules.stamp_of(folder)
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                is_visible_folder = entry.is_dir(follow_symlinks=False) and not entry.name.startswith(".")
+                if is_visible_folder and not is_ignored(f"{prefix}{entry.name}/"):
+                    folders.append((entry.path, f"{prefix}{entry.name}/"))
+    return stamps

@@ -1,0 +1,110 @@
+"""Which proposals and reminders a session has had. The files hold only hashes.
+
+The hook before a tool call uses this, so it imports nothing that takes time.
+"""
+
+import fcntl
+import os
+
+from cm_core.config.quick_paths import short_hash
+from cm_core.store.local.prepared_rules import Reminder, Statement
+
+# A proposal stops after this many sessions, unless the user repeats it.
+MOST_SESSIONS = 5
+# In a workspace's `.cm/`, since a proposal that has stopped must not come back when the state folder is deleted.
+_PROPOSALS_FILE = "proposal-arrivals"
+
+
+class ProposalArrivals:
+    """The arrivals of one workspace's proposals. Each is a line that names the proposal, its repeat and the session."""
+
+    def __init__(self, local: str, session: str) -> None:
+        self._file = f"{local}/{_PROPOSALS_FILE}"
+        self._session = short_hash(session)
+        self._recorded = _read(self._file)
+
+    def has_arrived(self, statement: Statement) -> bool:
+        """Whether this is a proposal that the session has had."""
+        return bool(statement.proposal) and f"{self._session} {statement.proposal}" in self._recorded
+
+    def allows(self, reminder: Reminder) -> bool:
+        """Whether a rule or a proposal may arrive now.
+
+        A reversed rule needs its reversal. So it is withheld once the session has had that, and it brings that along
+        even after the five sessions.
+        """
+        if any(self.has_arrived(statement) for statement in reminder.statements):
+            return False
+        return not reminder.rule.proposal or self._recorded.count(reminder.rule.repeat) < MOST_SESSIONS
+
+    def record(self, statements: list[Statement]) -> bool:
+        """Records the proposals among these. Returns False if that fails, or if another hook has just done it."""
+        proposals = [statement for statement in statements if statement.proposal]
+        if not proposals:
+            return True
+        try:
+            with _Appending(self._file) as file:
+                self._recorded = _read(self._file)
+                new = [proposal for proposal in proposals if not self.has_arrived(proposal)]
+                lines = "".join(f"{self._session} {proposal.proposal} {proposal.repeat}\n" for proposal in new)
+                file.append(lines)
+        except OSError:
+            return False
+        self._recorded += lines
+        return len(new) == len(proposals)
+
+
+def is_first_reminder(state: str, session: str, subagent: str, reminder: Reminder) -> bool:
+    """Whether this agent has yet to be reminded of the rule at a tool call. From now on, it has been."""
+    line = f"{short_hash(f'{subagent} {reminder.key}')}\n"
+    path = _reminded_file(state, session)
+    try:
+        with _Appending(path) as file:
+            if line in _read(path):
+                return False
+            file.append(line)
+    except OSError:
+        # A rule that comes twice is better than one that never comes.
+        return True
+    return True
+
+
+def forget_reminders(state: str, session: str) -> None:
+    """Lets every rule arrive again, since a compaction has taken the reminders out of the agent's context."""
+    try:
+        os.unlink(_reminded_file(state, session))
+    except OSError:
+        return
+
+
+def _reminded_file(state: str, session: str) -> str:
+    """It lies among the facts of `hook_state.py`, which deletes old ones."""
+    return f"{state}/hooks/{short_hash(session)}.reminded"
+
+
+class _Appending:
+    """Holds a file's lock for a block, because an agent makes several tool calls at once."""
+
+    def __init__(self, path: str) -> None:
+        folder = os.path.dirname(path)
+        if not os.path.isdir(folder):
+            os.mkdir(folder, 0o700)
+        self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600)
+
+    def __enter__(self) -> "_Appending":
+        fcntl.flock(self._descriptor, fcntl.LOCK_EX)
+        return self
+
+    def append(self, text: str) -> None:
+        os.write(self._descriptor, text.encode())
+
+    def __exit__(self, *error: object) -> None:
+        os.close(self._descriptor)
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, "rb", buffering=0) as stream:
+            return stream.read().decode(errors="replace")
+    except OSError:
+        return ""

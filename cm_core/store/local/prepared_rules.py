@@ -1,0 +1,183 @@
+"""A workspace's rules, proposals and guards in one small file, which the hook before a tool call reads in a moment.
+
+The file is a cache in `rules/<workspace>/` in the state folder, and has only what an agent may see. Two things keep
+it true. Whoever changes the catalog calls `discard`. And the file lists the stamps of the files and folders that it
+was made from, so a change by hand counts at once, even if no daemon runs.
+
+That hook has no time to import `dataclasses`, `json` or `pathlib`. So the classes are plain ones, and the file is
+written by `marshal`.
+"""
+
+import marshal
+import os
+import time
+
+from cm_core.version import VERSION
+
+# Raise this when the classes change, or the patterns that a rule gets.
+_LAYOUT = 1
+_FILE = "prepared"
+
+# The stamp of each file or folder, by its absolute path.
+Stamps = dict[str, str]
+
+
+class Statement:
+    """A rule, a proposal, or something later that may have replaced one."""
+
+    def __init__(
+        self, *, id: str, date: str, label: str, text: str, line: str, proposal: str = "", repeat: str = ""
+    ) -> None:
+        # Of a note, or of a message.
+        self.id = id
+        self.date = date
+        self.label = label
+        self.text = text
+        # All of that as one quoted line.
+        self.line = line
+        # Only a proposal has these two hashes. The second changes when the user repeats it.
+        self.proposal = proposal
+        self.repeat = repeat
+
+
+class Reminder:
+    """A rule or a proposal, and what it concerns."""
+
+    def __init__(
+        self,
+        *,
+        key: str,
+        statements: list[Statement],
+        ids: list[str],
+        patterns: list[tuple[str, str]],
+        subjects: list[str],
+        is_passage: bool = False,
+    ) -> None:
+        # A hash that changes when the statements do.
+        self.key = key
+        # They arrive together and in this order: whatever may have replaced the rule, and last the rule itself.
+        self.statements = statements
+        # The rule's id, or those of all the messages that state the proposal.
+        self.ids = ids
+        # The tool calls that it concerns, as `text/rules/calls.py` reads them.
+        self.patterns = patterns
+        # The prompts that it concerns, as `text/rules/subjects.py` reads them.
+        self.subjects = subjects
+        # A long note has one reminder for the whole, which concerns nothing, and one for each of its passages.
+        self.is_passage = is_passage
+
+    @property
+    def rule(self) -> Statement:
+        return self.statements[-1]
+
+
+class Refusal:
+    """A guard: the calls that it refuses, and the whole reason that the agent is given."""
+
+    def __init__(self, *, patterns: list[tuple[str, str]], reason: str) -> None:
+        self.patterns = patterns
+        self.reason = reason
+
+
+class Prepared:
+    """`frame` is the text before and after quoted lines. `local` is the workspace's `.cm/`."""
+
+    def __init__(
+        self, *, reminders: list[Reminder], refusals: list[Refusal], frame: tuple[str, str], local: str
+    ) -> None:
+        self.reminders = reminders
+        self.refusals = refusals
+        self.frame = frame
+        self.local = local
+
+
+def reminders_of(scopes: list[Prepared]) -> list[Reminder]:
+    """Joins those of a session's workspace and of `global`. A proposal stays in the workspace in which it was said."""
+    reminders = list(scopes[0].reminders)
+    for scope in scopes[1:]:
+        reminders += [reminder for reminder in scope.reminders if not reminder.rule.proposal]
+    return reminders
+
+
+def load(state: str, workspace: str) -> Prepared | None:
+    """Returns None if the file is missing, damaged or out of date."""
+    try:
+        with open(f"{_folder(state, workspace)}/{_FILE}", "rb", buffering=0) as stream:
+            validity, stamps, fields = marshal.loads(stream.read())
+        if validity != _validity() or not are_unchanged(stamps):
+            return None
+        for reminder in fields["reminders"]:
+            reminder["statements"] = [Statement(**statement) for statement in reminder["statements"]]
+        fields["reminders"] = [Reminder(**reminder) for reminder in fields["reminders"]]
+        fields["refusals"] = [Refusal(**refusal) for refusal in fields["refusals"]]
+        return Prepared(**fields)
+    except (OSError, EOFError, ValueError, TypeError, KeyError, AttributeError):
+        return None
+
+
+def reserve(state: str, workspace: str) -> str:
+    """Creates an empty file for `save`, and returns its path. Call this before you read what is to be saved.
+
+    `discard` deletes this file too. So what was read before a change cannot be saved after it.
+    """
+    folder = _folder(state, workspace)
+    os.makedirs(os.path.dirname(folder), 0o700, exist_ok=True)
+    os.makedirs(folder, 0o700, exist_ok=True)
+    reserved = f"{folder}/{os.urandom(6).hex()}"
+    os.close(os.open(reserved, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+    return reserved
+
+
+def save(reserved: str, prepared: Prepared, stamps: Stamps) -> None:
+    """Raises FileNotFoundError if `discard` has been called since `reserve`."""
+    reminders = []
+    for reminder in prepared.reminders:
+        statements = [vars(statement) for statement in reminder.statements]
+        reminders.append(vars(reminder) | {"statements": statements})
+    refusals = [vars(refusal) for refusal in prepared.refusals]
+    fields = vars(prepared) | {"reminders": reminders, "refusals": refusals}
+    with open(reserved, "r+b") as stream:
+        stream.write(marshal.dumps((_validity(), stamps, fields)))
+    os.replace(reserved, f"{os.path.dirname(reserved)}/{_FILE}")
+
+
+def discard(state: str | os.PathLike[str], workspace: str) -> None:
+    """Deletes the file, and any that is being written. Call it after a change to what a reader would return."""
+    folder = _folder(os.fspath(state), workspace)
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return
+    # The file itself comes last, since one that is being written can take its place meanwhile.
+    for name in [*names, _FILE]:
+        try:
+            os.unlink(f"{folder}/{name}")
+        except OSError:
+            continue
+
+
+def stamp_of(path: str) -> str:
+    """A text that changes when the file does, or the list of a folder's names. It is empty if there is neither."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_ctime_ns}:{status.st_mtime_ns}:{status.st_size}:{status.st_ino}"
+
+
+def changed_at(stamp: str) -> int:
+    """When the file with this stamp last changed, in nanoseconds since 1970. It is 0 for a missing one."""
+    return int(stamp.partition(":")[0] or 0)
+
+
+def are_unchanged(stamps: Stamps) -> bool:
+    return all(stamp_of(path) == stamp for path, stamp in stamps.items())
+
+
+def _validity() -> str:
+    """A rule can begin or end on any day, so a file holds for one day only."""
+    return f"{VERSION} {_LAYOUT} {time.strftime('%Y-%m-%d')}"
+
+
+def _folder(state: str, workspace: str) -> str:
+    return f"{state}/rules/{workspace}"
