@@ -1,13 +1,160 @@
-"""Finds the sentences in which a user lays down a rule."""
+"""Finds the sentences in which a user lays down a rule.
 
-import re
+Each typed sentence is weighed by a logistic model, whose weights `devtools/fit_rules.py` writes to `weights.txt`.
+"""
 
-from cm_core.text.pasted import sentences
-from cm_core.text.privacy.private_spans import without_private
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
-_CUE = re.compile(r"(?i)\b(?:always|never|from now on|immer|nie|niemals|ab jetzt)\b")
+from cm_core.text.rules import cues, features, typed
+from cm_core.text.rules.features import Surroundings
+from cm_core.text.rules.typed import Sentence
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.txt")
+# The log-odds from which a sentence is proposed.
+THRESHOLD = 0.0
+# A message with more rules than this is a pasted document, unless its author has announced them.
+_MOST_RULES = 4
+
+# In cues, without the punctuation.
+_LONGEST_FRAGMENT = 3
+_LONGEST_AFTERTHOUGHT = 9
+_SHORTEST_RULE = 2
+_BACK_REFERENCES = frozenset(("that", "that's", "thats", "this", "it", "them", "das", "so", "gilt", "daran", "dran"))
+_INSISTING = frozenset(("STOP", "REMEMBER", "REPEATED"))
+_PROHIBITING = frozenset(("NEVER", "DO_NOT", "FORBIDDEN", "STOP", "NOT"))
+_SAME_THING = frozenset(("them", "it", "one", "instead", "sie", "es", "stattdessen"))
+_MOVING_ON = frozenset(("NOW", "LIMITED", "THE"))
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A sentence, with any afterthought that belongs to it, such as "Every time." or "That's policy."."""
+
+    sentence: Sentence
+    text: str
+    cues: list[str]
+    words: list[str]
 
 
 def stated_rules(prompt: str) -> list[str]:
     """Returns the sentences of a user's message that lay down a rule, as they were typed."""
-    return [sentence for sentence in sentences.split(without_private(prompt)) if _CUE.search(sentence)]
+    passages = passages_of(prompt)
+    positions = [position for position, names in weighed_features(passages).items() if score(names) >= THRESHOLD]
+    unannounced = [position for position in positions if not passages[position].sentence.heading]
+    if len(unannounced) > _MOST_RULES and len(passages) > 2 * _MOST_RULES:
+        return []
+    rules = []
+    last_taken = -1
+    for position in positions:
+        if position <= last_taken:
+            continue
+        rule = passages[position]
+        following = passages[position + 1 : position + 2]
+        if following and _completes(rule, following[0], is_rule=position + 1 in positions):
+            rules.append(f"{rule.text} {following[0].text}")
+            last_taken = position + 1
+        else:
+            rules.append(rule.text)
+    return list(dict.fromkeys(rules))
+
+
+def score(feature_names: set[str]) -> float:
+    """The log-odds that a sentence with these features is a rule."""
+    weights = _weights()
+    # The weights are whole hundredths, so that the order of a set cannot change the sum.
+    return sum(weights.get(name, 0) for name in feature_names) / 100
+
+
+def passages_of(prompt: str) -> list[Passage]:
+    passages: list[Passage] = []
+    for sentence in typed.sentences_of(prompt):
+        sentence_cues = cues.read(sentence.unquoted)
+        words = []
+        for cue in sentence_cues:
+            words += cue.words
+        passage = Passage(sentence, sentence.text, [cue.name for cue in sentence_cues], words)
+        if passages and _is_afterthought(passages[-1], passage):
+            earlier = passages.pop()
+            text = f"{earlier.text} {passage.text}"
+            passage = Passage(earlier.sentence, text, earlier.cues + passage.cues, earlier.words + words)
+        passages.append(passage)
+    return passages
+
+
+def weighed_features(passages: list[Passage]) -> dict[int, set[str]]:
+    """The features of each passage that could be a rule, by its position."""
+    features_by_position = {}
+    is_limited = ["LIMITED" in passage.cues for passage in passages]
+    for position, passage in enumerate(passages):
+        if not _could_be_rule(passage):
+            continue
+        surroundings = Surroundings(
+            sentence_count=len(passages),
+            heading=_cues_of_heading(passage.sentence.heading),
+            is_task_limited=any(is_limited[:position] + is_limited[position + 1 :]),
+        )
+        is_question = passage.sentence.unquoted.endswith("?")
+        features_by_position[position] = features.of_sentence(passage.cues, surroundings, is_question=is_question)
+    return features_by_position
+
+
+def _could_be_rule(passage: Passage) -> bool:
+    if passage.text.endswith(":") or len(_content(passage)) < _SHORTEST_RULE:
+        return False
+    if passage.sentence.may_be_pasted:
+        # Below a paste, only the plainest words show that the user speaks again.
+        return "FUTURE" in passage.cues[:4] and "REPORTED" not in passage.cues and "WE" not in passage.cues
+    return features.may_be_rule(passage.cues)
+
+
+def _cues_of_heading(heading: str) -> frozenset[str]:
+    if not heading:
+        return frozenset()
+    return frozenset(cue.name for cue in cues.read(heading))
+
+
+def _content(passage: Passage) -> list[str]:
+    return [cue for cue in passage.cues if cue not in ("BREAK", "FILLER", "AND", "PLEASE")]
+
+
+def _is_afterthought(earlier: Passage, passage: Passage) -> bool:
+    """Whether a sentence says no more than that the one before it is meant to last."""
+    if earlier.sentence.line != passage.sentence.line or passage.text.endswith(("?", ":")):
+        return False
+    content = _content(passage)
+    if not features.is_lasting(frozenset(content)) and _INSISTING.isdisjoint(content):
+        return False
+    if not {"CRAFT", "TOOL", "CODE", "COLON"}.isdisjoint(content):
+        return False
+    if len(content) < _LONGEST_FRAGMENT:
+        return True
+    return len(content) <= _LONGEST_AFTERTHOUGHT and not _BACK_REFERENCES.isdisjoint(passage.words[:3])
+
+
+def _completes(rule: Passage, following: Passage, *, is_rule: bool) -> bool:
+    """Whether a sentence is the other half of a rule: "We use uv. Never pip.", "Never drop tables. Rename them."."""
+    if rule.sentence.line != following.sentence.line or following.text.endswith(("?", ":")):
+        return False
+    content = _content(following)
+    if not content:
+        return False
+    is_fragment = len(content) <= _LONGEST_FRAGMENT and {"CONDUCT", "TASK"}.isdisjoint(content)
+    if is_fragment and content[0] in _PROHIBITING:
+        return _PROHIBITING.isdisjoint(rule.cues)
+    if _PROHIBITING.isdisjoint(rule.cues) or not _MOVING_ON.isdisjoint(content):
+        return False
+    if content[0] == "USE":
+        return True
+    return not is_rule and content[0] in ("CONDUCT", "TASK") and not _SAME_THING.isdisjoint(following.words)
+
+
+@cache
+def _weights() -> dict[str, int]:
+    weights = {}
+    for line in WEIGHTS_FILE.read_text(encoding="utf-8").splitlines():
+        if not line.startswith("#"):
+            weight, _, name = line.partition(" ")
+            weights[name] = int(weight)
+    return weights

@@ -1,0 +1,170 @@
+"""Describes a sentence by the features that the fitted weights refer to.
+
+A rule directs somebody (an imperative, "we use", "is banned"), and holds beyond the task: it is habitual ("always",
+"whenever you"), has a wide scope ("in this repo"), or speaks of things in general ("commit messages", not "that
+file"). Most look-alikes have such words too, but tell how the product behaves ("the upload always fails") or how it
+should ("the button must always be visible"). So what counts is which cues meet, and which of them opens a clause.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+# One of these says by itself that something is meant to last.
+_LASTING = frozenset(("FUTURE", "GENERAL", "RULE", "SCOPE", "FORBIDDEN"))
+_HABITUAL = frozenset(("ALWAYS", "NEVER", "EVER", "WHENEVER"))
+_ATTITUDES = frozenset(("LIKE", "DISLIKE", "UNWANTED", "STOP", "REPEATED", "REMEMBER"))
+_WEAK_SIGNS = frozenset(
+    ("WE", "OUR", "HERE", "PROJECT", "WHEN_YOU", "EVERY", "DO_NOT", "FOR_ME", "CHANGED", "ALLOWED", "YOUR", "USE")
+)
+_SIGNS = _LASTING | _HABITUAL | _ATTITUDES | _WEAK_SIGNS
+# A sentence without any of these is no rule, and is not weighed.
+_NEEDED = _SIGNS | {"PLACED", "ONLY", "NOT", "CONDUCT", "INSTEAD", "CRAFT"}
+
+_WORK = frozenset(("CRAFT", "TOOL", "CONDUCT", "USE", "CODE"))
+_VERBS = frozenset(("USE", "CONDUCT", "TASK", "REMIND"))
+_COMMANDING = _VERBS | {"DO_NOT", "STOP", "PLEASE"}
+_EPISODIC = frozenset(("LIMITED", "NOW", "THAT", "PAST", "NUMBER"))
+_ABOUT_PRODUCT = frozenset(("PRODUCT", "BEHAVES", "FAILS"))
+_UNCOMMITTED = frozenset(("HEDGE", "REPORTED", "IDIOM", "ASKING", "LIFE"))
+_CLAUSE_ENDS = frozenset(("BREAK", "COLON", "AND"))
+# These may stand before the word that shows a clause's mood.
+_ADVERBIALS = frozenset(("FUTURE", "GENERAL", "SCOPE", "REMEMBER", "HERE", "NOW", "LIMITED"))
+_GENERIC_SUBJECTS = frozenset(("CRAFT", "PLURAL", "EVERY", "TOOL", "OUR"))
+_PARTICULAR_SUBJECTS = frozenset(("THE", "THAT", "IT", "PRODUCT", "A"))
+
+# In cues, and in sentences.
+_SHORT_SENTENCE = 3
+_LONG_SENTENCE = 24
+_LONG_MESSAGE = 7
+
+
+@dataclass(frozen=True, kw_only=True)
+class Surroundings:
+    """What the rest of the message says about a sentence."""
+
+    sentence_count: int
+    # The cues of the line that introduces its list.
+    heading: frozenset[str]
+    # Whether another sentence has words such as "for now".
+    is_task_limited: bool
+
+
+def may_be_rule(cues: list[str]) -> bool:
+    return not _NEEDED.isdisjoint(cues)
+
+
+def is_lasting(cues: frozenset[str]) -> bool:
+    """Whether these cues say that something holds beyond the task."""
+    return bool(cues & (_LASTING | _HABITUAL))
+
+
+def of_sentence(cues: list[str], surroundings: Surroundings, *, is_question: bool) -> set[str]:
+    """Returns the names of a sentence's features. `A B` means that B follows A, and `A+B` that it has both."""
+    cues = [cue for cue in cues if cue != "FILLER"]
+    present = set(cues) - _CLAUSE_ENDS
+    present |= surroundings.heading & (_LASTING | {"LIMITED", "REMEMBER", "ALWAYS", "NEVER"})
+    clauses = _clauses(cues)
+    traits = _traits(present) | _moods(clauses) | _setting(cues, surroundings)
+    if is_question:
+        traits.add("request" if "PLEASE" in cues[:2] else "question")
+
+    features = {"bias"} | present | traits
+    signs = (present & _SIGNS) | (traits & {"lasting", "habitual", "attitude", "commands", "generic"})
+    for sign in signs:
+        features.update(f"{sign}+{trait}" for trait in traits if trait != sign)
+    for first, second in pairwise(cues):
+        if first in _SIGNS or second in _SIGNS or first in _VERBS:
+            features.add(f"{first} {second}")
+    for clause in clauses:
+        features.add(f"clause:{clause[0]}")
+        features.add(f"clause:{' '.join(clause[:2])}")
+        features.add(f"end:{clause[-1]}")
+    if clauses:
+        features.add(f"first:{clauses[0][0]}")
+    return features
+
+
+def _clauses(cues: list[str]) -> list[list[str]]:
+    clauses: list[list[str]] = [[]]
+    for cue in cues:
+        if cue in _CLAUSE_ENDS:
+            clauses.append([])
+        else:
+            clauses[-1].append(cue)
+    return [clause for clause in clauses if clause]
+
+
+def _traits(present: set[str]) -> set[str]:
+    """The families of cues that a sentence has. They let a rare cue gain from what is known of its like."""
+    families = {
+        "lasting": _LASTING,
+        "habitual": _HABITUAL,
+        "attitude": _ATTITUDES,
+        "episodic": _EPISODIC,
+        "product": _ABOUT_PRODUCT,
+        "uncommitted": _UNCOMMITTED,
+        "limited": {"LIMITED"},
+        "craft": {"CRAFT", "TOOL"},
+        "you": {"YOU", "YOUR", "WHEN_YOU", "FOR_ME", "ME"},
+        "negative": {"NOT", "DO_NOT", "NEVER", "FORBIDDEN", "INSTEAD", "ONLY"},
+        "definite": {"THE", "THAT"},
+        "modal": {"MUST"},
+    }
+    traits = {name for name, members in families.items() if not present.isdisjoint(members)}
+    if present.isdisjoint(_WORK):
+        traits.add("no-work")
+    if present.isdisjoint(_EPISODIC | {"THE", "IT", "A"}):
+        traits.add("generic")
+    if len(present & (_LASTING | _HABITUAL | _ATTITUDES)) > 1:
+        traits.add("several-signs")
+    return traits
+
+
+def _moods(clauses: list[list[str]]) -> set[str]:
+    """Whom or what the clauses speak of, and of whom or what something is said to hold always."""
+    moods = set()
+    for clause in clauses:
+        mood = _mood(clause)
+        moods.add(mood)
+        if is_lasting(frozenset(clause)):
+            moods.add(f"lasting-{mood}")
+    return moods
+
+
+def _mood(clause: list[str]) -> str:
+    words = [cue for cue in clause if cue not in _ADVERBIALS] or clause
+    first = words[0]
+    if first in ("ALWAYS", "NEVER"):
+        is_told = words[1:2] and words[1] in ("THE", "PAST", "BEHAVES", "FAILS", "PARTICIPLE", "WHEN", "A")
+        return "tells" if is_told else "commands"
+    if first in _COMMANDING or first == "YOU":
+        return "we" if words[1:2] == ["WE"] else "commands"
+    if first in ("WHENEVER", "WHEN_YOU", "WHEN"):
+        return "condition"
+    if "WE" in words:
+        return "we"
+    # German puts an instruction's verb last: "Tests immer zuerst schreiben".
+    if "PLEASE" in words or (words[-1] in ("CONDUCT", "USE") and {"MUST", "IS", "I", "IT"}.isdisjoint(words)):
+        return "commands"
+    if first in ("I", "MY"):
+        return "self"
+    if first in _GENERIC_SUBJECTS:
+        return "kind"
+    if first in _PARTICULAR_SUBJECTS:
+        return "thing"
+    return "other"
+
+
+def _setting(cues: list[str], surroundings: Surroundings) -> set[str]:
+    setting = set()
+    if len(cues) <= _SHORT_SENTENCE:
+        setting.add("short")
+    if len(cues) >= _LONG_SENTENCE:
+        setting.add("long")
+    if surroundings.sentence_count >= _LONG_MESSAGE:
+        setting.add("long-message")
+    if surroundings.heading:
+        setting.add("listed-as-lasting" if is_lasting(surroundings.heading) else "listed")
+    if surroundings.is_task_limited:
+        setting.add("limited-elsewhere")
+    return setting
