@@ -104,3 +104,19 @@ CREATE TABLE IF NOT EXISTS pairs (
     PRIMARY KEY (earlier, later)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS pairs_by_later ON pairs (later);
+
+-- The sentences in which the user lays down a rule. Raise this number when they are found in another way: 1.
+CREATE TABLE IF NOT EXISTS statements (
+    segment TEXT,
+    stem TEXT,
+    position INTEGER,  -- of the message in its conversation
+    number INTEGER,    -- of the rule in its message
+    item TEXT,         -- its id in the inbox
+    message TEXT,      -- the message's id
+    at TEXT,
+    text TEXT,
+    stance TEXT,       -- JSON: the terms that it wants, rejects and chooses
+    rule INTEGER,      -- the same for all statements that say the same
+    opposed TEXT       -- the numbers of the rules that say the opposite, with spaces between them
+);
+CREATE INDEX IF NOT EXISTS statements_by_segment ON statements (segment);

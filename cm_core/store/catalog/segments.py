@@ -14,7 +14,7 @@ from cm_core.model.problem import Problem
 from cm_core.model.progress import Progress, Report
 from cm_core.model.results.conversations import Conversation, Message
 from cm_core.store import dialogue, notefile, scan
-from cm_core.store.catalog import stored_problems, tables
+from cm_core.store.catalog import statements, stored_problems, tables
 from cm_core.store.catalog.catalog import Catalog, Entry
 from cm_core.text import encoding, naming
 
@@ -75,7 +75,9 @@ class Segments:
             if paths:
                 self._insert_conversation(stem, stamp, transcript)
             self._replace_uuids(stem, transcript.messages)
-            self._replace_segments(stem, transcript.messages)
+            have_rules_changed = self._replace_segments(stem, transcript.messages)
+        if have_rules_changed:
+            self._catalog.announce_change()
 
     def conversations(self) -> list[Conversation]:
         """Every conversation that has messages, the most recent first."""
@@ -91,6 +93,11 @@ class Segments:
         query = "SELECT name FROM uuids JOIN conversations USING (stem) WHERE uuid = ?"
         row = self._database.execute(query, [uuid]).fetchone()
         return row[0] if row else None
+
+    def stated_rules(self) -> dict[int, statements.StatedRule]:
+        """The rules that the user has stated, by their numbers, after a look at the files in which they stand."""
+        self.refresh(statements.stems(self._database))
+        return statements.rules(self._catalog)
 
     def problems(self) -> list[Problem]:
         problems = []
@@ -161,8 +168,12 @@ class Segments:
         rows = ((message.message_id, stem) for message in messages if dialogue.is_uuid(message.message_id))
         self._database.executemany("INSERT INTO uuids VALUES (?, ?)", rows)
 
-    def _replace_segments(self, stem: str, messages: list[Message]) -> None:
-        """Store the segments that have changed, and mark those as gone that the conversation no longer has."""
+    def _replace_segments(self, stem: str, messages: list[Message]) -> bool:
+        """Store the segments that have changed, and mark those as gone that the conversation no longer has.
+
+        Returns whether the rules that are stated in them have changed.
+        """
+        have_rules_changed = False
         sequence = self.sequence() + 1
         query = "SELECT path, revision FROM segments WHERE stem = ? AND note IS NOT NULL"
         old_revisions = dict(self._database.execute(query, [stem]))
@@ -173,9 +184,12 @@ class Segments:
             if old_revisions.pop(path, None) != note.revision:
                 row = (path, stem, sequence, note.revision, len(segment), json.dumps(vars(note)))
                 self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, NULL)", row)
+                have_rules_changed |= statements.replace(self._database, path, start, segment)
         for path in old_revisions:
             row_of_gone = (path, stem, sequence)
             self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, NULL, 0, NULL, NULL)", row_of_gone)
+            have_rules_changed |= statements.replace(self._database, path, 0, [])
+        return have_rules_changed
 
     def _as_note(self, path: str, messages: list[Message]) -> Note:
         """A segment in the form of a note, which is what the indexer takes."""

@@ -12,8 +12,8 @@ The longest phrase wins, and of two that are as long, the one that is listed fir
 """
 
 import re
-from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,24 +92,16 @@ def language_of(words: list[str]) -> str:
     return GERMAN if len(known_in_german) > len(known_in_english) else ENGLISH
 
 
-def sections(file_name: str) -> dict[str, list[str]]:
-    """Reads a list of phrases that lies beside this module. Returns them by the name of their section."""
-    phrases_by_section: dict[str, list[str]] = {}
-    phrases: list[str] = []
-    for line in _folded_file(file_name):
-        if line.startswith("["):
-            phrases = phrases_by_section.setdefault(line.strip("[]"), [])
-        else:
-            phrases += line.split(", ")
-    return phrases_by_section
-
-
-def _folded_file(file_name: str) -> Iterator[str]:
+def lines_by_section(file_name: str) -> dict[str, list[list[str]]]:
+    """Reads a list that lies beside this module. Returns the phrases of each line, by the name of their section."""
+    sections: dict[str, list[list[str]]] = {}
+    lines: list[list[str]] = []
     for line in Path(__file__).with_name(file_name).read_text(encoding="utf-8").splitlines():
         if line.startswith("["):
-            yield line
+            lines = sections.setdefault(line.strip("[]"), [])
         elif line and not line.startswith("#"):
-            yield _folded(line)
+            lines.append(_folded(line).split(", "))
+    return sections
 
 
 def _folded(text: str) -> str:
@@ -169,7 +161,8 @@ def _shape(word: str, language: str) -> str:
 
 @cache
 def _lexicon(language: str) -> _Lexicon:
-    listed = sections(f"cues_{language}.txt")
+    sections = lines_by_section(f"cues_{language}.txt")
+    listed = {name: list(chain.from_iterable(lines)) for name, lines in sections.items()}
     lexicon = _Lexicon({}, {})
     for cue, phrases in listed.items():
         if not cue.startswith("$"):

@@ -71,7 +71,7 @@ def passages_of(prompt: str) -> list[Passage]:
     passages: list[Passage] = []
     for sentence in typed.sentences_of(prompt):
         sentence_cues = cues.read(sentence.unquoted)
-        words = []
+        words: list[str] = []
         for cue in sentence_cues:
             words += cue.words
         passage = Passage(sentence, sentence.text, [cue.name for cue in sentence_cues], words)
