@@ -12,6 +12,8 @@ __all__ = [
     "Added",
     "Agreement",
     "Answer",
+    "Answered",
+    "Answers",
     "Backup",
     "BadInput",
     "Branch",
@@ -48,6 +50,8 @@ __all__ = [
     "Hit",
     "Hits",
     "Imported",
+    "Inbox",
+    "InboxItem",
     "Indexed",
     "Ingested",
     "Initialised",
@@ -82,6 +86,7 @@ __all__ = [
     "Setup",
     "Skipped",
     "Spending",
+    "Statement",
     "Stats",
     "Status",
     "Step",
@@ -161,6 +166,7 @@ if TYPE_CHECKING:
     )
     from cm_core.model.results.language_models import Answer, Costs, DailyCalls, Distilled, Reflection, Spending
     from cm_core.model.results.notes import Added, Deleted, FullNote, Updated
+    from cm_core.model.results.review import Answered, Answers, Inbox, InboxItem, Statement
     from cm_core.model.results.search import Hit, Hits, Neighbor
 
 else:
@@ -241,6 +247,8 @@ else:
                 from cm_core.model.results import language_models as module
             case "Added" | "Deleted" | "FullNote" | "Updated":
                 from cm_core.model.results import notes as module
+            case "Answered" | "Answers" | "Inbox" | "InboxItem" | "Statement":
+                from cm_core.model.results import review as module
             case "Hit" | "Hits" | "Neighbor":
                 from cm_core.model.results import search as module
             case _:

@@ -846,7 +846,8 @@ class MemoryMethods(ABC):
         """List what needs a review: stale, expired, orphaned, duplicate and contradicting notes, and dangling relations.
 
         A note is stale if it has not changed for `older_than`, which is a number of days, an age such as `6m`, or a date.
-        The least used notes come first. Nothing is changed, unless `auto_mark` marks the stale notes as outdated.
+        The least used notes come first. What was dismissed in a review is left out. Nothing is changed, unless
+        `auto_mark` marks the stale notes as outdated.
         """
         from cm_core.ops.notes.cleanup import cleanup as operation
 
@@ -915,12 +916,14 @@ class MemoryMethods(ABC):
         valid_from: str | date | None = None,
         valid_until: str | date | None = None,
         temporal_confidence: str | None = None,
+        supersedes: str | None = None,
         if_revision: str | None = None,
         allow_empty: bool = False,
         allow_secrets: bool = False,
     ) -> "cm_core.Updated":
         """Change the parts of a note that are given, and leave every other byte. An empty text removes a field.
 
+        `supersedes` is the id of a note that this one replaces. That note's validity ends where this one's begins.
         With `if_revision`, the update is refused if the note has changed since it had that revision.
         """
         from cm_core.ops.notes.update import update as operation
@@ -946,10 +949,60 @@ class MemoryMethods(ABC):
                 valid_from=valid_from,
                 valid_until=valid_until,
                 temporal_confidence=temporal_confidence,
+                supersedes=supersedes,
                 if_revision=if_revision,
                 allow_empty=allow_empty,
                 allow_secrets=allow_secrets,
             )
+
+    def review_accept(
+        self, id: str, *, keep_earlier: bool = False, if_revision: str | None = None
+    ) -> "cm_core.Answered":
+        """Accept an item of the inbox. `review_undo` takes that back.
+
+        The later of two rivals supersedes the earlier, or with `keep_earlier` the other way round. Duplicates are merged,
+        a rule becomes a convention, a candidate becomes a thread, and a stale note is marked as outdated. With
+        `if_revision`, it is refused if the item has changed since it was listed with that revision.
+        """
+        from cm_core.ops.review.answering import review_accept as operation
+
+        with self._calling() as caller:
+            return operation(caller, id, keep_earlier=keep_earlier, if_revision=if_revision)
+
+    def review_dismiss(self, id: str, *, if_revision: str | None = None) -> "cm_core.Answered":
+        """Dismiss an item of the inbox. No note changes, and it is not asked again, or for a stale note not for 90 days."""
+        from cm_core.ops.review.answering import review_dismiss as operation
+
+        with self._calling() as caller:
+            return operation(caller, id, if_revision=if_revision)
+
+    def review(self) -> "cm_core.Inbox":
+        """List all that waits for a decision, the most useful first.
+
+        That is: rivals, proposed rules, duplicates, thread candidates and stale notes. Without the daemon, it lists what
+        is known, and warns.
+        """
+        from cm_core.ops.review.inbox import review as operation
+
+        with self._calling() as caller:
+            return operation(caller)
+
+    def review_answers(self) -> "cm_core.Answers":
+        """List the answers that were given in reviews, the latest first, each with who gave it."""
+        from cm_core.ops.review.undo import review_answers as operation
+
+        with self._calling() as caller:
+            return operation(caller)
+
+    def review_undo(self, id: str | None = None) -> "cm_core.Answered":
+        """Take back the answer to an item, or else the caller's own last answer. The item is then open again.
+
+        Each file gets the very bytes back that it had. If one has been edited since, nothing is changed.
+        """
+        from cm_core.ops.review.undo import review_undo as operation
+
+        with self._calling() as caller:
+            return operation(caller, id)
 
     def ask(self, question: str) -> "cm_core.Answer":
         """Answer a question from the memory, in a text that cites its sources by id.

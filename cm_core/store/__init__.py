@@ -14,6 +14,7 @@ privacy_line.py   decides whether a header says `private`
 dialogue.py       the files of conversations
 answers.py        the answers that were given in `cm review`
 asked.py          what the background model must not be asked again
+answer_changes.py writes an answer, and puts back the files that it has changed
 eval_files.py     the files of `eval/`
 scan.py           lists the files of a workspace
 files.py          atomic writes and locks

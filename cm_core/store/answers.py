@@ -12,17 +12,15 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import Any
 
 from cm_core.model.errors import BadInput
+from cm_core.model.pair import DUPLICATE, RIVAL
 from cm_core.store import files, note_ids, scan
 from cm_core.store.workspace import Workspace
 
-if TYPE_CHECKING:
-    from cm_core.store.change import Change
-
 ACCEPTED = "accepted"
-# Accepted the other way round: of two rivals the earlier is the right one, or of two duplicates the later stays.
+# Accepted the other way round: of two rivals, the earlier is the right one.
 REVERSED = "reversed"
 DISMISSED = "dismissed"
 
@@ -31,7 +29,7 @@ AGENT = "agent"
 # The name of the model follows.
 MODEL = "model:"
 
-PAIR_KINDS = ("rival", "duplicate")
+PAIR_KINDS = (RIVAL, DUPLICATE)
 
 _RANDOM_BYTES = 4
 # A folder's time is coarse, so a second change within this many seconds could leave its stamp as it is.
@@ -49,6 +47,8 @@ class ChangedFile:
     before: str | None
     # A hash of what the answer left in the file.
     after: str | None
+    # The file's time before the answer, in seconds since 1970.
+    modified: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,13 +64,24 @@ class Answer:
     # The ids of the notes concerned. Those of messages are left out, since a conversation's name is text.
     notes: list[str] = field(default_factory=list)
     changed: list[ChangedFile] = field(default_factory=list)
+    # A rule that was said several times has an id for each time. This is the item under which it was answered.
+    part_of: str = ""
     # Empty until it is written.
     path: str = ""
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.item)
 
 
 def item_id(kind: str, ids: Iterable[str]) -> str:
     """The id of the item of this kind about these notes or messages, in any order. Every machine gets the same."""
     return note_ids.stable_id(kind, *sorted(ids))
+
+
+def kind_of(item: str) -> str:
+    kind, _, _ = item.partition("-")
+    return kind
 
 
 def answered(workspace: Workspace) -> Mapping[str, tuple[str, ...]]:
@@ -102,12 +113,13 @@ def standing(workspace: Workspace, item: str) -> Answer | None:
     return given[-1] if given else None
 
 
-def everything(workspace: Workspace) -> list[Answer]:
-    """All answers, the oldest first."""
-    given = []
-    for paths in answered(workspace).values():
-        given += [load(workspace, path) for path in paths]
-    return sorted(given, key=lambda answer: (answer.at, answer.path))
+def parts_of(workspace: Workspace, item: str) -> list[Answer]:
+    """The copies of an item's answers that are stored under its other ids."""
+    parts = []
+    for other_item in answered(workspace):
+        if kind_of(other_item) == kind_of(item):
+            parts += [answer for answer in to_item(workspace, other_item) if answer.part_of == item]
+    return parts
 
 
 def load(workspace: Workspace, path: str) -> Answer:
@@ -127,27 +139,31 @@ def parse(path: str, data: bytes) -> Answer:
         by = stored["by"]
         at = stored["at"]
         notes = list(stored["notes"])
-        changed = [ChangedFile(file["path_hash"], file["before"], file["after"]) for file in stored["changed"]]
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        part_of = stored.get("part_of", "")
+        changed = [_changed_file(file) for file in stored["changed"]]
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise BadInput(f"It is not an answer as cm review writes it. To drop it: cm review undo {item}") from error
-    texts = [by, at, *notes]
+    texts = [by, at, part_of, *notes]
     for file in changed:
         texts += [file.path_hash, file.before or "", file.after or ""]
     if not all(isinstance(text, str) for text in texts):
         raise BadInput(f"One of its values is not text. To drop it: cm review undo {item}")
-    return Answer(item=item, verdict=verdict, by=by, at=at, notes=notes, changed=changed, path=path)
+    return Answer(item=item, verdict=verdict, by=by, at=at, notes=notes, changed=changed, part_of=part_of, path=path)
 
 
-def write(change: "Change", answer: Answer) -> None:
-    """Adds a file for the answer to a change."""
+def new_file(answer: Answer) -> tuple[str, bytes]:
+    """The path and the bytes of a file for the answer."""
     path = f"{scan.ANSWERS}{answer.item}.{answer.verdict}.{os.urandom(_RANDOM_BYTES).hex()}.json"
     changed = [asdict(file) for file in answer.changed]
     content = {"by": answer.by, "at": answer.at, "notes": answer.notes, "changed": changed}
-    change.write(path, f"{json.dumps(content, indent=1)}\n".encode(), None)
+    if answer.part_of:
+        content["part_of"] = answer.part_of
+    return path, f"{json.dumps(content, indent=1)}\n".encode()
 
 
-def remove(change: "Change", answer: Answer) -> None:
-    change.write(answer.path, None, change.read(answer.path))
+def _changed_file(stored: Mapping[str, Any]) -> ChangedFile:
+    modified = None if stored["modified"] is None else float(stored["modified"])
+    return ChangedFile(stored["path_hash"], stored["before"], stored["after"], modified)
 
 
 def _precedence(answer: Answer) -> tuple[bool, bool, str, str]:

@@ -8,6 +8,7 @@ Inside the block, a `Change` only collects what is to be written. When the block
 updates the catalog and commits. If the block raises an error, nothing that it collected is written.
 """
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -52,6 +53,8 @@ class Change:
     # The bytes of each file that is written, by path. None means that there is no file.
     before: dict[str, bytes | None] = field(default_factory=dict)
     after: dict[str, bytes | None] = field(default_factory=dict)
+    # The time that a file is to get, in seconds since 1970, where that is not the present.
+    modified: dict[str, float] = field(default_factory=dict)
     # The notes that have been written so far, by id. The catalog learns of them only when the change is applied.
     notes: dict[str, NoteFile] = field(default_factory=dict)
 
@@ -266,6 +269,9 @@ def _apply(change: Change, client: str) -> None:
 
     # From here on the save has happened, and nothing may report it as failed.
     change.warnings += queue_warnings
+    for path, seconds in change.modified.items():
+        with suppress(OSError, ValueError, OverflowError):
+            os.utime(workspace.location(path), (seconds, seconds))
     with suppress(DatabaseError, OSError, StoreError):
         change.catalog.refresh(change.after.keys())
     change.warnings += commit_queue.flush(workspace)

@@ -44,9 +44,12 @@ def disconnect(change: Change, source: str, target: str, relation: str | None) -
     return list(dict.fromkeys(removed))
 
 
-def supersede(change: Change, new: NoteFile, old: NoteFile, today: str) -> None:
-    """Mark the old note as superseded. It ends on the day before the new one begins, unless it has ended already."""
-    first_day = _stated_first_day(new.note) or today
+def supersede(change: Change, new: NoteFile, old: NoteFile, default_first_day: str) -> None:
+    """Mark the old note as superseded. It ends on the day before the new one begins, unless it has ended already.
+
+    The new one begins on `default_first_day`, unless it states a day.
+    """
+    first_day = _stated_first_day(new.note) or default_first_day
     last_days = [day_before(first_day)]
     if old.note.valid_until:
         last_days.append(old.note.valid_until)

@@ -63,8 +63,18 @@ def count_values(parameters: Iterable[click.Parameter]) -> dict[str, int]:
 class CommandGroup(click.Group):
     """A command with subcommands. `-w` and `--json` may stand before the subcommand too."""
 
+    def __init__(self, *arguments: Any, default: str | None = None, **options: Any) -> None:
+        """`default` is the subcommand that runs if none is named. Without one, the help is shown."""
+        super().__init__(*arguments, **options)
+        self._default = default
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        return super().parse_args(ctx, self._subcommand_first(args) or ["--help"])
+        args = self._subcommand_first(args)
+        has_only_options = not args or args[0].startswith("-")
+        wants_help = any(word in ctx.help_option_names for word in args)
+        if self._default and has_only_options and not wants_help and not ctx.resilient_parsing:
+            args = [self._default, *args]
+        return super().parse_args(ctx, args or ["--help"])
 
     def _subcommand_first(self, args: list[str]) -> list[str]:
         for position, word in enumerate(args):

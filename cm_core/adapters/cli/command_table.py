@@ -10,6 +10,7 @@ SECTIONS = {
         "get": "Print one note in full, or a message with its neighbours.",
         "update": "Mend or extend a note.",
         "recent": "List the notes that changed last.",
+        "review": "Settle rivals, proposed rules, duplicates, thread candidates and stale notes.",
     },
     "Conversations": {
         "log": "Append an original message, or with no text, read them.",
@@ -168,6 +169,8 @@ def load(name: str) -> click.Command | None:
             from cm_core.adapters.cli.commands.relate import relate as command
         case "restore":
             from cm_core.adapters.cli.commands.restore import restore as command
+        case "review":
+            from cm_core.adapters.cli.commands.review import group as command
         case "search":
             from cm_core.adapters.cli.commands.search import search as command
         case "serve":

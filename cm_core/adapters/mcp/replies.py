@@ -68,7 +68,7 @@ def surroundings_of_message(message: FullMessage) -> Result:
 
 def surroundings_of_note(note: FullNote) -> Result:
     """Its dates, sources, relations and properties, as far as it has any."""
-    reply = trimmed(note, "valid_from", "valid_until", "parent", "derived", "as_of", "needs_regrounding")
+    reply = trimmed(note, "valid_from", "valid_until", "parent", "derived", "as_of", "needs_regrounding", "rivals")
     reply["source_ids"] = note.source_ids[:_MOST_SOURCES]
     reply["relations"] = [neighbor(other) for other in note.relations[:_MOST_RELATIONS]]
     properties_as_text = str(note.properties)
@@ -96,6 +96,7 @@ def _hit(hit: Hit) -> Result:
         "score": round(hit.score, 2),
         "status": None if hit.status == "active" else hit.status,
         "instead_of": hit.instead_of,
+        "rivals": hit.rivals,
         "speaker": hit.speaker,
         "at": hit.at,
         "kind": hit.kind if hit.speaker else None,

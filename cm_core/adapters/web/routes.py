@@ -21,6 +21,7 @@ from cm_core.model.results.health import Status
 from cm_core.model.results.history import Forgotten, History, Review
 from cm_core.model.results.language_models import Answer, Costs
 from cm_core.model.results.notes import Added, Deleted, Updated
+from cm_core.model.results.review import Answered, Answers, Inbox
 from cm_core.model.results.search import Hits
 from cm_core.model.results.web import Picture, Setting, Transcription, View
 
@@ -157,6 +158,7 @@ def update(
     private: bool | None = None,
     if_revision: str | None = None,
     valid_until: str | None = None,
+    supersedes: str | None = None,
 ) -> Updated:
     """As cm update. A stale if_revision gives 409."""
     return memory.update(
@@ -170,6 +172,7 @@ def update(
         private=private,
         if_revision=if_revision,
         valid_until=valid_until,
+        supersedes=supersedes,
     )
 
 
@@ -191,6 +194,36 @@ def forget(
 ) -> Forgotten:
     """As cm forget. Without yes, nothing is erased."""
     return memory.forget(id, yes=yes, copies=copies, keep=keep or ())
+
+
+@_route("GET", "review")
+def inbox(memory: Memory) -> Inbox:
+    """As cm review list."""
+    return memory.review()
+
+
+@_route("POST", "review/accept")
+def accept(memory: Memory, id: str, keep_earlier: bool = False, if_revision: str | None = None) -> Answered:
+    """As cm review accept. A stale if_revision gives 409."""
+    return memory.review_accept(id, keep_earlier=keep_earlier, if_revision=if_revision)
+
+
+@_route("POST", "review/dismiss")
+def dismiss(memory: Memory, id: str, if_revision: str | None = None) -> Answered:
+    """As cm review dismiss."""
+    return memory.review_dismiss(id, if_revision=if_revision)
+
+
+@_route("POST", "review/undo")
+def undo(memory: Memory, id: str | None = None) -> Answered:
+    """As cm review undo."""
+    return memory.review_undo(id)
+
+
+@_route("GET", "review/answers")
+def answers(memory: Memory) -> Answers:
+    """As cm review answers."""
+    return memory.review_answers()
 
 
 @_route("GET", "history")

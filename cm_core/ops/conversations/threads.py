@@ -16,7 +16,7 @@ from cm_core.ops.notes import add
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import Reader, reading, reading_in
 from cm_core.ops.search.filters import Day
-from cm_core.store import note_ids, note_writing
+from cm_core.store import answers, note_ids, note_writing
 from cm_core.store.change import Change, changing
 from cm_core.store.notefile import NoteFile
 from cm_core.text import dates, naming
@@ -79,7 +79,7 @@ def thread(
         if file is None:
             file = _create_thread(caller, change, title, changes, is_candidate=candidate)
         elif confirm and is_candidate:
-            file = _confirm_candidate(change, file, changes)
+            file = confirm_candidate(change, file, changes)
         else:
             file = change.edit(file, changes)
         change.message = f"Keep the thread {file.note.id}: {file.note.title}"
@@ -133,8 +133,15 @@ def space(caller: Caller, name: str) -> Added:
 
 def active_threads(reader: Reader, *, candidates: bool = False) -> list[Thread]:
     """Returns the threads, or the candidates, whose notes are active. That includes threads that have ended."""
-    notes = reader.marked("type:candidate" if candidates else "type:thread")
+    notes = open_candidates(reader) if candidates else reader.marked("type:thread")
     return [_as_thread(reader, note, []) for note in reader.read(notes) if note.status == "active"]
+
+
+def open_candidates(reader: Reader) -> list[Note]:
+    """Returns the notes of the active candidates, without those that were dismissed in a review."""
+    answered = answers.answered(reader.workspace)
+    active = [note for note in reader.marked("type:candidate") if note.status == "active"]
+    return [note for note in active if answers.item_id("thread", [note.id]) not in answered]
 
 
 def is_open(thread: Thread) -> bool:
@@ -208,7 +215,7 @@ def _create_thread(
     return add.create(caller, change, header | changes, "")
 
 
-def _confirm_candidate(change: Change, file: NoteFile, changes: dict[str, Value]) -> NoteFile:
+def confirm_candidate(change: Change, file: NoteFile, changes: dict[str, Value]) -> NoteFile:
     """Makes a candidate a thread, and moves its file from the records to the notes."""
     change.remove(file)
     data = note_writing.edit(file, {"type": "thread", "updated": change.now, **changes})

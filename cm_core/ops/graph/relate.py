@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cm_core.model import relations, vocab
-from cm_core.model.errors import BadInput, NotFound
+from cm_core.model.errors import BadInput, Conflict, NotFound, StoreError
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_before
@@ -19,6 +19,7 @@ from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import reading_in
 from cm_core.store import linking
 from cm_core.store.change import Change, changing
+from cm_core.store.notefile import NoteFile
 from cm_core.text import naming
 
 
@@ -92,6 +93,43 @@ def unrelate(caller: Caller, source: str, relation: str | None, target: str) -> 
 
 def mark_superseded(caller: Caller, change: Change, new: str, old: str) -> None:
     """Marks the note `old` as replaced by `new`. If the old one is private, the new one becomes private too."""
+    successor, predecessor = _prepare_succession(caller, change, new, old)
+    linking.supersede(change, successor, predecessor, caller.today)
+
+
+def supersede_afterwards(caller: Caller, change: Change, *, new: str, old: str, was_never_true: bool = False) -> None:
+    """Settles that one saved note replaces another, as if it had said so on its own day.
+
+    With `was_never_true`, the old note ends before it began, and the new one keeps its dates.
+    """
+    if new == old:
+        raise BadInput(f"{new} cannot supersede itself. Name the note that was true until then.")
+    reader = reading_in(caller, change)
+    successor_ids = reader.succession(old, SUPERSEDED_BY)
+    for note_id in (new, old):
+        file = change.anchor(lookup.load_for_change(caller, change, note_id))
+        if file.header.broken:
+            raise StoreError(f"{file.note.path}, {file.header.broken}. Mend the header, then try again.")
+    if new in successor_ids:
+        # It has been settled before.
+        return
+    if successor_ids:
+        latest = successor_ids[-1]
+        raise Conflict(f"{old} is already superseded. Its latest successor is {latest}: read and supersede that.")
+
+    successor, predecessor = _prepare_succession(caller, change, new, old)
+    if reader.is_private(successor.note) and not reader.is_private(predecessor.note):
+        change.warnings.append(Notice(Code.REPLACED_BY_PRIVATE, new=new, old=old))
+    if was_never_true:
+        last_day = day_before(min(predecessor.note.date, caller.today))
+        change.edit(predecessor, {"status": "superseded", "valid_until": last_day})
+    else:
+        linking.supersede(change, successor, predecessor, max(successor.note.date, predecessor.note.date))
+    linking.connect(change, new, SUPERSEDES, old)
+
+
+def _prepare_succession(caller: Caller, change: Change, new: str, old: str) -> tuple[NoteFile, NoteFile]:
+    """Refuses a circle, and hands on the old note's privacy. Returns the new note and the old one."""
     reader = reading_in(caller, change)
     if old in reader.succession(new, SUPERSEDED_BY):
         raise BadInput(f"{old} already supersedes {new}, so the two would supersede each other. Save a new note.")
@@ -100,7 +138,7 @@ def mark_superseded(caller: Caller, change: Change, new: str, old: str) -> None:
     if reader.is_private(predecessor.note) and not successor.note.private:
         successor = change.make_private(successor)
         change.warnings.append(Notice(Code.SUCCESSOR_MADE_PRIVATE, new=new, old=old))
-    linking.supersede(change, successor, predecessor, caller.today)
+    return successor, predecessor
 
 
 def _reinstate(caller: Caller, change: Change, old: str, former_successor: str) -> None:

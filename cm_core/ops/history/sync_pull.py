@@ -23,6 +23,7 @@ from cm_core.store.history import (
     erasing_messages,
     erasure_plan,
     lineage,
+    merge_answers,
     merge_commits,
     merge_repairs,
     pairing,
@@ -213,6 +214,7 @@ class NotesPull(Pull):
             reader.refresh()
         self.conflicts += resolver.conflicts
         self.warnings += resolver.warnings
+        self.warnings += merge_answers.reconcile(self.workspace, self.caller.client)
         self.warnings += merge_repairs.after_merge(
             self.workspace, plan, resolver.survivors, parents, self.caller.client
         )

@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date, timedelta
 
 from cm_core.model import relations
 from cm_core.model.errors import BadInput
 from cm_core.model.note import Note
+from cm_core.model.pair import DUPLICATE, RIVAL
 from cm_core.model.query import day_of, is_current, status_on
 from cm_core.model.results.history import Finding, Review
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
-from cm_core.ops.graph import consolidate
 from cm_core.ops.reader import Reader, reading
+from cm_core.ops.review import near_copies, pairs
+from cm_core.ops.review.stale import last_stale_day, stale_notes
 from cm_core.store.change import Change, changing
 from cm_core.store.local import usage
-from cm_core.text import dates, word_overlap
+from cm_core.text import dates
 
 # An age such as "90", "12w" or "6 months": a number, and the first letter of its unit.
 _AGE = re.compile(r"(\d{1,5}) ?(?:([dwmy])[a-z]*)?")
@@ -23,12 +24,7 @@ _DAYS_PER_UNIT = {"d": 1, "w": 7, "m": 30, "y": 365}
 # A much greater age would reach back before the year 1, which a date cannot hold.
 _MOST_DAYS = 700_000
 
-# The overlap of words, from 0 to 1, from which two notes count as nearly the same.
-_SAME_WORDS = 0.75
-# The similarity of their vectors from which two notes count as nearly the same.
-_SAME_MEANING = 0.9
-# The similarity of their vectors from which two notes are read, to compare their words.
-_WORTH_READING = 0.7
+_REASONS = {RIVAL: "a later statement may replace it", DUPLICATE: "the same in other words"}
 
 
 @operation
@@ -36,24 +32,26 @@ def cleanup(caller: Caller, *, older_than: int | str = 90, auto_mark: bool = Fal
     """List what needs a review: stale, expired, orphaned, duplicate and contradicting notes, and dangling relations.
 
     A note is stale if it has not changed for `older_than`, which is a number of days, an age such as `6m`, or a date.
-    The least used notes come first. Nothing is changed, unless `auto_mark` marks the stale notes as outdated.
+    The least used notes come first. What was dismissed in a review is left out. Nothing is changed, unless
+    `auto_mark` marks the stale notes as outdated.
     """
-    last_stale_day = _last_stale_day(str(older_than), caller.today)
+    last_day = _last_stale_day(str(older_than), caller.today)
     workspace = caller.workspace()
     if not workspace.exists:
         return Review(
             stale=[], expired=[], orphaned=[], duplicates=[], contradictions=[], dangling=[], marked=[], warnings=[]
         )
-    warnings = consolidate.await_neighbours(caller, workspace)
+    warnings = pairs.await_pairs(caller, workspace)
     used = usage.load(workspace)
     with reading(caller, workspace, refresh=True) as reader:
         changed_at = reader.statistics.touched()
         notes = list(reader.knowledge())
         notes.sort(key=lambda note: (used.relative_salience(note.id), changed_at[note.id], note.id))
         current = {note.id: note for note in notes if is_current(note, caller.today)}
-        stale = [note for note in current.values() if day_of(changed_at[note.id]) <= last_stale_day]
+        stale_ids = {old.note.id for old in stale_notes(reader, last_day)}
+        stale = [note for note in current.values() if note.id in stale_ids]
         expired = [note for note in notes if status_on(note, caller.today) == "expired"]
-        duplicates, contradictions_in_text = _near_duplicates(reader, current)
+        pairs_by_kind = _pairs(reader, current)
         recorded_contradictions = list(_recorded_contradictions(reader, current))
         orphaned = list(_orphans(reader, current))
         dangling = list(_dangling_relations(reader))
@@ -67,8 +65,8 @@ def cleanup(caller: Caller, *, older_than: int | str = 90, auto_mark: bool = Fal
         stale=[Finding(note.id, note.title, f"unchanged since {day_of(changed_at[note.id])}") for note in stale],
         expired=[Finding(note.id, note.title, f"valid until {note.valid_until}") for note in expired],
         orphaned=orphaned,
-        duplicates=duplicates,
-        contradictions=_combined(recorded_contradictions, contradictions_in_text),
+        duplicates=pairs_by_kind[DUPLICATE],
+        contradictions=_combined(recorded_contradictions, pairs_by_kind[RIVAL]),
         dangling=dangling,
         marked=marked,
         warnings=warnings,
@@ -80,7 +78,7 @@ def _last_stale_day(older_than: str, today: str) -> str:
     if age := _AGE.fullmatch(older_than.strip().lower()):
         number, unit = age.groups(default="d")
         days = min(int(number) * _DAYS_PER_UNIT[unit], _MOST_DAYS)
-        return (date.fromisoformat(today) - timedelta(days)).isoformat()
+        return last_stale_day(today, days)
     try:
         return dates.parse(older_than, today).first
     except BadInput as error:
@@ -101,39 +99,24 @@ def _mark_outdated(change: Change, stale: list[Note]) -> list[str]:
     return marked
 
 
-def _near_duplicates(reader: Reader, current: dict[str, Note]) -> tuple[list[Finding], list[Finding]]:
-    """Finds pairs of notes that are nearly the same.
+def _pairs(reader: Reader, current: dict[str, Note]) -> dict[str, list[Finding]]:
+    """Finds the rivals and the duplicates, by kind.
 
-    Returns the duplicates, and the contradictions: the pairs that differ in a number or a negation.
+    Where the words of two notes are nearly the same, that gives the better reason. But the daemon knows better
+    which kind they are: "on Tuesdays" and "on Thursdays" differ in neither a number nor a negation.
     """
-    duplicates = []
-    contradictions = []
-    for pair, similarity in sorted(_candidate_pairs(reader).items()):
-        notes = list(reader.read(current[note_id] for note_id in pair if note_id in current))
-        if len(notes) < 2 or not all(note.content.strip() for note in notes):
+    detected = {frozenset((pair.earlier, pair.later)): pair for pair in pairs.open_pairs(reader)}
+    findings: dict[str, list[Finding]] = {RIVAL: [], DUPLICATE: []}
+    for copy in near_copies.among(reader, near_copies.candidates(reader)):
+        ids = frozenset((copy.first.id, copy.second.id))
+        if ids in detected and detected[ids].kind != copy.kind:
             continue
-        first, second = notes
-        overlap = word_overlap.overlap(word_overlap.words(first.content), word_overlap.words(second.content))
-        if overlap >= _SAME_WORDS:
-            if difference := word_overlap.opposition(first.content, second.content):
-                reason = f"nearly the same, but for {difference}"
-                contradictions.append(Finding(first.id, first.title, reason, second.id))
-            else:
-                duplicates.append(Finding(first.id, first.title, "nearly the same words", second.id))
-        elif similarity >= _SAME_MEANING:
-            duplicates.append(Finding(first.id, first.title, "nearly the same meaning", second.id))
-    return duplicates, contradictions
-
-
-def _candidate_pairs(reader: Reader) -> dict[tuple[str, str], float]:
-    """Returns the pairs of ids that are worth comparing, each with its similarity: 0 if only the wording is alike."""
-    similarities = dict.fromkeys(reader.statistics.worded_alike(), 0.0)
-    for note_id, neighbours in reader.statistics.all_nearest().items():
-        for other_id, similarity in neighbours:
-            if similarity >= _WORTH_READING:
-                pair = (min(note_id, other_id), max(note_id, other_id))
-                similarities[pair] = similarity
-    return similarities
+        detected.pop(ids, None)
+        findings[copy.kind].append(Finding(copy.first.id, copy.first.title, copy.reason, copy.second.id))
+    for pair in detected.values():
+        if earlier := current.get(pair.earlier):
+            findings[pair.kind].append(Finding(earlier.id, earlier.title, _REASONS[pair.kind], pair.later))
+    return findings
 
 
 def _recorded_contradictions(reader: Reader, current: dict[str, Note]) -> Iterator[Finding]:

@@ -28,27 +28,9 @@ def merge(caller: Caller, id: str, other: str) -> Updated:
     """Append the text of `other` to the note `id`, move its tags, relations and children over, and delete it."""
     workspace, kept_id, removed_id = lookup.find_pair(caller, id, other)
     with changing(workspace, caller.client) as change:
-        reader = reading_in(caller, change)
-        reader.refresh()
-        kept = lookup.load_for_change(caller, change, kept_id)
-        removed = lookup.load_for_change(caller, change, removed_id)
-        _check_mergeable(reader, change, kept, removed)
-        text = _text_to_append(kept, removed)
-
-        change.remove(removed)
-        linking.hand_on_privacy(change, removed_id)
-        linking.give_copies_own_ids(change, removed_id)
-        # Those two steps may have edited the note that is kept.
-        kept = lookup.load_for_change(caller, change, kept_id)
-        header_changes = _header_changes(reader, change, kept, removed)
-        merged = change.edit(kept, header_changes, append=text).note
-        linking.move_relations(change, removed_id, kept_id)
-        linking.move_children(change, removed_id, kept_id)
+        reading_in(caller, change).refresh()
+        merged = merge_in(caller, change, kept_id, removed_id)
         change.message = f"Merge {removed_id} into {kept_id}"
-    if removed.note.status != merged.status:
-        change.warnings.append(
-            Notice(Code.MERGE_CHANGED_STATUS, id=removed_id, before=removed.note.status, after=merged.status)
-        )
     return Updated(
         id=kept_id,
         workspace=merged.workspace,
@@ -57,6 +39,30 @@ def merge(caller: Caller, id: str, other: str) -> Updated:
         redacted=[],
         warnings=change.warnings,
     )
+
+
+def merge_in(caller: Caller, change: Change, kept_id: str, removed_id: str) -> Note:
+    """Merges two notes as part of a change, whose catalog must be fresh. Returns the one that is kept."""
+    reader = reading_in(caller, change)
+    kept = lookup.load_for_change(caller, change, kept_id)
+    removed = lookup.load_for_change(caller, change, removed_id)
+    _check_mergeable(reader, change, kept, removed)
+    text = _text_to_append(kept, removed)
+
+    change.remove(removed)
+    linking.hand_on_privacy(change, removed_id)
+    linking.give_copies_own_ids(change, removed_id)
+    # Those two steps may have edited the note that is kept.
+    kept = lookup.load_for_change(caller, change, kept_id)
+    header_changes = _header_changes(reader, change, kept, removed)
+    merged = change.edit(kept, header_changes, append=text).note
+    linking.move_relations(change, removed_id, kept_id)
+    linking.move_children(change, removed_id, kept_id)
+    if removed.note.status != merged.status:
+        change.warnings.append(
+            Notice(Code.MERGE_CHANGED_STATUS, id=removed_id, before=removed.note.status, after=merged.status)
+        )
+    return merged
 
 
 def _check_mergeable(reader: Reader, change: Change, kept: NoteFile, removed: NoteFile) -> None:

@@ -44,12 +44,14 @@ def update(
     valid_from: Day = None,
     valid_until: Day = None,
     temporal_confidence: str | None = None,
+    supersedes: str | None = None,
     if_revision: str | None = None,
     allow_empty: bool = False,
     allow_secrets: bool = False,
 ) -> Updated:
     """Change the parts of a note that are given, and leave every other byte. An empty text removes a field.
 
+    `supersedes` is the id of a note that this one replaces. That note's validity ends where this one's begins.
     With `if_revision`, the update is refused if the note has changed since it had that revision.
     """
     given = {
@@ -67,10 +69,12 @@ def update(
     }
     is_retagged = any(value is not None for value in (tags, add_tags, remove_tags))
     is_edited = any(value is not None for value in (content, append, private, *given.values()))
-    if not (is_edited or is_retagged or allow_secrets):
+    if not (is_edited or is_retagged or supersedes or allow_secrets):
         raise BadInput("There is nothing to change. Give new text, a title, tags or another field.")
 
     workspace, file = lookup.find(caller, id)
+    if supersedes:
+        _, _, supersedes = lookup.find_pair(caller, id, supersedes)
     with changing(workspace, caller.client) as change:
         file = lookup.load_for_change(caller, change, file.note.id)
         _check_revision(file.note, if_revision)
@@ -103,9 +107,12 @@ def update(
         elif private is False and reading_in(caller, change).is_private(edited):
             change.warnings.append(Notice(Code.PRIVATE_BY_SOURCE, id=edited.id))
         linking.move_end_of_predecessors(change, file.note, edited)
+        if supersedes:
+            edited = _supersede(caller, change, edited, supersedes)
         if changes.get("status") == "active" and status_on(edited, caller.today) == "expired":
             change.warnings.append(Notice(Code.STILL_ENDED, day=edited.valid_until))
-        change.message = f"Update {edited.id}: {edited.title}"
+        action = f"Supersede {supersedes} by" if supersedes else "Update"
+        change.message = f"{action} {edited.id}: {edited.title}"
     return Updated(
         id=edited.id,
         workspace=edited.workspace,
@@ -114,6 +121,16 @@ def update(
         redacted=draft.redacted,
         warnings=change.warnings,
     )
+
+
+def _supersede(caller: Caller, change: Change, note: Note, old_id: str) -> Note:
+    """Returns the note as it is afterwards, since it may have got a first day, or become private."""
+    from cm_core.ops.graph import relate
+
+    if status_on(note, caller.today) in ("superseded", "outdated"):
+        raise Conflict(f"{note.id} is {note.status} itself, so it cannot replace {old_id}. Save a new note.")
+    relate.supersede_afterwards(caller, change, new=note.id, old=old_id)
+    return change.notes[note.id].note if note.id in change.notes else note
 
 
 def _check_revision(note: Note, expected: str | None) -> None:

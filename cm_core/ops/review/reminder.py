@@ -1,8 +1,41 @@
 """The line with which the briefing mentions the inbox."""
 
+from cm_core.model.pair import DUPLICATE, RIVAL
 from cm_core.ops.caller import Caller
+from cm_core.ops.conversations import threads
+from cm_core.ops.reader import Reader, reading
+from cm_core.ops.review import stale
+from cm_core.ops.rules.proposals import open_proposals
+from cm_core.text.plural import counted
 
 
 def reminder(caller: Caller) -> str | None:
-    """Says in one line what waits in the inbox, or returns None if nothing does. It never calls the daemon."""
-    return None
+    """Says in one line what waits in the inbox, or returns None if nothing does.
+
+    It is for an agent, and so counts nothing private. To be quick, it goes by what the catalog knows: it never calls
+    the daemon, and does not compare the wording of notes.
+    """
+    workspace = caller.workspace()
+    if not workspace.exists:
+        return None
+    with reading(caller.as_agent(), workspace) as reader:
+        waiting = _waiting(reader)
+    if not waiting:
+        return None
+    return f"Waiting for the user in `cm review`: {', '.join(waiting)}."
+
+
+def _waiting(reader: Reader) -> list[str]:
+    kinds_of_pairs = [pair.kind for pair in reader.pairs()]
+    counts = {
+        "possible correction": kinds_of_pairs.count(RIVAL),
+        "proposed rule": len(open_proposals(reader)),
+        "duplicate": kinds_of_pairs.count(DUPLICATE),
+        "thread candidate": len(threads.open_candidates(reader)),
+    }
+    waiting = [counted(count, noun) for noun, count in counts.items() if count]
+    if waiting:
+        return waiting
+    # Counting these would mean looking at every old note.
+    has_stale_notes = any(stale.stale_notes(reader, stale.last_stale_day(reader.caller.today)))
+    return ["stale notes"] if has_stale_notes else []

@@ -209,6 +209,11 @@ def _fill_other(row: Row, path: str, location: str) -> None:
     with open(location, "rb", buffering=0) as stream:
         data = stream.read()
     row.revision = notefile.revision(data)
+    if scan.is_answer(path):
+        from cm_core.store import answers
+
+        # This raises if the file is damaged.
+        answers.parse(path, data)
     if source := relations.source_of(path):
         for entry in relations.parse(encoding.text_of(data)):
             row.relations.append(_stored_relation(source, entry))

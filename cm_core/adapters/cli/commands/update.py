@@ -26,6 +26,7 @@ def show(updated: Updated) -> None:
 @click.option("--remove-tags", metavar="A,B", multiple=True, callback=joined, help="Take these tags away.")
 @click.option("--status", metavar="|".join(vocab.STATUSES), help="Only active notes are found by default.")
 @click.option("--private/--no-private", default=None, help="Keep it from agents and providers, or not.")
+@click.option("--supersedes", metavar="ID", help="The note that was true until this one.")
 @click.option("--if-revision", metavar="R", help="Refuse if the note has changed since get showed this revision.")
 @click.option("--allow-empty", is_flag=True, help="Accept an empty text.")
 def update(memory: Memory, id: str, **changes: Any) -> Updated:
@@ -37,5 +38,6 @@ def update(memory: Memory, id: str, **changes: Any) -> Updated:
     Examples:
       cm update dec-7k3m9q --append "Also true for staging."
       cm update dec-7k3m9q --add-tags storage --relevance high
+      cm update dec-7k3m9q --supersedes dec-2xw4ab
     """
     return memory.update(id, **changes)
