@@ -12,6 +12,7 @@ from cm_core.model.results.exchange import Flaw, Validated
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.reader import Reader, reading
+from cm_core.store import answers
 from cm_core.store.notefile import NoteFile
 from cm_core.text.markdown import links, plain_text
 
@@ -41,6 +42,7 @@ _CHECKS = {
     "missing_source": _Check(15, "A message or note that it rests on is gone.", is_fault=True),
     "broken_link": _Check(10, "A link in it leads to no note.", is_fault=True),
     "duplicate_title": _Check(10, "Another current note has the same title.", is_fault=True),
+    "broken_answer": _Check(5, "A file in answers/ is damaged. cm status says how to drop it.", is_fault=True),
     "too_little_content": _Check(20, f"It has fewer than {_MIN_CHARACTERS} characters of text."),
     "missing_tags": _Check(10, "It has no tags."),
     "unknown_confidence": _Check(5, "It has no confidence: high, medium or low."),
@@ -141,6 +143,10 @@ def _failures_between_notes(reader: Reader, notes: dict[str, Note]) -> Iterator[
             yield "no_relations", note_id
         if not current_notes:
             yield "nothing_active", note_id
+
+    for item, paths in answers.answered(reader.workspace).items():
+        if not all(answers.load(reader.workspace, path).by for path in paths):
+            yield "broken_answer", item
 
     for source, _, _ in reader.statistics.dangling():
         yield "dangling_relation", source

@@ -38,34 +38,35 @@ def review_dismiss(caller: Caller, id: str, *, if_revision: str | None = None) -
     return _give_when_compared(caller, id.strip(), DISMISSED, if_revision)
 
 
-def give(
-    caller: Caller, item_id: str, verdict: str, *, model: str | None = None, if_revision: str | None = None
+def answer_in(
+    caller: Caller,
+    change: Change,
+    item_id: str,
+    verdict: str,
+    *,
+    model: str | None = None,
+    if_revision: str | None = None,
 ) -> Answered:
-    """Answers an item as the caller, or in the name of a model, which may answer only what an agent sees.
+    """Answers an item as part of a change, whose catalog must be fresh. Its undo covers what is collected up to here.
 
-    It never calls the daemon. It raises NotFound if the item is not open, and Conflict if it has changed.
+    The answer is the caller's, or that of a model, which may answer only what an agent sees. This never calls the
+    daemon. It raises NotFound if the item is not open, and Conflict if it has changed or has another answer.
     """
     by = answers.AGENT if caller.is_agent else answers.PERSON
     if model:
         caller = caller.as_agent()
         by = answers.MODEL + model
-    workspace = caller.workspace()
-    if not workspace.exists:
-        raise not_open(item_id)
-    with changing(workspace, caller.client) as change:
-        reader = reading_in(caller, change)
-        reader.refresh()
-        question = inbox.find(reader, item_id)
-        if question is None:
-            return _given_before(reader, item_id, verdict)
-        if if_revision is not None and if_revision != question.item.revision:
-            raise Conflict(f"A note of {item_id} has changed since it was listed. Nothing was done. Look at it again.")
-        made_id = _carry_out(caller, change, question, verdict)
-        answer = _record(change, question, verdict, by, made_id)
-        # This replaces any message that a step has set, which would have a note's title in it.
-        change.message = f"Review {item_id}: {verdict} by {by}"
-        warnings = reader.without_hidden_paths(change.warnings) if caller.is_agent else change.warnings
-    return as_answered(answer, warnings)
+    reader = reading_in(caller, change)
+    question = inbox.find(reader, item_id)
+    if question is None:
+        return _given_before(reader, item_id, verdict)
+    if if_revision is not None and if_revision != question.item.revision:
+        raise Conflict(f"A note of {item_id} has changed since it was listed. Nothing was done. Look at it again.")
+    made_id = _carry_out(caller, change, question, verdict)
+    answer = _record(change, question, verdict, by, made_id)
+    # This replaces any message that a step has set, which would have a note's title in it.
+    change.message = f"Review {item_id}: {verdict} by {by}"
+    return as_answered(answer, [])
 
 
 def may_see(reader: Reader, answer: Answer) -> bool:
@@ -84,29 +85,41 @@ def shown_id(item_id: str) -> str:
     return naming.shorten(encoding.clean(item_id), _ID_CHARACTERS_SHOWN)
 
 
-def not_open(item_id: str) -> NotFound:
+def _not_open(item_id: str) -> NotFound:
     return NotFound(
         f'There is no open item "{shown_id(item_id)}". Its notes may have changed or gone. cm review lists the items.'
     )
 
 
 def _give_when_compared(caller: Caller, item_id: str, verdict: str, if_revision: str | None) -> Answered:
-    """Like `give`. A pair whose note has just been edited is unknown until the daemon has compared it again."""
+    """Like `_give`. A pair whose note has just been edited is unknown until the daemon has compared it again."""
     try:
-        return give(caller, item_id, verdict, if_revision=if_revision)
+        return _give(caller, item_id, verdict, if_revision)
     except NotFound:
         workspace = caller.workspace()
         if answers.kind_of(item_id) not in answers.PAIR_KINDS or not workspace.exists:
             raise
     pairs.await_pairs(caller, workspace)
-    return give(caller, item_id, verdict, if_revision=if_revision)
+    return _give(caller, item_id, verdict, if_revision)
+
+
+def _give(caller: Caller, item_id: str, verdict: str, if_revision: str | None) -> Answered:
+    workspace = caller.workspace()
+    if not workspace.exists:
+        raise _not_open(item_id)
+    with changing(workspace, caller.client) as change:
+        reader = reading_in(caller, change)
+        reader.refresh()
+        answered = answer_in(caller, change, item_id, verdict, if_revision=if_revision)
+        change.warnings = reader.without_hidden_paths(change.warnings)
+    return replace(answered, warnings=answered.warnings + change.warnings)
 
 
 def _given_before(reader: Reader, item_id: str, verdict: str) -> Answered:
     """For an item that is not open. Giving the same answer again is no error, so that a call can be repeated."""
     standing = answers.standing(reader.workspace, item_id)
     if standing is None or not may_see(reader, standing):
-        raise not_open(item_id)
+        raise _not_open(item_id)
     if standing.verdict != verdict:
         raise Conflict(f"{item_id} has been {standing.verdict}. To answer otherwise, first: cm review undo {item_id}")
     return as_answered(standing, [Notice(Code.ANSWERED_BEFORE, id=item_id, verdict=verdict)])

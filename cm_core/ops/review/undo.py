@@ -1,12 +1,13 @@
 """Lists the answers that were given in a review, and takes one back."""
 
 from cm_core.model.errors import Conflict, NotFound
+from cm_core.model.pair import RIVAL
 from cm_core.model.results.review import Answered, Answers
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.reader import Reader, reading, reading_in
 from cm_core.ops.review.answering import as_answered, may_see, shown_id
-from cm_core.store import answer_changes, answers
+from cm_core.store import answer_changes, answers, asked
 from cm_core.store.answers import Answer
 from cm_core.store.change import Change, changing
 
@@ -33,15 +34,26 @@ def review_undo(caller: Caller, id: str | None = None) -> Answered:
     with changing(workspace, caller.client) as change:
         reader = reading_in(caller, change)
         reader.refresh()
-        answer = _last_of_caller(reader) if id is None else _standing(reader, id.strip())
-        given = answers.to_item(workspace, answer.item)
-        if caller.is_agent and any(other.by == answers.PERSON for other in given):
-            raise Conflict(f"The user has answered {answer.item}, and only they can undo that.")
-        _put_files_back(reader, change, given)
-        for stored in given + answers.parts_of(workspace, answer.item):
-            answer_changes.remove(change, stored)
-        change.message = f"Review {answer.item}: undone"
+        item_id = _last_of_caller(reader).item if id is None else id.strip()
+        answer = undo_in(caller, change, item_id)
     return as_answered(answer, change.warnings)
+
+
+def undo_in(caller: Caller, change: Change, item_id: str) -> Answer:
+    """Takes back an item's answers as part of a change, whose catalog must be fresh. Returns the one that counted."""
+    reader = reading_in(caller, change)
+    answer = _standing(reader, item_id)
+    given = answers.to_item(change.workspace, answer.item)
+    if caller.is_agent and any(other.by == answers.PERSON for other in given):
+        raise Conflict(f"The user has answered {answer.item}, and only they can undo that.")
+    _put_files_back(reader, change, given)
+    for stored in given + answers.parts_of(change.workspace, answer.item):
+        answer_changes.remove(change, stored)
+    if answer.kind == RIVAL:
+        # Otherwise a model in the background could settle what has just been reopened.
+        asked.record(change, answer.item)
+    change.message = f"Review {answer.item}: undone"
+    return answer
 
 
 def _visible_answers(reader: Reader) -> list[Answer]:

@@ -12,6 +12,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from support import KEY, cm, holders_of
+from support.inbox import add_rivals
 from support.web_server import TOKEN, served
 
 from cm_core import Memory
@@ -156,3 +157,22 @@ def test_schemathesis_finds_no_server_error(running, live, place):
             [*command, "-H", f"Authorization: Bearer {TOKEN}"], cwd=place.folder, capture_output=True, text=True
         )
     assert done.returncode == 0, done.stdout
+
+
+def test_the_inbox_is_listed_answered_and_undone(server, live):
+    def call(route, *body_and_status):
+        return server.call(f"{route}?workspace={live.workspace}", *body_and_status)
+
+    earlier, later = add_rivals(live)
+    (item,) = call("review")["items"]
+    assert [item] == cm("review")["items"]
+    assert "items" not in call("health/review")
+    call("review/accept", {"id": item["id"], "if_revision": "other"}, 409)
+    for route in ("review/accept", "review/dismiss"):
+        assert call(route, {"id": item["id"]})["id"] == item["id"]
+        assert call("review")["items"] == []
+        assert [answer["by"] for answer in call("review/answers")["answers"]] == ["person"]
+        assert call("review/undo", {})["id"] == item["id"]
+    call("notes/update", {"id": later, "supersedes": earlier})
+    assert live.get(earlier).status == "superseded"
+    call("review/accept", {"id": item["id"]}, 404)
