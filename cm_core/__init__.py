@@ -69,6 +69,8 @@ __all__ = [
     "Memory",
     "Message",
     "Messages",
+    "ModelAction",
+    "ModelActions",
     "Neighbor",
     "Neighbors",
     "NotFound",
@@ -113,6 +115,7 @@ if TYPE_CHECKING:
     from cm_core.model.problem import Problem
     from cm_core.model.progress import Progress
     from cm_core.model.results.agent import Context, Item, Items, Kept, Recalled
+    from cm_core.model.results.background import ModelAction, ModelActions
     from cm_core.model.results.conversations import (
         Conversation,
         Conversations,
@@ -184,6 +187,8 @@ else:
                 from cm_core.model import progress as module
             case "Context" | "Item" | "Items" | "Kept" | "Recalled":
                 from cm_core.model.results import agent as module
+            case "ModelAction" | "ModelActions":
+                from cm_core.model.results import background as module
             case (
                 "Conversation"
                 | "Conversations"

@@ -119,6 +119,23 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, archive=archive, min_importance=min_importance)
 
+    def background(self) -> "cm_core.ModelActions":
+        """List what a language model has done in the background, the latest first: settled rivals, and insights."""
+        from cm_core.ops.background.actions import background as operation
+
+        with self._calling() as caller:
+            return operation(caller)
+
+    def background_undo(self, id: str | None = None, *, everything: bool = False) -> "cm_core.ModelActions":
+        """Take back one action of the background model, or with `everything` all of them. It will not do them again.
+
+        A rival goes back into the inbox, and an insight is deleted. `everything` leaves what has been edited since.
+        """
+        from cm_core.ops.background.actions import background_undo as operation
+
+        with self._calling() as caller:
+            return operation(caller, id, everything=everything)
+
     def conversations(
         self, *, since: str | date | None = None, until: str | date | None = None
     ) -> "cm_core.Conversations":
@@ -642,22 +659,23 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, fix=fix)
 
+    def index(self, *, rebuild: bool = False) -> "cm_core.Indexed":
+        """Wait until the index is up to date, for the workspace and for `global`. Returns the workspace's counts.
+
+        `rebuild` deletes the workspace's index first, and builds it again from the files. If a model is set to work in the
+        background, this also waits for that work.
+        """
+        from cm_core.ops.health.index import index as operation
+
+        with self._calling() as caller:
+            return operation(caller, rebuild=rebuild)
+
     def _keep_daemon_alive(self) -> NoReturn:
         """Start the daemon for an agent's session, and keep it from stopping as idle while this process lives."""
         from cm_core.ops.health.indexing import keep_daemon_alive as operation
 
         with self._calling() as caller:
             operation(caller)
-
-    def index(self, *, rebuild: bool = False) -> "cm_core.Indexed":
-        """Wait until the index is up to date, for the workspace and for `global`. Returns the workspace's counts.
-
-        `rebuild` deletes the workspace's index first, and builds it again from the files.
-        """
-        from cm_core.ops.health.indexing import index as operation
-
-        with self._calling() as caller:
-            return operation(caller, rebuild=rebuild)
 
     def start_daemon(self) -> "cm_core.DaemonStatus":
         """Start the daemon, and wait until Postgres and the model are ready or have failed."""

@@ -78,6 +78,9 @@ class Settings:
     background_rivals: bool = False
     background_distill: bool = False
     background_daily_calls: int = 50
+    background_backlog_days: float = 7.0
+    background_wait_minutes: float = 5.0
+    background_workspaces: tuple[str, ...] | None = None
     privacy_names: tuple[str, ...] = ()
     eval_log_searches: bool = True
     roles: tuple[Role, ...] = ()
@@ -110,6 +113,14 @@ class Settings:
         """Whether the user has asked for background work by a model, and has named one."""
         is_wanted = self.background_rivals or self.background_distill
         return is_wanted and self.remote("answerer") is not None
+
+    def background_work(self, workspace: str) -> list[str]:
+        """What the model is to do unasked in this workspace: "rivals", "distill", both or neither."""
+        is_included = self.background_workspaces is None or workspace in self.background_workspaces
+        if not is_included or not self.has_background_model:
+            return []
+        switches = {"rivals": self.background_rivals, "distill": self.background_distill}
+        return [kind for kind, is_on in switches.items() if is_on]
 
     def judge(self, which: str) -> Role:
         """Judge "a" or "b". By default, "a" is the local cross-encoder and "b" the local embedder's similarity."""
@@ -205,7 +216,7 @@ def _checked(file: Path, name: str, field_type: Any, value: Any) -> Any:
     elif field_type is bool:
         is_right = isinstance(value, bool)
         wanted = "true or false"
-    elif field_type == tuple[str, ...]:
+    elif field_type in (tuple[str, ...], tuple[str, ...] | None):
         is_right = isinstance(value, list) and all(isinstance(item, str) for item in value)
         wanted = "a list of texts"
     else:

@@ -33,6 +33,7 @@ _KEEP_UNUSED_VECTORS_SECONDS = 10 * _MINUTE
 _KEEP_EARLIER_MODELS_VECTORS_SECONDS = 3
 # Upkeep waits this many times as long as it took, so that it stays a small share of the machine.
 _UPKEEP_PACE = 20
+_MOST_MINUTES_BETWEEN_MODEL_RUNS = 5
 _MOST_EMBEDDING_THREADS = 8
 _EMBEDDING_NICENESS = 10
 
@@ -46,6 +47,7 @@ def lanes(indexer: Indexer, models: ModelUse) -> list[Lane]:
         Lane(partial(_changing_models, indexer, threads), interval=0.5),
         Lane(partial(_caching, indexer), interval=1),
         Lane(partial(_upkeep, indexer), interval=2),
+        Lane(partial(_asking_the_model, indexer), interval=2),
     ]
 
 
@@ -134,6 +136,18 @@ def _upkeep_of_workspace(indexer: Indexer, mirror: Mirror) -> Iterator[Job]:
         yield Job(f"{name}, nearest", partial(similar_notes.refresh, queue), once_for=contents, pace=_UPKEEP_PACE)
         topics = partial(upkeep.renew_topics, workspace)
         yield Job(f"{name}, topics", topics, once_for=_current_period(5 * _MINUTE), pause=_MINUTE, pace=_UPKEEP_PACE)
+
+
+def _asking_the_model(indexer: Indexer) -> Iterator[Job]:
+    """This has a lane of its own, since a run can take minutes."""
+    pause = min(indexer.settings.background_wait_minutes, _MOST_MINUTES_BETWEEN_MODEL_RUNS) * _MINUTE
+    for mirror in indexer.mirrors():
+        workspace = mirror.workspace
+        if mirror.has_messages or not indexer.settings.background_work(workspace.name):
+            continue
+        if workspace.exists and mirror.queue and mirror.queue.is_empty:
+            ask = partial(upkeep.ask_background_model, workspace)
+            yield Job(f"{workspace.name}, model", ask, pause=pause, pause_after_failure=30 * _MINUTE)
 
 
 def _embed_a_step(indexer: Indexer, queue: EmbeddingQueue, threads: Executor) -> None:

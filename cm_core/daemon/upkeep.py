@@ -1,9 +1,10 @@
-"""The slow chores of one workspace: the daily clean-up and backup, topics, and enriching thoughts."""
+"""The slow chores of one workspace: the daily clean-up and backup, topics, and what a language model does."""
 
 import time
 from types import ModuleType
 
 from cm_core.config import process
+from cm_core.ops.background import work
 from cm_core.ops.caller import Caller
 from cm_core.ops.eval import drift
 from cm_core.ops.reader import reading
@@ -45,6 +46,11 @@ def renew_topics(workspace: Workspace) -> None:
 
 def enrich_thoughts(workspace: Workspace) -> None:
     _run_in_own_process(enrich, workspace)
+
+
+def ask_background_model(workspace: Workspace) -> None:
+    if work.is_waiting(workspace):
+        _run_in_own_process(work, workspace)
 
 
 def _collect_garbage(workspace: Workspace) -> None:

@@ -42,6 +42,9 @@ class Code(Enum):
     PRICE_UNKNOWN = "The price of {model} is not known. Set input_price and output_price for it."
     BUDGET_REACHED = "The budget of {budget:g} EUR is used up. No more calls are made."
     BUDGET_EXCEEDED = "The budget of {budget:g} EUR is used up. To stop there, set stop = true in [costs]."
+    BACKGROUND_NOT_UNDONE = "{id} was left as it is: {reason}."
+    BACKGROUND_STOPPED = "The model's background work has stopped for now: {reason}."
+    BACKGROUND_WITHOUT_MODEL = "Background work is switched on, but it needs a model as [answerer] in config.toml."
     CALLED_OVER_BUDGET = "This month's calls have cost {spent:.2f} EUR, and the budget is {budget:g} EUR. See cm costs."
     COST_NOT_LOGGED = "A call's cost was not logged: {reason}."
 

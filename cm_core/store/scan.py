@@ -27,7 +27,7 @@ ANSWERS = "answers/"
 # A person may have a folder of that name too, and their files in it are not ours.
 _ANSWER = r"answers/[a-z]+-[a-z2-7]{10}\.(?:accepted|reversed|dismissed)\.[0-9a-f]{8}\.json"
 ASKED = "answers/asked/"
-_ASKED = r"answers/asked/[a-z]+-[a-z2-7]{10}"
+_ASKED = r"answers/asked/[a-z]+-[a-z2-7]{10}(?:\.[0-9]+\.[0-9]+)?"
 
 # Obsidian's tables and boards.
 _VIEW_SUFFIXES = (".base", ".canvas")

@@ -63,6 +63,7 @@ SECTIONS = {
         "reflect": "Rate an answer from -1 to 1, and keep the lesson of a poor one.",
         "distill": "Have a language model turn a conversation into insights with sources.",
         "costs": "Show what the calls to providers have cost in a month.",
+        "background": "Show what a language model has done in the background, or undo it.",
     },
     "Workspaces": {
         "init": "Create a workspace, attach a vault, or list them.",
@@ -91,6 +92,8 @@ def load(name: str) -> click.Command | None:
             from cm_core.adapters.cli.commands.add import add as command
         case "ask":
             from cm_core.adapters.cli.commands.ask import ask as command
+        case "background":
+            from cm_core.adapters.cli.commands.background import group as command
         case "backup":
             from cm_core.adapters.cli.commands.backup import backup as command
         case "capture":

@@ -13,6 +13,7 @@ from starlette.responses import FileResponse, Response
 from cm_core.adapters.web.rest import Audio, Endpoint, Header
 from cm_core.memory import Memory
 from cm_core.model.results.agent import Items
+from cm_core.model.results.background import ModelActions
 from cm_core.model.results.conversations import Conversations, Messages, Threads
 from cm_core.model.results.derived import Lessons, Thought
 from cm_core.model.results.eval import Drifts, EvalQueries, Judged, Labelling
@@ -224,6 +225,18 @@ def undo(memory: Memory, id: str | None = None) -> Answered:
 def answers(memory: Memory) -> Answers:
     """As cm review answers."""
     return memory.review_answers()
+
+
+@_route("GET", "background")
+def background(memory: Memory) -> ModelActions:
+    """As cm background list."""
+    return memory.background()
+
+
+@_route("POST", "background/undo")
+def background_undo(memory: Memory, id: str | None = None, everything: bool = False) -> ModelActions:
+    """As cm background undo."""
+    return memory.background_undo(id, everything=everything)
 
 
 @_route("GET", "history")

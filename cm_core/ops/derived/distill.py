@@ -17,9 +17,8 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages
 from cm_core.ops.declaration import operation
 from cm_core.ops.notes import add
-from cm_core.ops.reader import reading
-from cm_core.providers.gateway import Passage
-from cm_core.store.workspace import Workspace
+from cm_core.ops.reader import Reader, reading
+from cm_core.providers.gateway import Gateway, Passage
 from cm_core.text import llm_replies, naming
 
 # The model is shown the conversation in windows of this size, one in each call.
@@ -45,19 +44,20 @@ def distill(caller: Caller, conversation: str) -> Distilled:
             "Without one, read the conversation with cm log, and save what follows with cm insight."
         )
 
-    windows = _windows(_not_yet_distilled(caller, workspace, all_messages))
+    with reading(caller.as_owner(), workspace, refresh=True) as reader:
+        all_windows = windows(not_yet_distilled(reader, all_messages))
     insights: list[Reference] = []
     warnings: list[Notice] = []
-    for done, window in enumerate(windows):
-        caller.report(Progress("Distilling", done, len(windows)))
+    for done, window in enumerate(all_windows):
+        caller.report(Progress("Distilling", done, len(all_windows)))
         try:
-            reply = gateway.chat("distill", "insights", {}, window, most_tokens=_REPLY_TOKENS)
+            proposals = propose(gateway, window)
         except Unavailable as error:
             saved_so_far = f" The {len(insights)} insights so far are saved." if insights else ""
             raise Unavailable(f"Distilling stopped, because {reason(error)}.{saved_so_far} Run it again.") from error
-        for proposal in llm_replies.objects(reply["insights"]):
+        for proposal in proposals:
             try:
-                added = _save_insight(caller, proposal, window, gateway.role.model)
+                added = save_insight(caller, proposal, window, {"distilled_by": gateway.role.model})
             except BadInput as error:
                 warnings.append(Notice(Code.INSIGHT_LEFT_OUT, reason=reason(error)))
                 continue
@@ -68,45 +68,55 @@ def distill(caller: Caller, conversation: str) -> Distilled:
     return Distilled(conversation=conversation, insights=insights, warnings=warnings + gateway.warnings)
 
 
-def _not_yet_distilled(caller: Caller, workspace: Workspace, all_messages: list[Message]) -> list[Message]:
-    """The messages after the last one that an earlier run has cited, even in a note that is private now."""
+def not_yet_distilled(reader: Reader, all_messages: list[Message]) -> list[Message]:
+    """The messages after the last one that an earlier run has cited. The reader must see private notes too."""
     marks = [f"source:{message.id}" for message in all_messages]
-    cited_ids: set[str] = set()
-    with reading(caller.as_owner(), workspace, refresh=True) as reader:
-        for note in reader.read(reader.marked(*marks)):
-            if "distilled_by" in note.properties:
-                cited_ids.update(note.source_ids)
+    distilled_ids: set[str] = set()
+    for note in reader.read(reader.marked(*marks)):
+        if "distilled_by" in note.properties:
+            distilled_ids.update(note.source_ids)
 
     start = 0
     for position, message in enumerate(all_messages):
-        if message.id in cited_ids:
+        if message.id in distilled_ids:
             start = position + 1
     return all_messages[start:]
 
 
-def _windows(conversation: list[Message]) -> list[list[Passage]]:
+def windows(conversation: list[Message]) -> list[list[Passage]]:
     """Divides the messages into runs that each fit into one call."""
-    windows = []
+    filled = []
     window: list[Passage] = []
     characters = 0
     for message in conversation:
         text = f"{message.speaker}, {day_of(message.at)}: {naming.shorten(message.text, _MESSAGE_CHARACTERS)}"
         if characters + len(text) > _WINDOW_CHARACTERS:
-            windows.append(window)
+            filled.append(window)
             window = []
             characters = 0
         window.append(Passage(message.id, text, private=False))
         characters += len(text)
     if window:
-        windows.append(window)
-    return windows
+        filled.append(window)
+    return filled
 
 
-def _save_insight(caller: Caller, proposal: dict[str, Any], window: list[Passage], model: str) -> Added:
-    """Saves one insight from the model's reply. Raises BadInput if it is not fit to be kept."""
+def propose(gateway: Gateway, window: list[Passage]) -> list[dict[str, Any]]:
+    """Asks the model for the insights in one window. Nothing in them has been checked."""
+    reply = gateway.chat("distill", "insights", {}, window, most_tokens=_REPLY_TOKENS)
+    return llm_replies.objects(reply["insights"])
+
+
+def cited_ids(proposal: dict[str, Any], window: list[Passage]) -> list[str]:
+    """The ids of the messages that an insight cites. Raises BadInput unless it cites some, and all exist."""
     positions, invented = llm_replies.positions(proposal.get("sources"), len(window))
     if invented or not positions:
         raise BadInput("it names no source, or one that does not exist")
+    return [window[position].id for position in positions]
+
+
+def save_insight(caller: Caller, proposal: dict[str, Any], window: list[Passage], properties: dict[str, str]) -> Added:
+    """Saves one insight from the model's reply. Raises BadInput if it is not fit to be kept."""
     confidence = proposal.get("confidence")
     return add.add(
         caller,
@@ -114,6 +124,6 @@ def _save_insight(caller: Caller, proposal: dict[str, Any], window: list[Passage
         title=naming.shorten(str(proposal.get("title") or ""), _TITLE_CHARACTERS),
         type="insight",
         confidence=confidence if confidence in CONFIDENCES else None,
-        source_ids=[window[position].id for position in positions],
-        properties={"distilled_by": model},
+        source_ids=cited_ids(proposal, window),
+        properties=properties,
     )

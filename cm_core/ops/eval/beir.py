@@ -48,7 +48,7 @@ def run_on_beir(caller: Caller, folder: Path, split: str, deep: bool) -> Evaluat
             _write_note(notes_folder, _note_id(text_id), title, text)
             if queries.get(text_id) == text:
                 notes_of_queries[text_id] = _note_id(text_id)
-        indexing.index(beir_caller)
+        indexing.update_index(beir_caller)
 
         cases = {}
         for query_id, text in queries.items():

@@ -39,7 +39,7 @@ def eval_drift(caller: Caller) -> Drift:
     # Whoever asks, search is measured as the owner sees it. The figures name no note.
     caller = caller.as_owner()
     eval_set = EvalSet(caller)
-    indexing.index(caller)
+    indexing.update_index(caller)
     measured = measure_split(eval_set, "golden")
     if measured.search_warnings:
         raise Unavailable(f"The run is not kept, because search was not whole. {measured.search_warnings[0]}")

@@ -57,7 +57,7 @@ def eval_run(
 
         return run_on_beir(caller, caller.locate(beir), split or "test", deep)
     eval_set = EvalSet.for_person(caller)
-    indexing.index(caller)
+    indexing.update_index(caller)
     split = drafts.choice("split", split or ALL_SPLITS, (*SPLITS, ALL_SPLITS))
     return measure_split(eval_set, split, deep=deep).evaluation
 
@@ -69,7 +69,7 @@ def eval_calibrate(caller: Caller, *, apply: bool = False) -> Calibration:
     With `apply`, they are written to the workspace's settings.
     """
     eval_set = EvalSet.for_person(caller)
-    indexing.index(caller)
+    indexing.update_index(caller)
     before = measure_split(eval_set, "golden")
     current = _current_weights(eval_set.workspace)
     best = _best_weights(eval_set, current)

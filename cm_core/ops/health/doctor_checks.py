@@ -267,7 +267,7 @@ def _restart_daemon(caller: Caller) -> str:
     for state in (daemon.postgres, daemon.embedder):
         if state.code is not Code.READY:
             raise Unavailable(f"The start has {state}")
-    indexing.index(caller)
+    indexing.update_index(caller)
     return "Started the daemon anew, and brought the index up to date."
 
 

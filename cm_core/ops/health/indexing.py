@@ -15,11 +15,10 @@ from cm_core.ops.declaration import internal_operation, operation
 _RECONNECT_SECONDS = 5
 
 
-@operation
-def index(caller: Caller, *, rebuild: bool = False) -> Indexed:
-    """Wait until the index is up to date, for the workspace and for `global`. Returns the workspace's counts.
+def update_index(caller: Caller, *, rebuild: bool = False) -> Indexed:
+    """Waits until the index is up to date, for the workspace and for `global`. Returns the workspace's counts.
 
-    `rebuild` deletes the workspace's index first, and builds it again from the files.
+    Unlike the operation `index`, this never has a provider called.
     """
     name = caller.workspace().name
     indexed = Indexed(workspace=name, nodes=0, messages=0, chunks=0, embedded=0, warnings=[])
