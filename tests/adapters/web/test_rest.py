@@ -176,3 +176,9 @@ def test_the_inbox_is_listed_answered_and_undone(server, live):
     call("notes/update", {"id": later, "supersedes": earlier})
     assert live.get(earlier).status == "superseded"
     call("review/accept", {"id": item["id"]}, 404)
+
+
+def test_the_background_models_actions_are_listed_and_undone(server, live):
+    assert server.call(f"background?workspace={live.workspace}") == cm("background")
+    server.call(f"background/undo?workspace={live.workspace}", {"id": "rival-unknown"}, 404)
+    assert server.call(f"background/undo?workspace={live.workspace}", {"everything": True})["actions"] == []
