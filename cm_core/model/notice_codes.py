@@ -81,6 +81,7 @@ class Code(Enum):
     ANSWERED_BEFORE = "{id} had been {verdict} before, and nothing was changed."
     REPLACED_BY_PRIVATE = "{new} is private, so agents no longer get {old} or what replaces it."
     MERGED_AS_PRIVATE = "One of the two was private, so {id} is private with the text of both."
+    PUBLIC_AGAIN = "{id} is no longer private, as before the answer."
     ANSWER_OVERRULED = "Two machines answered {id} differently. It counts as {verdict}, and the other answer is undone."
     ANSWER_OUTDATED = (
         "Two machines answered {id} differently. It counts as accepted, since that can no longer be undone."

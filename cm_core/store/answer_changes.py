@@ -85,16 +85,17 @@ def apply(change: Change, reversals: list[Reversal]) -> None:
             change.modified[reversal.path] = reversal.modified
 
 
-def makes_a_note_public(change: Change, reversals: list[Reversal]) -> bool:
-    """Whether one of the notes is private now, and was not before the answer."""
+def made_public(change: Change, reversals: list[Reversal]) -> list[str]:
+    """The ids of the notes that are private now, and were not before the answer."""
+    note_ids = []
     for reversal in reversals:
         if not scan.is_note(reversal.path) or reversal.present is None or reversal.earlier is None:
             continue
         present = notefile.parse(change.workspace, reversal.path, reversal.present, change.now)
         earlier = notefile.parse(change.workspace, reversal.path, reversal.earlier, change.now)
         if present.note.private and not earlier.note.private:
-            return True
-    return False
+            note_ids.append(present.note.id)
+    return note_ids
 
 
 def _path_hash(path: str) -> str:

@@ -32,6 +32,7 @@ THREAD = "thread"
 
 _STATEMENT_CHARACTERS = 600
 _QUOTED_CHARACTERS = 200
+_NEW_NOTE_IS_PRIVATE = "The earlier is private, so the new note will be too."
 
 # Makes an answer's changes. It returns the id of the note that it has made, if it has made one.
 Action = Callable[[Caller, Change], str | None]
@@ -78,11 +79,15 @@ def about_proposal(reader: Reader, proposal: Proposal) -> Question:
         earlier = Statement(proposal.reverses.id, proposal.reverses.date, _cut(proposal.reverses.text))
         statements = [earlier, stated]
         text += f", reverses {_quoted(earlier)}"
-        if convention := reader.note(earlier.id):
+        convention = reader.note(earlier.id)
+        if convention and proposal.reverses.is_superseded_by_accepting:
             notes = [convention]
             effect = "It is saved as a convention, and supersedes the earlier."
             if convention.private:
-                effect += " The earlier is private, so the new one will be too."
+                effect += f" {_NEW_NOTE_IS_PRIVATE}"
+                text += f". {_NEW_NOTE_IS_PRIVATE}"
+        elif convention:
+            effect = f"It is saved as a convention. {convention.id} has other rules too, so edit that yourself."
     item = InboxItem(
         id=proposal.id,
         kind=RULE,
@@ -143,7 +148,7 @@ def _about_rival_message(reader: Reader, earlier: Note, message_id: str) -> Ques
     said = Statement(message.id, day_of(message.at), _passage_about(earlier, message.text))
     statements = [_statement(earlier), said]
     effect = "The later is saved as a note, and supersedes the earlier."
-    caution = "The earlier is private, so the new note will be too." if earlier.private else ""
+    caution = _NEW_NOTE_IS_PRIVATE if earlier.private else ""
     return Question(
         item=_item(RIVAL, statements, [earlier], _may_replace(statements), effect, caution),
         notes=[earlier.id],

@@ -1,6 +1,8 @@
 """Lists the answers that were given in a review, and takes one back."""
 
 from cm_core.model.errors import Conflict, NotFound
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.pair import RIVAL
 from cm_core.model.results.review import Answered, Answers
 from cm_core.ops.caller import Caller
@@ -97,11 +99,16 @@ def _put_files_back(reader: Reader, change: Change, given: list[Answer]) -> None
         if not answer.changed:
             continue
         try:
-            answer_changes.apply(change, answer_changes.plan(change, answer))
+            reversals = answer_changes.plan(change, answer)
         except Conflict as obstacle:
             obstacles.append(str(obstacle))
-        else:
-            return
+            continue
+        public_ids = answer_changes.made_public(change, reversals)
+        if public_ids and reader.caller.is_agent:
+            raise Conflict(f"Only the user can undo {answer.item}, since that would make a note public.")
+        answer_changes.apply(change, reversals)
+        change.warnings += [Notice(Code.PUBLIC_AGAIN, id=note_id) for note_id in public_ids]
+        return
     if not obstacles:
         return
     # The reason may name a private note that the answer has changed on the side, such as a child.

@@ -56,7 +56,7 @@ def _undo_one_of(change: Change, alike: list[Answer]) -> bool:
         except Conflict:
             continue
         # Only a person's own word makes a note public again.
-        if not answer_changes.makes_a_note_public(change, reversals):
+        if not answer_changes.made_public(change, reversals):
             answer_changes.apply(change, reversals)
             return True
     return False

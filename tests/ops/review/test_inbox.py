@@ -133,6 +133,27 @@ def test_a_rival_that_was_only_said_becomes_a_note_with_its_source(memory, monke
         memory.review_undo()
 
 
+def test_a_rule_that_was_said_twice_is_answered_and_undone_as_one(memory):
+    old = memory.add("Always use pip to install packages.", type="convention", source_date="2024").id
+    said = []
+    for day in ("2025-03-01", "2025-04-01"):
+        said.append(memory.log("From now on always use uv, never pip.", conversation=day, at=f"{day}T12:00Z").id)
+    before = note_files(folder_of(memory))
+    item = only_item(memory, "rule")
+    assert item.ids == [said[1], said[0], old]
+    assert "said 2 times, reverses" in item.text
+    note = memory.get(memory.review_accept(item.id).notes[-1])
+    assert (note.type, set(note.source_ids)) == ("convention", set(said))
+    assert ids(memory.get(old).superseded_by) == [note.id]
+    assert ids(memory.review_answers().answers) == [item.id]
+    memory.review_undo()
+    assert note_files(folder_of(memory)) == before
+
+    memory.review_dismiss(item.id)
+    memory.forget(said[0], yes=True)
+    assert memory.review().items == []
+
+
 def test_accepting_merges_starts_a_thread_and_marks_as_outdated(memory):
     fill(memory)
     duplicate, thread, stale = memory.review().items[1:]
@@ -312,7 +333,8 @@ def test_a_person_is_told_before_and_after_a_public_note_is_hidden(memory, agent
     assert "agents will get neither" in item.text
     assert "private" in memory.review_accept(item.id).warnings[0]
     assert agent.recent().hits == []
-    memory.review_undo()
+    was_made_private = (add_pair, private_one) in ((add_rivals, 0), (add_duplicates, 1))
+    assert (Code.PUBLIC_AGAIN in codes(memory.review_undo())) is was_made_private
     assert ids(agent.recent()) == [pair[1 - private_one]]
 
 
