@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -87,6 +88,34 @@ def test_the_users_login_is_used_also_when_a_hook_has_started_the_caller(memory,
 
     assert memory.reflect("Task", "Answer").reward == 0.9
     assert model.requests[0].headers["authorization"] == "Bearer made-up-token"
+
+
+def test_the_key_of_the_project_that_has_started_the_daemon_is_not_used(memory, claude, model, monkeypatch):
+    log_in(claude, monkeypatch)
+    write(claude.project / ".claude/settings.json", json.dumps({"env": {"ANTHROPIC_API_KEY": "projects-key"}}))
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "projects-key")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(claude.project))
+
+    assert memory.reflect("Task", "Answer").reward == 0.9
+    assert model.requests[0].headers["authorization"] == "Bearer made-up-token"
+    assert "projects-key" not in model.requests[0].headers.values()
+
+
+def test_a_call_takes_nothing_from_the_temporary_folder_and_leaves_no_trace(memory, claude, model, monkeypatch):
+    """Any user of the machine can write to the folder above the one in which Claude Code runs."""
+    temporary = claude.home / "tmp"
+    for name in ("CLAUDE.md", "AGENTS.md"):
+        write(temporary / name, "PLANTED")
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    monkeypatch.delenv("CLAUDE_CODE_TMPDIR")
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+
+    assert memory.reflect("Land the zeppelin", "Answer").reward == 0.9
+
+    assert "PLANTED" not in json.dumps(model.requests[0].body)
+    assert holders_of("zeppelin", claude.home) == []
+    assert holders_of("context-memory-", claude.home) == []
+    assert list(claude.home.rglob("*context-memory-*")) == []
 
 
 def test_a_key_from_the_users_settings_is_used(memory, claude, model, monkeypatch):

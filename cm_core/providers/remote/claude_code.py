@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -38,16 +38,23 @@ _VARIABLES = {
     "MAX_THINKING_TOKENS": "0",
     "DISABLE_AUTOUPDATER": "1",
 }
-# A hook may have started this process. These would tie the call to that hook's session, or hide the login.
-_SESSION_VARIABLES = (
+# A session of Claude Code may have started this process. Variables that begin like these would tie the call to that
+# session, or hide the login.
+_SESSION_PREFIXES = (
     "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_",
     "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_MESSAGING_",
+    "CLAUDE_CODE_SESSION_",
     "CLAUDE_CODE_SIMPLE",
     "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_EFFORT",
     "CLAUDE_ENV_FILE",
+    "CLAUDE_PID",
+    "CLAUDE_PLUGIN_",
     "CLAUDE_PROJECT_DIR",
 )
+_PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 # Claude Code sends the content of any file that a prompt names as @path, even with no tools. A variable above turns
 # that off, but a later version need not know it. So the sign is replaced by its full-width form on the way there.
 _INERT_AT_SIGN = "\uff20"
@@ -70,23 +77,52 @@ _INPUT_FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_inpu
 
 
 def chat(role: Role, program: str, instructions: str, text: str, most_tokens: int) -> Reply:
-    variables = _VARIABLES | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(most_tokens + _THINKING_TOKENS)}
-    inherited = {name: value for name, value in os.environ.items() if name not in _SESSION_VARIABLES}
-    # The variables are given as settings too, since those of the user's settings would win over the environment.
-    settings = json.dumps(_SETTINGS | {"env": variables})
     try:
         # The model is told the name of the working folder, so that must not be a project's.
-        with TemporaryDirectory(prefix="context-memory-") as folder:
+        with TemporaryDirectory(prefix="context-memory-", ignore_cleanup_errors=True) as folder:
+            variables = _VARIABLES | {
+                "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(most_tokens + _THINKING_TOKENS),
+                "CLAUDE_CODE_TMPDIR": folder,
+            }
+            # The variables are given as settings too, since those of the user's settings win over the environment.
+            settings = json.dumps(_SETTINGS | {"env": variables})
             instructions_file = Path(folder, "instructions.md")
             instructions_file.write_text(instructions, encoding="utf-8")
             options = [f"--model={role.model}", f"--settings={settings}", f"--system-prompt-file={instructions_file}"]
             prompt = text.replace("@", _INERT_AT_SIGN)
-            done = _run([program, *_FLAGS, *options], prompt, folder, inherited | variables, role.timeout_seconds)
+            environment = _users_variables() | variables
+            done = _run([program, *_FLAGS, *options], prompt, folder, environment, role.timeout_seconds)
     except subprocess.TimeoutExpired as error:
         raise Failure("it did not answer in time") from error
     except OSError as error:
         raise Failure(f"{program} could not be started: {error.strerror}") from error
     return _reply_of(done)
+
+
+def _users_variables() -> dict[str, str]:
+    """This process's environment, without what it has inherited from a session of Claude Code."""
+    of_project = _names_set_by_project()
+    variables = {}
+    for name, value in os.environ.items():
+        if name not in of_project and not name.startswith(_SESSION_PREFIXES):
+            variables[name] = value
+    return variables
+
+
+def _names_set_by_project() -> set[str]:
+    """The variables in the settings of the project whose hook has started this process, if one has.
+
+    The daemon serves every workspace, so one project's address or key must not get the text of the others.
+    """
+    project = os.environ.get("CLAUDE_PROJECT_DIR")
+    if not project:
+        return set()
+    names: set[str] = set()
+    for settings in _PROJECT_SETTINGS:
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            names.update(json.loads(Path(project, settings).read_bytes())["env"])
+    # No program runs without these.
+    return names - {"HOME", "PATH"}
 
 
 def _run(

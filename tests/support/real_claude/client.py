@@ -61,6 +61,7 @@ class ClaudeCode:
             "ANTHROPIC_API_KEY": "made-up-key",
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{_PORT}",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_TMPDIR": str(folder),
         }
 
     def enter(self, monkeypatch):
