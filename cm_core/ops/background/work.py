@@ -1,12 +1,15 @@
 """Works through the rivals and the conversations that wait for the model."""
 
 import fcntl
+import json
 import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 from cm_core.config import process
 from cm_core.config.home import Home
@@ -19,15 +22,25 @@ from cm_core.ops import provider_access
 from cm_core.ops.background import conversations, rivals
 from cm_core.ops.caller import Caller
 from cm_core.ops.review.pairs import await_pairs
-from cm_core.providers.gateway import Gateway
+from cm_core.providers.gateway import Gateway, OverLimit
 from cm_core.store import files
 from cm_core.store.workspace import Workspace
 
 # The author of its commits.
 _CLIENT = "background"
-_TASK = "The model is working"
+_PROGRESS = "The model is working"
 # The insights of the first round can have rivals, which the second settles.
 _ROUNDS = 2
+
+# A pair of rivals, or the name of a conversation.
+_Task = Pair | str
+
+
+class _Stop(NamedTuple):
+    """Why the last run ended early, and how many runs in a row have failed. Reaching a limit is no failure."""
+
+    reason: str | None
+    failures: int
 
 
 def is_waiting(workspace: Workspace) -> bool:
@@ -63,38 +76,44 @@ def run(workspace: Workspace, report: Report, *, is_patient: bool) -> bool:
     """
     caller = replace(Caller.of_task(workspace.home, workspace.name, _CLIENT), report=report)
     with _one_run_at_a_time(workspace, report):
+        tasks = _tasks(caller, is_patient=is_patient)
+        has_work = bool(tasks)
         try:
-            had_work = _work_through(caller, is_patient)
+            _work_through(caller, tasks)
         except ContextMemoryError as error:
-            files.write(_failure_file(workspace), reason(error).encode(errors="replace"))
+            _record_stop(workspace, error)
             raise
-        _failure_file(workspace).unlink(missing_ok=True)
-    return had_work
+        _stop_file(workspace).unlink(missing_ok=True)
+    return has_work
 
 
 def last_failure(workspace: Workspace) -> str | None:
     """Why the last run stopped, unless it did all its work."""
-    data = files.read_plain(_failure_file(workspace))
-    return data.decode(errors="replace") if data else None
+    return _last_stop(workspace).reason
 
 
-def _work_through(caller: Caller, is_patient: bool) -> bool:
-    """Rivals and conversations take turns, so that many of one kind do not use up the day's calls."""
-    pairs = deque(_rivals(caller, is_patient=is_patient))
-    names = deque(_conversations(caller))
-    total = len(pairs) + len(names)
-    while pairs or names:
-        caller.report(Progress(_TASK, total - len(pairs) - len(names), total))
-        if pairs:
-            pair = pairs.popleft()
+def _work_through(caller: Caller, tasks: deque[_Task]) -> None:
+    total = len(tasks)
+    while tasks:
+        caller.report(Progress(_PROGRESS, total - len(tasks), total))
+        task = tasks.popleft()
+        if isinstance(task, Pair):
             if gateway := _gateway(caller, "rivals"):
-                rivals.settle(caller, gateway, pair)
-        if names:
-            gateway = _gateway(caller, "distill")
-            has_more = gateway is not None and conversations.distil_next_window(caller, gateway, names[0])
-            if not has_more:
-                names.popleft()
-    return total > 0
+                rivals.settle(caller, gateway, task)
+        elif gateway := _gateway(caller, "distill"):
+            has_more = conversations.distil_next_window(caller, gateway, task)
+            if has_more:
+                tasks.append(task)
+
+
+def _tasks(caller: Caller, *, is_patient: bool) -> deque[_Task]:
+    """Rivals and conversations take turns, so that many of one kind do not use up the day's calls."""
+    tasks: deque[_Task] = deque()
+    for turn in zip_longest(_rivals(caller, is_patient=is_patient), _conversations(caller)):
+        tasks.extend(task for task in turn if task)
+    # A run ends at its first failure. The next begins further on, so that one text cannot hold up all the others.
+    tasks.rotate(-_last_stop(caller.workspace()).failures)
+    return tasks
 
 
 def _rivals(caller: Caller, *, is_patient: bool) -> Iterator[Pair]:
@@ -128,10 +147,23 @@ def _one_run_at_a_time(workspace: Workspace, report: Report) -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            report(Progress(_TASK))
+            report(Progress(_PROGRESS))
             fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 
 
-def _failure_file(workspace: Workspace) -> Path:
-    return workspace.local / "background-failure"
+def _last_stop(workspace: Workspace) -> _Stop:
+    try:
+        stored = json.loads(_stop_file(workspace).read_bytes())
+        return _Stop(str(stored["reason"]), int(stored["failures"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        return _Stop(None, 0)
+
+
+def _record_stop(workspace: Workspace, error: ContextMemoryError) -> None:
+    failures = 0 if isinstance(error, OverLimit) else _last_stop(workspace).failures + 1
+    files.write(_stop_file(workspace), json.dumps({"reason": reason(error), "failures": failures}).encode())
+
+
+def _stop_file(workspace: Workspace) -> Path:
+    return workspace.local / "background-stop.json"

@@ -85,6 +85,16 @@ def test_a_long_conversation_goes_on_where_the_limit_stopped_it(memory, place, p
     assert first + second == texts
 
 
+def test_a_conversation_that_the_provider_rejects_does_not_hold_up_the_others(memory, provider):
+    say(memory, "Rejected.", conversation="recent")
+    say(memory, "Accepted.", hours_ago=4)
+    provider.script = [400, NOTHING, 400]
+    for _ in range(2):
+        with pytest.raises(Unavailable, match="status 400"):
+            let_model_work()
+    assert sent(provider) == [["Rejected."], ["Accepted."], ["Rejected."]]
+
+
 def test_what_cm_distill_has_been_through_is_not_sent_again(memory, provider):
     say(memory, DECISION)
     provider.usual = {"insights": [insight()]}
