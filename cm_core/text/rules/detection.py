@@ -12,8 +12,8 @@ from cm_core.text.rules.features import Surroundings
 from cm_core.text.rules.typed import Sentence
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.txt")
-# The log-odds from which a sentence is proposed.
-THRESHOLD = 0.0
+# The log-odds from which a sentence is proposed. It is above 0, since rules are rarer in use than in the tuning data.
+THRESHOLD = 0.3
 # A message with more rules than this is a pasted document, unless its author has announced them.
 _MOST_RULES = 4
 
@@ -87,6 +87,7 @@ def weighed_features(passages: list[Passage]) -> dict[int, set[str]]:
     """The features of each passage that could be a rule, by its position."""
     features_by_position = {}
     is_limited = ["LIMITED" in passage.cues for passage in passages]
+    is_small_talk = any("LIFE" in passage.cues for passage in passages)
     for position, passage in enumerate(passages):
         if not _could_be_rule(passage):
             continue
@@ -94,9 +95,11 @@ def weighed_features(passages: list[Passage]) -> dict[int, set[str]]:
             sentence_count=len(passages),
             heading=_cues_of_heading(passage.sentence.heading),
             is_task_limited=any(is_limited[:position] + is_limited[position + 1 :]),
+            is_small_talk=is_small_talk,
         )
-        is_question = passage.sentence.unquoted.endswith("?")
-        features_by_position[position] = features.of_sentence(passage.cues, surroundings, is_question=is_question)
+        is_question = _is_question(passage)
+        if features.may_be_rule(passage.cues, surroundings, is_question=is_question):
+            features_by_position[position] = features.of_sentence(passage.cues, surroundings, is_question=is_question)
     return features_by_position
 
 
@@ -106,7 +109,14 @@ def _could_be_rule(passage: Passage) -> bool:
     if passage.sentence.may_be_pasted:
         # Below a paste, only the plainest words show that the user speaks again.
         return "FUTURE" in passage.cues[:4] and "REPORTED" not in passage.cues and "WE" not in passage.cues
-    return features.may_be_rule(passage.cues)
+    return True
+
+
+def _is_question(passage: Passage) -> bool:
+    """People leave the question mark out. "How many times do I have to say it" is read as one cue, and is none."""
+    if passage.text.endswith("?"):
+        return True
+    return passage.cues[0] == "ASKING" and "?" not in passage.text
 
 
 def _cues_of_heading(heading: str) -> frozenset[str]:
@@ -126,7 +136,7 @@ def _is_afterthought(earlier: Passage, passage: Passage) -> bool:
     content = _content(passage)
     if not features.is_lasting(frozenset(content)) and _INSISTING.isdisjoint(content):
         return False
-    if not {"CRAFT", "TOOL", "CODE", "COLON"}.isdisjoint(content):
+    if not {"CRAFT", "TOOL", "CODE", "COLON", "LIFE", "PAST"}.isdisjoint(content):
         return False
     if len(content) < _LONGEST_FRAGMENT:
         return True

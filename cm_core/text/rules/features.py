@@ -11,30 +11,35 @@ from itertools import pairwise
 
 # One of these says by itself that something is meant to last.
 _LASTING = frozenset(("FUTURE", "GENERAL", "RULE", "SCOPE", "FORBIDDEN"))
-_HABITUAL = frozenset(("ALWAYS", "NEVER", "EVER", "WHENEVER"))
-_ATTITUDES = frozenset(("LIKE", "DISLIKE", "UNWANTED", "STOP", "REPEATED", "REMEMBER"))
-_WEAK_SIGNS = frozenset(
-    ("WE", "OUR", "HERE", "PROJECT", "WHEN_YOU", "EVERY", "DO_NOT", "FOR_ME", "CHANGED", "ALLOWED", "YOUR", "USE")
-)
+_HABITUAL = frozenset(("ALWAYS", "NEVER", "EVER", "WHENEVER", "WHENEVER_YOU"))
+_ATTITUDES = frozenset(("LIKE", "DISLIKE", "UNWANTED", "STOP", "REPEATED", "REMEMBER", "PREFER"))
+_OWNING = frozenset(("WE", "OUR", "HERE", "PROJECT", "YOUR", "FOR_ME"))
+_WEAK_SIGNS = _OWNING | {"WHEN_YOU", "EVERY", "DO_NOT", "CHANGED", "ALLOWED", "USE", "USES", "RULE_WORD"}
 _SIGNS = _LASTING | _HABITUAL | _ATTITUDES | _WEAK_SIGNS
-# A sentence without any of these is no rule, and is not weighed.
-_NEEDED = _SIGNS | {"PLACED", "ONLY", "NOT", "CONDUCT", "INSTEAD", "CRAFT"}
+_STRONG_SIGNS = _LASTING | _HABITUAL | _ATTITUDES
 
-_WORK = frozenset(("CRAFT", "TOOL", "CONDUCT", "USE", "CODE"))
-_VERBS = frozenset(("USE", "CONDUCT", "TASK", "REMIND"))
+_SUBJECT_MATTER = frozenset(("CRAFT", "TOOL", "CODE"))
+_WORK = _SUBJECT_MATTER | {"CONDUCT", "USE", "USES", "PREFER"}
+_ADDRESSING = frozenset(("YOU", "YOUR", "WHEN_YOU", "WHENEVER_YOU", "FOR_ME", "YOURSELF"))
+_GENERALISING = frozenset(("HERE", "PROJECT", "PLACED", "WHEN_YOU", "CHANGED", "YOUR"))
+_NORMATIVE = frozenset(("USE", "CONDUCT", "MUST", "OUR", "HERE", "REMEMBER", "PREFER"))
+_VERBS = frozenset(("USE", "CONDUCT", "TASK", "REMIND", "DO", "PREFER"))
 _COMMANDING = _VERBS | {"DO_NOT", "STOP", "PLEASE"}
 _EPISODIC = frozenset(("LIMITED", "NOW", "THAT", "PAST", "NUMBER"))
-_ABOUT_PRODUCT = frozenset(("PRODUCT", "BEHAVES", "FAILS"))
+_ABOUT_PRODUCT = frozenset(("PRODUCT", "BEHAVES", "FAILS", "JUDGED"))
 _UNCOMMITTED = frozenset(("HEDGE", "REPORTED", "IDIOM", "ASKING", "LIFE"))
 _CLAUSE_ENDS = frozenset(("BREAK", "COLON", "AND"))
 # These may stand before the word that shows a clause's mood.
 _ADVERBIALS = frozenset(("FUTURE", "GENERAL", "SCOPE", "REMEMBER", "HERE", "NOW", "LIMITED"))
+# After "always" or "never", these show that something is told and not ordered: "always fails", "never seen it".
+_TELLING = frozenset(("THE", "THAT", "A", "PAST", "BEHAVES", "FAILS", "PARTICIPLE", "WHEN", "NUMBER", "USES", "PREPOSITION"))
 _GENERIC_SUBJECTS = frozenset(("CRAFT", "PLURAL", "EVERY", "TOOL", "OUR"))
 _PARTICULAR_SUBJECTS = frozenset(("THE", "THAT", "IT", "PRODUCT", "A"))
 
 # In cues, and in sentences.
 _SHORT_SENTENCE = 3
-_LONG_SENTENCE = 24
+_LONG_SENTENCE = 18
+_SEVERAL_SENTENCES = 3
 _LONG_MESSAGE = 7
 
 
@@ -47,10 +52,43 @@ class Surroundings:
     heading: frozenset[str]
     # Whether another sentence has words such as "for now".
     is_task_limited: bool
+    # Whether any sentence speaks of life outside work.
+    is_small_talk: bool
+
+    @property
+    def is_listed_as_rule(self) -> bool:
+        return is_lasting(self.heading) or "RULE_WORD" in self.heading
 
 
-def may_be_rule(cues: list[str]) -> bool:
-    return not _NEEDED.isdisjoint(cues)
+def may_be_rule(cues: list[str], surroundings: Surroundings, *, is_question: bool) -> bool:
+    """Whether a sentence has the form of a rule at all.
+
+    Weights only add up. Without this test, a long sentence could pass by many cues that each mean little.
+    """
+    present = frozenset(cues)
+    has_sign = not present.isdisjoint(_STRONG_SIGNS) or surroundings.is_listed_as_rule
+    is_about_work = not present.isdisjoint(_SUBJECT_MATTER)
+    if not has_sign and (present.isdisjoint(_WORK) or is_question or surroundings.is_small_talk):
+        return False
+    cues = [cue for cue in cues if cue != "FILLER"]
+    if is_question:
+        is_request = "PLEASE" in cues and "HEDGE" not in cues and "ASKING" not in cues
+        return is_request and not present.isdisjoint(("ALWAYS", "NEVER", "FUTURE", "WHENEVER_YOU", "STOP"))
+    moods = _moods(_clauses(cues))
+    if not has_sign:
+        if len(cues) >= _LONG_SENTENCE or not present.isdisjoint(("HEDGE", "REPORTED", "IDIOM", "LIMITED")):
+            return False
+        if not is_about_work:
+            return "CONDUCT" in present and "PAST" not in present and not present.isdisjoint(("WHEN_YOU", "INSTEAD"))
+        return bool(moods & {"commands", "we", "kind"}) or not present.isdisjoint(_GENERALISING)
+    if is_about_work or surroundings.is_listed_as_rule:
+        return True
+    if surroundings.is_small_talk or "IDIOM" in present:
+        return "commands" in moods and not present.isdisjoint(("FUTURE", "FOR_ME", "ME"))
+    if not present.isdisjoint(("WANT", "LIKE", "DISLIKE")) and present.isdisjoint(_WORK | _ADDRESSING | {"SCOPE"}):
+        # A taste or a resolution of the user's own.
+        return False
+    return bool(moods & {"commands", "tasks", "we"}) or not present.isdisjoint(_ADDRESSING | _LASTING | _NORMATIVE)
 
 
 def is_lasting(cues: frozenset[str]) -> bool:
@@ -66,10 +104,10 @@ def of_sentence(cues: list[str], surroundings: Surroundings, *, is_question: boo
     clauses = _clauses(cues)
     traits = _traits(present) | _moods(clauses) | _setting(cues, surroundings)
     if is_question:
-        traits.add("request" if "PLEASE" in cues[:2] else "question")
+        traits.add("request")
 
     features = {"bias"} | present | traits
-    signs = (present & _SIGNS) | (traits & {"lasting", "habitual", "attitude", "commands", "generic"})
+    signs = (present & _SIGNS) | (traits & {"lasting", "habitual", "attitude", "commands", "implicit", "we"})
     for sign in signs:
         features.update(f"{sign}+{trait}" for trait in traits if trait != sign)
     for first, second in pairwise(cues):
@@ -105,7 +143,7 @@ def _traits(present: set[str]) -> set[str]:
         "uncommitted": _UNCOMMITTED,
         "limited": {"LIMITED"},
         "craft": {"CRAFT", "TOOL"},
-        "you": {"YOU", "YOUR", "WHEN_YOU", "FOR_ME", "ME"},
+        "you": _ADDRESSING | {"ME"},
         "negative": {"NOT", "DO_NOT", "NEVER", "FORBIDDEN", "INSTEAD", "ONLY"},
         "definite": {"THE", "THAT"},
         "modal": {"MUST"},
@@ -115,7 +153,9 @@ def _traits(present: set[str]) -> set[str]:
         traits.add("no-work")
     if present.isdisjoint(_EPISODIC | {"THE", "IT", "A"}):
         traits.add("generic")
-    if len(present & (_LASTING | _HABITUAL | _ATTITUDES)) > 1:
+    if present.isdisjoint(_STRONG_SIGNS):
+        traits.add("implicit")
+    if len(present & _STRONG_SIGNS) > 1:
         traits.add("several-signs")
     return traits
 
@@ -135,14 +175,19 @@ def _mood(clause: list[str]) -> str:
     words = [cue for cue in clause if cue not in _ADVERBIALS] or clause
     first = words[0]
     if first in ("ALWAYS", "NEVER"):
-        is_told = words[1:2] and words[1] in ("THE", "PAST", "BEHAVES", "FAILS", "PARTICIPLE", "WHEN", "A")
-        return "tells" if is_told else "commands"
-    if first in _COMMANDING or first == "YOU":
+        return "tells" if not _TELLING.isdisjoint(words[1:2]) else "commands"
+    if first == "YOU":
+        return "commands" if {"PAST", "PARTICIPLE", "CAN"}.isdisjoint(words) else "tells"
+    if first == "TASK" or words[:2] == ["PLEASE", "TASK"]:
+        return "tasks"
+    if first in _COMMANDING:
         return "we" if words[1:2] == ["WE"] else "commands"
-    if first in ("WHENEVER", "WHEN_YOU", "WHEN"):
+    if first in ("WHENEVER", "WHENEVER_YOU", "WHEN_YOU", "WHEN"):
         return "condition"
     if "WE" in words:
-        return "we"
+        return "we" if {"PAST", "ING", "CAN", "FAILS"}.isdisjoint(words[:4]) else "tells"
+    if words[:2] == ["NOT", "CRAFT"]:
+        return "commands"
     # German puts an instruction's verb last: "Tests immer zuerst schreiben".
     if "PLEASE" in words or (words[-1] in ("CONDUCT", "USE") and {"MUST", "IS", "I", "IT"}.isdisjoint(words)):
         return "commands"
@@ -161,10 +206,14 @@ def _setting(cues: list[str], surroundings: Surroundings) -> set[str]:
         setting.add("short")
     if len(cues) >= _LONG_SENTENCE:
         setting.add("long")
+    if surroundings.is_small_talk:
+        setting.add("small-talk")
+    if surroundings.sentence_count >= _SEVERAL_SENTENCES:
+        setting.add("several-sentences")
     if surroundings.sentence_count >= _LONG_MESSAGE:
         setting.add("long-message")
     if surroundings.heading:
-        setting.add("listed-as-lasting" if is_lasting(surroundings.heading) else "listed")
+        setting.add("listed-as-rule" if surroundings.is_listed_as_rule else "listed")
     if surroundings.is_task_limited:
         setting.add("limited-elsewhere")
     return setting

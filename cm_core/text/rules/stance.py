@@ -19,7 +19,7 @@ _KNOWN_SUBJECTS = frozenset(("CRAFT", "TOOL", "PRODUCT", "CONDUCT", "TASK", "BEH
 _SUBJECTS = _KNOWN_SUBJECTS | {"CODE", "WORD", "PLURAL", "ING", "PARTICIPLE", "INFLECTED", "NUMBER"}
 # Of the other cues' words, these matter too.
 _TELLING_WORDS = frozenset(("asking", "permission", "ungefragt", "rueckfrage", "ruecksprache", "fragen", "unasked"))
-_NEGATING = frozenset(("NEVER", "NOT", "DO_NOT", "STOP", "DISLIKE", "UNWANTED"))
+_NEGATING = frozenset(("NEVER", "NOT", "DO_NOT", "STOP", "DISLIKE", "UNWANTED", "NEEDLESS"))
 _NEGATING_WORDS = frozenset(("never", "nie"))
 _REPLACING_WORDS = frozenset(("of", "than", "over", "statt", "anstatt", "anstelle"))
 _CONDITIONS = frozenset(("without", "ohne", "unless", "ungefragt", "unasked"))
