@@ -104,12 +104,7 @@ def weighed_features(passages: list[Passage]) -> dict[int, set[str]]:
 
 
 def _could_be_rule(passage: Passage) -> bool:
-    if passage.text.endswith(":") or len(_content(passage)) < _SHORTEST_RULE:
-        return False
-    if passage.sentence.may_be_pasted:
-        # Below a paste, only the plainest words show that the user speaks again.
-        return "FUTURE" in passage.cues[:4] and "REPORTED" not in passage.cues and "WE" not in passage.cues
-    return True
+    return not passage.text.endswith(":") and len(_content(passage)) >= _SHORTEST_RULE
 
 
 def _is_question(passage: Passage) -> bool:

@@ -12,16 +12,22 @@ from itertools import pairwise
 # One of these says by itself that something is meant to last.
 _LASTING = frozenset(("FUTURE", "GENERAL", "RULE", "SCOPE", "FORBIDDEN"))
 _HABITUAL = frozenset(("ALWAYS", "NEVER", "EVER", "WHENEVER", "WHENEVER_YOU"))
-_ATTITUDES = frozenset(("LIKE", "DISLIKE", "UNWANTED", "STOP", "REPEATED", "REMEMBER", "PREFER"))
+_ATTITUDES = frozenset(("LIKE", "DISLIKE", "UNWANTED", "STOP", "REPEATED", "REMEMBER"))
 _OWNING = frozenset(("WE", "OUR", "HERE", "PROJECT", "YOUR", "FOR_ME"))
-_WEAK_SIGNS = _OWNING | {"WHEN_YOU", "EVERY", "DO_NOT", "CHANGED", "ALLOWED", "USE", "USES", "RULE_WORD"}
+_WEAK_SIGNS = _OWNING | {"WHEN_YOU", "EVERY", "DO_NOT", "CHANGED", "ALLOWED", "USE", "USES", "PREFER", "RULE_WORD"}
 _SIGNS = _LASTING | _HABITUAL | _ATTITUDES | _WEAK_SIGNS
 _STRONG_SIGNS = _LASTING | _HABITUAL | _ATTITUDES
 
 _SUBJECT_MATTER = frozenset(("CRAFT", "TOOL", "CODE"))
 _WORK = _SUBJECT_MATTER | {"CONDUCT", "USE", "USES", "PREFER"}
 _ADDRESSING = frozenset(("YOU", "YOUR", "WHEN_YOU", "WHENEVER_YOU", "FOR_ME", "YOURSELF"))
+# These widen a plain sentence beyond one case.
 _GENERALISING = frozenset(("HERE", "PROJECT", "PLACED", "WHEN_YOU", "CHANGED", "YOUR"))
+# Without any of these, "X is Y" only states a fact.
+_BEYOND_A_FACT = _GENERALISING | {"MUST", "NOT", "DO_NOT", "ONLY", "EVERY", "PARTICIPLE", "CONDUCT", "USE", "INSTEAD"}
+# The moods in which users tell of themselves.
+_STATING = frozenset(("self", "lasting-self", "tells", "lasting-tells"))
+# These make a sentence about what is to be done.
 _NORMATIVE = frozenset(("USE", "CONDUCT", "MUST", "OUR", "HERE", "REMEMBER", "PREFER"))
 _VERBS = frozenset(("USE", "CONDUCT", "TASK", "REMIND", "DO", "PREFER"))
 _COMMANDING = _VERBS | {"DO_NOT", "STOP", "PLEASE"}
@@ -32,7 +38,9 @@ _CLAUSE_ENDS = frozenset(("BREAK", "COLON", "AND"))
 # These may stand before the word that shows a clause's mood.
 _ADVERBIALS = frozenset(("FUTURE", "GENERAL", "SCOPE", "REMEMBER", "HERE", "NOW", "LIMITED"))
 # After "always" or "never", these show that something is told and not ordered: "always fails", "never seen it".
-_TELLING = frozenset(("THE", "THAT", "A", "PAST", "BEHAVES", "FAILS", "PARTICIPLE", "WHEN", "NUMBER", "USES", "PREPOSITION"))
+_TELLING = frozenset(
+    ("THE", "THAT", "A", "PAST", "BEHAVES", "FAILS", "PARTICIPLE", "WHEN", "NUMBER", "USES", "PREPOSITION")
+)
 _GENERIC_SUBJECTS = frozenset(("CRAFT", "PLURAL", "EVERY", "TOOL", "OUR"))
 _PARTICULAR_SUBJECTS = frozenset(("THE", "THAT", "IT", "PRODUCT", "A"))
 
@@ -66,27 +74,41 @@ def may_be_rule(cues: list[str], surroundings: Surroundings, *, is_question: boo
     Weights only add up. Without this test, a long sentence could pass by many cues that each mean little.
     """
     present = frozenset(cues)
-    has_sign = not present.isdisjoint(_STRONG_SIGNS) or surroundings.is_listed_as_rule
-    is_about_work = not present.isdisjoint(_SUBJECT_MATTER)
-    if not has_sign and (present.isdisjoint(_WORK) or is_question or surroundings.is_small_talk):
-        return False
-    cues = [cue for cue in cues if cue != "FILLER"]
     if is_question:
-        is_request = "PLEASE" in cues and "HEDGE" not in cues and "ASKING" not in cues
+        is_request = "PLEASE" in present and present.isdisjoint(("HEDGE", "ASKING"))
         return is_request and not present.isdisjoint(("ALWAYS", "NEVER", "FUTURE", "WHENEVER_YOU", "STOP"))
-    moods = _moods(_clauses(cues))
-    if not has_sign:
-        if len(cues) >= _LONG_SENTENCE or not present.isdisjoint(("HEDGE", "REPORTED", "IDIOM", "LIMITED")):
-            return False
-        if not is_about_work:
-            return "CONDUCT" in present and "PAST" not in present and not present.isdisjoint(("WHEN_YOU", "INSTEAD"))
-        return bool(moods & {"commands", "we", "kind"}) or not present.isdisjoint(_GENERALISING)
-    if is_about_work or surroundings.is_listed_as_rule:
+    if surroundings.is_listed_as_rule:
         return True
+    cues = [cue for cue in cues if cue != "FILLER"]
+    if present.isdisjoint(_STRONG_SIGNS):
+        return not surroundings.is_small_talk and _may_be_implicit_rule(cues)
+    return not present.isdisjoint(_SUBJECT_MATTER) or _may_direct_the_agent(cues, surroundings)
+
+
+def _may_be_implicit_rule(cues: list[str]) -> bool:
+    """For a sentence with no word that says that it is meant to last, such as "We indent with tabs"."""
+    present = frozenset(cues)
+    if present.isdisjoint(_WORK) or len(cues) >= _LONG_SENTENCE:
+        return False
+    if not present.isdisjoint(("HEDGE", "REPORTED", "IDIOM", "LIMITED")):
+        return False
+    if present.isdisjoint(_SUBJECT_MATTER) and cues[0] != "PREFER":
+        return "CONDUCT" in present and "PAST" not in present and not present.isdisjoint(("WHEN_YOU", "INSTEAD"))
+    if "IS" in present and present.isdisjoint(_BEYOND_A_FACT):
+        return False
+    return bool(_moods(_clauses(cues)) & {"commands", "we", "kind"}) or not present.isdisjoint(_GENERALISING)
+
+
+def _may_direct_the_agent(cues: list[str], surroundings: Surroundings) -> bool:
+    """For a sentence that is meant to last, but names nothing of the work. Most of these tell of the user's life."""
+    present = frozenset(cues)
+    moods = _moods(_clauses(cues))
     if surroundings.is_small_talk or "IDIOM" in present:
         return "commands" in moods and not present.isdisjoint(("FUTURE", "FOR_ME", "ME"))
-    if not present.isdisjoint(("WANT", "LIKE", "DISLIKE")) and present.isdisjoint(_WORK | _ADDRESSING | {"SCOPE"}):
-        # A taste or a resolution of the user's own.
+    if moods <= _STATING and present.isdisjoint(_ADDRESSING | _NORMATIVE):
+        return False
+    is_taste = not present.isdisjoint(("WANT", "LIKE", "DISLIKE"))
+    if is_taste and present.isdisjoint(_WORK | _ADDRESSING | {"SCOPE"}):
         return False
     return bool(moods & {"commands", "tasks", "we"}) or not present.isdisjoint(_ADDRESSING | _LASTING | _NORMATIVE)
 
@@ -147,6 +169,8 @@ def _traits(present: set[str]) -> set[str]:
         "negative": {"NOT", "DO_NOT", "NEVER", "FORBIDDEN", "INSTEAD", "ONLY"},
         "definite": {"THE", "THAT"},
         "modal": {"MUST"},
+        "number": {"NUMBER"},
+        "copula": {"IS"},
     }
     traits = {name for name, members in families.items() if not present.isdisjoint(members)}
     if present.isdisjoint(_WORK):
@@ -191,7 +215,7 @@ def _mood(clause: list[str]) -> str:
     # German puts an instruction's verb last: "Tests immer zuerst schreiben".
     if "PLEASE" in words or (words[-1] in ("CONDUCT", "USE") and {"MUST", "IS", "I", "IT"}.isdisjoint(words)):
         return "commands"
-    if first in ("I", "MY"):
+    if first in ("I", "MY") or words[1:2] == ["I"]:
         return "self"
     if first in _GENERIC_SUBJECTS:
         return "kind"

@@ -34,6 +34,8 @@ _DOUBLED_LETTER = re.compile(r"([bgmnpt])\1$")
 # A note states a rule if it has this share of the rule's terms.
 _STATED_SHARE = 0.7
 _LEAST_SHARED_TERMS = 2
+# In cues.
+_LONGEST_SCOPE = 3
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class _Vocabulary(NamedTuple):
     synonyms: dict[str, str]
     # For a term, the others that could be chosen in its place.
     alternatives: dict[str, frozenset[str]]
+    # For such a term, those that add nothing beside it, as "install" does beside "pip".
+    implied: dict[str, frozenset[str]]
     empty: frozenset[str]
 
 
@@ -67,12 +71,18 @@ def stance_of(text: str) -> Stance:
         names = [cue.name for cue in favoured]
         if "USE" in names:
             chosen.update(_terms(favoured[names.index("USE") :])[:1])
+    for term in wanted | rejected:
+        implied = _vocabulary().implied.get(term, frozenset())
+        wanted -= implied
+        rejected -= implied
     # In "never edit a migration, write a new migration", the second mention does not take the first back.
-    return Stance(frozenset(wanted - rejected), frozenset(rejected), frozenset(chosen - rejected))
+    return Stance(frozenset(wanted - rejected), frozenset(rejected), frozenset(chosen & (wanted - rejected)))
 
 
 def is_repeat(first: Stance, second: Stance) -> bool:
     """Whether two rules say the same. One of them may say a little more, as "uv, never pip" does after "never pip"."""
+    if _differing_choices(first, second):
+        return False
     if _is_alike(first.wanted, second.wanted):
         return _is_compatible(first.rejected, second.rejected)
     if _is_alike(first.rejected, second.rejected):
@@ -121,7 +131,7 @@ def related_terms(stance: Stance) -> frozenset[str]:
 def _turns_down_choice(rule: Stance, other: Stance) -> bool:
     """Whether a rule rejects a choice of the other's altogether, and not one use of it, such as `docker prune`."""
     choices = _vocabulary().alternatives.keys()
-    return bool(rule.rejected & other.wanted & choices) and rule.rejected - other.terms <= choices | {"install"}
+    return bool(rule.rejected & other.wanted & choices) and rule.rejected - other.terms <= choices
 
 
 def _is_alike(first: frozenset[str], second: frozenset[str]) -> bool:
@@ -136,7 +146,8 @@ def _is_same_set(first: frozenset[str], second: frozenset[str]) -> bool:
 
 
 def _is_compatible(first: frozenset[str], second: frozenset[str]) -> bool:
-    return first <= second or second <= first
+    """For the other sides of two rules. Terms that overlap only in part tell of different cases."""
+    return first <= second or second <= first or first.isdisjoint(second)
 
 
 def _subject(stance: Stance) -> frozenset[str]:
@@ -184,6 +195,8 @@ def _clauses(sentence: list[Cue]) -> Iterator[list[Cue]]:
     for position, cue in enumerate(sentence):
         following = [after.name for after in sentence[position + 1 : position + 2]]
         starts_anew = cue.name == "AND" and not {"ALWAYS", "USE", "WE"}.isdisjoint(following)
+        if cue.name in _CLAUSE_ENDS and _is_only_scope(clauses[-1]):
+            continue
         if cue.name in _CLAUSE_ENDS or cue.words[0] in _CONTRASTS or starts_anew:
             clauses.append([])
         elif cue.words[0] in _REASONS:
@@ -195,6 +208,11 @@ def _clauses(sentence: list[Cue]) -> Iterator[list[Cue]]:
         is_explanation = position > 0 and opening in _EXPLAINING and all(cue.name != "TOOL" for cue in clause[:3])
         if opening not in _REASONS and not is_explanation:
             yield clause
+
+
+def _is_only_scope(clause: list[Cue]) -> bool:
+    """Whether these words only say where the next clause holds, as in "In tests, never sleep"."""
+    return bool(clause) and clause[0].name == "PREPOSITION" and len(clause) <= _LONGEST_SCOPE
 
 
 def _sides(clause: list[Cue]) -> tuple[list[Cue], list[Cue]]:
@@ -269,11 +287,15 @@ def _vocabulary() -> _Vocabulary:
         for phrase in line:
             synonyms[_stems(phrase)] = line[0]
     alternatives = {}
+    implied = {}
     for line in listed["CHOICES"]:
-        for choice in line:
+        before_colon, _, after_colon = ", ".join(line).partition(": ")
+        choices = before_colon.split(", ")
+        for choice in choices:
             synonyms.setdefault(_stems(choice), choice)
-            alternatives[choice] = frozenset(line) - {choice}
+            alternatives[choice] = frozenset(choices) - {choice}
+            implied[choice] = frozenset(synonyms.get(_stems(word), _stems(word)) for word in after_colon.split(", "))
     empty: set[str] = set()
     for line in listed["EMPTY"]:
         empty.update(_stems(phrase) for phrase in line)
-    return _Vocabulary(synonyms, alternatives, frozenset(empty))
+    return _Vocabulary(synonyms, alternatives, implied, frozenset(empty))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from cm_core.text.pasted import harness
 from cm_core.text.privacy.private_spans import without_private
@@ -27,7 +28,8 @@ _BULLET = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+(?:\[[ xX]\] )?")
 _SLASH_COMMAND = re.compile(r"/[\w:-]+\s+")
 _PRINTED = re.compile(
     r"\s{4,}[^\s*-]|\t|\s*(?:[$+%@{}<]|//|/\*|\*/|--\s|#|\[?\d{1,4}[-:/]\d\d|\[\w+\]|at \S+\(|File \")"
-    r"|\s*(?:npm |\w*(?:Error|Exception|Warning)\b\S*:|(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAILED|E)\b[: ])"
+    r"|Exception in thread|\s*(?:npm (?:ERR|WARN|error|warn)"
+    r"|\w*(?:Error|Exception|Warning)\b\S*:|(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAILED|E)\b[: ])"
     r"|\s*(?:error|warning|hint|fatal|remote|help)(?:\[\w+\]| \w+\d)?:|\s*\S+:\d+[: ]|.*[;{}]$|\s*[\w.\[\]]+ ?= ?\S"
 )
 # How a document, a mail, an attachment or a prompt for another model begins.
@@ -39,20 +41,29 @@ _DOCUMENT = re.compile(
 )
 # The words with which people hand over somebody else's text, or a text to work on.
 _HANDING_OVER = re.compile(
-    r"(?i)\b(?:says?|said|wrote|writes|sent|replied|reads|pasted?|pasting|copied|found this|got this|here(?:'s| is)"
-    r"|translate|summari[sz]e|proofread|rephrase|reword|rewrite|tighten|shorten|(?:review|check|read|explain) this"
-    r"|from (?:the|their|his|her|a|an|our)|according to|excerpt|readme|contributing|wiki|handbook|guide|article|blog"
-    r"|e-?mail|mail|slack|ticket|issue|spec|paragraph|text|prompt|output|log|error|warning|transcript|draft|snippet"
-    r"|steht|sagt|schreibt|schrieb|meint|laut|hier (?:ist|der|die|das)|aus (?:de[mr]|unsere[mr]|eine[mr])|kopiert"
-    r"|übersetz\w*|zusammenfassen|fass\w? .{0,40}zusammen|korrigier\w*|auszug|handbuch|absatz|hinweis|anforderung\w*"
-    r"|\w*meldung|ausgabe|fehler|entwurf)\b"
+    r"(?i)\b(?:says?|said|wrote|writes|sent|replied|reads|pasted?|pasting|copied|found this|according to|excerpt"
+    r"|translate|summari[sz]e|proofread|rephrase|reword|tighten|shorten|(?:review|read|explain) this|think (?:of|about)"
+    r"|readme|contributing|wiki|handbook|guide|article|blog|e-?mail|mail|slack|paragraph|transcript"
+    r"|steht|sagt|schreibt|schrieb|meint|laut|kopiert|auszug|handbuch|absatz"
+    r"|übersetz\w*|zusammenfassen|fass\w? .{0,40}zusammen|korrigier\w*)\b"
 )
+# These do so only before a colon.
+_NAMING_TEXT = re.compile(
+    r"(?i)\b(?:here(?:'s| is)|from (?:the|their|his|her|a|an|our)|following|rewrite|ticket|issue|spec|text|prompt|draft"
+    r"|snippet|docs|hier (?:ist|der|die|das)|aus (?:de[mr]|unsere[mr]|eine[mr])|hinweis|anforderung\w*|entwurf)\b"
+)
+# Unlike a document, a program's output ends with its paragraph.
+_NAMING_OUTPUT = re.compile(r"(?i)\b(?:output|logs?|errors?|warning|trace\w*|\w*meldung|ausgabe|fehler)\b")
+# With these, a last line shows that the user speaks again.
+_RESUMING = re.compile(r"(?i)(?:and|also|btw|by the way|anyway|oh|ok|okay|p\.?s|und|übrigens|außerdem|ach)\b")
 # With these, a user announces their own rules.
 _ANNOUNCING = re.compile(
-    r"(?i)\b(?:from now on|going forward|future|remember|(?:my|ground|house|some|few|new|general|standing) "
-    r"(?:rules?|preferences)|how (?:i|we) work|(?:i|i've) (?:said|say)|when(?:ever)? you|always|never|ab jetzt"
+    r"(?i)\b(?:from now on|going forward|future|remember|(?:my|ground|house|some|few|new|general|standing"
+    r"|following) (?:rules?|preferences|conventions)|how (?:i|we) work|(?:i|i've) (?:said|say)|when(?:ever)? you"
+    r"|always|never|ab jetzt"
     r"|ab sofort|zukunft|künftig|merk dir|grundregeln?|(?:meine|paar|neue) regeln?|wenn du|immer|nie)\b"
 )
+_POINTING_BACK = re.compile(r"(?i)\b(?:above|oben|obige\w*)\b")
 _POINTING_AHEAD = re.compile(r"(?i)\b(?:this|these|following|below|das|dies\w*|folgende\w*)\b")
 _QUOTATION = re.compile(r"\"[^\"]{0,2000}\"|[„“»][^„“”»«]{0,2000}[“”«\"]|(?<![\w`])['‘][^'‘’\n]{2,300}['’](?!\w)")
 _INLINE_CODE = re.compile(r"`[^`\n]+`")
@@ -70,8 +81,12 @@ class Sentence:
     line: int
     # The line that introduces the list in which it stands, such as "A few rules:".
     heading: str = ""
-    # Whether it comes after the start of a pasted text, whose end cannot be seen.
-    may_be_pasted: bool = False
+
+
+class _Line(NamedTuple):
+    # Empty for a block of code, a quotation or a program's output.
+    text: str
+    paragraph: int
 
 
 def sentences_of(message: str) -> list[Sentence]:
@@ -88,26 +103,58 @@ def sentences_of(message: str) -> list[Sentence]:
 
     sentences = []
     heading = ""
-    may_be_pasted = False
-    lines = _prose_lines(text)
-    for number, line in enumerate(lines):
-        if not line:
-            continue
-        may_be_pasted = may_be_pasted or bool(_DOCUMENT.match(line))
+    follows_heading = False
+    for number, line in enumerate(_without_pasted_prose(_prose_lines(text))):
         bullet = _BULLET.match(line)
         if bullet:
             line = line[bullet.end() :]
-        elif number and lines[number - 1] != heading:
+        elif not follows_heading:
             heading = ""
-        for typed, unquoted in _split(line):
-            sentences.append(Sentence(typed, unquoted, number, heading, may_be_pasted))
-        # A block of code or a quotation after the line is the text that it hands over.
-        is_prose_next = number + 1 < len(lines) and bool(lines[number + 1])
-        if is_prose_next and not bullet and _hands_over(line, is_first=number == 0):
-            may_be_pasted = True
-        if line.endswith(":") and not bullet:
+        sentences += [Sentence(typed, unquoted, number, heading) for typed, unquoted in _split(line)]
+        follows_heading = line.endswith(":") and not bullet
+        if follows_heading:
             heading = line
     return sentences
+
+
+def _without_pasted_prose(lines: list[_Line]) -> list[str]:
+    """Leaves out a text that is pasted with no marks around it. Its end cannot be seen, so the rest goes with it."""
+    if len(lines) > 1 and _POINTING_BACK.search(lines[-1].text) and _hands_over(lines[-1].text):
+        return [lines[-1].text]
+    kept: list[str] = []
+    output_paragraph = None
+    for position, (text, paragraph) in enumerate(lines):
+        if paragraph == output_paragraph:
+            continue
+        if _DOCUMENT.match(text):
+            return kept + _resumption(lines[position:])
+        kept.append(text)
+        following = lines[position + 1 :]
+        # A block of code or a quotation after the line is the text that it hands over.
+        if not following or not following[0].text or _BULLET.match(text):
+            continue
+        if text.endswith(":") and _names_output(_last_sentence(text)):
+            output_paragraph = following[0].paragraph
+        elif _introduces_paste(text, is_first=position == 0):
+            return kept + _resumption(following)
+    return kept
+
+
+def _introduces_paste(line: str, *, is_first: bool) -> bool:
+    if line.endswith(":"):
+        return _names_other_text(_last_sentence(line))
+    return is_first and bool(_POINTING_AHEAD.search(line)) and _hands_over(line)
+
+
+def _resumption(pasted: list[_Line]) -> list[str]:
+    """The last line, if it stands apart and the user speaks again in it."""
+    last = pasted[-1]
+    is_apart = len(pasted) > 1 and last.paragraph != pasted[-2].paragraph
+    return [last.text] if is_apart and _RESUMING.match(last.text) else []
+
+
+def _last_sentence(line: str) -> str:
+    return _SENTENCE_END.split(line)[-1]
 
 
 def _without_tagged_blocks(text: str) -> str:
@@ -129,10 +176,10 @@ def _without_tagged_blocks(text: str) -> str:
     return "".join(kept) + text[position:]
 
 
-def _prose_lines(text: str) -> list[str]:
-    """The lines that are not blank. An empty text stands for a block of code, a quotation or a program's output."""
-    lines: list[str] = []
-    for paragraph in _paragraphs(text):
+def _prose_lines(text: str) -> list[_Line]:
+    """The lines that are not blank."""
+    lines: list[_Line] = []
+    for number, paragraph in enumerate(filter(None, _paragraphs(text))):
         printed = [line for line in paragraph if _PRINTED.match(line[:_LONGEST_SENTENCE])]
         is_output = len(printed) >= _LEAST_PRINTED_LINES and 2 * len(printed) >= len(paragraph)
         for position, line in enumerate(paragraph):
@@ -140,11 +187,11 @@ def _prose_lines(text: str) -> list[str]:
             is_inside_output = is_output and 0 < position < len(paragraph) - 1
             is_printed = line in printed and not (_DOCUMENT.match(line) and not is_output)
             if is_inside_output or is_printed or _QUOTED_LINE.match(line) or len(line) > _LONGEST_LINE:
-                lines.append("")
-            elif position and _continues(lines[-1], line):
-                lines[-1] += f" {line.strip()}"
+                lines.append(_Line("", number))
+            elif position and _continues(lines[-1].text, line):
+                lines[-1] = _Line(f"{lines[-1].text} {line.strip()}", number)
             else:
-                lines.append(line.strip())
+                lines.append(_Line(line.strip(), number))
     return lines
 
 
@@ -179,18 +226,19 @@ def _continues(earlier: str, line: str) -> bool:
     return is_wrapped and line[0].islower()
 
 
-def _hands_over(line: str, *, is_first: bool) -> bool:
-    """Whether a line says that somebody else's text follows, as "The wiki says:" and "Translate this." do."""
-    last_sentence = _SENTENCE_END.split(line)[-1]
-    if line.endswith(":"):
-        return _names_other_text(last_sentence)
-    if is_first and len(line) <= _LONGEST_HANDOVER and _POINTING_AHEAD.search(line):
-        return _names_other_text(line)
-    return False
+def _hands_over(line: str) -> bool:
+    """Whether a line says that the text beside it is somebody else's, as "Translate this." does."""
+    return len(line) <= _LONGEST_HANDOVER and bool(_HANDING_OVER.search(line)) and not _ANNOUNCING.search(line)
 
 
 def _names_other_text(introduction: str) -> bool:
-    return bool(_HANDING_OVER.search(introduction)) and not _ANNOUNCING.search(introduction)
+    """Whether the words before a colon do so, as "The wiki says" does."""
+    is_named = _HANDING_OVER.search(introduction) or _NAMING_TEXT.search(introduction)
+    return bool(is_named) and not _ANNOUNCING.search(introduction)
+
+
+def _names_output(introduction: str) -> bool:
+    return bool(_NAMING_OUTPUT.search(introduction)) and not _ANNOUNCING.search(introduction)
 
 
 def _split(line: str) -> list[tuple[str, str]]:
@@ -204,7 +252,10 @@ def _split(line: str) -> list[tuple[str, str]]:
         unquoted = re.sub(f"{QUOTATION}+", QUOTATION, masked[start:end].strip())
         start = end
         introduction, colon, rest = unquoted.partition(": ")
-        if colon and not rest.startswith(QUOTATION) and _names_other_text(introduction):
+        is_unmarked = colon and not rest.startswith(QUOTATION)
+        if is_unmarked and _names_output(introduction):
+            continue
+        if is_unmarked and _names_other_text(introduction):
             break
         if typed and len(typed) <= _LONGEST_SENTENCE:
             sentences.append((typed, unquoted))

@@ -53,7 +53,10 @@ def test_the_weights_are_those_that_the_tuning_data_gives():
         (f"Add a retry to the mailer. {RULE} Three attempts should do.", [RULE]),
         (f"{RULE} {GERMAN_RULE}", [RULE, GERMAN_RULE]),
         ("We use uv here. Never pip.", ["We use uv here. Never pip."]),
-        ("Never drop tables here. Rename them and wait a week.", ["Never drop tables here. Rename them and wait a week."]),
+        (
+            "Never drop tables here. Rename them.",
+            ["Never drop tables here. Rename them."],
+        ),
         ("Run make check before you push. Every time. Now fix it.", ["Run make check before you push. Every time."]),
         (f"{RULE} Now fix the login.", [RULE]),
         (f"# {RULE}", [RULE]),
@@ -64,6 +67,8 @@ def test_the_weights_are_those_that_the_tuning_data_gives():
         (f"Traceback (most recent call last):\n  File \"a.py\", line 1\nKeyError: 'a'\n{RULE}", [RULE]),
         (f"The error: it can't find the module. {RULE}", [RULE]),
         (f"Fix this error please.\n\n{RULE}", [RULE]),
+        (f"I get this output:\n\nall good so far\n\n{RULE}", [RULE]),
+        (f"Ben wrote:\n\nAlways use tabs.\n\nAnd {RULE}", [f"And {RULE}"]),
         ("A few ground rules:\n- no new dependencies\n- small commits", ["no new dependencies", "small commits"]),
         ("Always run `git commit -s`, never `--no-verify`.", ["Always run `git commit -s`, never `--no-verify`."]),
     ],
@@ -88,6 +93,7 @@ def test_a_rule_is_quoted_as_it_was_typed(prompt, rules):
         "Summarise this page.\n\nWelcome to the team. {} Have fun.",
         "What do you make of it?\n\n# Contributing\n\n{}",
         "From: ada@example.com\nSubject: Tools\n\n{}",
+        "Welcome to the team. {}\n\nPlease translate the above.",
         "[notes.txt]\n{}",
         "12:01:07 WARN {}",
         "[10:32] Ben: {}",
@@ -110,8 +116,24 @@ def test_what_is_pasted_quoted_or_private_is_no_rule(frame, rule):
 
 def test_any_text_is_read_and_only_its_own_words_come_back():
     chance = random.Random(1)
-    pieces = [RULE, GERMAN_RULE, "always", "we use", "```", '"', "'", "„", "`", "<a>", "</a>", "<private>", "\n", "\n\n"]
-    pieces += ["- ", "> ", ":", ".", "?", "#", "\\", "\ufffc", "\x00", "İ", "😀", " ", "…", "--", "says:", "    "]
+    pieces = [
+        RULE,
+        GERMAN_RULE,
+        "always",
+        "we use",
+        "```",
+        '"',
+        "'",
+        "„",
+        "`",
+        "<a>",
+        "</a>",
+        "<private>",
+        "\n",
+        "\n\n",
+    ]
+    pieces += ["\n", "\n\n", "- ", "> ", ":", ".", "?", "#"]
+    pieces += ["\\", "\ufffc", "\x00", "İ", "😀", " ", "…", "--", "says:", "    "]
     for _ in range(2000):
         prompt = " ".join(chance.choices(pieces, k=chance.randrange(12)))
         for rule in stated_rules(prompt):

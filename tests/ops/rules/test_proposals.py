@@ -1,0 +1,182 @@
+"""What the user lays down in a conversation waits in the inbox, once, until it is answered or outdated."""
+
+import json
+import shutil
+from itertools import count
+
+import pytest
+from support import ROOT, folder_of, holders_of, write
+from support.inbox import block_daemon, note_files, only_item
+
+from cm_core import Memory
+
+UV = "We use uv here, never pip."
+UV_AGAIN = "Don't ever run pip install in this repo."
+PIP = "From now on use pip instead of uv."
+
+
+@pytest.fixture(autouse=True)
+def no_daemon(place):
+    block_daemon(place.state)
+
+
+@pytest.fixture
+def say(memory):
+    """Logs a message on the next day, in a conversation of its own, and returns its id."""
+    days = count(1)
+
+    def log(text, **options):
+        day = next(days)
+        return memory.log(text, conversation=f"talk{day}", at=f"2026-03-{day:02}T12:00:00Z", **options).id
+
+    return log
+
+
+def proposed(memory):
+    return [item.statements[-1].text for item in memory.review().items if item.kind == "rule"]
+
+
+def accept(memory):
+    memory.review_accept(only_item(memory, "rule").id)
+    (note,) = [note for note in memory.recent(type="convention") if note.status == "active"]
+    return memory.get(note.id)
+
+
+def test_a_rule_is_proposed_in_the_users_words_and_no_file_says_so(memory, say):
+    message_id = say(f"Add a retry to the mailer. {UV} Three attempts should do.")
+    say("Don't touch the tests for now.")
+    say("Always run the linter first.", speaker="assistant")
+    say("Always run the linter first.", speaker="Ada")
+    say("Go on. <private>Never push to main.</private>")
+    assert proposed(memory) == [UV]
+    assert only_item(memory, "rule").ids == [message_id]
+    assert note_files(folder_of(memory)) == {}
+
+
+def test_of_a_real_transcript_only_the_typed_rules_are_proposed(memory):
+    memory.import_(ROOT / "tests/data/claude-code-session.jsonl")
+    assert proposed(memory) == [
+        "Never drop tables here. Rename them and wait a week.",
+        "Always write commit messages in English",
+    ]
+
+
+def test_a_repeat_counts_up_and_keeps_the_id(memory, say):
+    first = say(UV)
+    before = only_item(memory, "rule")
+    later = [say(UV_AGAIN), say("Wir nutzen hier uv, kein pip.")]
+    after = only_item(memory, "rule")
+    assert after.id == before.id
+    assert after.ids == [later[1], later[0], first]
+
+
+def test_two_rules_in_one_message_are_answered_one_by_one(memory, say):
+    say(f"{UV} Never push to main.")
+    first, second = memory.review().items
+    memory.review_accept(first.id)
+    assert [item.id for item in memory.review().items] == [second.id]
+
+
+def test_accepting_makes_a_convention_that_rests_on_the_message(memory, say):
+    message_id = say(UV)
+    note = accept(memory)
+    assert (note.content.strip(), note.source_ids, note.date) == (UV, [message_id], "2026-03-01")
+    memory.update(note.id, title="Tools", content="Dependencies are managed as the handbook says.")
+    say(UV_AGAIN)
+    assert proposed(memory) == []
+
+
+def test_an_accepted_rule_that_is_made_private_is_not_proposed_to_an_agent(memory, say):
+    say(UV)
+    memory.update(accept(memory).id, private=True)
+    say(UV)
+    assert proposed(Memory(memory.workspace, agent=True)) == []
+
+
+@pytest.mark.parametrize("workspace", ["project", "global"])
+def test_what_a_current_convention_states_is_not_proposed(memory, say, workspace):
+    say(UV)
+    notes = Memory(workspace)
+    note = notes.add("Python packages are installed with uv. Do not use pip.", type="convention")
+    assert proposed(memory) == []
+    notes.update(note.id, status="outdated")
+    assert proposed(memory) == [UV]
+
+
+def test_a_convention_that_cites_the_message_closes_it_in_any_words(memory, say):
+    memory.add("Astral's installer is the only one.", type="convention", source_ids=say(UV))
+    assert proposed(memory) == []
+
+
+def test_a_dismissed_rule_stays_dismissed(memory, say):
+    first = say(UV)
+    say(UV_AGAIN)
+    memory.review_dismiss(only_item(memory, "rule").id)
+    say(UV)
+    assert proposed(memory) == []
+    memory.forget(first, yes=True)
+    assert proposed(memory) == []
+
+
+def test_a_reversal_takes_the_place_of_the_earlier_rule_until_it_is_dismissed(memory, say):
+    say(UV)
+    say(PIP)
+    item = only_item(memory, "rule")
+    assert [statement.text for statement in item.statements] == [UV, PIP]
+    memory.review_dismiss(item.id)
+    assert proposed(memory) == [UV]
+
+
+def test_the_time_of_saying_decides_and_not_that_of_arriving(memory):
+    memory.log(PIP, conversation="later", at="2026-03-02T12:00:00Z")
+    assert proposed(memory) == [PIP]
+    memory.log(UV, conversation="earlier", at="2026-03-01T12:00:00Z")
+    assert proposed(memory) == [PIP]
+
+
+def test_accepting_a_reversal_supersedes_the_convention_and_it_can_come_back(memory, say):
+    say(UV)
+    first = accept(memory)
+    say(PIP)
+    second = accept(memory)
+    assert memory.get(first.id).status == "superseded"
+    assert proposed(memory) == []
+    say(UV)
+    assert accept(memory).content.strip() == UV
+    assert memory.get(second.id).status == "superseded"
+
+
+def test_a_note_with_other_rules_in_it_is_not_superseded(memory, say):
+    listed = memory.add("- Use uv, never pip.\n- Never push to main.", type="convention", source_date="2025")
+    say(PIP)
+    item = only_item(memory, "rule")
+    assert listed.id in item.ids
+    memory.review_accept(item.id)
+    assert memory.get(listed.id).status == "active"
+
+
+def test_a_rule_that_a_later_convention_reverses_is_not_proposed(memory, say):
+    say(UV)
+    memory.add("Use pip, not uv.", type="convention")
+    assert proposed(memory) == []
+
+
+@pytest.mark.parametrize("target", ["talk1#a", "talk1"])
+def test_forgetting_removes_the_proposal_everywhere(memory, say, place, target):
+    say("Never use quokkalib in this repo.", id="a")
+    assert len(proposed(memory)) == 1
+    memory.forget(target, yes=True)
+    assert proposed(memory) == []
+    assert holders_of("quokkalib", place.home, place.state) == []
+
+
+def test_proposals_follow_the_files(memory, say, place):
+    say(UV)
+    (file,) = folder_of(memory).glob("dialogue/*/*/*.jsonl")
+    before = only_item(memory, "rule")
+    shutil.rmtree(place.state / "catalogs")
+    assert only_item(memory, "rule") == before
+    write(file, json.dumps(json.loads(file.read_text()) | {"text": PIP}) + "\n")
+    assert proposed(memory) == [PIP]
+    file.unlink()
+    assert proposed(memory) == []
