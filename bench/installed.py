@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -49,7 +50,7 @@ def variables() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
 
 
-def timed(command: list[str], *, event: dict[str, str] | None = None, env: dict[str, str] | None = None) -> Run:
+def timed(command: list[str], *, event: Mapping[str, object] | None = None, env: dict[str, str] | None = None) -> Run:
     """Runs a command as a new process. `event` is a hook's input, and `env` is added to the variables."""
     given = json.dumps(event) if event else ""
     environment = variables() | (env or {})

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 from mcp import Client, StdioServerParameters
 
-from bench import datasets
+from bench import datasets, tool_hook
 from bench.datasets import Collection
 from bench.home import load_cross_encoder, temporary_home
 from bench.installed import Installed, Run, timed, variables
@@ -230,6 +230,7 @@ def main() -> None:
         subprocess.run(["git", "init", "--quiet", folder / "project"], check=True)
         with chdir(folder / "project"):
             compare(product, peer, collections)
+    tool_hook.measure(product.python, product.launcher)
     if arguments.recall:
         print(f"MemPalace's recall@1 / @5 / @10 on the LoCoMo notes: {asyncio.run(peer_recall(peer, collections))}")
 

@@ -46,6 +46,8 @@ __all__ = [
     "Forgotten",
     "FullMessage",
     "FullNote",
+    "Guard",
+    "Guards",
     "History",
     "Hit",
     "Hits",
@@ -80,6 +82,7 @@ __all__ = [
     "Recalled",
     "Reference",
     "Reflection",
+    "RefusedCall",
     "Regrounded",
     "Related",
     "Review",
@@ -143,6 +146,7 @@ if TYPE_CHECKING:
     )
     from cm_core.model.results.exchange import Exported, Flaw, Imported, Ingested, Skipped, Validated, Written
     from cm_core.model.results.graph import Branch, Neighbors, Related, Route, Step, Topic, Topics, Tree, Unrelated
+    from cm_core.model.results.guards import Guard, Guards, RefusedCall
     from cm_core.model.results.health import (
         Capture,
         Check,
@@ -222,6 +226,8 @@ else:
                 from cm_core.model.results import exchange as module
             case "Branch" | "Neighbors" | "Related" | "Route" | "Step" | "Topic" | "Topics" | "Tree" | "Unrelated":
                 from cm_core.model.results import graph as module
+            case "Guard" | "Guards" | "RefusedCall":
+                from cm_core.model.results import guards as module
             case (
                 "Capture"
                 | "Check"

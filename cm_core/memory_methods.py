@@ -25,6 +25,20 @@ class MemoryMethods(ABC):
     def _calling(self) -> AbstractContextManager[Caller]:
         """Surrounds each operation, and says who calls it."""
 
+    def _check_tool_call(self, event: dict[str, Any]) -> tuple[str, str]:
+        """Return the reason for which a guard refuses the call of this event, and the reminder of the rules it concerns."""
+        from cm_core.ops.agent.before_tool import check_tool_call as operation
+
+        with self._calling() as caller:
+            return operation(caller, event)
+
+    def _prepare_rules(self) -> None:
+        """Bring the prepared rules up to date now, so that neither the next prompt nor a tool call has to wait for that."""
+        from cm_core.ops.agent.before_tool import prepare_rules as operation
+
+        with self._calling() as caller:
+            operation(caller)
+
     def _briefing(self, session: str, *, is_new: bool) -> tuple[str, str]:
         """Return the text for the agent, and the notices that its user should see too.
 
@@ -1021,6 +1035,27 @@ class MemoryMethods(ABC):
 
         with self._calling() as caller:
             return operation(caller, id)
+
+    def guard(
+        self,
+        rule: str | None = None,
+        *,
+        commands: Sequence[str] = (),
+        paths: Sequence[str] = (),
+        off: bool = False,
+        dry_run: bool = False,
+        trying: str | None = None,
+    ) -> "cm_core.Guards":
+        """Make a guard of a rule on this machine, or switch it `off`. With no rule, list the guards.
+
+        A guard refuses an agent's tool call that runs one of `commands`, or changes one of `paths`. Without either, it
+        keeps its patterns, or gets those that the rule's words suggest. The result has the project's recent calls that it
+        would have refused. `dry_run` shows those and changes nothing. So does `trying`, for one command or path.
+        """
+        from cm_core.ops.rules.guards import guard as operation
+
+        with self._calling() as caller:
+            return operation(caller, rule, commands=commands, paths=paths, off=off, dry_run=dry_run, trying=trying)
 
     def ask(self, question: str) -> "cm_core.Answer":
         """Answer a question from the memory, in a text that cites its sources by id.

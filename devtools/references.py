@@ -114,7 +114,8 @@ def _hooks() -> str:
     hooks = {}
     for name, handling in EVENTS.items():
         hook = {"type": "command", "command": command, "timeout": handling.timeout}
-        hooks[name] = [{"hooks": [hook]}]
+        matcher = {"matcher": "|".join(handling.tools)} if handling.tools else {}
+        hooks[name] = [{**matcher, "hooks": [hook]}]
     return json.dumps({"hooks": hooks}, indent=2) + "\n"
 
 

@@ -246,6 +246,11 @@ class Code(Enum):
         "Capture is on: Context Memory keeps this project's conversations, on this machine and with secrets masked. "
         "Text inside <private> tags is left out. To switch it off, run: cm capture off"
     )
+    HOOKS_ADDED = (
+        "Context Memory has added its new hook for {events} to {file}. It reminds the agent of your rules. "
+        "To take all its hooks out, run: cm setup claude-code --undo"
+    )
+    HOOKS_MISSING = "Claude Code lacks our hook for {events}. To add it, run: cm setup claude-code"
     MEMORY_UNWELL = "The memory is unwell: {reason}. cm status says more."
     # These are the reasons in MEMORY_UNWELL.
     FILES_NEED_A_LOOK = "{count} of its files need a look"
@@ -253,6 +258,16 @@ class Code(Enum):
     FORGET_UNFINISHED = "a forget was interrupted"
     POSTGRES_FAILED = "Postgres has failed"
     MODEL_FAILED = "the model has failed"
+
+    # Guards
+    GUARD_HAS_NO_HOOK = (
+        "No guard can refuse anything yet, because Claude Code's user settings lack our hook for PreToolUse. "
+        "To add it, run: cm setup claude-code"
+    )
+    GUARD_HOOKS_DISABLED = "No guard can refuse anything, because disableAllHooks is set in {file}."
+    GUARD_PLUGIN_IS_OLD = "No guard can refuse anything yet, because the installed plugin is too old. Update it."
+    GUARD_OUTLIVES_RULE = "The rule {id} no longer holds, and its guard is still on. To end it: cm guard {id} --off"
+    GUARD_OF_PRIVATE_RULE = "The rule {id} is private, so its guard refuses a call without quoting it."
 
     # The states of Postgres and the models
     READY = "ready"

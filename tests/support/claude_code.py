@@ -35,8 +35,8 @@ class Conversation:
         }
         self.write(record | more)
 
-    def hook(self, name, **fields):
-        """Runs the hook for an event, and returns what it adds to the model's context."""
+    def output_of(self, name, **fields):
+        """Runs the hook for an event, and returns the part of its answer that is for this event, if any."""
         event = {
             "hook_event_name": name,
             "session_id": self.id,
@@ -47,11 +47,31 @@ class Conversation:
         assert done.returncode == 0
         assert done.stderr == ""
         if not done.stdout:
-            return ""
+            return {}
         output = json.loads(done.stdout)["hookSpecificOutput"]
         assert output["hookEventName"] == name
+        return output
+
+    def hook(self, name, **fields):
+        """Runs the hook for an event, and returns what it adds to the model's context."""
+        output = self.output_of(name, **fields)
+        if not output:
+            return ""
+        assert "permissionDecision" not in output
         assert len(output["additionalContext"]) <= _MOST_INJECTED_CHARACTERS
         return output["additionalContext"]
+
+    def before_command(self, command, **fields):
+        return self.hook("PreToolUse", tool_name="Bash", tool_input={"command": command}, **fields)
+
+    def before_edit(self, path):
+        arguments = {"file_path": str(self.cwd / path), "old_string": "a", "new_string": "b"}
+        return self.hook("PreToolUse", tool_name="Edit", tool_input=arguments)
+
+    def refusal_of(self, command):
+        """The reason for which a guard refuses the command, or None."""
+        output = self.output_of("PreToolUse", tool_name="Bash", tool_input={"command": command})
+        return output["permissionDecisionReason"] if output.get("permissionDecision") == "deny" else None
 
     def start(self, source="startup"):
         return self.hook("SessionStart", source=source)

@@ -18,14 +18,14 @@ _FAR_FUTURE = datetime(2100, 1, 1).timestamp()
 def installed():
     """The variables that make `support.run` use it. Its files are younger than ours, as after a later install."""
     # In the cache, so that it is compiled only once.
-    folder = CACHE / f"release-{COMMIT}"
+    folder = CACHE / f"first-release-{COMMIT}"
     if not folder.exists():
         _unpack(folder)
     return {"PYTHONPATH": str(folder)}
 
 
 def _unpack(folder):
-    command = ["git", "archive", COMMIT, "cm_core", "sql", "store_template"]
+    command = ["git", "archive", COMMIT, "cm_core", "sql", "store_template", "hooks", "SKILL.md"]
     archive = subprocess.run(command, cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip("This checkout lacks the history of the first release")

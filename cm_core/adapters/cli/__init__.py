@@ -4,8 +4,6 @@ import atexit
 import gc
 import sys
 
-from cm_core.adapters.standby import handover
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
@@ -17,17 +15,25 @@ _OBJECTS_PER_COLLECTION = 50_000
 def main(*, is_script: bool = False) -> "NoReturn":
     """Runs the command in `sys.argv`, and exits. `is_script` says that `scripts/cm_<command>.py` was called."""
     _collect_garbage_rarely()
-    handover.exit_if_taken(is_script=is_script)
-    run(is_script=is_script)
-
-
-def run(*, is_script: bool) -> "NoReturn":
-    """Like `main`, and always in this process."""
-    # A hook runs before every prompt, and is spared the import of click.
+    event = None
     if sys.argv[1:] == ["hook"]:
-        from cm_core.adapters import hooks
+        from cm_core.adapters.hooks import quick
 
-        hooks.main()
+        event = quick.read_event()
+        quick.exit_if_answered(event)
+    from cm_core.adapters.standby import handover
+
+    handover.exit_if_taken(is_script=is_script, event=event)
+    run(is_script=is_script, event=event)
+
+
+def run(*, is_script: bool, event: bytes | None = None) -> "NoReturn":
+    """Like `main`, and always in this process. `event` is the input of `cm hook`, which has been read by now."""
+    # A hook runs before every prompt, and is spared the import of click.
+    if event is not None:
+        from cm_core.adapters.hooks import running
+
+        running.main(event)
     from cm_core.adapters.cli import app
 
     if is_script:

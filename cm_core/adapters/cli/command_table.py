@@ -80,6 +80,7 @@ SECTIONS = {
         "index": "Wait until keywords and vectors are current.",
         "daemon": "Start or stop the process that indexes and searches.",
         "completion": "Print the script that lets a shell complete cm.",
+        "guard": "Make a rule refuse an agent's tool calls, or list the guards.",
     },
 }
 
@@ -130,6 +131,8 @@ def load(name: str) -> click.Command | None:
             from cm_core.adapters.cli.commands.forget import forget as command
         case "get":
             from cm_core.adapters.cli.commands.get import get as command
+        case "guard":
+            from cm_core.adapters.cli.commands.guard import guard as command
         case "handoff":
             from cm_core.adapters.cli.commands.handoff import handoff as command
         case "history":

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cm_core.adapters.hooks.failures import log_failure
+from cm_core.adapters.hooks.quick import BEFORE_TOOL
+from cm_core.text.rules.calls import COMMAND_TOOLS, EDITING_TOOLS
 
 if TYPE_CHECKING:
     from cm_core.memory import Memory
@@ -38,10 +40,11 @@ class Event(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """`for_agent` goes into the agent's context, and `for_user` is shown on the screen."""
+    """`for_agent` goes into the agent's context, and `for_user` is shown on the screen. `refusal` stops a call."""
 
     for_agent: str = ""
     for_user: str = ""
+    refusal: str = ""
 
 
 class Handling(NamedTuple):
@@ -50,6 +53,8 @@ class Handling(NamedTuple):
     handle: Callable[[Event], Answer]
     seconds: float
     timeout: int
+    # The tools for which Claude Code sends the event, if it is about a tool.
+    tools: tuple[str, ...] = ()
 
 
 def brief(event: Event) -> Answer:
@@ -79,8 +84,16 @@ def recall(event: Event) -> Answer:
         return Answer()
 
 
+def check_tool_call(event: Event) -> Answer:
+    """`quick.py` answers this event by itself, unless the rules have to be prepared first."""
+    refusal, reminder = _memory(event)._check_tool_call(event.fields)
+    return Answer(reminder, refusal=refusal)
+
+
 def capture(event: Event) -> Answer:
-    _capture(_memory(event), event)
+    memory = _memory(event)
+    if _capture(memory, event):
+        memory._prepare_rules()
     return Answer()
 
 
@@ -94,17 +107,21 @@ def capture_and_end(event: Event) -> Answer:
 EVENTS = {
     "SessionStart": Handling(brief, seconds=5, timeout=10),
     "UserPromptSubmit": Handling(recall, seconds=1, timeout=3),
+    BEFORE_TOOL: Handling(check_tool_call, seconds=3, timeout=5, tools=COMMAND_TOOLS + EDITING_TOOLS),
     "Stop": Handling(capture, seconds=8, timeout=10),
     "PostCompact": Handling(capture, seconds=8, timeout=10),
     "SessionEnd": Handling(capture_and_end, seconds=8, timeout=10),
 }
 
 
-def _capture(memory: "Memory", event: Event) -> None:
+def _capture(memory: "Memory", event: Event) -> bool:
+    """Returns whether it has worked."""
     try:
         memory._capture_transcript(event.session, event.transcript)
     except BaseException as error:
         log_failure(event.name, error)
+        return False
+    return True
 
 
 def _memory(event: Event) -> "Memory":

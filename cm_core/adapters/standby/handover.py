@@ -16,7 +16,7 @@ _FORWARDED_SIGNALS = (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP)
 _STANDARD_STREAMS = (0, 1, 2)
 
 
-def exit_if_taken(*, is_script: bool) -> None:
+def exit_if_taken(*, is_script: bool, event: bytes | None) -> None:
     """Has a standby process run this command, and exits as it does. Returns only if none of the work has been done."""
     if not _is_suitable(sys.argv[1:]):
         return
@@ -27,7 +27,7 @@ def exit_if_taken(*, is_script: bool) -> None:
         return
     try:
         worker = _wait_for_worker(connection, address)
-        _send_request(connection, is_script)
+        _send_request(connection, is_script, event)
     except ConnectionRefusedError:
         from cm_core.adapters.standby import launch
 
@@ -69,11 +69,11 @@ def _wait_for_worker(connection: _socket.socket, address: bytes) -> int:
     return int.from_bytes(greeting, sys.byteorder)
 
 
-def _send_request(connection: _socket.socket, is_script: bool) -> None:
+def _send_request(connection: _socket.socket, is_script: bool, event: bytes | None) -> None:
     """Returns once the fork has begun the work. After an OSError, it never will."""
     umask = os.umask(0o077)
     os.umask(umask)
-    request = {"argv": sys.argv, "is_script": is_script, "variables": dict(os.environb), "umask": umask}
+    request = {"argv": sys.argv, "is_script": is_script, "event": event, "variables": dict(os.environb), "umask": umask}
     folder = os.open(".", os.O_PATH)
     try:
         descriptors = b"".join(fd.to_bytes(channel.INT_BYTES, sys.byteorder) for fd in (*_STANDARD_STREAMS, folder))

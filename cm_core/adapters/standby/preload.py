@@ -6,8 +6,9 @@ import encodings.utf_8_sig
 import tomllib
 
 import cm_core.adapters.cli.scripts
-import cm_core.adapters.hooks
+import cm_core.adapters.hooks.running
 import cm_core.client.daemon
+import cm_core.ops.agent.before_tool
 import cm_core.ops.agent.briefing
 import cm_core.ops.agent.capture
 import cm_core.ops.agent.context
@@ -26,6 +27,7 @@ from cm_core.adapters.cli import command_table
 from cm_core.adapters.standby import handover
 from cm_core.client import wire
 from cm_core.text.privacy import secrets
+from cm_core.text.rules import detection, subjects, triggers
 
 
 def load() -> None:
@@ -35,3 +37,8 @@ def load() -> None:
     wire.build()
     # This compiles the patterns that every save needs.
     secrets.mask("A note with a password, a key and a token, such as example_2026: https://example.com/a")
+    # And these, the ones for rules.
+    rule = "Never force push, and use uv instead of pip when you change files in migrations/ because it is quicker."
+    detection.stated_rules(rule)
+    triggers.of_rule(rule)
+    subjects.of_rule(rule)

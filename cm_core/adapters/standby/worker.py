@@ -33,7 +33,7 @@ def serve(connection: socket.socket, *, inherited: list[int]) -> NoReturn:
         _take_streams(streams)
         _take_surroundings(request, folder)
         connection.sendall(channel.BEGUN)
-        status = _run(is_script=request["is_script"])
+        status = _run(is_script=request["is_script"], event=request["event"])
         # Whoever reads the output waits until nobody has it open.
         os.closerange(0, len(_STANDARD_STREAMS))
         connection.sendall(bytes([status]))
@@ -79,11 +79,11 @@ def _take_surroundings(request: dict[str, Any], folder: int) -> None:
     time.tzset()
 
 
-def _run(*, is_script: bool) -> int:
+def _run(*, is_script: bool, event: bytes | None) -> int:
     """Runs the command, and returns the status with which Python would have exited."""
     status = 0
     try:
-        cli.run(is_script=is_script)
+        cli.run(is_script=is_script, event=event)
     except SystemExit as ending:
         status = int(ending.code or 0)
     except Exception:

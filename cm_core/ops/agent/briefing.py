@@ -11,7 +11,7 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.results.agent import Context
 from cm_core.model.vocab import DELIMITER, SEARCH_FIRST
-from cm_core.ops.agent import capture, context
+from cm_core.ops.agent import capture, context, hook_upgrade
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation
 from cm_core.ops.reader import reading
@@ -51,6 +51,8 @@ def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
         if _must_announce_capture(caller, workspace):
             notices.append(Notice(Code.CAPTURE_IS_ON))
             bindings.save(caller.home, "briefed", {workspace.name: True})
+        if is_new:
+            notices += hook_upgrade.upgrade(caller.home)
         notices += _inbox_notices(caller, workspace)
         # One token is for the line break after the opening.
         budget = _TOKENS - quoting.tokens(_opening(notices)) - 1

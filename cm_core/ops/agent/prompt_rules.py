@@ -51,6 +51,7 @@ class PromptRules:
         reversed_rules = self._reversed_by_proposals()
         recalled_rules = [reversed_rules[hit.id] for hit in hits if hit.id in reversed_rules]
         hits = [hit for hit in hits if hit.id not in reversed_rules]
+        hits = self._without_reversed_messages(hits, recalled_rules)
         hit_ids = {hit.id for hit in hits}
         concerned = [reminder for reminder in self._concerned() if hit_ids.isdisjoint(reminder.ids)]
         rule_count = 0
@@ -89,6 +90,23 @@ class PromptRules:
             if not reminder.is_passage and any(later.proposal for later in reminder.statements[:-1]):
                 reversed_rules[reminder.rule.id] = reminder
         return reversed_rules
+
+    def _without_reversed_messages(self, hits: list[Hit], recalled: list[Reminder]) -> list[Hit]:
+        """Leaves out each hit that quotes a proposal which the user has reversed, and adds its reversal to `recalled`.
+
+        A hit that has rivals has brought the later statement along by itself.
+        """
+        kept = list(hits)
+        for reminder in self._reminders:
+            if reminder.reversed_message is None:
+                continue
+            message_id, text = reminder.reversed_message
+            for hit in hits:
+                is_reversed = hit.id == message_id and word_overlap.share_kept(text, hit.snippet) >= _SAME_WORDS
+                if is_reversed and not hit.rivals and hit in kept:
+                    kept.remove(hit)
+                    recalled.append(reminder)
+        return kept
 
     def _concerned(self) -> list[Reminder]:
         """Returns the rules and proposals that the prompt concerns, the closest first."""

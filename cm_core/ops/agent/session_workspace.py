@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cm_core.config.home import Home, absolute
 from cm_core.model.errors import ContextMemoryError
-from cm_core.store.local import bindings, hook_state
+from cm_core.store.local import bindings, hook_state, known_sessions
 from cm_core.store.local.hook_state import Beginning
 from cm_core.store.workspace import Workspace
 
@@ -38,6 +38,8 @@ def workspace_and_folder(
         return asked, folder
     if session:
         hook_state.begin(home, session, Beginning(workspace.name, time.time()))
+    if not os.environ.get("CM_WORKSPACE"):
+        known_sessions.remember_folder(str(home.state), str(folder), workspace.name, f"{home.path}/.bindings.json")
     return asked or workspace.name, folder
 
 

@@ -1,6 +1,5 @@
 """Installs our hooks, MCP server and skill in Claude Code. For a checkout, the plugin does the same."""
 
-import json
 import os
 import re
 import shlex
@@ -10,20 +9,28 @@ from pathlib import Path
 from typing import Any
 
 from cm_core.config.home import APPLICATION, bundled
-from cm_core.model.errors import BadInput, reason
+from cm_core.model.errors import BadInput
 from cm_core.model.results.health import Edit, Setup
+from cm_core.ops.agent import hook_upgrade
+from cm_core.ops.agent.claude_settings import (
+    HOOK_MARKER,
+    claude_folder,
+    json_bytes,
+    object_at,
+    our_group,
+    plugin_hooks,
+    read_json,
+    strings_in,
+    unknown_form,
+)
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.store import files
-from cm_core.text import encoding
 
-# These end what we write, so that an undo recognises it, wherever the package was installed at the time.
-_HOOK_MARKER = f" # {APPLICATION}"
+# This ends the skill that we write, so that an undo recognises it.
 _SKILL_MARKER = "<!-- Written by cm setup claude-code. -->\n"
 # If one of these is set now, Claude Code's calls get the same value.
 _PATH_VARIABLES = ("CM_HOME", "CM_STATE", "CM_CACHE", "CM_POSTGRES_BIN")
-_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
-_VARIABLE_ASSIGNMENT = re.compile(r"CM_\w+=")
 
 
 @dataclass(frozen=True)
@@ -67,36 +74,13 @@ def setup(caller: Caller, client: str | None = None, *, undo: bool = False, dry_
     if not dry_run:
         # Dotfile managers keep these files behind symbolic links, which have to stay links.
         files.write_all({edit.file.resolve(): edit.data for edit in planned})
+        if client and not undo:
+            hook_upgrade.record_events(caller.home)
     return Setup(
         changes=[Edit(str(edit.file), edit.description) for edit in planned],
         applied=bool(planned) and not dry_run,
         mcp={"mcpServers": {APPLICATION: launcher.as_mcp_server()}},
     )
-
-
-def installed() -> tuple[bool, list[str]]:
-    """Returns whether Claude Code has our plugin switched on, and the programs that the hooks from `setup` run."""
-    file = _claude_folder() / "settings.json"
-    settings = _read_json(file)
-    plugins = _object_at(settings, "enabledPlugins", file)
-    has_plugin = any(is_enabled and name.startswith(f"{APPLICATION}@") for name, is_enabled in plugins.items())
-    hook_texts = _strings_in(settings.get("hooks"))
-    programs = [_program_of(text) for text in sorted(hook_texts) if text.endswith(_HOOK_MARKER)]
-    return has_plugin, programs
-
-
-def _strings_in(value: object) -> set[str]:
-    """Returns every string within a JSON value, whatever form that has."""
-    return {json.loads(literal) for literal in _JSON_STRING.findall(json.dumps(value))}
-
-
-def _program_of(shell_command: str) -> str:
-    words = shlex.split(shell_command, comments=True)
-    return next(word for word in words if not _VARIABLE_ASSIGNMENT.match(word))
-
-
-def _claude_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
 
 
 def _command() -> list[str]:
@@ -122,35 +106,40 @@ def _plan(launcher: _Launcher | None) -> list[_PlannedEdit]:
 
 
 def _plan_hooks(launcher: _Launcher | None) -> _PlannedEdit | None:
-    file = _claude_folder() / "settings.json"
-    settings = _read_json(file)
-    hooks = _object_at(settings, "hooks", file)
+    file = claude_folder() / "settings.json"
+    settings = read_json(file)
+    hooks = object_at(settings, "hooks", file)
     command = f"{launcher.as_shell_command()} hook" if launcher else None
-    # The plugin's file says which events we need, and with which timeouts.
-    plugin_hooks = json.loads(bundled("hooks/hooks.json").read_bytes())["hooks"]
+    changed_events = []
     try:
-        for event, (plugin_group,) in plugin_hooks.items():
-            groups = _without_our_hooks(hooks.get(event, []))
+        for event in plugin_hooks():
+            present = hooks.get(event, [])
+            groups = _without_our_hooks(present)
+            present_commands = {text for text in strings_in(present) if text.endswith(HOOK_MARKER)}
+            wanted_commands = {command + HOOK_MARKER} if command else set()
+            # A hook that is right keeps its place, and any timeout that the user has given it.
+            if present_commands == wanted_commands:
+                continue
             if command:
-                our_hook = plugin_group["hooks"][0] | {"command": command + _HOOK_MARKER}
-                groups.append({"hooks": [our_hook]})
+                groups.append(our_group(event, command + HOOK_MARKER))
             hooks = _with_entry(hooks, event, groups)
+            changed_events.append(event)
     except (TypeError, KeyError, AttributeError) as error:
-        raise BadInput(f'{file}: "hooks" has a form that Claude Code does not know. Mend it first.') from error
+        raise unknown_form(file) from error
 
-    new_settings = _with_entry(settings, "hooks", hooks)
-    if new_settings == settings:
+    if not changed_events:
         return None
-    events = ", ".join(plugin_hooks)
+    new_settings = _with_entry(settings, "hooks", hooks)
+    events = ", ".join(changed_events)
     description = f"add a hook for {events}: {command}" if command else f"remove a hook for {events}"
-    return _PlannedEdit(file, _json_bytes(new_settings), description)
+    return _PlannedEdit(file, json_bytes(new_settings), description)
 
 
 def _without_our_hooks(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Takes our hooks out of an event's groups of hooks. A group that had only ours is dropped."""
     remaining_groups = []
     for group in groups:
-        other_hooks = [hook for hook in group["hooks"] if not hook.get("command", "").endswith(_HOOK_MARKER)]
+        other_hooks = [hook for hook in group["hooks"] if not hook.get("command", "").endswith(HOOK_MARKER)]
         was_empty = not group["hooks"]
         if other_hooks or was_empty:
             remaining_groups.append(group | {"hooks": other_hooks})
@@ -158,10 +147,10 @@ def _without_our_hooks(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _plan_mcp_server(launcher: _Launcher | None) -> _PlannedEdit | None:
-    folder = _claude_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    folder = claude_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
     file = folder / ".claude.json"
-    config = _read_json(file)
-    servers = _object_at(config, "mcpServers", file)
+    config = read_json(file)
+    servers = object_at(config, "mcpServers", file)
     servers.pop(APPLICATION, None)
     if launcher:
         servers[APPLICATION] = launcher.as_mcp_server()
@@ -170,11 +159,11 @@ def _plan_mcp_server(launcher: _Launcher | None) -> _PlannedEdit | None:
     if new_config == config:
         return None
     action = "add" if launcher else "remove"
-    return _PlannedEdit(file, _json_bytes(new_config), f"{action} the MCP server {APPLICATION}")
+    return _PlannedEdit(file, json_bytes(new_config), f"{action} the MCP server {APPLICATION}")
 
 
 def _plan_skill(launcher: _Launcher | None) -> _PlannedEdit | None:
-    file = _claude_folder() / "skills" / APPLICATION / "SKILL.md"
+    file = claude_folder() / "skills" / APPLICATION / "SKILL.md"
     wanted = _skill_text(launcher).encode() if launcher else None
     present = files.read(file)
     if present == wanted:
@@ -203,25 +192,3 @@ def _with_entry(table: dict[str, Any], key: str, value: Any) -> dict[str, Any]:
     elif copy.get(key):
         del copy[key]
     return copy
-
-
-def _object_at(table: dict[str, Any], key: str, file: Path) -> dict[str, Any]:
-    """Returns a copy of the JSON object under a key, or an empty one. `file` is for the error message."""
-    value = table.get(key) or {}
-    if not isinstance(value, dict):
-        raise BadInput(f'{file}: "{key}" must be an object. Mend it first.')
-    return dict(value)
-
-
-def _read_json(file: Path) -> dict[str, Any]:
-    """Reads a JSON object. A file that is missing or empty counts as an empty object."""
-    try:
-        text = encoding.text_of(files.read(file) or b"").strip()
-        return dict(json.loads(text or "{}"))
-    except (ValueError, TypeError) as error:
-        raise BadInput(f"{file} is not valid JSON, and is left as it is: {reason(error)}. Mend it first.") from error
-
-
-def _json_bytes(table: dict[str, Any]) -> bytes:
-    text = json.dumps(table, indent=2, ensure_ascii=False) + "\n"
-    return text.encode(errors="backslashreplace")

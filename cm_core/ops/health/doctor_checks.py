@@ -19,7 +19,7 @@ from cm_core.config.settings import CLAUDE_CODE, Role
 from cm_core.index.postgres import binaries
 from cm_core.model.errors import Unavailable, reason
 from cm_core.model.notice_codes import Code
-from cm_core.ops.agent import setup
+from cm_core.ops.agent import claude_settings, hook_upgrade
 from cm_core.ops.caller import Caller
 from cm_core.ops.health import indexing, status
 from cm_core.providers import claude_program, daily_calls
@@ -272,7 +272,7 @@ def _restart_daemon(caller: Caller) -> str:
 
 
 def _check_hooks(caller: Caller) -> Iterator[Finding]:
-    has_plugin, hook_programs = setup.installed()
+    has_plugin, hook_programs = claude_settings.installed()
     missing = [program for program in hook_programs if not os.access(program, os.X_OK)]
     if missing:
         yield Finding("broken", f"Claude Code's hooks run {missing[0]}, which is gone.", "Run cm setup claude-code.")
@@ -280,6 +280,9 @@ def _check_hooks(caller: Caller) -> Iterator[Finding]:
         yield Finding("warning", "Both the plugin and cm setup have added hooks.", "Run cm setup claude-code --undo.")
     elif has_plugin:
         yield Finding("ok", "Claude Code has them from the plugin.")
+    elif missing_events := hook_upgrade.missing_events():
+        detail = f"Claude Code has them from cm setup, but lacks the one for {', '.join(missing_events)}."
+        yield Finding("warning", detail, "Run cm setup claude-code.")
     elif hook_programs:
         yield Finding("ok", "Claude Code has them from cm setup.")
     else:

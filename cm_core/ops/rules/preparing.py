@@ -4,14 +4,15 @@ import json
 import os
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from cm_core.config.home import make_folder
-from cm_core.model.errors import StoreError
+from cm_core.model.errors import ContextMemoryError, StoreError
 from cm_core.model.vocab import GLOBAL
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading
 from cm_core.ops.rules.reminders import Collector
-from cm_core.store import scan
+from cm_core.store import dialogue, scan
 from cm_core.store.local import guard_file, hook_state, prepared_rules
 from cm_core.store.local.guard_file import Patterns
 from cm_core.store.local.hook_state import HookState
@@ -23,6 +24,8 @@ from cm_core.text import quoting
 _CLOCK_TICK = 10_000_000
 # Beside the folders, these decide which notes there are, and which are templates.
 _DECIDING_FILES = (SETTINGS, scan.IGNORE_FILE, ".obsidian/app.json", ".obsidian/templates.json")
+# It changes with every session, and has no rules.
+_RECORDS = "records/"
 _FRAME = (quoting.OPENING, quoting.CLOSING)
 
 
@@ -34,20 +37,24 @@ def reminders(caller: Caller) -> list[Reminder]:
 def prepared_scopes(caller: Caller) -> list[Prepared]:
     """Returns the rules of the caller's workspace, and then those of `global` unless that is damaged."""
     workspace = caller.workspace()
-    scopes = [prepared(caller, workspace)]
+    of_global = []
     if workspace.name != GLOBAL:
-        with suppress(StoreError):
-            scopes.append(prepared(caller, Workspace.open(caller.home, GLOBAL)))
-    return scopes
+        with suppress(ContextMemoryError):
+            of_global = [_prepared(caller, Workspace.open(caller.home, GLOBAL))]
+    return [_prepared(caller, workspace), *of_global]
 
 
-def prepared(caller: Caller, workspace: Workspace) -> Prepared:
+def _prepared(caller: Caller, workspace: Workspace) -> Prepared:
     """Returns a workspace's rules as an agent may see them now. They are worked out only if something has changed."""
     state = str(workspace.home.state)
     if unchanged := prepared_rules.load(state, workspace.name):
         return unchanged
     caller = caller.as_agent()
-    folder_stamps = _catch_up_with_folders(caller, workspace)
+    stamps = _catch_up_with_folders(caller, workspace)
+    if workspace.name != GLOBAL:
+        # A rule in `global` closes a proposal that says the same. Its file has just been brought up to date.
+        file_of_global = prepared_rules.file_of(state, GLOBAL)
+        stamps[file_of_global] = prepared_rules.stamp_of(file_of_global)
     reserved = None
     with suppress(OSError):
         make_folder(workspace.home.state)
@@ -60,7 +67,7 @@ def prepared(caller: Caller, workspace: Workspace) -> Prepared:
         is_settled = all(prepared_rules.changed_at(stamp) < began - _CLOCK_TICK for stamp in file_stamps.values())
         if reserved and is_settled:
             with suppress(OSError):
-                prepared_rules.save(reserved, rules, folder_stamps | file_stamps)
+                prepared_rules.save(reserved, rules, stamps | file_stamps)
     finally:
         if reserved:
             with suppress(OSError):
@@ -95,14 +102,16 @@ def _catch_up_with_folders(caller: Caller, workspace: Workspace) -> Stamps:
     A look at every file is slow in a large workspace, so it is taken only if a folder has changed since the last.
     """
     state = HookState(workspace)
-    with suppress(ValueError, AttributeError):
-        (recorded,) = state.read("folders")
-        stamps: Stamps = json.loads(recorded)
-        if stamps and prepared_rules.are_unchanged(stamps):
-            return stamps
+    recorded: Stamps = {}
+    with suppress(ValueError, TypeError):
+        recorded = dict(json.loads("".join(state.read("folders"))))
+    if recorded and prepared_rules.are_unchanged(recorded):
+        return recorded
     stamps = _folder_stamps(workspace)
     if workspace.exists:
-        with reading(caller, workspace, refresh=True) as reader:
+        changed_paths = [path for path, stamp in stamps.items() if recorded.get(path) != stamp]
+        has_note_folder = any(not Path(path).is_relative_to(dialogue.root(workspace)) for path in changed_paths)
+        with reading(caller, workspace, refresh=has_note_folder) as reader:
             reader.dialogue.refresh()
     state.write("folders", [json.dumps(stamps)])
     return stamps
@@ -123,7 +132,9 @@ def _folder_stamps(workspace: Workspace) -> Stamps:
         stamps[folder] = prepared_rules.stamp_of(folder)
         with suppress(OSError), os.scandir(folder) as entries:
             for entry in entries:
-                is_visible_folder = entry.is_dir(follow_symlinks=False) and not entry.name.startswith(".")
-                if is_visible_folder and not is_ignored(f"{prefix}{entry.name}/"):
-                    folders.append((entry.path, f"{prefix}{entry.name}/"))
+                if not entry.is_dir(follow_symlinks=False) or entry.name.startswith("."):
+                    continue
+                path = f"{prefix}{entry.name}/"
+                if path != _RECORDS and not is_ignored(path):
+                    folders.append((entry.path, path))
     return stamps

@@ -19,6 +19,8 @@ from cm_core.text.rules import calls, subjects, triggers
 RULE_TYPE = "convention"
 UNCONFIRMED = "unconfirmed rule"
 
+# Preparing takes about 2 ms for each rule, and has to fit into a hook's time. A search still finds the others.
+_MOST_RULES = 1000
 _TOKENS_PER_LINE = 140
 # Only so much of a text is kept, which is more than a line shows.
 _LONGEST_TEXT = 1200
@@ -60,8 +62,15 @@ class Collector:
         """Returns the reminders of the current rules, the most relevant first, and otherwise the latest."""
         listed = self._reader.marked(f"type:{RULE_TYPE}")
         listed.sort(key=_relevance_rank)
+        ended = [note for note in listed if not is_rule(self._reader, note)]
+        current = [note for note in listed if is_rule(self._reader, note)]
+        reversed_ids = {proposal.reverses.id for proposal in self._proposals if proposal.reverses}
+        chosen = current[:_MOST_RULES] + [note for note in current[_MOST_RULES:] if note.id in reversed_ids]
+        for note in ended[:_MOST_RULES]:
+            # An edit by hand can make it current again.
+            self._watch(note)
         reminders = []
-        for note in self._reader.read(listed):
+        for note in self._reader.read(chosen):
             self._watch(note)
             if is_rule(self._reader, note):
                 reminders += self._reminders_of(note)
@@ -71,7 +80,10 @@ class Collector:
         """Returns the reminders of the open proposals, the latest first."""
         reminders = []
         for proposal in self._proposals:
-            reminders.append(_reminder([self._proposed(proposal)], proposal.message_ids, proposal.text))
+            reminder = _reminder([self._proposed(proposal)], proposal.message_ids, proposal.text)
+            if proposal.reverses and "#" in proposal.reverses.id:
+                reminder.reversed_message = (proposal.reverses.id, proposal.reverses.text)
+            reminders.append(reminder)
         self._watch_conversations([proposal.message_ids[0] for proposal in self._proposals])
         return reminders
 

@@ -19,6 +19,7 @@ In the state folder:
 forget_previews.py      what the preview of a forget showed
 git_origin.py           the remote of each code repository, as git last gave it
 hook_state.py           what hooks remember between events, and the log of their failures
+known_sessions.py       the workspace of a session, for the hook before a tool call
 prepared_rules.py       the rules and guards, ready for the hook before a tool call
 
 `eval_runs.py` is the exception. Its files are in git, and it picks those of this machine.

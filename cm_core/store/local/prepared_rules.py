@@ -52,6 +52,7 @@ class Reminder:
         patterns: list[tuple[str, str]],
         subjects: list[str],
         is_passage: bool = False,
+        reversed_message: tuple[str, str] | None = None,
     ) -> None:
         # A hash that changes when the statements do.
         self.key = key
@@ -65,6 +66,8 @@ class Reminder:
         self.subjects = subjects
         # A long note has one reminder for the whole, which concerns nothing, and one for each of its passages.
         self.is_passage = is_passage
+        # The id of the message whose rule this proposal reverses, and the words of that rule.
+        self.reversed_message = reversed_message
 
     @property
     def rule(self) -> Statement:
@@ -102,7 +105,7 @@ def reminders_of(scopes: list[Prepared]) -> list[Reminder]:
 def load(state: str, workspace: str) -> Prepared | None:
     """Returns None if the file is missing, damaged or out of date."""
     try:
-        with open(f"{_folder(state, workspace)}/{_FILE}", "rb", buffering=0) as stream:
+        with open(file_of(state, workspace), "rb", buffering=0) as stream:
             validity, stamps, fields = marshal.loads(stream.read())
         if validity != _validity() or not are_unchanged(stamps):
             return None
@@ -120,7 +123,7 @@ def reserve(state: str, workspace: str) -> str:
 
     `discard` deletes this file too. So what was read before a change cannot be saved after it.
     """
-    folder = _folder(state, workspace)
+    folder = folder_of(state, workspace)
     os.makedirs(os.path.dirname(folder), 0o700, exist_ok=True)
     os.makedirs(folder, 0o700, exist_ok=True)
     reserved = f"{folder}/{os.urandom(6).hex()}"
@@ -143,7 +146,7 @@ def save(reserved: str, prepared: Prepared, stamps: Stamps) -> None:
 
 def discard(state: str | os.PathLike[str], workspace: str) -> None:
     """Deletes the file, and any that is being written. Call it after a change to what a reader would return."""
-    folder = _folder(os.fspath(state), workspace)
+    folder = folder_of(os.fspath(state), workspace)
     try:
         names = os.listdir(folder)
     except OSError:
@@ -179,5 +182,9 @@ def _validity() -> str:
     return f"{VERSION} {_LAYOUT} {time.strftime('%Y-%m-%d')}"
 
 
-def _folder(state: str, workspace: str) -> str:
+def file_of(state: str, workspace: str) -> str:
+    return f"{folder_of(state, workspace)}/{_FILE}"
+
+
+def folder_of(state: str, workspace: str) -> str:
     return f"{state}/rules/{workspace}"

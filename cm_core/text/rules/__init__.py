@@ -1,1 +1,10 @@
-"""Rules: what a user lays down beyond the task at hand, such as "we use uv here, never pip"."""
+"""Rules: what a user lays down beyond the task at hand, such as "we use uv here, never pip".
+
+`detection` finds them in what a user has typed. These modules say what a rule concerns:
+
+- `triggers`: the tool calls, as patterns. It reads the rule's `clauses`, their literal `mentions`, and `activities`.
+- `subjects`: the prompts.
+- `calls`: matches a tool call against a pattern, after `shell` has split its command line.
+
+The hook before a tool call imports this package, so this file must import nothing.
+"""

@@ -50,7 +50,7 @@ SAME_ARGUMENTS = (
     ("--global", "-g"),
     ("--volumes", "-v"),
     ("--all", "-A"),
-    ("install", "i", "add"),
+    ("install", "i"),
     ("main", "master"),
 )
 
@@ -174,7 +174,11 @@ ACTIVITIES = (
         "testing",
         r"(?:run|running|execut\w+|führe?|starte?) (?:\w+ ){0,3}(?:tests?|testsuite|specs)\b"
         r"|tests?\b(?: \w+){0,5} (?:run|ausf\w+|ausgef\w+|laufen|starten)\b|teste(?:n|t)?\b",
-        ("pytest|unittest|jest|vitest|mocha|rspec|tox", f"{_SCRIPT_RUNNERS} test|test:*"),
+        (
+            "pytest|unittest|jest|vitest|mocha|rspec|tox",
+            "playwright|cypress test|run",
+            f"{_SCRIPT_RUNNERS} test|test:*",
+        ),
     ),
     Activity("testing", r"(?:unit.?)?tests?\b|testdatei\w*", (), _TEST_FILES),
     Activity("snapshots", r"snapshots?\b", ("jest|vitest -u|--updateSnapshot|--update",), ("*.snap",)),

@@ -35,7 +35,10 @@ _NEGATION = re.compile(
 )
 # "Don't forget to lint" forbids nothing.
 _DOUBLE_NEGATION = re.compile(r"(?i)\b(?:(?:don['’]?t|do not|never) forget|vergiss (?:nicht|nie)|nicht vergessen)\b")
-_AFFIRMATION = re.compile(r"(?i)\b(?:always|only|use|prefer|instead|is|are|we|immer|nur|sondern|nimm|nutze?|wir|ist)\b")
+_AFFIRMATION = re.compile(
+    r"(?i)\b(?:always|only|just|use|prefer|instead|please|is|are|does|it|that|we|i|run|ask"
+    r"|immer|nur|nimm|nutze?|bitte|wir|ich|ist|das|stattdessen)\b"
+)
 _BOUNDARY = re.compile(
     r"(?i)(?<![\s.])[.!?]+(?:\s+|$)|[;\n]|[,:]\s|\s[-–—]+\s|—|\s\(|\)(?<!\(\))\s|\s(?:but|aber|sondern)\s"
     r"|\s(?:and|und)\s(?=never|not|no\b|don|do not|nie|nicht|kein|always|immer|use\b)"
@@ -46,6 +49,11 @@ _CHOICE_WITHOUT_COMMA = re.compile(
     r"(?i)\b((?:use|using|prefer|only|nutzen?|benutzen?|verwenden?|nimm|immer|nur) \S+) (?:not|never|over|nicht|nie) "
     r"(?=[^\s.]+\s*(?:[.,;!]|$|here|for|in\b))"
 )
+# So does "Vor jedem Push bitte linten".
+_OCCASION_WITHOUT_COMMA = re.compile(
+    r"(?i)\b((?:before|after|vor|nach|beim) (?:(?:every|each|an?|you|jede[mr]|de[mr]) )?[\w-]+) "
+    r"(?=always|please|run|make sure|never|bitte|immer|erst|nie|muss|müssen|die|`)"
+)
 _CODE_SPAN = re.compile(r"`[^`\n]*`")
 # What follows a prohibition in so few words goes on with its list: "never npm, yarn or bun".
 _LONGEST_LIST_ITEM = 3
@@ -53,6 +61,7 @@ _LONGEST_LIST_ITEM = 3
 
 def split(rule: str) -> list[Clause]:
     rule = _CHOICE_WITHOUT_COMMA.sub(r"\1, not ", _DOUBLE_NEGATION.sub("always", rule))
+    rule = _OCCASION_WITHOUT_COMMA.sub(r"\1, ", rule)
     # No clause ends inside backticks.
     masked = _CODE_SPAN.sub(lambda span: "x" * len(span[0]), rule)
     clauses: list[Clause] = []
@@ -73,7 +82,8 @@ def _role(text: str, continues_list: bool) -> Role:
     for opening, role in openings:
         if re.match(rf"(?i)(?:{opening})\b", text):
             return role
-    if _NEGATION.search(text):
+    # The "No" of "No, pnpm" forbids nothing that follows.
+    if _NEGATION.search(text) and text.lower() != "no":
         return Role.FORBIDDEN
     if re.match(rf"(?i)(?:{_OCCASION})\b", text):
         return Role.OCCASION

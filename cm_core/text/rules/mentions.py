@@ -21,7 +21,7 @@ _GERMAN_FOLDER = re.compile(r"(?i)([\w.]+)-(?:ordner|verzeichnis)\w*")
 _NOT_FOLDER_NAMES = frozenset(["a", "the", "this", "that", "any", "im", "dem", "den", "der", "das", "diesem", "root"])
 # The words after which an ambiguous name is that of a program.
 _BEFORE_PROGRAM = frozenset(
-    "use using run via with through not over of no prefer mit nutzen verwenden statt kein über".split()  # noqa: SIM905
+    "use using run call bare plain via with through not over of no prefer mit nutzen verwenden statt kein über".split()  # noqa: SIM905
 )
 _ARGUMENT = re.compile(r"\.|\d{3}|\w+:[\w:]+")
 _MOST_ARGUMENTS = 4
@@ -52,7 +52,9 @@ def find(text: str) -> Mentions:
             continue
         following = tokens[position : position + _MOST_ARGUMENTS]
         arguments = _leading_arguments(following)
-        if programs := _programs(token, previous, has_arguments=bool(arguments)):
+        programs = _programs(token, previous, has_arguments=bool(arguments))
+        # "The pre-commit hooks" are not the program.
+        if programs and not "".join(following[:1]).lower().startswith("hook"):
             mentions.commands += [shell.program_words(program) + arguments for program in programs]
             position += len(arguments)
         elif folder := _named_folder(token, previous, following):
@@ -112,6 +114,8 @@ def _read_literal(word: str, mentions: Mentions) -> bool:
         return False
     if _OPTION.fullmatch(word):
         mentions.options.append(word)
+    elif word.startswith(".") and word[1:] in _SUFFIXES.split():
+        mentions.paths.append(f"*{word}")
     elif _PATH.fullmatch(word) or _FILE.fullmatch(word):
         mentions.paths.append(word.removeprefix("./").removeprefix("~/"))
     elif word in ("node_modules", "__pycache__"):

@@ -64,6 +64,7 @@ def _of_text(text: str) -> set[str]:
     for path in named.paths:
         name = path.rstrip("/*").rpartition("/")[2].lower()
         subjects.add(name)
+        subjects.add(_WORD + name[:_STEM_LETTERS])
         if path.endswith("/"):
             spoken.append(name)
     subjects.update(activity.subject for activity in activities.named_in(" ".join(spoken)))

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 
 from cm_core.text.rules import activities, clauses, mentions
-from cm_core.text.rules.calls import CODE, COMMAND, PATH
+from cm_core.text.rules.calls import CODE, COMMAND, PATH, Call
 from cm_core.text.rules.clauses import Clause, Role
 from cm_core.text.rules.mentions import Mentions
 from cm_core.text.stopwords import STOP_WORDS
@@ -21,8 +21,15 @@ _CHOOSES = re.compile(
     r"|(?:be)?nutz\w+|verwende\w*|nimm|nehmen|nur|mit|über|per|ist|ausschließlich|bevorzug\w+)\b"
 )
 _USES = re.compile(r"(?i)\b(?:us(?:e|ing)|import\w*|(?:be)?nutz\w+|verwende\w*)\b")
+# These forbid a thing by its name alone: "no lodash", "jQuery ist verboten".
+_REJECTS_NAME = re.compile(
+    r"(?i)^(?:no|not|avoid|instead of|rather than|kein\w*|statt|anstatt|(?:never|nie|nicht) \S+$|\S+$)\b"
+    r"|\b(?:banned|forbidden|verboten|tabu)\b"
+)
 _READS = re.compile(r"(?i)\b(?:read(?!.only)|open|print|cat|look|lies|lesen|öffne\w*|ausgeben)\b")
 _RUNS = re.compile(r"(?i)\b(?:run\w*|execut\w+|call|start\w*|ausführ\w*|führe?|aufruf\w*)\b")
+# "Never use pip for dependencies" forbids all of pip, while "never publish to npm" does not forbid all of npm.
+_JOBS = frozenset(job for job, _ in activities.ALTERNATIVES) | {"production"}
 _SCRIPT_SUFFIXES = (".sh", ".py", ".js", ".rb", ".ts")
 _READERS = "cat|less|head|tail|grep|rg|sed|source|bat"
 # What a prohibition says beside the name of the thing that it forbids.
@@ -58,7 +65,7 @@ def of_rule(rule: str) -> Triggers:
     possible: list[Pattern] = []
     for part in parts:
         if part.role is Role.FORBIDDEN:
-            forbidden += _forbidden_by(part, _required_options(parts), wanted_commands)
+            forbidden += _forbidden_by(part, _allowed_options(parts), wanted_commands)
             possible += _hinted_at_by(part)
     alternatives = _alternatives(wanted, forbidden)
     concerned = forbidden + alternatives
@@ -79,32 +86,41 @@ def of_rule(rule: str) -> Triggers:
 # What is forbidden.
 
 
-def _forbidden_by(clause: Clause, required: list[str], wanted_commands: list[list[str]]) -> list[Pattern]:
+def _forbidden_by(clause: Clause, allowed: list[str], wanted_commands: list[list[str]]) -> list[Pattern]:
     patterns = []
     for kind, text in _named_by(clause):
         if kind == COMMAND:
-            exceptions = required + _wrappers_of(text.split()[0], wanted_commands)
+            exceptions = allowed + _exceptions(text, wanted_commands)
             text = " ".join([text, *(f"!{word}" for word in exceptions)])
         patterns.append((kind, text))
     return patterns
 
 
-def _required_options(parts: list[Clause]) -> list[str]:
-    """The options in "never without --dry-run"."""
+def _allowed_options(parts: list[Clause]) -> list[str]:
+    """The options in "never without --dry-run", and in "no force push, use --force-with-lease"."""
     options = []
     for part in parts:
-        if part.role is Role.REQUIRED:
+        if part.role in (Role.REQUIRED, Role.WANTED):
             options += mentions.find(part.text).options
     return options
 
 
-def _wrappers_of(program: str, wanted_commands: list[list[str]]) -> list[str]:
-    """`uv`, if the rule forbids `pytest` and asks for `uv run pytest`."""
-    return [command[0] for command in wanted_commands if command[0] != program and _may_run(command, program)]
+def _exceptions(forbidden: str, wanted_commands: list[list[str]]) -> list[str]:
+    """The words by which what the rule asks for differs from a command that it forbids.
 
-
-def _may_run(command: list[str], program: str) -> bool:
-    return program in command[1:] or command[-1] in ("run", "exec")
+    That is `uv` if it forbids `pytest` and asks for `uv run pytest`, and `ci` for `npm` and `npm ci`.
+    """
+    forbidden_program, *forbidden_words = forbidden.split()
+    exceptions = []
+    for program, *arguments in wanted_commands:
+        if program != forbidden_program:
+            if forbidden_program in arguments or arguments[-1:] in (["run"], ["exec"]):
+                exceptions.append(program)
+            continue
+        wanted_call = Call("Bash", {"command": " ".join([program, *arguments])}, folder="/", project="/")
+        if arguments and arguments[-1] not in forbidden_words and wanted_call.matches(COMMAND, forbidden):
+            exceptions.append(arguments[-1])
+    return exceptions
 
 
 def _hinted_at_by(clause: Clause) -> list[Pattern]:
@@ -113,9 +129,15 @@ def _hinted_at_by(clause: Clause) -> list[Pattern]:
     subjects = [activity.subject for activity in activities.named_in(" ".join(named.prose))]
     if "committing" in subjects and (named.paths or named.code or len(subjects) > 1):
         return [(COMMAND, "git add .|-A|--all"), (COMMAND, "git commit")]
-    if named.commands or named.paths or named.options or named.code or set(subjects) - {"production", "testing"}:
-        return []
     patterns: list[Pattern] = []
+    for command in named.commands:
+        if len(command) == 1:
+            # A program such as unittest is also a library.
+            patterns += [(CODE, f"import {command[0]}"), (CODE, f"from {command[0]} import")]
+    if named.commands or named.paths or named.options or named.code:
+        return patterns
+    if not _USES.search(clause.text) and (subjects or not _REJECTS_NAME.search(clause.text)):
+        return []
     words = [word.lower() for word in named.prose]
     names = [word for word in words if word not in _FILLING_WORDS and re.fullmatch(r"[a-z][\w-]+", word)]
     if words[-1:] == ["any"] or "any type" in " ".join(words) or "`any`" in clause.text:
@@ -162,7 +184,8 @@ def _named_by(clause: Clause) -> list[Pattern]:
         options = "|".join(_with_synonyms(option) for option in named.options)
         return [(COMMAND, f"{command} {options}") for command in commands or ["*"]]
     if commands and clause.role is Role.FORBIDDEN:
-        return [(COMMAND, command) for command in commands]
+        # In "never commit without tests", the test files are not forbidden.
+        spoken_of = [activity for activity in spoken_of if activity.commands]
     return [(COMMAND, command) for command in commands] + [(PATH, path) for path in _paths_of(spoken_of)]
 
 
@@ -171,7 +194,11 @@ def _literal_commands(named: Mentions, spoken_of: list[activities.Activity]) -> 
     for command in named.commands:
         program, *arguments = command
         # In "never force push with git", the activity is more precise than the program.
-        precise = [pattern for pattern in _commands_of(spoken_of) if pattern.startswith(f"{program} ")]
+        precise = []
+        for pattern in _commands_of([activity for activity in spoken_of if activity.subject not in _JOBS]):
+            programs, _, words_after = pattern.partition(" ")
+            if words_after and program in programs.split("|"):
+                precise.append(f"{program} {words_after}")
         if precise and not arguments:
             patterns += precise
             continue

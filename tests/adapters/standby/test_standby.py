@@ -11,9 +11,14 @@ from pathlib import Path
 
 import pytest
 from support import COMMAND, ROOT, cm, eventually, git, is_alive, run, temporary_place
+from support.claude_code import Conversation
 from support.code_copies import copy_code
 
 from cm_core import Memory
+from cm_core.config.home import Home
+from cm_core.store import dialogue
+from cm_core.store.local import hook_state
+from cm_core.store.workspace import Workspace
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux" or "NoNewPrivs:\t1" in Path("/proc/self/status").read_text(),
@@ -139,7 +144,6 @@ def test_a_terminal_gets_colour(ready, monkeypatch):
         (["add", "-"], signal.SIGINT, 130),
         (["add", "-"], signal.SIGTERM, -signal.SIGTERM),
         (["add", "-"], signal.SIGKILL, -signal.SIGKILL),
-        (["hook"], signal.SIGTERM, 0),
     ],
 )
 def test_a_signal_to_the_command_ends_its_fork(ready, arguments, number, status):
@@ -149,6 +153,23 @@ def test_a_signal_to_the_command_ends_its_fork(ready, arguments, number, status)
         eventually(lambda: _catches_sigterm(command.pid))
         command.send_signal(number)
         assert command.wait() == status
+        eventually(lambda: not is_alive(fork))
+
+
+def test_a_signal_to_a_hook_ends_its_fork(ready, tmp_path):
+    """A hook reads its input before it hands over, so this one waits for the lock of the conversations."""
+    conversation = Conversation(tmp_path, tmp_path)
+    conversation.turn("user", "Waiting")
+    event = {"hook_event_name": "Stop", "session_id": conversation.id, "transcript_path": str(conversation.transcript)}
+    server = only_standby_process(ready)
+    with dialogue.lock(Workspace.open(Home.find(), Memory().workspace)):
+        with subprocess.Popen([*COMMAND, "hook"], stdin=subprocess.PIPE) as command:
+            command.stdin.write(json.dumps(event).encode())
+            command.stdin.close()
+            eventually(lambda: hook_state.beginning(Home.find(), conversation.id))
+            (fork,) = set(standby_processes(ready)) - {server}
+            command.terminate()
+            assert command.wait() == 0
         eventually(lambda: not is_alive(fork))
 
 

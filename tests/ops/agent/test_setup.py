@@ -6,7 +6,7 @@ from pathlib import Path
 
 from support import ROOT, cm, write
 
-EVENTS = {"SessionStart", "UserPromptSubmit", "Stop", "PostCompact", "SessionEnd"}
+EVENTS = {"SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "PostCompact", "SessionEnd"}
 
 
 def test_setup_keeps_other_settings_and_can_be_undone():

@@ -1,7 +1,7 @@
 import click
 
-from cm_core.adapters import hooks
 from cm_core.adapters.cli.declaration import Section, listed
+from cm_core.adapters.hooks import quick, running
 
 
 @listed(Section.RUNNING, 5, has_script=False)
@@ -17,4 +17,4 @@ def hook(workspace: str | None) -> None:
     Examples:
       echo '{"hook_event_name": "SessionStart", "session_id": "a", "cwd": "."}' | cm hook
     """
-    hooks.main(workspace)
+    running.main(quick.read_event(), workspace)

@@ -1,0 +1,72 @@
+"""An installation that the first release has set up gets the hook events that are new."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support import cm, first_release, write
+
+THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "audit"}]}
+
+
+@pytest.fixture
+def settings(place):
+    """The file as the first release leaves it, with a hook of the user's own."""
+    file = write(Path.home() / ".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [THEIRS]}}))
+    cm("setup", "claude-code", env=first_release.installed())
+    assert hooks_in(file)["PreToolUse"] == [THEIRS]
+    return file
+
+
+def hooks_in(file):
+    return json.loads(file.read_text())["hooks"]
+
+
+def test_the_next_session_adds_the_event_once_and_says_so(settings, new_session, no_daemon):
+    before = hooks_in(settings)
+    assert "has added its new hook for PreToolUse" in new_session().start()
+    after = hooks_in(settings)
+    theirs, ours = after.pop("PreToolUse")
+    assert theirs == THEIRS
+    assert ours["hooks"][0]["command"] == before["Stop"][0]["hooks"][0]["command"]
+    assert {"Bash", "Edit", "Write"} <= set(ours["matcher"].split("|"))
+    assert "Read" not in ours["matcher"]
+    assert after | {"PreToolUse": [THEIRS]} == before
+    assert "PreToolUse" not in new_session().start()
+
+    write(settings, json.dumps({"hooks": before}))
+    assert "lacks our hook for PreToolUse" in new_session().start()
+    assert hooks_in(settings) == before
+
+
+def test_setup_adds_just_what_is_missing_and_the_doctor_asks_for_it(settings, place):
+    content = json.loads(settings.read_text())
+    content["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 60
+    # The first release ran from a copy here, so its command is brought in line with an upgrade in place.
+    old_command = content["hooks"]["Stop"][0]["hooks"][0]["command"]
+    (planned, *_) = cm("setup", "claude-code", "--dry-run")["changes"]
+    new_command = planned["change"].partition(": ")[2] + " # context-memory"
+    write(settings, json.dumps(content).replace(json.dumps(old_command), json.dumps(new_command)))
+    checks = cm("doctor", env={"CM_CACHE": str(place.folder / "no downloads")})["checks"]
+    (check,) = [check for check in checks if check["name"] == "Hooks"]
+    assert (check["state"], check["remedy"]) == ("warning", "Run cm setup claude-code.")
+    assert cm("setup", "claude-code")["changes"][0]["change"].startswith("add a hook for PreToolUse: ")
+    assert hooks_in(settings)["Stop"][0]["hooks"][0]["timeout"] == 60
+    cm("setup", "claude-code", "--undo")
+    assert hooks_in(settings) == {"PreToolUse": [THEIRS]}
+
+
+@pytest.mark.parametrize("obstacle", ["read-only", "a hook taken out", "another home"])
+def test_settings_are_left_alone_where_the_users_wish_is_not_plain(settings, new_session, no_daemon, place, obstacle):
+    content = json.loads(settings.read_text())
+    if obstacle == "read-only":
+        settings.chmod(0o444)
+    elif obstacle == "a hook taken out":
+        del content["hooks"]["Stop"]
+        write(settings, json.dumps(content))
+    else:
+        write(settings, json.dumps(content).replace(f"CM_HOME={place.home}", "CM_HOME=/elsewhere"))
+    before = settings.read_text()
+    briefing = new_session().start()
+    assert settings.read_text() == before
+    assert ("cm setup claude-code" in briefing) == (obstacle != "another home")
