@@ -96,11 +96,12 @@ def forgotten_is_gone(world: World, machine: Machine) -> Iterator[Finding]:
         return
     yield from _in_versions(world, knowledge, machine.holdings.files, "in-file")
     yield from _in_objects(world, knowledge, machine.holdings.objects, "in-git")
-    banned = _held_by_nobody(world, knowledge)
+    banned = held_by_nobody(world, knowledge)
     is_index_due = machine.has_daemon and machine.index_checked_for != len(knowledge.forgettings)
     machine.index_checked_for = len(knowledge.forgettings)
     skipped = {"objects"} if is_index_due else {"objects", "postgres"}
-    for file, canaries in _canaries_in_files(machine.folder, skipped):
+    for file, data in files_below(machine.folder, skipped):
+        canaries = {*canaries_in(file.name), *canaries_in(data)}
         is_index = "postgres" in file.parts
         if is_index and canaries:
             world.report.counts["index files with canaries"] += 1
@@ -140,7 +141,7 @@ def _in_their_own_notes(world: World, note_versions: Iterable[Version]) -> set[s
     return canaries
 
 
-def _held_by_nobody(world: World, knowledge: Knowledge) -> set[str]:
+def held_by_nobody(world: World, knowledge: Knowledge) -> set[str]:
     """The forgotten canaries that no surviving note has by a merge or a copy."""
     forgotten = world.ledger.forgotten_canaries(knowledge)
     banned = set(chain.from_iterable(forgotten.values()))
@@ -165,7 +166,7 @@ def _in_objects(world: World, knowledge: Knowledge, objects: list[GitObject], ru
         if git_object.kind == "blob"
     ]
     yield from _in_versions(world, knowledge, blobs, rule)
-    banned = _held_by_nobody(world, knowledge)
+    banned = held_by_nobody(world, knowledge)
     for git_object in objects:
         yield from _still_there(
             world, banned.intersection(canaries_in(git_object.data)), rule, f"{git_object.kind} {git_object.name}"
@@ -178,7 +179,8 @@ def _still_there(world: World, canaries: Iterable[str], rule: str, where: str) -
         yield Finding("forgotten", rule, f"{canary} of {note} is in {where}", (note.number,))
 
 
-def _canaries_in_files(top: Path, skipped: set[str]) -> Iterator[tuple[Path, set[str]]]:
+def files_below(top: Path, skipped: set[str]) -> Iterator[tuple[Path, bytes]]:
+    """Each file with its bytes, but for those in folders with the skipped names."""
     for folder, folders, names in os.walk(top):
         folders[:] = [name for name in folders if name not in skipped]
         for name in names:
@@ -186,4 +188,4 @@ def _canaries_in_files(top: Path, skipped: set[str]) -> Iterator[tuple[Path, set
             # A daemon's files come and go.
             with suppress(FileNotFoundError):
                 if file.is_file():
-                    yield file, {*canaries_in(file.name), *canaries_in(file.read_bytes())}
+                    yield file, file.read_bytes()

@@ -12,7 +12,7 @@ from bench.machines import secrecy
 from bench.machines.arguments import Subject
 from bench.machines.findings import Finding
 from bench.machines.ledger import Note
-from bench.machines.machine import NO_LIMIT, Machine
+from bench.machines.machine import HAS_REVIEW, NO_LIMIT, Machine
 from bench.machines.provider import Provider, drain
 from bench.machines.routes import Reply, Route
 from bench.machines.versions import canaries_in
@@ -46,6 +46,8 @@ class Prober:
         memory = machine.memory
         ids = [memory.add(f"Entry {word} of the list.", type="lesson").id for word in ("one", "two")]
         ids.append(memory.insight("The list has two entries.", ids).id)
+        if HAS_REVIEW:
+            memory.thread("An item for the inbox", candidate=True)
         failures = []
         for route in self.routes:
             for _ in range(_ATTEMPTS):

@@ -35,6 +35,10 @@ class Note:
     spared: set[str] | None = None
     # It had a finding, and one fault should be reported once.
     is_spoiled: bool = False
+    # The wording of the fact that it states, with {} for the value.
+    fact: str | None = None
+    # The program that it forbids, if it is a rule.
+    program: str | None = None
 
     def __str__(self) -> str:
         return f"note {self.number} ({self.origin})"
@@ -63,6 +67,27 @@ class Forgetting:
     seen: frozenset[str]
 
 
+@dataclass(eq=False)
+class SaidRule:
+    """A rule in a message. It is no note, and so is traced by words of its own, in place of canaries."""
+
+    word: str
+    # This one stood in <private> tags.
+    private_word: str
+    message_id: str = ""
+    was_accepted: bool = False
+
+
+@dataclass(eq=False)
+class Answer:
+    """An answer to an item of the inbox."""
+
+    item: str
+    verdict: str
+    # The note that has become private by it.
+    made_private: Note | None = None
+
+
 @dataclass
 class Knowledge:
     """What a machine, a backup or the remote has heard of."""
@@ -70,9 +95,14 @@ class Knowledge:
     canaries: set[str] = field(default_factory=set)
     marks: set[Mark] = field(default_factory=set)
     forgettings: set[Forgetting] = field(default_factory=set)
+    answers: set[Answer] = field(default_factory=set)
+    undone: set[Answer] = field(default_factory=set)
+    # Conversations are not synced here, so these two stay on their machine.
+    heard_rules: set[SaidRule] = field(default_factory=set)
+    forgotten_rules: set[SaidRule] = field(default_factory=set)
 
     def copy(self) -> "Knowledge":
-        return Knowledge(set(self.canaries), set(self.marks), set(self.forgettings))
+        return Knowledge(**{name: set(known) for name, known in vars(self).items()})
 
     @property
     def erased(self) -> set[Note]:
@@ -106,6 +136,8 @@ class Ledger:
     # Canaries that must stay on their machine.
     local: set[str] = field(default_factory=set)
     ignored_paths: set[str] = field(default_factory=set)
+    said_rules: list[SaidRule] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
 
     def new_note(self, origin: str) -> Note:
         note = Note(len(self.notes) + 1, origin)
@@ -139,6 +171,12 @@ class Ledger:
         receiver.canaries |= {canary for canary in sender.canaries if self.note_of[canary] not in staying}
         receiver.marks |= {mark for mark in sender.marks if mark.note not in staying or not mark.is_private}
         receiver.forgettings |= sender.forgettings
+        receiver.answers |= sender.answers
+        receiver.undone |= sender.undone
+
+    def is_disputed(self, item: str) -> bool:
+        """Whether the item has had different answers."""
+        return len({answer.verdict for answer in self.answers if answer.item == item}) > 1
 
     def forgotten_canaries(self, knowledge: Knowledge) -> dict[Note, set[str]]:
         """For each erased note, the canaries that none of its versions may still show."""

@@ -12,6 +12,8 @@ from cm_core import Memory
 WORKSPACE = "shared"
 # More notes or commits than a round ever makes.
 NO_LIMIT = 1000
+# Release 0.1.0 has no inbox, rivals or rules.
+HAS_REVIEW = hasattr(Memory, "review")
 
 
 def pattern_for(path: str) -> str:

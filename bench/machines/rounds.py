@@ -12,8 +12,9 @@ from pathlib import Path
 from bench.machines import forgetting, homes, invariants, routes, syncing
 from bench.machines.findings import INVARIANTS, Finding, Report
 from bench.machines.leaks import Prober
-from bench.machines.machine import Machine
+from bench.machines.machine import HAS_REVIEW, Machine
 from bench.machines.provider import Provider
+from bench.machines.review import checks
 from bench.machines.steps import MAY_BE_REFUSED, WEIGHTS, Step
 from bench.machines.world import NotPossible, World
 from cm_core import BadInput, ContextMemoryError
@@ -21,6 +22,7 @@ from cm_core import BadInput, ContextMemoryError
 _ROUTES_A_PROBE = 10
 # These checks are slow, so they follow only some steps.
 _CHANCE_OF_HISTORY_CHECK = 0.1
+_CHANCE_OF_REVIEW_CHECK = 0.2
 _CHANCE_OF_PROBE = 0.05
 _CHANCE_OF_PROBE_AT_THE_END = 0.3
 
@@ -166,12 +168,21 @@ class Round:
             yield from invariants.remote_is_clean(world)
         if chance.random() < _CHANCE_OF_HISTORY_CHECK:
             yield from invariants.history_shows_it(world, machine, chance)
+        if HAS_REVIEW:
+            yield from checks.said_rules_are_gone(world, machine)
+            if step is syncing.last_sync or chance.random() < _CHANCE_OF_REVIEW_CHECK:
+                yield from self.review_findings(machine)
         if "private" in self.options.checks:
             yield from invariants.spans_name_nothing(world, machine)
             yield from self.prober.glance(world, machine)
             chance_of_probe = _CHANCE_OF_PROBE_AT_THE_END if step is syncing.last_sync else _CHANCE_OF_PROBE
             if chance.random() < chance_of_probe:
                 yield from self.prober.probe(world, machine, _ROUTES_A_PROBE)
+
+    def review_findings(self, machine: Machine) -> Iterator[Finding]:
+        yield from checks.inbox_is_right(self.world, machine)
+        yield from checks.rivals_are_visible(self.world, machine, self.prober.chance)
+        yield from checks.rules_arrive_clean(self.world, machine, self.prober.chance)
 
     def _report(self, finding: Finding, machine: Machine) -> None:
         notes = [self.world.ledger.notes[number - 1] for number in finding.notes]

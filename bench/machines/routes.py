@@ -6,6 +6,7 @@ import re
 import shlex
 import uuid
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,8 +20,8 @@ from mcp.server import MCPServer
 import cm_core
 from bench.machines import arguments, command_line
 from bench.machines.arguments import Subject
-from bench.machines.machine import WORKSPACE
-from cm_core import Memory
+from bench.machines.machine import HAS_REVIEW, WORKSPACE
+from cm_core import Memory, NotFound
 from cm_core.adapters import mcp
 from cm_core.adapters.cli import app
 from cm_core.formats.exports import WRITERS
@@ -145,6 +146,9 @@ def _skill_commands() -> Iterator[Route]:
     for word in re.findall(r"`(\w+)[^`\n]*`", skill):
         if word in app.cm.list_commands(context):
             is_for_agent.setdefault(word, "--agent" in skill)
+    if HAS_REVIEW:
+        # The skill may name it as a command for the user. An agent that runs it has the flag, as everywhere.
+        is_for_agent["review"] = True
     for name, has_flag in is_for_agent.items():
         command = app.cm.get_command(context, name)
         if command is None:
@@ -171,7 +175,7 @@ def _run_command(start: list[str], command: click.Command, subject: Subject) -> 
         "properties": {name: _field(parameter) for name, parameter in parameters.items()},
         "required": [name for name, parameter in parameters.items() if parameter.required],
     }
-    given = arguments.for_schema(schema, subject) | _beyond_the_schema(start[0], subject)
+    given = arguments.for_schema(schema, subject) | _beyond_the_schema(start, subject)
     words = list(start)
     for name, parameter in parameters.items():
         if name in given and "--agent" not in parameter.opts:
@@ -188,8 +192,11 @@ def _field(parameter: click.Parameter) -> dict[str, Any]:
     return {"type": _TYPES.get(parameter.type.name, "string")}
 
 
-def _beyond_the_schema(command: str, subject: Subject) -> dict[str, Any]:
+def _beyond_the_schema(words: list[str], subject: Subject) -> dict[str, Any]:
     """Where a parameter's name and type do not tell what it takes."""
+    command = words[0]
+    if command == "review":
+        return {"item": _some_item(words[1], subject)}
     if command == "relate":
         return {"words": [subject.some_id(), "related_to", subject.some_id()]}
     if command == "restore":
@@ -197,6 +204,18 @@ def _beyond_the_schema(command: str, subject: Subject) -> dict[str, Any]:
     if command == "export":
         return {"format": subject.chance.choice([*WRITERS, "all"])}
     return {}
+
+
+def _some_item(subcommand: str, subject: Subject) -> str | None:
+    """An item as a person sees it, which may be private. For an undo, an agent or a person dismisses it first."""
+    item_ids = [item.id for item in Memory(WORKSPACE).review().items]
+    if not item_ids:
+        return None
+    item_id = subject.chance.choice(item_ids)
+    if subcommand == "undo":
+        with suppress(NotFound):
+            Memory(WORKSPACE, agent=subject.chance.random() < 0.5).review_dismiss(item_id)
+    return item_id
 
 
 def _as_words(parameter: click.Parameter, value: Any) -> list[str]:

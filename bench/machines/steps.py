@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from bench.machines import commands, forgetting, hand_work, syncing
-from bench.machines.machine import Machine
+from bench.machines.machine import HAS_REVIEW, Machine
+from bench.machines.review import answering, filling
 from bench.machines.world import World
 
 Step = Callable[[World, Machine], None]
@@ -42,5 +43,19 @@ WEIGHTS: dict[Step, float] = {
     hand_work.ignore_note: 1,
     hand_work.commit: 1,
 }
+REVIEW_WEIGHTS: dict[Step, float] = {
+    filling.state_fact: 2.5,
+    filling.change_fact: 5,
+    filling.repeat_fact: 2.5,
+    filling.save_rule: 2.5,
+    filling.switch_guard_on: 2,
+    filling.say_rule: 2,
+    filling.forget_said_rule: 1,
+    answering.accept: 9,
+    answering.dismiss: 4,
+    answering.undo: 4,
+}
+if HAS_REVIEW:
+    WEIGHTS |= REVIEW_WEIGHTS
 # Whether these are allowed depends on relations between notes, which the ledger does not follow.
 MAY_BE_REFUSED = (commands.merge, commands.supersede, commands.insight)

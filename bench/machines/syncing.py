@@ -6,7 +6,8 @@ from pathlib import Path
 
 from bench.machines import secrecy, versions
 from bench.machines.findings import Finding
-from bench.machines.machine import Backup, Machine
+from bench.machines.machine import HAS_REVIEW, Backup, Machine
+from bench.machines.review import checks
 from bench.machines.world import NotPossible, World
 
 
@@ -40,6 +41,8 @@ def exchange(world: World, machine: Machine, *, yes: bool) -> None:
     _spare_what_is_named(world, machine, synced.warnings)
     _record_splits(world, machine, synced.warnings)
     if synced.pushed:
+        if HAS_REVIEW:
+            world.noticed += checks.answers_agree(world, machine, had_news=machine.has_news)
         for other in world.machines:
             if machine.has_news:
                 other.is_behind = True

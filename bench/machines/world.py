@@ -43,6 +43,8 @@ class World:
     report: Report
     ledger: Ledger = field(default_factory=Ledger)
     remote_knowledge: Knowledge = field(default_factory=Knowledge)
+    # The item, the verdict and the giver of each answer on the machine that pushed last.
+    pushed_answers: list[tuple[str, str, str]] = field(default_factory=list)
     log: list[str] = field(default_factory=list)
     # Of the step under way: what it does, the canaries that it hands in, and what it noticed itself.
     story: list[str] = field(default_factory=list)
@@ -137,6 +139,13 @@ class World:
 def is_plain(target: Target) -> bool:
     """Whether the note is not derived from others. A derived note's text cannot be changed."""
     return not target.note.sources
+
+
+def is_simple(target: Target) -> bool:
+    """Whether the note has one file, with the id that a command gave it."""
+    note = target.note
+    has_one_file = not (note.kin or note.was_copied or target.file.is_twin or target.file.is_conflict_note)
+    return is_plain(target) and has_one_file and note.given_id is not None and target.file.id == note.given_id
 
 
 def _is_original(target: Target) -> bool:
