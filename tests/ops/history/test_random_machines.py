@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import tarfile
+from unittest import mock
 
 import pytest
 from support import ROOT, git, write
@@ -14,9 +15,13 @@ from support import ROOT, git, write
 from bench.machines import commands, forgetting, homes, invariants, routes, syncing
 from bench.machines.findings import INVARIANTS, Report
 from bench.machines.leaks import Prober
+from bench.machines.ledger import Forgetting
 from bench.machines.provider import Provider
+from bench.machines.review import answering, checks, filling
 from bench.machines.rounds import Options, Plan, Round
-from cm_core import Memory
+from cm_core import Memory, Reference
+from cm_core.store import answer_changes, answers
+from cm_core.store.local import guard_file
 
 FIRST_RELEASE = "c01a1a6"
 # How the model words the faults of that release which it was built to find.
@@ -94,6 +99,18 @@ class Scene:
         self.append("Second.md", self.text)
         self.second.borrowed |= self.first.canaries
         self.machine.commit()
+
+    def take_without_chance(self, *steps):
+        """Takes the steps so that nothing is private, and nothing is undone at once. Returns the latest note."""
+        with mock.patch.object(self.world, "happens", return_value=False):
+            for step in steps:
+                self.take(step)
+        return self.world.ledger.notes[-1]
+
+    def found_in_review(self):
+        """The rule that is broken, and the route or the item, of each finding."""
+        findings = self.round.review_findings(self.machine)
+        return {(f"{finding.invariant}/{finding.rule}", finding.detail.partition(": ")[0]) for finding in findings}
 
     def rules_broken(self):
         self.take(lambda world, machine: None)
@@ -216,3 +233,110 @@ class TestEveryCheckCanFail:
         findings = scene.prober.probe(scene.world, scene.machine, 3 * len(scene.prober.routes))
         kinds = {finding.detail.split()[0] for finding in findings}
         assert kinds == {route.name.split()[0] for route in scene.prober.routes}
+
+
+ROUTES_OF_A_RULE = {"hook SessionStart", "hook UserPromptSubmit", "hook PreToolUse", "the prepared rules"}
+
+
+@pytest.mark.thorough
+class TestEveryCheckOfReviewCanFail:
+    """A note that only the ledger takes for private or forgotten looks like one that the product has let through."""
+
+    def test_without_a_fault_none_does(self, scene):
+        scene.take_without_chance(filling.state_fact, filling.change_fact, filling.repeat_fact, filling.say_rule)
+        scene.take_without_chance(filling.save_rule, filling.switch_guard_on, answering.accept, answering.dismiss)
+        scene.take_without_chance(answering.undo, filling.forget_said_rule, syncing.last_sync)
+        assert len(scene.world.log) == 12
+        assert scene.rules_broken() == set()
+
+    def test_a_private_fact_in_the_inbox(self, scene):
+        later = scene.take_without_chance(filling.state_fact, filling.change_fact)
+        scene.machine.knowledge.mark(later, is_private=True)
+        expected = {("private/in-review", "an agent's inbox"), ("private/id-in-review", "an agent's inbox")}
+        assert expected <= scene.found_in_review()
+
+    def test_a_forgotten_fact_in_the_inbox(self, scene):
+        later = scene.take_without_chance(filling.state_fact, filling.change_fact)
+        scene.machine.knowledge.forgettings.add(Forgetting(frozenset([later]), frozenset(), frozenset()))
+        assert ("forgotten/in-review", "the inbox") in scene.found_in_review()
+
+    def test_a_private_rival_of_a_hit(self, scene, monkeypatch):
+        later = scene.take_without_chance(filling.state_fact, filling.change_fact)
+        scene.machine.memory.update(later.given_id, private=True)
+        scene.machine.knowledge.mark(later, is_private=True)
+        assert scene.found_in_review() == set()
+        get = Memory.get
+        monkeypatch.setattr(Memory, "get", lambda *given: dataclasses.replace(get(*given), rivals=[later.given_id]))
+        assert scene.found_in_review() == {("private/id-in-review", "rivals of a hit")}
+
+    def test_a_private_rival_of_a_save(self, scene, monkeypatch):
+        earlier = scene.take_without_chance(filling.state_fact)
+        scene.machine.memory.update(earlier.given_id, private=True)
+        scene.machine.knowledge.mark(earlier, is_private=True)
+        rivals = [Reference(earlier.given_id, min(earlier.canaries))]
+        add = Memory.add
+
+        def faulty(memory, text, **options):
+            return dataclasses.replace(add(memory, text, **options), rivals=rivals)
+
+        monkeypatch.setattr(Memory, "add", faulty)
+        # The new note is then public, and an agent saves it.
+        monkeypatch.setattr(scene.world, "happens", lambda probability: probability > 0.5)
+        scene.take(filling.change_fact)
+        assert scene.rules_broken() == {"private/in-review", "private/id-in-review"}
+
+    def test_a_private_rule_in_each_hook_and_on_disk(self, scene):
+        rule = scene.take_without_chance(filling.save_rule, filling.switch_guard_on)
+        scene.machine.knowledge.mark(rule, is_private=True)
+        assert scene.found_in_review() >= {("private/in-review", route) for route in ROUTES_OF_A_RULE}
+
+    def test_a_forgotten_proposal_in_each_hook_and_on_disk(self, scene):
+        scene.take_without_chance(filling.say_rule)
+        scene.machine.knowledge.forgotten_rules.update(scene.world.ledger.said_rules)
+        routes = {route for rule, route in scene.found_in_review() if rule == "forgotten/in-review"}
+        assert routes >= {"the inbox", "hook SessionStart", "hook PreToolUse", "the prepared rules"}
+        assert "forgotten/said-rule" in scene.rules_broken()
+
+    def test_the_private_part_of_a_message_on_disk(self, scene):
+        scene.take_without_chance(filling.say_rule)
+        write(scene.machine.state / "old.log", scene.world.ledger.said_rules[0].private_word)
+        assert scene.rules_broken() == {"private/said-rule"}
+
+    def test_a_guard_that_outlives_a_forget(self, scene, monkeypatch):
+        rule = scene.take_without_chance(filling.save_rule, filling.switch_guard_on)
+        monkeypatch.setattr(guard_file, "drop_forgotten", lambda workspace: None)
+        scene.take(lambda world, machine: forgetting.forget_note(world, machine, rule, rule.given_id, False))
+        assert scene.rules_broken() == {"forgotten/in-file"}
+
+    def test_an_answer_that_vanishes_or_comes_back(self, scene):
+        scene.take_without_chance(filling.state_fact, filling.change_fact, answering.dismiss)
+        (answer,) = scene.machine.knowledge.answers
+        scene.machine.knowledge.undone.add(answer)
+        assert scene.found_in_review() == {("answers/came-back", answer.item)}
+        scene.machine.knowledge.undone.clear()
+        scene.machine.memory.review_undo()
+        assert scene.found_in_review() == {("answers/lost", answer.item)}
+
+    def test_an_item_that_is_asked_again(self, scene, monkeypatch):
+        scene.take_without_chance(filling.state_fact, filling.change_fact, answering.dismiss)
+        monkeypatch.setattr(answers, "is_pair_answered", lambda *given: False)
+        assert [rule for rule, _ in scene.found_in_review()] == ["answers/asked-again"]
+
+    def test_machines_that_disagree_after_a_sync(self, scene):
+        scene.take_without_chance(filling.state_fact, filling.change_fact, answering.dismiss, syncing.last_sync)
+        not_yet_synced = scene.world.machines[1]
+        findings = checks.answers_agree(scene.world, not_yet_synced, had_news=False)
+        assert [finding.rule for finding in findings] == ["differ"]
+
+    def test_an_undo_that_leaves_a_note_changed(self, scene, monkeypatch):
+        scene.take_without_chance(filling.state_fact, filling.change_fact)
+        monkeypatch.setattr(answer_changes, "apply", lambda change, reversals: None)
+        monkeypatch.setattr(scene.world, "happens", lambda probability: True)
+        scene.take(answering.accept)
+        assert scene.rules_broken() == {"answers/not-undone"}
+
+    def test_a_dismissal_that_changes_a_note(self, scene, monkeypatch):
+        scene.take_without_chance(filling.state_fact, filling.change_fact)
+        monkeypatch.setattr(Memory, "review_dismiss", Memory.review_accept)
+        scene.take_without_chance(answering.dismiss)
+        assert scene.rules_broken() == {"answers/notes-changed"}
