@@ -197,7 +197,8 @@ def _revision(notes: list[Note], words: str = "") -> str:
 
 
 def _whole_note(reader: Reader, note_id: str) -> Note | None:
-    file = reader.load(note_id, scan=False)
+    listed = reader.note(note_id)
+    file = reader.file(listed) if listed else None
     return file.note if file else None
 
 
