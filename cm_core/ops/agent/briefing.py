@@ -52,7 +52,7 @@ def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
             notices.append(Notice(Code.CAPTURE_IS_ON))
             bindings.save(caller.home, "briefed", {workspace.name: True})
         if is_new:
-            notices += hook_upgrade.upgrade(caller.home)
+            notices += _hook_notices(caller, workspace)
         notices += _inbox_notices(caller, workspace)
         # One token is for the line break after the opening.
         budget = _TOKENS - quoting.tokens(_opening(notices)) - 1
@@ -81,6 +81,17 @@ def _must_announce_capture(caller: Caller, workspace: Workspace) -> bool:
     if workspace.name in bindings.load(caller.home)["briefed"]:
         return False
     return capture.capture(caller).capture
+
+
+def _hook_notices(caller: Caller, workspace: Workspace) -> list[Notice]:
+    """Upgrades an earlier installation's hooks. One may be missing on purpose, so that is said only once a day."""
+    notices = hook_upgrade.upgrade(caller.home)
+    if any(notice.code is Code.HOOKS_MISSING for notice in notices):
+        state = HookState(workspace)
+        if state.read("missing-hook") == [caller.today]:
+            return []
+        state.write("missing-hook", [caller.today])
+    return notices
 
 
 def _inbox_notices(caller: Caller, workspace: Workspace) -> list[str]:

@@ -8,14 +8,13 @@ from cm_core.model.results.search import Hit
 from cm_core.model.vocab import MOST_HITS_WITH_PROMPT
 from cm_core.ops.caller import Caller
 from cm_core.ops.rules import preparing
-from cm_core.ops.rules.reminders import UNCONFIRMED
 from cm_core.store.local import hook_state
 from cm_core.store.local.arrivals import ProposalArrivals
-from cm_core.store.local.prepared_rules import Reminder, Statement
+from cm_core.store.local.prepared_rules import UNCONFIRMED, Reminder, Statement
 from cm_core.store.workspace import Workspace
 from cm_core.text import quoting, word_overlap
 from cm_core.text.privacy.private_spans import without_private
-from cm_core.text.rules import detection, subjects
+from cm_core.text.rules import detection
 
 SUGGESTION = (
     "The user may just have laid down a lasting rule. If so, save it in their words as a note of type convention."
@@ -43,6 +42,9 @@ class PromptRules:
             # The hits can still arrive.
             hook_state.log_failure(caller.home, "Reading the rules", error)
             self._reminders = []
+        # These two are worked out before the daemon is asked, which may use up all the time that is left.
+        self._concerned = self._find_concerned()
+        self._suggestion = self._find_suggestion()
         # What `join` has chosen.
         self.statements: list[Statement] = []
 
@@ -53,7 +55,7 @@ class PromptRules:
         hits = [hit for hit in hits if hit.id not in reversed_rules]
         hits = self._without_reversed_messages(hits, recalled_rules)
         hit_ids = {hit.id for hit in hits}
-        concerned = [reminder for reminder in self._concerned() if hit_ids.isdisjoint(reminder.ids)]
+        concerned = [reminder for reminder in self._concerned if hit_ids.isdisjoint(reminder.ids)]
         rule_count = 0
         for reminder in recalled_rules + concerned:
             if rule_count < _MOST_RULES and self._take(reminder):
@@ -76,6 +78,9 @@ class PromptRules:
 
     def suggestion(self) -> str:
         """Returns one line if the prompt lays down a rule that no note states yet, and otherwise an empty text."""
+        return self._suggestion
+
+    def _find_suggestion(self) -> str:
         saved_texts = [reminder.rule.text for reminder in self._reminders if not reminder.rule.proposal]
         for sentence in detection.stated_rules(without_private(self._prompt)):
             words = word_overlap.sequence(sentence)
@@ -108,10 +113,12 @@ class PromptRules:
                     recalled.append(reminder)
         return kept
 
-    def _concerned(self) -> list[Reminder]:
+    def _find_concerned(self) -> list[Reminder]:
         """Returns the rules and proposals that the prompt concerns, the closest first."""
         if not self._reminders:
             return []
+        from cm_core.text.rules import subjects
+
         prompt_subjects = subjects.of_prompt(self._prompt)
         scored = []
         for reminder in self._reminders:

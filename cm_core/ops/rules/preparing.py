@@ -11,7 +11,6 @@ from cm_core.model.errors import ContextMemoryError, StoreError
 from cm_core.model.vocab import GLOBAL
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading
-from cm_core.ops.rules.reminders import Collector
 from cm_core.store import dialogue, scan
 from cm_core.store.local import guard_file, hook_state, prepared_rules
 from cm_core.store.local.guard_file import Patterns
@@ -49,6 +48,9 @@ def _prepared(caller: Caller, workspace: Workspace) -> Prepared:
     state = str(workspace.home.state)
     if unchanged := prepared_rules.load(state, workspace.name):
         return unchanged
+    if not workspace.exists and not workspace.home.state.exists():
+        # Merely reading a memory that is not there creates nothing.
+        return _without_rules(workspace)
     caller = caller.as_agent()
     stamps = _catch_up_with_folders(caller, workspace)
     if workspace.name != GLOBAL:
@@ -78,13 +80,19 @@ def _prepared(caller: Caller, workspace: Workspace) -> Prepared:
 def _work_out(caller: Caller, workspace: Workspace) -> tuple[Prepared, set[str]]:
     """Returns the rules, and the files that they rest on."""
     if not workspace.exists:
-        return Prepared(reminders=[], refusals=[], frame=_FRAME, local=str(workspace.local)), set()
+        return _without_rules(workspace), set()
+    from cm_core.ops.rules.reminders import Collector
+
     with reading(caller, workspace) as reader:
         collector = Collector(reader)
         collected = collector.rules() + collector.proposals()
         refusals = [collector.refusal(rule_id, patterns) for rule_id, patterns in _guards(workspace).items()]
     rules = Prepared(reminders=collected, refusals=refusals, frame=_FRAME, local=str(workspace.local))
     return rules, collector.files_read | {str(guard_file.location(workspace))}
+
+
+def _without_rules(workspace: Workspace) -> Prepared:
+    return Prepared(reminders=[], refusals=[], frame=_FRAME, local=str(workspace.local))
 
 
 def _guards(workspace: Workspace) -> dict[str, Patterns]:

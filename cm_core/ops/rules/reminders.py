@@ -12,12 +12,11 @@ from cm_core.ops.reader import Reader
 from cm_core.ops.rules.proposals import Proposal, open_proposals
 from cm_core.store import dialogue
 from cm_core.store.local.guard_file import Patterns
-from cm_core.store.local.prepared_rules import Refusal, Reminder, Statement
+from cm_core.store.local.prepared_rules import UNCONFIRMED, Refusal, Reminder, Statement
 from cm_core.text import naming, quoting
 from cm_core.text.rules import calls, subjects, triggers
 
 RULE_TYPE = "convention"
-UNCONFIRMED = "unconfirmed rule"
 
 # Preparing takes about 2 ms for each rule, and has to fit into a hook's time. A search still finds the others.
 _MOST_RULES = 1000

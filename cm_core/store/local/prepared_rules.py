@@ -14,6 +14,9 @@ import time
 
 from cm_core.version import VERSION
 
+# Stands before the quotation of a proposal.
+UNCONFIRMED = "unconfirmed rule"
+
 # Raise this when the classes change, or the patterns that a rule gets.
 _LAYOUT = 1
 _FILE = "prepared"

@@ -40,7 +40,7 @@ class Call:
         # The command line or the file's path, as the agent gave it.
         self.text = ""
         self._commands: dict[str, list[_Arguments]] = {}
-        self._paths: list[list[str]] = []
+        self._paths: list[_Path] = []
         self._code = ""
         if not isinstance(arguments, dict):
             return
@@ -61,7 +61,7 @@ class Call:
         if kind == COMMAND:
             return bool(self._commands) and self._runs(pattern)
         if kind == PATH:
-            return any(_path_matches(pattern, names) for names in self._paths)
+            return any(path.matches(pattern.lower()) for path in self._paths)
         return _has_code(self._code, pattern)
 
     def _runs(self, pattern: str) -> bool:
@@ -83,11 +83,26 @@ class Call:
                 self._add_path(folder, file)
 
     def _add_path(self, folder: str, file: str) -> None:
-        if not file or (file.startswith("/dev/") and file.count("/") == 2):
+        if file in ("", "/dev/null"):
             return
         path = posixpath.normpath(posixpath.join(folder, file[:_LONGEST_PATH]))
-        # The names of the folders above the project say nothing about a file. A path outside it keeps its first "/".
-        self._paths.append(path.removeprefix(f"{self._project}/").lower().split("/"))
+        self._paths.append(_Path(path, self._project))
+
+
+class _Path:
+    """A file that a call changes."""
+
+    def __init__(self, path: str, project: str) -> None:
+        all_names = path.lower().split("/")[1:]
+        project_names = project.lower().split("/")[1:]
+        # The folders that it shares with the project say nothing about it: the project may lie in one called build/.
+        self._names = all_names[len(posixpath.commonprefix([all_names, project_names])) :]
+        is_in_project = all_names[: len(project_names)] == project_names
+        self._names_from_top = self._names if is_in_project else all_names
+
+    def matches(self, pattern: str) -> bool:
+        """A leading `/` stands for the top of the project, or for a file outside it, of the file system."""
+        return _has_names(pattern, self._names_from_top if pattern.startswith("/") else self._names)
 
 
 class _Arguments:
@@ -187,17 +202,8 @@ def _has_word(spellings: set[str], word: str) -> bool:
     return False
 
 
-def _path_matches(pattern: str, names: list[str]) -> bool:
+def _has_names(pattern: str, names: list[str]) -> bool:
     """Whether the names in the pattern follow each other in the path. A leading `/` ties them to the path's start."""
-    pattern = pattern.lower()
-    is_outside_project = names[0] == ""
-    if is_outside_project:
-        # Such a file is matched by its own name or by its absolute path, and not by a folder such as `tmp/`.
-        if "/" not in pattern:
-            return fits(pattern, names[-1])
-        if not pattern.startswith("/"):
-            return False
-        names = names[1:]
     position = 0
     is_tied = pattern.startswith("/")
     for run in pattern.split("**"):

@@ -36,6 +36,7 @@ def test_the_next_session_adds_the_event_once_and_says_so(settings, new_session,
 
     write(settings, json.dumps({"hooks": before}))
     assert "lacks our hook for PreToolUse" in new_session().start()
+    assert "PreToolUse" not in new_session().start()
     assert hooks_in(settings) == before
 
 

@@ -56,7 +56,7 @@ def test_a_reminder_comes_with_the_result_and_a_guard_stops_the_call(live, claud
     assert match.text == str(migration)
 
 
-def test_an_installation_of_the_first_release_gets_its_guards(live, claude, monkeypatch):
+def test_an_installation_without_the_hook_gets_it_and_its_guards_work(live, claude, monkeypatch):
     claude.enter(monkeypatch).set_up()
     file = claude.home / ".claude/settings.json"
     settings = json.loads(file.read_text())

@@ -45,3 +45,8 @@ def test_the_context_has_every_layer_once_and_keeps_any_budget(live):
         small = agent.context("Which day is the release?", budget=budget)
         assert quoting.tokens(small.text) <= budget
         assert len(small.items) + small.omitted == len(whole.items)
+
+
+def test_the_context_of_a_memory_that_is_not_there_creates_nothing(memory, place):
+    assert memory.context().text == ""
+    assert not place.state.exists()

@@ -67,6 +67,8 @@ def test_the_current_branch_counts_until_the_command_leaves_it():
         ("/migrations/", "app/migrations/a.py", False),
         ("build/", "/build/shop/main.py", False),
         ("build/", "/build/other/main.py", False),
+        ("migrations/", "/build/worktree/migrations/a.py", True),
+        ("/migrations/", "/build/worktree/migrations/a.py", False),
         ("/etc/nginx/", "/etc/nginx/nginx.conf", True),
         ("*.lock", "/elsewhere/uv.lock", True),
         ("src/**/gen/*.ts", "src/a/b/gen/api.ts", True),
