@@ -20,9 +20,11 @@ _FOLDER_WORD = re.compile(r"(?i)folders?|director(?:y|ies)|dir|ordner|verzeichni
 _GERMAN_FOLDER = re.compile(r"(?i)([\w.]+)-(?:ordner|verzeichnis)\w*")
 _NOT_FOLDER_NAMES = frozenset(["a", "the", "this", "that", "any", "im", "dem", "den", "der", "das", "diesem", "root"])
 # The words after which an ambiguous name is that of a program.
-_BEFORE_PROGRAM = frozenset(
-    "use using run call bare plain via with through not over of no prefer mit nutzen verwenden statt kein über".split()  # noqa: SIM905
+_BEFORE_PROGRAM = re.compile(
+    "use|using|run|call|bare|plain|via|with|through|over|of|prefer|mit|nutzen|verwenden|statt|über"
 )
+# After these, it is one only if nothing follows: "never make", but not "never make a mess".
+_NEGATION = re.compile("not|never|no|nicht|nie|kein")
 _ARGUMENT = re.compile(r"\.|\d{3}|\w+:[\w:]+")
 _MOST_ARGUMENTS = 4
 
@@ -31,6 +33,8 @@ _MOST_ARGUMENTS = 4
 class Mentions:
     # Each is a program and its arguments.
     commands: list[list[str]] = field(default_factory=list)
+    # The programs as they were written, such as pip3.
+    spellings: list[str] = field(default_factory=list)
     # Those that stand apart from any command.
     options: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
@@ -52,10 +56,11 @@ def find(text: str) -> Mentions:
             continue
         following = tokens[position : position + _MOST_ARGUMENTS]
         arguments = _leading_arguments(following)
-        programs = _programs(token, previous, has_arguments=bool(arguments))
+        programs = _programs(token, previous, following)
         # "The pre-commit hooks" are not the program.
         if programs and not "".join(following[:1]).lower().startswith("hook"):
             mentions.commands += [shell.program_words(program) + arguments for program in programs]
+            mentions.spellings += programs
             position += len(arguments)
         elif folder := _named_folder(token, previous, following):
             mentions.paths.append(f"{folder}/")
@@ -72,14 +77,15 @@ def _trimmed(token: str) -> str:
     return token if "(" in token else token.rstrip(")]")
 
 
-def _programs(token: str, previous: str, *, has_arguments: bool) -> list[str]:
+def _programs(token: str, previous: str, following: list[str]) -> list[str]:
     """The programs that a word names: one, or several as in `npm/yarn`."""
     names = [SPOKEN_NAMES.get(name, name) for name in token.lower().removeprefix("./").split("/")]
-    if not all(name in PROGRAMS for name in names):
+    if not all(shell.program_words(name)[0] in PROGRAMS for name in names):
         return []
-    if names[0] in AMBIGUOUS and not has_arguments:
+    if names[0] in AMBIGUOUS and not _leading_arguments(following):
         is_language = token[0].isupper() and names[0] != "black"
-        if is_language or previous not in _BEFORE_PROGRAM:
+        is_negated_alone = _NEGATION.fullmatch(previous) and not following
+        if is_language or not (_BEFORE_PROGRAM.fullmatch(previous) or is_negated_alone):
             return []
     return names
 
@@ -137,6 +143,7 @@ def _read_code_span(span: str, mentions: Mentions) -> None:
         # A placeholder, such as <name>, stands for any argument.
         arguments = [word for word in words[1:] if re.fullmatch(r"[\w./:=@-]+", word)]
         mentions.commands.append(program + arguments[:_MOST_ARGUMENTS])
+        mentions.spellings.append(words[0])
         if program[0] not in PROGRAMS:
             mentions.code.append(span)
     elif len(words) > 1:

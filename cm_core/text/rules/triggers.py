@@ -7,7 +7,7 @@ concerns the programs that do the same job. A call that does what the rule asks 
 import re
 from dataclasses import dataclass
 
-from cm_core.text.rules import activities, clauses, mentions
+from cm_core.text.rules import activities, clauses, mentions, shell
 from cm_core.text.rules.calls import CODE, COMMAND, PATH, Call
 from cm_core.text.rules.clauses import Clause, Role
 from cm_core.text.rules.mentions import Mentions
@@ -30,6 +30,9 @@ _READS = re.compile(r"(?i)\b(?:read(?!.only)|open|print|cat|look|lies|lesen|öff
 _RUNS = re.compile(r"(?i)\b(?:run\w*|execut\w+|call|start\w*|ausführ\w*|führe?|aufruf\w*)\b")
 # "Never use pip for dependencies" forbids all of pip, while "never publish to npm" does not forbid all of npm.
 _JOBS = frozenset(job for job, _ in activities.ALTERNATIVES) | {"production"}
+_RUNS_NAME = re.compile(r"\b(?:run|execute|[Ff]ühre? (?:nie|niemals)) (?P<program>[a-z][\w-]+)(?: (?P<next>[\w-]+))?")
+_EDITS = re.compile(r"(?i)\b(?:edit|modif|chang|touch|writ|änder|bearbeit|anfass)\w*")
+_IN_PLACE = re.compile(r"\b(?:in|under|inside|unter) ([a-z][\w-]+)")
 _SCRIPT_SUFFIXES = (".sh", ".py", ".js", ".rb", ".ts")
 _READERS = "cat|less|head|tail|grep|rg|sed|source|bat"
 # What a prohibition says beside the name of the thing that it forbids.
@@ -65,15 +68,15 @@ def of_rule(rule: str) -> Triggers:
     possible: list[Pattern] = []
     for part in parts:
         if part.role is Role.FORBIDDEN:
-            forbidden += _forbidden_by(part, _allowed_options(parts), wanted_commands)
+            forbidden += _forbidden_by(part, _allowed_options(parts) + _other_spellings(part, wanted), wanted_commands)
             possible += _hinted_at_by(part)
     alternatives = _alternatives(wanted, forbidden)
     concerned = forbidden + alternatives
     if not forbidden:
         for part in parts:
             if part.role is Role.OCCASION:
-                concerned += _named_by(part)
-    if not concerned:
+                concerned += _occasions_in(part, rule)
+    if not concerned and not possible:
         for part in wanted:
             concerned += _governed_by(part, wanted_commands)
     if not concerned and not possible:
@@ -103,6 +106,18 @@ def _allowed_options(parts: list[Clause]) -> list[str]:
         if part.role in (Role.REQUIRED, Role.WANTED):
             options += mentions.find(part.text).options
     return options
+
+
+def _other_spellings(forbidding: Clause, wanted: list[Clause]) -> list[str]:
+    """`python3` in "python3, never python". Patterns take both for one program, so the wanted one is an exception."""
+    forbidden = mentions.find(forbidding.text).spellings
+    programs = [shell.program_words(spelling)[0] for spelling in forbidden]
+    spellings = []
+    for clause in wanted:
+        for spelling in mentions.find(clause.text).spellings:
+            if spelling not in forbidden and shell.program_words(spelling)[0] in programs:
+                spellings.append(spelling)
+    return spellings
 
 
 def _exceptions(forbidden: str, wanted_commands: list[list[str]]) -> list[str]:
@@ -136,6 +151,10 @@ def _hinted_at_by(clause: Clause) -> list[Pattern]:
             patterns += [(CODE, f"import {command[0]}"), (CODE, f"from {command[0]} import")]
     if named.commands or named.paths or named.options or named.code:
         return patterns
+    if not subjects:
+        patterns += _unknown_program_or_folder(clause.text)
+    if patterns:
+        return patterns
     if not _USES.search(clause.text) and (subjects or not _REJECTS_NAME.search(clause.text)):
         return []
     words = [word.lower() for word in named.prose]
@@ -147,6 +166,20 @@ def _hinted_at_by(clause: Clause) -> list[Pattern]:
     for name in names:
         patterns += _uses_of(name)
     return patterns
+
+
+def _unknown_program_or_folder(text: str) -> list[Pattern]:
+    """What "never run flyway clean" and "never change anything in vendor" name, which only their verbs tell."""
+    run = _RUNS_NAME.search(text)
+    if run and run["program"] not in _FILLING_WORDS:
+        words = [run["program"]]
+        if run["next"] in activities.SUBCOMMANDS:
+            words.append(run["next"])
+        return [(COMMAND, " ".join(words))]
+    place = _IN_PLACE.search(text)
+    if place and _EDITS.search(text) and place[1] not in _FILLING_WORDS:
+        return [(PATH, f"{place[1]}/")]
+    return []
 
 
 def _uses_of(name: str) -> list[Pattern]:
@@ -255,6 +288,14 @@ def _with_synonyms(argument: str) -> str:
 
 
 # What is wanted.
+
+
+def _occasions_in(clause: Clause, rule: str) -> list[Pattern]:
+    """In "format Python files after editing", another clause says which files are meant."""
+    patterns = _named_by(clause)
+    if not patterns and _EDITS.search(clause.text):
+        return _files_of_languages(rule)
+    return patterns
 
 
 def _alternatives(wanted: list[Clause], forbidden: list[Pattern]) -> list[Pattern]:

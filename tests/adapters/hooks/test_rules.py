@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from support import COMMAND, eventually, folder_of, holders_of, run, write
+from support.background import as_rivals
 from support.claude_code import Conversation
 from support.machines import sync_all
 
@@ -326,6 +327,23 @@ def test_a_reversed_rule_arrives_only_after_its_reversal(shop, new_session, no_d
         assert text.index(PIP) < text.index(UV)
     for other_way in WAYS.values():
         assert not re.search(f"{UV}|{PIP}", other_way(session))
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_rule_brings_its_rivals_first_until_they_are_private(memory, new_session, no_daemon, monkeypatch, way):
+    monkeypatch.setenv("CM_WORKSPACE", "project")
+    rule = add_rule(memory, source_date="2025-06-01")
+    rival = memory.add("The team has moved to Hatch.", source_date="2025-07-01")
+    latest = memory.add("Hatch went out last week, and Rye came in.", source_date="2025-08-01")
+    as_rivals(rule.id, rival.id)
+    as_rivals(rival.id, latest.id)
+    text = WAYS[way](new_session())
+    assert text.index("Rye came in") < text.index("moved to Hatch") < text.index(UV)
+    prepare(new_session(), memory)
+    edit_by_hand(rival, "type:", "private: true\ntype:")
+    text = WAYS[way](new_session())
+    assert UV in text
+    assert "Hatch" not in text
 
 
 def test_a_reversal_goes_on_with_its_rule_after_five_sessions(shop, new_session):
