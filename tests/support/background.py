@@ -24,8 +24,15 @@ def as_rivals(earlier, later, machine=None):
     """Stores the pair as the daemon does, and returns the id of its item."""
     with open_catalog(workspace_of(machine)) as catalog:
         catalog.refresh()
-        revisions = [catalog.entry(earlier).note.revision, "" if "#" in later else catalog.entry(later).note.revision]
+        revisions = [catalog.entry(earlier).note.revision, _revision(catalog, later)]
         columns = "earlier, later, kind, confidence, earlier_revision, later_revision"
         row = [earlier, later, "rival", 0.9, *revisions]
         catalog.database.execute(f"INSERT OR REPLACE INTO pairs ({columns}) VALUES (?, ?, ?, ?, ?, ?)", row)
     return answers.item_id("rival", [earlier, later])
+
+
+def _revision(catalog, note_or_message):
+    """That of a message is that of its segment, which has to be the one that was written last."""
+    if "#" not in note_or_message:
+        return catalog.entry(note_or_message).note.revision
+    return catalog.database.execute("SELECT revision FROM segments ORDER BY sequence DESC").fetchone()[0]

@@ -123,11 +123,14 @@ def _left_to_distil(reader: Reader, messages: list[Message]) -> list[Message]:
         is_read = bookmark is not None and Bookmark.after(message.at, position) <= bookmark
         if not is_read and message.at >= backlog_start:
             unread.append(message)
-    return _without_withheld(reader, distill.not_yet_distilled(reader, unread))
+    return without_withheld(reader, distill.not_yet_distilled(reader, unread))
 
 
-def _without_withheld(reader: Reader, messages: list[Message]) -> list[Message]:
-    """Leaves out a message that a private note rests on, that is forgotten, or that repeats a forgotten sentence."""
+def without_withheld(reader: Reader, messages: list[Message]) -> list[Message]:
+    """Leaves out a message that a private note rests on, that is forgotten, or that repeats a forgotten sentence.
+
+    The reader must see private notes too.
+    """
     private_sources: set[str] = set()
     for note in reader.marked(*[f"source:{message.id}" for message in messages]):
         if note.private:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from cm_core.model.errors import BadInput, Conflict, NotFound
 from cm_core.model.pair import RIVAL, Pair
+from cm_core.ops.background import conversations
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import Reader, reading, reading_in
 from cm_core.ops.review import answering, pairs, questions
@@ -93,7 +94,7 @@ def _case(reader: Reader, pair: Pair, least_age_seconds: float) -> _Case | None:
     if answers.is_pair_answered(answers.answered(reader.workspace), pair.earlier, pair.later):
         return None
     question = questions.about_pair(reader, pair)
-    if question is None:
+    if question is None or ("#" in pair.later and _is_withheld(reader, pair.later)):
         return None
     # A message is shown as the inbox quotes it, since accepting would make a note of exactly those words.
     texts = {statement.id: f"{statement.date}\n{statement.text}" for statement in question.item.statements}
@@ -103,6 +104,11 @@ def _case(reader: Reader, pair: Pair, least_age_seconds: float) -> _Case | None:
             return None
         texts[note_id] = f"{file.note.date}\n{_whole_text(file)}"
     return _Case(revision=question.item.revision, earlier=texts[pair.earlier], later=texts[pair.later])
+
+
+def _is_withheld(reader: Reader, message_id: str) -> bool:
+    with reading(reader.caller.as_owner(), reader.workspace) as owner:
+        return not conversations.without_withheld(owner, owner.sources([message_id]).messages)
 
 
 def _may_be_judged(reader: Reader, file: NoteFile) -> bool:

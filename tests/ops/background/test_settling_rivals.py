@@ -105,6 +105,9 @@ def test_what_the_model_may_not_see_or_judge_is_not_sent(memory, provider):
     message = memory.log("Forgotten message.", conversation="chat").id
     as_rivals(old, message)
     memory.forget(message, yes=True)
+    confided = memory.log("The source of a private note.", conversation="other").id
+    memory.add("Confided.", private=True, source_ids=[confided])
+    as_rivals(old, confided)
 
     assert not let_model_work()
     assert provider.requests == []
