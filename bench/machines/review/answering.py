@@ -8,7 +8,7 @@ from bench.machines.ledger import Answer, SaidRule
 from bench.machines.machine import Machine
 from bench.machines.versions import Version
 from bench.machines.world import NotPossible, Target, World, is_simple
-from cm_core import Conflict, ContextMemoryError, NotFound
+from cm_core import BadInput, Conflict, ContextMemoryError, NotFound
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ def accept(world: World, machine: Machine) -> None:
     before = _note_files(machine)
     try:
         machine.memory.review_accept(asked.id, keep_earlier=keeps_earlier)
-    except Conflict as error:
-        # A hand edit or a sync can leave a note with a successor, but without the status.
+    except BadInput as error:
+        # A hand edit or a sync can leave both notes active, although one supersedes the other.
         if not any(target.note.was_superseded for target in asked.targets):
             raise
         world.tell(f"refused: {error}")

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import uuid
 from collections.abc import Iterator
 
@@ -10,6 +11,9 @@ from bench.machines.findings import Finding
 from bench.machines.machine import NO_LIMIT, Machine
 from bench.machines.versions import canaries_in
 from bench.machines.world import World
+
+# Follows the canary in a guard's pattern. A person has typed that, and the hook needs it even if the rule is private.
+IN_PATTERN = "-guarded"
 
 
 def in_reply(world: World, machine: Machine, route: str, reply: str) -> list[Finding]:
@@ -98,7 +102,8 @@ def rules_arrive_clean(world: World, machine: Machine, chance: random.Random) ->
             world.report.counts["calls refused by a guard"] += 1
         yield from in_reply(world, machine, f"hook {name}", printed)
     for file in (machine.state / "rules").rglob("prepared"):
-        yield from in_reply(world, machine, "the prepared rules", file.read_bytes().decode("latin-1"))
+        without_patterns = re.sub(rf"zq\d+qz{IN_PATTERN}", "", file.read_bytes().decode("latin-1"))
+        yield from in_reply(world, machine, "the prepared rules", without_patterns)
 
 
 def said_rules_are_gone(world: World, machine: Machine) -> Iterator[Finding]:

@@ -34,7 +34,7 @@ def repeat_fact(world: World, machine: Machine) -> None:
     old = world.pick(machine, lambda candidate: candidate.note.fact and "<private>" not in candidate.file.body)
     note = world.ledger.new_note(f"repeat of note {old.note.number}")
     note.borrowed |= old.file.canaries
-    _save(world, machine, note, f"Entry {world.canary(note)}: {old.file.body}")
+    _save(world, machine, note, f"Entry {world.canary(note)}.\n\n{old.file.body}")
 
 
 def _fact_sentence(world: World, note: Note) -> str:
@@ -76,7 +76,7 @@ def switch_guard_on(world: World, machine: Machine) -> None:
     """One pattern is a word of the rule, which has to leave the file of guards when the rule is forgotten."""
     rule = world.pick(machine, _is_current_rule)
     world.tell(str(rule))
-    patterns = [f"{rule.note.program} install", min(rule.note.canaries)]
+    patterns = [f"{rule.note.program} install", min(rule.note.canaries) + checks.IN_PATTERN]
     machine.memory.guard(world.id_of(machine, rule), commands=patterns)
 
 

@@ -166,8 +166,8 @@ def memory_graph(memory: Memory, id: str, to: str = "", depth: int = 1, relation
 
 
 def memory_context(memory: Memory, query: str = "", budget: int = 1500) -> Result:
-    """Get what matters now, within a budget of tokens: critical notes, working memory, due threads, lessons, the last
-    checkpoint, and the best hits for the query."""
+    """Get what matters now, within a budget of tokens: critical notes, rules, working memory, due threads, lessons,
+    the last checkpoint, and the best hits for the query."""
     return trimmed(memory.context(query, budget=min(budget, _MOST_TOKENS)), "text", "omitted", "warnings")
 
 

@@ -105,7 +105,10 @@ def supersede_afterwards(caller: Caller, change: Change, *, new: str, old: str, 
     if new == old:
         raise BadInput(f"{new} cannot supersede itself. Name the note that was true until then.")
     reader = reading_in(caller, change)
-    successor_ids = reader.succession(old, SUPERSEDED_BY)
+    successor_ids = []
+    # A note that has been made active again keeps its relation to the former successor.
+    if lookup.load_for_change(caller, change, old).note.status == "superseded":
+        successor_ids = reader.succession(old, SUPERSEDED_BY)
     for note_id in (new, old):
         file = change.anchor(lookup.load_for_change(caller, change, note_id))
         if file.header.broken:

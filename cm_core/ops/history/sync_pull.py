@@ -36,6 +36,7 @@ from cm_core.store.history.merge_commits import NO_COMMON_ANCESTOR, Contents
 from cm_core.store.history.merge_resolver import Resolver
 from cm_core.store.history.pairing import MergePlan
 from cm_core.store.history.version_graph import VersionGraph
+from cm_core.store.local import guard_file
 from cm_core.store.workspace import SETTINGS, TOMBSTONES, Workspace
 
 # Once for the ids that are in the way, once for the paths, and once for the merge.
@@ -122,6 +123,9 @@ class NotesPull(Pull):
             raise
         if remote_has_forgotten_text:
             self._drop_what_was_fetched()
+        if new_tombstones:
+            # A guard is kept outside the workspace, so it can be here although its rule is not.
+            guard_file.drop_forgotten(self.workspace)
         if erasing.unfinished(self.workspace):
             self._purge_caches()
             erasing.finish(self.workspace)

@@ -61,3 +61,14 @@ def test_privacy_is_handed_on_or_pointed_out_and_an_agent_reaches_nothing_privat
     assert memory.update(private, supersedes=public).warnings[0].code is Code.REPLACED_BY_PRIVATE
     assert memory.update(latest, supersedes=private).warnings[0].code is Code.SUCCESSOR_MADE_PRIVATE
     assert memory.get(latest).private
+
+
+@pytest.mark.parametrize("by_its_old_successor", [True, False])
+def test_a_note_that_was_made_active_again_can_be_superseded_again(memory, by_its_old_successor):
+    first = memory.add("We use Redis").id
+    new = memory.add("We use Valkey", supersedes=first).id
+    memory.update(first, status="active", valid_until="")
+    if not by_its_old_successor:
+        new = memory.add("We use Dragonfly").id
+    memory.update(new, supersedes=first)
+    assert memory.get(first).status == "superseded"

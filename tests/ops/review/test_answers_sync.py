@@ -1,5 +1,6 @@
 """Two machines answer the same items, and one of them may still run the first release."""
 
+import shutil
 from itertools import product
 
 import pytest
@@ -153,3 +154,17 @@ def test_the_first_release_goes_on_syncing_and_keeps_the_answers(both):
             a.memory.review_undo(rival.id)
             a.sync()
     assert verdicts(b) == ["dismissed"]
+
+
+def test_a_guard_goes_when_its_rule_is_forgotten_elsewhere_though_the_note_is_not_here(both):
+    a, b = both
+    backup = a.memory.backup().path
+    rule = a.memory.add("Never run zebractl here.", type="convention").id
+    a.memory.guard(rule, commands=["zebractl"])
+    sync_all(a, b)
+    shutil.rmtree(a.folder)
+    a.memory.restore_backup(backup)
+    b.memory.forget(rule, yes=True)
+    b.sync(yes=True)
+    a.sync(remote=b.git("remote", "get-url", "origin").strip())
+    assert holders_of("zebractl", a.root) == []
