@@ -21,7 +21,7 @@ def group() -> None:
     \b
     Examples:
       cm review
-      cm review --json
+      cm review list --json
       cm review accept rival-k3m9q2xw4a
       cm review undo
     """
