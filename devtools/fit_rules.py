@@ -5,15 +5,18 @@ It reads the tuning files of bench/rules/, never the held-out ones, and writes c
 """
 
 import argparse
+import random
 import tomllib
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cm_core.text.rules import detection
+from cm_core.text.rules.cues import Cue
+from cm_core.text.rules.detection import Passage
 
 _SETS = Path(__file__).parents[1] / "bench" / "rules"
 _HEADER = "# Written by devtools/fit_rules.py. Each line is a weight, in hundredths of log-odds, and its feature.\n"
@@ -30,6 +33,11 @@ _PRIOR = {
     "FORBIDDEN": 0.7,
     "GENERAL": 0.7,
     "STOP": 1.5,
+    "RULE": 0.7,
+    "OWNED": 0.5,
+    "bare-plural": 0.4,
+    "contrast": 0.4,
+    "symptom": -0.7,
     "PREFER": 1.0,
     "lasting-tasks": -0.5,
     "WHENEVER_YOU": 1.0,
@@ -47,10 +55,13 @@ _PRIOR = {
     "long-message": -0.7,
     "listed-as-rule": 1.5,
 }
-# How strongly a weight is pulled to its prior. A feature that combines cues is rarer, and is trusted less.
-_PULL_ON_SINGLE = 1.0
-_PULL_ON_COMBINED = 3.0
-_LEAST_OCCURRENCES = 3
+# How strongly a weight is pulled to its prior. A word, or a combination of cues, is rarer, and is trusted less.
+_PULL_ON_SINGLE = 1.5
+_PULL_ON_COMBINED = 6.0
+_LEAST_OCCURRENCES = 8
+# The cues whose lists can never be complete, and the share of their words that is taken as unknown.
+_OPEN_CUES = ("CRAFT", "TOOL", "CONDUCT", "PRODUCT", "BEHAVES", "FAILS")
+_SHARE_OF_GAPS = 0.5
 _SMALLEST_WEIGHT = 0.03
 # A message is labelled, and not its sentences. Each round takes the likeliest sentence of a rule's message as the rule.
 _ROUNDS = 3
@@ -67,6 +78,8 @@ class Example:
     is_rule: bool
     # The features of each sentence that is weighed.
     sentences: list[set[str]]
+    # The same, as they would be if the lists lacked some of the message's terms.
+    sentences_with_gaps: list[set[str]]
 
 
 def examples() -> list[Example]:
@@ -77,7 +90,7 @@ def examples() -> list[Example]:
         labelled += [(text, False) for text in content.get("remarks", ())]
         for conversation in content.get("conversations", ()):
             labelled += [(message["text"], message.get("rule", False)) for message in conversation["messages"]]
-    return [Example(text, is_rule, _sentences(text)) for text, is_rule in labelled]
+    return [_example(text, is_rule=is_rule) for text, is_rule in labelled]
 
 
 def fit(training: list[Example]) -> dict[str, float]:
@@ -87,11 +100,11 @@ def fit(training: list[Example]) -> dict[str, float]:
         rows = []
         labels = []
         for example in training:
-            sentences = example.sentences
-            if example.is_rule and sentences:
-                sentences = [max(sentences, key=lambda features: _score(features, weights))]
-            rows += sentences
-            labels += [float(example.is_rule)] * len(sentences)
+            for sentences in (example.sentences, example.sentences_with_gaps):
+                if example.is_rule and sentences:
+                    sentences = [max(sentences, key=lambda features: _score(features, weights))]
+                rows += sentences
+                labels += [float(example.is_rule)] * len(sentences)
         weights = _regress(rows, np.array(labels))
     return {name: weight for name, weight in weights.items() if abs(weight) >= _SMALLEST_WEIGHT}
 
@@ -107,8 +120,26 @@ def cross_validated(everything: list[Example]) -> list[tuple[float, Example]]:
     return scored
 
 
-def _sentences(text: str) -> list[set[str]]:
-    return list(detection.weighed_features(detection.passages_of(text)).values())
+def _example(text: str, *, is_rule: bool) -> Example:
+    passages = detection.passages_of(text)
+    chance = random.Random(text)
+    with_gaps = [replace(passage, cues=_with_gaps(passage.cues, chance)) for passage in passages]
+    return Example(text, is_rule, _features(passages), _features(with_gaps))
+
+
+def _with_gaps(cues: list[Cue], chance: random.Random) -> list[Cue]:
+    """The lists were written with the examples in view. Without gaps, the fit would count on knowing every term."""
+    changed = []
+    for cue in cues:
+        if cue.name in _OPEN_CUES and chance.random() < _SHARE_OF_GAPS:
+            changed.append(Cue("PLURAL" if cue.words[-1].endswith("s") else "WORD", ("_",)))
+        else:
+            changed.append(cue)
+    return changed
+
+
+def _features(passages: list[Passage]) -> list[set[str]]:
+    return list(detection.weighed_features(passages).values())
 
 
 def _score(features: set[str], weights: dict[str, float]) -> float:

@@ -134,7 +134,7 @@ def _fits(slots: tuple[_Slot, ...], words: list[str], position: int) -> bool:
 
 
 def _has_ending(word: str, endings: tuple[str, ...]) -> bool:
-    return len(word) >= _SHORTEST_STEM and word[_SHORTEST_STEM - 1 :].endswith(endings)
+    return word[_SHORTEST_STEM:].endswith(endings)
 
 
 def _shape(word: str, language: str) -> str:

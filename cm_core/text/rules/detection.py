@@ -4,10 +4,12 @@ Each typed sentence is weighed by a logistic model, whose weights `devtools/fit_
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 
-from cm_core.text.rules import cues, features, typed
+from cm_core.text.rules import cues, features, grammar, typed
+from cm_core.text.rules.cues import Cue
 from cm_core.text.rules.features import Surroundings
 from cm_core.text.rules.typed import Sentence
 
@@ -16,13 +18,15 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.txt")
 THRESHOLD = 0.3
 # A message with more rules than this is a pasted document, unless its author has announced them.
 _MOST_RULES = 4
+# So many sentences before one count as its context.
+_SENTENCES_BEFORE = 3
 
 # In cues, without the punctuation.
 _LONGEST_FRAGMENT = 3
 _LONGEST_AFTERTHOUGHT = 9
 _SHORTEST_RULE = 2
 _BACK_REFERENCES = frozenset(("that", "that's", "thats", "this", "it", "them", "das", "so", "gilt", "daran", "dran"))
-_INSISTING = frozenset(("STOP", "REMEMBER", "REPEATED"))
+_INSISTING = grammar.LASTING | grammar.HABITUAL | {"STOP", "REMEMBER", "REPEATED"}
 _PROHIBITING = frozenset(("NEVER", "DO_NOT", "FORBIDDEN", "STOP", "NOT"))
 _SAME_THING = frozenset(("them", "it", "one", "instead", "sie", "es", "stattdessen"))
 _MOVING_ON = frozenset(("NOW", "LIMITED", "THE"))
@@ -34,8 +38,15 @@ class Passage:
 
     sentence: Sentence
     text: str
-    cues: list[str]
-    words: list[str]
+    cues: list[Cue]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [cue.name for cue in self.cues]
+
+    @cached_property
+    def words(self) -> list[str]:
+        return list(chain.from_iterable(cue.words for cue in self.cues))
 
 
 def stated_rules(prompt: str) -> list[str]:
@@ -70,15 +81,11 @@ def score(feature_names: set[str]) -> float:
 def passages_of(prompt: str) -> list[Passage]:
     passages: list[Passage] = []
     for sentence in typed.sentences_of(prompt):
-        sentence_cues = cues.read(sentence.unquoted)
-        words: list[str] = []
-        for cue in sentence_cues:
-            words += cue.words
-        passage = Passage(sentence, sentence.text, [cue.name for cue in sentence_cues], words)
+        passage = Passage(sentence, sentence.text, cues.read(sentence.unquoted))
         if passages and _is_afterthought(passages[-1], passage):
             earlier = passages.pop()
             text = f"{earlier.text} {passage.text}"
-            passage = Passage(earlier.sentence, text, earlier.cues + passage.cues, earlier.words + words)
+            passage = Passage(earlier.sentence, text, earlier.cues + passage.cues)
         passages.append(passage)
     return passages
 
@@ -86,8 +93,8 @@ def passages_of(prompt: str) -> list[Passage]:
 def weighed_features(passages: list[Passage]) -> dict[int, set[str]]:
     """The features of each passage that could be a rule, by its position."""
     features_by_position = {}
-    is_limited = ["LIMITED" in passage.cues for passage in passages]
-    is_small_talk = any("LIFE" in passage.cues for passage in passages)
+    is_limited = ["LIMITED" in passage.names for passage in passages]
+    is_small_talk = _is_small_talk(passages)
     for position, passage in enumerate(passages):
         if not _could_be_rule(passage):
             continue
@@ -96,6 +103,7 @@ def weighed_features(passages: list[Passage]) -> dict[int, set[str]]:
             heading=_cues_of_heading(passage.sentence.heading),
             is_task_limited=any(is_limited[:position] + is_limited[position + 1 :]),
             is_small_talk=is_small_talk,
+            earlier=frozenset(_names(passages[max(position - _SENTENCES_BEFORE, 0) : position])),
         )
         is_question = _is_question(passage)
         if features.may_be_rule(passage.cues, surroundings, is_question=is_question):
@@ -107,11 +115,20 @@ def _could_be_rule(passage: Passage) -> bool:
     return not passage.text.endswith(":") and len(_content(passage)) >= _SHORTEST_RULE
 
 
+def _names(passages: list[Passage]) -> list[str]:
+    return list(chain.from_iterable(passage.names for passage in passages))
+
+
+def _is_small_talk(passages: list[Passage]) -> bool:
+    names = _names(passages)
+    return "LIFE" in names and names.count("LIFE") >= names.count("CRAFT") + names.count("TOOL")
+
+
 def _is_question(passage: Passage) -> bool:
     """People leave the question mark out. "How many times do I have to say it" is read as one cue, and is none."""
     if passage.text.endswith("?"):
         return True
-    return passage.cues[0] == "ASKING" and "?" not in passage.text
+    return passage.names[0] == "ASKING" and "?" not in passage.text and not passage.text.endswith((".", "!"))
 
 
 def _cues_of_heading(heading: str) -> frozenset[str]:
@@ -121,7 +138,7 @@ def _cues_of_heading(heading: str) -> frozenset[str]:
 
 
 def _content(passage: Passage) -> list[str]:
-    return [cue for cue in passage.cues if cue not in ("BREAK", "FILLER", "AND", "PLEASE")]
+    return [name for name in passage.names if name not in ("BREAK", "FILLER", "AND", "PLEASE")]
 
 
 def _is_afterthought(earlier: Passage, passage: Passage) -> bool:
@@ -129,7 +146,7 @@ def _is_afterthought(earlier: Passage, passage: Passage) -> bool:
     if earlier.sentence.line != passage.sentence.line or passage.text.endswith(("?", ":")):
         return False
     content = _content(passage)
-    if not features.is_lasting(frozenset(content)) and _INSISTING.isdisjoint(content):
+    if _INSISTING.isdisjoint(content):
         return False
     if not {"CRAFT", "TOOL", "CODE", "COLON", "LIFE", "PAST"}.isdisjoint(content):
         return False
@@ -147,8 +164,8 @@ def _completes(rule: Passage, following: Passage, *, is_rule: bool) -> bool:
         return False
     is_fragment = len(content) <= _LONGEST_FRAGMENT and {"CONDUCT", "TASK"}.isdisjoint(content)
     if is_fragment and content[0] in _PROHIBITING:
-        return _PROHIBITING.isdisjoint(rule.cues)
-    if _PROHIBITING.isdisjoint(rule.cues) or not _MOVING_ON.isdisjoint(content):
+        return _PROHIBITING.isdisjoint(rule.names)
+    if _PROHIBITING.isdisjoint(rule.names) or not _MOVING_ON.isdisjoint(content):
         return False
     if content[0] == "USE":
         return True

@@ -44,13 +44,14 @@ _HANDING_OVER = re.compile(
     r"(?i)\b(?:says?|said|wrote|writes|sent|replied|reads|pasted?|pasting|copied|found this|according to|excerpt"
     r"|translate|summari[sz]e|proofread|rephrase|reword|tighten|shorten|(?:review|read|explain) this|think (?:of|about)"
     r"|readme|contributing|wiki|handbook|guide|article|blog|e-?mail|mail|slack|paragraph|transcript"
-    r"|steht|sagt|schreibt|schrieb|meint|laut|kopiert|auszug|handbuch|absatz"
+    r"|steht|sagt|schreibt|schrieb|meint|kam vo[nm]|laut|kopiert|auszug|handbuch|absatz"
     r"|übersetz\w*|zusammenfassen|fass\w? .{0,40}zusammen|korrigier\w*)\b"
 )
 # These do so only before a colon.
 _NAMING_TEXT = re.compile(
     r"(?i)\b(?:here(?:'s| is)|from (?:the|their|his|her|a|an|our)|following|rewrite|ticket|issue|spec|text|prompt|draft"
-    r"|snippet|docs|hier (?:ist|der|die|das)|aus (?:de[mr]|unsere[mr]|eine[mr])|hinweis|anforderung\w*|entwurf)\b"
+    r"|snippet|docs|comment|kommentar"
+    r"|hier (?:ist|der|die|das)|aus (?:de[mr]|unsere[mr]|eine[mr])|den hinweis|anforderung\w*|entwurf)\b"
 )
 # Unlike a document, a program's output ends with its paragraph.
 _NAMING_OUTPUT = re.compile(r"(?i)\b(?:output|logs?|errors?|warning|trace\w*|\w*meldung|ausgabe|fehler)\b")
@@ -143,7 +144,10 @@ def _without_pasted_prose(lines: list[_Line]) -> list[str]:
 def _introduces_paste(line: str, *, is_first: bool) -> bool:
     if line.endswith(":"):
         return _names_other_text(_last_sentence(line))
-    return is_first and bool(_POINTING_AHEAD.search(line)) and _hands_over(line)
+    if not is_first or not _hands_over(line):
+        return False
+    # "Here's what Ben sent" has no mark at its end, and a sentence that stands for itself has.
+    return bool(_POINTING_AHEAD.search(line)) or line[-1].isalpha()
 
 
 def _resumption(pasted: list[_Line]) -> list[str]:
