@@ -38,6 +38,7 @@ _PRIOR = {
     "bare-plural": 0.4,
     "contrast": 0.4,
     "symptom": -0.7,
+    "after-demand": -0.3,
     "PREFER": 1.0,
     "lasting-tasks": -0.5,
     "WHENEVER_YOU": 1.0,
@@ -62,6 +63,8 @@ _LEAST_OCCURRENCES = 8
 # The cues whose lists can never be complete, and the share of their words that is taken as unknown.
 _OPEN_CUES = ("CRAFT", "TOOL", "CONDUCT", "PRODUCT", "BEHAVES", "FAILS")
 _SHARE_OF_GAPS = 0.5
+# The turns of whole conversations are few, but are most like what the detector meets.
+_TURN_COUNTS_AS = 2
 _SMALLEST_WEIGHT = 0.03
 # A message is labelled, and not its sentences. Each round takes the likeliest sentence of a rule's message as the rule.
 _ROUNDS = 3
@@ -76,6 +79,8 @@ Vector = NDArray[np.float64]
 class Example:
     text: str
     is_rule: bool
+    # How many examples it counts as.
+    count: int
     # The features of each sentence that is weighed.
     sentences: list[set[str]]
     # The same, as they would be if the lists lacked some of the message's terms.
@@ -86,11 +91,12 @@ def examples() -> list[Example]:
     labelled = []
     for file in sorted(_SETS.glob("tuning*.toml")):
         content = tomllib.loads(file.read_text(encoding="utf-8"))
-        labelled += [(text, True) for text in content.get("rules", ())]
-        labelled += [(text, False) for text in content.get("remarks", ())]
+        labelled += [_example(text, is_rule=True) for text in content.get("rules", ())]
+        labelled += [_example(text, is_rule=False) for text in content.get("remarks", ())]
         for conversation in content.get("conversations", ()):
-            labelled += [(message["text"], message.get("rule", False)) for message in conversation["messages"]]
-    return [_example(text, is_rule=is_rule) for text, is_rule in labelled]
+            for message in conversation["messages"]:
+                labelled.append(_example(message["text"], is_rule=message.get("rule", False), count=_TURN_COUNTS_AS))
+    return labelled
 
 
 def fit(training: list[Example]) -> dict[str, float]:
@@ -103,8 +109,8 @@ def fit(training: list[Example]) -> dict[str, float]:
             for sentences in (example.sentences, example.sentences_with_gaps):
                 if example.is_rule and sentences:
                     sentences = [max(sentences, key=lambda features: _score(features, weights))]
-                rows += sentences
-                labels += [float(example.is_rule)] * len(sentences)
+                rows += sentences * example.count
+                labels += [float(example.is_rule)] * len(sentences) * example.count
         weights = _regress(rows, np.array(labels))
     return {name: weight for name, weight in weights.items() if abs(weight) >= _SMALLEST_WEIGHT}
 
@@ -120,11 +126,11 @@ def cross_validated(everything: list[Example]) -> list[tuple[float, Example]]:
     return scored
 
 
-def _example(text: str, *, is_rule: bool) -> Example:
+def _example(text: str, *, is_rule: bool, count: int = 1) -> Example:
     passages = detection.passages_of(text)
     chance = random.Random(text)
     with_gaps = [replace(passage, cues=_with_gaps(passage.cues, chance)) for passage in passages]
-    return Example(text, is_rule, _features(passages), _features(with_gaps))
+    return Example(text, is_rule, count, _features(passages), _features(with_gaps))
 
 
 def _with_gaps(cues: list[Cue], chance: random.Random) -> list[Cue]:

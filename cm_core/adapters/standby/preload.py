@@ -39,6 +39,8 @@ def load() -> None:
     wire.build()
     # This compiles the patterns that every save needs.
     secrets.mask("A note with a password, a key and a token, such as example_2026: https://example.com/a")
+    # This reads the word lists and the weights that every prompt needs.
+    detection.stated_rules("We use uv here, never pip.")
     # And these, the ones for rules.
     rule = "Never force push, and use uv instead of pip when you change files in migrations/ because it is quicker."
     detection.stated_rules(rule)

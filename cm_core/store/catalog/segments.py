@@ -175,17 +175,21 @@ class Segments:
         """
         have_rules_changed = False
         sequence = self.sequence() + 1
-        query = "SELECT path, revision FROM segments WHERE stem = ? AND note IS NOT NULL"
-        old_revisions = dict(self._database.execute(query, [stem]))
+        query = "SELECT path, revision, messages FROM segments WHERE stem = ? AND note IS NOT NULL"
+        old_segments = {path: (revision, count) for path, revision, count in self._database.execute(query, [stem])}
         for number, start in enumerate(range(0, len(messages), _MESSAGES_PER_SEGMENT)):
             path = f"{stem}#{number}"
             segment = messages[start : start + _MESSAGES_PER_SEGMENT]
             note = self._as_note(path, segment)
-            if old_revisions.pop(path, None) != note.revision:
+            old_revision, old_count = old_segments.pop(path, (None, 0))
+            if old_revision != note.revision:
                 row = (path, stem, sequence, note.revision, len(segment), json.dumps(vars(note)))
                 self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, NULL)", row)
-                have_rules_changed |= statements.replace(self._database, path, start, segment)
-        for path in old_revisions:
+                # After an append, only the new messages need to be searched for rules.
+                is_appended_to = old_count > 0 and self._as_note(path, segment[:old_count]).revision == old_revision
+                skipped = old_count if is_appended_to else 0
+                have_rules_changed |= statements.replace(self._database, path, start + skipped, segment[skipped:])
+        for path in old_segments:
             row_of_gone = (path, stem, sequence)
             self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, NULL, 0, NULL, NULL)", row_of_gone)
             have_rules_changed |= statements.replace(self._database, path, 0, [])

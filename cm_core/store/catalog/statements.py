@@ -56,16 +56,16 @@ class StatedRule:
 
 
 def replace(database: sqlite3.Connection, segment: str, start: int, messages: Iterable[Message]) -> bool:
-    """Stores the rules in a segment's messages, and returns whether they have changed.
+    """Stores the rules in a segment from one message on, and returns whether they have changed.
 
-    `start` is the position of the first message in its conversation.
+    `start` is the position of that message in its conversation.
     """
     columns = "segment, stem, position, number, item, message, at, text, stance"
-    query = f"SELECT {columns} FROM statements WHERE segment = ? ORDER BY position, number"
+    query = f"SELECT {columns} FROM statements WHERE segment = ? AND position >= ? ORDER BY position, number"
     rows = list(_rows(segment, start, messages))
-    if rows == database.execute(query, [segment]).fetchall():
+    if rows == database.execute(query, [segment, start]).fetchall():
         return False
-    database.execute("DELETE FROM statements WHERE segment = ?", [segment])
+    database.execute("DELETE FROM statements WHERE segment = ? AND position >= ?", [segment, start])
     database.executemany(_INSERT, rows)
     database.execute("DELETE FROM facts WHERE name = ?", [_GROUPED])
     return True

@@ -7,7 +7,7 @@ from cm_core.model.vocab import DELIMITER
 # These are added to what the user has typed, at any place.
 _ADDED = re.compile(
     rf"<({DELIMITER}|system-reminder|command-(?:name|message|contents)|local-command-\w+|bash-std(?:out|err)"
-    r"|task-notification|(?:user-prompt-submit|session-start)-hook|ide_\w+)(?: [^<>]*)?>(?:(?!<\1>).)*?</\1>"
+    r"|task-notification|(?:user-prompt-submit|session-start)-hook|ide_\w+)(?: [^<>]*)?>(?:(?!<\1[ >]).)*?</\1>"
     r"|</?(?:command-args|user-memory-input)>|^\[Request interrupted by user[^\]]*\]",
     re.DOTALL,
 )
@@ -29,7 +29,9 @@ _GENERATED = re.compile(
     r"|Unknown (?:slash command|skill): \S+$"
     r"|Tool loaded\.$"
 )
-_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>.*?<command-args>\s*(?=[^<\s])", re.DOTALL)
+_COMMAND = re.compile(
+    r"<command-name>([^<]*)</command-name>(?:(?!<command-name>).)*?<command-args>\s*(?=[^<\s])", re.DOTALL
+)
 
 
 def without_harness(text: str) -> str:

@@ -1,6 +1,9 @@
 """Rules: what a user lays down beyond the task at hand, such as "we use uv here, never pip".
 
-`detection` finds them in what a user has typed. These modules say what a rule concerns:
+`detection` finds them in a message. It takes the `typed` sentences, reads each as a row of `cues`, and weighs its
+`features`, some of which come from its `grammar`. `stance` compares two rules, and `repeats` groups many.
+
+These modules say what a rule concerns:
 
 - `triggers`: the tool calls, as patterns. It reads the rule's `clauses`, their literal `mentions`, and `activities`.
 - `subjects`: the prompts.

@@ -26,6 +26,8 @@ QUOTATION = "\ufffc"
 _BORROWED = ("CRAFT", "TOOL", "PRODUCT")
 # A word must be longer than an ending by this many letters, or "thing" would be a form of a verb.
 _SHORTEST_STEM = 3
+# The phrase around it makes a shorter one safe, as in "stop using".
+_SHORTEST_STEM_IN_PHRASE = 2
 
 _TOKEN = re.compile(r"`[^`\n]+`|(?:--?|[.~/@!]+(?=[a-z]))?\w+(?:[-'./:=+@]+\w+)*(?:\(\)|/)?|[,;:.!?(–—\ufffc]| - ")
 _BREAKS = frozenset((",", ";", ".", "!", "?", "(", "–", "—", " - "))
@@ -118,6 +120,8 @@ def _spell_out_not(contraction: re.Match[str]) -> str:
 
 def _phrase_at(words: list[str], position: int, lexicon: _Lexicon) -> Cue | None:
     for phrase in lexicon.phrases.get(words[position], ()):
+        if not phrase.slots:
+            return Cue(phrase.cue, (words[position],))
         end = position + 1 + len(phrase.slots)
         if end <= len(words) and _fits(phrase.slots, words, position + 1):
             return Cue(phrase.cue, tuple(words[position:end]))
@@ -134,7 +138,7 @@ def _fits(slots: tuple[_Slot, ...], words: list[str], position: int) -> bool:
 
 
 def _has_ending(word: str, endings: tuple[str, ...]) -> bool:
-    return word[_SHORTEST_STEM:].endswith(endings)
+    return word[_SHORTEST_STEM_IN_PHRASE:].endswith(endings)
 
 
 def _shape(word: str, language: str) -> str:

@@ -23,6 +23,9 @@ _SUBJECT_MATTER = frozenset(("CRAFT", "TOOL", "CODE"))
 _WORK = _SUBJECT_MATTER | {"CONDUCT", "USE", "USES", "PREFER"}
 _ADDRESSING = frozenset(("YOU", "YOUR", "WHEN_YOU", "WHENEVER_YOU", "FOR_ME", "YOURSELF", "OWNED"))
 _RESTRICTING = frozenset(("NOT", "DO_NOT", "NEVER", "FORBIDDEN", "INSTEAD", "ONLY"))
+_MODALS = frozenset(("MUST", "SHOULD"))
+# These widen a plain sentence beyond one case.
+_GENERALISING = _WEAK_SIGNS | _RESTRICTING | _MODALS | {"PLACED"}
 # They let a rare cue gain from what is known of its like.
 _FAMILIES = {
     "lasting": LASTING,
@@ -36,7 +39,7 @@ _FAMILIES = {
     "craft": frozenset(("CRAFT", "TOOL")),
     "you": _ADDRESSING | {"ME"},
     "restricts": _RESTRICTING,
-    "modal": frozenset(("MUST",)),
+    "modal": _MODALS,
 }
 # Each of these is also paired with every other trait.
 _CHIEF_TRAITS = frozenset(("lasting", "habitual", "attitude", "implicit", "commands", "we", "kind"))
@@ -65,7 +68,8 @@ class Surroundings:
 
     @property
     def is_listed_as_rule(self) -> bool:
-        return not self.heading.isdisjoint(LASTING | HABITUAL | {"RULE_WORD"})
+        is_announced = not self.heading.isdisjoint(LASTING | HABITUAL | {"RULE_WORD", "REMEMBER", "LIKE"})
+        return is_announced and self.heading.isdisjoint(("LIMITED", "PRODUCT"))
 
 
 def may_be_rule(cues: list[Cue], surroundings: Surroundings, *, is_question: bool) -> bool:
@@ -79,20 +83,39 @@ def may_be_rule(cues: list[Cue], surroundings: Surroundings, *, is_question: boo
         return is_request and not present.isdisjoint(("ALWAYS", "NEVER", "FUTURE", "WHENEVER_YOU", "STOP"))
     if surroundings.is_listed_as_rule:
         return True
-    is_about_work = not present.isdisjoint(_SUBJECT_MATTER)
-    if not present.isdisjoint(_STRONG_SIGNS):
-        if (surroundings.is_small_talk or "IDIOM" in present) and not is_about_work:
-            return "commands" in grammar.moods(cues) and not present.isdisjoint(("FUTURE", "FOR_ME", "ME"))
-        return True
-    if surroundings.is_small_talk or "IDIOM" in present or len(cues) > _LONG_SENTENCE:
+    if surroundings.heading and present.isdisjoint(LASTING | {"WE"}):
+        # The items of any other list are the steps or the requirements of one task.
         return False
-    if is_about_work:
+    if present.isdisjoint(_STRONG_SIGNS):
+        is_chat = surroundings.is_small_talk or "IDIOM" in present
+        return not is_chat and _may_be_implicit_rule(cues, present)
+    if not present.isdisjoint(_SUBJECT_MATTER):
+        return not present.isdisjoint(LASTING | _ATTITUDES) or not _only_tells_of_habit(cues)
+    if surroundings.is_small_talk or "IDIOM" in present:
+        return "commands" in grammar.moods(cues) and not present.isdisjoint(("FUTURE", "FOR_ME", "ME"))
+    if not present.isdisjoint(LASTING | _ATTITUDES):
         return True
-    if cues[0].name == "EVERY" and not present.isdisjoint(("IS", "PLACED", "MUST")):
+    is_directed = cues[0].name in HABITUAL or not present.isdisjoint(_WORK | _MODALS | _OWNING | {"PLEASE", "IS"})
+    return is_directed and not _only_tells_of_habit(cues)
+
+
+def _may_be_implicit_rule(cues: list[Cue], present: set[str]) -> bool:
+    """For a sentence with no word that says that it is meant to last, such as "We indent with tabs"."""
+    if len(cues) > _LONG_SENTENCE:
+        return False
+    if not present.isdisjoint(_SUBJECT_MATTER):
+        return not present.isdisjoint(_GENERALISING) or "bare-plural" in grammar.forms(cues)
+    if cues[0].name == "EVERY" and not present.isdisjoint(_MODALS | {"IS", "PLACED"}):
         return present.isdisjoint(("PAST", "HEDGE", "I"))
-    if present.isdisjoint(_WORK | {"WE", "OUR", "HERE", "OWNED"}):
-        return False
-    return "CONDUCT" in present or "USE" in present or not present.isdisjoint(_RESTRICTING | {"MUST", "OWNED"})
+    if not present.isdisjoint(("CONDUCT", "USE", "OWNED")):
+        return not present.isdisjoint(_GENERALISING | {"ME"})
+    return not present.isdisjoint(("WE", "OUR", "HERE")) and not present.isdisjoint(_RESTRICTING | _MODALS)
+
+
+def _only_tells_of_habit(cues: list[Cue]) -> bool:
+    """As in "it starts, but never gets ready"."""
+    lasting_moods = [mood for mood in grammar.moods(cues) if mood.startswith("lasting-")]
+    return lasting_moods == ["lasting-tells"]
 
 
 def of_sentence(cues: list[Cue], surroundings: Surroundings, *, is_question: bool) -> set[str]:
@@ -141,8 +164,10 @@ def _setting(length: int, surroundings: Surroundings) -> set[str]:
         setting.add("short")
     if length >= _LONG_SENTENCE:
         setting.add("long")
-    if not surroundings.earlier.isdisjoint(("PRODUCT", "BEHAVES", "MUST")):
+    if not surroundings.earlier.isdisjoint(("PRODUCT", "BEHAVES")):
         setting.add("after-product")
+    if not surroundings.earlier.isdisjoint(_MODALS | {"ALWAYS", "NEVER", "DO_NOT"}):
+        setting.add("after-demand")
     if surroundings.is_small_talk:
         setting.add("small-talk")
     if surroundings.sentence_count >= _SEVERAL_SENTENCES:

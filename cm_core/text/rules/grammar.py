@@ -19,7 +19,7 @@ _ADVERBIALS = frozenset(("FUTURE", "GENERAL", "SCOPE", "REMEMBER", "HERE", "NOW"
 # After "always" or "never", these show that something is told and not ordered: "always fails", "never seen it".
 _TELLING = frozenset(
     ("THE", "THAT", "A", "PAST", "BEHAVES", "FAILS", "PARTICIPLE", "WHEN", "NUMBER", "USES", "PREPOSITION")
-)
+) | {"PLACED", "PLURAL"}
 _GENERIC_SUBJECTS = frozenset(("CRAFT", "PLURAL", "EVERY", "TOOL", "OUR", "ING"))
 _PARTICULAR_SUBJECTS = frozenset(("THE", "THAT", "IT", "PRODUCT", "A"))
 _NOUNS = frozenset(("CRAFT", "PLURAL", "PRODUCT", "WORD", "TOOL"))
@@ -86,7 +86,7 @@ def _mood(clause: list[str]) -> str:
     if first == "NOT" and not _NOUNS.isdisjoint(words[1:2]):
         return "bans"
     # German puts an instruction's verb last: "Tests immer zuerst schreiben".
-    if "PLEASE" in words or (words[-1] in ("CONDUCT", "USE") and {"MUST", "IS", "I", "IT"}.isdisjoint(words)):
+    if "PLEASE" in words or (words[-1] in ("CONDUCT", "USE") and {"MUST", "SHOULD", "IS", "I", "IT"}.isdisjoint(words)):
         return "commands"
     if first == "MY" or "I" in words[:2]:
         return "self"

@@ -15,10 +15,10 @@ from cm_core.text.rules.cues import Cue
 from cm_core.text.stopwords import STOP_WORDS
 
 # The cues whose words can be what a rule is about.
-_KNOWN_SUBJECTS = frozenset(("CRAFT", "TOOL", "PRODUCT", "CONDUCT", "TASK", "BEHAVES", "FAILS", "LIFE", "STOP"))
+_KNOWN_SUBJECTS = frozenset(("CRAFT", "TOOL", "PRODUCT", "CONDUCT", "TASK", "BEHAVES", "FAILS", "LIFE"))
 _SUBJECTS = _KNOWN_SUBJECTS | {"CODE", "WORD", "PLURAL", "ING", "PARTICIPLE", "INFLECTED", "NUMBER"}
-# Of the other cues' words, these matter too.
-_TELLING_WORDS = frozenset(("asking", "permission", "ungefragt", "rueckfrage", "ruecksprache", "fragen", "unasked"))
+# These terms count within any cue.
+_TELLING_TERMS = frozenset(("ask", "commit", "pr", "test", "emoji", "apologize"))
 _NEGATING = frozenset(("NEVER", "NOT", "DO_NOT", "STOP", "DISLIKE", "UNWANTED", "NEEDLESS"))
 _NEGATING_WORDS = frozenset(("never", "nie"))
 _REPLACING_WORDS = frozenset(("of", "than", "over", "statt", "anstatt", "anstelle"))
@@ -236,7 +236,7 @@ def _sides(clause: list[Cue]) -> tuple[list[Cue], list[Cue]]:
 
 def _negates(cue: Cue) -> bool:
     if cue.name == "CHANGED":
-        return cue.words[0] in ("no", "nicht")
+        return cue.words[0] in ("no", "nicht", "kein", "keine", "keinen")
     return cue.name in _NEGATING or cue.name == "FORBIDDEN" or not _NEGATING_WORDS.isdisjoint(cue.words)
 
 
@@ -253,12 +253,8 @@ def _terms(part: list[Cue]) -> list[str]:
     vocabulary = _vocabulary()
     stems = []
     for cue in part:
-        # The first word of "stop apologising" only negates.
-        words = cue.words[1:] if cue.name in ("STOP", "WHEN_YOU") else cue.words
-        for word in words:
-            is_subject = cue.name in _SUBJECTS or cue.name == "WHEN_YOU" or word in _TELLING_WORDS
-            if is_subject and word not in STOP_WORDS:
-                stems += [_stem(piece) for piece in word.strip("`").split()]
+        for word in _subject_words(cue):
+            stems += [_stem(piece) for piece in word.strip("`").split()]
     terms = []
     while stems:
         length = 2 if " ".join(stems[:2]) in vocabulary.synonyms else 1
@@ -267,6 +263,22 @@ def _terms(part: list[Cue]) -> list[str]:
         if stem and stem not in vocabulary.empty:
             terms.append(vocabulary.synonyms.get(stem, stem))
     return terms
+
+
+def _subject_words(cue: Cue) -> list[str]:
+    # In "stop apologising", "when committing" and "kein yarn mehr", all but the first word can be the subject.
+    if cue.name in ("STOP", "WHEN_YOU") or (cue.name == "CHANGED" and _negates(cue)):
+        words = list(cue.words[1:])
+    elif cue.name in _SUBJECTS:
+        words = list(cue.words)
+    else:
+        words = [word for word in cue.words if _is_telling(word)]
+    return [word for word in words if word not in STOP_WORDS]
+
+
+def _is_telling(word: str) -> bool:
+    """Whether a word within another cue says what the rule is about, as "asking" does in "without asking"."""
+    return _vocabulary().synonyms.get(_stem(word)) in _TELLING_TERMS
 
 
 def _stem(word: str) -> str:

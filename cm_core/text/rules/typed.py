@@ -10,8 +10,9 @@ from cm_core.text.rules.cues import QUOTATION
 
 # A longer message is nothing but a paste.
 _LONGEST_MESSAGE = 200_000
-# Of more lines, only those at the two ends are read, which is where people put their own words.
+# Of more lines or sentences, only those at the two ends are read, which is where people put their own words.
 _MOST_LINES = 200
+_MOST_SENTENCES = 80
 _LONGEST_LINE = 3000
 _LONGEST_SENTENCE = 500
 # A line that hands a text over without a colon is at most this long.
@@ -23,6 +24,7 @@ _WRAPPED_LENGTH = 60
 
 _FENCE = re.compile(r'```|~~~|"""|\{(?:code|noformat)\b')
 _OPENING_TAG = re.compile(r"<([a-zA-Z][\w-]*)(?: [^<>]*)?>")
+_CLOSING_TAG = re.compile(r"</([a-zA-Z][\w-]*)(?: [^<>]*)?>")
 _QUOTED_LINE = re.compile(r"\s*(?:>|\||⎿|⏺|●)")
 _BULLET = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+(?:\[[ xX]\] )?")
 _SLASH_COMMAND = re.compile(r"/[\w:-]+\s+")
@@ -64,6 +66,10 @@ _ANNOUNCING = re.compile(
     r"|always|never|ab jetzt"
     r"|ab sofort|zukunft|künftig|merk dir|grundregeln?|(?:meine|paar|neue) regeln?|wenn du|immer|nie)\b"
 )
+_SPEAKING_UP = re.compile(
+    r"(?i)\b(?:things?|note|also|btw|important|reminder|rules?|conventions?|preferences?|feedback|request|again|general"
+    r"|sachen?|noch (?:et)?was|wichtig|übrigens|\w*regeln?|konvention\w*|bitte|generell|grundsätzlich)\b"
+)
 _POINTING_BACK = re.compile(r"(?i)\b(?:above|oben|obige\w*)\b")
 _POINTING_AHEAD = re.compile(r"(?i)\b(?:this|these|following|below|das|dies\w*|folgende\w*)\b")
 _QUOTATION = re.compile(r"\"[^\"]{0,2000}\"|[„“»][^„“”»«]{0,2000}[“”«\"]|(?<![\w`])['‘][^'‘’\n]{2,300}['’](?!\w)")
@@ -104,17 +110,19 @@ def sentences_of(message: str) -> list[Sentence]:
 
     sentences = []
     heading = ""
-    follows_heading = False
+    previous_line = ""
     for number, line in enumerate(_without_pasted_prose(_prose_lines(text))):
         bullet = _BULLET.match(line)
         if bullet:
             line = line[bullet.end() :]
-        elif not follows_heading:
+        elif heading != previous_line or not _ANNOUNCING.search(heading):
             heading = ""
+        previous_line = line
         sentences += [Sentence(typed, unquoted, number, heading) for typed, unquoted in _split(line)]
-        follows_heading = line.endswith(":") and not bullet
-        if follows_heading:
+        if line.endswith(":") and not bullet:
             heading = line
+    if len(sentences) > _MOST_SENTENCES:
+        del sentences[_MOST_SENTENCES // 2 : -_MOST_SENTENCES // 2]
     return sentences
 
 
@@ -136,14 +144,17 @@ def _without_pasted_prose(lines: list[_Line]) -> list[str]:
             continue
         if text.endswith(":") and _names_output(_last_sentence(text)):
             output_paragraph = following[0].paragraph
-        elif _introduces_paste(text, is_first=position == 0):
+        elif _introduces_paste(text, is_first=position == 0, is_list_next=bool(_BULLET.match(following[0].text))):
             return kept + _resumption(following)
     return kept
 
 
-def _introduces_paste(line: str, *, is_first: bool) -> bool:
+def _introduces_paste(line: str, *, is_first: bool, is_list_next: bool) -> bool:
     if line.endswith(":"):
-        return _names_other_text(_last_sentence(line))
+        # Prose below a colon is somebody else's, unless the user has announced a word of their own.
+        introduction = _last_sentence(line)
+        is_own = is_list_next or _ANNOUNCING.search(introduction) or _SPEAKING_UP.search(introduction)
+        return _names_other_text(introduction) or not is_own
     if not is_first or not _hands_over(line):
         return False
     # "Here's what Ben sent" has no mark at its end, and a sentence that stands for itself has.
@@ -165,18 +176,16 @@ def _without_tagged_blocks(text: str) -> str:
     """Claude Code puts a long paste between tags, and so do people."""
     kept = []
     position = 0
-    # Looking for the end of one of these again would take long in a text that has thousands.
-    unclosed_names = set()
+    last_closings = {closing[1]: closing.start() for closing in _CLOSING_TAG.finditer(text)}
     while tag := _OPENING_TAG.search(text, position):
         name = tag[1]
-        closing = -1 if name in unclosed_names else text.find(f"</{name}", tag.end())
-        if closing < 0:
-            unclosed_names.add(name)
+        if last_closings.get(name, 0) < tag.end():
             kept.append(text[position : tag.end()])
             position = tag.end()
         else:
             kept.append(f"{text[position : tag.start()]}\n>\n")
-            position = text.find(">", closing) + 1 or len(text)
+            closing = text.find(f"</{name}", tag.end())
+            position = text.find(">", closing) + 1
     return "".join(kept) + text[position:]
 
 

@@ -150,7 +150,7 @@ def test_a_note_with_other_rules_in_it_is_not_superseded(memory, say):
     listed = memory.add("- Use uv, never pip.\n- Never push to main.", type="convention", source_date="2025")
     say(PIP)
     item = only_item(memory, "rule")
-    assert listed.id in item.ids
+    assert item.statements[0].id == listed.id
     memory.review_accept(item.id)
     assert memory.get(listed.id).status == "active"
 
@@ -168,6 +168,13 @@ def test_forgetting_removes_the_proposal_everywhere(memory, say, place, target):
     memory.forget(target, yes=True)
     assert proposed(memory) == []
     assert holders_of("quokkalib", place.home, place.state) == []
+
+
+def test_each_message_of_a_growing_conversation_counts_once(memory):
+    texts = [UV, *(f"Step {number} is done." for number in range(70)), "Never push to main.", "Go on."]
+    for number, text in enumerate(texts):
+        memory.log(text, conversation="long", id=str(number))
+    assert [item.ids for item in memory.review().items] == [["long#71"], ["long#0"]]
 
 
 def test_proposals_follow_the_files(memory, say, place):
