@@ -105,7 +105,8 @@ def _may_be_implicit_rule(cues: list[Cue], present: set[str]) -> bool:
         return False
     if not present.isdisjoint(_SUBJECT_MATTER):
         return not present.isdisjoint(_GENERALISING) or "bare-plural" in grammar.forms(cues)
-    if cues[0].name == "EVERY" and not present.isdisjoint(_MODALS | {"IS", "PLACED"}):
+    is_about_a_kind = cues[0].name == "EVERY" or ("PLACED" in present and "bare-subject" in grammar.forms(cues))
+    if is_about_a_kind and not present.isdisjoint(_MODALS | {"IS", "PLACED"}):
         return present.isdisjoint(("PAST", "HEDGE", "I"))
     if not present.isdisjoint(("CONDUCT", "USE", "OWNED")):
         return not present.isdisjoint(_GENERALISING | {"ME"})

@@ -24,11 +24,16 @@ def share_proposed(messages):
     return len(proposed) / len(messages)
 
 
-@pytest.mark.parametrize("name", ["tuning.toml", "tuning-english.toml", "tuning-german.toml", "tuning-sessions.toml"])
-def test_most_rules_are_proposed_and_few_remarks(name):
-    labelled = load(name)
-    assert share_proposed(labelled["rules"]) >= 0.85
-    assert share_proposed(labelled["remarks"]) <= 0.05
+def test_most_rules_are_proposed_and_few_remarks():
+    rules = []
+    remarks = []
+    for file in SETS.glob("tuning*.toml"):
+        labelled = load(file.name)
+        rules += labelled.get("rules", [])
+        remarks += labelled.get("remarks", [])
+    assert len(rules) > 1000
+    assert share_proposed(rules) >= 0.88
+    assert share_proposed(remarks) <= 0.025
 
 
 def test_in_whole_conversations_most_proposals_are_rules():
@@ -114,6 +119,11 @@ def test_a_rule_is_quoted_as_it_was_typed(prompt, rules):
 def test_what_is_pasted_quoted_or_private_is_no_rule(frame, rule):
     assert stated_rules(rule) == [rule]
     assert stated_rules(frame.format(rule)) == []
+
+
+@pytest.mark.parametrize("piece", ["<system-reminder a>", "<command-name>a</command-name>", "<a>", '"a', f"{RULE} "])
+def test_a_long_text_that_repeats_itself_is_read_to_its_end(piece):
+    assert stated_rules(f"{GERMAN_RULE}\n\n{piece * 6000}") == [GERMAN_RULE]
 
 
 def test_any_text_is_read_and_only_its_own_words_come_back():
