@@ -29,7 +29,7 @@ _BACK_REFERENCES = frozenset(("that", "that's", "thats", "this", "it", "them", "
 _INSISTING = grammar.LASTING | grammar.HABITUAL | {"STOP", "REMEMBER", "REPEATED"}
 _PROHIBITING = frozenset(("NEVER", "DO_NOT", "FORBIDDEN", "STOP", "NOT"))
 _SAME_THING = frozenset(("them", "it", "one", "instead", "sie", "es", "stattdessen"))
-_MOVING_ON = frozenset(("NOW", "LIMITED", "THE"))
+_MOVING_ON = frozenset(("NOW", "LIMITED", "THIS_TASK", "THE"))
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,7 @@ def weighed_features(passages: list[Passage]) -> dict[int, set[str]]:
             sentence_count=len(passages),
             heading=_cues_of_heading(passage.sentence.heading),
             is_task_limited=any(is_limited[:position] + is_limited[position + 1 :]),
+            is_in_brief="THIS_TASK" in _names(passages[:position]),
             is_small_talk=is_small_talk,
             earlier=frozenset(_names(passages[max(position - _SENTENCES_BEFORE, 0) : position])),
         )

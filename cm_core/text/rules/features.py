@@ -34,8 +34,8 @@ _FAMILIES = {
     "episodic": frozenset(("LIMITED", "NOW", "THAT", "PAST", "NUMBER")),
     "product": frozenset(("PRODUCT", "BEHAVES")),
     "symptom": frozenset(("FAILS", "JUDGED")),
-    "uncommitted": frozenset(("HEDGE", "REPORTED", "IDIOM", "ASKING", "LIFE")),
-    "limited": frozenset(("LIMITED",)),
+    "uncommitted": frozenset(("HEDGE", "REPORTED", "IDIOM", "ASKING", "LIFE", "THEY")),
+    "limited": frozenset(("LIMITED", "THIS_TASK")),
     "craft": frozenset(("CRAFT", "TOOL")),
     "you": _ADDRESSING | {"ME"},
     "restricts": _RESTRICTING,
@@ -61,6 +61,8 @@ class Surroundings:
     heading: frozenset[str]
     # Whether another sentence has words such as "for now".
     is_task_limited: bool
+    # Whether an earlier sentence has said that what follows is about one task.
+    is_in_brief: bool
     # Whether the message speaks more of life outside work than of the work.
     is_small_talk: bool
     # The cues of the few sentences before it.
@@ -69,7 +71,7 @@ class Surroundings:
     @property
     def is_listed_as_rule(self) -> bool:
         is_announced = not self.heading.isdisjoint(LASTING | HABITUAL | {"RULE_WORD", "REMEMBER", "LIKE"})
-        return is_announced and self.heading.isdisjoint(("LIMITED", "PRODUCT"))
+        return is_announced and self.heading.isdisjoint(("LIMITED", "THIS_TASK", "PRODUCT"))
 
 
 def may_be_rule(cues: list[Cue], surroundings: Surroundings, *, is_question: bool) -> bool:
@@ -81,6 +83,8 @@ def may_be_rule(cues: list[Cue], surroundings: Surroundings, *, is_question: boo
     if is_question:
         is_request = "PLEASE" in present and present.isdisjoint(("HEDGE", "ASKING"))
         return is_request and not present.isdisjoint(("ALWAYS", "NEVER", "FUTURE", "WHENEVER_YOU", "STOP"))
+    if not _outlasts_the_task(present, surroundings):
+        return False
     if surroundings.is_listed_as_rule:
         return True
     if surroundings.heading and present.isdisjoint(LASTING | {"WE"}):
@@ -92,11 +96,23 @@ def may_be_rule(cues: list[Cue], surroundings: Surroundings, *, is_question: boo
     if not present.isdisjoint(_SUBJECT_MATTER):
         return not present.isdisjoint(LASTING | _ATTITUDES) or not _only_tells_of_habit(cues)
     if surroundings.is_small_talk or "IDIOM" in present:
-        return "commands" in grammar.moods(cues) and not present.isdisjoint(("FUTURE", "FOR_ME", "ME"))
+        is_directing = not grammar.moods(cues).isdisjoint(("commands", "we"))
+        return is_directing and not present.isdisjoint(("FUTURE", "SCOPE", "FOR_ME", "ME"))
     if not present.isdisjoint(LASTING | _ATTITUDES):
         return True
     is_directed = cues[0].name in HABITUAL or not present.isdisjoint(_WORK | _MODALS | _OWNING | {"PLEASE", "IS"})
     return is_directed and not _only_tells_of_habit(cues)
+
+
+def _outlasts_the_task(present: set[str], surroundings: Surroundings) -> bool:
+    """After words such as "for this refactor", a sentence has to say that it means more."""
+    if not present.isdisjoint(("FUTURE", "GENERAL", "SCOPE", "EVER")):
+        return True
+    if "THIS_TASK" in present:
+        return False
+    if surroundings.is_in_brief:
+        return not present.isdisjoint(_ATTITUDES | {"WE", "HERE", "RULE"})
+    return True
 
 
 def _may_be_implicit_rule(cues: list[Cue], present: set[str]) -> bool:

@@ -21,7 +21,7 @@ _TELLING = frozenset(
     ("THE", "THAT", "A", "PAST", "BEHAVES", "FAILS", "PARTICIPLE", "WHEN", "NUMBER", "USES", "PREPOSITION")
 ) | {"PLACED", "PLURAL"}
 _GENERIC_SUBJECTS = frozenset(("CRAFT", "PLURAL", "EVERY", "TOOL", "OUR", "ING"))
-_PARTICULAR_SUBJECTS = frozenset(("THE", "THAT", "IT", "PRODUCT", "A"))
+_PARTICULAR_SUBJECTS = frozenset(("THE", "THAT", "IT", "PRODUCT", "A", "THEY"))
 _NOUNS = frozenset(("CRAFT", "PLURAL", "PRODUCT", "WORD", "TOOL"))
 _POINTING = frozenset(("THE", "THAT", "NUMBER"))
 # How many cues before a noun its article may stand, and after an auxiliary its participle.
@@ -82,7 +82,7 @@ def _mood(clause: list[str]) -> str:
     if first in ("WHENEVER", "WHENEVER_YOU", "WHEN_YOU", "WHEN"):
         return "condition"
     if "WE" in words:
-        return "we" if {"PAST", "ING", "CAN", "FAILS"}.isdisjoint(words[:4]) else "tells"
+        return "tells" if _is_about_what_happens(words) else "we"
     if first == "NOT" and not _NOUNS.isdisjoint(words[1:2]):
         return "bans"
     # German puts an instruction's verb last: "Tests immer zuerst schreiben".
@@ -95,6 +95,16 @@ def _mood(clause: list[str]) -> str:
     if first in _PARTICULAR_SUBJECTS:
         return "thing"
     return "other"
+
+
+def _is_about_what_happens(clause: list[str]) -> bool:
+    """ "We always assumed it" and "we can do that" state no practice. "We don't commit generated files" does."""
+    verb_position = clause.index("WE") + 1
+    if not HABITUAL.isdisjoint(clause[verb_position : verb_position + 1]):
+        verb_position += 1
+    if clause[verb_position : verb_position + 1] == ["PARTICIPLE"]:
+        return True
+    return not {"PAST", "ING", "CAN", "FAILS"}.isdisjoint(clause[:4])
 
 
 def _is_bare_plural(cues: list[Cue], position: int) -> bool:

@@ -17,6 +17,9 @@ _LONGEST_LINE = 3000
 _LONGEST_SENTENCE = 500
 # A line that hands a text over without a colon is at most this long.
 _LONGEST_HANDOVER = 160
+# Of a few words above a paste, such as "from the vendor".
+_LONGEST_LABEL = 60
+_LEAST_FRAMED_LINES = 3
 # A paragraph is a program's output if it has this many lines that look so, and they are at least half of it.
 _LEAST_PRINTED_LINES = 2
 # A full line of this many characters, with no mark at its end, was wrapped by an editor.
@@ -39,14 +42,16 @@ _DOCUMENT = re.compile(
     r"#{1,6} \S|-{3,}$|={3,}$|-+ ?(?:Original|Forwarded|Ursprüngliche)|\[[^\]]+\]$"
     r"|(?:From|Subject|Von|Betreff|Title|Steps to reproduce|User Agent):"
     r"|(?:Dear|Sehr geehrte\w*|Liebe\w?) \w+.{0,30},$|(?:Hi|Hello|Hey|Hallo) (?:all|team|everyone|folks|zusammen)\b"
+    r"|(?:Hi|Hello|Hallo|Guten Tag) (?:Herr |Frau |Mrs?\.? |Ms\.? )?(?!Claude)[A-Z][a-z]+,"
     r"|You are (?:an?|the) (?:[\w-]+ ){0,4}(?:assistant|agent|expert|bot)\b|Du bist ein\w* (?:[\w-]+ ){0,3}Assistent"
 )
 # The words with which people hand over somebody else's text, or a text to work on.
 _HANDING_OVER = re.compile(
-    r"(?i)\b(?:says?|said|wrote|writes|sent|replied|reads|pasted?|pasting|copied|found this|according to|excerpt"
+    r"(?i)\b(?:says?|said|wrote|writes|sent|replied|reads|pasted?|pasting|copied|told me"
+    r"|(?:found|got) this|according to|excerpt"
     r"|translate|summari[sz]e|proofread|rephrase|reword|tighten|shorten|(?:review|read|explain) this|think (?:of|about)"
     r"|readme|contributing|wiki|handbook|guide|article|blog|e-?mail|mail|slack|paragraph|transcript"
-    r"|steht|sagt|schreibt|schrieb|meint|kam vo[nm]|laut|kopiert|auszug|handbuch|absatz"
+    r"|steht|sagt|schreibt|schrieb|gesagt|antwort vo[nm]|meint|kam vo[nm]|laut|kopiert|auszug|handbuch|absatz"
     r"|übersetz\w*|zusammenfassen|fass\w? .{0,40}zusammen|korrigier\w*)\b"
 )
 # These do so only before a colon.
@@ -70,6 +75,15 @@ _SPEAKING_UP = re.compile(
     r"(?i)\b(?:things?|note|also|btw|important|reminder|rules?|conventions?|preferences?|feedback|request|again|general"
     r"|sachen?|noch (?:et)?was|wichtig|übrigens|\w*regeln?|konvention\w*|bitte|generell|grundsätzlich)\b"
 )
+# A request to do something with the text below.
+_REWORKING = re.compile(
+    r"(?i)(?:(?:please|bitte|can you|could you|kannst du) )?"
+    r"(?:(?:make|turn|put|format|polish|improve|edit|rewrite|clean up|tidy|convert) (?:this|these|the following) "
+    r"(?:\w+ )?(?:notes|text|list|into|more|less|sound|shorter|friendlier|clearer|nicer)"
+    r"|(?:mach|formulier|formatier|überarbeit|kürz)\w* (?:mir |bitte |mal )*"
+    r"(?:aus de[nmr]|das \w+er|den text|folgende))"
+)
+_ASKING_ABOUT = re.compile(r"(?i)\?$|^(?:which|what|is|are|does|do|can|should|welche\w*|was|ist|stimmt|kannst)\b")
 _POINTING_BACK = re.compile(r"(?i)\b(?:above|oben|obige\w*)\b")
 _POINTING_AHEAD = re.compile(r"(?i)\b(?:this|these|following|below|das|dies\w*|folgende\w*)\b")
 _QUOTATION = re.compile(r"\"[^\"]{0,2000}\"|[„“»][^„“”»«]{0,2000}[“”«\"]|(?<![\w`])['‘][^'‘’\n]{2,300}['’](?!\w)")
@@ -115,9 +129,11 @@ def sentences_of(message: str) -> list[Sentence]:
         bullet = _BULLET.match(line)
         if bullet:
             line = line[bullet.end() :]
-        elif heading != previous_line or not _ANNOUNCING.search(heading):
+            heading = heading or previous_line
+        elif heading != previous_line or not heading.endswith(":") or not _ANNOUNCING.search(heading):
             heading = ""
-        previous_line = line
+        if not bullet:
+            previous_line = line
         sentences += [Sentence(typed, unquoted, number, heading) for typed, unquoted in _split(line)]
         if line.endswith(":") and not bullet:
             heading = line
@@ -130,6 +146,8 @@ def _without_pasted_prose(lines: list[_Line]) -> list[str]:
     """Leaves out a text that is pasted with no marks around it. Its end cannot be seen, so the rest goes with it."""
     if len(lines) > 1 and _POINTING_BACK.search(lines[-1].text) and _hands_over(lines[-1].text):
         return [lines[-1].text]
+    if _is_framed(lines):
+        return [lines[0].text, lines[-1].text]
     kept: list[str] = []
     output_paragraph = None
     for position, (text, paragraph) in enumerate(lines):
@@ -149,12 +167,25 @@ def _without_pasted_prose(lines: list[_Line]) -> list[str]:
     return kept
 
 
+def _is_framed(lines: list[_Line]) -> bool:
+    """Whether a text stands between a few words that introduce it and a question about it, each in a paragraph."""
+    if len(lines) < _LEAST_FRAMED_LINES or not lines[1].text:
+        return False
+    first = lines[0]
+    last = lines[-1]
+    are_apart = first.paragraph != lines[1].paragraph and last.paragraph != lines[-2].paragraph
+    is_label = 0 < len(first.text) <= _LONGEST_LABEL and first.text[-1].isalpha()
+    return are_apart and is_label and bool(_ASKING_ABOUT.search(last.text)) and not _ANNOUNCING.search(first.text)
+
+
 def _introduces_paste(line: str, *, is_first: bool, is_list_next: bool) -> bool:
     if line.endswith(":"):
         # Prose below a colon is somebody else's, unless the user has announced a word of their own.
         introduction = _last_sentence(line)
         is_own = is_list_next or _ANNOUNCING.search(introduction) or _SPEAKING_UP.search(introduction)
         return _names_other_text(introduction) or not is_own
+    if is_first and len(line) <= _LONGEST_HANDOVER and _REWORKING.match(line) and not _ANNOUNCING.search(line):
+        return True
     if not is_first or not _hands_over(line):
         return False
     # "Here's what Ben sent" has no mark at its end, and a sentence that stands for itself has.
