@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,8 @@ from support.waiting import PATIENCE_SECONDS
 PACKAGE = "@anthropic-ai/claude-code@2.1.358"
 # Each run has a network of its own, so any port is free.
 _PORT = 8471
+# It has the settings of pip and uv. Read now, since each test gets another HOME.
+_DEVELOPERS_HOME = str(Path.home())
 # Variables that would lead Claude Code to the developer's own account or proxy.
 _FOREIGN_PREFIXES = ("ANTHROPIC_", "CLAUDE", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 
@@ -72,11 +75,13 @@ class ClaudeCode:
 
     def set_up(self, env=None):
         """Runs `cm setup claude-code` for this user. `env` may name another release."""
+        _build_environment_of_hooks()
         done = run("setup", "claude-code", env=self.variables | (env or {}))
         assert done.returncode == 0, done.stderr
 
     def install_plugin(self):
         """Installs this checkout as a plugin, with the two commands that the README gives."""
+        _build_environment_of_hooks()
         self.run("plugin", "marketplace", "add", ROOT)
         self.run("plugin", "install", "context-memory@context-memory")
 
@@ -113,6 +118,14 @@ def real_claude(place, monkeypatch):
     launcher = _write_launcher(place.folder / "programs" / "claude", model_socket)
     with closing(Model(model_socket)) as model:
         yield ClaudeCode(place.folder, model, launcher)
+
+
+@cache
+def _build_environment_of_hooks():
+    """A checkout's hooks run in an environment of their own. They would build it on first use, but have no network."""
+    variables = os.environ | {"HOME": _DEVELOPERS_HOME, "CM_STANDBY": "off"}
+    done = subprocess.run([ROOT / "scripts/cm", "--version"], env=variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 def _write_launcher(file, model_socket):
