@@ -16,7 +16,7 @@ from cm_core.text.stopwords import STOP_WORDS
 
 # The cues whose words can be what a rule is about.
 _KNOWN_SUBJECTS = frozenset(("CRAFT", "TOOL", "PRODUCT", "CONDUCT", "TASK", "BEHAVES", "FAILS", "LIFE"))
-_SUBJECTS = _KNOWN_SUBJECTS | {"CODE", "WORD", "PLURAL", "ING", "PARTICIPLE", "INFLECTED", "NUMBER"}
+_SUBJECTS = _KNOWN_SUBJECTS | {"CODE", "WORD", "PLURAL", "ING", "PARTICIPLE", "INFLECTED", "NUMBER", "YOU"}
 # These terms count within any cue.
 _TELLING_TERMS = frozenset(("ask", "commit", "pr", "test", "emoji", "apologize"))
 _NEGATING = frozenset(("NEVER", "NOT", "DO_NOT", "STOP", "DISLIKE", "UNWANTED", "NEEDLESS"))
@@ -34,6 +34,12 @@ _DOUBLED_LETTER = re.compile(r"([bgmnpt])\1$")
 # A note states a rule if it has this share of the rule's terms.
 _STATED_SHARE = 0.7
 _LEAST_SHARED_TERMS = 2
+# So many rules have one of these terms that it alone does not make two of them the same.
+_BROAD_TERMS = frozenset(("ask", "commit", "push", "merge", "test", "edit", "delete", "dependency", "pr", "deploy"))
+# These choices can be made for one kind of text and not for another.
+_MANNERS = frozenset(("short", "long", "english", "german", "duzen", "siezen"))
+# Beside two choices that exclude each other, one rule may have this many terms that the other lacks.
+_MOST_EXTRA_TERMS = 2
 # In cues.
 _LONGEST_SCOPE = 3
 
@@ -83,8 +89,11 @@ def is_repeat(first: Stance, second: Stance) -> bool:
     """Whether two rules say the same. One of them may say a little more, as "uv, never pip" does after "never pip"."""
     if _differing_choices(first, second):
         return False
+    shared = first.terms & second.terms
+    if len(shared) == 1 and shared <= _BROAD_TERMS:
+        return (first.wanted, first.rejected) == (second.wanted, second.rejected)
     if _is_alike(first.wanted, second.wanted):
-        return _is_compatible(first.rejected, second.rejected)
+        return first.rejected <= second.rejected or second.rejected <= first.rejected
     if _is_alike(first.rejected, second.rejected):
         return _is_compatible(first.wanted, second.wanted)
     return False
@@ -97,12 +106,20 @@ def is_reversal(earlier: Stance, later: Stance) -> bool:
     only_later = _subject(later) - earlier.terms - choices
     if only_earlier and only_later:
         return False
+    extra_terms = only_earlier | only_later
+    if len(extra_terms) > _MOST_EXTRA_TERMS:
+        return False
     shared = earlier.terms & later.terms
+    if _numbers(choices):
+        # A number means little without all that it is about: the lines of a file, or those of a method.
+        return not extra_terms
     if choices:
         return bool(shared) or _are_about_the_same(only_earlier, only_later, choices)
     if _turns_down_choice(earlier, later) or _turns_down_choice(later, earlier):
         return True
     # "Never push to main" is not reversed by "always push", nor "always run the tests" by "never skip the tests".
+    if extra_terms and len(shared) < _LEAST_SHARED_TERMS:
+        return False
     return _is_same_set(earlier.wanted, later.rejected) or _is_same_set(earlier.rejected, later.wanted)
 
 
@@ -146,7 +163,7 @@ def _is_same_set(first: frozenset[str], second: frozenset[str]) -> bool:
 
 
 def _is_compatible(first: frozenset[str], second: frozenset[str]) -> bool:
-    """For the other sides of two rules. Terms that overlap only in part tell of different cases."""
+    """For what two rules want in place of the same thing. Terms that overlap only in part tell of different cases."""
     return first <= second or second <= first or first.isdisjoint(second)
 
 
@@ -157,7 +174,7 @@ def _subject(stance: Stance) -> frozenset[str]:
 
 def _are_about_the_same(only_earlier: frozenset[str], only_later: frozenset[str], choices: frozenset[str]) -> bool:
     """For two rules that share no term: "use npm" is reversed by "use yarn", but "be brief" not by "long names"."""
-    is_named = not choices & {"short", "long", "english", "german"}
+    is_named = choices.isdisjoint(_MANNERS)
     return is_named or not (only_earlier or only_later)
 
 
