@@ -17,7 +17,7 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
 from cm_core.model.errors import BadInput
-from cm_core.providers.local import word_table
+from cm_core.providers.local import adapter, word_table
 
 # The domain of onnxruntime's own fused operators.
 _RUNTIME = "com.microsoft"
@@ -57,6 +57,7 @@ class _Graph:
         self.prefix = word_embeddings.partition("embed")[0]
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
+        self.adapter_inputs: list[onnx.ValueInfoProto] = []
 
     def weight(self, name: str) -> NDArray[np.float32]:
         if self.prefix + name in self.names:
@@ -147,10 +148,13 @@ class _Graph:
         widened = self.widen(value, f"{name}.intermediate.dense")
         activated = self.node("Gelu", widened, domain=_RUNTIME)
         output = self.linear(activated, f"{name}.output.dense")
-        return self.normalise(output, value, f"{name}.output.LayerNorm")
+        return self.normalise(output, self.adapted(value), f"{name}.output.LayerNorm")
 
     def widen(self, value: str, name: str) -> str:
         return self.linear(value, name)
+
+    def adapted(self, value: str) -> str:
+        return value
 
     def head(self, value: str) -> str:
         """A cross-encoder's classifier, which reads the first token. Other models have none."""
@@ -162,10 +166,10 @@ class _Graph:
         activated = self.node("Tanh", self.linear(self.first_token(value), hidden_layer))
         return self.linear(activated, output_layer)
 
-    def serialised(self, inputs: list[onnx.ValueInfoProto], result: str) -> bytes:
-        output = helper.make_tensor_value_info(result, TensorProto.FLOAT, None)
+    def serialised(self, inputs: list[onnx.ValueInfoProto], results: list[str]) -> bytes:
+        outputs = [helper.make_tensor_value_info(result, TensorProto.FLOAT, None) for result in results]
         model = helper.make_model(
-            helper.make_graph(self.nodes, "encoder", inputs, [output], self.constants),
+            helper.make_graph(self.nodes, "encoder", inputs + self.adapter_inputs, outputs, self.constants),
             opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(_RUNTIME, 1)],
             ir_version=_IR_VERSION,
         )
@@ -197,6 +201,19 @@ class _LeanGraph(_Graph):
         product = self.node("Mul", self.node("DynamicQuantizeMatMul", *inputs, domain=_RUNTIME), magnitudes)
         return self.node("Add", product, self.constant(self.weight(f"{name}.bias")))
 
+    def adapted(self, value: str) -> str:
+        """Gives a cross-encoder's layer a place for an adapter, whose two matrices are inputs. See `adapter.py`."""
+        if not self.is_cross_encoder:
+            return value
+        width = self.config["hidden_size"]
+        down, up = adapter.input_names(layer=len(self.adapter_inputs) // 2)
+        # Each layer's adapter may have another size.
+        rank = f"rank of {down}"
+        self.adapter_inputs.append(helper.make_tensor_value_info(down, TensorProto.FLOAT, [width, rank]))
+        self.adapter_inputs.append(helper.make_tensor_value_info(up, TensorProto.FLOAT, [rank, width]))
+        narrow = self.node("Relu", self.node("MatMul", value, down))
+        return self.node("Add", value, self.node("MatMul", narrow, up))
+
 
 def build(weights_file: Path, config: dict[str, Any], target: Path) -> None:
     """Writes the graph to `target`. `config` is the model's config.json."""
@@ -210,7 +227,7 @@ def build(weights_file: Path, config: dict[str, Any], target: Path) -> None:
         for number in range(config["num_hidden_layers"]):
             value = graph.layer(value, f"encoder.layer.{number}")
         value = graph.head(value)
-    target.write_bytes(graph.serialised([_token_input("input_ids"), _token_input("token_type_ids")], value))
+    target.write_bytes(graph.serialised([_token_input("input_ids"), _token_input("token_type_ids")], [value]))
 
 
 def build_lean(weights_file: Path, config: dict[str, Any]) -> LeanModel:
@@ -222,9 +239,14 @@ def build_lean(weights_file: Path, config: dict[str, Any]) -> LeanModel:
         last = config["num_hidden_layers"] - 1
         for number in range(last):
             value = graph.layer(value, f"encoder.layer.{number}")
-        value = graph.head(graph.first_token_layer(value, f"encoder.layer.{last}"))
+        first_token = graph.first_token_layer(value, f"encoder.layer.{last}")
+        results = [graph.head(first_token)]
+        if graph.is_cross_encoder:
+            # An adapter has a classifier of its own. That reads the first token, and the mean of the layer before.
+            mean = graph.node("ReduceMean", value, axes=[1])
+            results.append(graph.node("Concat", first_token, mean, axis=2))
     words = helper.make_tensor_value_info("words", TensorProto.FLOAT, [1, "tokens", config["hidden_size"]])
-    return LeanModel(graph.serialised([words, _token_input("token_type_ids")], value), table, graph.digest())
+    return LeanModel(graph.serialised([words, _token_input("token_type_ids")], results), table, graph.digest())
 
 
 def _token_input(name: str) -> onnx.ValueInfoProto:

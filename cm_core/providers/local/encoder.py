@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from cm_core.providers.local import adapter
+from cm_core.providers.local.adapter import Matrices
 from cm_core.providers.local.lean_tokenizer import LeanTokenizer, Tokens
 from cm_core.providers.local.models import Model
 from cm_core.providers.local.word_table import WordTable
@@ -43,22 +45,39 @@ class Encoder:
         options.log_severity_level = _LOG_ONLY_ERRORS
         self._session = onnxruntime.InferenceSession(model.folder / "model.onnx", options, ["CPUExecutionProvider"])
         self._inputs = [argument.name for argument in self._session.get_inputs()]
-        self._output = self._session.get_outputs()[0].name
+        self._outputs = [result.name for result in self._session.get_outputs()]
         self._words = None
+        self._no_adapter: Matrices = {}
         if model.is_lean:
-            self._words = WordTable(model.folder, width=self._session.get_inputs()[0].shape[-1])
+            width = self._session.get_inputs()[0].shape[-1]
+            self._words = WordTable(model.folder, width)
+            self._no_adapter = adapter.neutral(self._inputs, width)
+
+    @property
+    def takes_adapter(self) -> bool:
+        return bool(self._no_adapter)
 
     def run(self, ids: list[int], types: list[int] | None = None) -> Floats:
         """Returns the model's first output. For most models that has a row for each token."""
+        return self._run(ids, types, {}, self._outputs[0])
+
+    def run_adapted(self, ids: list[int], matrices: Matrices) -> Floats:
+        """Returns the model's second output, as it is with this adapter in the layers."""
+        states: Floats = self._run(ids, None, matrices, self._outputs[1])[0]
+        return states
+
+    def _run(self, ids: list[int], types: list[int] | None, matrices: Matrices, output_name: str) -> Floats:
         tokens = np.array([ids], np.int64)
         offered: dict[str, NDArray[Any]] = {
             "input_ids": tokens,
             "attention_mask": np.ones_like(tokens),
             "token_type_ids": np.array([types], np.int64) if types else np.zeros_like(tokens),
+            **self._no_adapter,
+            **matrices,
         }
         if self._words:
             offered["words"] = self._words.look_up(ids)[None]
         inputs = {name: offered[name] for name in self._inputs}
-        (batch,) = self._session.run([self._output], inputs)
+        (batch,) = self._session.run([output_name], inputs)
         output: Floats = batch[0]
         return output

@@ -32,6 +32,6 @@ PINS = {
             "tokenizer.json": "62c24cdc13d4c9952d63718d6c9fa4c287974249e16b7ade6d5a85e7bbb75626",
             "model.safetensors": "5daeca2481a76b5976a2bdc32f0a78532b6716da4f8cd3ff59460ef8d2f359b4",
         },
-        fingerprint="14a2a290cb0f552c1db5ed75173b080b55111cd2b04253d6be21d11bfb0cfaf5",
+        fingerprint="2c08636c62b9274c8ef6cecea7a123d4af9044a0d5c8272938a2358be2e7ed4a",
     ),
 }
