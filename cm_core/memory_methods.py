@@ -849,6 +849,8 @@ class MemoryMethods(ABC):
         `supersedes` is the id of a note that this one replaces. That note is marked as superseded, and its validity ends
         where this one's begins. The new note inherits its type, tags, relevance and parent, unless you give others, and is
         private if the old one is.
+
+        The result's `rivals` are the current notes that this one may replace. To say that it does, pass one to `update`.
         """
         from cm_core.ops.notes.add import add as operation
 

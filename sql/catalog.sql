@@ -18,13 +18,15 @@ CREATE TABLE IF NOT EXISTS files (
     digest TEXT,                -- a hash of title and text, to find exact repeats
     touched TEXT,               -- when it last changed, by us or by hand
     note TEXT,                  -- JSON, without the text and the properties
-    indexed TEXT                -- the revision whose keywords and vectors are in Postgres
+    indexed TEXT,               -- the revision whose keywords and vectors are in Postgres
+    compared INTEGER            -- set once its rivals and duplicates have been looked for
 );
 CREATE INDEX IF NOT EXISTS files_by_sequence ON files (sequence);
 CREATE INDEX IF NOT EXISTS files_by_claimed_id ON files (claimed_id);
 CREATE INDEX IF NOT EXISTS files_by_id ON files (id);
 CREATE INDEX IF NOT EXISTS files_by_digest ON files (digest);
 CREATE INDEX IF NOT EXISTS files_by_touched ON files (touched);
+CREATE INDEX IF NOT EXISTS files_to_compare ON files (touched) WHERE compared IS NULL AND note IS NOT NULL;
 CREATE INDEX IF NOT EXISTS files_that_are_copies ON files (path) WHERE claimed_id != id;
 
 -- The notes that have no file any more. Other notes may still be private through them.
@@ -88,22 +90,25 @@ CREATE INDEX IF NOT EXISTS uuids_by_uuid ON uuids (uuid);
 
 -- The pieces in which conversations are indexed. As in `files`, a row stays, with no note, when its piece is gone.
 CREATE TABLE IF NOT EXISTS segments (
-    path TEXT PRIMARY KEY, stem TEXT, sequence INTEGER, revision TEXT, messages INTEGER, note TEXT, indexed TEXT
+    path TEXT PRIMARY KEY, stem TEXT, sequence INTEGER, revision TEXT, messages INTEGER, note TEXT, indexed TEXT,
+    compared INTEGER
 );
 CREATE INDEX IF NOT EXISTS segments_by_stem ON segments (stem);
 CREATE INDEX IF NOT EXISTS segments_by_sequence ON segments (sequence);
+CREATE INDEX IF NOT EXISTS segments_by_revision ON segments (revision);
+CREATE INDEX IF NOT EXISTS segments_to_compare ON segments (sequence) WHERE compared IS NULL AND note IS NOT NULL;
 
 -- The pairs of which the later statement may replace or repeat the earlier. The daemon works them out.
 CREATE TABLE IF NOT EXISTS pairs (
-    earlier TEXT,           -- a note's id
-    later TEXT,             -- a note's id, or a message's
-    kind TEXT,              -- rival or duplicate
+    earlier TEXT,  -- a note's id
+    later TEXT,    -- a note's id, or a message's
+    kind TEXT,     -- rival or duplicate
     confidence REAL,
-    earlier_revision TEXT,  -- a pair counts only while its notes are as they were compared
-    later_revision TEXT,    -- empty for a message
+    earlier_position INTEGER, later_document TEXT, later_position INTEGER,  -- where the two stand in the index
+    earlier_revision TEXT, later_revision TEXT,  -- of a message, that of its segment
     PRIMARY KEY (earlier, later)
 ) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS pairs_by_later ON pairs (later);
+CREATE INDEX IF NOT EXISTS pairs_by_later_document ON pairs (later_document);
 
 -- The sentences in which the user lays down a rule. Raise this number when they are found in another way: 1.
 CREATE TABLE IF NOT EXISTS statements (

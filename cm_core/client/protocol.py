@@ -9,7 +9,7 @@ Every call must be safe to send twice. Clients of released versions send these n
 from cm_core.client.call import Call
 from cm_core.model.note import Note, Reference
 from cm_core.model.query import Filter, Query
-from cm_core.model.results.daemon import DaemonStatus, Indexed
+from cm_core.model.results.daemon import Compared, DaemonStatus, Indexed
 from cm_core.model.results.search import Hit, Hits
 
 
@@ -37,6 +37,16 @@ def session(*, name: str, is_open: bool) -> None:
 @Call
 def similar(*, workspaces: list[str], note: Note, wanted: Filter) -> list[Reference]:
     """The notes that mean nearly the same as this one, the closest first."""
+
+
+@Call
+def compare_new(*, workspaces: list[str], note: Note, wanted: Filter, within: float) -> Compared:
+    """For a note that has just been saved: `similar`, and its rivals as far as they are found `within` seconds."""
+
+
+@Call
+def rivals_of_message(*, workspace: str, message_id: str, wanted: Filter, within: float) -> list[str]:
+    """The ids of the later notes and messages that may have replaced a message. Takes about `within` seconds."""
 
 
 @Call

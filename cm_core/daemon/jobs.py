@@ -1,13 +1,9 @@
 """Everything that the daemon does unasked, and when. New background work is a `Job` in one of these lanes."""
 
 import math
-import os
-import sys
-import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Iterator
+from concurrent.futures import Executor
 from functools import partial
 
 from cm_core.config import process
@@ -17,6 +13,7 @@ from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.daemon.indexer.mirror import Mirror
 from cm_core.daemon.model_use import ModelUse
+from cm_core.daemon.rivals.backlog import Backlog
 from cm_core.daemon.scheduler import Job, Lane
 from cm_core.index import read_cache
 from cm_core.ops.thoughts import enrich
@@ -34,18 +31,17 @@ _KEEP_EARLIER_MODELS_VECTORS_SECONDS = 3
 # Upkeep waits this many times as long as it took, so that it stays a small share of the machine.
 _UPKEEP_PACE = 20
 _MOST_MINUTES_BETWEEN_MODEL_RUNS = 5
-_MOST_EMBEDDING_THREADS = 8
-_EMBEDDING_NICENESS = 10
 
 
-def lanes(indexer: Indexer, models: ModelUse) -> list[Lane]:
-    threads = ThreadPoolExecutor(min(_usable_cores(), _MOST_EMBEDDING_THREADS), initializer=_yield_to_searches)
+def lanes(indexer: Indexer, models: ModelUse, backlog: Backlog) -> list[Lane]:
+    threads = models.background_threads
     commit_seconds = indexer.settings.daemon_commit_after_seconds
     return [
         Lane(partial(_following_files, indexer, models), interval=min(1, commit_seconds / 2)),
         Lane(partial(_embedding, indexer, threads), interval=1, wake=indexer.has_text_to_embed),
         Lane(partial(_changing_models, indexer, threads), interval=0.5),
         Lane(partial(_caching, indexer), interval=1),
+        Lane(partial(_comparing, indexer, backlog), interval=1),
         Lane(partial(_upkeep, indexer), interval=2),
         Lane(partial(_asking_the_model, indexer), interval=2),
     ]
@@ -104,6 +100,13 @@ def _caching(indexer: Indexer) -> Iterator[Job]:
             yield Job(f"partition {partition.id}, vectors", partial(_load_vectors, queue), pause_after_failure=10)
             if queue.is_empty and partition.wants_cache_filled:
                 yield Job(f"partition {partition.id}, cache", partition.fill_cache, pace=_UPKEEP_PACE)
+
+
+def _comparing(indexer: Indexer, backlog: Backlog) -> Iterator[Job]:
+    for mirror in indexer.mirrors():
+        name = mirror.workspace.name
+        if not mirror.has_messages and backlog.is_due(name):
+            yield Job(f"{name}, rivals", partial(backlog.work_off, name), pause_after_failure=_MINUTE)
 
 
 def _upkeep(indexer: Indexer) -> Iterator[Job]:
@@ -182,17 +185,3 @@ def _has_passed(seconds: float, since: float | None) -> bool:
 def _current_period(seconds: float) -> float:
     """A number that changes once in this many seconds."""
     return time.time() // seconds
-
-
-def _usable_cores() -> int:
-    affinity: Callable[[int], set[int]] | None = getattr(os, "sched_getaffinity", None)
-    if affinity:
-        return len(affinity(0))
-    return os.cpu_count() or 1
-
-
-def _yield_to_searches() -> None:
-    # Only Linux gives a thread a priority of its own.
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _EMBEDDING_NICENESS)

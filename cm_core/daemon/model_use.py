@@ -2,8 +2,12 @@
 
 import math
 import os
+import sys
+import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +16,8 @@ from cm_core.model.progress import Report
 from cm_core.providers.local.reranker import Reranker
 
 _MOST_THREADS = 4
+_MOST_BACKGROUND_THREADS = 8
+_BACKGROUND_NICENESS = 10
 # An agent that was killed never says that its session has ended. It counts as open for this many idle times.
 _SESSION_PATIENCE = 8
 _UNUSED_RERANKER_SECONDS = 300
@@ -20,6 +26,8 @@ _UNUSED_RERANKER_SECONDS = 300
 class ModelUse:
     def __init__(self, indexer: Indexer) -> None:
         self.threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        background_count = min(_usable_cores(), _MOST_BACKGROUND_THREADS)
+        self.background_threads = ThreadPoolExecutor(background_count, initializer=_yield_to_searches)
         self._indexer = indexer
         self._idle_seconds = 60 * indexer.settings.daemon_idle_minutes
         self._session_seen_at: dict[str, float] = {}
@@ -72,3 +80,17 @@ class ModelUse:
         elif now - self._reranked_at > min(_UNUSED_RERANKER_SECONDS, self._idle_seconds / 2):
             self._indexer.unload_reranker()
             self._judges.clear()
+
+
+def _usable_cores() -> int:
+    affinity: Callable[[int], set[int]] | None = getattr(os, "sched_getaffinity", None)
+    if affinity:
+        return len(affinity(0))
+    return os.cpu_count() or 1
+
+
+def _yield_to_searches() -> None:
+    # Only Linux gives a thread a priority of its own.
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _BACKGROUND_NICENESS)

@@ -1,7 +1,7 @@
 """Opens the index for a search inside the daemon, once it has caught up with our own writes."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -26,8 +26,8 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading
 from cm_core.providers.local.embedder import Embedder
 from cm_core.search import ranking
-from cm_core.search.hybrid import Scope
 from cm_core.search.meaning import Meaning
+from cm_core.search.note_lookup import Scope
 from cm_core.store.workspace import Workspace
 
 # A caller with all the time in the world still should not wait longer than this for vectors.
@@ -73,18 +73,31 @@ def caller_for(indexer: Indexer, wanted: Filter) -> Caller:
 
 @contextmanager
 def opened(
-    indexer: Indexer, notes: list[str], messages: list[str], wanted: Filter, deadline: float, report: Report
+    indexer: Indexer,
+    notes: list[str],
+    messages: list[str],
+    wanted: Filter,
+    deadline: float,
+    report: Report,
+    when_up_to_date: Callable[[], object] | None = None,
 ) -> Iterator[OpenIndex]:
-    """The notes and the messages of these workspaces. After the deadline it takes what is ready, and says so."""
-    with indexer.searches.turn(deadline), _opened(indexer, notes, messages, wanted, deadline, report) as index:
-        yield index
+    """The notes and the messages of these workspaces. After the deadline it takes what is ready, and says so.
+
+    `when_up_to_date` is called before the index is locked.
+    """
+    with indexer.searches.turn(deadline):
+        queues, embedder, warnings = _caught_up(indexer, _mirrors(indexer, notes, messages), deadline, report)
+        if embedder and when_up_to_date:
+            when_up_to_date()
+        with _locked_scopes(queues, caller_for(indexer, wanted), has_vectors=embedder is not None) as scopes:
+            partitions = {queue.partition: queue.workspace for queue in queues}
+            yield OpenIndex(scopes, embedder, warnings, partitions)
 
 
-@contextmanager
-def _opened(
-    indexer: Indexer, notes: list[str], messages: list[str], wanted: Filter, deadline: float, report: Report
-) -> Iterator[OpenIndex]:
-    mirrors = _mirrors(indexer, notes, messages)
+def _caught_up(
+    indexer: Indexer, mirrors: list[Mirror], deadline: float, report: Report
+) -> tuple[list[EmbeddingQueue], Embedder | None, list[Notice]]:
+    """Waits for the mirrors. The embedder is None unless all their vectors are its own, and are in memory."""
     indexer.recover()
     indexer.database.get(deadline, report)
     warnings = []
@@ -107,10 +120,7 @@ def _opened(
     if embedder and not _load_vectors(queues, deadline, report):
         warnings.append(Notice(Code.SEARCHED_BY_KEYWORDS, reason="the daemon is still loading the vectors"))
         embedder = None
-    caller = caller_for(indexer, wanted)
-    with _locked_scopes(queues, caller, has_vectors=embedder is not None) as scopes:
-        partitions = {queue.partition: queue.workspace for queue in queues}
-        yield OpenIndex(scopes, embedder, warnings, partitions)
+    return queues, embedder, warnings
 
 
 def _mirrors(indexer: Indexer, notes: list[str], messages: list[str]) -> list[Mirror]:

@@ -21,6 +21,8 @@ from cm_core.daemon.accepting import ClientThreads
 from cm_core.daemon.handlers.routes import routes
 from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.daemon.model_use import ModelUse
+from cm_core.daemon.rivals.backlog import Backlog
+from cm_core.daemon.rivals.verdicts import Verdicts
 from cm_core.daemon.scheduler import Scheduler
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
 from cm_core.model.progress import Progress
@@ -58,10 +60,12 @@ class Server:
             signal.signal(number, lambda *_: self._ending.set())
         self._indexer = Indexer(home, settings)
         self._models = ModelUse(self._indexer)
-        self._routes = routes(self._indexer, self._models)
+        verdicts = Verdicts(self._indexer, self._models)
+        self._backlog = Backlog(self._indexer, self._models, verdicts)
+        self._routes = routes(self._indexer, self._models, verdicts, self._backlog)
 
     def run(self) -> NoReturn:
-        Scheduler(self._indexer.stopped).start(jobs.lanes(self._indexer, self._models))
+        Scheduler(self._indexer.stopped).start(jobs.lanes(self._indexer, self._models, self._backlog))
         ClientThreads(self._listener, self._serve).start()
         try:
             self._wait_until_unneeded()

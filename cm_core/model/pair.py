@@ -1,9 +1,13 @@
 """Two statements of which the later may replace or repeat the earlier."""
 
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 RIVAL = "rival"
 DUPLICATE = "duplicate"
+
+T = TypeVar("T", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -14,3 +18,27 @@ class Pair:
     earlier: str
     later: str
     confidence: float
+    # Where the two statements stand in the index: the chunk of the earlier note, and the later's document and chunk.
+    earlier_position: int = 0
+    later_document: str = ""
+    later_position: int = 0
+
+    @property
+    def later_is_message(self) -> bool:
+        return "#" in self.later
+
+
+def rivals_first(items: Iterable[T], rivals_of: Callable[[T], Iterable[T]]) -> Iterator[T]:
+    """Yields the items in their order, but each only once, and only after its rivals and theirs."""
+    begun: set[T] = set()
+
+    def with_rivals(item: T) -> Iterator[T]:
+        if item in begun:
+            return
+        begun.add(item)
+        for rival in rivals_of(item):
+            yield from with_rivals(rival)
+        yield item
+
+    for item in items:
+        yield from with_rivals(item)

@@ -17,9 +17,8 @@ from cm_core.model import relations
 from cm_core.model.graph import Edge
 from cm_core.model.note import Note
 from cm_core.model.notice import Notice
-from cm_core.model.pair import RIVAL, Pair
+from cm_core.model.pair import Pair
 from cm_core.model.problem import Problem
-from cm_core.model.query import is_current
 from cm_core.model.results.search import Hit
 from cm_core.model.vocab import CONFLICT_COPY, RECORDS
 from cm_core.ops.caller import Caller
@@ -244,27 +243,20 @@ class Reader:
                 visible_edges.append(edge)
         return visible_edges
 
-    # Rivals and duplicates.
-
-    def pairs(self) -> list[Pair]:
-        """Returns the pairs of current notes that the daemon has found, the surest first."""
-        return [pair for pair in pairs.everything(self._catalog) if self._is_open(pair)]
-
-    def rivals_of(self, note_id: str) -> list[str]:
-        """Returns the ids of the later notes and messages that may have replaced this note, the surest first."""
-        found = pairs.of_earlier(self._catalog, note_id)
-        return [pair.later for pair in found if pair.kind == RIVAL and self._is_open(pair)]
-
-    def _is_open(self, pair: Pair) -> bool:
-        notes = [self.note(note_id) for note_id in (pair.earlier, pair.later)]
-        return all(note and is_current(note, self.caller.today) for note in notes)
-
     # The methods of this group hide nothing. They are for working out a status, an order or a count. Before showing
     # an id that they return, pass it to `note`, which says whether the caller may see it.
 
     def nearest(self, note_id: str) -> list[tuple[str, float]]:
         """Returns the ids of the notes that are closest in meaning, each with its similarity."""
         return topics.nearest(self._catalog, note_id)
+
+    def unsettled_pairs(self) -> list[Pair]:
+        """Returns the rivals and duplicates that the daemon has found and nobody has answered, the surest first."""
+        return pairs.everything(self._catalog)
+
+    def unsettled_rivals(self, note_id: str) -> list[Pair]:
+        """Returns those of them in which something later may have replaced this note."""
+        return pairs.rivals_of(self._catalog, note_id)
 
     def linked(self, note_id: str) -> list[Edge]:
         """Returns all of the note's edges, in both directions."""

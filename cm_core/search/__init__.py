@@ -9,7 +9,8 @@
 4. `graph_expansion` puts successors in the place of superseded notes, and lifts the neighbours of strong hits.
 5. `reranking` merges several wordings of the query, and applies the cross-encoder in a deep search.
 6. `blending` puts notes and messages into one list.
+7. `rivals` puts before each hit what may have replaced it.
 
-The prompt hook stops after step 4, and lets `prompt_relevance` decide what is good enough to show unasked.
+In place of steps 5 and 6, the prompt hook lets `prompt_relevance` decide what is good enough to show unasked.
 The two things that a search is handed are a `corpus` and a `note_lookup`.
 """

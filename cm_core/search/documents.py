@@ -111,6 +111,12 @@ class Document:
             return {day_of(self.day), day_of(self.turns[-1].at)}
         return {day_of(self.day)}
 
+    def id_of(self, turn: Turn | None) -> str:
+        """The id of the note, or of one of the messages."""
+        if turn is None:
+            return self.note.id
+        return f"{self.note.title}#{turn.id}"
+
     def turn_at(self, position: int) -> Turn | None:
         """The message to which the chunk at this position belongs, or None in a note."""
         if not self.turns:

@@ -9,20 +9,18 @@ from cm_core.model.results.search import Hit
 from cm_core.model.vocab import CONFLICT_COPY
 from cm_core.search import blending, keywords, query_words, reranking
 from cm_core.search.candidates import Picker
-from cm_core.search.corpus import Corpus
 from cm_core.search.graph_expansion import Expansion
 from cm_core.search.meaning import Meaning, texts_to_embed
-from cm_core.search.note_lookup import NoteLookup, SearchedWorkspace
+from cm_core.search.note_lookup import NoteLookup, Scope, SearchedWorkspace
 from cm_core.search.query_cues import QueryCues
 from cm_core.search.query_words import QueryWords
 from cm_core.search.reranking import CrossEncoder
+from cm_core.search.rivals.recall import Rivals
+from cm_core.search.rivals.verdict import Comparer
 from cm_core.search.scored import Scored
 from cm_core.search.scoring.scorer import Scorer
 from cm_core.search.weights import Weights
 from cm_core.text.pasted.outline import Kind
-
-# One place to search: a workspace's notes or its messages, and the answers about that workspace.
-Scope = tuple[Corpus, NoteLookup]
 
 # A deep search offers the cross-encoder this many chunks of a note, since the best one often is not the answer.
 _PASSAGES_PER_NOTE = 4
@@ -46,10 +44,12 @@ def search(
     meanings: Sequence[Meaning | None],
     cross_encoder: CrossEncoder | None = None,
     provider: ProviderScopes | None = None,
+    comparer: Comparer | None = None,
 ) -> list[Hit]:
     """Returns the hits for a query, the best first.
 
-    `meanings` has one entry for the query's text, and one for each rewording in `query.also`.
+    `meanings` has one entry for the query's text, and one for each rewording in `query.also`. Without a `comparer`, a
+    message comes without its rivals.
     """
     results = _rank_wordings(scopes, query, meanings)
     if provider:
@@ -63,7 +63,15 @@ def search(
     notes = [result for result in results if not result.turn]
     messages = [result for result in results if result.turn]
     shown_notes = list(islice(still_shown(scopes, notes), query.limit))
-    return [hit(result, query) for result in blending.blend(shown_notes, messages, query.limit)]
+    blended = blending.blend(shown_notes, messages, query.limit)
+    with_rivals = rivals_among(scopes, results, query, comparer).before(blended)
+    return [hit(result, query) for result in islice(with_rivals, query.limit)]
+
+
+def rivals_among(scopes: Sequence[Scope], results: list[Scored], query: Query, comparer: Comparer | None) -> Rivals:
+    """Prepares to bring the rivals of any of a query's results."""
+    note_filter = _with_privacy(query.filter, [lookup for _, lookup in scopes])
+    return Rivals(scopes, results, note_filter, comparer)
 
 
 def ranked(scopes: Sequence[Scope], query: Query, meaning: Meaning | None) -> list[Scored]:
@@ -110,16 +118,17 @@ def hit(result: Scored, query: Query) -> Hit:
         note_hit = replace(note_hit, status=CONFLICT_COPY)
     if query.explain:
         note_hit = replace(note_hit, explanation=_explanation(result))
+    if result.rivals:
+        note_hit = replace(note_hit, rivals=list(result.rivals))
     turn = result.turn
     if turn is None:
         return replace(note_hit, instead_of=result.instead_of) if result.instead_of else note_hit
-    conversation = note.title
     return replace(
         note_hit,
-        id=f"{conversation}#{turn.id}",
+        id=result.id,
         kind="message",
         title=quoted_title(turn.speaker, turn.at),
-        conversation=conversation,
+        conversation=note.title,
         message_id=turn.id,
         speaker=turn.speaker,
         at=turn.at,

@@ -9,6 +9,8 @@ from typing import Any, Protocol
 
 from cm_core.model.graph import Edge
 from cm_core.model.note import Note
+from cm_core.model.pair import Pair
+from cm_core.search.corpus import Corpus
 
 
 class SearchedWorkspace(Protocol):
@@ -50,5 +52,12 @@ class NoteLookup(Protocol):
     def in_succession(self) -> set[str]:
         """The ids of the notes that supersede another or are superseded."""
 
+    def unsettled_rivals(self, note_id: str) -> list[Pair]:
+        """The pairs in which something later may have replaced the note, whoever may see that, and valid or not."""
+
     def salience(self) -> Callable[[str], float]:
         """Returns a function that says, from 0 to 1, how much the note with an id has been recalled lately."""
+
+
+# One place to search: a workspace's notes or its messages, and the answers about that workspace.
+Scope = tuple[Corpus, NoteLookup]

@@ -5,11 +5,12 @@ pasted text the strength decides alone, because the cross-encoder has learnt onl
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 
 from cm_core.model.vocab import MOST_HITS_WITH_PROMPT
 from cm_core.search import blending
+from cm_core.search.rivals.recall import Rivals
 from cm_core.search.scored import Scored
 from cm_core.text import terms, word_overlap
 from cm_core.text.pasted import outline, sentences
@@ -58,9 +59,14 @@ _QUESTION_WORD = re.compile(r"(?i)(?:wh\w+|how|remind|tell|w(?:as|ie|o|er|ann|ar
 class Candidate:
     """A result, and the one of the prompt's `queries` for which it was found."""
 
-    id: str
     query: str
     result: Scored
+    # Among the results for that query.
+    rivals: Rivals
+
+    @property
+    def id(self) -> str:
+        return self.result.id
 
     @property
     def is_for_pasted(self) -> bool:
@@ -105,16 +111,42 @@ def may_arrive(result: Scored, query: str, session: str) -> bool:
     return len(told_words) >= _LEAST_WORDS and len(new_words) >= least_new_words
 
 
-def choose(candidates: list[Candidate], seen: Collection[str], logits: Logits | None) -> list[Candidate]:
-    """Returns up to three candidates that pass both steps, notes first. `seen` are the ids that have arrived before."""
+def choose(candidates: list[Candidate], seen: Container[str], logits: Logits | None) -> list[Scored]:
+    """Returns up to three results: those that pass both steps, each after its rivals, which need not pass.
+
+    `seen` has the ids that have arrived before. A rival that is new to the session arrives also if the
+    earlier statement has come already.
+    """
     strong = _strong_enough(candidates, has_cross_encoder=logits is not None)
+    arriving: dict[str, Scored] = {}
+    for candidate in _seen_and_sure(strong, seen) + _passing(strong, seen, logits):
+        *rivals, own = candidate.rivals.before([candidate.result])
+        new_rivals = [rival for rival in rivals if rival.id not in seen]
+        for result in new_rivals:
+            arriving.setdefault(result.id, result)
+        # Where the session has had a rival already, the earlier statement would now stand alone.
+        if candidate.id not in seen and len(new_rivals) == len(rivals):
+            arriving.setdefault(own.id, own)
+        if len(arriving) >= MOST_HITS_WITH_PROMPT:
+            break
+    return list(arriving.values())[:MOST_HITS_WITH_PROMPT]
+
+
+def _seen_and_sure(strong: list[Candidate], seen: Container[str]) -> list[Candidate]:
+    """Those that have arrived before, and would pass without the cross-encoder."""
+    arrived = [candidate for candidate in strong if candidate.id in seen]
+    return [candidate for candidate in arrived if candidate.result.strength >= _LEAST_STRENGTH_ALONE]
+
+
+def _passing(strong: list[Candidate], seen: Container[str], logits: Logits | None) -> list[Candidate]:
+    """Returns up to three candidates that are new and pass the second step too, notes first."""
     notes = [candidate for candidate in strong if candidate.result.turn is None]
     # The cross-encoder reads no more than can arrive, since it is slow and the prompt waits for it.
     unseen_notes = [note for note in notes if note.id not in seen][:MOST_HITS_WITH_PROMPT]
     chosen_notes = _confirmed(unseen_notes, logits)
 
     # A message is left out where a later note may have corrected it, also if that note has arrived earlier.
-    seen_notes = [note for note in notes if note.id in seen and note.result.strength >= _LEAST_STRENGTH_ALONE]
+    seen_notes = _seen_and_sure(notes, seen)
     messages = [candidate for candidate in strong if candidate.result.turn and candidate.id not in seen]
     messages = [message for message in messages if not _has_later_note(message, chosen_notes + seen_notes)]
 

@@ -22,6 +22,8 @@ class Excerpt(NamedTuple):
     # What a hit shows, and the same with enough context for the cross-encoder.
     snippet: str
     passage: str
+    # The key of the chunk with which the snippet begins.
+    key: int
     # A note's best chunks, in a deep search.
     passages: tuple[Passage, ...] = ()
 
@@ -34,7 +36,7 @@ class Scored:
     score: float
     # What the score is the sum of, by the names that `--explain` shows.
     parts: dict[str, float]
-    # Which of "keyword", "vector" and "graph" have found it.
+    # Which of "keyword", "vector", "graph" and "rival" have found it.
     channels: list[str]
     # The part of the score that compares between queries: meaning, and words as far as they are specific.
     # `prompt_relevance` holds it against fixed thresholds.
@@ -46,6 +48,12 @@ class Scored:
     instead_of: str | None = None
     is_template: bool = False
     is_conflict_copy: bool = False
+    # The ids of the later notes and messages that may have replaced it.
+    rivals: tuple[str, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.document.id_of(self.turn)
 
     @cached_property
     def excerpt(self) -> Excerpt:

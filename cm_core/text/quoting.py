@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Sequence
 
 from cm_core.model.results.search import Hit
 from cm_core.model.vocab import DELIMITER
@@ -55,17 +56,38 @@ def joined(title: str, text: str) -> str:
     return f"{title}: {text}".removesuffix(": ")
 
 
-def of_hit(hit: Hit) -> tuple[str, str]:
-    """The label that stands before a hit's quotation, and the quotation."""
+def of_hit(hit: Hit, among: Sequence[Hit]) -> tuple[str, str]:
+    """The label that stands before a hit's quotation, and the quotation. `among` are the hits shown with it."""
+    marks = rival_marks(hit.rivals, replaced=replaced_by(hit, among))
     if hit.speaker:
-        return f"{hit.speaker} said:", hit.snippet
+        return ", ".join([*marks, f"{hit.speaker} said:"]), hit.snippet
     facts = [hit.type]
     if hit.status != "active":
         facts.append(hit.status)
     if hit.instead_of:
         facts.append(f"replaces {hit.instead_of}")
-    label = ", ".join(fact for fact in facts if fact)
+    label = ", ".join(fact for fact in facts + marks if fact)
     return f"{label}:", joined(hit.title, hit.snippet)
+
+
+def replaced_by(hit: Hit, among: Sequence[Hit]) -> list[str]:
+    """The ids of the other hits of which this one is a rival."""
+    return [other.id for other in among if hit.id in other.rivals]
+
+
+def rival_marks(rivals: Sequence[str] = (), *, replaced: Sequence[str] = ()) -> list[str]:
+    """The words that mark a statement which has these rivals, or is itself the rival of the `replaced` ones."""
+    marks = []
+    if replaced:
+        marks.append(f"may replace {_short_name(replaced[0], 'an earlier message')}")
+    if rivals:
+        marks.append(f"may be replaced by {_short_name(rivals[0], 'a later message')}")
+    return marks
+
+
+def _short_name(statement_id: str, for_message: str) -> str:
+    """The id of a message would take a quarter of a line, and its own line stands next to this one."""
+    return for_message if "#" in statement_id else statement_id
 
 
 def _tokens_in_piece(piece: str) -> int:

@@ -13,6 +13,7 @@ import click
 from cm_core.adapters.cli.wording import WORDING
 from cm_core.model.notice import code_of, worded
 from cm_core.model.notice_codes import Code
+from cm_core.text import quoting
 from cm_core.text.control_characters import spelled_out
 from cm_core.text.plural import counted
 
@@ -97,6 +98,10 @@ def hits(result: Hits) -> None:
             _message_hit(hit)
         else:
             _note_hit(hit, with_workspace=has_several_workspaces)
+        if replaced := quoting.replaced_by(hit, result.hits):
+            line(" ", styled("May replace", fg="yellow"), ", ".join(replaced))
+        if hit.rivals:
+            line(" ", styled("May be replaced by", fg="yellow"), ", ".join(hit.rivals))
         if hit.explanation:
             parts = ", ".join(f"{name} {part:+.3f}" for name, part in hit.explanation.items())
             line(" ", dim(f"{hit.score:.3f} = {parts}"))
@@ -161,7 +166,13 @@ def added(note: Added) -> None:
     line(" ", dim(f"{note.type} · {note.path}"))
     redacted(note.redacted)
     for other in note.similar:
-        line(styled("Similar:", fg="yellow"), note_id(other.id), other.title)
+        if other not in note.rivals:
+            line(styled("Similar:", fg="yellow"), note_id(other.id), other.title)
+    for other in note.rivals:
+        line(styled("May replace:", fg="yellow"), note_id(other.id), other.title)
+    if note.rivals:
+        old_id = note.rivals[0].id if len(note.rivals) == 1 else "ID"
+        line(f"If it does, run: cm update {note.id} --supersedes {old_id}. If both are true, do nothing.")
 
 
 def ingested(result: Ingested) -> None:

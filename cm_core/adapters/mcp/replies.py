@@ -63,7 +63,7 @@ def neighbor(other: Neighbor) -> Result:
 def surroundings_of_message(message: FullMessage) -> Result:
     before = [quotation(earlier) for earlier in message.before]
     after = [quotation(later) for later in message.after]
-    return trimmed(message, "kind", "speaker", "at", before=before, after=after)
+    return trimmed(message, "kind", "speaker", "at", "rivals", before=before, after=after)
 
 
 def surroundings_of_note(note: FullNote) -> Result:

@@ -12,6 +12,7 @@ from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.daemon.indexer.mirror import Mirror
 from cm_core.daemon.provider_vectors import ProviderVectors
+from cm_core.daemon.rivals.backlog import Backlog
 from cm_core.index.database import Broken
 from cm_core.model.errors import Unavailable, reason
 from cm_core.model.notice import Notice
@@ -24,6 +25,7 @@ from cm_core.model.results.daemon import DaemonStatus, Indexed
 class IndexHandlers:
     indexer: Indexer
     provider: ProviderVectors | None
+    backlog: Backlog
 
     def index(self, report: Report, *, workspace: str, rebuild: bool) -> Indexed:
         # If Postgres fails under the first attempt, the second starts it again.
@@ -82,6 +84,7 @@ class IndexHandlers:
         warnings += self._fetch_provider_vectors(workspace, queues, report)
         notes, *messages = queues
         waiting.for_work(partial(similar_notes.refresh, notes), "Finding neighbours", report)
+        warnings += self._find_rivals(notes.workspace.name, report)
         embedded = sum(queue.embedded - embedded_before.get(queue, 0) for queue in queues)
         return Indexed(
             workspace=workspace,
@@ -102,6 +105,15 @@ class IndexHandlers:
             waiting.for_successor(self.indexer, report)
         change = embedder.change
         return [change] if change else []
+
+    def _find_rivals(self, workspace: str, report: Report) -> list[Notice]:
+        try:
+            waiting.for_work(partial(self.backlog.work_off, workspace), "Looking for rivals", report)
+        except Broken:
+            raise
+        except Unavailable as error:
+            return [Notice(Code.RIVALS_NOT_LOOKED_FOR, reason=reason(error))]
+        return []
 
     def _fetch_provider_vectors(self, workspace: str, queues: list[EmbeddingQueue], report: Report) -> list[Notice]:
         if self.provider is None:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,6 +15,8 @@ from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.daemon.model_use import ModelUse
 from cm_core.daemon.open_index import OpenIndex
 from cm_core.daemon.provider_vectors import ProviderVectors, ProviderView
+from cm_core.daemon.rivals.backlog import Backlog
+from cm_core.daemon.rivals.verdicts import Verdicts
 from cm_core.index.database import Broken
 from cm_core.model.errors import Unavailable, reason
 from cm_core.model.notice import Notice
@@ -26,6 +29,7 @@ from cm_core.providers.local.reranker import Reranker
 from cm_core.search import hybrid, prompt_relevance
 from cm_core.search.meaning import Meaning, texts_to_embed
 from cm_core.search.prompt_relevance import Candidate
+from cm_core.search.rivals.verdict import Comparer, Verdict
 from cm_core.store.local import search_log
 
 _PROVIDER_SECONDS = 10
@@ -33,6 +37,9 @@ _PROVIDER_SECONDS = 10
 _SHARE_FOR_OPENING = 1 / 3
 _SHARE_FOR_PARTS = 0.6
 _CANDIDATES_OF_EACH_KIND = 3
+# A search waits until this many new notes and runs of messages have been compared, and a prompt for fewer.
+_MOST_AWAITED_BY_SEARCH = 200
+_MOST_AWAITED_BY_PROMPT = 4
 
 
 @dataclass(frozen=True)
@@ -45,10 +52,22 @@ class _Search:
 
 
 @dataclass(frozen=True)
+class _SeenIds:
+    """The ids that have arrived in a session. Its state has only their hashes."""
+
+    hashes: list[str]
+
+    def __contains__(self, hit_id: object) -> bool:
+        return short_hash(str(hit_id)) in self.hashes
+
+
+@dataclass(frozen=True)
 class SearchHandlers:
     indexer: Indexer
     models: ModelUse
     provider: ProviderVectors | None
+    verdicts: Verdicts
+    backlog: Backlog
 
     def search(
         self,
@@ -96,18 +115,21 @@ class SearchHandlers:
         began = time.monotonic()
         deadline = began + within * _SHARE_FOR_OPENING
         candidates: list[Candidate] = []
-        with open_index.opened(self.indexer, notes, messages, query.filter, deadline, report) as index:
+        catch_up = partial(self._catch_up, notes, _MOST_AWAITED_BY_PROMPT, deadline, report)
+        with open_index.opened(self.indexer, notes, messages, query.filter, deadline, report, catch_up) as index:
             if index.embedder is None:
                 raise Unavailable("the model is not ready")
+            comparer = self._comparer(index, began + within * _SHARE_FOR_PARTS, report, [])
             parts = [replace(query, text=text) for text in prompt_relevance.queries(query.text)]
             meanings = [index.meaning(part, self.models.threads) for part in parts]
             for part, meaning in zip(parts, meanings, strict=True):
                 if candidates and time.monotonic() > began + within * _SHARE_FOR_PARTS:
                     break
-                candidates += _candidates(index, part, meaning, session)
-        reranker = self.indexer.reranker.value
-        logits = partial(self.models.pair_logits, reranker) if reranker else None
-        return [hybrid.hit(chosen.result, query) for chosen in prompt_relevance.choose(candidates, seen, logits)]
+                candidates += _candidates(index, part, meaning, session, comparer)
+            reranker = self.indexer.reranker.value
+            logits = partial(self.models.pair_logits, reranker) if reranker else None
+            chosen = prompt_relevance.choose(candidates, _SeenIds(seen), logits)
+            return [hybrid.hit(result, query) for result in chosen]
 
     def session(self, report: Report, *, name: str, is_open: bool) -> None:
         if is_open:
@@ -119,8 +141,9 @@ class SearchHandlers:
         query = search.query
         view = self._provider_view(search, warnings)
         logits = partial(self.models.logits, reranker) if reranker else None
+        catch_up = partial(self._catch_up, search.notes, _MOST_AWAITED_BY_SEARCH, search.deadline, search.report)
         with open_index.opened(
-            self.indexer, search.notes, search.messages, query.filter, search.deadline, search.report
+            self.indexer, search.notes, search.messages, query.filter, search.deadline, search.report, catch_up
         ) as index:
             remote = None
             if view:
@@ -129,8 +152,33 @@ class SearchHandlers:
                     remote = hybrid.ProviderScopes(remote_scopes, view.meanings, view.withheld)
             rewordings = [replace(query, text=text, vector=()) for text in query.also]
             meanings = [index.meaning(wording, self.models.threads) for wording in (query, *rewordings)]
-            hits = hybrid.search(index.scopes, query, meanings, logits, remote)
+            comparer = self._comparer(index, search.deadline, search.report, warnings)
+            hits = hybrid.search(index.scopes, query, meanings, logits, remote, comparer)
             return Hits(hits, warnings + index.warnings)
+
+    def _catch_up(self, workspaces: list[str], most: int, deadline: float, report: Report) -> None:
+        """A search goes ahead if that fails. `cm status` tells of a cross-encoder that cannot be loaded."""
+        for name in workspaces:
+            with suppress(Unavailable):
+                self.backlog.catch_up(name, most, deadline, report)
+
+    def _comparer(self, index: OpenIndex, deadline: float, report: Report, warnings: list[Notice]) -> Comparer | None:
+        """For the rivals of messages. If the cross-encoder is not ready in time, it finds none and adds a warning."""
+        if index.embedder is None or not self.verdicts.are_possible:
+            return None
+        embedder = index.embedder
+
+        def compare(pairs: Sequence[tuple[str, str]]) -> list[Verdict]:
+            try:
+                hurried = self.verdicts.hurried_deadline(deadline)
+                return self.verdicts.comparer(embedder, self.models.threads, hurried, report).compare(pairs)
+            except Unavailable as error:
+                warning = Notice(Code.RIVALS_NOT_LOOKED_FOR, reason=reason(error))
+                if warning not in warnings:
+                    warnings.append(warning)
+                return [Verdict(ends=0, same=0) for _ in pairs]
+
+        return Comparer(compare, embedder.note_scale)
 
     def _provider_view(self, search: _Search, warnings: list[Notice]) -> ProviderView | None:
         """The provider's vectors, if one is configured as the embedder and answers in time."""
@@ -150,14 +198,16 @@ class SearchHandlers:
             return None
 
 
-def _candidates(index: OpenIndex, part: Query, meaning: Meaning | None, session: str) -> list[Candidate]:
+def _candidates(
+    index: OpenIndex, part: Query, meaning: Meaning | None, session: str, comparer: Comparer | None
+) -> list[Candidate]:
     """The best notes and the best messages for one of a prompt's queries."""
     ranked = hybrid.ranked(index.scopes, part, meaning)
+    rivals = hybrid.rivals_among(index.scopes, ranked, part, comparer)
     notes = [match for match in ranked if not match.turn]
     messages = (match for match in ranked if match.turn and prompt_relevance.may_arrive(match, part.text, session))
     candidates = []
     for matches in (notes, messages):
         for match in islice(hybrid.still_shown(index.scopes, matches), _CANDIDATES_OF_EACH_KIND):
-            key = short_hash(hybrid.hit(match, part).id)
-            candidates.append(Candidate(key, part.text, match))
+            candidates.append(Candidate(part.text, match, rivals))
     return candidates

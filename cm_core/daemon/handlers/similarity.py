@@ -1,6 +1,7 @@
 """Compares notes and texts by their meaning."""
 
 import math
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,19 +10,23 @@ from cm_core.daemon import open_index
 from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.daemon.model_use import ModelUse
+from cm_core.daemon.rivals import new_note
+from cm_core.daemon.rivals.new_note import NewNote
+from cm_core.daemon.rivals.verdicts import Verdicts
 from cm_core.model.errors import Unavailable
 from cm_core.model.note import Note, Reference
 from cm_core.model.progress import Report
 from cm_core.model.query import Filter
+from cm_core.model.results.daemon import Compared
 from cm_core.ops.reader import reading
 from cm_core.providers.local.embedder import Embedder
-from cm_core.search import documents
 from cm_core.search.documents import Floats
+from cm_core.search.rivals import of_messages
+from cm_core.store.notefile import without_spans
 
 # On the embedder's scale, from 0 for unrelated to 1 for the same.
 _SIMILAR = 0.65
-# A save waits for the comparison, so only the start of a long text counts.
-_CHUNKS_COMPARED = 6
+# Only the start of a long text counts.
 _CHARACTERS_COMPARED = 1000
 _NEAREST = 10
 
@@ -30,23 +35,36 @@ _NEAREST = 10
 class SimilarityHandlers:
     indexer: Indexer
     models: ModelUse
+    verdicts: Verdicts
 
     def similar(self, report: Report, *, workspaces: list[str], note: Note, wanted: Filter) -> list[Reference]:
-        embedder = self.indexer.embedder.value
-        mirrors = [self.indexer.mirror(name) for name in workspaces]
-        for mirror in mirrors:
-            mirror.reconcile()
-        queues = [mirror.queue for mirror in mirrors if mirror.queue and mirror.queue.embedder is embedder]
-        if embedder is None or not queues:
-            raise Unavailable("the index is not ready")
-        chunks = documents.analyse(0, "", note).texts[:_CHUNKS_COMPARED]
-        total = np.sum([embedder.passage(chunk) for chunk in chunks], axis=0)
-        (centroid,) = embedder.note_scale.centred(total[None])
-        close_notes = []
+        embedder, queues = self._ready_queues(workspaces)
+        return self._similar(queues, NewNote.of(note, embedder), wanted)
+
+    def compare_new(
+        self, report: Report, *, workspaces: list[str], note: Note, wanted: Filter, within: float
+    ) -> Compared:
+        deadline = time.monotonic() + within
+        embedder, queues = self._ready_queues(workspaces)
+        # What is in <private> tags must not show through a rival that an agent is told of.
+        new = NewNote.of(without_spans(note), embedder)
+        rivals = None
         for queue in queues:
-            close_notes += self._close_notes(queue, embedder, centroid, wanted)
-        close_notes.sort(key=lambda cosine_and_note: -cosine_and_note[0])
-        return [Reference(other.id, other.title) for _, other in close_notes if other.id != note.id]
+            if queue.workspace.name == note.workspace and self.verdicts.are_possible:
+                comparer = self.verdicts.comparer(embedder, self.models.threads, deadline, report)
+                rivals = new_note.rivals(self.indexer, queue, new, wanted, comparer, deadline)
+        return Compared(self._similar(queues, new, wanted), rivals)
+
+    def rivals_of_message(
+        self, report: Report, *, workspace: str, message_id: str, wanted: Filter, within: float
+    ) -> list[str]:
+        deadline = time.monotonic() + within
+        with open_index.opened(self.indexer, [workspace], [workspace], wanted, deadline, report) as index:
+            if index.embedder is None or not self.verdicts.are_possible:
+                return []
+            hurried = self.verdicts.hurried_deadline(deadline)
+            comparer = self.verdicts.comparer(index.embedder, self.models.threads, hurried, report)
+            return of_messages.without_query(message_id, index.scopes, wanted, comparer)
 
     def closeness(self, report: Report, *, texts: list[str], others: list[str]) -> list[list[float]]:
         embedder = self.indexer.embedder.value
@@ -66,6 +84,24 @@ class SimilarityHandlers:
         cross_encoder = self.models.cross_encoder(model, report)
         logits = self.models.logits(cross_encoder, query, passages)
         return [1 / (1 + math.exp(-logit)) for logit in logits]
+
+    def _ready_queues(self, workspaces: list[str]) -> tuple[Embedder, list[EmbeddingQueue]]:
+        embedder = self.indexer.embedder.value
+        mirrors = [self.indexer.mirror(name) for name in workspaces]
+        for mirror in mirrors:
+            mirror.reconcile()
+        queues = [mirror.queue for mirror in mirrors if mirror.queue and mirror.queue.embedder is embedder]
+        if embedder is None or not queues:
+            raise Unavailable("the index is not ready")
+        return embedder, queues
+
+    def _similar(self, queues: list[EmbeddingQueue], new: NewNote, wanted: Filter) -> list[Reference]:
+        (centroid,) = new.embedder.note_scale.centred(new.vectors.sum(axis=0)[None])
+        close_notes = []
+        for queue in queues:
+            close_notes += self._close_notes(queue, new.embedder, centroid, wanted)
+        close_notes.sort(key=lambda cosine_and_note: -cosine_and_note[0])
+        return [Reference(other.id, other.title) for _, other in close_notes if other.id != new.id]
 
     def _close_notes(
         self, queue: EmbeddingQueue, embedder: Embedder, centroid: Floats, wanted: Filter

@@ -32,6 +32,8 @@ class FullMessage(Message):
     workspace: str
     revision: str
     tags: list[str] = field(default_factory=list)
+    # The later notes and messages that may have replaced what it says.
+    rivals: list[str] = field(default_factory=list)
     type: str = "message"
     status: str = "active"
     kind: str = "message"

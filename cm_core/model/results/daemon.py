@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from cm_core.model.note import Reference
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 
@@ -30,3 +31,12 @@ class Indexed:
     chunks: int
     embedded: int
     warnings: list[Notice]
+
+
+@dataclass(frozen=True)
+class Compared:
+    """The notes that a new one resembles, and those that it may replace. Both have the likeliest first."""
+
+    similar: list[Reference]
+    # None if the daemon has no way to find them.
+    rivals: list[Reference] | None

@@ -19,6 +19,7 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.derived.episodes import lessons
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.rules import preparing
+from cm_core.ops.rules.reminders import Collector, label_of
 from cm_core.ops.search import search
 from cm_core.store.local import usage, working_memory_file
 from cm_core.store.local.prepared_rules import Reminder, Statement
@@ -120,7 +121,7 @@ def compose(caller: Caller, query: str | None, budget: int, may_arrive: Callable
         items[_LESSONS] = _lessons(caller, query)
         if query:
             results = search.search(caller, query, limit=_MOST_HITS)
-            items[_BEST_HITS] = [_hit_item(hit) for hit in results.hits if _is_worth_showing(hit, readers)]
+            items[_BEST_HITS] = _hit_items([hit for hit in results.hits if _is_worth_showing(hit, readers)])
             warnings += results.warnings
         reminders = [reminder for reminder in preparing.reminders(caller) if not reminder.is_passage]
         _add_rules(items, reminders, may_arrive)
@@ -135,7 +136,16 @@ def _critical_notes(reader: Reader) -> list[_Item]:
     used = usage.load(reader.workspace)
     notes = [note for note in reader.marked("critical") if note.type not in RECORDS and not reader.is_template(note)]
     notes.sort(key=lambda note: used.relative_salience(note.id), reverse=True)
-    return _items_of_current_notes(reader, notes)
+    collector = Collector(reader)
+    by_id = {note.id: note for note in notes}
+    items = []
+    for item in _items_of_current_notes(reader, notes):
+        if later := collector.later_than(item.id):
+            later_items = tuple(_statement_item(statement) for statement in later)
+            items.append(replace(item, label=label_of(by_id[item.id], later), later=later_items))
+        else:
+            items.append(item)
+    return items
 
 
 def _add_rules(
@@ -223,9 +233,17 @@ def _is_worth_showing(hit: Hit, readers: list[Reader]) -> bool:
     return hit.score >= _LEAST_HIT_SCORE and hit.status != CONFLICT_COPY and not is_template
 
 
-def _hit_item(hit: Hit) -> _Item:
-    label, text = quoting.of_hit(hit)
-    return _Item.with_text(hit.id, hit.date, text, label)
+def _hit_items(hits: list[Hit]) -> list[_Item]:
+    """A hit's rivals come before it, so their items are made before its own."""
+    items: dict[str, _Item] = {}
+    for hit in hits:
+        later: list[_Item] = []
+        for rival_id in hit.rivals:
+            if rival := items.get(rival_id):
+                later += [*rival.later, rival]
+        label, text = quoting.of_hit(hit, hits)
+        items[hit.id] = replace(_Item.with_text(hit.id, hit.date, text, label), later=tuple(later))
+    return list(items.values())
 
 
 # Fitting the items into the budget.
@@ -241,6 +259,7 @@ class _Block:
         self.proposals: list[Statement] = []
         self._lines: dict[_Section, list[str]] = {section: [] for section in _SECTIONS}
         self._texts: set[str] = set()
+        self._keys: set[str] = set()
 
     def fill(self, section: _Section, waiting: deque[_Item], allowance: float) -> None:
         """Moves items from `waiting` into the section, until the next one would exceed the allowance of tokens."""
@@ -259,6 +278,7 @@ class _Block:
             self.proposals += proposals
             self._texts.update(new_items)
             for item in new_items.values():
+                self._keys.add(item.key)
                 self.recalled.append(Recalled(item.id, item.date, section.heading))
             allowance -= cost
             self.tokens_left -= cost
@@ -279,12 +299,12 @@ class _Block:
     def _not_yet_shown(self, item: _Item) -> dict[str, _Item]:
         """Returns the item's later ones and then the item by their texts, without those that the block has."""
         text = item.read_text()
-        if text in self._texts:
+        if text in self._texts or item.key in self._keys:
             return {}
         new_items = {}
         for later in item.later:
             later_text = later.read_text()
-            if later_text not in self._texts:
+            if later_text not in self._texts and later.key not in self._keys:
                 new_items[later_text] = later
         new_items[text] = item
         return new_items

@@ -6,7 +6,6 @@ import time
 from cm_core.client import protocol
 from cm_core.client.daemon import NotRunning
 from cm_core.config.home import short_hash
-from cm_core.model.errors import ContextMemoryError
 from cm_core.model.query import Query
 from cm_core.model.results.search import Hit
 from cm_core.model.vocab import DELIMITER, MAX_QUERY_CHARACTERS, MOST_HITS_WITH_PROMPT, NEEDS_REGROUNDING
@@ -98,7 +97,8 @@ def _hits_in_time(
     seconds = max(deadline - time.monotonic(), _LEAST_SECONDS_FOR_DAEMON)
     try:
         return _relevant_hits(caller, workspace, scopes, session, prompt, seconds)
-    except (ContextMemoryError, OSError) as error:
+    # The hook's timer raises no ordinary exception.
+    except BaseException as error:
         hook_state.log_failure(caller.home, "UserPromptSubmit", error)
         hook_state.count_miss(workspace)
         return []
@@ -140,11 +140,14 @@ def _block(rule_lines: list[str], hits: list[Hit], suggestion: str) -> str:
 
 
 def _quote(hits: list[Hit], tokens_per_hit: int) -> list[str]:
-    """Returns one line for each hit. A hit that cannot be cut down to its share is left out."""
+    """Returns one line for each hit. One that cannot be cut to its share is left out, with what it may replace."""
     lines = []
+    left_out: set[str] = set()
     for hit in hits:
-        label, text = quoting.of_hit(hit)
+        label, text = quoting.of_hit(hit, hits)
         line = quoting.line(hit.id, hit.date, text, tokens_per_hit, label)
-        if quoting.tokens(line) <= tokens_per_hit:
+        if quoting.tokens(line) <= tokens_per_hit and left_out.isdisjoint(hit.rivals):
             lines.append(line)
+        else:
+            left_out.add(hit.id)
     return lines

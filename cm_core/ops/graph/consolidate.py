@@ -2,19 +2,15 @@
 
 from collections import Counter
 
-from cm_core.client import protocol
-from cm_core.model.errors import Unavailable, reason
 from cm_core.model.note import Note, Reference
-from cm_core.model.notice import Notice
-from cm_core.model.notice_codes import Code
 from cm_core.model.results.graph import Topic, Topics
 from cm_core.model.results.history import Consolidated
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.eval import drift
 from cm_core.ops.reader import reading
+from cm_core.ops.review import pairs
 from cm_core.store.local import usage
-from cm_core.store.workspace import Workspace
 
 _TAGS_PER_TOPIC = 3
 
@@ -41,7 +37,7 @@ def topics(caller: Caller) -> Topics:
     workspace = caller.workspace()
     if not workspace.exists:
         return Topics([], [])
-    warnings = await_neighbours(caller, workspace)
+    warnings = pairs.await_pairs(caller, workspace)
     groups = []
     with reading(caller, workspace, refresh=True) as reader:
         for ids in reader.topics(renew=True):
@@ -49,15 +45,6 @@ def topics(caller: Caller) -> Topics:
             if visible_notes:
                 groups.append(_topic(visible_notes))
     return Topics(groups, warnings)
-
-
-def await_neighbours(caller: Caller, workspace: Workspace) -> list[Notice]:
-    """Waits until the daemon has indexed the notes, and so knows which are alike. Returns a warning if it cannot."""
-    try:
-        caller.daemon.call(protocol.index(workspace=workspace.name, rebuild=False))
-    except Unavailable as error:
-        return [Notice(Code.NOT_COMPARED_BY_MEANING, reason=reason(error))]
-    return []
 
 
 def _topic(notes: list[Note]) -> Topic:

@@ -1,24 +1,25 @@
 """Saves a new note, which may supersede an older one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput, Conflict
-from cm_core.model.note import Note, Reference
+from cm_core.model.note import Note
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.query import is_current, status_on
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES
+from cm_core.model.results.daemon import Compared
 from cm_core.model.results.notes import Added
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.derived import grounding
 from cm_core.ops.derived.grounding import Ids
-from cm_core.ops.notes import drafts
+from cm_core.ops.notes import drafts, similar
 from cm_core.ops.notes.drafts import Draft, Tags
-from cm_core.ops.notes.similar import similar_notes
 from cm_core.ops.reader import reading_in
 from cm_core.ops.search.filters import Day
 from cm_core.store import linking, notefile
@@ -57,6 +58,8 @@ def add(
     `supersedes` is the id of a note that this one replaces. That note is marked as superseded, and its validity ends
     where this one's begins. The new note inherits its type, tags, relevance and parent, unless you give others, and is
     private if the old one is.
+
+    The result's `rivals` are the current notes that this one may replace. To say that it does, pass one to `update`.
     """
     draft = Draft(caller.today, allow_secrets)
     body = draft.body(content)
@@ -102,9 +105,13 @@ def add(
     if sources and note_type.is_derived:
         warnings += grounding.doubts(caller, body, sources)
 
-    similar = similar_notes(caller, note, warnings) if created else []
-    similar = [other for other in similar if other.id != supersedes]
-    return as_added(note, created=created, similar=similar, redacted=draft.redacted, warnings=warnings)
+    compared = similar.compare(caller, note, warnings) if created else Compared([], [])
+    added = as_added(note, created=created, redacted=draft.redacted, warnings=warnings)
+    return replace(
+        added,
+        similar=[other for other in compared.similar if other.id != supersedes],
+        rivals=[other for other in compared.rivals or () if other.id != supersedes],
+    )
 
 
 def create(caller: Caller, change: Change, header: Mapping[str, Value], body: str) -> NoteFile:
@@ -130,9 +137,7 @@ def create(caller: Caller, change: Change, header: Mapping[str, Value], body: st
     return file
 
 
-def as_added(
-    note: Note, *, created: bool, redacted: list[str], warnings: list[Notice], similar: Iterable[Reference] = ()
-) -> Added:
+def as_added(note: Note, *, created: bool, redacted: list[str], warnings: list[Notice]) -> Added:
     """Builds the result of an operation that has saved a note, or has found that it was there already."""
     return Added(
         id=note.id,
@@ -141,7 +146,7 @@ def as_added(
         workspace=note.workspace,
         path=note.path,
         created=created,
-        similar=list(similar),
+        similar=[],
         redacted=redacted,
         warnings=warnings,
     )

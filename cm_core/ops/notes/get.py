@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from cm_core.client import protocol
+from cm_core.config.deadlines import stretched
 from cm_core.model import relations
+from cm_core.model.errors import ContextMemoryError
 from cm_core.model.note import Note, Reference
 from cm_core.model.query import is_current, status_on
 from cm_core.model.results.conversations import FullMessage
@@ -14,11 +17,14 @@ from cm_core.ops.conversations import messages, sessions
 from cm_core.ops.declaration import operation
 from cm_core.ops.graph import neighbors
 from cm_core.ops.reader import Reader, reading
+from cm_core.ops.review import pairs
+from cm_core.ops.search import filters
 from cm_core.store.local import usage
 from cm_core.store.notefile import NoteFile
 
 _MOST_RELATIONS = 50
 _MOST_RECALLED_WITH = 5
+_SECONDS_FOR_RIVALS = 0.5
 
 
 @operation
@@ -28,11 +34,25 @@ def get(caller: Caller, id: str) -> FullNote | FullMessage:
     A note is looked for in the workspace and in `global`. A message's id has the form `<conversation>#<message_id>`.
     """
     if "#" in id:
-        return messages.get(caller, id.strip())
+        return _with_rivals(caller, messages.get(caller, id.strip()))
     workspace, file = lookup.find(caller, id)
     usage.record(workspace, [file.note.id])
     with reading(caller, workspace) as reader:
         return _full_note(reader, file)
+
+
+def _with_rivals(caller: Caller, message: FullMessage) -> FullMessage:
+    """The rivals of a message are not stored, so only a running daemon can name them."""
+    request = protocol.rivals_of_message(
+        workspace=message.workspace,
+        message_id=message.id,
+        wanted=filters.build(caller),
+        within=stretched(_SECONDS_FOR_RIVALS),
+    )
+    try:
+        return replace(message, rivals=caller.daemon.ask(request, seconds=2 * _SECONDS_FOR_RIVALS))
+    except ContextMemoryError:
+        return message
 
 
 def _full_note(reader: Reader, file: NoteFile) -> FullNote:
@@ -53,6 +73,7 @@ def _full_note(reader: Reader, file: NoteFile) -> FullNote:
         recalled_with=_current_references(reader, recalled_with_ids),
         topic=topic_centres[0] if topic_centres else None,
         needs_regrounding=reader.reason_to_reground(file),
+        rivals=pairs.rivals_of(reader, note.id),
     )
 
 

@@ -4,7 +4,7 @@ from cm_core.model.pair import DUPLICATE, RIVAL
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import threads
 from cm_core.ops.reader import Reader, reading
-from cm_core.ops.review import stale
+from cm_core.ops.review import pairs, stale
 from cm_core.ops.rules.proposals import open_proposals
 from cm_core.text.plural import counted
 
@@ -26,7 +26,7 @@ def reminder(caller: Caller) -> str | None:
 
 
 def _waiting(reader: Reader) -> list[str]:
-    kinds_of_pairs = [pair.kind for pair in reader.pairs()]
+    kinds_of_pairs = [pair.kind for pair in pairs.open_pairs(reader)]
     counts = {
         "possible correction": kinds_of_pairs.count(RIVAL),
         "proposed rule": len(open_proposals(reader)),

@@ -9,6 +9,7 @@ from cm_core.model.note import Note
 from cm_core.model.query import day_of, is_current
 from cm_core.model.results.conversations import Message
 from cm_core.ops.reader import Reader
+from cm_core.ops.review import pairs
 from cm_core.ops.rules.proposals import Proposal, open_proposals
 from cm_core.store import dialogue
 from cm_core.store.local.guard_file import Patterns
@@ -48,6 +49,12 @@ def is_rule(reader: Reader, note: Note) -> bool:
 
 def text_of(note: Note) -> str:
     return quoting.joined(note.title, note.content)
+
+
+def label_of(note: Note, later: list[Statement]) -> str:
+    """What stands before a note's quotation. `later` is what `Collector.later_than` has found for it."""
+    nearest_first = [statement.id for statement in reversed(later)]
+    return ", ".join([note.type, *quoting.rival_marks(nearest_first)]) + ":"
 
 
 class Collector:
@@ -91,7 +98,7 @@ class Collector:
         lines = [_REFUSED.format(id=rule_id)]
         note = self._whole_note(rule_id)
         if note and is_current(note, self._reader.caller.today):
-            statements = [*self._later_than(note.id), _statement(note.id, note.date, "rule:", text_of(note))]
+            statements = [*self.later_than(note.id), _statement(note.id, note.date, "rule:", text_of(note))]
             lines += [quoting.OPENING, *(statement.line for statement in statements), quoting.CLOSING]
         else:
             lines.append(_RULE_WITHHELD)
@@ -104,8 +111,8 @@ class Collector:
         return open_proposals(self._reader)
 
     def _reminders_of(self, note: Note) -> list[Reminder]:
-        later = self._later_than(note.id)
-        label = f"{RULE_TYPE}, may be replaced by {later[-1].id}:" if later else f"{RULE_TYPE}:"
+        later = self.later_than(note.id)
+        label = label_of(note, later)
         text = text_of(note)
         whole = [*later, _statement(note.id, note.date, label, text)]
         if len(text) <= _LONGEST_WHOLE_RULE:
@@ -117,10 +124,10 @@ class Collector:
             reminders.append(_reminder(statements, [note.id], passage, is_passage=True))
         return reminders
 
-    def _later_than(self, rule_id: str) -> list[Statement]:
-        """Returns what may have replaced a rule, and what may have replaced that. The last of such a chain is first."""
+    def later_than(self, note_id: str) -> list[Statement]:
+        """Returns what may have replaced a note, and what may have replaced that. The last of such a chain is first."""
         later: dict[str, Statement] = {}
-        earlier_ids = [rule_id]
+        earlier_ids = [note_id]
         # The list grows during the loop.
         for earlier_id in earlier_ids:
             for statement in self._directly_later_than(earlier_id):
@@ -134,7 +141,7 @@ class Collector:
         for proposal in self._proposals:
             if proposal.reverses and proposal.reverses.id == earlier_id:
                 statements.append(self._proposed(proposal))
-        for rival_id in self._reader.rivals_of(earlier_id)[:_MOST_RIVALS]:
+        for rival_id in pairs.rivals_of(self._reader, earlier_id)[:_MOST_RIVALS]:
             if statement := self._rival(rival_id, earlier_id):
                 statements.append(statement)
         return statements

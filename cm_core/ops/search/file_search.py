@@ -13,6 +13,7 @@ from cm_core.ops.reader import reading
 from cm_core.search import hybrid
 from cm_core.search.corpus import ScannedCorpus
 from cm_core.search.documents import Analysis
+from cm_core.search.note_lookup import Scope
 from cm_core.store.workspace import Workspace
 
 
@@ -29,7 +30,7 @@ def search(caller: Caller, query: Query, *, notes_of: list[Workspace], messages_
         return hybrid.search(scopes, query, [None for _ in wordings])
 
 
-def _scan(stack: ExitStack, caller: Caller, workspace: Workspace, query: Query, *, has_messages: bool) -> hybrid.Scope:
+def _scan(stack: ExitStack, caller: Caller, workspace: Workspace, query: Query, *, has_messages: bool) -> Scope:
     """Reads a workspace's notes or its messages. What it opens stays open until the stack is closed."""
     reader = stack.enter_context(reading(caller, workspace))
     source = stack.enter_context(document_sources.opened(workspace, has_messages=has_messages))

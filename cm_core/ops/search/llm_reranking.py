@@ -5,6 +5,7 @@ from dataclasses import replace
 from cm_core.model.errors import Unavailable, reason
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
+from cm_core.model.pair import rivals_first
 from cm_core.model.results.search import Hit, Hits
 from cm_core.ops import provider_access
 from cm_core.ops.caller import Caller
@@ -33,10 +34,20 @@ def rerank(caller: Caller, query: str, ranked: Hits) -> Hits:
         return Hits(ranked.hits, [*ranked.warnings, Notice(Code.RERANKED_LOCALLY, reason=reason(error))])
 
     public_hits = [ranked.hits[position] for position in public_positions]
-    hits = list(ranked.hits)
+    reordered = list(ranked.hits)
     for position, chosen in zip(public_positions, order, strict=True):
-        hits[position] = _with_score(public_hits[chosen], ranked.hits[position].score)
-    return Hits(hits, ranked.warnings + gateway.warnings)
+        reordered[position] = public_hits[chosen]
+    in_places = zip(_with_rivals_first(reordered), ranked.hits, strict=True)
+    return Hits([_with_score(hit, before.score) for hit, before in in_places], ranked.warnings + gateway.warnings)
+
+
+def _with_rivals_first(hits: list[Hit]) -> list[Hit]:
+    """The model does not know which statement is the later one."""
+
+    def rivals_at(position: int) -> list[int]:
+        return [other for other, hit in enumerate(hits) if hit.id in hits[position].rivals]
+
+    return [hits[position] for position in rivals_first(range(len(hits)), rivals_at)]
 
 
 def _ask_for_order(gateway: Gateway, query: str, passages: list[Passage]) -> list[int]:
@@ -52,6 +63,6 @@ def _ask_for_order(gateway: Gateway, query: str, passages: list[Passage]) -> lis
 def _with_score(hit: Hit, score: float) -> Hit:
     """Returns the hit with a new score. Its explanation, if it has one, still adds up to the score."""
     explanation = hit.explanation
-    if explanation:
+    if explanation and score != hit.score:
         explanation = explanation | {"language model": round(score - hit.score, 4)}
     return replace(hit, score=score, explanation=explanation)

@@ -26,7 +26,7 @@ class Excerpts:
         key = int(keys[fits.argmax()])
         text = self.texts[key]
         snippet = text.removeprefix(f"{turn.speaker}: ")
-        return Excerpt(snippet, _joined(self._said_before(key), text))
+        return Excerpt(snippet, _joined(self._said_before(key), text), key)
 
     def of_note(self, document: Document, keys: Integers, fits: Floats) -> Excerpt:
         key = self._key_to_show(document, keys, fits)
@@ -34,7 +34,7 @@ class Excerpts:
         following = self.texts.get(key + 1, "")
         if following and len(snippet) + len(following) < _SNIPPET_LENGTH:
             snippet = f"{snippet}\n{following}"
-        return Excerpt(snippet, _joined(self._context(document, key), snippet))
+        return Excerpt(snippet, _joined(self._context(document, key), snippet), key)
 
     def best_passages(self, document: Document, keys: Integers, scores: Floats, most: int) -> tuple[Passage, ...]:
         passages = []

@@ -184,14 +184,14 @@ class Segments:
             old_revision, old_count = old_segments.pop(path, (None, 0))
             if old_revision != note.revision:
                 row = (path, stem, sequence, note.revision, len(segment), json.dumps(vars(note)))
-                self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, NULL)", row)
+                self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)", row)
                 # After an append, only the new messages need to be searched for rules.
                 is_appended_to = old_count > 0 and self._as_note(path, segment[:old_count]).revision == old_revision
                 skipped = old_count if is_appended_to else 0
                 have_rules_changed |= statements.replace(self._database, path, start + skipped, segment[skipped:])
         for path in old_segments:
             row_of_gone = (path, stem, sequence)
-            self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, NULL, 0, NULL, NULL)", row_of_gone)
+            self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, NULL, 0, NULL, NULL, NULL)", row_of_gone)
             have_rules_changed |= statements.replace(self._database, path, 0, [])
         return have_rules_changed
 

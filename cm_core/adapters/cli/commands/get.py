@@ -14,6 +14,8 @@ def show(note: FullNote | FullMessage) -> None:
     if isinstance(note, FullMessage):
         for message in (*note.before, note, *note.after):
             output.message(message, is_main=message is note)
+        if note.rivals:
+            output.line(output.dim("may be replaced by:"), ", ".join(note.rivals))
         return
     output.line(output.note_id(note.id), output.mark(note.status), output.styled(note.title, bold=True))
     _show_facts(note)
@@ -29,6 +31,7 @@ def _show_facts(note: FullNote) -> None:
     facts |= note.properties
     facts["derived, as of"] = note.as_of if note.derived else None
     facts["sources"] = note.source_ids
+    facts["may be replaced by"] = note.rivals
     facts["needs regrounding"] = note.needs_regrounding
     for name, value in facts.items():
         if value:
