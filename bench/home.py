@@ -1,9 +1,10 @@
 """A throwaway home for a benchmark."""
 
+import json
 import os
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -30,6 +31,13 @@ def temporary_home(keep: Path | None = None) -> Iterator[Path]:
             yield folder
         finally:
             Memory("global").stop_daemon()
+
+
+def import_messages(memory: Memory, messages: Iterable[dict[str, str]]) -> None:
+    with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
+        file.writelines(json.dumps(message) + "\n" for message in messages)
+        file.flush()
+        memory.import_(file.name)
 
 
 def load_cross_encoder(memory: Memory) -> None:

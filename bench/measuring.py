@@ -30,6 +30,12 @@ def mean_recalls(recalls: list[list[float]]) -> list[str]:
     return [f"{mean(column):.3f}" for column in zip(*recalls, strict=True)]
 
 
+def share(outcomes: list[bool]) -> str:
+    if not outcomes:
+        return "-"
+    return f"{outcomes.count(True) / len(outcomes):.0%} of {len(outcomes)}"
+
+
 def print_row(*cells: object) -> None:
     """Prints one row of a Markdown table at once, since the next can take minutes."""
     print("|", " | ".join(str(cell) for cell in cells), "|", flush=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bench import datasets
 from bench.home import load_cross_encoder, temporary_home
-from bench.measuring import print_row
+from bench.measuring import print_row, share
 from cm_core import Memory
 
 _SETS = ("xquad", "technical", "seamonkey")
@@ -35,13 +35,13 @@ def measure_xquad(data: Path, language: str) -> None:
         right = []
         noise = []
         for question in collection.questions[::_QUESTION_STEP]:
-            injected = _injected(memory, form.format(question.text))
+            arrived = injected(memory, form.format(question.text))
             (name,) = question.evidence
             if name in id_of:
-                right.append(id_of[name] in injected)
+                right.append(id_of[name] in arrived)
             else:
-                noise.append(bool(injected))
-        print_row(f"{language}, {label}", _share(right), _share(noise))
+                noise.append(bool(arrived))
+        print_row(f"{language}, {label}", share(right), share(noise))
 
 
 def measure_by_kind(collection: datasets.Collection) -> None:
@@ -51,19 +51,19 @@ def measure_by_kind(collection: datasets.Collection) -> None:
     memory.index()
     load_cross_encoder(memory)
     questions = [*collection.questions, *collection.unanswerable]
-    injected = {question: _injected(memory, question.text) for question in questions}
+    arrived = {question: injected(memory, question.text) for question in questions}
     for label, members in datasets.groups(questions).items():
         right = []
         noise = []
         for question in members:
             if question.evidence:
-                right.append(any(id_of[name] in injected[question] for name in question.evidence))
+                right.append(any(id_of[name] in arrived[question] for name in question.evidence))
             else:
-                noise.append(bool(injected[question]))
-        print_row(f"{collection.name}: {label}", _share(right), _share(noise))
+                noise.append(bool(arrived[question]))
+        print_row(f"{collection.name}: {label}", share(right), share(noise))
 
 
-def _injected(memory: Memory, prompt: str) -> str:
+def injected(memory: Memory, prompt: str) -> str:
     """What the hook adds to the first prompt of a new session."""
     return memory._recall_for_prompt(uuid.uuid4().hex, prompt, _SECONDS_FOR_A_PROMPT)
 
@@ -80,12 +80,6 @@ def _without_half_of_the_answers(collection: datasets.Collection, article_of: di
         asked_about.update(article_of[name] for name in question.evidence)
     left_out = sorted(asked_about)[::2]
     return {name: text for name, text in collection.texts.items() if article_of[name] not in left_out}
-
-
-def _share(outcomes: list[bool]) -> str:
-    if not outcomes:
-        return "-"
-    return f"{outcomes.count(True) / len(outcomes):.0%} of {len(outcomes)}"
 
 
 def main() -> None:

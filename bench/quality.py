@@ -1,15 +1,13 @@
 """Measures recall through the product: python -m bench.quality DATA [SET ...]"""
 
 import argparse
-import json
-import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from bench import datasets
 from bench.datasets import Collection
-from bench.home import temporary_home
+from bench.home import import_messages, temporary_home
 from bench.measuring import RANKS, mean_recalls, print_row, recall_at_ranks
 from cm_core import Memory
 
@@ -33,10 +31,7 @@ def recalls(collection: Collection, *, deep: bool = False, keywords: bool = Fals
     memory = Memory(collection.name)
     name_of = {memory.add(text).id: name for name, text in collection.texts.items()}
     if collection.messages:
-        with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
-            file.writelines(json.dumps(message) + "\n" for message in collection.messages)
-            file.flush()
-            memory.import_(file.name)
+        import_messages(memory, collection.messages)
     memory.index()
     mix = _KEYWORDS_ONLY if keywords else ()
     shares = []
