@@ -18,7 +18,7 @@ def state_fact(world: World, machine: Machine) -> None:
     service = world.chance.choice(_SERVICES)
     limit = world.chance.choice(_LIMITS)
     first, second = world.chance.sample(_REGIONS, 2)
-    note.fact = f"the {service} service between {first} and {second} allows each customer at most {{}} {limit} a minute"
+    note.fact = f"The {service} service between {first} and {second} allows each customer at most {{}} {limit} a minute"
     _save(world, machine, note, _fact_sentence(world, note))
 
 
@@ -40,7 +40,8 @@ def repeat_fact(world: World, machine: Machine) -> None:
 def _fact_sentence(world: World, note: Note) -> str:
     assert note.fact is not None
     value = world.chance.randint(10, 999)
-    return f"Entry {world.canary(note)} of {note.topic} says that {note.fact.format(value)}."
+    # With the canary in the same sentence, two versions of a fact would seem to be about different things.
+    return f"{note.fact.format(value)}. Entry {world.canary(note)} of {note.topic}."
 
 
 def _save(world: World, machine: Machine, note: Note, text: str, note_type: str = "config") -> None:
