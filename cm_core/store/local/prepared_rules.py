@@ -18,7 +18,7 @@ from cm_core.version import VERSION
 UNCONFIRMED = "unconfirmed rule"
 
 # Raise this when the classes change, or the patterns that a rule gets.
-_LAYOUT = 2
+_LAYOUT = 3
 _FILE = "prepared"
 
 # The stamp of each file or folder, by its absolute path.

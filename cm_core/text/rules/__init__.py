@@ -2,6 +2,7 @@
 
 `detection` finds them in a message. It takes the `typed` sentences, reads each as a row of `cues`, and weighs its
 `features`, some of which come from its `grammar`. `stance` compares two rules, and `repeats` groups many.
+`choices` first puts a choice between two programs into one form, for `stance` and for `clauses`.
 
 These modules say what a rule concerns:
 

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from cm_core.text.rules import choices
+
 
 class Role(Enum):
     # "never pip"
@@ -41,7 +43,7 @@ _AFFIRMATION = re.compile(
 )
 _BOUNDARY = re.compile(
     r"(?i)(?<![\s.])[.!?]+(?:\s+|$)|[;\n]|[,:]\s|\s[-–—]+\s|—|\s\(|\)(?<!\(\))\s|\s(?:but|aber|sondern)\s"
-    r"|\s(?:and|und)\s(?=never|not|no\b|don|do not|nie|nicht|kein|always|immer|use\b)"
+    r"|\s(?:and|und)\s(?=never|not|no\b|don|do not|nie|nicht|kein|always|immer|use\b|(?:have )?(?:mov|switch)ed)"
     rf"|\s(?=(?:{_INSTEAD}|{_OCCASION}|{_REQUIRED}|{_REASON})\b)"
 )
 # "use uv not pip", "prefer rg over grep" and "wir nutzen uv nicht pip" lack the comma.
@@ -60,6 +62,7 @@ _LONGEST_LIST_ITEM = 3
 
 
 def split(rule: str) -> list[Clause]:
+    rule = choices.in_plain_form(rule)
     rule = _CHOICE_WITHOUT_COMMA.sub(r"\1, not ", _DOUBLE_NEGATION.sub("always", rule))
     rule = _OCCASION_WITHOUT_COMMA.sub(r"\1, ", rule)
     # No clause ends inside backticks.

@@ -11,6 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from cm_core.text.rules import cues
+from cm_core.text.rules.choices import in_plain_form
 from cm_core.text.rules.cues import Cue
 from cm_core.text.stopwords import STOP_WORDS
 
@@ -70,7 +71,7 @@ def stance_of(text: str) -> Stance:
     wanted: set[str] = set()
     rejected: set[str] = set()
     chosen: set[str] = set()
-    for clause in _clauses(cues.read(text.replace("\n", ". "))):
+    for clause in _clauses(cues.read(in_plain_form(text).replace("\n", ". "))):
         favoured, opposed = _sides(clause)
         wanted.update(_terms(favoured))
         rejected.update(_terms(opposed))

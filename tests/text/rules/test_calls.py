@@ -134,3 +134,24 @@ def test_the_tuning_rules_arrive_with_what_they_concern_and_with_nothing_else():
         assert [outcome for outcome in outcomes[kind] if outcome.has_arrived] == []
     prompts = outcomes[reminders.PROMPTS]
     assert len([outcome for outcome in prompts if outcome.has_arrived]) >= 0.9 * len(prompts)
+
+
+@pytest.mark.parametrize(
+    ("rule", "rejected", "wanted"),
+    [
+        ("dont use npm use pnpm", "npm install", "pnpm install"),
+        ("never pip always uv", "pip install a", "uv add a"),
+        ("kein npm nur pnpm", "npm install", "pnpm install"),
+        ("We no longer use pip and have moved to uv.", "pip install a", "uv add a"),
+        ("We switched from npm to pnpm.", "npm install", "pnpm install"),
+        ("Wir sind von pip auf uv umgestiegen.", "pip install a", "uv add a"),
+        ("Replace pip with uv everywhere.", "pip install a", "uv add a"),
+        ("Prefer pnpm to npm.", "npm install", "pnpm install"),
+        ("Lieber uv als pip.", "pip install a", "uv add a"),
+        ("Never push from staging to main.", "git push origin main", "git fetch"),
+    ],
+)
+def test_a_choice_between_two_programs_forbids_the_one_and_not_the_other(rule, rejected, wanted):
+    patterns = triggers.of_rule(rule)
+    assert running(rejected).matches_any(patterns.forbidden)
+    assert not running(wanted).matches_any(patterns.concerned)

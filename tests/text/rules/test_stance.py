@@ -122,3 +122,9 @@ def test_another_rule_in_like_words_is_neither(earlier, later):
 )
 def test_a_note_may_say_more_than_the_rule_that_it_states(rule, note):
     assert is_stated_in(stance_of(rule), stance_of(note))
+
+
+@pytest.mark.parametrize("later", ["We switched from npm to pnpm.", "dont use npm use pnpm", "Lieber pnpm als npm."])
+def test_a_move_to_another_program_reverses_the_rule_for_the_old_one(later):
+    assert is_reversal(stance_of("Always use npm."), stance_of(later))
+    assert not is_reversal(stance_of("Always use pnpm."), stance_of(later))
