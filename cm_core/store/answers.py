@@ -29,6 +29,8 @@ AGENT = "agent"
 # The name of the model follows.
 MODEL = "model:"
 
+# The kind of the item about a proposed rule.
+RULE = "rule"
 PAIR_KINDS = (RIVAL, DUPLICATE)
 
 _RANDOM_BYTES = 4
@@ -64,7 +66,8 @@ class Answer:
     # The ids of the notes concerned. Those of messages are left out, since a conversation's name is text.
     notes: list[str] = field(default_factory=list)
     changed: list[ChangedFile] = field(default_factory=list)
-    # A rule that was said several times has an id for each time. This is the item under which it was answered.
+    # A rule that was said several times has an id for each time, and a rival note has one for each message that it
+    # was made of. This is the item under which it was answered.
     part_of: str = ""
     # Empty until it is written.
     path: str = ""

@@ -94,7 +94,7 @@ def _case(reader: Reader, pair: Pair, least_age_seconds: float) -> _Case | None:
     if answers.is_pair_answered(answers.answered(reader.workspace), pair.earlier, pair.later):
         return None
     question = questions.about_pair(reader, pair)
-    if question is None or ("#" in pair.later and _is_withheld(reader, pair.later)):
+    if question is None or (pair.later_is_message and _is_withheld(reader, pair.later)):
         return None
     # A message is shown as the inbox quotes it, since accepting would make a note of exactly those words.
     texts = {statement.id: f"{statement.date}\n{statement.text}" for statement in question.item.statements}

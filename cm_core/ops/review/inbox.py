@@ -11,10 +11,11 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import near_copies, pairs, questions, stale
 from cm_core.ops.review.near_copies import NearCopy
-from cm_core.ops.review.questions import RULE, THREAD, Question
+from cm_core.ops.review.questions import THREAD, Question
 from cm_core.ops.review.stale import STALE
 from cm_core.ops.rules.proposals import open_proposals
 from cm_core.store import answers, scan
+from cm_core.store.answers import RULE
 from cm_core.store.local import usage
 
 # The most useful come first: a wrong fact misleads an agent, while a stale note only may.
@@ -35,7 +36,10 @@ def review(caller: Caller) -> Inbox:
     with reading(caller, workspace, refresh=True) as reader:
         asked = list(_about_pairs(reader, is_compared=not warnings))
         asked += [*_about_rules(reader), *_about_threads(reader), *_about_stale_notes(reader)]
-    items = [question.item for question in asked]
+    answered_along: set[str] = set()
+    for question in asked:
+        answered_along.update(question.other_ids)
+    items = [question.item for question in asked if question.item.id not in answered_along]
     items.sort(key=lambda item: KINDS.index(item.kind))
     return Inbox(items, warnings)
 

@@ -20,14 +20,14 @@ from cm_core.ops.graph import relate
 from cm_core.ops.notes import add, merge
 from cm_core.ops.reader import Reader
 from cm_core.ops.review.stale import STALE, StaleNote
-from cm_core.ops.rules.proposals import Proposal, accept_proposal
+from cm_core.ops.rules.proposals import RULE_TYPE, Proposal, accept_proposal
 from cm_core.store import answers, note_ids
 from cm_core.store.change import Change
-from cm_core.text import fidelity, naming, word_overlap
+from cm_core.text import naming, passages, word_overlap
 from cm_core.text.markdown.header import Value
 from cm_core.text.plural import counted
+from cm_core.text.stopwords import STOP_WORDS
 
-RULE = "rule"
 THREAD = "thread"
 
 _STATEMENT_CHARACTERS = 600
@@ -57,13 +57,13 @@ def about_pair(reader: Reader, pair: Pair) -> Question | None:
     earlier = _whole_note(reader, pair.earlier)
     if earlier is None:
         return None
-    if "#" in pair.later:
+    if pair.later_is_message:
         return _about_rival_message(reader, earlier, pair.later)
     later = _whole_note(reader, pair.later)
     if later is None:
         return None
     if pair.kind == RIVAL:
-        return _about_rival_note(earlier, later)
+        return _about_rival_note(reader, earlier, later)
     return _about_duplicates(earlier, later)
 
 
@@ -90,7 +90,7 @@ def about_proposal(reader: Reader, proposal: Proposal) -> Question:
             effect = f"It is saved as a convention. {convention.id} has other rules too, so edit that yourself."
     item = InboxItem(
         id=proposal.id,
-        kind=RULE,
+        kind=answers.RULE,
         ids=[*proposal.message_ids, *(note.id for note in notes)],
         text=text,
         statements=statements,
@@ -122,7 +122,7 @@ def about_stale_note(reader: Reader, stale: StaleNote) -> Question | None:
     return Question(item=item, notes=[note.id], accept=partial(_mark_outdated, note.id))
 
 
-def _about_rival_note(earlier: Note, later: Note) -> Question:
+def _about_rival_note(reader: Reader, earlier: Note, later: Note) -> Question:
     statements = [_statement(earlier), _statement(later)]
     caution = ""
     if earlier.private and not later.private:
@@ -137,7 +137,14 @@ def _about_rival_note(earlier: Note, later: Note) -> Question:
         notes=[earlier.id, later.id],
         accept=partial(_supersede, later.id, earlier.id),
         reverse=partial(_retract, later.id, earlier.id),
+        other_ids=_items_of_sources(reader, earlier, later),
     )
+
+
+def _items_of_sources(reader: Reader, earlier: Note, later: Note) -> list[str]:
+    """The open items about the messages that the later note was made of. They would ask the same again."""
+    rival_ids = {pair.later for pair in reader.unsettled_rivals(earlier.id) if pair.later_is_message}
+    return [answers.item_id(RIVAL, (earlier.id, source_id)) for source_id in later.source_ids if source_id in rival_ids]
 
 
 def _about_rival_message(reader: Reader, earlier: Note, message_id: str) -> Question | None:
@@ -225,15 +232,18 @@ def _may_replace(statements: list[Statement]) -> str:
 
 
 def _passage_about(note: Note, message: str) -> str:
-    """Of a long message, the sentence that has most of the note's words, and those around it."""
-    message = message.strip()
-    sentences = fidelity.sentences(message)
-    if len(message) <= _STATEMENT_CHARACTERS or not sentences:
-        return _cut(message)
-    note_text = f"{note.title}\n{note.content}"
-    shares = [word_overlap.share_kept(note_text, sentence) for sentence in sentences]
-    best = shares.index(max(shares))
-    return _cut(" ".join(sentences[best : best + 2]))
+    """The words of a message that may replace a note. For a rule, that is the rule without the task around it."""
+    if note.type == RULE_TYPE:
+        from cm_core.text.rules import detection
+
+        stated_rules = detection.stated_rules(message)
+        if len(stated_rules) == 1 and _shares_a_keyword(stated_rules[0], note.content):
+            return _cut(stated_rules[0])
+    return passages.closest(message, f"{note.title}\n{note.content}", _STATEMENT_CHARACTERS)
+
+
+def _shares_a_keyword(first: str, second: str) -> bool:
+    return bool((word_overlap.words(first) & word_overlap.words(second)) - STOP_WORDS)
 
 
 def _supersede(new_id: str, old_id: str, caller: Caller, change: Change) -> None:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cm_core.model.note import Note
-from cm_core.model.query import day_of, is_current
+from cm_core.model.query import day_before, day_of, is_current
 from cm_core.model.relations import SUPERSEDES
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import Reader, reading, reading_in
@@ -23,7 +23,8 @@ from cm_core.text.markdown.header import Value
 if TYPE_CHECKING:
     from cm_core.ops.rules.conventions import Conventions, Match
 
-_CONVENTION = "convention"
+RULE_TYPE = "convention"
+
 # A note names at most this many of the messages that state it.
 _MOST_SOURCES = 10
 
@@ -83,7 +84,7 @@ def accept_proposal(caller: Caller, change: Change, proposal: Proposal) -> Note:
     header: dict[str, Value] = {
         "id": _note_id(proposal.id),
         "title": naming.default_title(proposal.text),
-        "type": _CONVENTION,
+        "type": RULE_TYPE,
         "source_date": proposal.date,
         "source_ids": proposal.message_ids[:_MOST_SOURCES],
     }
@@ -132,14 +133,17 @@ class _Proposer:
             return None
         if any(not match.is_opposed for match in _matches(self._notes_in_global, latest)):
             return None
+        if self._is_withdrawn(latest):
+            return None
         latest_first = statements[::-1]
+        unsettled = [match for match in matches if not self._is_settled_as_rival(match.convention.note, latest)]
         return Proposal(
             id=statements[0].item,
             item_ids=[statement.item for statement in latest_first],
             message_ids=list(dict.fromkeys(statement.message_id for statement in latest_first)),
             text=latest.text,
             date=day_of(latest.at),
-            reverses=_reversed(matches, opposed),
+            reverses=_reversed(unsettled, opposed),
         )
 
     def _unanswered(self, rule: StatedRule) -> list[Statement]:
@@ -175,6 +179,22 @@ class _Proposer:
         note = self._reader.note(note_id)
         return is_current(note, self._reader.caller.today) if note else self._reader.exists(note_id)
 
+    def _is_withdrawn(self, statement: Statement) -> bool:
+        """Whether a note states the rule, and is private, or has ended since the rule was said.
+
+        A note that an agent has saved cites no message. Its rule would otherwise come back as a proposal.
+        """
+        for match in _matches(self._withdrawn_notes, statement):
+            note = match.convention.note
+            # Of these notes, only a private one is current.
+            is_private = is_current(note, self._reader.caller.today)
+            if not match.is_opposed and (is_private or not _is_said_after_end(statement, note)):
+                return True
+        return False
+
+    def _is_settled_as_rival(self, note: Note, statement: Statement) -> bool:
+        return answers.is_pair_answered(self._answered, note.id, statement.message_id)
+
     def _opposed_statements(self, rule: StatedRule) -> list[Statement]:
         """The latest statement of each rule that says the opposite, unless that is dismissed."""
         own_message_id = rule.statements[-1].message_id
@@ -187,7 +207,7 @@ class _Proposer:
 
     @cached_property
     def _notes_here(self) -> "Conventions | None":
-        return _conventions_of(self._reader)
+        return _conventions(_current_notes(self._reader))
 
     @cached_property
     def _notes_in_global(self) -> "Conventions | None":
@@ -195,13 +215,24 @@ class _Proposer:
         for workspace in caller.scopes_around(self._reader.workspace):
             if workspace.name != self._reader.workspace.name:
                 with reading(caller, workspace) as reader:
-                    return _conventions_of(reader)
+                    return _conventions(_current_notes(reader))
         return None
+
+    @cached_property
+    def _withdrawn_notes(self) -> "Conventions | None":
+        """The conventions here and in `global` that have ended or are private. They only close proposals."""
+        owner = self._reader.caller.as_owner()
+        notes: list[Note] = []
+        for workspace in owner.scopes_around(self._reader.workspace):
+            with reading(owner, workspace) as reader:
+                listed = [note for note in _listed(reader) if note.private or not is_current(note, owner.today)]
+                notes += reader.read(listed)
+        return _conventions(notes)
 
     @cached_property
     def _cited_ids(self) -> set[str]:
         cited_ids: set[str] = set()
-        for note in self._reader.marked(f"type:{_CONVENTION}"):
+        for note in self._reader.marked(f"type:{RULE_TYPE}"):
             if is_current(note, self._reader.caller.today):
                 cited_ids.update(note.source_ids)
         return cited_ids
@@ -214,9 +245,15 @@ class _Proposer:
         return counts
 
 
-def _conventions_of(reader: Reader) -> "Conventions | None":
-    listed = [note for note in reader.marked(f"type:{_CONVENTION}") if not reader.is_template(note)]
-    notes = [note for note in reader.read(listed) if is_current(note, reader.caller.today)]
+def _listed(reader: Reader) -> list[Note]:
+    return [note for note in reader.marked(f"type:{RULE_TYPE}") if not reader.is_template(note)]
+
+
+def _current_notes(reader: Reader) -> list[Note]:
+    return [note for note in reader.read(_listed(reader)) if is_current(note, reader.caller.today)]
+
+
+def _conventions(notes: list[Note]) -> "Conventions | None":
     if not notes:
         return None
     from cm_core.ops.rules.conventions import Conventions
@@ -235,6 +272,14 @@ def _is_later(note: Note, statement: Statement) -> bool:
     # A note that was accepted in review speaks of its message's day, but was written at some later time.
     is_written_that_day = day_of(note.created) == day and not note.source_ids
     return is_written_that_day and note.created > statement.at
+
+
+def _is_said_after_end(statement: Statement, note: Note) -> bool:
+    """On the day of the change, and if the note states no last day, the time of its last edit decides."""
+    day = day_of(statement.at)
+    if note.valid_until and note.valid_until != day_before(day):
+        return day > note.valid_until
+    return statement.at > note.updated
 
 
 def _reversed(matches: "list[Match]", opposed: list[Statement]) -> Reversed | None:

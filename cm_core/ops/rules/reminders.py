@@ -10,14 +10,12 @@ from cm_core.model.query import day_of, is_current
 from cm_core.model.results.conversations import Message
 from cm_core.ops.reader import Reader
 from cm_core.ops.review import pairs
-from cm_core.ops.rules.proposals import Proposal, open_proposals
+from cm_core.ops.rules.proposals import RULE_TYPE, Proposal, open_proposals
 from cm_core.store import dialogue
 from cm_core.store.local.guard_file import Patterns
 from cm_core.store.local.prepared_rules import UNCONFIRMED, Refusal, Reminder, Statement
-from cm_core.text import naming, quoting
+from cm_core.text import naming, passages, quoting
 from cm_core.text.rules import calls, subjects, triggers
-
-RULE_TYPE = "convention"
 
 # Preparing takes about 2 ms for each rule, and has to fit into a hook's time. A search still finds the others.
 _MOST_RULES = 1000
@@ -118,8 +116,8 @@ class Collector:
         if len(text) <= _LONGEST_WHOLE_RULE:
             return [_reminder(whole, [note.id], text)]
         reminders = [_reminder(whole, [note.id], "")]
-        passages = [passage.strip() for passage in _PASSAGE_END.split(text) if passage.strip()]
-        for passage in passages[:_MOST_PASSAGES]:
+        parts = [passage.strip() for passage in _PASSAGE_END.split(text) if passage.strip()]
+        for passage in parts[:_MOST_PASSAGES]:
             statements = [*later, _statement(note.id, note.date, label, passage)]
             reminders.append(_reminder(statements, [note.id], passage, is_passage=True))
         return reminders
@@ -154,7 +152,9 @@ class Collector:
                 return self._proposed(proposal)
         if message := self._message(rival_id):
             label = f"may replace {earlier_id}, {message.speaker} said:"
-            return _statement(message.id, day_of(message.at), label, message.text)
+            earlier = self._whole_note(earlier_id)
+            passage = passages.closest(message.text, text_of(earlier) if earlier else "", _LONGEST_WHOLE_RULE)
+            return _statement(message.id, day_of(message.at), label, passage)
         return None
 
     def _proposed(self, proposal: Proposal) -> Statement:

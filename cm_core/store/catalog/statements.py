@@ -18,7 +18,6 @@ from cm_core.store.catalog.catalog import Catalog
 if TYPE_CHECKING:
     from cm_core.text.rules.stance import Stance
 
-RULE = "rule"
 # A speaker with a name may be anybody.
 _USERS = ("user", "human")
 # This fact is set while the columns `rule` and `opposed` are up to date.
@@ -101,7 +100,7 @@ def _rows(segment: str, start: int, messages: Iterable[Message]) -> Iterator[tup
         from cm_core.text.rules import detection
 
         for number, text in enumerate(detection.stated_rules(message.text)):
-            item = answers.item_id(RULE, [f"{message.id} {number}" if number else message.id])
+            item = answers.item_id(answers.RULE, [f"{message.id} {number}" if number else message.id])
             yield segment, stem, position, number, item, message.id, message.at, text, _stored_stance(text)
 
 

@@ -2,10 +2,12 @@
 
 import json
 import shutil
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import pytest
 from support import ROOT, folder_of, holders_of, write
+from support.background import as_rivals
 from support.inbox import block_daemon, note_files, only_item
 
 from cm_core import Memory
@@ -100,7 +102,30 @@ def test_what_a_current_convention_states_is_not_proposed(memory, say, workspace
     note = notes.add("Python packages are installed with uv. Do not use pip.", type="convention")
     assert proposed(memory) == []
     notes.update(note.id, status="outdated")
+    assert proposed(memory) == []
+    memory.log(UV, conversation="afterwards", at=(datetime.now(UTC) + timedelta(minutes=1)).isoformat())
     assert proposed(memory) == [UV]
+
+
+def test_a_rule_that_an_agent_has_saved_does_not_come_back_when_its_note_is_superseded(memory, say):
+    say(UV)
+    note = memory.add(UV, type="convention")
+    memory.add("Dependencies come from the Nix flake.", type="convention", supersedes=note.id)
+    assert proposed(memory) == []
+
+
+@pytest.mark.parametrize("workspace", ["project", "global"])
+def test_what_a_private_convention_states_is_not_proposed_to_an_agent(memory, say, workspace):
+    say(UV)
+    Memory(workspace).add(UV, type="convention", private=True)
+    assert proposed(Memory(memory.workspace, agent=True)) == []
+
+
+def test_a_proposal_does_not_reverse_a_note_once_the_two_are_dismissed_as_rivals(memory, say):
+    note = memory.add(UV, type="convention", source_date="2025")
+    memory.review_dismiss(as_rivals(note.id, say(PIP)))
+    memory.review_accept(only_item(memory, "rule").id)
+    assert memory.get(note.id).status == "active"
 
 
 def test_a_convention_that_cites_the_message_closes_it_in_any_words(memory, say):
@@ -187,3 +212,23 @@ def test_proposals_follow_the_files(memory, say, place):
     assert proposed(memory) == [PIP]
     file.unlink()
     assert proposed(memory) == []
+
+
+def test_a_rival_that_states_a_rule_becomes_a_convention_without_the_task_around_it(memory, say):
+    note = memory.add(UV, type="convention", source_date="2025")
+    item_id = as_rivals(note.id, say(f"Add a retry to the mailer. {PIP} Three attempts should do."))
+    made_id = memory.review_accept(item_id).notes[-1]
+    assert memory.get(made_id).content.strip() == PIP
+    assert memory.review().items == []
+
+
+def test_a_message_and_the_note_that_was_made_of_it_are_asked_about_once(memory, say):
+    earlier = memory.add("Releases are shipped with Capistrano.", source_date="2025")
+    message_id = say("From now on, always deploy with Kamal.")
+    as_rivals(earlier.id, message_id)
+    item_id = as_rivals(earlier.id, accept(memory).id)
+    assert only_item(memory, "rival").id == item_id
+    memory.review_dismiss(item_id)
+    assert [item for item in memory.review().items if item.kind == "rival"] == []
+    memory.review_undo()
+    assert only_item(memory, "rival").id == item_id
