@@ -26,6 +26,8 @@ _TOKENS = 300
 _TOKENS_PER_LINE = 100
 # Two texts say the same if one has this share of the other's words.
 _SAME_WORDS = 0.8
+# A rule in the prompt is compared with so many notes, since the prompt waits for that.
+_MOST_COMPARED = 10
 
 
 class PromptRules:
@@ -81,12 +83,22 @@ class PromptRules:
         return self._suggestion
 
     def _find_suggestion(self) -> str:
-        saved_texts = [reminder.rule.text for reminder in self._reminders if not reminder.rule.proposal]
-        for sentence in detection.stated_rules(without_private(self._prompt)):
-            words = word_overlap.sequence(sentence)
-            if not any(word_overlap.sequence(text) == words for text in saved_texts):
-                return SUGGESTION
-        return ""
+        stated_rules = detection.stated_rules(without_private(self._prompt))
+        return "" if all(self._is_saved(sentence) for sentence in stated_rules) else SUGGESTION
+
+    def _is_saved(self, sentence: str) -> bool:
+        """Whether a note has these very words, or is among the closest to the prompt and says the same."""
+        from cm_core.text.rules import stance
+
+        words = word_overlap.sequence(sentence)
+        if any(word_overlap.sequence(text) == words for text in _texts_of_notes(self._reminders)):
+            return True
+        stated = stance.stance_of(sentence)
+        for text in _texts_of_notes(self._concerned)[:_MOST_COMPARED]:
+            saved = stance.stance_of(text)
+            if stance.is_stated_in(stated, saved) and not stance.is_reversal(saved, stated):
+                return True
+        return False
 
     def _reversed_by_proposals(self) -> dict[str, Reminder]:
         """Returns the rules that a search would bring without their reversal, by their id."""
@@ -161,6 +173,10 @@ class PromptRules:
             self._arrivals.record([proposal])
             return replace(hit, speaker=f"{UNCONFIRMED}, {hit.speaker}")
         return hit
+
+
+def _texts_of_notes(reminders: list[Reminder]) -> list[str]:
+    return [reminder.rule.text for reminder in reminders if not reminder.rule.proposal]
 
 
 def _line(statement: Statement) -> str:

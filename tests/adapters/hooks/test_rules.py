@@ -255,6 +255,23 @@ def test_a_prompt_that_lays_down_a_rule_brings_a_suggestion_that_is_not_captured
     assert SUGGESTION not in new_session().prompt(UV)
 
 
+def test_saving_is_not_suggested_for_a_saved_rule_in_other_words(shop, new_session, no_daemon):
+    add_rule(shop)
+    assert SUGGESTION not in new_session().prompt("Never use pip in this repo.")
+    assert SUGGESTION not in new_session().prompt("Wir nutzen hier uv, kein pip.")
+    assert SUGGESTION in new_session().prompt(PIP)
+    assert SUGGESTION in new_session().prompt("Always pass --frozen to uv sync.")
+
+
+def test_of_a_long_message_that_may_replace_a_rule_that_passage_is_quoted(memory, new_session, no_daemon, monkeypatch):
+    monkeypatch.setenv("CM_WORKSPACE", "project")
+    rule = add_rule(memory, "Deploys go through Capistrano.", source_date="2024")
+    chatter = "The weather was fine and the lunch was long. " * 40
+    message = memory.log(f"{chatter}Deploys went over to Kamal. {chatter}", conversation="standup", speaker="Ada")
+    as_rivals(rule.id, message.id)
+    assert "Kamal" in new_session().start()
+
+
 def test_the_briefing_mentions_the_inbox_once_a_day(shop, new_session, no_daemon, place):
     shop.init()
     assert "cm review" not in new_session().start()
