@@ -14,6 +14,7 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.reader import reading
 from cm_core.ops.rules import past_calls, reminders, tool_calls
 from cm_core.ops.rules.past_calls import PastCall
+from cm_core.store import answers
 from cm_core.store.local import guard_file
 from cm_core.store.local.guard_file import Patterns
 from cm_core.store.workspace import Workspace
@@ -92,7 +93,12 @@ def _listed(caller: Caller, warnings: list[Notice]) -> list[Guard]:
 
 
 def _switch_on(caller: Caller, rule: str, given: Patterns, warnings: list[Notice], *, pretends: bool) -> Guard:
-    workspace, file = lookup.find(caller, rule)
+    try:
+        workspace, file = lookup.find(caller, rule)
+    except NotFound as error:
+        if "#" in rule or answers.kind_of(rule) == answers.RULE:
+            raise NotFound("Only a saved rule can become a guard. First accept the proposal in cm review.") from error
+        raise
     note = file.note
     with reading(caller, workspace) as reader:
         if not reminders.is_rule(reader, note):

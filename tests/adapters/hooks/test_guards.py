@@ -179,3 +179,10 @@ def test_switching_a_guard_on_warns_if_its_hook_is_missing(shop, rule):
     del settings["hooks"]["PreToolUse"]
     write(file, json.dumps(settings))
     assert codes(shop.guard(rule.id)) == [Code.GUARD_HAS_NO_HOOK]
+
+
+def test_guarding_a_proposal_says_to_accept_it_first(shop, no_daemon):
+    message = shop.log(UV, conversation="earlier")
+    for proposal_id in (message.id, shop.review().items[0].id):
+        with pytest.raises(NotFound, match="accept the proposal"):
+            shop.guard(proposal_id)
