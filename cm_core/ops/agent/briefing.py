@@ -15,10 +15,10 @@ from cm_core.ops.agent import capture, context, hook_upgrade
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation
 from cm_core.ops.reader import reading
-from cm_core.ops.review import reminder
+from cm_core.ops.review import summary
 from cm_core.store.git import commit_queue
 from cm_core.store.history import erasing
-from cm_core.store.local import arrivals, bindings, eval_runs, forgotten_sentences, hook_state
+from cm_core.store.local import bindings, eval_runs, forgotten_sentences, hook_state, shown_rules
 from cm_core.store.local.hook_state import HookState
 from cm_core.store.workspace import Workspace
 from cm_core.text import dates, naming, quoting
@@ -44,7 +44,7 @@ def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
         if is_new:
             _record_start(workspace, session)
         else:
-            arrivals.forget_reminders(str(caller.home.state), session)
+            shown_rules.forget_reminders(str(caller.home.state), session)
         notices = _health_notices(caller, workspace)
         with suppress(ContextMemoryError):
             caller.daemon.tell(protocol.session(name=session, is_open=True))
@@ -56,10 +56,10 @@ def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
         notices += _inbox_notices(caller, workspace)
         # One token is for the line break after the opening.
         budget = _TOKENS - quoting.tokens(_opening(notices)) - 1
-        proposal_arrivals = arrivals.ProposalArrivals(str(workspace.local), session)
-        composed = context.compose(caller, None, budget, proposal_arrivals.allows)
+        shown_proposals = shown_rules.ShownProposals(str(workspace.local), session)
+        composed = context.compose(caller, None, budget, shown_proposals.allows)
         recalled = composed.context.text
-        proposal_arrivals.record(composed.proposals)
+        shown_proposals.record(composed.proposals)
         _record_as_seen(workspace, session, composed.context)
     except (ContextMemoryError, OSError) as error:
         hook_state.log_failure(caller.home, "SessionStart", error)
@@ -99,7 +99,7 @@ def _inbox_notices(caller: Caller, workspace: Workspace) -> list[str]:
     state = HookState(workspace)
     if not workspace.exists or state.read("inbox") == [caller.today]:
         return []
-    line = reminder.reminder(caller)
+    line = summary.briefing_line(caller)
     if not line:
         return []
     state.write("inbox", [caller.today])

@@ -9,8 +9,8 @@ from cm_core.model.vocab import MOST_HITS_WITH_PROMPT
 from cm_core.ops.caller import Caller
 from cm_core.ops.rules import preparing
 from cm_core.store.local import hook_state
-from cm_core.store.local.arrivals import ProposalArrivals
 from cm_core.store.local.prepared_rules import UNCONFIRMED, Reminder, Statement
+from cm_core.store.local.shown_rules import ShownProposals
 from cm_core.store.workspace import Workspace
 from cm_core.text import quoting, word_overlap
 from cm_core.text.privacy.private_spans import without_private
@@ -37,7 +37,7 @@ class PromptRules:
         self._session = session
         self._prompt = prompt
         self._seen = set(seen)
-        self._arrivals = ProposalArrivals(str(workspace.local), session)
+        self._shown_proposals = ShownProposals(str(workspace.local), session)
         try:
             self._reminders = preparing.reminders(caller)
         except (ContextMemoryError, OSError) as error:
@@ -146,11 +146,11 @@ class PromptRules:
         """Adds a reminder if it is new to the session and fits. Returns whether it did."""
         is_seen = not reminder.rule.proposal and short_hash(reminder.rule.id) in self._seen
         chosen_texts = [statement.text for statement in self.statements]
-        if is_seen or reminder.rule.text in chosen_texts or not self._arrivals.allows(reminder):
+        if is_seen or reminder.rule.text in chosen_texts or not self._shown_proposals.allows(reminder):
             return False
         new = [statement for statement in reminder.statements if statement.text not in chosen_texts]
         tokens = sum(quoting.tokens(_line(statement)) for statement in self.statements + new)
-        if tokens > _TOKENS or not self._arrivals.record(new):
+        if tokens > _TOKENS or not self._shown_proposals.record(new):
             return False
         self.statements += new
         return True
@@ -165,12 +165,12 @@ class PromptRules:
                 # The hit is another part of that message.
                 continue
             says_more = word_overlap.share_kept(hit.snippet, proposal.text) < _SAME_WORDS / 2
-            if self._arrivals.has_arrived(proposal) and not is_needed and not says_more:
+            if self._shown_proposals.was_shown(proposal) and not is_needed and not says_more:
                 return None
-            if not self._arrivals.has_arrived(proposal) and not self._arrivals.allows(reminder):
+            if not self._shown_proposals.was_shown(proposal) and not self._shown_proposals.allows(reminder):
                 # It has stopped as a proposal, and is recalled like any other message.
                 return hit
-            self._arrivals.record([proposal])
+            self._shown_proposals.record([proposal])
             return replace(hit, speaker=f"{UNCONFIRMED}, {hit.speaker}")
         return hit
 

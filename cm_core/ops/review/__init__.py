@@ -4,7 +4,7 @@ inbox.py        lists the open items, each as a `Question`
 questions.py    what is asked about each kind of item, and what accepting it does
 answering.py    accepts and dismisses
 undo.py         lists the answers, and takes one back
-reminder.py     the line with which the briefing mentions the inbox
+summary.py      the line with which the briefing mentions the inbox
 
 pairs.py        the rivals and duplicates that the daemon has found
 near_copies.py  those that their wording gives away, which needs no daemon

@@ -113,20 +113,20 @@ def _text_in(file: str) -> str:
 
 def _new_lines(request: Request, concerned: list[Reminder], local: str, state: str) -> list[str]:
     """Returns the lines of the reminders that the session has not had, and records that it has had them now."""
-    from cm_core.store.local import arrivals
+    from cm_core.store.local import shown_rules
 
-    proposal_arrivals = arrivals.ProposalArrivals(local, request.session)
+    shown_proposals = shown_rules.ShownProposals(local, request.session)
     lines: list[str] = []
     count = 0
     for reminder in concerned:
         if count == _MOST_REMINDERS:
             break
-        if not proposal_arrivals.allows(reminder):
+        if not shown_proposals.allows(reminder):
             continue
-        is_new = bool(reminder.rule.proposal) or arrivals.is_first_reminder(
+        is_new = bool(reminder.rule.proposal) or shown_rules.is_first_reminder(
             state, request.session, request.subagent, reminder
         )
-        if is_new and proposal_arrivals.record(reminder.statements):
+        if is_new and shown_proposals.record(reminder.statements):
             lines += [statement.line for statement in reminder.statements if statement.line not in lines]
             count += 1
     return lines

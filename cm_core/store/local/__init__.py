@@ -1,10 +1,10 @@
 """What stays on this machine and outside git.
 
 In a workspace's `.cm/`:
-arrivals.py             which sessions have had which proposed rule
 first_days.py           when the notes that state no date began
 forgotten_sentences.py  hashes that keep capture from bringing a forgotten sentence back
 search_log.py           what was searched for
+shown_rules.py          which sessions have had which proposed rule
 usage.py                which notes are recalled, and with which
 vault_presence.py       which folder the vault is, to notice a drive that is not mounted
 working_memory_file.py  the working memory

@@ -15,7 +15,7 @@ from cm_core.model.notice_codes import Code
 from cm_core.model.pair import Pair
 from cm_core.ops.caller import Caller
 from cm_core.ops.review import answering, pairs
-from cm_core.ops.review.reminder import reminder
+from cm_core.ops.review.summary import briefing_line
 from cm_core.store import answers
 from cm_core.store.change import changing
 
@@ -302,7 +302,7 @@ def test_an_agent_neither_sees_nor_answers_nor_undoes_what_is_private(memory, ag
     items = memory.review().items
     assert len(items) == 4
     assert agent.review().items == []
-    assert reminder(caller) is None
+    assert briefing_line(caller) is None
     for item in items:
         for operation in (agent.review_accept, agent.review_dismiss):
             with pytest.raises(NotFound, match="no open item"):
@@ -402,11 +402,11 @@ def test_a_backup_has_the_answers_and_what_their_undo_needs(memory, place):
     assert note_files(folder_of(restored)) == before
 
 
-def test_the_reminder_names_what_waits(memory, caller):
-    assert reminder(caller) is None
+def test_the_briefings_line_names_what_waits(memory, caller):
+    assert briefing_line(caller) is None
     write_old_note(memory)
     folder_of(memory)
-    assert reminder(caller) == "Waiting for the user in `cm review`: stale notes."
+    assert briefing_line(caller) == "Waiting for the user in `cm review`: stale notes."
     memory.thread("Move to Valkey", candidate=True)
-    assert reminder(caller) == "Waiting for the user in `cm review`: 1 thread candidate."
-    assert reminder(replace(caller, name="other")) is None
+    assert briefing_line(caller) == "Waiting for the user in `cm review`: 1 thread candidate."
+    assert briefing_line(replace(caller, name="other")) is None

@@ -9,7 +9,7 @@ from cm_core.ops.rules.proposals import open_proposals
 from cm_core.text.plural import counted
 
 
-def reminder(caller: Caller) -> str | None:
+def briefing_line(caller: Caller) -> str | None:
     """Says in one line what waits in the inbox, or returns None if nothing does.
 
     It is for an agent, and so counts nothing private. To be quick, it goes by what the catalog knows: it never calls

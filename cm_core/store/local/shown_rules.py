@@ -12,18 +12,18 @@ from cm_core.store.local.prepared_rules import Reminder, Statement
 # A proposal stops after this many sessions, unless the user repeats it.
 MOST_SESSIONS = 5
 # In a workspace's `.cm/`, since a proposal that has stopped must not come back when the state folder is deleted.
-_PROPOSALS_FILE = "proposal-arrivals"
+_PROPOSALS_FILE = "shown-proposals"
 
 
-class ProposalArrivals:
-    """The arrivals of one workspace's proposals. Each is a line that names the proposal, its repeat and the session."""
+class ShownProposals:
+    """Which sessions have had the proposals of a workspace. A line names the session, the proposal and its repeat."""
 
     def __init__(self, local: str, session: str) -> None:
         self._file = f"{local}/{_PROPOSALS_FILE}"
         self._session = short_hash(session)
         self._recorded = _read(self._file)
 
-    def has_arrived(self, statement: Statement) -> bool:
+    def was_shown(self, statement: Statement) -> bool:
         """Whether this is a proposal that the session has had."""
         return bool(statement.proposal) and f"{self._session} {statement.proposal}" in self._recorded
 
@@ -33,7 +33,7 @@ class ProposalArrivals:
         A reversed rule needs its reversal. So it is withheld once the session has had that, and it brings that along
         even after the five sessions.
         """
-        if any(self.has_arrived(statement) for statement in reminder.statements):
+        if any(self.was_shown(statement) for statement in reminder.statements):
             return False
         return not reminder.rule.proposal or self._recorded.count(reminder.rule.repeat) < MOST_SESSIONS
 
@@ -45,7 +45,7 @@ class ProposalArrivals:
         try:
             with _Appending(self._file) as file:
                 self._recorded = _read(self._file)
-                new = [proposal for proposal in proposals if not self.has_arrived(proposal)]
+                new = [proposal for proposal in proposals if not self.was_shown(proposal)]
                 lines = "".join(f"{self._session} {proposal.proposal} {proposal.repeat}\n" for proposal in new)
                 file.append(lines)
         except OSError:
