@@ -65,7 +65,7 @@ def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
         hook_state.log_failure(caller.home, "SessionStart", error)
         notices = [_unwell(reason(error))]
     for_agent = f"{_opening(notices)}\n{recalled}".strip()
-    for_user = " ".join(notices)
+    for_user = "\n".join(notices)
     return for_agent, for_user
 
 

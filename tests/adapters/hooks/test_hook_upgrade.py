@@ -40,6 +40,13 @@ def test_the_next_session_adds_the_event_once_and_says_so(settings, new_session,
     assert hooks_in(settings) == before
 
 
+def test_each_notice_for_the_user_has_a_line_of_its_own(settings, shop, no_daemon):
+    _, for_user = shop._briefing("first", is_new=True)
+    capture, upgrade = for_user.splitlines()
+    assert capture.endswith("cm capture off")
+    assert "PreToolUse" in upgrade
+
+
 def test_setup_adds_just_what_is_missing_and_the_doctor_asks_for_it(settings, place):
     content = json.loads(settings.read_text())
     content["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 60
