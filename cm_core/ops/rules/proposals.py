@@ -4,6 +4,7 @@ A proposal is stored nowhere. It is worked out from the messages, the answers gi
 """
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -277,8 +278,10 @@ def _is_later(note: Note, statement: Statement) -> bool:
 def _is_said_after_end(statement: Statement, note: Note) -> bool:
     """On the day of the change, and if the note states no last day, the time of its last edit decides."""
     day = day_of(statement.at)
-    if note.valid_until and note.valid_until != day_before(day):
-        return day > note.valid_until
+    # A file that was edited by hand can name a day that does not exist.
+    with suppress(ValueError):
+        if note.valid_until and note.valid_until != day_before(day):
+            return day > note.valid_until
     return statement.at > note.updated
 
 

@@ -232,3 +232,12 @@ def test_a_message_and_the_note_that_was_made_of_it_are_asked_about_once(memory,
     assert [item for item in memory.review().items if item.kind == "rival"] == []
     memory.review_undo()
     assert only_item(memory, "rival").id == item_id
+
+
+def test_a_message_with_an_impossible_day_does_not_break_the_inbox(memory, say):
+    say(UV)
+    note = memory.add(UV, type="convention")
+    memory.add("Dependencies come from the Nix flake.", type="convention", supersedes=note.id)
+    (file,) = folder_of(memory).glob("dialogue/*/*/*.jsonl")
+    write(file, file.read_text().replace("2026-03-01", "2026-02-31"))
+    assert proposed(memory) == []
