@@ -23,6 +23,7 @@ from devtools.adapter.network import Network
 
 _SEED = 1
 _PASSES = 4
+_FAMILY_EXAMPLES_IN_LAST_PASS = 2500
 _BATCH_SIZE = 20
 _BATCHES_FOR_WHITENING = 60
 _HIGHEST_RATE = 1e-3
@@ -44,13 +45,19 @@ def main() -> None:
     chance = random.Random(_SEED)
     settings = Settings()
     cache = Home.find().cache
-    groups = examples.read_groups(Embedder(settings, cache, _ignore))
+    embedder = Embedder(settings, cache, _ignore)
+    groups = examples.read_groups(embedder)
     tokenizer = LeanTokenizer(models.prepare(settings.reranker_model, cache, _ignore).folder)
     pairs = examples.read_pairs()
     passes = [_batches(examples.draw(groups, pairs, chance), tokenizer, chance) for _ in range(_PASSES)]
     network = _published_network(settings.reranker_model)
     network.whiten([batch.token_ids for batch in passes[0][:_BATCHES_FOR_WHITENING]])
-    _train(network, passes)
+    _train(network, passes, _HIGHEST_RATE)
+
+    # A last, gentler pass is more like a workspace, in which most close notes have nothing to do with each other.
+    drawn = chance.sample(examples.draw(groups, [], chance), _FAMILY_EXAMPLES_IN_LAST_PASS)
+    drawn += pairs + pairs + examples.neighbours_in_workspaces(embedder)
+    _train(network, [_batches(drawn, tokenizer, chance)], _HIGHEST_RATE / 2)
 
 
 def _published_network(name: str) -> Network:
@@ -75,13 +82,13 @@ def _batches(drawn: list[Example], tokenizer: LeanTokenizer, chance: random.Rand
     return batches
 
 
-def _train(network: Network, passes: list[list[_Batch]]) -> None:
+def _train(network: Network, passes: list[list[_Batch]], highest_rate: float) -> None:
     """Writes the adapter after each pass."""
     learnt = list(network.learnt.values())
     optimiser = torch.optim.AdamW(learnt, weight_decay=_WEIGHT_DECAY)
     steps = sum(len(batches) for batches in passes)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, _HIGHEST_RATE, steps, pct_start=_SHARE_FOR_WARMING_UP, anneal_strategy="linear"
+        optimiser, highest_rate, steps, pct_start=_SHARE_FOR_WARMING_UP, anneal_strategy="linear"
     )
     for number, batches in enumerate(passes, 1):
         total_loss = 0.0

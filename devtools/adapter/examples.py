@@ -3,6 +3,7 @@
 import random
 import tomllib
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,11 +67,20 @@ def read_groups(embedder: Embedder) -> list[Group]:
 
 def read_pairs() -> list[Example]:
     """Pairs that were written one by one. They are fewer than the families', and more like real notes."""
-    pairs = []
-    for file in sorted(_FOLDER.glob("notes-training-*.toml")):
-        for pair in tomllib.loads(file.read_text(encoding="utf-8"))["pairs"]:
-            pairs.append(Example(pair["earlier"], pair["later"], _LABELS[pair["kind"]]))
-    return pairs
+    return list(chain.from_iterable(_workspaces()))
+
+
+def neighbours_in_workspaces(embedder: Embedder) -> list[Example]:
+    """Each note of those pairs with its nearest notes of other pairs. That is most of what the daemon compares."""
+    examples = []
+    for pairs in _workspaces():
+        texts = [pair.earlier for pair in pairs] + [pair.later for pair in pairs]
+        vectors = embedder.note_scale.centred(np.stack([embedder.passage(text) for text in texts]))
+        for row, text in enumerate(texts):
+            nearest = np.argsort(-(vectors @ vectors[row])).tolist()
+            strangers = [other for other in nearest if other % len(pairs) != row % len(pairs)]
+            examples += [Example(texts[other], text, OTHER) for other in strangers[:_NEAREST_STRANGERS]]
+    return examples
 
 
 def draw(groups: list[Group], pairs: list[Example], chance: random.Random) -> list[Example]:
@@ -83,6 +93,14 @@ def draw(groups: list[Group], pairs: list[Example], chance: random.Random) -> li
                 padded_earlier = _sometimes_padded(earlier, unrelated, chance)
                 examples.append(Example(padded_earlier, _sometimes_padded(later, unrelated, chance), label))
     return examples
+
+
+def _workspaces() -> list[list[Example]]:
+    workspaces = []
+    for file in sorted(_FOLDER.glob("notes-training-*.toml")):
+        stored = tomllib.loads(file.read_text(encoding="utf-8"))["pairs"]
+        workspaces.append([Example(pair["earlier"], pair["later"], _LABELS[pair["kind"]]) for pair in stored])
+    return workspaces
 
 
 def _examples_of(family: Family, group: Group, chance: random.Random) -> list[Example]:
