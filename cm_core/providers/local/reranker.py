@@ -11,13 +11,14 @@ from cm_core.providers.local import adapter, models
 from cm_core.providers.local.encoder import Encoder
 from cm_core.providers.local.models import Model
 from cm_core.search.rivals.verdict import Verdict
-from cm_core.text.changes import signs
+from cm_core.text.changes import restating, signs
 
 # Time grows with the length, and a passage is a chunk or two.
 _QUERY_CHARACTERS = 400
 _MOST_TOKENS = 256
 # Of each of two statements that are compared. The adapter has seen none that were much longer.
 _STATEMENT_CHARACTERS = 320
+_PLAIN_CHANGE = Verdict(ends=0.95, same=0.01)
 
 
 class Reranker:
@@ -42,6 +43,8 @@ class Reranker:
         """Says how likely it is that the later statement ends the earlier, and that it says the same."""
         earlier = earlier[:_STATEMENT_CHARACTERS]
         later = later[:_STATEMENT_CHARACTERS]
+        if restating.has_only_new_value(earlier, later):
+            return _PLAIN_CHANGE
         pair = self._encoder.tokenizer.encode([earlier, later])
         trained = adapter.trained()
         states = self._encoder.run_adapted(_shortened(pair.ids), trained.matrices)

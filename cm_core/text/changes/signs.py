@@ -6,13 +6,9 @@ a number differs, or that a word tells of a change. After a change here, train t
 
 import math
 import re
-from collections.abc import Set
-from typing import TypeVar
 
 from cm_core.text import terms, word_overlap
 from cm_core.text.changes import words
-
-T = TypeVar("T")
 
 # A word with a capital that follows none of ".!?:", or one with a capital, digit or dot inside. German nouns count too.
 _NAME = re.compile(r"(?<=[^.!?:] )[A-ZÄÖÜ]\w+|\b[^\W\d]\w*(?:[A-Z\d_]|\.\w)\w*")
@@ -34,7 +30,7 @@ def of(earlier: str, later: str) -> list[float]:
     return signs
 
 
-def _comparison(earlier: Set[T], later: Set[T]) -> list[float]:
+def _comparison(earlier: set[str], later: set[str]) -> list[float]:
     """Whether the values differ, are the same, have grown, or are named by only one of the two."""
     return [
         _flag(earlier - later and later - earlier),

@@ -104,6 +104,20 @@ def numbers(text: str) -> set[str]:
     return in_digits | in_words
 
 
-def times(text: str) -> set[int]:
-    """The weekdays, months and intervals that a text names. Each has the same number in both languages."""
-    return {number for number, pattern in enumerate(_TIME_PATTERNS) if pattern.search(text)}
+def times(text: str) -> set[str]:
+    """The weekdays, months and intervals that a text names. Each has one name for both languages."""
+    return {pattern.pattern for pattern in _TIME_PATTERNS if pattern.search(text)}
+
+
+def tells_of_change(text: str) -> bool:
+    return any(cue.search(text) for cue in (REPLACED, ADJUSTED, ENDED))
+
+
+def have_other_values(first: str, second: str) -> bool:
+    """Whether each of two texts names a number, or a time, that the other does not."""
+    for values_in in (numbers, times):
+        first_values = values_in(first)
+        second_values = values_in(second)
+        if first_values - second_values and second_values - first_values:
+            return True
+    return False
