@@ -18,6 +18,8 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.graph import neighbors
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import pairs
+from cm_core.ops.rules import reversals
+from cm_core.ops.rules.proposals import RULE_TYPE
 from cm_core.ops.search import filters
 from cm_core.store.local import usage
 from cm_core.store.notefile import NoteFile
@@ -73,8 +75,16 @@ def _full_note(reader: Reader, file: NoteFile) -> FullNote:
         recalled_with=_current_references(reader, recalled_with_ids),
         topic=topic_centres[0] if topic_centres else None,
         needs_regrounding=reader.reason_to_reground(file),
-        rivals=pairs.rivals_of(reader, note.id),
+        rivals=_rivals(reader, note),
     )
+
+
+def _rivals(reader: Reader, note: Note) -> list[str]:
+    rival_ids = pairs.rivals_of(reader, note.id)
+    reversal = reversals.by_reversed_id(reader).get(note.id) if note.type == RULE_TYPE else None
+    if reversal and reversal.message_ids[0] not in rival_ids:
+        rival_ids.append(reversal.message_ids[0])
+    return rival_ids
 
 
 def _visible_notes(reader: Reader, ids: Iterable[str | None]) -> list[Note]:

@@ -17,6 +17,7 @@ from cm_core.model.query import Filter, Query
 from cm_core.model.results.search import Hit, Hits
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
+from cm_core.ops.rules import reversals
 from cm_core.ops.search import filters
 from cm_core.ops.search.filters import Day, Names
 from cm_core.store.local import usage
@@ -97,7 +98,8 @@ def search(
     else:
         ranked = _rank(caller, targets, checked_query, log_in)
 
-    hits = with_stale_marked(caller, scopes, ranked.hits[:limit])
+    hits = reversals.before_hits(caller, workspace, ranked.hits[:limit], checked_query.filter)
+    hits = with_stale_marked(caller, scopes, hits[:limit])
     if with_relations:
         from cm_core.ops.graph import neighbors
 
