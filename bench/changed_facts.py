@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -92,6 +92,17 @@ def memora(folder: Path) -> list[Chats]:
             values.append(Value(change["question"], change["latest"], frozenset(change["earlier"])))
         people.append(Chats(name.replace("_", "-"), number % _HELD_OUT_ONE_IN == 0, person["messages"], values))
     return people
+
+
+def in_passing(chats: Chats) -> Chats:
+    """Makes each conversation with a latest value one long message: all that the user says in it, and no reply."""
+    latest = {value.right for value in chats.values}
+    messages = [message for message in chats.messages if message["conversation"] not in latest]
+    for conversation in sorted(latest):
+        of_conversation = [message for message in chats.messages if message["conversation"] == conversation]
+        by_user = [message for message in of_conversation if message["speaker"] == "user"]
+        messages.append(by_user[0] | {"text": " ".join(message["text"] for message in by_user)})
+    return replace(chats, name=f"{chats.name}-in-passing", messages=messages)
 
 
 def _pairs_in(file: Path) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from bench.measuring import print_row, share
 from bench.prompts import injected
 from cm_core import Memory
 
-_SETS = ("notes", "talks", "memora")
+_SETS = ("notes", "talks", "memora", "in-passing")
 _HITS = 5
 _QUOTED_CONVERSATION = re.compile(r"^- \[([^#\]]+)#", re.MULTILINE)
 
@@ -95,7 +95,10 @@ def _print_set(name: str, workspaces: Sequence[Notes | Chats]) -> None:
 def _read(name: str, data: Path) -> Sequence[Notes | Chats]:
     if name == "notes":
         return changed_facts.notes()
-    return changed_facts.talks() if name == "talks" else changed_facts.memora(data / "memora")
+    if name == "talks":
+        return changed_facts.talks()
+    people = changed_facts.memora(data / "memora")
+    return people if name == "memora" else [changed_facts.in_passing(person) for person in people]
 
 
 def main() -> None:

@@ -7,6 +7,9 @@ from typing import TypeVar
 RIVAL = "rival"
 DUPLICATE = "duplicate"
 
+# A rival with less confidence is marked only in a search whose query speaks for it.
+_SURE = 0.48
+
 T = TypeVar("T", bound=Hashable)
 
 
@@ -22,6 +25,10 @@ class Pair:
     earlier_position: int = 0
     later_document: str = ""
     later_position: int = 0
+
+    @property
+    def is_sure(self) -> bool:
+        return self.confidence >= _SURE
 
     @property
     def later_is_message(self) -> bool:

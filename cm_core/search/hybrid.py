@@ -64,14 +64,15 @@ def search(
     messages = [result for result in results if result.turn]
     shown_notes = list(islice(still_shown(scopes, notes), query.limit))
     blended = blending.blend(shown_notes, messages, query.limit)
-    with_rivals = rivals_among(scopes, results, query, comparer).before(blended)
+    rivals = rivals_among(scopes, results, query, comparer)
+    with_rivals = rivals.before(rivals.with_doubtful(blended))
     return [hit(result, query) for result in islice(with_rivals, query.limit)]
 
 
 def rivals_among(scopes: Sequence[Scope], results: list[Scored], query: Query, comparer: Comparer | None) -> Rivals:
     """Prepares to bring the rivals of any of a query's results."""
     note_filter = _with_privacy(query.filter, [lookup for _, lookup in scopes])
-    return Rivals(scopes, results, note_filter, comparer)
+    return Rivals(scopes, results, replace(query, filter=note_filter), comparer)
 
 
 def ranked(scopes: Sequence[Scope], query: Query, meaning: Meaning | None) -> list[Scored]:

@@ -120,13 +120,14 @@ def choose(candidates: list[Candidate], seen: Container[str], logits: Logits | N
     strong = _strong_enough(candidates, has_cross_encoder=logits is not None)
     arriving: dict[str, Scored] = {}
     for candidate in _seen_and_sure(strong, seen) + _passing(strong, seen, logits):
-        *rivals, own = candidate.rivals.before([candidate.result])
-        new_rivals = [rival for rival in rivals if rival.id not in seen]
-        for result in new_rivals:
-            arriving.setdefault(result.id, result)
-        # Where the session has had a rival already, the earlier statement would now stand alone.
-        if candidate.id not in seen and len(new_rivals) == len(rivals):
-            arriving.setdefault(own.id, own)
+        rivals = candidate.rivals
+        chosen = [candidate.result]
+        if not arriving and candidate.id not in seen:
+            chosen = rivals.with_doubtful(chosen, for_prompt=True)
+        for result in rivals.before(chosen):
+            # Where the session has had a rival already, the earlier statement would now stand alone.
+            if result.id not in seen and all(rival_id in arriving for rival_id in result.rivals):
+                arriving.setdefault(result.id, result)
         if len(arriving) >= MOST_HITS_WITH_PROMPT:
             break
     return list(arriving.values())[:MOST_HITS_WITH_PROMPT]

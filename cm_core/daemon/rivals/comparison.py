@@ -85,7 +85,8 @@ class Comparison:
         found = []
         for judgement in judged:
             if pair := judgement.pair:
-                earlier, later = [statement.place.document.note for statement in judgement.match]
+                earlier = judgement.match.earlier.place.document.note
+                later = judgement.match.later.place.document.note
                 found.append(pairs.Found(pair, earlier.revision, later.revision))
         if documents or found:
             pairs.store(self._catalog, [document.note.id for document in documents], found)

@@ -32,6 +32,8 @@ def await_pairs(caller: Caller, workspace: Workspace) -> list[Notice]:
 
 
 def _is_open(reader: Reader, pair: Pair) -> bool:
+    if not pair.is_sure:
+        return False
     note_ids = [pair.earlier] if pair.later_is_message else [pair.earlier, pair.later]
     return all(_holds_today(reader, reader.note(note_id)) for note_id in note_ids)
 

@@ -11,32 +11,39 @@ from cm_core.model.pair import DUPLICATE, RIVAL, Pair
 from cm_core.search.corpus import Corpus
 from cm_core.search.documents import Analysis, Document, Floats, chunk_key
 from cm_core.search.meaning import Scale
-from cm_core.search.rivals import statements
+from cm_core.search.rivals import odds, statements
 from cm_core.search.rivals.statements import Place, Statement
 from cm_core.search.rivals.verdict import Comparer, Verdict
+from cm_core.text import word_overlap
 
 # Of a long note, only this many chunks look for earlier statements. A later statement finds any of its chunks.
 CHUNKS_COMPARED = 8
 
 _CHUNKS_FETCHED = 40
 _LEAST_SIMILARITY = 0.2
-_MOST_MATCHES = 5
+_MOST_MATCHES = 4
+# No match is this much less similar than the closest.
+_MOST_BEHIND = 0.15
 # Among many notes some are always close. A match has to be this much closer than the one at this rank.
-_LEAD_OVER_CROWD = 0.03
+_LEAST_LEAD = 0.03
 _RANK_OF_CROWD = 8
+# The crowd's similarity in a workspace with fewer notes than that.
+_USUAL_CROWD = 0.2
 
-# How sure the cross-encoder has to be.
-_SURE_OF_RIVAL = 0.6
-_SURE_OF_DUPLICATE = 0.6
-# Read with their titles, two notes must still be this likely to be rivals or duplicates.
-_LEAST_WITH_TITLES = 0.25
-# Most messages are tasks and questions, so one has to be closer, and the verdict surer.
+# From this chance on, a save names the earlier note. The agent then decides, and has just heard the reason.
+_WORTH_NAMING = 0.03
+# While there is no verdict, the similarity has to be this high.
+_WORTH_NAMING_UNREAD = 0.35
+# From this chance on, a pair is kept. A search marks it if its query speaks for it too.
+_WORTH_KEEPING = 0.25
+_SURE_OF_DUPLICATE = 0.45
+# Read with their titles, the cross-encoder must still find two notes this likely to be rivals or duplicates.
+_LEAST_WITH_TITLES = 0.05
+# Two long notes need this share of their titles' words in common.
+_LEAST_SHARE_OF_TITLE = 0.6
+# Most messages are tasks and questions, so one has to be closer, and the chance higher.
 _LEAST_SIMILARITY_OF_MESSAGE = 0.4
-_SURE_OF_MESSAGE = 0.85
-# After a save the agent decides, and has just heard the reason. So a doubtful rival is worth naming too.
-_WORTH_NAMING = 0.3
-# Without a verdict, the similarity has to be this high.
-_WORTH_NAMING_UNREAD = 0.4
+_SURE_OF_MESSAGE = 0.75
 
 
 class Match(NamedTuple):
@@ -44,29 +51,38 @@ class Match(NamedTuple):
 
     earlier: Statement
     later: Statement
+    # See `odds.Features`.
+    behind: float = 0
+    lead: float = 0
 
     @property
     def similarity(self) -> float:
         return self.earlier.similarity(self.later)
 
+    def features(self, verdict: Verdict) -> odds.Features:
+        texts = (self.earlier.text, self.later.text)
+        return odds.features(*texts, verdict, similarity=self.similarity, behind=self.behind, lead=self.lead)
+
 
 class Judged(NamedTuple):
     match: Match
-    verdict: Verdict
+    chances: Verdict
 
     @property
     def pair(self) -> Pair | None:
-        """The two as rivals or duplicates, if the verdict is sure enough."""
+        """The two as rivals or duplicates, if that is likely enough."""
         earlier = self.match.earlier.place
         later = self.match.later.place
-        ends, same = self.verdict
-        if ends >= (_SURE_OF_MESSAGE if later.turn else _SURE_OF_RIVAL):
-            kind = RIVAL
-        elif same >= _SURE_OF_DUPLICATE and _is_one_statement(earlier.document) and _is_one_statement(later.document):
+        ends, same = self.chances
+        if same >= _SURE_OF_DUPLICATE and _is_one_statement(earlier.document) and _is_one_statement(later.document):
             kind = DUPLICATE
+            chance = same
+        elif ends >= (_SURE_OF_MESSAGE if later.turn else _WORTH_KEEPING):
+            kind = RIVAL
+            chance = ends
         else:
             return None
-        confidence = round(max(ends, same), 3)
+        confidence = round(chance, 3)
         return Pair(kind, earlier.id, later.id, confidence, earlier.position, later.document.note.id, later.position)
 
 
@@ -113,7 +129,9 @@ def later_matches(
 
 def judge(matches: Sequence[Match], comparer: Comparer) -> list[Judged]:
     verdicts = comparer.compare([(match.earlier.text, match.later.text) for match in matches])
-    judged = [Judged(match, verdict) for match, verdict in zip(matches, verdicts, strict=True)]
+    judged = []
+    for match, verdict in zip(matches, verdicts, strict=True):
+        judged.append(Judged(match, odds.chances(match.features(verdict))))
     return [judgement for judgement in judged if not _titles_disagree(judgement, comparer)]
 
 
@@ -122,17 +140,21 @@ def _titles_disagree(judged: Judged, comparer: Comparer) -> bool:
 
     They are read only in this second step, since one such as "Notes" or "March" would hide a real change.
     """
-    earlier, later = judged.match
-    if not earlier.title or not later.title or max(judged.verdict) < _WORTH_NAMING:
+    earlier = judged.match.earlier
+    later = judged.match.later
+    if not earlier.title or not later.title or max(judged.chances) < _WORTH_NAMING:
         return False
+    if not _is_one_statement(earlier.place.document) and not _is_one_statement(later.place.document):
+        # Long notes from one template, such as bug reports, have many passages that differ only in a value.
+        return word_overlap.share_kept(earlier.title, later.title) < _LEAST_SHARE_OF_TITLE
     (with_titles,) = comparer.compare([(earlier.with_title, later.with_title)])
     return sum(with_titles) < _LEAST_WITH_TITLES
 
 
 def worth_naming(judged: Sequence[Judged]) -> list[Note]:
     """The earlier notes that a save names as its rivals, the likeliest first."""
-    likeliest_first = sorted(judged, key=lambda judgement: -judgement.verdict.ends)
-    return [match.earlier.place.document.note for match, verdict in likeliest_first if verdict.ends >= _WORTH_NAMING]
+    likeliest_first = sorted(judged, key=lambda judgement: -judgement.chances.ends)
+    return [match.earlier.place.document.note for match, chances in likeliest_first if chances.ends >= _WORTH_NAMING]
 
 
 def worth_naming_unread(matches: Sequence[Match]) -> list[Note]:
@@ -158,12 +180,14 @@ def _closest(matches: list[Match]) -> list[Match]:
     for match in sorted(matches, key=lambda match: -match.similarity):
         by_ids.setdefault((match.earlier.place.id, match.later.place.id), match)
     ranked = list(by_ids.values())
-    least = _LEAST_SIMILARITY
-    if ranked and ranked[0].later.place.turn:
-        least = _LEAST_SIMILARITY_OF_MESSAGE
-    if len(ranked) >= _RANK_OF_CROWD:
-        least = max(least, ranked[_RANK_OF_CROWD - 1].similarity + _LEAD_OVER_CROWD)
-    return [match for match in ranked[:_MOST_MATCHES] if match.similarity >= least]
+    if not ranked:
+        return []
+    best = ranked[0].similarity
+    crowd = ranked[_RANK_OF_CROWD - 1].similarity if len(ranked) >= _RANK_OF_CROWD else _USUAL_CROWD
+    floor = _LEAST_SIMILARITY_OF_MESSAGE if ranked[0].later.place.turn else _LEAST_SIMILARITY
+    least = max(floor, best - _MOST_BEHIND, crowd + _LEAST_LEAD)
+    closest = [match for match in ranked[:_MOST_MATCHES] if match.similarity >= least]
+    return [match._replace(behind=best - match.similarity, lead=match.similarity - crowd) for match in closest]
 
 
 def _can_be_earlier(place: Place) -> bool:

@@ -5,13 +5,13 @@ from functools import cached_property, partial
 
 from cm_core.model.note import Note
 from cm_core.model.pair import Pair, rivals_first
-from cm_core.model.query import Filter, status_on
+from cm_core.model.query import Query, status_on
 from cm_core.search.corpus import Corpus
 from cm_core.search.documents import position_of
 from cm_core.search.note_lookup import NoteLookup, Scope
 from cm_core.search.rivals.of_messages import MessageRivals
 from cm_core.search.rivals.statements import Place
-from cm_core.search.rivals.verdict import Comparer
+from cm_core.search.rivals.verdict import Comparer, logit
 from cm_core.search.scored import Excerpt, Scored
 
 # Of a note's rivals, only this many come along, the surest.
@@ -19,25 +19,41 @@ _MOST_RIVALS = 2
 # A long note is often found for something else. Its rival comes if it is about the chunk shown, or one this near.
 _CHUNKS_APART = 1
 
+# A sure rival comes along whatever the query is. For any other, the query has a say.
+# These were fitted on the tuning notes of bench/rivals.py.
+_BIAS = 0.8
+_PER_LOGIT = 0.9
+# For what the later scores less by meaning. Keywords say nothing, since a question echoes the words that it knows.
+_PER_LOSS = -2.75
+
 
 class Rivals:
     """The rivals of the results of one query."""
 
-    def __init__(
-        self, scopes: Sequence[Scope], results: list[Scored], note_filter: Filter, comparer: Comparer | None
-    ) -> None:
+    def __init__(self, scopes: Sequence[Scope], results: list[Scored], query: Query, comparer: Comparer | None) -> None:
         self._results = results
-        self._filter = note_filter
+        self._filter = query.filter
         self._notes = {lookup.workspace.name: corpus for corpus, lookup in scopes if not corpus.has_messages}
         self._messages = {lookup.workspace.name: corpus for corpus, lookup in scopes if corpus.has_messages}
         self._lookups = {lookup.workspace.name: lookup for _, lookup in scopes}
-        self._of_messages = MessageRivals(results, self._corpus_of, comparer) if comparer else None
+        self._of_messages = MessageRivals(query.text, results, self._corpus_of, comparer) if comparer else None
 
     def before(self, chosen: Iterable[Scored]) -> Iterator[Scored]:
         """Yields the chosen results, each after its rivals. So wherever the list is cut, none stands alone."""
-        return rivals_first(chosen, self.of)
+        return rivals_first(chosen, self._of)
 
-    def of(self, result: Scored) -> list[Scored]:
+    def with_doubtful(self, chosen: Sequence[Scored], *, for_prompt: bool = False) -> list[Scored]:
+        """Puts after the best result a later message that is unlikely to be its rival, but might be. It is unmarked."""
+        if not chosen or chosen[0].turn is None or self._of_messages is None:
+            return list(chosen)
+        best, *others = chosen
+        doubtful = self._of_messages.doubtful_of(best, for_prompt=for_prompt)
+        if doubtful is None or doubtful.turn is None:
+            return list(chosen)
+        doubtful.move("rival", best.score)
+        return [best, doubtful, *(other for other in others if other is not doubtful)]
+
+    def _of(self, result: Scored) -> list[Scored]:
         """Marks a result with its rivals. Returns those that the query's filter admits, lifted to its score."""
         if result.turn:
             rivals = self._of_message(result)
@@ -68,7 +84,7 @@ class Rivals:
                     rival_ids.append(pair.later)
                 continue
             place = self._place_of_later(pair, workspace)
-            if place is None:
+            if place is None or not self._query_speaks_for(pair, result, place):
                 continue
             rival_ids.append(place.id)
             if place.turn or self._filter.admits(place.document.note):
@@ -76,6 +92,12 @@ class Rivals:
         result.rivals = tuple(rival_ids)
         rivals.sort(key=lambda moment_and_rival: moment_and_rival[0], reverse=True)
         return [rival for _, rival in rivals]
+
+    def _query_speaks_for(self, pair: Pair, earlier: Scored, later: Place) -> bool:
+        """A later value answers the query about as well as the earlier one. A look-alike does not."""
+        if pair.is_sure:
+            return True
+        return _log_odds(pair, earlier, self._by_id.get((later.document.note.workspace, later.id))) >= 0
 
     def _place_of_later(self, pair: Pair, workspace: str) -> Place | None:
         """None if the caller may not see it, or if it does not hold on the day asked for."""
@@ -130,6 +152,13 @@ class Rivals:
 
     def _lookup_of(self, result: Scored) -> NoteLookup:
         return self._lookups[result.document.note.workspace]
+
+
+def _log_odds(pair: Pair, earlier: Scored, later: Scored | None) -> float:
+    """That the pair is one of rivals, now that it is known how the query has scored the two."""
+    later_by_meaning = later.parts.get("vector", 0) if later else 0
+    loss = max(earlier.parts.get("vector", 0) - later_by_meaning, 0)
+    return _BIAS + _PER_LOGIT * logit(pair.confidence) + _PER_LOSS * loss
 
 
 def _is_about_hit(pair: Pair, result: Scored) -> bool:

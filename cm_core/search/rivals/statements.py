@@ -103,8 +103,9 @@ def statement_at(place: Place, texts: Mapping[int, str], vector: Floats) -> Stat
     text = texts[in_text.key]
     if turn := place.turn:
         return Statement(place, text.removeprefix(f"{turn.speaker}: "), vector)
-    # The first chunk of a note is its title, or begins with it.
-    title = place.document.note.title[:_TITLE_LENGTH] if in_text.position > 0 else ""
+    title = place.document.note.title[:_TITLE_LENGTH]
+    if in_text.position == 0 or text.startswith(title.removesuffix("…")):
+        return Statement(in_text, text, vector)
     if in_text is not place:
         # It is the title that is close to the other statement, so the title may be what states the fact.
         return Statement(in_text, f"{title}. {text}", vector)

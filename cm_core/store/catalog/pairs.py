@@ -1,6 +1,6 @@
 """The rivals and duplicates that the daemon has found. The catalog stores their ids, and no text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import astuple, replace
 from typing import Any, NamedTuple
 
@@ -68,7 +68,7 @@ def mark_compared(catalog: Catalog, revisions: Mapping[str, str], *, of_messages
         catalog.database.executemany(update, revisions.items())
 
 
-def store(catalog: Catalog, document_ids: Iterable[str], found: Iterable[Found]) -> None:
+def store(catalog: Catalog, document_ids: Iterable[str], found: Collection[Found]) -> None:
     """Adds the pairs that were found for these notes or segments, and removes those of their earlier revisions."""
     rows = [(*astuple(pair), earlier_revision, later_revision) for pair, earlier_revision, later_revision in found]
     delete = f"DELETE FROM pairs WHERE (earlier = ?1 OR later_document = ?1) AND NOT {_IS_UNCHANGED}"
@@ -76,7 +76,7 @@ def store(catalog: Catalog, document_ids: Iterable[str], found: Iterable[Found])
     with catalog.transaction():
         catalog.database.executemany(delete, ([document_id] for document_id in document_ids))
         catalog.database.executemany(insert, rows)
-    if rows:
+    if any(entry.pair.is_sure for entry in found):
         catalog.announce_change()
 
 

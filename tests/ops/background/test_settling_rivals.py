@@ -70,6 +70,16 @@ def test_a_pair_that_holds_together_is_dismissed(memory, provider):
     assert memory.background().actions[0].kind == "kept_both"
 
 
+def test_a_message_that_replaces_a_note_becomes_its_successors_source(memory, provider):
+    old = memory.add(OLD).id
+    message = memory.log(NEW, conversation="chat").id
+    as_rivals(old, message)
+    provider.usual = REPLACES
+    let_model_work()
+    assert memory.get(old).status == "superseded"
+    assert message in memory.background().actions[0].sources
+
+
 @pytest.mark.parametrize("verdict", ["unsure", "reversed", "delete both", ["replaces"], None])
 def test_anything_but_a_clear_verdict_stays_open_and_is_asked_once(memory, provider, verdict):
     old, new, _ = saved_rivals(memory)
