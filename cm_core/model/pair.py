@@ -9,6 +9,8 @@ DUPLICATE = "duplicate"
 
 # A rival with less confidence is marked only in a search whose query speaks for it.
 _SURE = 0.48
+# A value that is noted anew every day makes a chain of rivals with no end.
+_LONGEST_CHAIN = 100
 
 T = TypeVar("T", bound=Hashable)
 
@@ -39,13 +41,14 @@ def rivals_first(items: Iterable[T], rivals_of: Callable[[T], Iterable[T]]) -> I
     """Yields the items in their order, but each only once, and only after its rivals and theirs."""
     begun: set[T] = set()
 
-    def with_rivals(item: T) -> Iterator[T]:
+    def with_rivals(item: T, depth: int) -> Iterator[T]:
         if item in begun:
             return
         begun.add(item)
-        for rival in rivals_of(item):
-            yield from with_rivals(rival)
+        if depth < _LONGEST_CHAIN:
+            for rival in rivals_of(item):
+                yield from with_rivals(rival, depth + 1)
         yield item
 
     for item in items:
-        yield from with_rivals(item)
+        yield from with_rivals(item, 0)

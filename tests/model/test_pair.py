@@ -27,3 +27,7 @@ def test_items_without_rivals_keep_their_order(items):
 
 def test_a_circle_ends():
     assert list(rivals_first([1], lambda item: [3 - item])) == [2, 1]
+
+
+def test_an_endless_chain_is_followed_only_so_far():
+    assert list(rivals_first([0], lambda item: [item + 1])) == list(range(100, -1, -1))

@@ -111,7 +111,9 @@ class MessageRivals:
         for claim in candidates:
             verdict = verdicts.get(claim, _USUAL_VERDICT)
             known = evidence[claim]
-            is_rival = restating.has_only_new_value(*texts[claim]) or (claim in verdicts and known.makes_rival(verdict))
+            is_rival = claim in verdicts and known.makes_rival(verdict)
+            if restating.has_only_new_value(*texts[claim]):
+                is_rival = True
             weighed.append(_Weighed(claim, known.chance(verdict), is_rival, known.is_worth_showing(verdict)))
         return weighed
 
