@@ -12,8 +12,6 @@ __all__ = [
     "Added",
     "Agreement",
     "Answer",
-    "Answered",
-    "Answers",
     "Backup",
     "BadInput",
     "Branch",
@@ -53,7 +51,10 @@ __all__ = [
     "Hits",
     "Imported",
     "Inbox",
+    "InboxAnswer",
+    "InboxAnswers",
     "InboxItem",
+    "InboxStatement",
     "Indexed",
     "Ingested",
     "Initialised",
@@ -91,7 +92,6 @@ __all__ = [
     "Setup",
     "Skipped",
     "Spending",
-    "Statement",
     "Stats",
     "Status",
     "Step",
@@ -173,7 +173,7 @@ if TYPE_CHECKING:
     )
     from cm_core.model.results.language_models import Answer, Costs, DailyCalls, Distilled, Reflection, Spending
     from cm_core.model.results.notes import Added, Deleted, FullNote, Updated
-    from cm_core.model.results.review import Answered, Answers, Inbox, InboxItem, Statement
+    from cm_core.model.results.review import Inbox, InboxAnswer, InboxAnswers, InboxItem, InboxStatement
     from cm_core.model.results.search import Hit, Hits, Neighbor
 
 else:
@@ -258,7 +258,7 @@ else:
                 from cm_core.model.results import language_models as module
             case "Added" | "Deleted" | "FullNote" | "Updated":
                 from cm_core.model.results import notes as module
-            case "Answered" | "Answers" | "Inbox" | "InboxItem" | "Statement":
+            case "Inbox" | "InboxAnswer" | "InboxAnswers" | "InboxItem" | "InboxStatement":
                 from cm_core.model.results import review as module
             case "Hit" | "Hits" | "Neighbor":
                 from cm_core.model.results import search as module

@@ -991,7 +991,7 @@ class MemoryMethods(ABC):
 
     def review_accept(
         self, id: str, *, keep_earlier: bool = False, if_revision: str | None = None
-    ) -> "cm_core.Answered":
+    ) -> "cm_core.InboxAnswer":
         """Accept an item of the inbox. `review_undo` takes that back.
 
         The later of two rivals supersedes the earlier, or with `keep_earlier` the other way round. Duplicates are merged,
@@ -1003,7 +1003,7 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, id, keep_earlier=keep_earlier, if_revision=if_revision)
 
-    def review_dismiss(self, id: str, *, if_revision: str | None = None) -> "cm_core.Answered":
+    def review_dismiss(self, id: str, *, if_revision: str | None = None) -> "cm_core.InboxAnswer":
         """Dismiss an item of the inbox. No note changes, and it is not asked again, or for a stale note not for 90 days."""
         from cm_core.ops.review.answering import review_dismiss as operation
 
@@ -1021,14 +1021,14 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller)
 
-    def review_answers(self) -> "cm_core.Answers":
+    def review_answers(self) -> "cm_core.InboxAnswers":
         """List the answers that were given in reviews, the latest first, each with who gave it."""
         from cm_core.ops.review.undo import review_answers as operation
 
         with self._calling() as caller:
             return operation(caller)
 
-    def review_undo(self, id: str | None = None) -> "cm_core.Answered":
+    def review_undo(self, id: str | None = None) -> "cm_core.InboxAnswer":
         """Take back the answer to an item, or else the caller's own last answer. The item is then open again.
 
         Each file gets the very bytes back that it had. If one has been edited since, nothing is changed.

@@ -13,7 +13,7 @@ from cm_core.adapters.cli.wording import WORDING
 from cm_core.memory import Memory
 from cm_core.model.errors import ContextMemoryError
 from cm_core.model.notice import Notice, worded_error
-from cm_core.model.results.review import Answered, Inbox, InboxItem
+from cm_core.model.results.review import Inbox, InboxAnswer, InboxItem
 from cm_core.text.plural import counted
 
 _NOTHING_TO_REVIEW = "There is nothing to review."
@@ -38,12 +38,12 @@ def show_inbox(inbox: Inbox) -> None:
     output.line(output.dim("Answer with: cm review accept ITEM, or cm review dismiss ITEM"))
 
 
-def show_answer(answer: Answered) -> None:
+def show_answer(answer: InboxAnswer) -> None:
     done = "Kept the earlier of" if answer.verdict == "reversed" else answer.verdict.capitalize()
     output.line(done, output.note_id(answer.id), output.dim(" ".join(answer.notes)))
 
 
-def show_undone(answer: Answered) -> None:
+def show_undone(answer: InboxAnswer) -> None:
     output.line("Undid the answer to", output.note_id(answer.id))
 
 

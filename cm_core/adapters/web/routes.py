@@ -22,7 +22,7 @@ from cm_core.model.results.health import Status
 from cm_core.model.results.history import Forgotten, History, Review
 from cm_core.model.results.language_models import Answer, Costs
 from cm_core.model.results.notes import Added, Deleted, Updated
-from cm_core.model.results.review import Answered, Answers, Inbox
+from cm_core.model.results.review import Inbox, InboxAnswer, InboxAnswers
 from cm_core.model.results.search import Hits
 from cm_core.model.results.web import Picture, Setting, Transcription, View
 
@@ -204,25 +204,25 @@ def inbox(memory: Memory) -> Inbox:
 
 
 @_route("POST", "review/accept")
-def accept(memory: Memory, id: str, keep_earlier: bool = False, if_revision: str | None = None) -> Answered:
+def accept(memory: Memory, id: str, keep_earlier: bool = False, if_revision: str | None = None) -> InboxAnswer:
     """As cm review accept. A stale if_revision gives 409."""
     return memory.review_accept(id, keep_earlier=keep_earlier, if_revision=if_revision)
 
 
 @_route("POST", "review/dismiss")
-def dismiss(memory: Memory, id: str, if_revision: str | None = None) -> Answered:
+def dismiss(memory: Memory, id: str, if_revision: str | None = None) -> InboxAnswer:
     """As cm review dismiss."""
     return memory.review_dismiss(id, if_revision=if_revision)
 
 
 @_route("POST", "review/undo")
-def undo(memory: Memory, id: str | None = None) -> Answered:
+def undo(memory: Memory, id: str | None = None) -> InboxAnswer:
     """As cm review undo."""
     return memory.review_undo(id)
 
 
 @_route("GET", "review/answers")
-def answers(memory: Memory) -> Answers:
+def answers(memory: Memory) -> InboxAnswers:
     """As cm review answers."""
     return memory.review_answers()
 

@@ -6,7 +6,7 @@ from cm_core.model.notice import Notice
 
 
 @dataclass(frozen=True)
-class Statement:
+class InboxStatement:
     """What a note or a message says, and on which day. A long text is cut."""
 
     id: str
@@ -25,7 +25,7 @@ class InboxItem:
     # The whole item on one line.
     text: str
     # The same in parts, the earlier first.
-    statements: list[Statement]
+    statements: list[InboxStatement]
     # What accepting it would do.
     effect: str
     # It changes when one of the notes does.
@@ -41,7 +41,7 @@ class Inbox:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answered:
+class InboxAnswer:
     """An answer that was given, or undone. `id` is that of the item."""
 
     id: str
@@ -56,7 +56,7 @@ class Answered:
 
 
 @dataclass(frozen=True)
-class Answers:
+class InboxAnswers:
     """The answers that count, the latest first."""
 
-    answers: list[Answered]
+    answers: list[InboxAnswer]

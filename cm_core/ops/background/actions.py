@@ -6,7 +6,7 @@ from cm_core.model.errors import BadInput, Conflict, NotFound, reason
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.results.background import ModelAction, ModelActions
-from cm_core.model.results.review import Answered
+from cm_core.model.results.review import InboxAnswer
 from cm_core.ops import lookup
 from cm_core.ops.background import conversations, work
 from cm_core.ops.caller import Caller
@@ -76,7 +76,7 @@ def _actions(caller: Caller) -> list[ModelAction]:
     return sorted(actions, key=lambda action: action.at, reverse=True)
 
 
-def _of_answer(reader: Reader, answer: Answered) -> ModelAction:
+def _of_answer(reader: Reader, answer: InboxAnswer) -> ModelAction:
     """An answer names the earlier note, and then the later. Where the later is a message, it names no message."""
     titles = [_quoted_title(reader, note_id) for note_id in answer.notes]
     earlier, later = [*titles, "a later message", "a later message"][:2]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from cm_core.model.errors import BadInput, Conflict, NotFound
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.model.results.review import Answered
+from cm_core.model.results.review import InboxAnswer
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.reader import Reader, reading_in
@@ -22,7 +22,9 @@ _ID_CHARACTERS_SHOWN = 100
 
 
 @operation
-def review_accept(caller: Caller, id: str, *, keep_earlier: bool = False, if_revision: str | None = None) -> Answered:
+def review_accept(
+    caller: Caller, id: str, *, keep_earlier: bool = False, if_revision: str | None = None
+) -> InboxAnswer:
     """Accept an item of the inbox. `review_undo` takes that back.
 
     The later of two rivals supersedes the earlier, or with `keep_earlier` the other way round. Duplicates are merged,
@@ -33,7 +35,7 @@ def review_accept(caller: Caller, id: str, *, keep_earlier: bool = False, if_rev
 
 
 @operation
-def review_dismiss(caller: Caller, id: str, *, if_revision: str | None = None) -> Answered:
+def review_dismiss(caller: Caller, id: str, *, if_revision: str | None = None) -> InboxAnswer:
     """Dismiss an item of the inbox. No note changes, and it is not asked again, or for a stale note not for 90 days."""
     return _give_when_compared(caller, id.strip(), DISMISSED, if_revision)
 
@@ -46,7 +48,7 @@ def answer_in(
     *,
     model: str | None = None,
     if_revision: str | None = None,
-) -> Answered:
+) -> InboxAnswer:
     """Answers an item as part of a change, whose catalog must be fresh. Its undo covers what is collected up to here.
 
     The answer is the caller's, or that of a model, which may answer only what an agent sees. This never calls the
@@ -74,8 +76,8 @@ def may_see(reader: Reader, answer: Answer) -> bool:
     return all(reader.note(note_id) or not reader.exists(note_id) for note_id in answer.notes)
 
 
-def as_answered(answer: Answer, warnings: list[Notice]) -> Answered:
-    return Answered(
+def as_answered(answer: Answer, warnings: list[Notice]) -> InboxAnswer:
+    return InboxAnswer(
         id=answer.item, verdict=answer.verdict, by=answer.by, at=answer.at, notes=answer.notes, warnings=warnings
     )
 
@@ -91,7 +93,7 @@ def _not_open(item_id: str) -> NotFound:
     )
 
 
-def _give_when_compared(caller: Caller, item_id: str, verdict: str, if_revision: str | None) -> Answered:
+def _give_when_compared(caller: Caller, item_id: str, verdict: str, if_revision: str | None) -> InboxAnswer:
     """Like `_give`. A pair whose note has just been edited is unknown until the daemon has compared it again."""
     try:
         return _give(caller, item_id, verdict, if_revision)
@@ -103,7 +105,7 @@ def _give_when_compared(caller: Caller, item_id: str, verdict: str, if_revision:
     return _give(caller, item_id, verdict, if_revision)
 
 
-def _give(caller: Caller, item_id: str, verdict: str, if_revision: str | None) -> Answered:
+def _give(caller: Caller, item_id: str, verdict: str, if_revision: str | None) -> InboxAnswer:
     workspace = caller.workspace()
     if not workspace.exists:
         raise _not_open(item_id)
@@ -115,7 +117,7 @@ def _give(caller: Caller, item_id: str, verdict: str, if_revision: str | None) -
     return replace(answered, warnings=answered.warnings + change.warnings)
 
 
-def _given_before(reader: Reader, item_id: str, verdict: str) -> Answered:
+def _given_before(reader: Reader, item_id: str, verdict: str) -> InboxAnswer:
     """For an item that is not open. Giving the same answer again is no error, so that a call can be repeated."""
     standing = answers.standing(reader.workspace, item_id)
     if standing is None or not may_see(reader, standing):

@@ -12,7 +12,7 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.pair import DUPLICATE, RIVAL, Pair
 from cm_core.model.query import day_of
-from cm_core.model.results.review import InboxItem, Statement
+from cm_core.model.results.review import InboxItem, InboxStatement
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import threads
@@ -68,7 +68,7 @@ def about_pair(reader: Reader, pair: Pair) -> Question | None:
 
 
 def about_proposal(reader: Reader, proposal: Proposal) -> Question:
-    stated = Statement(proposal.message_ids[0], proposal.date, proposal.text)
+    stated = InboxStatement(proposal.message_ids[0], proposal.date, proposal.text)
     statements = [stated]
     text = f"A rule? {_quoted(stated)}"
     effect = "It is saved as a convention."
@@ -76,7 +76,7 @@ def about_proposal(reader: Reader, proposal: Proposal) -> Question:
     if proposal.times_said > 1:
         text += f", said {counted(proposal.times_said, 'time')}"
     if proposal.reverses:
-        earlier = Statement(proposal.reverses.id, proposal.reverses.date, _cut(proposal.reverses.text))
+        earlier = InboxStatement(proposal.reverses.id, proposal.reverses.date, _cut(proposal.reverses.text))
         statements = [earlier, stated]
         text += f", reverses {_quoted(earlier)}"
         convention = reader.note(earlier.id)
@@ -152,7 +152,7 @@ def _about_rival_message(reader: Reader, earlier: Note, message_id: str) -> Ques
     if not messages:
         return None
     message = messages[0]
-    said = Statement(message.id, day_of(message.at), _passage_about(earlier, message.text))
+    said = InboxStatement(message.id, day_of(message.at), _passage_about(earlier, message.text))
     statements = [_statement(earlier), said]
     effect = "The later is saved as a note, and supersedes the earlier."
     caution = _NEW_NOTE_IS_PRIVATE if earlier.private else ""
@@ -179,7 +179,7 @@ def _about_duplicates(first: Note, second: Note) -> Question | None:
 
 
 def _item(
-    kind: str, statements: list[Statement], notes: list[Note], text: str, effect: str, caution: str = ""
+    kind: str, statements: list[InboxStatement], notes: list[Note], text: str, effect: str, caution: str = ""
 ) -> InboxItem:
     """A caution goes into the text too, since a list shows only that."""
     ids = [statement.id for statement in statements]
@@ -209,24 +209,24 @@ def _whole_note(reader: Reader, note_id: str) -> Note | None:
     return file.note if file else None
 
 
-def _statement(note: Note) -> Statement:
+def _statement(note: Note) -> InboxStatement:
     """A note's text, after its title unless that only repeats the text's beginning."""
     text = note.content.strip()
     if note.title != naming.default_title(text):
         text = f"{note.title}\n{text}".strip()
-    return Statement(note.id, note.date, _cut(text))
+    return InboxStatement(note.id, note.date, _cut(text))
 
 
 def _cut(text: str) -> str:
     return naming.shorten(text, _STATEMENT_CHARACTERS)
 
 
-def _quoted(statement: Statement) -> str:
+def _quoted(statement: InboxStatement) -> str:
     one_line = " ".join(statement.text.split())
     return f'"{naming.shorten(one_line, _QUOTED_CHARACTERS)}" ({statement.date})'
 
 
-def _may_replace(statements: list[Statement]) -> str:
+def _may_replace(statements: list[InboxStatement]) -> str:
     earlier, later = statements
     return f"{_quoted(later)} may replace {_quoted(earlier)}"
 
@@ -254,7 +254,7 @@ def _retract(wrong_id: str, right_id: str, caller: Caller, change: Change) -> No
     relate.supersede_afterwards(caller, change, new=right_id, old=wrong_id, was_never_true=True)
 
 
-def _supersede_by_message(said: Statement, earlier: Note, caller: Caller, change: Change) -> str:
+def _supersede_by_message(said: InboxStatement, earlier: Note, caller: Caller, change: Change) -> str:
     header: dict[str, Value] = {
         # Two machines that both accept make one note.
         "id": note_ids.stable_id(vocab.id_prefix(earlier.type), said.id, earlier.id),

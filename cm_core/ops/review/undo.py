@@ -4,7 +4,7 @@ from cm_core.model.errors import Conflict, NotFound
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.pair import RIVAL
-from cm_core.model.results.review import Answered, Answers
+from cm_core.model.results.review import InboxAnswer, InboxAnswers
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.reader import Reader, reading, reading_in
@@ -15,17 +15,17 @@ from cm_core.store.change import Change, changing
 
 
 @operation
-def review_answers(caller: Caller) -> Answers:
+def review_answers(caller: Caller) -> InboxAnswers:
     """List the answers that were given in reviews, the latest first, each with who gave it."""
     workspace = caller.workspace()
     if not workspace.exists:
-        return Answers([])
+        return InboxAnswers([])
     with reading(caller, workspace, refresh=True) as reader:
-        return Answers([as_answered(answer, []) for answer in _visible_answers(reader)])
+        return InboxAnswers([as_answered(answer, []) for answer in _visible_answers(reader)])
 
 
 @operation
-def review_undo(caller: Caller, id: str | None = None) -> Answered:
+def review_undo(caller: Caller, id: str | None = None) -> InboxAnswer:
     """Take back the answer to an item, or else the caller's own last answer. The item is then open again.
 
     Each file gets the very bytes back that it had. If one has been edited since, nothing is changed.

@@ -6,7 +6,7 @@ from cm_core.adapters.cli import output, reviewing
 from cm_core.adapters.cli.command import CommandGroup, command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.review import Answered, Answers, Inbox
+from cm_core.model.results.review import Inbox, InboxAnswer, InboxAnswers
 
 _IF_REVISION = click.option("--if-revision", metavar="R", help="Refuse if it has changed since it was listed.")
 
@@ -52,7 +52,7 @@ def list_items(memory: Memory) -> Inbox:
 @click.argument("item")
 @click.option("--keep-earlier", is_flag=True, help="Of two rivals, the earlier is the right one.")
 @_IF_REVISION
-def accept(memory: Memory, item: str, keep_earlier: bool, if_revision: str | None) -> Answered:
+def accept(memory: Memory, item: str, keep_earlier: bool, if_revision: str | None) -> InboxAnswer:
     """Supersede, merge, save the rule, start the thread, or mark as outdated."""
     return memory.review_accept(item, keep_earlier=keep_earlier, if_revision=if_revision)
 
@@ -60,19 +60,19 @@ def accept(memory: Memory, item: str, keep_earlier: bool, if_revision: str | Non
 @command(reviewing.show_answer)
 @click.argument("item")
 @_IF_REVISION
-def dismiss(memory: Memory, item: str, if_revision: str | None) -> Answered:
+def dismiss(memory: Memory, item: str, if_revision: str | None) -> InboxAnswer:
     """Leave the notes as they are, and do not ask again."""
     return memory.review_dismiss(item, if_revision=if_revision)
 
 
 @command(reviewing.show_undone)
 @click.argument("item", required=False)
-def undo(memory: Memory, item: str | None) -> Answered:
+def undo(memory: Memory, item: str | None) -> InboxAnswer:
     """Take back the answer to an item, or your last one."""
     return memory.review_undo(item)
 
 
-def show_answers(result: Answers) -> None:
+def show_answers(result: InboxAnswers) -> None:
     if not result.answers:
         output.line("Nothing has been answered yet.")
     for answer in result.answers:
@@ -81,7 +81,7 @@ def show_answers(result: Answers) -> None:
 
 
 @command(show_answers)
-def answers(memory: Memory) -> Answers:
+def answers(memory: Memory) -> InboxAnswers:
     """List the answers, and who gave them."""
     return memory.review_answers()
 
