@@ -15,6 +15,7 @@ from cm_core.search.rivals import odds, statements
 from cm_core.search.rivals.statements import Place, Statement
 from cm_core.search.rivals.verdict import Comparer, Verdict
 from cm_core.text import word_overlap
+from cm_core.text.changes import words
 
 # Of a long note, only this many chunks look for earlier statements. A later statement finds any of its chunks.
 CHUNKS_COMPARED = 8
@@ -37,6 +38,8 @@ _WORTH_NAMING_UNREAD = 0.35
 # From this chance on, a pair is kept. A search marks it if its query speaks for it too.
 _WORTH_KEEPING = 0.25
 _SURE_OF_DUPLICATE = 0.45
+# Only texts that are this similar need their titles to be told apart.
+_TEXTS_ALIKE = 0.6
 # Read with their titles, the cross-encoder must still find two notes this likely to be rivals or duplicates.
 _LEAST_WITH_TITLES = 0.05
 # Two long notes need this share of their titles' words in common.
@@ -147,8 +150,17 @@ def _titles_disagree(judged: Judged, comparer: Comparer) -> bool:
     if not _is_one_statement(earlier.place.document) and not _is_one_statement(later.place.document):
         # Long notes from one template, such as bug reports, have many passages that differ only in a value.
         return word_overlap.share_kept(earlier.title, later.title) < _LEAST_SHARE_OF_TITLE
+    if judged.match.similarity < _TEXTS_ALIKE or words.FROM_NOW.search(later.text) or words.tells_of_change(later.text):
+        return False
+    if _is_named_in(earlier, later) or _is_named_in(later, earlier):
+        return False
     (with_titles,) = comparer.compare([(earlier.with_title, later.with_title)])
     return sum(with_titles) < _LEAST_WITH_TITLES
+
+
+def _is_named_in(statement: Statement, other: Statement) -> bool:
+    """Whether the other has every keyword of this one's title."""
+    return word_overlap.share_kept(statement.title, other.with_title) == 1
 
 
 def worth_naming(judged: Sequence[Judged]) -> list[Note]:
@@ -168,9 +180,11 @@ def _neighbours(
     """Each of the statements with each wanted one near it."""
     neighbours = []
     for statement in own:
+        if statement.is_bare_name:
+            continue
         places = [Place.of(corpus, key) for key, _ in corpus.nearest(statement.vector, _CHUNKS_FETCHED, None)]
         others = statements.read(corpus, [place for place in places if is_wanted(place)], scale)
-        neighbours += [(statement, other) for other in others]
+        neighbours += [(statement, other) for other in others if not other.is_bare_name]
     return neighbours
 
 

@@ -13,11 +13,14 @@ from cm_core.search.rivals.of_messages import MessageRivals
 from cm_core.search.rivals.statements import Place
 from cm_core.search.rivals.verdict import Comparer, logit
 from cm_core.search.scored import Excerpt, Scored
+from cm_core.text import date_mentions
 
 # Of a note's rivals, only this many come along, the surest.
 _MOST_RIVALS = 2
 # A long note is often found for something else. Its rival comes if it is about the chunk shown, or one this near.
 _CHUNKS_APART = 1
+# A time counts as asked for within this many characters. Further in, it is probably part of a pasted log.
+_QUERY_START = 200
 
 # A sure rival comes along whatever the query is. For any other, the query has a say.
 # These were fitted on the tuning notes of bench/rivals.py.
@@ -36,7 +39,10 @@ class Rivals:
         self._notes = {lookup.workspace.name: corpus for corpus, lookup in scopes if not corpus.has_messages}
         self._messages = {lookup.workspace.name: corpus for corpus, lookup in scopes if corpus.has_messages}
         self._lookups = {lookup.workspace.name: lookup for _, lookup in scopes}
-        self._of_messages = MessageRivals(query.text, results, self._corpus_of, comparer) if comparer else None
+        self._of_messages = None
+        # Who asks what was said in March does not want to hear of July first.
+        if comparer and self._messages and not date_mentions.asked(query.text[:_QUERY_START], query.filter.today):
+            self._of_messages = MessageRivals(query.text, results, self._corpus_of, comparer)
 
     def before(self, chosen: Iterable[Scored]) -> Iterator[Scored]:
         """Yields the chosen results, each after its rivals. So wherever the list is cut, none stands alone."""

@@ -13,6 +13,7 @@ from cm_core.search.meaning import Scale
 # The speakers who are no person. What they say is often a guess, an example or an echo.
 _MACHINES = frozenset(["assistant", "system", "tool"])
 _TITLE_LENGTH = 100
+_WORDS_OF_A_FACT = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,8 @@ class Statement:
     vector: Floats
     # That of its note, if the text does not begin with it.
     title: str = ""
+    # Whether its vector is that of a title such as "Notes" or "March". Such are close, and state nothing.
+    is_bare_name: bool = False
 
     @property
     def with_title(self) -> str:
@@ -108,7 +111,7 @@ def statement_at(place: Place, texts: Mapping[int, str], vector: Floats) -> Stat
         return Statement(in_text, text, vector)
     if in_text is not place:
         # It is the title that is close to the other statement, so the title may be what states the fact.
-        return Statement(in_text, f"{title}. {text}", vector)
+        return Statement(in_text, f"{title}. {text}", vector, is_bare_name=len(title.split()) < _WORDS_OF_A_FACT)
     return Statement(place, text, vector, title)
 
 

@@ -76,6 +76,12 @@ def test_titles_tell_two_subjects_apart_and_do_not_hide_a_change(live):
     assert [rival.id for rival in live.add(LATER, title="Kamal for deployments").rivals] == [earlier_id]
 
 
+def test_a_title_does_not_hide_a_new_value(live):
+    earlier_id = live.add("Backups are kept for 30 days.", title="Backup retention").id
+    later = live.add("Backups are kept for 90 days.", title="Longer backup retention")
+    assert live.get(earlier_id).rivals == [later.id]
+
+
 def test_the_commands_say_how_to_settle_it_and_mark_both(live):
     earlier_id = live.add(EARLIER, source_date="2025-02-01").id
     live.index()
