@@ -93,6 +93,7 @@ TYPES = {
     )
 }
 RECORDS = frozenset(kind.name for kind in TYPES.values() if kind.is_record)
+RULE_TYPE = "convention"
 TYPE_OF_PLAIN_TEXT = "thought"
 TYPE_OF_UNTYPED_FILE = "reference"
 

@@ -9,7 +9,6 @@ from support import CACHE, ROOT
 from cm_core.config.settings import FIRST_RELEASE_EMBEDDER, Settings
 from cm_core.daemon.handlers import similarity
 from cm_core.ops.derived import episodes, grounding
-from cm_core.ops.notes import cleanup
 from cm_core.providers.local.embedder import Embedder
 from cm_core.store.catalog import topics
 
@@ -37,8 +36,8 @@ def test_the_thresholds_tell_rewordings_from_other_facts(name):
         assert np.mean(unrelated >= related) < 0.02
     assert np.mean(reworded >= similarity._SIMILAR) > 0.55
     assert look_alike.max() < similarity._SIMILAR
-    assert copied.min() >= cleanup._WORTH_READING
-    assert np.mean(copied >= cleanup._SAME_MEANING) > 0.5
+    assert copied.min() >= _WORTH_READING
+    assert np.mean(copied >= _SAME_MEANING) > 0.5
 
     # By plain cosines, the means of many vectors are all alike.
     sums = [sum(model.passage(paragraph) for paragraph in note) for note in TEXTS["long_notes"]]

@@ -23,6 +23,7 @@ import cm_core.ops.notes.recent
 import cm_core.ops.notes.update
 import cm_core.ops.rules.conventions
 import cm_core.ops.rules.reminders
+import cm_core.ops.rules.reversals
 import cm_core.ops.search.search
 import cm_core.ops.search.source_checks
 from cm_core.adapters.cli import command_table

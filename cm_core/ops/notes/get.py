@@ -11,6 +11,7 @@ from cm_core.model.note import Note, Reference
 from cm_core.model.query import is_current, status_on
 from cm_core.model.results.conversations import FullMessage
 from cm_core.model.results.notes import FullNote
+from cm_core.model.vocab import RULE_TYPE
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages, sessions
@@ -19,7 +20,6 @@ from cm_core.ops.graph import neighbors
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import pairs
 from cm_core.ops.rules import reversals
-from cm_core.ops.rules.proposals import RULE_TYPE
 from cm_core.ops.search import filters
 from cm_core.store.local import usage
 from cm_core.store.notefile import NoteFile

@@ -13,6 +13,7 @@ from cm_core.model.notice_codes import Code
 from cm_core.model.pair import DUPLICATE, RIVAL, Pair
 from cm_core.model.query import day_of
 from cm_core.model.results.review import InboxItem, InboxStatement
+from cm_core.model.vocab import RULE_TYPE
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import threads
@@ -20,7 +21,7 @@ from cm_core.ops.graph import relate
 from cm_core.ops.notes import add, merge
 from cm_core.ops.reader import Reader
 from cm_core.ops.review.stale import STALE, StaleNote
-from cm_core.ops.rules.proposals import RULE_TYPE, Proposal, accept_proposal
+from cm_core.ops.rules.proposals import Proposal, accept_proposal
 from cm_core.store import answers, note_ids
 from cm_core.store.change import Change
 from cm_core.text import naming, passages, word_overlap

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from cm_core.model.note import Note
 from cm_core.model.query import day_before, day_of, is_current
 from cm_core.model.relations import SUPERSEDES
+from cm_core.model.vocab import RULE_TYPE
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import Reader, reading, reading_in
 from cm_core.store import answers, linking, note_ids
@@ -23,8 +24,6 @@ from cm_core.text.markdown.header import Value
 # This is imported where it is used, since it is needed only if there are both stated rules and convention notes.
 if TYPE_CHECKING:
     from cm_core.ops.rules.conventions import Conventions, Match
-
-RULE_TYPE = "convention"
 
 # A note names at most this many of the messages that state it.
 _MOST_SOURCES = 10

@@ -8,9 +8,10 @@ from cm_core.model import vocab
 from cm_core.model.note import Note
 from cm_core.model.query import day_of, is_current
 from cm_core.model.results.conversations import Message
+from cm_core.model.vocab import RULE_TYPE
 from cm_core.ops.reader import Reader
 from cm_core.ops.review import pairs
-from cm_core.ops.rules.proposals import RULE_TYPE, Proposal, open_proposals
+from cm_core.ops.rules.proposals import Proposal, open_proposals
 from cm_core.store import dialogue
 from cm_core.store.local.guard_file import Patterns
 from cm_core.store.local.prepared_rules import UNCONFIRMED, Refusal, Reminder, Statement

@@ -8,7 +8,7 @@ from cm_core.model.results.search import Hit
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages
 from cm_core.ops.reader import Reader, reading
-from cm_core.ops.rules.proposals import RULE_TYPE, Proposal, open_proposals
+from cm_core.ops.rules.proposals import Proposal, open_proposals
 from cm_core.store import answers
 from cm_core.store.workspace import Workspace
 
@@ -26,8 +26,6 @@ def by_reversed_id(reader: Reader) -> dict[str, Proposal]:
 
 def before_hits(caller: Caller, workspace: Workspace, hits: list[Hit], hit_filter: Filter) -> list[Hit]:
     """Marks each hit on a reversed rule, and puts the reversal before it if the filter admits messages."""
-    if not workspace.exists or not any(hit.type == RULE_TYPE or hit.speaker for hit in hits):
-        return hits
     with reading(caller, workspace) as reader:
         reversals = by_reversed_id(reader)
     by_id = {hit.id: hit for hit in hits}

@@ -17,7 +17,6 @@ from cm_core.model.query import Filter, Query
 from cm_core.model.results.search import Hit, Hits
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
-from cm_core.ops.rules import reversals
 from cm_core.ops.search import filters
 from cm_core.ops.search.filters import Day, Names
 from cm_core.store.local import usage
@@ -98,7 +97,11 @@ def search(
     else:
         ranked = _rank(caller, targets, checked_query, log_in)
 
-    hits = reversals.before_hits(caller, workspace, ranked.hits[:limit], checked_query.filter)
+    hits = ranked.hits[:limit]
+    if workspace.exists and any(hit.type == vocab.RULE_TYPE or hit.speaker for hit in hits):
+        from cm_core.ops.rules import reversals
+
+        hits = reversals.before_hits(caller, workspace, hits, checked_query.filter)
     hits = with_stale_marked(caller, scopes, hits[:limit])
     if with_relations:
         from cm_core.ops.graph import neighbors
