@@ -9,6 +9,7 @@ from support import CACHE, ROOT
 from cm_core.config.settings import FIRST_RELEASE_EMBEDDER, Settings
 from cm_core.daemon.handlers import similarity
 from cm_core.ops.derived import episodes, grounding
+from cm_core.ops.review.near_copies import _SAME_MEANING, _WORTH_READING
 from cm_core.providers.local.embedder import Embedder
 from cm_core.store.catalog import topics
 

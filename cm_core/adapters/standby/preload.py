@@ -26,6 +26,7 @@ import cm_core.ops.rules.reminders
 import cm_core.ops.rules.reversals
 import cm_core.ops.search.search
 import cm_core.ops.search.source_checks
+import cm_core.text.pasted.outline
 from cm_core.adapters.cli import command_table
 from cm_core.adapters.standby import handover
 from cm_core.client import wire

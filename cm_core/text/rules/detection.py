@@ -3,6 +3,7 @@
 Each typed sentence is weighed by a logistic model, whose weights `devtools/fit_rules.py` writes to `weights.txt`.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
@@ -30,6 +31,8 @@ _INSISTING = grammar.LASTING | grammar.HABITUAL | {"STOP", "REMEMBER", "REPEATED
 _PROHIBITING = frozenset(("NEVER", "DO_NOT", "FORBIDDEN", "STOP", "NOT"))
 _SAME_THING = frozenset(("them", "it", "one", "instead", "sie", "es", "stattdessen"))
 _MOVING_ON = frozenset(("NOW", "LIMITED", "THIS_TASK", "THE"))
+_EXPLAIN = re.compile(r"(?i)(?:please |bitte )?(?:explain|erklär)")
+_ABOUT_THE_AGENT = re.compile(r"(?i)\b(?:your?|before|after|when\w*|du|dein\w*|bevor|wenn|vorher)\b")
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ def stated_rules(prompt: str) -> list[str]:
     """Returns the sentences of a user's message that lay down a rule, as they were typed."""
     passages = passages_of(prompt)
     positions = [position for position, names in weighed_features(passages).items() if score(names) >= THRESHOLD]
+    positions = [position for position in positions if not _asks_for_explanation(passages[position])]
     unannounced = [position for position in positions if not passages[position].sentence.heading]
     if len(unannounced) > _MOST_RULES and len(passages) > 2 * _MOST_RULES:
         return []
@@ -181,3 +185,10 @@ def _weights() -> dict[str, int]:
             weight, _, name = line.partition(" ")
             weights[name] = int(weight)
     return weights
+
+
+def _asks_for_explanation(passage: Passage) -> bool:
+    """In "Explain closures with an example", the plural is the topic of one question, and no habit."""
+    if not _EXPLAIN.match(passage.text) or _ABOUT_THE_AGENT.search(passage.text):
+        return False
+    return _INSISTING.isdisjoint(passage.names)

@@ -16,6 +16,9 @@ _LEAST_SHARED_WORDS = 2
 _LEAST_SHARE = 0.3
 _LEAST_SHARE_OF_LONG_PROMPT = 0.6
 _WORDS_OF_LONG_PROMPT = 60
+# A long rule names programs and activities in passing, so one of them and its word are too little.
+_WORDS_OF_LONG_RULE = 12
+_LEAST_SHARED_WITH_LONG_RULE = 4
 # Of a long prompt, so many characters at each end are read. A pasted log is between them.
 _END_LENGTH = 1000
 # Too many prompts and rules name these.
@@ -38,6 +41,12 @@ def of_rule(rule: str) -> list[str]:
 
 
 def of_prompt(prompt: str) -> set[str]:
+    """The subjects of what the user has written. A pasted log or template names many programs by chance."""
+    from cm_core.text.pasted import outline
+
+    pasted = outline.of(prompt)
+    if pasted and not pasted.is_all_written:
+        prompt = "\n".join(pasted.texts(outline.Kind.TITLE) + pasted.texts(outline.Kind.PROSE))
     if len(prompt) > 2 * _END_LENGTH:
         prompt = f"{prompt[:_END_LENGTH]}\n{prompt[-_END_LENGTH:]}"
     return _of_text(prompt)
@@ -46,9 +55,10 @@ def of_prompt(prompt: str) -> set[str]:
 def closeness(rule_subjects: list[str], prompt_subjects: set[str]) -> int:
     """How many subjects a rule shares with a prompt, or 0 if these are too few for it to be concerned."""
     shared = prompt_subjects.intersection(rule_subjects)
-    if any(not subject.startswith(_WORD) for subject in shared):
-        return len(shared)
     rule_words = [subject for subject in rule_subjects if subject.startswith(_WORD)]
+    if any(not subject.startswith(_WORD) for subject in shared):
+        is_in_passing = len(rule_words) > _WORDS_OF_LONG_RULE and len(shared) < _LEAST_SHARED_WITH_LONG_RULE
+        return 0 if is_in_passing else len(shared)
     share = _LEAST_SHARE_OF_LONG_PROMPT if len(prompt_subjects) > _WORDS_OF_LONG_PROMPT else _LEAST_SHARE
     is_enough = len(shared) >= max(_LEAST_SHARED_WORDS, share * len(rule_words))
     return len(shared) if is_enough else 0
