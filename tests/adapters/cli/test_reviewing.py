@@ -40,7 +40,9 @@ def reviewing(*flags):
     settings = termios.tcgetattr(screen)
     command = [*COMMAND, "review", "-w", "project", *flags]
     variables = os.environ | {"NO_COLOR": "1"}
-    process = subprocess.Popen(command, stdin=screen, stdout=screen, stderr=screen, env=variables)
+    # A shell's background job ignores interrupts, and its children would too.
+    with_interrupts = ["env", "--default-signal=INT", *command]
+    process = subprocess.Popen(with_interrupts, stdin=screen, stdout=screen, stderr=screen, env=variables)
     try:
         yield Terminal(keyboard, process)
         assert process.wait(PATIENCE_SECONDS) == 0
