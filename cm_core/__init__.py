@@ -17,6 +17,7 @@ __all__ = [
     "Branch",
     "Calibration",
     "Capture",
+    "Card",
     "Check",
     "Commit",
     "Conflict",
@@ -40,6 +41,7 @@ __all__ = [
     "Evaluation",
     "Exported",
     "Finding",
+    "Fix",
     "Flaw",
     "Forgotten",
     "FullMessage",
@@ -108,6 +110,7 @@ __all__ = [
     "Unrelated",
     "Updated",
     "Validated",
+    "WorkStep",
     "Written",
     "__version__",
 ]
@@ -175,6 +178,7 @@ if TYPE_CHECKING:
     from cm_core.model.results.notes import Added, Deleted, FullNote, Updated
     from cm_core.model.results.review import Inbox, InboxAnswer, InboxAnswers, InboxItem, InboxStatement
     from cm_core.model.results.search import Hit, Hits, Neighbor
+    from cm_core.model.results.work import Card, Fix, WorkStep
 
 else:
 
@@ -262,6 +266,8 @@ else:
                 from cm_core.model.results import review as module
             case "Hit" | "Hits" | "Neighbor":
                 from cm_core.model.results import search as module
+            case "Card" | "Fix" | "WorkStep":
+                from cm_core.model.results import work as module
             case _:
                 raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(module, name)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cm_core.model.notice import Notice
+from cm_core.model.results.work import Card
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +27,7 @@ class Neighbor:
 
 @dataclass(frozen=True, kw_only=True)
 class Hit:
-    """A note or a message that was found. The last four fields are those of a message."""
+    """A note or a message that was found. The last five fields are those of a message."""
 
     id: str
     kind: str = "note"
@@ -52,6 +53,8 @@ class Hit:
     message_id: str | None = None
     speaker: str | None = None
     at: str | None = None
+    # In a coding conversation, what was done about the task to which the message belongs.
+    card: Card | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What is made of a coding agent's messages and steps, with no language model."""
