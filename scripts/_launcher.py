@@ -128,11 +128,12 @@ def _build_in_background() -> None:
 def _hook_meanwhile() -> "NoReturn":
     """Answers a hook during the build. The transcript stays, so a later hook captures what this one cannot."""
     import json
+    import shlex
 
     event = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
     if event["hook_event_name"] == "SessionStart":
         message = "Context Memory is setting itself up in the background. "
-        message += "If this stays so, run: %s/scripts/cm status" % ROOT
+        message += "If this stays so, run: %s status" % shlex.quote(os.path.join(ROOT, "scripts", "cm"))
         for_agent = {"hookEventName": "SessionStart", "additionalContext": message}
         print(json.dumps({"systemMessage": message, "hookSpecificOutput": for_agent}))
     sys.exit(0)

@@ -252,7 +252,7 @@ class Code(Enum):
         "To take all its hooks out, run: cm setup claude-code --undo"
     )
     HOOKS_MISSING = "Claude Code lacks our hook for {events}. To add it, run: cm setup claude-code"
-    MEMORY_UNWELL = "The memory is unwell: {reason}. cm status says more."
+    MEMORY_UNWELL = "The memory is unwell: {reason}. To see more, run: cm status"
     # These are the reasons in MEMORY_UNWELL.
     FILES_NEED_A_LOOK = "{count} of its files need a look"
     COMMITS_WAITING = "git is not taking commits"

@@ -8,7 +8,9 @@ def write(event: str, *, for_agent: str = "", for_user: str = "", refusal: str =
     """Writes nothing if there is nothing to say. Only a `refusal` decides on a permission."""
     specific = {}
     if refusal:
-        specific = {"permissionDecision": "deny", "permissionDecisionReason": refusal}
+        from cm_core.config import launcher
+
+        specific = {"permissionDecision": "deny", "permissionDecisionReason": launcher.runnable(refusal)}
     elif for_agent:
         specific = {"additionalContext": for_agent}
     members = []

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from cm_core.client import protocol
+from cm_core.config import launcher
 from cm_core.config.home import short_hash
 from cm_core.model.errors import ContextMemoryError, reason
 from cm_core.model.notice import Notice
@@ -65,7 +66,7 @@ def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
         hook_state.log_failure(caller.home, "SessionStart", error)
         notices = [_unwell(reason(error))]
     for_agent = f"{_opening(notices)}\n{recalled}".strip()
-    for_user = "\n".join(notices)
+    for_user = launcher.runnable("\n".join(notices))
     return for_agent, for_user
 
 
@@ -117,7 +118,7 @@ def _record_as_seen(workspace: Workspace, session: str, recalled: Context) -> No
 
 
 def _opening(notices: list[str]) -> str:
-    text = "\n".join([SEARCH_FIRST, *notices])
+    text = launcher.runnable("\n".join([SEARCH_FIRST, *notices]))
     # A notice can quote an error, which must not be able to open a block of recalled text.
     return text.replace(f"<{DELIMITER}", "")
 
