@@ -81,6 +81,7 @@ class Settings:
     background_backlog_days: float = 7.0
     background_wait_minutes: float = 5.0
     background_workspaces: tuple[str, ...] | None = None
+    hooks_session_tokens: int = 10_000
     privacy_names: tuple[str, ...] = ()
     eval_log_searches: bool = True
     roles: tuple[Role, ...] = ()

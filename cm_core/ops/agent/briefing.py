@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 
 from cm_core.client import protocol
 from cm_core.config import launcher
-from cm_core.config.home import short_hash
 from cm_core.model.errors import ContextMemoryError, reason
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.results.agent import Context
 from cm_core.model.vocab import DELIMITER, SEARCH_FIRST
 from cm_core.ops.agent import capture, context, hook_upgrade
+from cm_core.ops.agent.session_budget import budget_of
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation
 from cm_core.ops.reader import reading
@@ -21,6 +21,7 @@ from cm_core.store.git import commit_queue
 from cm_core.store.history import erasing
 from cm_core.store.local import bindings, eval_runs, forgotten_sentences, hook_state, shown_rules
 from cm_core.store.local.hook_state import HookState
+from cm_core.store.local.work.budget import BRIEFING, Budget
 from cm_core.store.workspace import Workspace
 from cm_core.text import dates, naming, quoting
 
@@ -42,9 +43,11 @@ def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
     try:
         forgotten_sentences.expire_all(caller.home)
         workspace = caller.workspace()
+        session_budget = budget_of(caller, session)
         if is_new:
             _record_start(workspace, session)
         else:
+            session_budget.start_over()
             shown_rules.forget_reminders(str(caller.home.state), session)
         notices = _health_notices(caller, workspace)
         with suppress(ContextMemoryError):
@@ -61,7 +64,7 @@ def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
         composed = context.compose(caller, None, budget, shown_proposals.allows)
         recalled = composed.context.text
         shown_proposals.record(composed.proposals)
-        _record_as_seen(workspace, session, composed.context)
+        _record_as_seen(session_budget, composed.context)
     except (ContextMemoryError, OSError) as error:
         hook_state.log_failure(caller.home, "SessionStart", error)
         notices = [_unwell(reason(error))]
@@ -107,14 +110,14 @@ def _inbox_notices(caller: Caller, workspace: Workspace) -> list[str]:
     return [line]
 
 
-def _record_as_seen(workspace: Workspace, session: str, recalled: Context) -> None:
+def _record_as_seen(budget: Budget, recalled: Context) -> None:
     """Notes which notes the agent has been given in full, so that they do not arrive again with a prompt.
 
     The list of rules does not count. A rule comes once more with a prompt that it concerns, which can be hours later.
     """
     rule_ids = {item.id for item in recalled.items if item.section == context.RULES_HEADING}
     note_ids = [note_id for note_id in _LINE_WITH_WHOLE_TEXT.findall(recalled.text) if note_id not in rule_ids]
-    HookState(workspace, session).write("seen", [short_hash(note_id) for note_id in note_ids], append=True)
+    budget.spend("SessionStart", BRIEFING, [item.id for item in recalled.items], recalled.tokens, keys=note_ids)
 
 
 def _opening(notices: list[str]) -> str:

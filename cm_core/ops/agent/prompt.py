@@ -5,21 +5,24 @@ import time
 
 from cm_core.client import protocol
 from cm_core.client.daemon import NotRunning
-from cm_core.config.home import short_hash
 from cm_core.model.query import Query
 from cm_core.model.results.search import Hit
 from cm_core.model.vocab import DELIMITER, MAX_QUERY_CHARACTERS, MOST_HITS_WITH_PROMPT, NEEDS_REGROUNDING
 from cm_core.ops.agent.prompt_rules import PromptRules
+from cm_core.ops.agent.session_budget import budget_of
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation
 from cm_core.ops.search import filters, search
 from cm_core.store.local import hook_state
-from cm_core.store.local.hook_state import HookState
+from cm_core.store.local.work.budget import PROMPT, RULE, Budget
 from cm_core.store.workspace import Workspace
 from cm_core.text import encoding, quoting, word_overlap
 from cm_core.text.stopwords import STOP_WORDS
 
+_EVENT = "UserPromptSubmit"
 _TOKENS = 600
+# With less of the session's budget left than this, a hit would be cut to a few words.
+_LEAST_TOKENS_FOR_HITS = 250
 # The daemon weighs this many candidates for each part of the prompt.
 _CANDIDATES = 6
 # Of a prompt that is too long, this many characters are kept at each end. Errors from between them fill the rest.
@@ -53,16 +56,25 @@ def recall_for_prompt(caller: Caller, session: str, prompt: str, seconds: float)
         return ""
     scopes = caller.scopes()
     workspace = caller.workspace()
-    state = HookState(workspace, session)
-    rules = PromptRules(caller, workspace, session, text, state.read("seen"))
-    hits = rules.join(_hits_in_time(caller, workspace, scopes, session, text, deadline))
-    arrived_ids = [statement.id for statement in rules.statements if not statement.proposal]
-    arrived_ids += [hit.id for hit in hits]
-    if arrived_ids:
-        state.write("seen", [short_hash(arrived_id) for arrived_id in arrived_ids], append=True)
+    budget = budget_of(caller, session)
+    rules = PromptRules(caller, workspace, session, text, budget)
+    hits = []
+    if budget.tokens_left(PROMPT) >= _LEAST_TOKENS_FOR_HITS:
+        hits = _hits_in_time(caller, workspace, scopes, budget, text, deadline)
+    hits = rules.join(hits)
+    most_tokens = min(_TOKENS, budget.tokens_left(PROMPT if hits else RULE))
+    block, hits = _block(rules.lines(), hits, rules.suggestion(), most_tokens)
+    if not block:
+        return ""
+    hit_ids = [hit.id for hit in hits]
+    ids = [statement.id for statement in rules.statements] + hit_ids
+    # A proposal is a part of a message, whose other parts may still arrive.
+    keys = [statement.proposal or statement.id for statement in rules.statements] + hit_ids
+    if not budget.spend(_EVENT, PROMPT if hits else RULE, ids, quoting.tokens(block), keys=keys):
+        return ""
     if hits:
         search.count_as_recalled(scopes, hits)
-    return _block(rules.lines(), hits, rules.suggestion())
+    return block
 
 
 @internal_operation
@@ -89,23 +101,23 @@ def _has_subject(prompt: str) -> bool:
 
 
 def _hits_in_time(
-    caller: Caller, workspace: Workspace, scopes: list[Workspace], session: str, prompt: str, deadline: float
+    caller: Caller, workspace: Workspace, scopes: list[Workspace], budget: Budget, prompt: str, deadline: float
 ) -> list[Hit]:
     """Returns no hits if the daemon fails or is too slow, since the rules arrive without it."""
     if not scopes:
         return []
     seconds = max(deadline - time.monotonic(), _LEAST_SECONDS_FOR_DAEMON)
     try:
-        return _relevant_hits(caller, workspace, scopes, session, prompt, seconds)
+        return _relevant_hits(caller, workspace, scopes, budget, prompt, seconds)
     # The hook's timer raises no ordinary exception.
     except BaseException as error:
-        hook_state.log_failure(caller.home, "UserPromptSubmit", error)
+        hook_state.log_failure(caller.home, _EVENT, error)
         hook_state.count_miss(workspace)
         return []
 
 
 def _relevant_hits(
-    caller: Caller, workspace: Workspace, scopes: list[Workspace], session: str, prompt: str, seconds: float
+    caller: Caller, workspace: Workspace, scopes: list[Workspace], budget: Budget, prompt: str, seconds: float
 ) -> list[Hit]:
     """Asks the daemon what bears on the prompt. Derived notes whose sources have changed are left out."""
     hit_filter = filters.build(caller)
@@ -114,40 +126,46 @@ def _relevant_hits(
         notes=[target.name for target in targets.notes],
         messages=[target.name for target in targets.messages],
         query=Query(text=prompt, limit=_CANDIDATES, filter=hit_filter),
-        seen=HookState(workspace, session).read("seen"),
-        session=session,
+        seen=sorted(budget.hashed_keys),
+        session=budget.session,
         within=seconds,
     )
     try:
         hits = caller.daemon.ask(request, seconds=seconds)
     except NotRunning:
         # This starts the daemon, so that the next prompt gets an answer.
-        caller.daemon.tell(protocol.session(name=session, is_open=True))
+        caller.daemon.tell(protocol.session(name=budget.session, is_open=True))
         raise
     hits = search.with_stale_marked(caller, scopes, hits)
     return [hit for hit in hits if hit.status != NEEDS_REGROUNDING]
 
 
-def _block(rule_lines: list[str], hits: list[Hit], suggestion: str) -> str:
-    """Returns all that arrives, or an empty text. The suggestion is inside the tags too, so that capture skips it."""
-    if not rule_lines and not hits:
-        return f"<{DELIMITER}>\n{suggestion}\n{quoting.CLOSING}" if suggestion else ""
+def _block(rule_lines: list[str], hits: list[Hit], suggestion: str, most_tokens: int) -> tuple[str, list[Hit]]:
+    """Returns all that arrives, or an empty text, and the hits that are in it.
+
+    The suggestion is inside the tags too, so that capture skips it.
+    """
     beginning = [quoting.OPENING, *rule_lines]
     end = [suggestion, quoting.CLOSING] if suggestion else [quoting.CLOSING]
-    tokens_left = _TOKENS - quoting.tokens("\n".join(beginning + end))
+    tokens_left = most_tokens - quoting.tokens("\n".join(beginning + end))
     places = max(len(hits), MOST_HITS_WITH_PROMPT - len(rule_lines), 1)
-    return "\n".join(beginning + _quote(hits, tokens_left // places - _TOKENS_BETWEEN_LINES) + end)
+    quoted = _quote(hits, max(tokens_left // places - _TOKENS_BETWEEN_LINES, 1))
+    if rule_lines or quoted:
+        return "\n".join(beginning + [line for _, line in quoted] + end), [hit for hit, _ in quoted]
+    if suggestion:
+        return f"<{DELIMITER}>\n{suggestion}\n{quoting.CLOSING}", []
+    return "", []
 
 
-def _quote(hits: list[Hit], tokens_per_hit: int) -> list[str]:
-    """Returns one line for each hit. One that cannot be cut to its share is left out, with what it may replace."""
-    lines = []
+def _quote(hits: list[Hit], tokens_per_hit: int) -> list[tuple[Hit, str]]:
+    """Returns each hit with its line. One that cannot be cut to its share is left out, with what it may replace."""
+    quoted = []
     left_out: set[str] = set()
     for hit in hits:
         label, text = quoting.of_hit(hit, hits)
         line = quoting.line(hit.id, hit.date, text, tokens_per_hit, label)
         if quoting.tokens(line) <= tokens_per_hit and left_out.isdisjoint(hit.rivals):
-            lines.append(line)
+            quoted.append((hit, line))
         else:
             left_out.add(hit.id)
-    return lines
+    return quoted

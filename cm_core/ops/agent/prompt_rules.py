@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from cm_core.config.home import short_hash
 from cm_core.model.errors import ContextMemoryError
 from cm_core.model.results.search import Hit
 from cm_core.model.vocab import MOST_HITS_WITH_PROMPT
@@ -11,6 +10,7 @@ from cm_core.ops.rules import preparing
 from cm_core.store.local import hook_state
 from cm_core.store.local.prepared_rules import UNCONFIRMED, Reminder, Statement
 from cm_core.store.local.shown_rules import ShownProposals
+from cm_core.store.local.work.budget import RULE, Budget
 from cm_core.store.workspace import Workspace
 from cm_core.text import quoting, word_overlap
 from cm_core.text.privacy.private_spans import without_private
@@ -24,6 +24,8 @@ _MOST_RULES = 2
 # Of the prompt's tokens, the rules get at most so many, and one line of theirs at most so many.
 _TOKENS = 300
 _TOKENS_PER_LINE = 100
+# What stands around the lines: the tags, the opening sentence and the suggestion.
+_TOKENS_FOR_FRAME = 80
 # Two texts say the same if one has this share of the other's words.
 _SAME_WORDS = 0.8
 # A rule in the prompt is compared with so many notes, since the prompt waits for that.
@@ -31,12 +33,12 @@ _MOST_COMPARED = 10
 
 
 class PromptRules:
-    """The rules for one prompt. `seen` has the hashed ids of what the session has had with a prompt, or in full."""
+    """The rules for one prompt."""
 
-    def __init__(self, caller: Caller, workspace: Workspace, session: str, prompt: str, seen: list[str]) -> None:
+    def __init__(self, caller: Caller, workspace: Workspace, session: str, prompt: str, budget: Budget) -> None:
         self._session = session
         self._prompt = prompt
-        self._seen = set(seen)
+        self._budget = budget
         self._shown_proposals = ShownProposals(str(workspace.local), session)
         try:
             self._reminders = preparing.reminders(caller)
@@ -144,13 +146,14 @@ class PromptRules:
 
     def _take(self, reminder: Reminder) -> bool:
         """Adds a reminder if it is new to the session and fits. Returns whether it did."""
-        is_seen = not reminder.rule.proposal and short_hash(reminder.rule.id) in self._seen
+        is_seen = not reminder.rule.proposal and self._budget.has_had(reminder.rule.id)
         chosen_texts = [statement.text for statement in self.statements]
         if is_seen or reminder.rule.text in chosen_texts or not self._shown_proposals.allows(reminder):
             return False
         new = [statement for statement in reminder.statements if statement.text not in chosen_texts]
         tokens = sum(quoting.tokens(_line(statement)) for statement in self.statements + new)
-        if tokens > _TOKENS or not self._shown_proposals.record(new):
+        most_tokens = min(_TOKENS, self._budget.tokens_left(RULE) - _TOKENS_FOR_FRAME)
+        if tokens > most_tokens or not self._shown_proposals.record(new):
             return False
         self.statements += new
         return True

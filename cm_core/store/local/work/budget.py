@@ -1,0 +1,255 @@
+"""Limits what the hooks put into an agent's context, and records what has arrived there and why.
+
+The budget is about room in a context. So a compaction, which empties the context, starts it over, and a subagent, which
+has a context of its own, has a share of its own.
+
+Each session has one log. It holds ids, hashes and numbers, and never a text, so there is nothing in it to forget. The
+hook before a tool call uses this module, so it imports nothing that takes time.
+"""
+
+import fcntl
+import os
+import time
+
+from cm_core.config.quick_paths import short_hash
+
+# A twentieth of a context of 200,000 tokens. `[hooks] session_tokens` in config.toml changes it.
+DEFAULT_TOKENS = 10_000
+
+# Why something arrives.
+BRIEFING = "briefing"
+RULE = "rule"
+GUARD = "guard"
+FIX = "fix"
+PROMPT = "prompt"
+FILE = "file"
+
+SUFFIX = ".arrivals"
+
+# The share of the budget that an arrival must leave for what matters more. The others may use it up.
+_SHARE_TO_LEAVE = {PROMPT: 0.15, FILE: 0.3}
+# An agent opens hundreds of files, so the hints about them get at most this share.
+_MOST_SHARE_FOR_FILES = 0.3
+_SHARE_OF_A_SUBAGENT = 0.3
+_BYTES_PER_TOKEN = 3
+
+# The first field of a line says what it records.
+_OPENED = "opened"
+_ARRIVED = "arrived"
+_REFUSED = "refused"
+_COMPACTED = "compacted"
+
+
+class Arrival:
+    """One thing that a hook has told an agent, or would have told it if the budget had allowed."""
+
+    def __init__(self, fields: list[str]) -> None:
+        """Raises ValueError unless these are the fields of such a line."""
+        kind, subagent, at, event, why, tokens, keys, *ids = fields
+        self.was_refused = kind == _REFUSED
+        # A hash, or empty for the session's own agent.
+        self.subagent = subagent
+        # In seconds since 1970.
+        self.at = float(at)
+        self.event = event
+        self.why = why
+        self.tokens = int(tokens)
+        self.hashed_keys = keys.split()
+        self.ids = ids
+
+
+class Log:
+    """What a session's file says. A damaged line is skipped, and a missing file is an empty log."""
+
+    def __init__(self, file: str) -> None:
+        # These two are empty unless `Budget.open` has been called.
+        self.session = ""
+        self.workspace = ""
+        self.arrivals: list[Arrival] = []
+        # When each agent's context was last compacted, by the `subagent` of its arrivals.
+        self.compacted_at: dict[str, float] = {}
+        self._in_context: dict[str, list[Arrival]] = {}
+        # What follows the last line break is empty, or is a line that was cut off.
+        for line in _read(file).split("\n")[:-1]:
+            try:
+                self._take(line.split("\t"))
+            except ValueError:
+                continue
+
+    def in_context(self, subagent: str = "") -> list[Arrival]:
+        """What an agent has been told since its last compaction."""
+        return self._in_context.get(subagent, [])
+
+    def _take(self, fields: list[str]) -> None:
+        if fields[0] == _OPENED:
+            _, self.session, self.workspace = fields
+        elif fields[0] == _COMPACTED:
+            _, subagent, at = fields
+            self.compacted_at[subagent] = float(at)
+            self._in_context[subagent] = []
+        elif fields[0] in (_ARRIVED, _REFUSED):
+            arrival = Arrival(fields)
+            self.arrivals.append(arrival)
+            if not arrival.was_refused:
+                self._in_context.setdefault(arrival.subagent, []).append(arrival)
+
+
+class Budget:
+    """The budget of one agent: a session's own, or a subagent's. No method raises an error.
+
+    Ask `has_had` and `tokens_left` while you choose what to say. Then say it only if `spend` returns True.
+    """
+
+    def __init__(self, state: str, session: str, subagent: str = "") -> None:
+        self._state = state
+        self.session = session
+        self._subagent = short_hash(subagent) if subagent else ""
+        # It lies among the facts of `hook_state.py`, which deletes old ones.
+        self._file = f"{state}/hooks/{short_hash(session)}{SUFFIX}"
+        self._session_tokens = _recorded_limit(state)
+        self._load()
+
+    @property
+    def limit(self) -> int:
+        if self._subagent:
+            return int(self._session_tokens * _SHARE_OF_A_SUBAGENT)
+        return self._session_tokens
+
+    @property
+    def compacted_at(self) -> float | None:
+        """When this agent's context was last compacted, in seconds since 1970."""
+        return self._log.compacted_at.get(self._subagent)
+
+    def in_context(self) -> list[Arrival]:
+        return self._log.in_context(self._subagent)
+
+    def has_had(self, key: str) -> bool:
+        """Whether this id, or other key given to `spend`, has arrived since the agent's last compaction."""
+        return short_hash(key) in self.hashed_keys
+
+    def tokens_left(self, why: str) -> int:
+        """The most that may now arrive for this reason."""
+        arrivals = self.in_context()
+        reserved = self.limit * _SHARE_TO_LEAVE.get(why, 0)
+        left = self.limit - reserved - sum(arrival.tokens for arrival in arrivals)
+        if why == FILE:
+            used_for_files = sum(arrival.tokens for arrival in arrivals if arrival.why == FILE)
+            left = min(left, self.limit * _MOST_SHARE_FOR_FILES - used_for_files)
+        return max(int(left), 0)
+
+    def spend(self, event: str, why: str, ids: list[str], tokens: int, *, keys: list[str] | None = None) -> bool:
+        """Records an arrival, and returns whether it may be sent.
+
+        `ids` names the notes, messages or conversations in it, for `cm status`. `keys` is what `has_had` is true of
+        from now on, and is by default the ids. It is refused if it does not fit, or if another hook has just sent all
+        of its keys. A guard's refusal is only counted, and always sent.
+        """
+        hashed_keys = [short_hash(key) for key in (ids if keys is None else keys)]
+        fields = [self._subagent, _now(), event, why, str(tokens), " ".join(hashed_keys), *ids]
+        try:
+            with Appending(self._file) as file:
+                self._load()
+                if why != GUARD and hashed_keys and self.hashed_keys.issuperset(hashed_keys):
+                    return False
+                fits = why == GUARD or tokens <= self.tokens_left(why)
+                if fits:
+                    file.append(_line([_ARRIVED, *fields]))
+                elif not self._was_refused(hashed_keys):
+                    file.append(_line([_REFUSED, *fields]))
+        except OSError:
+            # What comes twice is better than what never comes.
+            return why == GUARD or tokens <= self.tokens_left(why)
+        self._load()
+        return fits
+
+    def open(self, workspace: str, session_tokens: int) -> None:
+        """Records the session's workspace, and the setting, which the hook before a tool call has no time to read."""
+        if session_tokens != self._session_tokens:
+            self._session_tokens = session_tokens
+            _record_limit(self._state, session_tokens)
+        if self._log.workspace != workspace:
+            self._append([_OPENED, self.session, workspace])
+
+    def start_over(self) -> None:
+        """Call this when the agent's context has been compacted. Everything can then arrive again."""
+        self._append([_COMPACTED, self._subagent, _now()])
+
+    def _was_refused(self, hashed_keys: list[str]) -> bool:
+        """A hint is refused each time that its file is opened, and the log needs that only once."""
+        return any(arrival.was_refused and arrival.hashed_keys == hashed_keys for arrival in self._log.arrivals)
+
+    def _append(self, fields: list[str]) -> None:
+        try:
+            with Appending(self._file) as file:
+                file.append(_line(fields))
+        except OSError:
+            return
+        self._load()
+
+    def _load(self) -> None:
+        self._log = Log(self._file)
+        # The `short_hash` of each key that `has_had` is true of.
+        self.hashed_keys: set[str] = set()
+        for arrival in self.in_context():
+            self.hashed_keys.update(arrival.hashed_keys)
+
+
+def rough_tokens(text: str) -> int:
+    """An estimate on the high side, for a hook that has no time to import `quoting.tokens`."""
+    return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN + 1
+
+
+class Appending:
+    """Holds a file's lock for a block, because an agent makes several tool calls at once."""
+
+    def __init__(self, path: str) -> None:
+        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+        self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600)
+
+    def __enter__(self) -> "Appending":
+        fcntl.flock(self._descriptor, fcntl.LOCK_EX)
+        return self
+
+    def append(self, text: str) -> None:
+        os.write(self._descriptor, text.encode(errors="replace"))
+
+    def __exit__(self, *error: object) -> None:
+        os.close(self._descriptor)
+
+
+def _limit_file(state: str) -> str:
+    return f"{state}/hooks/session-tokens"
+
+
+def _recorded_limit(state: str) -> int:
+    try:
+        return int(_read(_limit_file(state)))
+    except ValueError:
+        return DEFAULT_TOKENS
+
+
+def _record_limit(state: str, tokens: int) -> None:
+    file = _limit_file(state)
+    unfinished = f"{file}.{os.getpid()}"
+    try:
+        with Appending(unfinished) as stream:
+            stream.append(str(tokens))
+        os.replace(unfinished, file)
+    except OSError:
+        return
+
+
+def _now() -> str:
+    return f"{time.time():.3f}"
+
+
+def _line(fields: list[str]) -> str:
+    return "\t".join(field.replace("\t", " ").replace("\n", " ") for field in fields) + "\n"
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, "rb", buffering=0) as stream:
+            return stream.read().decode(errors="replace")
+    except OSError:
+        return ""
