@@ -70,8 +70,13 @@ def stem_of(conversation: str) -> str:
 
 def listing(workspace: Workspace, stems: Collection[str] | None = None) -> dict[str, list[Path]]:
     """The files of these conversations, or of all, by stem. It reads every folder, so ask for many at once."""
+    return listing_below(workspace, root(workspace), stems)
+
+
+def listing_below(workspace: Workspace, folder: Path, stems: Collection[str] | None) -> dict[str, list[Path]]:
+    """Like `listing`, for any folder that holds years and months."""
     files_by_stem: dict[str, list[Path]] = {}
-    for month in sorted(root(workspace).glob("[0-9]*/[0-9]*/")):
+    for month in sorted(folder.glob("[0-9]*/[0-9]*/")):
         if not scan.is_direct(workspace, month.relative_to(workspace.path).as_posix()):
             continue
         for name in sorted(os.listdir(month)):
@@ -129,18 +134,42 @@ def append(workspace: Workspace, messages: Sequence[Message], first_at: str, pat
 
     `paths` are the conversation's files so far. A new one goes into the folder for the month of `first_at`.
     """
-    file = _file_of_this_machine(workspace, messages[0].conversation, first_at, paths)
+    file = file_of_this_machine(workspace, root(workspace), messages[0].conversation, first_at, paths)
+    append_lines(workspace, file, [json.dumps(message_record(message), ensure_ascii=False) for message in messages])
+    return file
+
+
+def append_lines(workspace: Workspace, file: Path, lines: Sequence[str]) -> None:
+    """Add lines to a file, which may be new, and wait until they are on the disk."""
     if not scan.is_direct(workspace, workspace.relative(file)):
         raise StoreError(f"{file} is behind a symbolic link. Make it a real folder or file.")
-    new_lines = "".join(_render_line(message) for message in messages).encode()
+    new_lines = "".join(f"{line}\n" for line in lines).encode()
     earlier_text, stored_as = encoding.decode(files.read(file) or b"")
     if earlier_text and stored_as.codec == "utf-8":
-        _append_lines(file, new_lines)
+        _append_bytes(file, new_lines)
     else:
         # The file is new, or an editor has saved it in another encoding. Two encodings must not mix.
         earlier_lines = (earlier_text.rstrip("\r\n") + "\n").lstrip()
         files.write(file, earlier_lines.encode() + new_lines)
-    return file
+
+
+def file_of_this_machine(
+    workspace: Workspace, folder: Path, conversation: str, first_at: str, paths: Sequence[Path]
+) -> Path:
+    """The file among `paths` that this machine writes to, or a new one below `folder`, in the month of `first_at`."""
+    # Two machines never append to one file, so a sync has nothing to merge.
+    name = f"{stem_of(conversation)}.{machine_name.name(workspace.home)}.jsonl"
+    for file in paths:
+        if file.name == name:
+            return file
+    year = first_at[:4]
+    month = first_at[5:7]
+    return folder / year / month / name
+
+
+def stamp_of(stored_time: str) -> str:
+    """A line's time in the form that we write. A person may have typed another."""
+    return stored_time if _STAMP.fullmatch(stored_time) else dates.parse_time(stored_time)
 
 
 def is_uuid(name: str) -> bool:
@@ -217,9 +246,7 @@ def _parse_line(line: str, path: str) -> Message | None:
         name = encoding.clean(stored["id"])
         speaker = encoding.clean(stored["speaker"])
         text = encoding.clean(stored["text"])
-        at = stored["at"]
-        if not _STAMP.fullmatch(at):
-            at = dates.parse_time(at)
+        at = stamp_of(stored["at"])
         metadata = dict(stored.get("metadata") or {})
         if metadata and "\\u" in line:
             # An escape may stand for half an emoji.
@@ -229,22 +256,7 @@ def _parse_line(line: str, path: str) -> Message | None:
         return None
 
 
-def _render_line(message: Message) -> str:
-    return json.dumps(message_record(message), ensure_ascii=False) + "\n"
-
-
-def _file_of_this_machine(workspace: Workspace, conversation: str, first_at: str, paths: Sequence[Path]) -> Path:
-    # Two machines never append to one file, so a sync has nothing to merge.
-    name = f"{stem_of(conversation)}.{machine_name.name(workspace.home)}.jsonl"
-    for file in paths:
-        if file.name == name:
-            return file
-    year = first_at[:4]
-    month = first_at[5:7]
-    return root(workspace) / year / month / name
-
-
-def _append_lines(file: Path, lines: bytes) -> None:
+def _append_bytes(file: Path, lines: bytes) -> None:
     with file.open("a+b") as stream:
         stream.seek(max(stream.tell() - 1, 0))
         last_byte = stream.read(1)

@@ -1,0 +1,51 @@
+"""What the reader of a client's transcripts has to do, and what it yields."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from cm_core.formats.messages import Said
+from cm_core.model.results.work import WorkStep
+
+
+@dataclass(frozen=True, kw_only=True)
+class Did:
+    """A tool call that has ended, as it arrives: not yet shortened or masked. `ops/conversations/steps.py` does that.
+
+    In `step`, a path and a command are as the agent gave them, and `at` is the time of the call, with its fraction of
+    a second. `after` and `error` are left empty.
+    """
+
+    conversation: str
+    step: WorkStep
+    # The working folder of the call, and the one in which the session began. Either is empty if it is not known.
+    folder: str = ""
+    first_folder: str = ""
+    # What a command printed. Only the telling lines of an error, and the id of a commit, are taken from it.
+    output: str = ""
+
+
+class TranscriptReader(ABC):
+    """Reads one transcript of one client, a line at a time."""
+
+    def __init__(self, default_conversation: str) -> None:
+        # The conversation's name, where the transcript gives none.
+        self.default_conversation = default_conversation
+
+    @staticmethod
+    @abstractmethod
+    def recognises(first_record: dict[str, Any]) -> bool:
+        """Whether a transcript that begins with this line is one of this client's."""
+
+    @abstractmethod
+    def read(self, record: dict[str, Any], place: int) -> Iterator[Said | Did]:
+        """Yields the messages of a line, and the calls that end in it. `place` identifies the line in its file."""
+
+    @abstractmethod
+    def needed_places(self) -> Collection[int]:
+        """The lines without which later ones cannot be understood, such as a call whose result is still to come.
+
+        A hook goes on where the last one stopped. Its new reader is first fed the file's first line and these, and
+        what it yields for them is dropped. So no text has to be saved between two hooks.
+        """
