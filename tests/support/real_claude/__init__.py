@@ -4,7 +4,7 @@
     session = claude.say("Add requests", tool("Bash", command="pip install requests"), "Done.")
     assert "never pip" in session.received
 
-`client.py` starts it, `model.py` answers it, and `offline.py` leaves it no network but that model.
+`client.py` starts it, `model.py` answers it, and `support.offline` leaves it no network but that model.
 """
 
 from support.real_claude.client import ClaudeCode, real_claude

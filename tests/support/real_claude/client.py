@@ -2,28 +2,18 @@
 
 import json
 import os
-import shlex
-import shutil
 import subprocess
-import sys
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-
-import pytest
 
 from support.commands import run
 from support.locations import ROOT
 from support.npm import from_npm
+from support.offline import PORT, build_environment_of_hooks, write_launcher
 from support.real_claude.model import Model
 from support.waiting import PATIENCE_SECONDS
 
 PACKAGE = "@anthropic-ai/claude-code@2.1.358"
-# Each run has a network of its own, so any port is free.
-_PORT = 8471
-# It has the settings of pip and uv. Read now, since each test gets another HOME.
-_DEVELOPERS_HOME = str(Path.home())
 # Variables that would lead Claude Code to the developer's own account or proxy.
 _FOREIGN_PREFIXES = ("ANTHROPIC_", "CLAUDE", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 
@@ -62,7 +52,7 @@ class ClaudeCode:
             "HOME": str(self.home),
             "PATH": f"{launcher.parent}{os.pathsep}{os.environ['PATH']}",
             "ANTHROPIC_API_KEY": "made-up-key",
-            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{_PORT}",
+            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{PORT}",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_TMPDIR": str(folder),
         }
@@ -75,13 +65,13 @@ class ClaudeCode:
 
     def set_up(self, env=None):
         """Runs `cm setup claude-code` for this user. `env` may name another release."""
-        _build_environment_of_hooks()
+        build_environment_of_hooks()
         done = run("setup", "claude-code", env=self.variables | (env or {}))
         assert done.returncode == 0, done.stderr
 
     def install_plugin(self):
         """Installs this checkout as a plugin, with the two commands that the README gives."""
-        _build_environment_of_hooks()
+        build_environment_of_hooks()
         self.run("plugin", "marketplace", "add", ROOT)
         self.run("plugin", "install", "context-memory@context-memory")
 
@@ -115,38 +105,6 @@ def real_claude(place, monkeypatch):
         if name.upper().startswith(_FOREIGN_PREFIXES):
             monkeypatch.delenv(name)
     model_socket = place.folder / "model.socket"
-    launcher = _write_launcher(place.folder / "programs" / "claude", model_socket)
+    launcher = write_launcher(place.folder / "programs" / "claude", from_npm(PACKAGE, "claude"), model_socket)
     with closing(Model(model_socket)) as model:
         yield ClaudeCode(place.folder, model, launcher)
-
-
-@cache
-def _build_environment_of_hooks():
-    """A checkout's hooks run in an environment of their own. They would build it on first use, but have no network."""
-    variables = os.environ | {"HOME": _DEVELOPERS_HOME, "CM_STANDBY": "off"}
-    done = subprocess.run([ROOT / "scripts/cm", "--version"], env=variables, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-
-
-def _write_launcher(file, model_socket):
-    """Writes a `claude` that starts the real one with no network but the model."""
-    program = from_npm(PACKAGE, "claude")
-    offline = Path(__file__).with_name("offline.py")
-    command = [*_without_network(), sys.executable, "-I", "-S", offline, model_socket, _PORT, program]
-    file.parent.mkdir()
-    file.write_text(f'#!/bin/sh\nexec {shlex.join(str(word) for word in command)} "$@"\n')
-    file.chmod(0o755)
-    return file
-
-
-def _without_network():
-    """The start of a command that runs in a new network namespace. Skips the test where none can be made."""
-    unshare = shutil.which("unshare")
-    if not unshare:
-        pytest.skip("unshare is not installed")
-    command = [unshare, "--net"]
-    if os.geteuid() != 0:
-        command += ["--user", "--map-current-user", "--keep-caps"]
-    if subprocess.run([*command, "true"], capture_output=True).returncode:
-        pytest.skip("This user cannot make a network namespace")
-    return command

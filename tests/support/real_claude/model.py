@@ -1,12 +1,10 @@
 """A scripted model behind Anthropic's Messages API, as far as Claude Code uses that."""
 
 import json
-import socket
-import threading
 import uuid
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler
+
+from support.offline import JsonHandler, ScriptedServer
 
 # A step of the script: the request gets no answer.
 HANG = object()
@@ -70,7 +68,7 @@ class Request:
         return results
 
 
-class Model:
+class Model(ScriptedServer):
     """Each request takes the next step of `script`, and `usual` once that is empty.
 
     A step is a text, a dict that is said as JSON, a `tool(...)`, or a list of those for one reply. It can also be an
@@ -78,54 +76,12 @@ class Model:
     """
 
     def __init__(self, socket_path):
-        self.script = []
-        self.usual = "Done."
-        self.requests = []
-        self.closed = threading.Event()
-        self._listeners = []
-        handovers = socket.create_server(str(socket_path), family=socket.AF_UNIX)
-        self._serve(handovers, self._take_over_port)
-
-    def next_step(self, request):
-        self.requests.append(request)
-        step = self.script.pop(0) if self.script else self.usual
-        return step(request) if callable(step) else step
-
-    def close(self):
-        self.closed.set()
-        for listener in self._listeners:
-            # Closing alone would not wake the thread that waits for a connection.
-            listener.shutdown(socket.SHUT_RDWR)
-            listener.close()
-
-    def _take_over_port(self, connection):
-        """Serves the port that `offline.py` has opened for one run of Claude Code."""
-        _, (descriptor,), _, _ = socket.recv_fds(connection, 1, 1)
-        self._serve(socket.socket(fileno=descriptor), self._answer)
-
-    def _answer(self, connection):
-        _Handler(connection, ("127.0.0.1", 0), self)
-
-    def _serve(self, listener, handle):
-        """Calls `handle` with each connection, in a thread of its own."""
-
-        def handle_and_close(connection):
-            with connection, suppress(ConnectionError):
-                handle(connection)
-
-        def accept_until_closed():
-            with suppress(OSError):
-                while True:
-                    connection, _ = listener.accept()
-                    threading.Thread(target=handle_and_close, args=[connection], daemon=True).start()
-
-        self._listeners.append(listener)
-        threading.Thread(target=accept_until_closed, daemon=True).start()
+        super().__init__(socket_path, _Handler)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(JsonHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        body = self.read_json()
         if self.path.partition("?")[0] != "/v1/messages":
             self.send(200, "application/json", json.dumps({"input_tokens": INPUT_TOKENS}))
             return
@@ -140,19 +96,6 @@ class _Handler(BaseHTTPRequestHandler):
             self.send(200, "text/event-stream", _as_stream(_message(step, request)))
         else:
             self.send(200, "application/json", json.dumps(_message(step, request)))
-
-    def send(self, status, content_type, text, headers=None):
-        data = text.encode()
-        self.send_response(status)
-        self.send_header("content-type", content_type)
-        self.send_header("content-length", str(len(data)))
-        for name, value in (headers or {}).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *details):
-        pass
 
 
 def _texts(content):

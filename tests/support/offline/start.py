@@ -1,6 +1,6 @@
 """Starts a program in a new network namespace, in which only the scripted model answers.
 
-Usage: unshare --net python offline.py MODEL_SOCKET PORT PROGRAM...
+Usage: unshare --net python start.py MODEL_SOCKET PORT PROGRAM...
 
 The model runs in the test's process, outside the namespace. So the port is opened in here, and handed to the model.
 """
