@@ -1,0 +1,57 @@
+"""Says which notes repeat a text that a coding agent has loaded by itself, so that no hook injects them.
+
+Such notes are made from instruction files, such as CLAUDE.md, and from Claude Code's auto memory.
+`ops/agent/loadable_notes.py` lists them. This module imports nothing that takes time, since tool hooks use it.
+"""
+
+import marshal
+import os
+
+from cm_core.config.quick_paths import short_hash
+
+_GLOBAL = "global"
+
+
+def loaded_ids(state: str, workspace: str, client: str, *transcripts: str) -> set[str]:
+    """Returns the ids of the notes, of this workspace and of `global`, whose text the client has in its context.
+
+    `client` is "claude-code" or "codex". `transcripts` are the session's, and a subagent's too if the hook is for one.
+    """
+    loaded: set[str] = set()
+    ids_by_file: dict[str, str] = {}
+    for name in {workspace, _GLOBAL}:
+        ids_by_client, topics = _load(state, name)
+        loaded.update(ids_by_client.get(client, []))
+        ids_by_file |= topics
+    if ids_by_file:
+        from cm_core.formats.histories import opened_files
+
+        for transcript in transcripts:
+            for file in opened_files.among(transcript, list(ids_by_file)):
+                loaded.add(ids_by_file[file])
+    return loaded
+
+
+def save(state: str, workspace: str, ids_by_client: dict[str, list[str]], ids_by_file: dict[str, str]) -> None:
+    """Records the notes that each client always loads, and those that count once their file has been opened."""
+    if _load(state, workspace) == (ids_by_client, ids_by_file):
+        return
+    file = _file(state, workspace)
+    temporary = f"{file}.{os.urandom(4).hex()}"
+    os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
+    with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
+        stream.write(marshal.dumps((ids_by_client, ids_by_file)))
+    os.replace(temporary, file)
+
+
+def _load(state: str, workspace: str) -> tuple[dict[str, list[str]], dict[str, str]]:
+    try:
+        with open(_file(state, workspace), "rb", buffering=0) as stream:
+            ids_by_client, ids_by_file = marshal.loads(stream.read())
+        return dict(ids_by_client), dict(ids_by_file)
+    except (OSError, EOFError, ValueError, TypeError):
+        return {}, {}
+
+
+def _file(state: str, workspace: str) -> str:
+    return f"{state}/loadable/{short_hash(workspace)}"
