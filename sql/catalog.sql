@@ -125,3 +125,20 @@ CREATE TABLE IF NOT EXISTS statements (
     opposed TEXT       -- the numbers of the rules that say the opposite, with spaces between them
 );
 CREATE INDEX IF NOT EXISTS statements_by_segment ON statements (segment);
+
+-- The tasks of coding conversations. Raise this number when their cards come out differently: 1.
+CREATE TABLE IF NOT EXISTS cards (
+    path TEXT PRIMARY KEY,
+    stem TEXT,
+    number INTEGER,  -- of the task in its conversation
+    last TEXT,       -- when its last message or step was
+    branch TEXT,
+    card TEXT,       -- JSON
+    messages TEXT    -- JSON: the part that each of its messages has played
+);
+CREATE INDEX IF NOT EXISTS cards_by_stem ON cards (stem);
+CREATE INDEX IF NOT EXISTS cards_by_last ON cards (last);
+
+-- The files of the code repository that each card names.
+CREATE TABLE IF NOT EXISTS card_files (file TEXT, path TEXT, stem TEXT, PRIMARY KEY (file, path)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS card_files_by_stem ON card_files (stem);

@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 
 from cm_core.model.note import Note
 from cm_core.model.results.search import Hit
+from cm_core.model.results.work import Card
 from cm_core.model.vocab import RECORDS
 
 _CURRENT = ("active", "upcoming")
@@ -135,6 +136,28 @@ def hit_of(note: Note, today: str, snippet: str, score: float = 0.0, channels: S
         snippet=snippet,
         score=score,
         channels=list(channels),
+    )
+
+
+def hit_of_card(card: Card, workspace: str) -> Hit:
+    """A hit with the ids of the message that concludes the card's task. Without an outcome, that is the prompt."""
+    speaker = "assistant" if card.outcome else "user"
+    return Hit(
+        id=f"{card.id}#{card.message_id}",
+        kind="message",
+        title=quoted_title(speaker, card.at),
+        type="message",
+        tags=[],
+        status="active",
+        date=day_of(card.at),
+        workspace=workspace,
+        path="",
+        snippet=card.outcome or card.task,
+        conversation=card.id,
+        message_id=card.message_id,
+        speaker=speaker,
+        at=card.at,
+        card=card,
     )
 
 

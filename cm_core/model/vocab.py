@@ -21,6 +21,8 @@ MAX_HEADER_BYTES = 64_000
 MAX_QUERY_CHARACTERS = 20_000
 # How many notes and messages may arrive unasked with one prompt.
 MOST_HITS_WITH_PROMPT = 3
+# This many characters at the start of the id of a conversation or a message can stand for all of it.
+SHORT_ID_LENGTH = 8
 MAX_HITS = 1_000
 MAX_DEPTH = 6
 MAX_FILE_BYTES = 200_000_000

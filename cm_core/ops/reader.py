@@ -33,6 +33,7 @@ from cm_core.store.workspace import VAULT, Workspace
 
 # These are imported where they are used, since saving a note needs neither.
 if TYPE_CHECKING:
+    from cm_core.store.catalog.cards import Cards
     from cm_core.store.catalog.segments import Segments
     from cm_core.store.catalog.statistics import Statistics
 
@@ -324,6 +325,13 @@ class Reader:
         from cm_core.store.catalog.segments import Segments
 
         return Segments(self._catalog)
+
+    @cached_property
+    def cards(self) -> "Cards":
+        """The cards of coding conversations, as of the last `dialogue.refresh`. Every caller sees the same."""
+        from cm_core.store.catalog.cards import Cards
+
+        return Cards(self._catalog)
 
     @cached_property
     def _grounding(self) -> Grounding:

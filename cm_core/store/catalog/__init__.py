@@ -11,6 +11,7 @@ edges.py            relations and links between notes
 privacy.py          works out which notes are private
 sources.py          follows a derived note to the originals that it rests on
 segments.py         conversations, in the pieces in which they are indexed
+cards.py            the tasks of coding conversations
 statements.py       the rules that the user has stated in them
 topics.py           each note's nearest neighbours, and the topics that notes form
 statistics.py       counts and problems, for `status` and its like

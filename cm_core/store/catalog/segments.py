@@ -13,8 +13,8 @@ from cm_core.model.note import Note
 from cm_core.model.problem import Problem
 from cm_core.model.progress import Progress, Report
 from cm_core.model.results.conversations import Conversation, Message
-from cm_core.store import dialogue, notefile, scan
-from cm_core.store.catalog import statements, stored_problems, tables
+from cm_core.store import dialogue, notefile, scan, steps
+from cm_core.store.catalog import cards, statements, stored_problems, tables
 from cm_core.store.catalog.catalog import Catalog, Entry
 from cm_core.text import encoding, naming
 
@@ -48,35 +48,40 @@ class Segments:
     def refresh(self, stems: Collection[str] | None = None, report: Report | None = None) -> None:
         """Read those of these conversations again, or of all, whose files have changed."""
         known_stamps = dict(self._database.execute("SELECT stem, stamp FROM conversations"))
-        if stems is None or not self.identity:
-            expected_stems: Collection[str] = known_stamps
-            listed = dialogue.listing(self.workspace)
-        else:
-            expected_stems = stems
-            listed = dialogue.listing(self.workspace, set(stems))
+        wanted_stems = None if stems is None or not self.identity else set(stems)
+        expected_stems = known_stamps if wanted_stems is None else wanted_stems
+        listed = dialogue.listing(self.workspace, wanted_stems)
+        step_files = steps.listing(self.workspace, wanted_stems) if listed else {}
         # A conversation that is expected and not listed has lost its files.
         files_by_stem: dict[str, list[Path]] = {stem: [] for stem in expected_stems}
         files_by_stem.update(listed)
-        stale_stems = [stem for stem, paths in files_by_stem.items() if known_stamps.get(stem, "") != _stamp(paths)]
+        stale_stems = []
+        for stem, paths in files_by_stem.items():
+            if known_stamps.get(stem, "") != _stamp(paths, step_files.get(stem, [])):
+                stale_stems.append(stem)
         for done, stem in enumerate(stale_stems):
             if report and len(stale_stems) > _MAX_READ_SILENTLY:
                 report(Progress("Reading conversations", done, len(stale_stems)))
-            self.store(stem, files_by_stem[stem])
+            self.store(stem, files_by_stem[stem], step_files.get(stem, []))
         if not self.identity:
             tables.ensure_identity(self._database, "dialogue")
 
-    def store(self, stem: str, paths: list[Path]) -> None:
+    def store(self, stem: str, paths: list[Path], step_paths: list[Path] | None = None) -> None:
         """Read one conversation from these files, and replace what the catalog has of it."""
+        if step_paths is None:
+            step_paths = steps.listing(self.workspace, [stem]).get(stem, [])
         with self._catalog.transaction():
             # The stamp comes first, so that an append during the read is seen the next time.
-            stamp = _stamp(paths)
+            stamp = _stamp(paths, step_paths)
             transcript = dialogue.read(self.workspace, stem, paths)
             self._database.execute("DELETE FROM conversations WHERE stem = ?", [stem])
             if paths:
                 self._insert_conversation(stem, stamp, transcript)
             self._replace_uuids(stem, transcript.messages)
+            tasks = cards.tasks_in(transcript.messages, steps.read(self.workspace, stem, step_paths))
+            have_cards_changed = cards.replace(self._database, stem, tasks)
             have_rules_changed = self._replace_segments(stem, transcript.messages)
-        if have_rules_changed:
+        if have_rules_changed or have_cards_changed:
             self._catalog.announce_change()
 
     def conversations(self) -> list[Conversation]:
@@ -205,9 +210,11 @@ class Segments:
         return notefile.note_of(values, path, self.workspace.name, first.path, revision)
 
 
-def _stamp(paths: list[Path]) -> str:
-    """One stamp for all of a conversation's files."""
-    return " ".join(f"{path.name}:{scan.stamp_of(path)}" for path in paths)
+def _stamp(paths: list[Path], step_paths: list[Path]) -> str:
+    """One stamp for all of a conversation's files. Steps count only where there are messages."""
+    if not paths:
+        return ""
+    return " ".join(f"{path.name}:{scan.stamp_of(path)}" for path in [*paths, *step_paths])
 
 
 def _title(first: Message) -> str:

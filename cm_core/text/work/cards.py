@@ -1,0 +1,109 @@
+"""Writes the card of a task, or of a whole conversation. It only picks sentences, and never words anything itself."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cm_core.model.results.conversations import Message
+from cm_core.model.results.work import CHANGE, PLAN, READ, Card, WorkStep
+from cm_core.model.task_messages import TaskMessages
+from cm_core.text import naming
+from cm_core.text.pasted import outline
+from cm_core.text.work import cues, fixes, narration
+from cm_core.text.work.tasks import Task
+
+_LONGEST_TASK = 300
+_LONGEST_OUTCOME = 600
+# Only this many characters of a prompt or a conclusion are read.
+_LONGEST_SOURCE = 8000
+_MOST_CHANGED_FILES = 50
+_MOST_READ_FILES = 10
+_MOST_FIXES = 20
+_MOST_OPEN = 10
+
+
+def of_task(task: Task) -> Card:
+    last_message = task.messages[-1]
+    ending = task.conclusion or task.prompt or last_message
+    card = Card(
+        id=last_message.conversation,
+        task=_request_in(task.prompt),
+        outcome=summary(task.conclusion.text) if task.conclusion else "",
+        message_id=ending.message_id,
+        at=ending.at,
+    )
+    return _with_steps(card, task.steps)
+
+
+def of_conversation(tasks: Sequence[Task]) -> Card:
+    """It has the first task, the last conclusion, and the steps of all."""
+    concluded = [task for task in tasks if task.conclusion]
+    last_card = of_task((concluded or tasks)[-1])
+    steps = []
+    for task in tasks:
+        steps += task.steps
+    return _with_steps(replace(last_card, task=_request_in(tasks[0].prompt)), steps)
+
+
+def described(task: Task, path: str) -> TaskMessages:
+    """The task's card, with the part that each message has played."""
+    messages = task.messages
+    return TaskMessages(
+        path=path,
+        card=of_task(task),
+        last=max([messages[-1].at, *(step.at for step in task.steps)]),
+        has_substance=task.has_substance,
+        message_ids=[message.message_id for message in messages],
+        prompt_id=task.prompt.message_id if task.prompt else None,
+        overtaken_ids=[message.message_id for message in task.overtaken()],
+        settled_ids=[message.message_id for message in task.settled_answers()],
+    )
+
+
+def summary(answer: str) -> str:
+    """What an answer tells, in one line. Of a long one, the sentence that names the cause comes first."""
+    told = list(narration.findings(answer[:_LONGEST_SOURCE])) or answer[:_LONGEST_SOURCE].split()
+    if len(" ".join(told)) > _LONGEST_OUTCOME:
+        causes = [position for position, sentence in enumerate(told) if cues.CAUSE.search(sentence)]
+        if causes:
+            told = told[causes[0] :] + told[: causes[0]]
+    return naming.shorten(" ".join(told), _LONGEST_OUTCOME)
+
+
+def _request_in(prompt: Message | None) -> str:
+    """A short prompt as it is. Of a report or a log, the title, the chief errors and the first sentences."""
+    if prompt is None:
+        return ""
+    text = prompt.text[:_LONGEST_SOURCE]
+    pasted = outline.of(text) if len(text) > _LONGEST_TASK else None
+    if pasted and pasted.gist:
+        text = pasted.gist
+    return naming.shorten(" ".join(text.split()), _LONGEST_TASK)
+
+
+def _with_steps(card: Card, steps: Sequence[WorkStep]) -> Card:
+    changed = _paths(steps, CHANGE)[:_MOST_CHANGED_FILES]
+    only_read = [path for path in _paths(steps, READ) if path not in changed]
+    branches = [step.branch for step in steps if step.branch]
+    commits = [step.commit for step in steps if step.commit]
+    return replace(
+        card,
+        files=changed + only_read[:_MOST_READ_FILES],
+        changed=changed,
+        fixes=fixes.fixes_in(steps)[-_MOST_FIXES:],
+        open=_left_open(steps)[:_MOST_OPEN],
+        branch=branches[-1] if branches else None,
+        commit=commits[-1] if commits else None,
+    )
+
+
+def _paths(steps: Sequence[WorkStep], kind: str) -> list[str]:
+    """Those with the most steps first."""
+    counts = Counter(step.path for step in steps if step.kind == kind and step.path)
+    return [path for path, _ in counts.most_common()]
+
+
+def _left_open(steps: Sequence[WorkStep]) -> list[str]:
+    plans = [step for step in steps if step.kind == PLAN and not step.subagent]
+    items = plans[-1].open_items if plans else []
+    return items + [f"Still fails: {step.command}" for step in fixes.still_failing(steps)]

@@ -1,0 +1,250 @@
+"""Divides a coding conversation into its tasks, and finds the message in which each was concluded.
+
+An *exchange* is a prompt with all that the agent said and did about it. A *task* is an exchange with those that follow
+it up. In doubt an exchange follows up, since a guess must not be parted from the answer that refutes it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+
+from cm_core.model.results.conversations import Message
+from cm_core.model.results.work import CHANGE, WorkStep
+from cm_core.text import word_overlap
+from cm_core.text.pasted import sentences
+from cm_core.text.stopwords import STOP_WORDS
+from cm_core.text.work import cues, narration
+
+USER = "user"
+ASSISTANT = "assistant"
+SUBAGENT = "subagent"
+
+# Cues are looked for in this many characters at the start of a prompt, and of an answer.
+_PROMPT_START = 200
+_ANSWER_START = 1500
+_MOST_WORDS_IN_CHORE = 14
+# A prompt with fewer keywords has no subject of its own, and an answer with fewer explains nothing.
+_LEAST_KEYWORDS_FOR_SUBJECT = 3
+_LEAST_KEYWORDS_FOR_EXPLANATION = 5
+# Words count as the same if they begin with the same letters.
+_WORD_START = 5
+# An exchange follows up if this share of its keywords stands in the task so far.
+_LEAST_SHARED_KEYWORDS = 0.25
+
+
+@dataclass
+class Exchange:
+    """`prompt` is None only where a conversation begins with the agent's words. `replies` has no narration."""
+
+    prompt: Message | None
+    replies: list[Message] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+    steps: list[WorkStep] = field(default_factory=list)
+
+    @property
+    def request(self) -> str:
+        return self.prompt.text[:_PROMPT_START] if self.prompt else ""
+
+    @cached_property
+    def answer(self) -> Message | None:
+        """The last reply that explains something and is no guess, or else the last."""
+        own_replies = [reply for reply in self.replies if reply.speaker != SUBAGENT]
+        replies = own_replies or self.replies
+        if not replies or _explains(replies[-1]):
+            return replies[-1] if replies else None
+        for reply in reversed(replies):
+            if _explains(reply):
+                return replies[-1] if _is_guess(reply) else reply
+        return replies[-1]
+
+    @property
+    def complains(self) -> bool:
+        return bool(cues.COMPLAINT.search(self.request))
+
+    @property
+    def retracts(self) -> bool:
+        return any(cues.RETRACTION.search(reply.text[:_ANSWER_START]) for reply in self.replies)
+
+    @property
+    def is_chore(self) -> bool:
+        """Whether it only tidies up. Running the tests can also bring the true cause to light."""
+        is_short = len(self.request.split()) <= _MOST_WORDS_IN_CHORE
+        return is_short and bool(cues.CHORE.search(self.request)) and not self.complains and not self.retracts
+
+    @property
+    def changed(self) -> set[str | None]:
+        return {step.path for step in self.steps if step.kind == CHANGE}
+
+    @cached_property
+    def keywords(self) -> set[str]:
+        """Those of the prompt and the answer."""
+        answer = self.answer.text[:_ANSWER_START] if self.answer else ""
+        return _keywords(f"{self.request} {answer}")
+
+
+@dataclass
+class Task:
+    exchanges: list[Exchange]
+
+    @property
+    def prompt(self) -> Message | None:
+        """The first that has a subject, since a conversation can open with "hi" or with a slash command."""
+        prompts = [exchange.prompt for exchange in self.exchanges if exchange.prompt]
+        with_subject = [prompt for prompt in prompts if _has_subject(prompt.text[:_ANSWER_START])]
+        return next(iter(with_subject or prompts), None)
+
+    @property
+    def messages(self) -> list[Message]:
+        messages = []
+        for exchange in self.exchanges:
+            messages += exchange.messages
+        return messages
+
+    @property
+    def steps(self) -> list[WorkStep]:
+        steps = []
+        for exchange in self.exchanges:
+            steps += exchange.steps
+        return steps
+
+    @cached_property
+    def conclusion(self) -> Message | None:
+        """The last answer that carries the task on. None if the agent has only announced things."""
+        conclusion = None
+        for exchange in self.exchanges:
+            answer = exchange.answer
+            if answer is None:
+                continue
+            if (
+                conclusion is None
+                or exchange.complains
+                or exchange.retracts
+                or (not exchange.is_chore and (_explains(answer) or not _explains(conclusion)))
+                or (_is_guess(conclusion) and _names_cause(answer))
+            ):
+                conclusion = answer
+        return conclusion
+
+    @property
+    def has_substance(self) -> bool:
+        """Whether anything was changed or explained."""
+        if self.conclusion and _explains(self.conclusion):
+            return True
+        return any(exchange.changed for exchange in self.exchanges)
+
+    def overtaken(self) -> list[Message]:
+        """The replies before the conclusion that it may refute: guesses, causes, and what was objected to."""
+        overtaken = []
+        standing: list[Message] = []
+        for exchange in self.exchanges:
+            if exchange.complains or exchange.retracts:
+                overtaken += standing
+                standing = []
+            for reply in exchange.replies:
+                if reply is self.conclusion:
+                    return overtaken
+                if exchange.retracts or _is_guess(reply) or _names_cause(reply):
+                    overtaken.append(reply)
+                else:
+                    standing.append(reply)
+        return overtaken
+
+    def settled_answers(self) -> list[Message]:
+        """The answers that hold beside the conclusion: those after it, and those to a plain question."""
+        overtaken = self.overtaken()
+        answers = []
+        is_concluded = False
+        for exchange in self.exchanges:
+            answer = exchange.answer
+            if answer is self.conclusion:
+                is_concluded = True
+            elif answer and answer not in overtaken and (is_concluded or sentences.is_question(exchange.request)):
+                answers.append(answer)
+        return answers
+
+
+def tasks_in(messages: Sequence[Message], steps: Sequence[WorkStep]) -> list[Task]:
+    tasks: list[Task] = []
+    for exchange in _exchanges(messages, steps):
+        if tasks and _follows_up(exchange, tasks[-1]):
+            tasks[-1].exchanges.append(exchange)
+        else:
+            tasks.append(Task([exchange]))
+    return tasks
+
+
+def is_narration(message: Message) -> bool:
+    return message.speaker in (ASSISTANT, SUBAGENT) and narration.is_narration(message.text)
+
+
+def has_used_tools(messages: Sequence[Message]) -> bool:
+    """Whether the messages show that by themselves: the assistant announces a step, and then speaks again."""
+    return any(later.speaker == ASSISTANT and is_narration(earlier) for earlier, later in pairwise(messages))
+
+
+def _exchanges(messages: Sequence[Message], steps: Sequence[WorkStep]) -> list[Exchange]:
+    exchanges: list[Exchange] = []
+    exchange_of: dict[str | None, Exchange] = {}
+    for message in messages:
+        is_prompt = message.speaker == USER
+        if is_prompt or not exchanges:
+            exchanges.append(Exchange(message if is_prompt else None))
+        exchanges[-1].messages.append(message)
+        if not is_prompt and not is_narration(message):
+            exchanges[-1].replies.append(message)
+        exchange_of[message.message_id] = exchanges[-1]
+    if exchanges:
+        for step in steps:
+            exchange = exchange_of.get(step.after) or _under_way_at(step.at, exchanges)
+            exchange.steps.append(step)
+    return exchanges
+
+
+def _under_way_at(moment: str, exchanges: list[Exchange]) -> Exchange:
+    """For a step whose message has not been kept."""
+    for exchange in reversed(exchanges):
+        if exchange.messages[0].at <= moment:
+            return exchange
+    return exchanges[0]
+
+
+def _follows_up(exchange: Exchange, task: Task) -> bool:
+    previous = task.exchanges[-1]
+    if exchange.retracts or not any(earlier.answer for earlier in task.exchanges):
+        return True
+    if cues.NEW_SUBJECT.search(exchange.request):
+        return False
+    if exchange.complains or exchange.is_chore or cues.GOING_ON.search(exchange.request):
+        return True
+    if not _has_subject(exchange.request) or not any(_has_subject(earlier.request) for earlier in task.exchanges):
+        return True
+    if previous.answer and _is_guess(previous.answer) and exchange.answer and _names_cause(exchange.answer):
+        return True
+    known_keywords: set[str] = set()
+    for earlier in task.exchanges:
+        known_keywords |= earlier.keywords
+    if len(exchange.keywords & known_keywords) >= _LEAST_SHARED_KEYWORDS * len(exchange.keywords):
+        return True
+    return not exchange.changed.isdisjoint(previous.changed)
+
+
+def _has_subject(prompt: str) -> bool:
+    return len(_keywords(prompt)) >= _LEAST_KEYWORDS_FOR_SUBJECT
+
+
+def _explains(reply: Message) -> bool:
+    told = " ".join(narration.findings(reply.text[:_ANSWER_START]))
+    return len(_keywords(told)) >= _LEAST_KEYWORDS_FOR_EXPLANATION
+
+
+def _is_guess(reply: Message) -> bool:
+    return bool(cues.HEDGE.search(reply.text[:_ANSWER_START]))
+
+
+def _names_cause(reply: Message) -> bool:
+    return bool(cues.CAUSE.search(reply.text[:_ANSWER_START]))
+
+
+def _keywords(text: str) -> set[str]:
+    return {word[:_WORD_START] for word in word_overlap.words(text) - STOP_WORDS}
