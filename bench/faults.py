@@ -24,7 +24,7 @@ from unittest import mock
 
 from bench.home import temporary_home
 from bench.measuring import print_row
-from cm_core import Memory, NotFound
+from cm_core import FullNote, Memory, NotFound
 from cm_core.model.notice import code_of
 from cm_core.model.notice_codes import Code
 
@@ -218,15 +218,20 @@ class Trial:
         pid_file = self.folder / "state/postgres/data/postmaster.pid"
         return int(pid_file.read_text().split()[0])
 
+    def _note(self, note_id: str) -> FullNote:
+        note = self.memory.get(note_id)
+        assert isinstance(note, FullNote)
+        return note
+
     def _in_doubt(self, operation: str, target: str, text: str) -> None:
         """Records an operation that was not acknowledged, and so may or may not have happened."""
         if operation == "update":
             self.ledger.texts[target].add(text)
-        elif operation == "supersede" and self.memory.get(target).status == "superseded":
+        elif operation == "supersede" and self._note(target).status == "superseded":
             self.ledger.superseded.add(target)
         elif operation == "forget":
             with suppress(NotFound):
-                assert self.memory.get(target).content in self.ledger.texts[target]
+                assert self._note(target).content in self.ledger.texts[target]
             self.ledger.being_forgotten[target] = self.ledger.texts.pop(target)
 
     def _acknowledge(self, operation: str, target: str, text: str, reply: str) -> None:

@@ -895,10 +895,11 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, id)
 
-    def get(self, id: str) -> "cm_core.FullNote | cm_core.FullMessage":
-        """Return a note with its first 50 relations, or a message with those before and after it.
+    def get(self, id: str) -> "cm_core.FullNote | cm_core.FullMessage | cm_core.Card":
+        """Return a note with its first 50 relations, a message with those around it, or a conversation's card.
 
         A note is looked for in the workspace and in `global`. A message's id has the form `<conversation>#<message_id>`.
+        Either part can be cut to its first 8 characters or more, if no other begins so.
         """
         from cm_core.ops.notes.get import get as operation
 

@@ -133,6 +133,7 @@ CREATE TABLE IF NOT EXISTS cards (
     number INTEGER,  -- of the task in its conversation
     last TEXT,       -- when its last message or step was
     branch TEXT,
+    is_work INTEGER, -- whether it has steps or explains something, unlike a greeting
     card TEXT,       -- JSON
     messages TEXT    -- JSON: the part that each of its messages has played
 );

@@ -52,7 +52,8 @@ def card_line(card: Card, most: int, marks: Sequence[str] = (), outcome: str = "
     share = int(most * _SHARE_OF_CARD)
     label = ", ".join([*marks, "task:"])
     written = _quoted_after(_escape(label), card.task, share + tokens(label))
-    written = f"- [{_escape(short_id(card.id))}, {day_of(card.at)}] {written}"
+    conclusion_id = short_id(f"{card.id}#{card.message_id}")
+    written = f"- [{_escape(conclusion_id)}, {day_of(card.at)}] {written}"
     if card.changed:
         written += f" changed: {_listed(card.changed, share)}"
     if card.outcome:

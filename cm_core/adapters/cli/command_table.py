@@ -7,7 +7,7 @@ SECTIONS = {
     "Every day": {
         "add": "Save a note.",
         "search": "Find notes and messages by their words and their meaning.",
-        "get": "Print one note in full, or a message with its neighbours.",
+        "get": "Print one note in full, a message with its neighbours, or the card of a conversation.",
         "update": "Mend or extend a note.",
         "recent": "List the notes that changed last.",
         "review": "Settle rivals, proposed rules, duplicates, thread candidates and stale notes.",

@@ -109,7 +109,11 @@ def hits(result: Hits) -> None:
 
 def _message_hit(hit: Hit) -> None:
     line(note_id(hit.id), dim(_score(hit)))
+    if hit.card and hit.card.outcome:
+        line(" ", dim("task:"), hit.card.task)
     quotation(hit.speaker or "", hit.at or "", hit.snippet)
+    if hit.card and hit.card.changed:
+        line(" ", dim("changed:"), ", ".join(hit.card.changed))
 
 
 def _note_hit(hit: Hit, *, with_workspace: bool) -> None:

@@ -13,6 +13,8 @@ from cm_core.adapters.mcp.server import Offer
 from cm_core.memory import Memory
 from cm_core.model.errors import BadInput
 from cm_core.model.results.conversations import FullMessage
+from cm_core.model.results.notes import FullNote
+from cm_core.model.results.work import Card
 from cm_core.text.naming import shorten
 
 ADVICE = (
@@ -89,8 +91,10 @@ def memory_store(
 
 
 def memory_get(memory: Memory, id: str, offset: int = 0) -> Result:
-    """Read one note or message. A long one comes in pages: pass next_offset as offset to go on."""
+    """Read a note, message or conversation. A long one comes in pages: pass next_offset as offset to go on."""
     note = memory.get(id)
+    if isinstance(note, Card):
+        return replies.card(note)
     if not 0 <= offset <= len(note.content):
         raise BadInput(f"The offset must be from 0 to {len(note.content)}, the length of this note.")
     result = trimmed(note, "id", "type", "status", "date", "workspace", "path", "revision")
@@ -130,7 +134,7 @@ def memory_update(
     texts = {"content": content, "append": append, "title": title, "type": type}
     given = replies.without_empty(texts | {"supersedes": supersedes, "if_revision": if_revision})
     is_short_text = 0 < len(content) < _LONG_NOTE_CHARACTERS
-    if is_short_text and len(memory.get(id).content) > _LONG_NOTE_CHARACTERS:
+    if is_short_text and _is_long_note(memory, id):
         raise BadInput("This note is longer than one page, and content replaces all of it. Append, or edit its file.")
     updated = memory.update(id, tags=tags, add_tags=add_tags, status=status, relevance=relevance, **given)
     return trimmed(updated, "id", "path", "revision", "redacted", "warnings")
@@ -198,3 +202,8 @@ TOOLS = (
     Offer(memory_recent, "reads"),
     Offer(memory_status, "reads"),
 )
+
+
+def _is_long_note(memory: Memory, note_id: str) -> bool:
+    note = memory.get(note_id)
+    return isinstance(note, FullNote) and len(note.content) > _LONG_NOTE_CHARACTERS

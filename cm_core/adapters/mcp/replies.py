@@ -7,6 +7,7 @@ from cm_core.model.results.as_json import as_json
 from cm_core.model.results.conversations import FullMessage, Message
 from cm_core.model.results.notes import FullNote
 from cm_core.model.results.search import Hit, Hits, Neighbor
+from cm_core.model.results.work import Card
 from cm_core.text.naming import shorten
 
 Result = dict[str, Any]
@@ -15,6 +16,7 @@ MOST_TAGS = 40
 _MOST_HITS = 20
 _MOST_RELATIONS = 10
 _MOST_SOURCES = 40
+_MOST_FILES_IN_HIT = 5
 _TITLE_CHARACTERS = 200
 _QUOTATION_CHARACTERS = 400
 _PROPERTIES_CHARACTERS = 1_500
@@ -47,6 +49,15 @@ def hits(found: Hits) -> Result:
 
 def quotation(message: Message, characters: int = _QUOTATION_CHARACTERS) -> Result:
     return trimmed(message, "id", "speaker", "at", text=shorten(message.text, characters))
+
+
+def card(conversation: Card) -> Result:
+    """Of the steps of a fix, only the paths and the commands are left."""
+    fixes = []
+    for fix in conversation.fixes:
+        steps = [without_empty(trimmed(step, "kind", "path", "command")) for step in fix.steps]
+        fixes.append(trimmed(fix, "command", "error", steps=steps))
+    return whole(conversation) | {"fixes": fixes}
 
 
 def neighbor(other: Neighbor) -> Result:
@@ -100,5 +111,13 @@ def _hit(hit: Hit) -> Result:
         "speaker": hit.speaker,
         "at": hit.at,
         "kind": hit.kind if hit.speaker else None,
+        "card": _card_of_hit(hit.card, hit.snippet) if hit.card else None,
     }
     return reply | without_empty(optional)
+
+
+def _card_of_hit(task: Card, snippet: str) -> Result:
+    """The snippet is mostly the outcome, which is then not said twice."""
+    outcome = None if task.outcome == snippet else task.outcome
+    files = (task.changed or task.files)[:_MOST_FILES_IN_HIT]
+    return without_empty(trimmed(task, "task", "branch", outcome=outcome, files=files))

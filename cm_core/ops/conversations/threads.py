@@ -54,7 +54,7 @@ def thread(
         title = _checked_title(draft, name)
         file = _find_by_name(caller, change, title, types=("thread", "candidate"))
         old_summary = _current_summary(reading_in(caller, change), file.note) if file else None
-        cited_ids = grounding.listed(source_ids)
+        cited_ids = grounding.in_full(reading_in(caller, change), grounding.listed(source_ids))
 
         if summary is not None and not old_summary and not cited_ids:
             raise BadInput("A thread's first summary needs its sources: the ids of messages.")

@@ -40,9 +40,19 @@ def listed(ids: Ids) -> list[str]:
     return [item for item in stripped if item]
 
 
+def in_full(reader: Reader, ids: list[str]) -> list[str]:
+    """The same ids, with the whole id in place of each shortened one."""
+    from cm_core.ops.conversations import id_prefixes
+
+    return [id_prefixes.source_id(reader, typed) for typed in ids]
+
+
 def resolve(reader: Reader, ids: list[str]) -> Sources:
     """Looks up sources by their ids, and refuses unknown ones. A derived note brings its own sources along."""
     sources = reader.sources(ids)
+    if sources.missing:
+        ids = in_full(reader, ids)
+        sources = reader.sources(ids)
     for source_id in ids:
         is_message = "#" in source_id
         # A note that the caller may not see counts as unknown.

@@ -10,8 +10,10 @@ from cm_core.model.query import is_current
 from cm_core.model.results.graph import Step
 from cm_core.model.results.notes import FullNote
 from cm_core.model.results.web import Dot, Picture, Setting, View
+from cm_core.model.results.work import Card
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.conversations import messages
 from cm_core.ops.declaration import internal_operation
 from cm_core.ops.notes import drafts, get
 from cm_core.ops.reader import Reader, reading
@@ -30,6 +32,8 @@ _MAX_RENDERED_CHARACTERS = 500_000
 def note_view(caller: Caller, id: str) -> View:
     """Return a note or message with its text as HTML, and with its ancestors, children and sources."""
     note = get.get(caller, id)
+    if isinstance(note, Card):
+        note = messages.get(caller, f"{note.id}#{note.message_id}")
     with reading(caller, Workspace.open(caller.home, note.workspace)) as reader:
         note_path = reader.workspace.relative(note.path)
 

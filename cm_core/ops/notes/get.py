@@ -6,23 +6,26 @@ from dataclasses import replace
 from cm_core.client import protocol
 from cm_core.config.deadlines import stretched
 from cm_core.model import relations
-from cm_core.model.errors import ContextMemoryError
+from cm_core.model.errors import ContextMemoryError, NotFound
 from cm_core.model.note import Note, Reference
 from cm_core.model.query import is_current, status_on
 from cm_core.model.results.conversations import FullMessage
 from cm_core.model.results.notes import FullNote
+from cm_core.model.results.work import Card
 from cm_core.model.vocab import RULE_TYPE
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
-from cm_core.ops.conversations import messages, sessions
+from cm_core.ops.conversations import id_prefixes, messages, sessions
 from cm_core.ops.declaration import operation
 from cm_core.ops.graph import neighbors
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import pairs
 from cm_core.ops.rules import reversals
 from cm_core.ops.search import filters
+from cm_core.store import dialogue
 from cm_core.store.local import usage
 from cm_core.store.notefile import NoteFile
+from cm_core.text import encoding
 
 _MOST_RELATIONS = 50
 _MOST_RECALLED_WITH = 5
@@ -30,17 +33,51 @@ _SECONDS_FOR_RIVALS = 0.5
 
 
 @operation
-def get(caller: Caller, id: str) -> FullNote | FullMessage:
-    """Return a note with its first 50 relations, or a message with those before and after it.
+def get(caller: Caller, id: str) -> FullNote | FullMessage | Card:
+    """Return a note with its first 50 relations, a message with those around it, or a conversation's card.
 
     A note is looked for in the workspace and in `global`. A message's id has the form `<conversation>#<message_id>`.
+    Either part can be cut to its first 8 characters or more, if no other begins so.
     """
     if "#" in id:
-        return _with_rivals(caller, messages.get(caller, id.strip()))
-    workspace, file = lookup.find(caller, id)
+        return _from_dialogue(caller, id.strip()) or messages.get(caller, id.strip())
+    try:
+        workspace, file = lookup.find(caller, id)
+    except NotFound:
+        if card_or_message := _from_dialogue(caller, id.strip()):
+            return card_or_message
+        raise
     usage.record(workspace, [file.note.id])
     with reading(caller, workspace) as reader:
         return _full_note(reader, file)
+
+
+def _from_dialogue(caller: Caller, typed: str) -> Card | FullMessage | None:
+    workspace = caller.workspace()
+    if not workspace.exists:
+        return None
+    typed = encoding.clean(typed)
+    with reading(caller, workspace) as reader:
+        conversation = None if "#" in typed else id_prefixes.conversation(reader, typed)
+        if conversation:
+            return reader.cards.of(conversation)
+        message_id = id_prefixes.message_id(reader, typed)
+        if message_id is None:
+            return None
+        message = _with_rivals(caller, messages.get(caller, message_id))
+        conclusion_id = _refuting_conclusion(reader, message)
+    if conclusion_id and conclusion_id not in message.rivals:
+        return replace(message, rivals=[conclusion_id, *message.rivals])
+    return message
+
+
+def _refuting_conclusion(reader: Reader, message: FullMessage) -> str | None:
+    """For a guess of an agent's, the id of the message in which its task was concluded."""
+    reader.dialogue.refresh([dialogue.stem_of(message.conversation)])
+    for task in reader.cards.tasks_of(message.conversation):
+        if message.message_id in task.overtaken_ids:
+            return f"{message.conversation}#{task.card.message_id}"
+    return None
 
 
 def _with_rivals(caller: Caller, message: FullMessage) -> FullMessage:

@@ -55,9 +55,15 @@ class Cards:
 
     def last_on(self, branch: str | None, *, but: str = "") -> Card | None:
         """The latest task on this branch, or with None on any, outside the conversation `but`."""
-        query = f"SELECT card FROM cards WHERE stem != ?1 AND (?2 IS NULL OR branch = ?2) {_LATEST_FIRST} LIMIT 1"
+        condition = "is_work AND stem != ?1 AND (?2 IS NULL OR branch = ?2)"
+        query = f"SELECT card FROM cards WHERE {condition} {_LATEST_FIRST} LIMIT 1"
         row = self._database.execute(query, [dialogue.stem_of(but), branch]).fetchone()
         return _load(row[0]) if row else None
+
+    def revisions(self) -> dict[str, str]:
+        """For each coding conversation, a text that changes whenever one of its cards may have."""
+        query = "SELECT name, stamp FROM conversations WHERE stem IN (SELECT stem FROM cards)"
+        return dict(self._database.execute(query))
 
     def tasks_of(self, conversation: str) -> list[TaskMessages]:
         """The tasks of a coding conversation, in order."""
@@ -94,8 +100,9 @@ def replace(database: sqlite3.Connection, stem: str, tasks: Sequence["Task"]) ->
         card = described.card
         new_cards.append(json.dumps(asdict(card)))
         messages = {name: value for name, value in vars(described).items() if name not in ("path", "card")}
-        row = (described.path, stem, number, described.last, card.branch, new_cards[-1], json.dumps(messages))
-        database.execute("INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        is_work = described.has_substance or bool(task.steps)
+        row = (described.path, stem, number, described.last, card.branch, is_work, new_cards[-1], json.dumps(messages))
+        database.execute("INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         file_rows = [(file, described.path, stem) for file in card.files]
         database.executemany("INSERT INTO card_files VALUES (?, ?, ?)", file_rows)
     return new_cards != old_cards

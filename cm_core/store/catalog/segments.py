@@ -99,6 +99,11 @@ class Segments:
         row = self._database.execute(query, [uuid]).fetchone()
         return row[0] if row else None
 
+    def ids_with_uuid(self, start: str) -> list[str]:
+        """The full ids of the messages whose own id is a UUID that begins so."""
+        query = "SELECT name || '#' || uuid FROM uuids JOIN conversations USING (stem) WHERE uuid >= ? AND uuid < ?"
+        return [full_id for (full_id,) in self._database.execute(query, [start, f"{start}~"])]
+
     def stated_rules(self) -> dict[int, statements.StatedRule]:
         """The rules that the user has stated, by their numbers, after a look at the files in which they stand."""
         self.refresh(statements.stems(self._database))

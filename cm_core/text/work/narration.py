@@ -23,8 +23,8 @@ _DOING = r"add|update|fix|create|write|apply|implement|make|change|edit|modify|r
 # These announce something whatever follows.
 _ANNOUNCEMENT = re.compile(
     rf"(?i){_LEAD_IN}(?:let me|let['’]s|lass mich|lass uns|schauen wir|mal sehen|one moment|einen moment"
-    rf"|i(?:['’]ll| will|['’]m going to| am going to| need to| want to| should)(?: \w+ly| now| first| also| just| then)*"
-    rf" (?:{_LOOKING})\b"
+    rf"|i(?:['’]ll| will|['’]m going to| am going to| need to| want to| should)"
+    rf"(?: \w+ly| now| first| also| just| then)* (?:{_LOOKING})\b"
     r"|(?:now|next|first)\W+(?:i['’]ll|i will|i need to|i['’]m going to|we need to)"
     r"|ich (?:schaue?|sehe mir|prüfe|lese|suche|untersuche|starte|führe|öffne|teste|werde)\b"
     r"|(?:jetzt|nun|zuerst|zunächst|als nächstes|dann) \w+ ich\b)"

@@ -113,17 +113,8 @@ class Task:
         """The last answer that carries the task on. None if the agent has only announced things."""
         conclusion = None
         for exchange in self.exchanges:
-            answer = exchange.answer
-            if answer is None:
-                continue
-            if (
-                conclusion is None
-                or exchange.complains
-                or exchange.retracts
-                or (not exchange.is_chore and (_explains(answer) or not _explains(conclusion)))
-                or (_is_guess(conclusion) and _names_cause(answer))
-            ):
-                conclusion = answer
+            if conclusion is None or _carries_on(exchange, conclusion):
+                conclusion = exchange.answer
         return conclusion
 
     @property
@@ -227,6 +218,18 @@ def _follows_up(exchange: Exchange, task: Task) -> bool:
     if len(exchange.keywords & known_keywords) >= _LEAST_SHARED_KEYWORDS * len(exchange.keywords):
         return True
     return not exchange.changed.isdisjoint(previous.changed)
+
+
+def _carries_on(exchange: Exchange, conclusion: Message) -> bool:
+    """Whether the exchange's answer says more about how the task ended than the conclusion so far."""
+    answer = exchange.answer
+    if answer is None:
+        return False
+    if exchange.complains or exchange.retracts:
+        return True
+    if exchange.is_chore:
+        return _is_guess(conclusion) and _names_cause(answer)
+    return _explains(answer) or not _explains(conclusion)
 
 
 def _has_subject(prompt: str) -> bool:

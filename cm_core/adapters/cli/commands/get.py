@@ -6,11 +6,15 @@ from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
 from cm_core.model.results.conversations import FullMessage
 from cm_core.model.results.notes import FullNote
+from cm_core.model.results.work import Card
 
 _FIELDS = ("type", "relevance", "date", "valid_from", "valid_until", "parent", "source", "revision", "path")
 
 
-def show(note: FullNote | FullMessage) -> None:
+def show(note: FullNote | FullMessage | Card) -> None:
+    if isinstance(note, Card):
+        _show_card(note)
+        return
     if isinstance(note, FullMessage):
         for message in (*note.before, note, *note.after):
             output.message(message, is_main=message is note)
@@ -22,6 +26,29 @@ def show(note: FullNote | FullMessage) -> None:
     output.line()
     output.line(note.content)
     _show_other_notes(note)
+
+
+def _show_card(card: Card) -> None:
+    output.line(output.note_id(card.id), output.dim(output.local_time(card.at)))
+    facts = {
+        "task": card.task,
+        "outcome": card.outcome,
+        "changed": ", ".join(card.changed),
+        "read": ", ".join(path for path in card.files if path not in card.changed),
+        "open": "; ".join(card.open),
+        "branch": card.branch,
+        "commit": card.commit,
+    }
+    for name, text in facts.items():
+        if text:
+            output.line(output.dim(f"{name}:"), text)
+    for fix in card.fixes:
+        output.line()
+        output.line(output.styled("Failed:", fg="red"), fix.command)
+        for error_line in fix.error.splitlines():
+            output.line("  >", error_line)
+        for step in fix.steps:
+            output.line(" ", output.dim("ran" if step.command else "changed"), step.command or step.path or "")
 
 
 def _show_facts(note: FullNote) -> None:
@@ -54,12 +81,13 @@ def _show_other_notes(note: FullNote) -> None:
 @listed(Section.EVERY_DAY, 3)
 @command(show)
 @click.argument("id")
-def get(memory: Memory, id: str) -> FullNote | FullMessage:
-    """Print one note in full, or a message with its neighbours.
+def get(memory: Memory, id: str) -> FullNote | FullMessage | Card:
+    """Print one note in full, a message with its neighbours, or the card of a conversation.
 
     \b
     Examples:
       cm get dec-7k3m9q
       cm get 'standup#3'
+      cm get 5f0c9a2e
     """
     return memory.get(id)
