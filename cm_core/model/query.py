@@ -27,12 +27,17 @@ class Filter:
     private: bool = True
     kind: str | None = None
     today: str = ""
+    # Only the notes with these ids, and only the conversations with these names. None admits all.
+    note_ids: tuple[str, ...] | None = None
+    conversations: tuple[str, ...] | None = None
     # For notes from the index, which does not know what is private through another note.
     is_private: Callable[[Note], bool] | None = None
 
     @property
     def narrows(self) -> bool:
         """Whether it may leave only a few notes."""
+        if self.note_ids is not None or self.conversations is not None:
+            return True
         return bool(self.types or self.tags or self.since or self.until or self.as_of)
 
     @property
@@ -47,6 +52,8 @@ class Filter:
 
     def admits(self, note: Note) -> bool:
         if not self.is_in_time(note):
+            return False
+        if self.note_ids is not None and note.id not in self.note_ids:
             return False
         has_wanted_type = note.type in self.types if self.types else note.type not in RECORDS
         if not has_wanted_type:

@@ -13,6 +13,9 @@ NEEDS_REGROUNDING = "needs_regrounding"
 CONFLICT_COPY = "conflict_copy"
 # Ends the name of the tombstone which says that a forgotten note was private.
 WAS_PRIVATE = ".private"
+# The properties of a note that was saved on a branch of a code repository other than the default one.
+BRANCH_KEY = "git_branch"
+COMMIT_KEY = "git_commit"
 RELEVANCES = ("critical", "high", "medium", "low")
 CONFIDENCES = ("high", "medium", "low", "unknown")
 

@@ -33,9 +33,12 @@ from cm_core.store.workspace import VAULT, Workspace
 
 # These are imported where they are used, since saving a note needs neither.
 if TYPE_CHECKING:
+    from cm_core.model.caveats import Caveats
     from cm_core.store.catalog.cards import Cards
+    from cm_core.store.catalog.named_paths import NamedPaths
     from cm_core.store.catalog.segments import Segments
     from cm_core.store.catalog.statistics import Statistics
+    from cm_core.store.project.checkout import Checkout
 
 
 class Reader:
@@ -217,6 +220,38 @@ class Reader:
             if visible := self.note(ancestor.id):
                 visible_ancestors.append(visible)
         return visible_ancestors
+
+    # The caller's code repository. A path is relative to its top.
+
+    def about(self, path: str) -> list[Note]:
+        """Returns the notes that name a file, or a folder or anything in it, also by an earlier name."""
+        return list(self._visible_notes(self._named_paths.about(path)))
+
+    def by_path(self) -> list[tuple[str, Note]]:
+        """Returns each path that a note names, as it is called now, with that note."""
+        pairs_of_path = [(path, self._visible_note(entry)) for path, entry in self._named_paths.by_path()]
+        return [(path, note) for path, note in pairs_of_path if note]
+
+    def naming_missing_paths(self) -> list[Note]:
+        """Returns the notes that name a path which has left the repository."""
+        return list(self._visible_notes(self._named_paths.naming_missing_paths()))
+
+    @cached_property
+    def checkout(self) -> "Checkout | None":
+        """None if the caller is in no repository, or if the workspace is `global` or another project's."""
+        from cm_core.store.project.checkout import Checkout
+
+        return Checkout.of(self.workspace, self.caller.folder, is_hurried=self.caller.client == "hook")
+
+    @cached_property
+    def _named_paths(self) -> "NamedPaths":
+        from cm_core.store.catalog.named_paths import NamedPaths
+
+        return NamedPaths(self._catalog, self.checkout)
+
+    def caveats(self, note: Note | Hit) -> "Caveats":
+        """Says which of a note's paths have left or moved, and names its branch if that is not merged."""
+        return self._named_paths.caveats(self.workspace.relative(note.path))
 
     # The graph.
 

@@ -22,6 +22,7 @@ files.py          atomic writes and locks
 catalog/          a SQLite cache of what the files say
 git/              runs git, and queues commits
 history/          follows notes through the commits, merges them and erases them
+project/          reads the user's code repository
 backup/           backup archives
 local/            what stays on this machine
 """

@@ -21,6 +21,12 @@ class FullNote(Note):
     kind: str = "note"
     # The later notes and messages that may have replaced this one.
     rivals: list[str] = field(default_factory=list)
+    # The paths that it names and that have left the code repository.
+    missing_paths: list[str] = field(default_factory=list)
+    # The paths that it names and that have been renamed, each with its name now.
+    moved_paths: dict[str, str] = field(default_factory=dict)
+    # The branch on which it was learned, for as long as that is not merged.
+    unmerged_branch: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

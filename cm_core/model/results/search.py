@@ -46,6 +46,12 @@ class Hit:
     instead_of: str | None = None
     # The later notes and messages that may have replaced this one. They come before it.
     rivals: list[str] = field(default_factory=list)
+    # The paths that it names and that have left the code repository.
+    missing_paths: list[str] = field(default_factory=list)
+    # The paths that it names and that have been renamed, each with its name now.
+    moved_paths: dict[str, str] = field(default_factory=dict)
+    # The branch on which it was learned, for as long as that is not merged.
+    unmerged_branch: str | None = None
     relations: list[Neighbor] = field(default_factory=list)
     # With `explain`: what the score is the sum of.
     explanation: dict[str, float] | None = None

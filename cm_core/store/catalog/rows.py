@@ -14,6 +14,8 @@ file:<revision>       the revision of the file that it was ingested from
 person:<name>         each name of the person whom it describes
 called:<words>        the words of each name of an entity or a person
 entity:<label>:<name> the entity or person that it is
+path:<path>           each path of a code repository that it names, as it spells it
+branch:<name>:<id>    the branch on which it was saved, and the commit that was checked out
 conflict              it is another machine's version of a note, and is still active
 copy                  its file is named like a copy
 critical              its relevance is critical
@@ -35,13 +37,14 @@ from cm_core.model.note import Note
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.problem import Problem
-from cm_core.model.vocab import RECORDS
+from cm_core.model.vocab import BRANCH_KEY, COMMIT_KEY, RECORDS
 from cm_core.store import notefile, scan
 from cm_core.store.catalog import stored_problems
 from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import Workspace
 from cm_core.text import conflict_copies, encoding, word_overlap
 from cm_core.text.markdown import links
+from cm_core.text.paths import mentions
 from cm_core.text.privacy import secrets
 from cm_core.text.privacy.private_spans import values_without_private, without_private
 
@@ -126,6 +129,7 @@ def _fill_note(row: Row, file: NoteFile) -> None:
     row.links = links.find(public_note.content, public_note.properties)
     row.marks.update(_marks_of_names(public_note, file.path, row.links))
     row.marks.update(_marks_of_note(public_note))
+    row.marks.update(_marks_of_code(public_note))
     row.marks.update(_marks_of_file(file))
 
 
@@ -169,6 +173,15 @@ def _marks_of_note(note: Note) -> list[str]:
         marks.append("critical")
     if note.derived and note.status == "active" and not is_record:
         marks.append("derived")
+    return marks
+
+
+def _marks_of_code(note: Note) -> list[str]:
+    """The marks that tie a note to a code repository."""
+    text = "\n".join([note.source or "", note.title, note.content])
+    marks = [f"path:{path}" for path in mentions.paths_in(text)]
+    if branch := note.properties.get(BRANCH_KEY):
+        marks.append(f"branch:{branch}:{note.properties.get(COMMIT_KEY) or ''}")
     return marks
 
 
