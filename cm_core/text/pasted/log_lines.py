@@ -92,7 +92,7 @@ _HARMLESS = re.compile(r"(?i)warn(?:ing|ung)?\b|\bdebug\b|\bdeprecat|\bnotice\b|
 # What a tool says after any failure, whatever the cause.
 _SUMMARY = re.compile(
     r"(?i)\bexit(?:ed)?(?: with)?(?: a non-zero)? (?:code|status):? (?:[0-2]|101)\b"
-    r"|\b\d+ (?:failed|errors?|failures?|problems?)\b"
+    r"|(?<!port )(?<![:.])\b\d+ (?:failed|errors?|failures?|problems?)\b"
     r"|\b(?:failures|errors): \d|\bbuild (?:failure|failed)\b|\bfinished: failure|\bjob failed(?!.*code 1[2-4]\d)"
     r"|\bprevious errors?\b"
     r"|\bcomplete log\b|\bfull (?:stack trace|debug)|\bfor more (?:information|details)|\bre-?run\b.*\bwith\b"

@@ -1,27 +1,167 @@
 """Pairs each command that failed with what was done until it passed."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from cm_core.model.results.work import COMMAND, READ, Fix, WorkStep
+from cm_core.model.results.work import CHANGE, COMMAND, Fix, WorkStep
+from cm_core.text.work import purposes
+from cm_core.text.work.purposes import Purpose
+
+# After more steps than these, nobody can say which of them has mended the error.
+_MOST_STEPS_UNTIL_PASS = 200
+_MOST_REMEDIES = 16
+# Only such an error can be mended by a `cd`.
+_NOT_FOUND = re.compile(r"(?i)no such|not found|not find|can't (?:find|open)|enoent|\bno \w+|not a git|missing|not exist")
+# Their scripts are not stored, so two such commands may have nothing in common.
+_WITH_INLINE_SCRIPT = ("python", "node", "bash", "sh", "ruby", "perl")
+
+
+@dataclass
+class _Failure:
+    """One error of one command, with the positions of the steps in which it was first and last seen."""
+
+    purpose: Purpose
+    first: int
+    last: int
 
 
 def fixes_in(steps: Sequence[WorkStep]) -> list[Fix]:
-    """Returns each error that was mended, in order. The last of a fix's steps is the command that passed."""
-    fixes = []
-    failed_at: dict[str, int] = {}
-    for position, step in enumerate(steps):
-        if step.kind != COMMAND or not step.command or step.exit_status is None:
-            continue
-        if step.exit_status:
-            failed_at.setdefault(step.command, position)
-        elif step.command in failed_at:
-            start = failed_at.pop(step.command)
-            done = [later for later in steps[start + 1 : position + 1] if later.kind != READ]
-            fixes.append(Fix(command=step.command, error=steps[start].error or "", steps=done))
-    return fixes
+    """Returns each error that was mended, in order.
+
+    A fix has the changes and the commands that may have mended it. Its last step is the command that passed, which
+    is the whole fix if only the command was changed.
+    """
+    return _Walk(steps).fixes()
 
 
 def still_failing(steps: Sequence[WorkStep]) -> list[WorkStep]:
     """Returns the last run of each command that failed, and has not passed since."""
-    last_runs = {step.command: step for step in steps if step.kind == COMMAND and step.exit_status is not None}
-    return [step for step in last_runs.values() if step.exit_status]
+    latest: list[_Failure] = []
+    for failure in sorted(_Walk(steps).open_failures, key=lambda failure: failure.last):
+        latest = [other for other in latest if not other.purpose.is_like(failure.purpose)]
+        latest.append(failure)
+    return [steps[failure.last] for failure in latest]
+
+
+def has_failed(step: WorkStep) -> bool:
+    """A command that has failed behind a pipe has an error, and the status 0."""
+    return bool(step.exit_status or step.error)
+
+
+def is_changed_command(failed: str, passed: str, error: str) -> bool:
+    """Whether a rerun differs in something that can mend the error."""
+    with_folder = _NOT_FOUND.search(error) is not None
+    before = purposes.essential_words(failed, with_folder=with_folder)
+    return before != purposes.essential_words(passed, with_folder=with_folder)
+
+
+class _Walk:
+    """Goes through the steps once, and keeps the failures that no pass has ended yet."""
+
+    def __init__(self, steps: Sequence[WorkStep]) -> None:
+        self._steps = steps
+        self.open_failures: list[_Failure] = []
+        self._mended: list[tuple[_Failure, Fix]] = []
+        # Those whose pass may have hidden or skipped the error. The next run of the command can refute them.
+        self._doubtful: list[_Failure] = []
+        for position, step in enumerate(steps):
+            if step.kind != COMMAND or step.exit_status is None:
+                continue
+            step_purposes = purposes.purposes_of(step.command or "")
+            if step_purposes and has_failed(step):
+                self._fail(position, step_purposes[-1])
+            elif step_purposes:
+                self._pass(position, step_purposes)
+
+    def fixes(self) -> list[Fix]:
+        return [fix for _, fix in sorted(self._mended, key=lambda mended: mended[0].first)]
+
+    def _fail(self, position: int, purpose: Purpose) -> None:
+        for failure in [failure for failure in self._doubtful if failure.purpose.is_like(purpose)]:
+            self._doubtful.remove(failure)
+            if self._has_same_error(failure, position):
+                self._mended = [mended for mended in self._mended if mended[0] is not failure]
+                self.open_failures.append(failure)
+        for failure in self.open_failures:
+            if failure.purpose.is_like(purpose) and self._has_same_error(failure, position):
+                failure.last = position
+                failure.purpose = purpose
+                return
+        self.open_failures.append(_Failure(purpose, first=position, last=position))
+        del self.open_failures[:-_MOST_STEPS_UNTIL_PASS]
+
+    def _has_same_error(self, failure: _Failure, position: int) -> bool:
+        earlier = self._steps[failure.last].error or ""
+        later = self._steps[position].error or ""
+        if earlier == later:
+            return True
+        from cm_core.text.work import fingerprints
+
+        keys = {fingerprint.key for fingerprint in fingerprints.of_error(earlier)}
+        return bool(keys) and keys == {fingerprint.key for fingerprint in fingerprints.of_error(later)}
+
+    def _pass(self, position: int, passed: list[Purpose]) -> None:
+        is_status_hidden = purposes.hides_status(self._steps[position].command or "")
+        if not is_status_hidden:
+            self._doubtful = [failure for failure in self._doubtful if not _is_covered(failure.purpose, passed)]
+        for failure in list(self.open_failures):
+            if not any(purpose.is_like(failure.purpose) for purpose in passed):
+                continue
+            is_narrower = not _is_covered(failure.purpose, passed)
+            fix = self._fix_of(failure, position, counts_command=not is_narrower)
+            if is_narrower or is_status_hidden:
+                if fix is None:
+                    continue
+                self._doubtful.append(failure)
+            self.open_failures.remove(failure)
+            if fix and fix.error:
+                self._mended.append((failure, fix))
+
+    def _fix_of(self, failure: _Failure, position: int, *, counts_command: bool) -> Fix | None:
+        """Returns None if nothing was done, as with a flaky test."""
+        failed = self._steps[failure.last]
+        passed = self._steps[position]
+        error = failed.error or ""
+        if position - failure.last > _MOST_STEPS_UNTIL_PASS:
+            return None
+        remedies = self._remedies(failure, position)
+        since_last_failure = {step.id for step in self._steps[failure.last + 1 : position]}
+        was_something_done = any(step.id in since_last_failure for step in remedies)
+        if failure.purpose.action in _WITH_INLINE_SCRIPT:
+            was_something_done = any(step.kind == COMMAND for step in remedies)
+        is_changed = counts_command and is_changed_command(failed.command or "", passed.command or "", error)
+        if not was_something_done and not is_changed:
+            return None
+        return Fix(command=failed.command or "", error=error, steps=[*remedies[:_MOST_REMEDIES], passed])
+
+    def _remedies(self, failure: _Failure, position: int) -> list[WorkStep]:
+        """Each changed file and each command once. A command after which the error came again has not mended it."""
+        error = self._steps[failure.last].error or ""
+        remedies: dict[str | None, WorkStep] = {}
+        start = max(failure.first + 1, position - _MOST_STEPS_UNTIL_PASS)
+        for between in range(start, position):
+            step = self._steps[between]
+            if step.kind == CHANGE and _call_of(step) != self._steps[failure.first].id:
+                remedies[step.path] = step
+            elif between > failure.last and _may_mend(step, failure.purpose, error):
+                remedies[step.command] = step
+        return list(remedies.values())
+
+
+def _call_of(step: WorkStep) -> str:
+    """The files that a command changes are steps whose ids are that command's, with a number after a dot."""
+    return step.id.partition(".")[0]
+
+
+def _is_covered(failed: Purpose, passed: list[Purpose]) -> bool:
+    return any(purpose.is_like(failed) and not purpose.is_narrower_than(failed) for purpose in passed)
+
+
+def _may_mend(step: WorkStep, failed: Purpose, error: str) -> bool:
+    if step.kind != COMMAND or not step.command or has_failed(step) or not purposes.may_mend(step.command):
+        return False
+    if purposes.is_only_cd(step.command):
+        return _NOT_FOUND.search(error) is not None
+    step_purposes = purposes.purposes_of(step.command)
+    return not step_purposes or not all(purpose.is_like(failed) for purpose in step_purposes)
