@@ -66,13 +66,15 @@ _DETAIL = re.compile(
 # The next line belongs to an error that ends like this.
 _CONTINUES = re.compile(r"(?::|\|-|validation errors? for \w+)$")
 _TEST_TITLE = re.compile(
-    r"_{3,} (?:ERROR at \w+ of )?(?:\w+\.)?(\w+)(?:\[.*)? _{3,}$|\s*(?:--- )?(?:FAIL|ERROR): (\w+) \(|\s*● (?!Test suite|Console)(.+)"
-    r"|\s*FAIL +\S+ > (.+)|\s*not ok \d+ - (.+)|thread '(?:\w+::)*(?!main')(\w+)'"
+    r"_{3,} (?:ERROR at \w+ of )?(?:\w+\.)?(\w+)(?:\[.*)? _{3,}$|\s*(?:--- )?(?:FAIL|ERROR): (\w+) \("
+    r"|\s*● (?!Test suite|Console)(.+)|\s*FAIL +\S+ > (.+)|\s*not ok \d+ - (.+)|thread '(?:\w+::)*(?!main')(\w+)'"
 )
 _PYTHON_FRAME = re.compile(r'\s*File ".*, in (\w+)$')
 # A step of a trace in JavaScript, Java or Go, where the innermost comes first.
 _OTHER_FRAME = re.compile(r"\s+at (?:async |new )?(?:\S+[./])?([\w$]+) ?\(|[\w./-]+\.((?:\(\*\w+\)\.)?\w+)\(.*\)$")
-_LIBRARY = re.compile(r"-packages/|/lib/python|node_modules|\(node:|at (?:java|jdk|org\.junit)\.|^(?:runtime|testing)\.")
+_LIBRARY = re.compile(
+    r"-packages/|/lib/python|node_modules|\(node:|at (?:java|jdk|org\.junit)\.|^(?:runtime|testing)\."
+)
 
 
 def telling_lines(output: str) -> str:
@@ -260,7 +262,7 @@ def _function_around(position: int, lines: list[str]) -> str:
 
 
 def _joined(errors: list[list[str]]) -> str:
-    """Each error once. Of many, the first and the last are kept: a compiler begins with the cause, and a log ends so."""
+    """Each error once. Of many, both ends are kept: a compiler begins with the cause, and a log ends with it."""
     by_message: dict[str, list[str]] = {}
     for error in errors:
         message = " ".join(log_lines.read(line).message for line in error if not line.startswith(PLACE))

@@ -12,26 +12,25 @@ from cm_core.text.work import errors
 from cm_core.text.work.words import words_in
 
 # These say only that something has failed.
-_EMPTY_WORDS = frozenset(
-    """
-    a an the of to in on at for with by from and or but is was are were be been has have had it its this that as s t
-    error errors err exception assertionerror assertion assert assertionfailederror failed failure failures fail fails
-    failing fatal panic panicked e false true test tests build exit exited code status process command something went
-    wrong occurred unknown unexpected thread main npm make run running stop stopped aborted killed terminated
-    """.split()
-)
+_EMPTY = """
+a an the of to in on at for with by from and or but is was are were be been has have had it its this that as s t
+error errors err exception assertionerror assertion assert assertionfailederror failed failure failures fail fails
+failing fatal panic panicked e false true test tests build exit exited code status process command something went
+wrong occurred unknown unexpected thread main npm make run running stop stopped aborted killed terminated
+"""
 # These make up the errors that any program can have.
-_COMMON_WORDS = _EMPTY_WORDS | frozenset(
-    """
-    no not cannot can could couldn unable does doesn did must none nonetype null nil undefined object objects attribute
-    property properties read reading get set length len map id name named value values key index list dict str string int
-    type types tuple function subscriptable iterable callable out range bounds division divide zero runtime invalid memory
-    address pointer dereference segmentation fault core dumped expect expected received actual left right want got tobe
-    toequal tostrictequal tobetruthy equal equality deep deeply strictly match java lang org opentest4j because invoke
-    called option result unwrap module find found such file directory permission denied timeout timed after errno
-    maximum recursion depth exceeded stack overflow syntax missing defined connection refused
-    """.split()
-)
+_COMMON = """
+no not cannot can could couldn unable does doesn did must none nonetype null nil undefined object objects
+attribute property properties read reading get set length len map id name named value values key index list dict
+str string int type types tuple function subscriptable iterable callable out range bounds division divide zero
+runtime invalid memory address pointer dereference segmentation fault core dumped expect expected received actual
+left right want got tobe toequal tostrictequal tobetruthy equal equality deep deeply strictly match java lang org
+opentest4j because invoke called option result unwrap module find found such file directory permission denied
+timeout timed after errno maximum recursion depth exceeded stack overflow syntax missing defined connection
+refused
+"""
+_EMPTY_WORDS = frozenset(_EMPTY.split())
+_COMMON_WORDS = _EMPTY_WORDS.union(_COMMON.split())
 _EXCEPTION_ENDINGS = ("error", "exception")
 
 _IS_COMPARISON = re.compile(r"(?i)assert|\bexpect|\bwant\b")
@@ -40,8 +39,9 @@ _PORT = re.compile(r"(?:(?<=[\w\]:]:)|(?<= :)|(?<=PGSQL\.))(\d{2,5})\b(?![:.]\d|
 _TIME = re.compile(r"[\d/-]*[T ]?\d\d?:\d\d:\d\d[\d.,]*Z?")
 # Where the error is, or which shell reports it.
 _LOCATION = re.compile(
-    r"(?:[^\s'\"(]+\.\w+|\(eval\))(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\]|:\(\S+\))|^\S+: (?:(?:eval: )?line )?\d+:"
-    r"|^(?:\S*/)?(?:ba|z|da)?sh:|^\d+:\d+ |\bat \S+ line \d+|\(/[^\s()]+\)| \[/\S+\]$|^thread '\S+'|^make\[\d+\]:|^make:"
+    r"(?:[^\s'\"(]+\.\w+|\(eval\))(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\]|:\(\S+\))"
+    r"|^\S+: (?:(?:eval: )?line )?\d+:|^(?:\S*/)?(?:ba|z|da)?sh:|^\d+:\d+ "
+    r"|\bat \S+ line \d+|\(/[^\s()]+\)| \[/\S+\]$|^thread '\S+'|^make\[\d+\]:|^make:"
 )
 # What masking leaves, and what it would have taken out.
 _SECRET = re.compile(r"\[REDACTED:[\w-]+\]|(?<=://)[^\s/@]+@")

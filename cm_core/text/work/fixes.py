@@ -12,7 +12,7 @@ from cm_core.text.work.purposes import Purpose
 _MOST_STEPS_UNTIL_PASS = 200
 _MOST_REMEDIES = 16
 # Only such an error can be mended by a `cd`.
-_NOT_FOUND = re.compile(r"(?i)no such|not found|not find|can't (?:find|open)|enoent|\bno \w+|not a git|missing|not exist")
+_NOT_FOUND = re.compile(r"(?i)no such|not found|(?:not|n't) (?:find|open|exist)|enoent|\bno \w|not a git|missing")
 # Their scripts are not stored, so two such commands may have nothing in common.
 _WITH_INLINE_SCRIPT = ("python", "node", "bash", "sh", "ruby", "perl")
 

@@ -3,6 +3,8 @@
 A hook uses this after every command, so it imports nothing that takes time.
 """
 
+from itertools import pairwise
+
 from cm_core.text.rules import shell
 from cm_core.text.rules.shell import Command
 
@@ -14,22 +16,26 @@ def _set_of(words: str) -> frozenset[str]:
 # These only show something. One that fails, such as a `grep` with no match, is no error to mend.
 _SHOWING = _set_of(
     """
-    ls ll cat bat head tail less more grep egrep rg ag find fd tree wc sort uniq cut tr awk sed jq yq nl tee column xargs
-    echo printf pwd which type whereis command file stat du df ps pgrep lsof ss netstat env printenv whoami id uname date
-    diff cmp test [ [[ true false : sleep wait exit basename dirname realpath readlink xxd od man set for done fi
+    ls ll cat bat head tail less more grep egrep rg ag find fd tree wc sort uniq cut tr awk sed jq yq nl tee column
+    xargs echo printf pwd which type whereis command file stat du df ps pgrep lsof ss netstat env printenv whoami id
+    uname date diff cmp test [ [[ true false : sleep wait exit basename dirname realpath readlink xxd od man set for
+    done fi
     """
 )
 _SHOWING_SUBCOMMANDS = _set_of(
     """
-    status log logs diff show blame grep ls ls-files list rev-parse branch remote reflog describe ps images inspect info
-    freeze view why tree outdated version help get
+    status log logs diff show blame grep ls ls-files list rev-parse branch remote reflog describe ps images inspect
+    info freeze view why tree outdated version help get
     """
 )
 # These prepare the shell for the command that follows.
 _PREPARING = _set_of("cd pushd popd export unset source . nvm ulimit")
 # These check or record the work, and so mend no other command.
 _CHECKING = _set_of(
-    "pytest unittest tox jest vitest mocha mypy pyright tsc eslint flake8 pylint test check lint vet typecheck clippy curl"
+    """
+    pytest unittest tox jest vitest mocha mypy pyright tsc eslint flake8 pylint test check lint vet typecheck clippy
+    curl
+    """
 )
 _RECORDING = ("git add", "git commit", "git push")
 _JAVASCRIPT_MANAGERS = _set_of("npm pnpm yarn bun")
@@ -141,10 +147,12 @@ def shows_failure(output: str) -> bool:
 def _innermost(line: str) -> list[Command]:
     """Of `uv run pytest`, only `pytest`."""
     commands = shell.commands_in(line)
-    following: list[Command | None] = [*commands[1:], None]
-    return [
-        command for command, inner in zip(commands, following, strict=False) if not inner or inner.whole is not command.whole
-    ]
+    innermost: list[Command] = []
+    for command in commands:
+        if innermost and innermost[-1].whole is command.whole:
+            innermost.pop()
+        innermost.append(command)
+    return innermost
 
 
 def _does_work(command: Command) -> bool:
@@ -180,7 +188,7 @@ def _purpose(command: Command) -> Purpose:
 
 
 def _without_values(operands: list[str], arguments: list[str], options: tuple[str, ...]) -> list[str]:
-    values = {value for option, value in zip(arguments, arguments[1:], strict=False) if option in options}
+    values = {value for option, value in pairwise(arguments) if option in options}
     return [operand for operand in operands if operand not in values]
 
 
@@ -190,7 +198,7 @@ def _is_check(purpose: Purpose) -> bool:
 
 
 def _is_path(word: str) -> bool:
-    return " " not in word and ("/" in word or word.rpartition(".")[2].isalpha() and "." in word)
+    return " " not in word and ("/" in word or (word.rpartition(".")[2].isalpha() and "." in word))
 
 
 def _plain(target: str) -> str:

@@ -1,4 +1,4 @@
-"""The words of an output, by which earlier errors are looked up. It imports nothing, since a hook has no time for `re`."""
+"""The words of an output, by which earlier errors are looked up. A hook has no time to import `re` for this."""
 
 # As in `errors.py`, which reads no more.
 _CHARACTERS_AT_EACH_END = 15_000
