@@ -52,6 +52,7 @@ __all__ = [
     "Hit",
     "Hits",
     "Imported",
+    "ImportedInto",
     "Inbox",
     "InboxAnswer",
     "InboxAnswers",
@@ -147,7 +148,16 @@ if TYPE_CHECKING:
         Labelling,
         Unlabelled,
     )
-    from cm_core.model.results.exchange import Exported, Flaw, Imported, Ingested, Skipped, Validated, Written
+    from cm_core.model.results.exchange import (
+        Exported,
+        Flaw,
+        Imported,
+        ImportedInto,
+        Ingested,
+        Skipped,
+        Validated,
+        Written,
+    )
     from cm_core.model.results.graph import Branch, Neighbors, Related, Route, Step, Topic, Topics, Tree, Unrelated
     from cm_core.model.results.guards import Guard, Guards, RefusedCall
     from cm_core.model.results.health import (
@@ -226,7 +236,7 @@ else:
                 | "Unlabelled"
             ):
                 from cm_core.model.results import eval as module
-            case "Exported" | "Flaw" | "Imported" | "Ingested" | "Skipped" | "Validated" | "Written":
+            case "Exported" | "Flaw" | "Imported" | "ImportedInto" | "Ingested" | "Skipped" | "Validated" | "Written":
                 from cm_core.model.results import exchange as module
             case "Branch" | "Neighbors" | "Related" | "Route" | "Step" | "Topic" | "Topics" | "Tree" | "Unrelated":
                 from cm_core.model.results import graph as module

@@ -512,15 +512,26 @@ class MemoryMethods(ABC):
                 caller, format, output, type=type, tag=tag, since=since, until=until, as_of=as_of, kind=kind, all=all
             )
 
-    def import_(self, path: str | PathLike[str], *, overwrite: bool = False) -> "cm_core.Imported":
+    def import_(
+        self,
+        path: str | PathLike[str],
+        *,
+        overwrite: bool = False,
+        history: bool = False,
+        all: bool = False,
+        dry_run: bool = False,
+    ) -> "cm_core.Imported":
         """Import a file, a zip archive or a folder, in any known format. A bad record is skipped and reported.
 
         What already exists is kept, unless `overwrite` is set. Messages are never replaced.
+
+        In place of a path, a coding agent's name such as "claude-code" imports this project's history, or with `all` that
+        of every project, each into its workspace. A file of that name comes first, unless `history` or `all` is set.
         """
         from cm_core.ops.exchange.import_ import import_ as operation
 
         with self._calling() as caller:
-            return operation(caller, path, overwrite=overwrite)
+            return operation(caller, path, overwrite=overwrite, history=history, all=all, dry_run=dry_run)
 
     def ingest(
         self,

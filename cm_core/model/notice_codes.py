@@ -169,6 +169,16 @@ class Code(Enum):
     UNCHANGED = "{subject} is unchanged."
     PARTLY_READ = "{path}: {gap}"
     PARTLY_IMPORTED = "{remark}"
+    FILE_NAMED_LIKE_CLIENT = "This read {path}. For that coding agent's history, run: cm import {name} --history"
+    NO_HISTORY = "{client} has kept nothing in {root}."
+    NO_HISTORY_HERE = "{client} has kept nothing of {folder}. To bring in all projects, run: cm import {name} --all"
+    HISTORY_SKIPPED_WHILE_OFF = "Capture is off in {workspace}, so its history was skipped."
+    HISTORY_BEFORE_CAPTURE_ON = (
+        "Capture was once off in {workspace}, and it is not known since when. "
+        "So all from before it was switched on again, at {time}, is left out."
+    )
+    HISTORY_OFF_THE_RECORD = "What was said or noted in {workspace} while capture was off is left out."
+    HISTORY_OF_VANISHED_PROJECT = "{folder} is gone, so its history has a workspace of its own: {workspace}"
     EDITED_NOTE_KEPT = "{id} is no longer in its source. It has been edited, and is kept."
     PRIVATE_NOTES_NOT_EXPORTED = "What is private is left out of {formats}: {count} of the notes."
     PRIVATE_SPANS_NOT_EXPORTED = "Text in <private> tags is left out of every format but {lossless}."
@@ -243,6 +253,7 @@ class Code(Enum):
     SETTINGS_INVALID = "{error}"
 
     # The briefing at the start of an agent's session
+    HISTORY_CAN_BE_IMPORTED = "To bring in this project's {what} from {client}, run: cm import {arguments}"
     CAPTURE_IS_ON = (
         "Capture is on: Context Memory keeps this project's conversations, on this machine and with secrets masked. "
         "Text inside <private> tags is left out. To switch it off, run: cm capture off"

@@ -27,6 +27,7 @@ _LONGEST_NAME = 200
 # The provider `claude-code` runs in a temporary folder with such a name.
 _FOLDER_OF_OUR_PROVIDER = re.compile(rf"{APPLICATION}-[a-z0-9_]{{8}}")
 _MEMORY = "memory"
+_INDEX = "MEMORY.md"
 _MEMORY_SETTING = "autoMemoryDirectory"
 
 
@@ -35,11 +36,17 @@ class ClaudeCodeHistory(History):
     title = "Claude Code"
 
     def root(self) -> Path:
-        return absolute(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude") / "projects"
+        return absolute(_settings_folder() / "projects")
 
     def files(self) -> Iterator[Path]:
         for project in _folders_in(self.root()):
             yield from _transcripts_in(project)
+
+    def is_held_by(self, folder: Path) -> bool:
+        root = self.root()
+        is_project = folder.parent == root
+        is_memory = folder.name == _MEMORY and folder.parent.parent == root
+        return is_project or is_memory or folder in (root, _settings_folder())
 
     def files_near(self, folder: Path) -> Iterator[Path]:
         names = (_name_of(folder), _name_of(_main_checkout(folder)))
@@ -70,25 +77,30 @@ class ClaudeCodeHistory(History):
                 projects[memory] = begun_here or _folders_named(project.name)
         folders = []
         for memory, users in projects.items():
-            if memory.is_dir():
-                folders += [MemoryFolder(memory, user) for user in users] or [MemoryFolder(memory, None)]
+            folders += [MemoryFolder(memory, user) for user in users] or [MemoryFolder(memory, None)]
         return folders
 
     def memory_folder_of(self, project: Path) -> Path:
         """All subfolders and worktrees of a repository share one memory."""
         checkout = _main_checkout(project)
-        # The project's checked-in settings are not asked, or a cloned repository could have any folder read.
         for settings in (
             project / ".claude/settings.local.json",
             checkout / ".claude/settings.local.json",
-            self.root().parent / "settings.json",
+            project / ".claude/settings.json",
+            _settings_folder() / "settings.json",
         ):
-            if chosen := _memory_setting_in(settings):
+            chosen = _memory_setting_in(settings)
+            # A cloned repository's settings can name any folder, and only a memory may be read.
+            if chosen and (chosen / _INDEX).is_file():
                 return chosen
         name = _name_of(checkout)
         if len(name) == _LONGEST_NAME:
             name = next((folder.name for folder in _folders_in(self.root()) if folder.name.startswith(name)), name)
         return self.root() / name / _MEMORY
+
+
+def _settings_folder() -> Path:
+    return absolute(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
 
 
 def _folders_in(parent: Path) -> list[Path]:

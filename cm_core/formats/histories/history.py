@@ -21,7 +21,7 @@ class Transcript:
 
 @dataclass(frozen=True)
 class MemoryFolder:
-    """A folder of Markdown files in which the client keeps notes of its own."""
+    """A folder of Markdown files in which the client keeps notes of its own. It need not exist yet."""
 
     path: Path
     # The folder of the project that they are about, if that is known.
@@ -50,6 +50,10 @@ class History(ABC):
 
         Raises `BadInput` or `OSError` if the file is damaged or cannot be read.
         """
+
+    def is_held_by(self, folder: Path) -> bool:
+        """Whether a user who names this folder to `cm import` means the history, or a part of it."""
+        return folder.is_relative_to(self.root())
 
     def files_near(self, folder: Path) -> Iterator[Path]:
         """Yields the files that may have begun in this folder or below it, the likeliest first.

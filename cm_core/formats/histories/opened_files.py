@@ -17,7 +17,7 @@ _LOADING_ATTACHMENTS = ("relevant_memories", "nested_memory", "instructions", "f
 def among(transcript: str, files: list[str]) -> set[str]:
     """Returns those of the files that have been read, written or recalled since the last compaction."""
     # A command may name a file from `~` or from another folder, so only the end of its path is compared.
-    endings = {file: "/".join(file.split("/")[-2:]) for file in files}
+    endings = {file: "/".join(file.split("/")[-2:]) for file in files if file}
     folder_names = {ending.partition("/")[0] for ending in endings.values()}
     opened: set[str] = set()
     for folder_name in folder_names:
@@ -54,6 +54,8 @@ def _what_is_opened_in(line: bytes) -> str:
         attachment = record.get("attachment") or {}
         if attachment.get("type") in _LOADING_ATTACHMENTS:
             parts = [attachment, *attachment.get("memories", []), *attachment.get("files", [])]
+            # Of the index, Claude Code hands over only the beginning.
+            parts = [part for part in parts if not str(part.get("path")).endswith("/MEMORY.md")]
             return "\n".join(str(part.get("path") or part.get("filename")) for part in parts)
         inputs = [block["input"] for block in record["message"]["content"] if block["type"] == "tool_use"]
         return "\n".join(str(given.get("file_path") or given.get("command")) for given in inputs)

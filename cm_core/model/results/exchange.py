@@ -1,6 +1,6 @@
 """What comes in, and what goes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cm_core.model.note import Reference
 from cm_core.model.notice import Notice
@@ -16,8 +16,23 @@ class Skipped:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ImportedInto:
+    """What one workspace has got of a coding agent's history."""
+
+    workspace: str
+    conversations: int
+    messages: int
+    steps: int
+    nodes: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Imported:
-    """`repeated` counts what was there already, or has been forgotten."""
+    """`repeated` counts what was there already, or has been forgotten.
+
+    `conversations` and `workspaces` are set for a coding agent's history. `conversations` counts those that brought
+    something new. A dry run counts those that it would read, and no messages or steps.
+    """
 
     workspace: str
     nodes: int
@@ -27,6 +42,10 @@ class Imported:
     skipped: list[Skipped]
     redacted: list[str]
     warnings: list[Notice]
+    steps: int = 0
+    conversations: int = 0
+    workspaces: list[ImportedInto] = field(default_factory=list)
+    dry_run: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

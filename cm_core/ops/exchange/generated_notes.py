@@ -71,7 +71,7 @@ class _WantedNote:
 
 @dataclass
 class Run:
-    """One run of `ingest` or `curate`. It writes the notes, and keeps a list of what it did and what it skipped."""
+    """Writes the notes of one command, such as `ingest`, and keeps a list of what it did and what it skipped."""
 
     workspace: Workspace
     draft: Draft
@@ -169,6 +169,13 @@ class Run:
 def load(change: Change, note_id: str) -> NoteFile | None:
     """Loads a note without a scan. The catalog has just been refreshed, so a note that it lacks does not exist."""
     return change.load(note_id, scan=False) if change.knows(note_id) else None
+
+
+def adopt(change: Change, file: NoteFile) -> None:
+    """Records a note's present title and text as ours, so that the next `put` may replace them."""
+    recorded = _Revision.recorded_in(file)
+    revision = _Revision(notefile.digest(file.note.title, file.body), recorded.value_hashes)
+    change.edit(file, {"generated_revision": revision.render()})
 
 
 def is_generated(file: NoteFile) -> bool:

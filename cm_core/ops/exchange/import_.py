@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cm_core.formats import imports
+from cm_core.formats.histories.clients import HISTORIES
+from cm_core.formats.histories.history import History
 from cm_core.formats.imports.records import Placed, Remark
 from cm_core.formats.messages import Said
 from cm_core.model.errors import BadInput, Conflict, reason
@@ -18,6 +20,7 @@ from cm_core.ops.agent import working_memory
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages
 from cm_core.ops.declaration import operation
+from cm_core.ops.exchange import history_import
 from cm_core.ops.exchange.import_writer import ImportWriter, Tally
 from cm_core.ops.notes.drafts import Draft
 from cm_core.store.change import changing
@@ -38,12 +41,52 @@ class _PlacedMessage(NamedTuple):
 
 
 @operation
-def import_(caller: Caller, path: str | os.PathLike[str], *, overwrite: bool = False) -> Imported:
+def import_(
+    caller: Caller,
+    path: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+    history: bool = False,
+    all: bool = False,
+    dry_run: bool = False,
+) -> Imported:
     """Import a file, a zip archive or a folder, in any known format. A bad record is skipped and reported.
 
     What already exists is kept, unless `overwrite` is set. Messages are never replaced.
+
+    In place of a path, a coding agent's name such as "claude-code" imports this project's history, or with `all` that
+    of every project, each into its workspace. A file of that name comes first, unless `history` or `all` is set.
     """
-    caller, source = _take_over_legacy_folder(caller, caller.locate(path))
+    named_history = HISTORIES.get(path) if isinstance(path, str) else None
+    source = caller.locate(path)
+    if named_history and (history or all or not source.exists()):
+        return history_import.run(
+            caller, named_history, within=None, all_projects=all, overwrite=overwrite, dry_run=dry_run
+        )
+    if owner := _history_in(source):
+        return history_import.run(
+            caller, owner, within=source, all_projects=False, overwrite=overwrite, dry_run=dry_run
+        )
+    if history or all or dry_run:
+        raise BadInput(f"That option is for a coding agent's history. Give one of: {', '.join(HISTORIES)}.")
+    imported = _import_files(caller, source, overwrite)
+    if named_history:
+        imported.warnings.append(Notice(Code.FILE_NAMED_LIKE_CLIENT, path=source, name=named_history.name))
+    return imported
+
+
+def _history_in(folder: Path) -> History | None:
+    """The client whose history this folder holds, or is a project's part of."""
+    if not folder.is_dir():
+        return None
+    for history in HISTORIES.values():
+        if history.is_held_by(folder):
+            return history
+    return None
+
+
+def _import_files(caller: Caller, source: Path, overwrite: bool) -> Imported:
+    caller, source = _take_over_legacy_folder(caller, source)
     if not source.exists():
         raise BadInput(f"{source} does not exist.")
     if not (source.is_dir() or source.is_file()):

@@ -6,6 +6,7 @@ from cm_core.model.results.daemon import Indexed
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.health.indexing import update_index
+from cm_core.store.local.work import followed_memory
 
 
 @operation
@@ -15,6 +16,7 @@ def index(caller: Caller, *, rebuild: bool = False) -> Indexed:
     `rebuild` deletes the workspace's index first, and builds it again from the files. If a model is set to work in the
     background, this also waits for that work.
     """
+    _follow_auto_memory(caller)
     indexed = update_index(caller, rebuild=rebuild)
     if not caller.home.settings().has_background_model:
         return indexed
@@ -23,3 +25,11 @@ def index(caller: Caller, *, rebuild: bool = False) -> Indexed:
     model_warnings = work.catch_up(caller)
     indexed = update_index(caller)
     return replace(indexed, warnings=indexed.warnings + model_warnings)
+
+
+def _follow_auto_memory(caller: Caller) -> None:
+    for workspace in caller.scopes():
+        if followed_memory.is_following(workspace):
+            from cm_core.ops.exchange import auto_memory
+
+            auto_memory.follow(replace(caller, name=workspace.name))

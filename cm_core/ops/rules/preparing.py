@@ -81,9 +81,11 @@ def _work_out(caller: Caller, workspace: Workspace) -> tuple[Prepared, set[str]]
     """Returns the rules, and the files that they rest on."""
     if not workspace.exists:
         return _without_rules(workspace), set()
+    from cm_core.ops.agent import loadable_notes
     from cm_core.ops.rules.reminders import Collector
 
     with reading(caller, workspace) as reader:
+        loadable_notes.record(reader)
         collector = Collector(reader)
         collected = collector.rules() + collector.proposals()
         refusals = [collector.refusal(rule_id, patterns) for rule_id, patterns in _guards(workspace).items()]

@@ -11,6 +11,7 @@ source:<id>           each note or message that it was derived from
 parent:<id>           its parent
 conflict:<id>         the note of which it is another machine's version
 file:<revision>       the revision of the file that it was ingested from
+loaded_by:<client>    each coding agent that loads its source by itself
 person:<name>         each name of the person whom it describes
 called:<words>        the words of each name of an entity or a person
 entity:<label>:<name> the entity or person that it is
@@ -22,6 +23,7 @@ critical              its relevance is critical
 derived               it is derived, active, and no record
 earlier               its header has `earlier_history`
 generated             its header has `generated_revision`
+followed              it follows a file of a coding agent's own memory
 identified            its header has an id
 spans                 it has text in <private> tags
 undated               it has only its file's time for a date
@@ -194,6 +196,11 @@ def _marks_of_file(file: NoteFile) -> list[str]:
         marks.append("generated")
     if source_revision := file.header.values.get("source_revision"):
         marks.append(f"file:{source_revision}")
+    if "followed_on" in file.header.values:
+        marks.append("followed")
+    clients = file.header.values.get("loaded_by")
+    if isinstance(clients, list):
+        marks.extend(f"loaded_by:{client}" for client in clients)
     if file.has_spans:
         marks.append("spans")
     if file.is_undated:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cm_core.config.home import Home, short_hash
+from cm_core.config.home import Home, absolute, short_hash
 from cm_core.model.errors import StoreError, reason
 from cm_core.model.vocab import GLOBAL
 from cm_core.store import files
@@ -85,6 +85,33 @@ def for_folder(home: Home, start: Path) -> Binding:
     return Binding(GLOBAL)
 
 
+def before_linking(home: Home, start: Path) -> str | None:
+    """The workspace that the repository around a folder would have got if it had never been linked to another.
+
+    It is None outside a repository, and in a subfolder that has a workspace of its own.
+    """
+    for folder in (start, *start.parents):
+        if git_folder := _common_git_folder(folder):
+            is_linked_apart = for_folder(home, start).name != for_folder(home, folder).name
+            return None if is_linked_apart else _new_binding(home, git_folder).name
+    return None
+
+
+def worktrees_of(start: Path) -> list[Path]:
+    """The further worktrees that git has on record for the repository around a folder, even deleted ones."""
+    for folder in (start, *start.parents):
+        if git_folder := _common_git_folder(folder):
+            with suppress(OSError):
+                records = git_folder.glob("worktrees/*/gitdir")
+                return [absolute(record.parent / _text_in(str(record)).strip()).parent for record in records]
+    return []
+
+
+def name_without_remote(repository: Path) -> str:
+    """The workspace that a repository in this folder gets if it has no remote. The folder need not exist."""
+    return _name_for(repository / ".git", origin=None)
+
+
 def _for_repository(home: Home, git_folder: Path, names_by_key: Mapping[str, str]) -> Binding:
     """The workspace that one of the repository's keys is recorded for, or else a new one."""
     new_binding = _new_binding(home, git_folder)
@@ -123,16 +150,20 @@ def _text_in(file: str) -> str:
 def _new_binding(home: Home, git_folder: Path) -> Binding:
     """A repository's keys, and the name that its workspace gets if it has none yet."""
     origin = git_origin.of(home, git_folder)
+    keys = [_identity(git_folder)]
+    if origin:
+        keys.append(f"origin:{origin}")
+    return Binding(_name_for(git_folder, origin), tuple(keys))
+
+
+def _name_for(git_folder: Path, origin: str | None) -> str:
     # The git folder of a bare repository or a submodule has the project's name itself.
     is_inside_project = git_folder.name.startswith(".")
     project = git_folder.parent.name if is_inside_project else git_folder.name.removesuffix(".git")
     hyphenated = re.sub(r"[^\w.-]+", "-", project).strip("._-")
     label = hyphenated[:_MAX_LABEL_CHARACTERS] or "project"
     hashed = short_hash(origin or str(git_folder), _NAME_HASH_LENGTH)
-    keys = [_identity(git_folder)]
-    if origin:
-        keys.append(f"origin:{origin}")
-    return Binding(f"{label}-{hashed}", tuple(keys))
+    return f"{label}-{hashed}"
 
 
 def _identity(git_folder: Path) -> str:

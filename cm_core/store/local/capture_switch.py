@@ -26,6 +26,11 @@ class Pause:
     start: float
     end: float = math.inf
 
+    @property
+    def has_known_start(self) -> bool:
+        """Version 0.1.0 did not record when capture went off. Such a pause covers all that came before its end."""
+        return self.start > 0
+
     def overlaps(self, earliest: float, latest: float) -> bool:
         return self.start <= latest and earliest < self.end
 

@@ -18,37 +18,37 @@ def loaded_ids(state: str, workspace: str, client: str, *transcripts: str) -> se
     `client` is "claude-code" or "codex". `transcripts` are the session's, and a subagent's too if the hook is for one.
     """
     loaded: set[str] = set()
-    ids_by_file: dict[str, str] = {}
+    files_by_id: dict[str, str] = {}
     for name in {workspace, _GLOBAL}:
         ids_by_client, topics = _load(state, name)
         loaded.update(ids_by_client.get(client, []))
-        ids_by_file |= topics
-    if ids_by_file:
+        files_by_id |= topics
+    if files_by_id:
         from cm_core.formats.histories import opened_files
 
         for transcript in transcripts:
-            for file in opened_files.among(transcript, list(ids_by_file)):
-                loaded.add(ids_by_file[file])
+            opened = opened_files.among(transcript, list(files_by_id.values()))
+            loaded.update(note_id for note_id, file in files_by_id.items() if file in opened)
     return loaded
 
 
-def save(state: str, workspace: str, ids_by_client: dict[str, list[str]], ids_by_file: dict[str, str]) -> None:
+def save(state: str, workspace: str, ids_by_client: dict[str, list[str]], files_by_id: dict[str, str]) -> None:
     """Records the notes that each client always loads, and those that count once their file has been opened."""
-    if _load(state, workspace) == (ids_by_client, ids_by_file):
+    if _load(state, workspace) == (ids_by_client, files_by_id):
         return
     file = _file(state, workspace)
     temporary = f"{file}.{os.urandom(4).hex()}"
     os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
     with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
-        stream.write(marshal.dumps((ids_by_client, ids_by_file)))
+        stream.write(marshal.dumps((ids_by_client, files_by_id)))
     os.replace(temporary, file)
 
 
 def _load(state: str, workspace: str) -> tuple[dict[str, list[str]], dict[str, str]]:
     try:
         with open(_file(state, workspace), "rb", buffering=0) as stream:
-            ids_by_client, ids_by_file = marshal.loads(stream.read())
-        return dict(ids_by_client), dict(ids_by_file)
+            ids_by_client, files_by_id = marshal.loads(stream.read())
+        return dict(ids_by_client), dict(files_by_id)
     except (OSError, EOFError, ValueError, TypeError):
         return {}, {}
 
