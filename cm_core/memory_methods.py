@@ -39,15 +39,23 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             operation(caller)
 
-    def _briefing(self, session: str, *, is_new: bool) -> tuple[str, str]:
+    def _briefing(self, session: str, *, is_new: bool, kept_from: str = "") -> tuple[str, str]:
         """Return the text for the agent, and the notices that its user should see too.
 
-        `is_new` is false when a session goes on after a compaction.
+        `is_new` is false when a session goes on after a compaction. `kept_from` is "resume" or "fork" if the agent has kept
+        an earlier context.
         """
         from cm_core.ops.agent.briefing import briefing as operation
 
         with self._calling() as caller:
-            return operation(caller, session, is_new=is_new)
+            return operation(caller, session, is_new=is_new, kept_from=kept_from)
+
+    def _subagent_briefing(self, session: str, subagent: str) -> str:
+        """Return the critical notes and the rules for a subagent, which has seen nothing of its session's briefing."""
+        from cm_core.ops.agent.briefing import subagent_briefing as operation
+
+        with self._calling() as caller:
+            return operation(caller, session, subagent)
 
     def _capture_transcript(self, session: str, transcript: Path) -> None:
         """Store the transcript's new messages, except those that were said while capture was off or are forgotten."""
@@ -80,6 +88,23 @@ class MemoryMethods(ABC):
 
         with self._calling() as caller:
             return operation(caller, query, budget=budget)
+
+    def _capture_unended(self, session: str) -> None:
+        """Capture the workspace's latest other sessions that have had no SessionEnd.
+
+        One that was killed in the middle of a turn has had no Stop either, and its last work is only in its transcript.
+        """
+        from cm_core.ops.agent.hook_calls import capture_unended as operation
+
+        with self._calling() as caller:
+            operation(caller, session)
+
+    def _record_hook_call(self, session: str, event: str, client: str, transcript: Path) -> None:
+        """Record that a session has called a hook."""
+        from cm_core.ops.agent.hook_calls import record_hook_call as operation
+
+        with self._calling() as caller:
+            operation(caller, session, event, client, transcript)
 
     def _count_missed_prompt(self) -> None:
         """Record that a prompt got nothing because the recall failed or took too long."""

@@ -69,6 +69,11 @@ def card_line(card: Card, most: int, marks: Sequence[str] = (), outcome: str = "
     return f"{written} It ended with no answer."
 
 
+def detail(label: str, text: str, most: int) -> str:
+    """An indented line that says more about the line above it, in at most about `most` tokens."""
+    return _quoted_after(f"  {_escape(label)}", text, most)
+
+
 def short_id(full_id: str) -> str:
     """Cuts the UUIDs in the id of a conversation or a message to a prefix that `get` accepts."""
     return shorten(_UUID.sub(lambda uuid: uuid[0][:SHORT_ID_LENGTH], full_id), _MAX_ID_LENGTH)

@@ -60,13 +60,23 @@ class Handling(NamedTuple):
 def brief(event: Event) -> Answer:
     from cm_core.model.vocab import SEARCH_FIRST
 
-    is_new = event.fields.get("source") != "compact"
+    source = event.fields.get("source")
+    kept_from = source if source in ("resume", "fork") else ""
     try:
-        briefing, trouble = _memory(event)._briefing(event.session, is_new=is_new)
+        memory = _memory(event)
+        if source != "compact" and not kept_from:
+            _attempt(event, lambda: memory._capture_unended(event.session))
+        briefing, trouble = memory._briefing(event.session, is_new=source != "compact", kept_from=kept_from)
     except BaseException as error:
         log_failure(event.name, error)
-        return Answer(SEARCH_FIRST)
+        return Answer("" if kept_from else SEARCH_FIRST)
+    _attempt(event, memory._prepare_rules)
     return Answer(briefing, trouble)
+
+
+def brief_subagent(event: Event) -> Answer:
+    subagent = str(event.fields.get("agent_id") or f"unknown {time.time()}")
+    return Answer(_memory(event)._subagent_briefing(event.session, subagent))
 
 
 def recall(event: Event) -> Answer:
@@ -108,6 +118,7 @@ EVENTS = {
     "SessionStart": Handling(brief, seconds=5, timeout=10),
     "UserPromptSubmit": Handling(recall, seconds=1, timeout=3),
     BEFORE_TOOL: Handling(check_tool_call, seconds=3, timeout=5, tools=COMMAND_TOOLS + EDITING_TOOLS),
+    "SubagentStart": Handling(brief_subagent, seconds=3, timeout=5),
     "Stop": Handling(capture, seconds=8, timeout=10),
     "PostCompact": Handling(capture, seconds=8, timeout=10),
     "SessionEnd": Handling(capture_and_end, seconds=8, timeout=10),
@@ -124,8 +135,16 @@ def _capture(memory: "Memory", event: Event) -> bool:
     return True
 
 
+def _attempt(event: Event, step: Callable[[], None]) -> None:
+    """Takes a step without which the event can still be answered."""
+    try:
+        step()
+    except BaseException as error:
+        log_failure(event.name, error)
+
+
 def _memory(event: Event) -> "Memory":
-    """That of the workspace in which the session began."""
+    """That of the workspace in which the session began. This also records that the session has called a hook."""
     from cm_core.config.home import Home, absolute
     from cm_core.memory import Memory
     from cm_core.ops.agent.session_workspace import workspace_and_folder
@@ -138,4 +157,7 @@ def _memory(event: Event) -> "Memory":
         transcript=event.transcript,
         is_new=event.fields.get("source") == "startup",
     )
-    return Memory(name, folder=folder, client="hook", agent=True)
+    memory = Memory(name, folder=folder, client="hook", agent=True)
+    client = str(event.fields.get("client") or "claude-code")
+    memory._record_hook_call(event.session, event.name, client, event.transcript)
+    return memory

@@ -1,9 +1,12 @@
 """What a coding agent is told, and what is kept of its sessions. The hooks call most of these operations.
 
-- `briefing`: the text that an agent gets when a session starts.
+- `briefing`: the text that an agent or a subagent gets when it starts, with `briefing_notices` at its top.
+- `last_session`: where the last session on this branch left off.
+- `session_budget`: opens the budget through which everything that a hook injects goes.
+- `hook_calls`: records which sessions have called a hook, and captures those that were killed.
 - `prompt`: the notes that arrive with a prompt. `prompt_rules` chooses the rules among them.
 - `before_tool`: the rules that arrive before a tool call, when `ops/rules/tool_calls.py` cannot answer alone.
-- `context`: what an agent should know now, within a budget of tokens. The briefing is built on it.
+- `context`: what an agent should know now, within a budget of tokens. `context_block` fits it in.
 - `working_memory`: a short list of what matters right now.
 - `capture`: stores the messages of an agent's transcript.
 - `session_workspace`: finds the workspace that a session belongs to.

@@ -1,173 +1,195 @@
-"""What an agent is told when a session starts. It is built from the files, so it does not wait for the daemon."""
+"""What an agent is told when it starts. It is built from the files, so it does not wait for the daemon.
 
-import re
+A session that is resumed or forked keeps its context, and the earlier briefing in it. So it is told only what is new.
+"""
+
+import os
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from cm_core.client import protocol
 from cm_core.config import launcher
 from cm_core.model.errors import ContextMemoryError, reason
-from cm_core.model.notice import Notice
-from cm_core.model.notice_codes import Code
-from cm_core.model.results.agent import Context
 from cm_core.model.vocab import DELIMITER, SEARCH_FIRST
-from cm_core.ops.agent import capture, context, hook_upgrade
+from cm_core.ops.agent import briefing_notices, context
+from cm_core.ops.agent.context import Selection
+from cm_core.ops.agent.context_block import Composed, Item
 from cm_core.ops.agent.session_budget import budget_of
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation
-from cm_core.ops.reader import reading
-from cm_core.ops.review import summary
-from cm_core.store.git import commit_queue
-from cm_core.store.history import erasing
-from cm_core.store.local import bindings, eval_runs, forgotten_sentences, hook_state, shown_rules
+from cm_core.store.local import forgotten_sentences, hook_state, shown_rules
 from cm_core.store.local.hook_state import HookState
+from cm_core.store.local.work import hooked_sessions
 from cm_core.store.local.work.budget import BRIEFING, Budget
-from cm_core.store.workspace import Workspace
-from cm_core.text import dates, naming, quoting
+from cm_core.text import dates, quoting
 
+_EVENT = "SessionStart"
 _TOKENS = 1500
-_NOTICE_CHARACTERS = 300
-# How long the briefing waits for the daemon to say how it is.
-_STATUS_SECONDS = 0.3
-# A line from `quoting.line` whose quotation has not been cut short with "…". The group is the note's id.
-_LINE_WITH_WHOLE_TEXT = re.compile(r'^- \[([\w-]+), .*[^…]"$', re.MULTILINE)
+_TOKENS_FOR_SUBAGENT = 700
+# Of a small budget, a briefing takes at most this share.
+_MOST_SHARE = 0.5
+# The first briefing is within so many bytes of a transcript.
+_OPENING_BYTES = 200_000
 
 
 @internal_operation
-def briefing(caller: Caller, session: str, *, is_new: bool) -> tuple[str, str]:
+def briefing(caller: Caller, session: str, *, is_new: bool, kept_from: str = "") -> tuple[str, str]:
     """Return the text for the agent, and the notices that its user should see too.
 
-    `is_new` is false when a session goes on after a compaction.
+    `is_new` is false when a session goes on after a compaction. `kept_from` is "resume" or "fork" if the agent has kept
+    an earlier context.
     """
-    recalled = ""
+    budget = None
     try:
-        forgotten_sentences.expire_all(caller.home)
-        workspace = caller.workspace()
-        session_budget = budget_of(caller, session)
-        if is_new:
-            _record_start(workspace, session)
-        else:
-            session_budget.start_over()
+        budget = budget_of(caller, session)
+        if not is_new or (budget.in_context() and not kept_from):
+            budget.start_over()
             shown_rules.forget_reminders(str(caller.home.state), session)
-        notices = _health_notices(caller, workspace)
+        _start(caller, session, is_new=is_new)
+        notices = briefing_notices.at_session_start(caller, session, is_new=is_new)
         with suppress(ContextMemoryError):
             caller.daemon.tell(protocol.session(name=session, is_open=True))
-        if _must_announce_capture(caller, workspace):
-            notices.append(Notice(Code.CAPTURE_IS_ON))
-            bindings.save(caller.home, "briefed", {workspace.name: True})
-        if is_new:
-            notices += _hook_notices(caller, workspace)
-        notices += _inbox_notices(caller, workspace)
-        # One token is for the line break after the opening.
-        budget = _TOKENS - quoting.tokens(_opening(notices)) - 1
-        shown_proposals = shown_rules.ShownProposals(str(workspace.local), session)
-        composed = context.compose(caller, None, budget, shown_proposals.allows)
-        recalled = composed.context.text
-        shown_proposals.record(composed.proposals)
-        _record_as_seen(session_budget, composed.context)
+        if kept_from and not budget.has_had(_key_of_line(SEARCH_FIRST)):
+            _recall_earlier_briefing(caller, budget, is_fork=kept_from == "fork")
+        for_agent = _brief(caller, budget, notices, is_new=is_new)
     except (ContextMemoryError, OSError) as error:
-        hook_state.log_failure(caller.home, "SessionStart", error)
-        notices = [_unwell(reason(error))]
-    for_agent = f"{_opening(notices)}\n{recalled}".strip()
-    for_user = launcher.runnable("\n".join(notices))
-    return for_agent, for_user
+        hook_state.log_failure(caller.home, _EVENT, error)
+        notices = [briefing_notices.unwell(reason(error))]
+        for_agent = _brief_on_trouble(budget or Budget(str(caller.home.state), session), notices)
+    return for_agent, "\n".join(launcher.runnable(notice) for notice in notices)
 
 
-def _record_start(workspace: Workspace, session: str) -> None:
+@internal_operation
+def subagent_briefing(caller: Caller, session: str, subagent: str) -> str:
+    """Return the critical notes and the rules for a subagent, which has seen nothing of its session's briefing."""
+    budget = budget_of(caller, session, subagent)
+    selection = Selection(sections=(context.CRITICAL, context.RULES), is_wanted=lambda item: _is_news(item, budget))
+    composed = context.compose(caller, selection, _most_tokens(budget, _TOKENS_FOR_SUBAGENT))
+    if not composed.shown or not _spend(budget, "SubagentStart", composed.context.text, _keys_of(composed), composed):
+        return ""
+    return composed.context.text
+
+
+def _start(caller: Caller, session: str, *, is_new: bool) -> None:
     """Notes when this session began, and removes what the hooks have noted about old sessions."""
-    now = dates.stamp(datetime.now(UTC))
-    HookState(workspace, session).write("started", [now])
-    hook_state.drop_old(workspace)
+    forgotten_sentences.expire_all(caller.home)
+    workspace = caller.workspace()
+    if is_new:
+        HookState(workspace, session).write("started", [dates.stamp(datetime.now(UTC))])
+        hook_state.drop_old(workspace)
 
 
-def _must_announce_capture(caller: Caller, workspace: Workspace) -> bool:
-    """Whether conversations are being kept, and the user has not yet been told so for this workspace."""
-    if workspace.name in bindings.load(caller.home)["briefed"]:
-        return False
-    return capture.capture(caller).capture
+def _brief(caller: Caller, budget: Budget, notices: list[str], *, is_new: bool) -> str:
+    """Returns all of a briefing that is not in the agent's context, and records it."""
+    shown_proposals = shown_rules.ShownProposals(str(caller.workspace().local), budget.session)
+    selection = Selection(
+        sections=context.STANDING,
+        may_arrive=shown_proposals.allows,
+        is_wanted=lambda item: _is_news(item, budget),
+        session=budget.session,
+    )
+    if budget.has_had(_key_of_line(SEARCH_FIRST)):
+        sections = tuple(section for section in context.STANDING if section is not context.PROPOSALS)
+        selection = replace(selection, sections=sections)
+    elif is_new:
+        selection = replace(selection, sections=(*context.STANDING, context.LAST_SESSION, context.LAST_CHECKPOINT))
+
+    lines = _new_lines(budget, notices)
+    opening = _opening(lines)
+    # One token is for the line break after the opening.
+    composed = context.compose(caller, selection, _most_tokens(budget, _TOKENS) - quoting.tokens(opening) - 1)
+    text = f"{opening}\n{composed.context.text}".strip()
+    keys = [_key_of_line(line) for line in lines] + _keys_of(composed)
+    if not text or not _spend(budget, _EVENT, text, keys, composed):
+        return ""
+    shown_proposals.record(composed.proposals)
+    return text
 
 
-def _hook_notices(caller: Caller, workspace: Workspace) -> list[Notice]:
-    """Upgrades an earlier installation's hooks. One may be missing on purpose, so that is said only once a day."""
-    notices = hook_upgrade.upgrade(caller.home)
-    if any(notice.code is Code.HOOKS_MISSING for notice in notices):
-        state = HookState(workspace)
-        if state.read("missing-hook") == [caller.today]:
-            return []
-        state.write("missing-hook", [caller.today])
-    return notices
+def _brief_on_trouble(budget: Budget, notices: list[str]) -> str:
+    """The first line is not recorded as had, so that a resumed session gets the briefing that it has missed."""
+    text = _opening(_new_lines(budget, notices))
+    if text and budget.spend(_EVENT, BRIEFING, [], quoting.tokens(text)):
+        return text
+    return ""
 
 
-def _inbox_notices(caller: Caller, workspace: Workspace) -> list[str]:
-    """Returns the line about the inbox, unless it is empty or a briefing has had that line today."""
-    state = HookState(workspace)
-    if not workspace.exists or state.read("inbox") == [caller.today]:
-        return []
-    line = summary.briefing_line(caller)
-    if not line:
-        return []
-    state.write("inbox", [caller.today])
-    return [line]
+def _recall_earlier_briefing(caller: Caller, budget: Budget, *, is_fork: bool) -> None:
+    """Records what a kept context has been told, where the log does not know.
 
-
-def _record_as_seen(budget: Budget, recalled: Context) -> None:
-    """Notes which notes the agent has been given in full, so that they do not arrive again with a prompt.
-
-    The list of rules does not count. A rule comes once more with a prompt that it concerns, which can be hours later.
+    A fork has a new id, names no parent, and has no transcript yet. So it is taken to have the briefing of today. Of
+    a resumed session, whose log is too old or was lost, the transcript says what it has had.
     """
-    rule_ids = {item.id for item in recalled.items if item.section == context.RULES_HEADING}
-    note_ids = [note_id for note_id in _LINE_WITH_WHOLE_TEXT.findall(recalled.text) if note_id not in rule_ids]
-    budget.spend("SessionStart", BRIEFING, [item.id for item in recalled.items], recalled.tokens, keys=note_ids)
+    opening = b"" if is_fork else _opening_of_transcript(caller, budget.session)
+    if not is_fork and SEARCH_FIRST.encode() not in opening:
+        return
+    composed = context.compose(caller, Selection(sections=context.STANDING), _TOKENS)
+    keys = [_key_of_line(SEARCH_FIRST), *(_key_of_omitted(item) for item in composed.omitted)]
+    for shown in composed.shown:
+        if is_fork or f"- [{shown.item.id}, ".encode() in opening:
+            keys.append(_key_of_item(shown.item))
+    budget.spend(_EVENT, BRIEFING, [], 0, keys=keys)
 
 
-def _opening(notices: list[str]) -> str:
-    text = launcher.runnable("\n".join([SEARCH_FIRST, *notices]))
+def _opening_of_transcript(caller: Caller, session: str) -> bytes:
+    hooked = hooked_sessions.load(caller.home, session)
+    if hooked and os.path.isfile(hooked.transcript):
+        with suppress(OSError), open(hooked.transcript, "rb") as stream:
+            return stream.read(_OPENING_BYTES)
+    return b""
+
+
+def _new_lines(budget: Budget, notices: list[str]) -> list[str]:
+    return [line for line in [SEARCH_FIRST, *notices] if not budget.has_had(_key_of_line(line))]
+
+
+def _opening(lines: list[str]) -> str:
+    text = "\n".join(launcher.runnable(line) for line in lines)
     # A notice can quote an error, which must not be able to open a block of recalled text.
     return text.replace(f"<{DELIMITER}", "")
 
 
-def _health_notices(caller: Caller, workspace: Workspace) -> list[str]:
-    """Returns one notice for all that is wrong with the memory, and one if search has got worse."""
-    # This raises an error if the settings are invalid, which the briefing then reports.
-    caller.home.settings()
-    notices: list[str] = []
-    problems = _workspace_problems(caller, workspace) + _daemon_problems(caller)
-    if problems:
-        notices.append(_unwell("; ".join(problems)))
-    for alarm in eval_runs.alarm(workspace):
-        notices.append(naming.shorten(alarm, _NOTICE_CHARACTERS))
-    return notices
+def _most_tokens(budget: Budget, usual: int) -> int:
+    return min(usual, int(budget.limit * _MOST_SHARE), budget.tokens_left(BRIEFING))
 
 
-def _workspace_problems(caller: Caller, workspace: Workspace) -> list[Notice]:
-    if not workspace.exists:
-        return []
-    problems = []
-    with reading(caller, workspace, refresh=True) as reader:
-        if file_problems := reader.statistics.problems(with_private=True):
-            problems.append(Notice(Code.FILES_NEED_A_LOOK, count=len(file_problems)))
-    # A single commit in the queue may just be on its way.
-    if len(commit_queue.queued(workspace)) > 1:
-        problems.append(Notice(Code.COMMITS_WAITING))
-    if erasing.unfinished(workspace):
-        problems.append(Notice(Code.FORGET_UNFINISHED))
-    return problems
+def _is_news(item: Item, budget: Budget) -> bool:
+    """What an earlier briefing has left out counts as no news, or the next would be made of that."""
+    if item.id in budget.loaded and not item.later:
+        return False
+    if not budget.in_context():
+        # This spares reading every item.
+        return True
+    return not budget.has_had(_key_of_omitted(item)) and not budget.has_had(_key_of_item(item))
 
 
-def _daemon_problems(caller: Caller) -> list[Notice]:
-    try:
-        status = caller.daemon.ask(protocol.status(workspaces=[]), seconds=_STATUS_SECONDS)
-    except ContextMemoryError:
-        # It is normal that the daemon is not running yet.
-        return []
-    problems = []
-    if status.postgres.code is Code.FAILED:
-        problems.append(Notice(Code.POSTGRES_FAILED))
-    if status.embedder.code is Code.FAILED:
-        problems.append(Notice(Code.MODEL_FAILED))
-    return problems
+def _spend(budget: Budget, event: str, text: str, keys: list[str], composed: Composed) -> bool:
+    ids = [shown.item.id for shown in composed.shown]
+    return budget.spend(event, BRIEFING, ids, quoting.tokens(text), keys=keys)
 
 
-def _unwell(why: str) -> Notice:
-    one_line = " ".join(why.split())
-    return Notice(Code.MEMORY_UNWELL, reason=naming.shorten(one_line, _NOTICE_CHARACTERS))
+def _keys_of(composed: Composed) -> list[str]:
+    """What has been given in full gets its id as a key too, so that it does not arrive again with a prompt.
+
+    The list of rules does not count. A rule comes once more with a prompt that it concerns, which can be hours later.
+    """
+    keys = [_key_of_omitted(item) for item in composed.omitted]
+    for shown in composed.shown:
+        keys.append(_key_of_item(shown.item))
+        if shown.is_whole and shown.section is not context.RULES and not shown.item.proposal:
+            keys.append(shown.item.id)
+    return keys
+
+
+def _key_of_line(line: str) -> str:
+    return f"briefed {line}"
+
+
+def _key_of_item(item: Item) -> str:
+    """It changes when the item's text does, or what may have replaced it."""
+    return " ".join(["briefed", item.key, item.label, *(later.key for later in item.later), item.read_text()])
+
+
+def _key_of_omitted(item: Item) -> str:
+    return f"omitted {item.key}"

@@ -4,12 +4,26 @@ from contextlib import suppress
 
 from cm_core.model.errors import ContextMemoryError
 from cm_core.ops.caller import Caller
+from cm_core.ops.rules import preparing
+from cm_core.store.local.work import hooked_sessions, loaded_notes
 from cm_core.store.local.work.budget import Budget
 
 
 def budget_of(caller: Caller, session: str, subagent: str = "") -> Budget:
-    """If the settings are invalid, the last valid limit holds."""
-    budget = Budget(str(caller.home.state), session, subagent)
+    """What the agent has loaded by itself counts as had. If the settings are invalid, the last valid limit holds."""
+    budget = Budget(str(caller.home.state), session, subagent, _loaded_ids(caller, session, subagent))
     with suppress(ContextMemoryError):
-        budget.open(caller.workspace().name, caller.home.settings().hooks_session_tokens)
+        budget.set_limit(caller.home.settings().hooks_session_tokens)
     return budget
+
+
+def _loaded_ids(caller: Caller, session: str, subagent: str) -> set[str]:
+    hooked = hooked_sessions.load(caller.home, session)
+    if hooked is None:
+        return set()
+    with suppress(ContextMemoryError, OSError):
+        # The list of such notes is kept up to date along with the rules.
+        preparing.prepared_scopes(caller)
+    # A subagent has not seen the files that the session's own agent has opened.
+    transcript = "" if subagent else hooked.transcript
+    return loaded_notes.loaded_ids(str(caller.home.state), caller.workspace().name, hooked.client, transcript)

@@ -1,32 +1,27 @@
 """A session is a stretch of work, in one conversation or several, that ends with a checkpoint."""
 
 from cm_core.model.errors import BadInput
-from cm_core.model.note import Note
 from cm_core.model.query import day_of
-from cm_core.model.results.conversations import Message, Session
+from cm_core.model.results.conversations import Session
 from cm_core.model.results.notes import Added
 from cm_core.model.vocab import RECORDS
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
-from cm_core.ops.conversations import threads
+from cm_core.ops.conversations import checkpoints, threads
 from cm_core.ops.declaration import operation
 from cm_core.ops.derived import grounding
 from cm_core.ops.derived.grounding import Ids
 from cm_core.ops.notes import add
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import Reader, reading_in
-from cm_core.store import dialogue, note_ids
+from cm_core.store import note_ids
 from cm_core.store.catalog.sources import Sources
 from cm_core.store.change import Change, changing
-from cm_core.store.workspace import Workspace
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 
 # A checkpoint lists at most this many changed notes, and as many open threads.
 _MOST_LISTED = 10
-_QUOTATION_CHARACTERS = 240
-# A message can be very long, so only its beginning is tidied for a quotation.
-_CHARACTERS_TIDIED = 2000
 
 
 @operation
@@ -100,17 +95,6 @@ def intent(caller: Caller, conversation: str, text: str) -> Added:
     return add.as_added(note, created=file is None, redacted=draft.redacted, warnings=change.warnings)
 
 
-def with_quotations(reader: Reader, checkpoint: Note) -> str:
-    """Returns a checkpoint's text, with a quotation in place of the id of each message that this machine has."""
-    # The line break lets an id on the last line match too.
-    text = checkpoint.content + "\n"
-    for message in reader.sources(checkpoint.source_ids).messages:
-        one_line = " ".join(message.text[:_CHARACTERS_TIDIED].split())
-        quotation = naming.shorten(one_line, _QUOTATION_CHARACTERS)
-        text = text.replace(f": {message.id}\n", f" ({message.speaker}): {quotation}\n")
-    return text.removesuffix("\n")
-
-
 def _required(part_of_intent: str) -> str:
     if not part_of_intent.strip():
         raise BadInput("An intent needs a conversation and a text.")
@@ -120,14 +104,13 @@ def _required(part_of_intent: str) -> str:
 def _write_checkpoint(
     caller: Caller, change: Change, session_id: str, conversations: list[str], started: str
 ) -> str | None:
-    """Writes a note on how the session began and ended, and what changed. Returns its id, or None if nothing was said.
+    """Writes a note on what was done, how it ended, and what changed. Returns its id, or None if nothing was said.
 
     It holds only the ids of messages, because notes are synced and conversations may not be.
     """
-    session_messages = _messages_of_session(change.workspace, conversations, started)
-    if not session_messages:
+    key_messages = checkpoints.key_messages(change.workspace, conversations, started)
+    if not key_messages:
         return None
-    key_messages = _key_messages(session_messages)
     sources = Sources.of_messages([message for _, message in key_messages])
     checkpoint_id = note_ids.stable_id("chk", session_id, *sources.ids)
     if change.knows(checkpoint_id) or change.workspace.has_forgotten(checkpoint_id):
@@ -150,29 +133,6 @@ def _write_checkpoint(
     }
     header |= grounding.header(sources, "checkpoint")
     return add.create(caller, change, header, "\n\n".join(lines)).note.id
-
-
-def _messages_of_session(workspace: Workspace, conversations: list[str], started: str) -> list[Message]:
-    """Returns the messages since the session began, the oldest first. If there are none, it returns the older ones."""
-    all_messages = []
-    for conversation in conversations:
-        all_messages += dialogue.read(workspace, dialogue.stem_of(conversation)).messages
-    all_messages.sort(key=lambda message: message.at)
-    since_start = [message for message in all_messages if message.at >= started]
-    return since_start or all_messages
-
-
-def _key_messages(session_messages: list[Message]) -> list[tuple[str, Message]]:
-    """Returns the first request, the last request and the last message, in their order and each with its label."""
-    requests = [message for message in session_messages if message.speaker != "assistant"]
-    if not requests:
-        requests = [session_messages[0]]
-    # A message that plays several of these parts gets the label that is set last.
-    labels = {}
-    labels[session_messages[-1].id] = "It ended with"
-    labels[requests[-1].id] = "Last asked"
-    labels[requests[0].id] = "It began with"
-    return [(labels[message.id], message) for message in session_messages if message.id in labels]
 
 
 def _notes_changed_since(reader: Reader, started: str) -> list[str]:

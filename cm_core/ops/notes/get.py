@@ -15,7 +15,7 @@ from cm_core.model.results.work import Card
 from cm_core.model.vocab import RULE_TYPE
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
-from cm_core.ops.conversations import id_prefixes, messages, sessions
+from cm_core.ops.conversations import checkpoints, id_prefixes, messages
 from cm_core.ops.declaration import operation
 from cm_core.ops.graph import neighbors
 from cm_core.ops.reader import Reader, reading
@@ -97,7 +97,7 @@ def _with_rivals(caller: Caller, message: FullMessage) -> FullMessage:
 def _full_note(reader: Reader, file: NoteFile) -> FullNote:
     note = replace(file.note, status=status_on(file.note, reader.caller.today))
     if note.type == "checkpoint":
-        note = replace(note, content=sessions.with_quotations(reader, note))
+        note = replace(note, content=checkpoints.text_of(reader, note))
     reader.freshen_relations(note.id)
     related = neighbors.most_telling(reader, note.id, _MOST_RELATIONS)
     successors = _visible_notes(reader, reader.related(note.id, relations.SUPERSEDED_BY))

@@ -3,6 +3,7 @@
 import os
 import re
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from cm_core.store.project.work_tree import WorkTree, text_of
@@ -32,6 +33,12 @@ def is_branch_name(name: str) -> bool:
 
 def is_commit_id(text: str) -> bool:
     return bool(re.fullmatch(r"[0-9a-f]{7,64}", text))
+
+
+def branch_in(folder: Path) -> str | None:
+    """The branch that is checked out around a folder. None outside a repository, and with a detached HEAD."""
+    tree = WorkTree.around(folder)
+    return Refs(tree).branch if tree else None
 
 
 class Refs:

@@ -1,4 +1,5 @@
 """What the hooks keep on this machine about an agent's work. All of it is in the state folder.
 
-budget.py  what has arrived in each session, and how many tokens are left for more
+budget.py           what has arrived in each session, and how many tokens are left for more
+hooked_sessions.py  the sessions that have called a hook
 """

@@ -24,8 +24,6 @@ FIX = "fix"
 PROMPT = "prompt"
 FILE = "file"
 
-SUFFIX = ".arrivals"
-
 # The share of the budget that an arrival must leave for what matters more. The others may use it up.
 _SHARE_TO_LEAVE = {PROMPT: 0.15, FILE: 0.3}
 # An agent opens hundreds of files, so the hints about them get at most this share.
@@ -34,7 +32,6 @@ _SHARE_OF_A_SUBAGENT = 0.3
 _BYTES_PER_TOKEN = 3
 
 # The first field of a line says what it records.
-_OPENED = "opened"
 _ARRIVED = "arrived"
 _REFUSED = "refused"
 _COMPACTED = "compacted"
@@ -58,13 +55,10 @@ class Arrival:
         self.ids = ids
 
 
-class Log:
+class _Log:
     """What a session's file says. A damaged line is skipped, and a missing file is an empty log."""
 
     def __init__(self, file: str) -> None:
-        # These two are empty unless `Budget.open` has been called.
-        self.session = ""
-        self.workspace = ""
         self.arrivals: list[Arrival] = []
         # When each agent's context was last compacted, by the `subagent` of its arrivals.
         self.compacted_at: dict[str, float] = {}
@@ -81,9 +75,7 @@ class Log:
         return self._in_context.get(subagent, [])
 
     def _take(self, fields: list[str]) -> None:
-        if fields[0] == _OPENED:
-            _, self.session, self.workspace = fields
-        elif fields[0] == _COMPACTED:
+        if fields[0] == _COMPACTED:
             _, subagent, at = fields
             self.compacted_at[subagent] = float(at)
             self._in_context[subagent] = []
@@ -98,14 +90,16 @@ class Budget:
     """The budget of one agent: a session's own, or a subagent's. No method raises an error.
 
     Ask `has_had` and `tokens_left` while you choose what to say. Then say it only if `spend` returns True.
+    `loaded` has the ids of the notes whose text the agent has loaded by itself. They count as had.
     """
 
-    def __init__(self, state: str, session: str, subagent: str = "") -> None:
+    def __init__(self, state: str, session: str, subagent: str = "", loaded: set[str] | None = None) -> None:
+        self.loaded = loaded or set()
         self._state = state
         self.session = session
         self._subagent = short_hash(subagent) if subagent else ""
         # It lies among the facts of `hook_state.py`, which deletes old ones.
-        self._file = f"{state}/hooks/{short_hash(session)}{SUFFIX}"
+        self._file = f"{state}/hooks/{short_hash(session)}.arrivals"
         self._session_tokens = _recorded_limit(state)
         self._load()
 
@@ -119,6 +113,11 @@ class Budget:
     def compacted_at(self) -> float | None:
         """When this agent's context was last compacted, in seconds since 1970."""
         return self._log.compacted_at.get(self._subagent)
+
+    @property
+    def arrivals(self) -> list[Arrival]:
+        """All of the session and of its subagents, the earliest first, with those that were refused."""
+        return self._log.arrivals
 
     def in_context(self) -> list[Arrival]:
         return self._log.in_context(self._subagent)
@@ -162,34 +161,29 @@ class Budget:
         self._load()
         return fits
 
-    def open(self, workspace: str, session_tokens: int) -> None:
-        """Records the session's workspace, and the setting, which the hook before a tool call has no time to read."""
+    def set_limit(self, session_tokens: int) -> None:
+        """Records the setting, which the hook before a tool call has no time to read."""
         if session_tokens != self._session_tokens:
             self._session_tokens = session_tokens
             _record_limit(self._state, session_tokens)
-        if self._log.workspace != workspace:
-            self._append([_OPENED, self.session, workspace])
 
     def start_over(self) -> None:
         """Call this when the agent's context has been compacted. Everything can then arrive again."""
-        self._append([_COMPACTED, self._subagent, _now()])
+        try:
+            with Appending(self._file) as file:
+                file.append(_line([_COMPACTED, self._subagent, _now()]))
+        except OSError:
+            return
+        self._load()
 
     def _was_refused(self, hashed_keys: list[str]) -> bool:
         """A hint is refused each time that its file is opened, and the log needs that only once."""
         return any(arrival.was_refused and arrival.hashed_keys == hashed_keys for arrival in self._log.arrivals)
 
-    def _append(self, fields: list[str]) -> None:
-        try:
-            with Appending(self._file) as file:
-                file.append(_line(fields))
-        except OSError:
-            return
-        self._load()
-
     def _load(self) -> None:
-        self._log = Log(self._file)
+        self._log = _Log(self._file)
         # The `short_hash` of each key that `has_had` is true of.
-        self.hashed_keys: set[str] = set()
+        self.hashed_keys = {short_hash(note_id) for note_id in self.loaded}
         for arrival in self.in_context():
             self.hashed_keys.update(arrival.hashed_keys)
 
