@@ -259,7 +259,7 @@ class Code(Enum):
         "Text inside <private> tags is left out. To switch it off, run: cm capture off"
     )
     HOOKS_ADDED = (
-        "Context Memory has added its new hook for {events} to {file}. It reminds the agent of your rules. "
+        "Context Memory has added its new hook for {events} to {file}. "
         "To take all its hooks out, run: cm setup claude-code --undo"
     )
     HOOKS_MISSING = "Claude Code lacks our hook for {events}. To add it, run: cm setup claude-code"

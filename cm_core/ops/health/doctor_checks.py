@@ -280,7 +280,7 @@ def _check_hooks(caller: Caller) -> Iterator[Finding]:
         yield Finding("warning", "Both the plugin and cm setup have added hooks.", "Run cm setup claude-code --undo.")
     elif has_plugin:
         yield Finding("ok", "Claude Code has them from the plugin.")
-    elif missing_events := hook_upgrade.missing_events():
+    elif missing_events := hook_upgrade.all_that_is_missing():
         detail = f"Claude Code has them from cm setup, but lacks the one for {', '.join(missing_events)}."
         yield Finding("warning", detail, "Run cm setup claude-code.")
     elif hook_programs:

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from support import cm, first_release, write
 
+from cm_core.adapters.hooks.events import EVENTS
+
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "audit"}]}
 
 
@@ -31,7 +33,8 @@ def test_the_next_session_adds_the_event_once_and_says_so(settings, new_session,
     assert ours["hooks"][0]["command"] == before["Stop"][0]["hooks"][0]["command"]
     assert {"Bash", "Edit", "Write"} <= set(ours["matcher"].split("|"))
     assert "Read" not in ours["matcher"]
-    assert after | {"PreToolUse": [THEIRS]} == before
+    assert {event: after[event] for event in before if event in after} | {"PreToolUse": [THEIRS]} == before
+    assert {"PreToolUse", *after} == set(EVENTS)
     assert "PreToolUse" not in new_session().start()
 
     write(settings, json.dumps({"hooks": before}))
@@ -58,7 +61,7 @@ def test_setup_adds_just_what_is_missing_and_the_doctor_asks_for_it(settings, pl
     checks = cm("doctor", env={"CM_CACHE": str(place.folder / "no downloads")})["checks"]
     (check,) = [check for check in checks if check["name"] == "Hooks"]
     assert (check["state"], check["remedy"]) == ("warning", "Run cm setup claude-code.")
-    assert cm("setup", "claude-code")["changes"][0]["change"].startswith("add a hook for PreToolUse: ")
+    assert cm("setup", "claude-code")["changes"][0]["change"].startswith("add a hook for PreToolUse, ")
     assert hooks_in(settings)["Stop"][0]["hooks"][0]["timeout"] == 60
     cm("setup", "claude-code", "--undo")
     assert hooks_in(settings) == {"PreToolUse": [THEIRS]}

@@ -6,7 +6,15 @@ from pathlib import Path
 
 from support import ROOT, cm, write
 
-EVENTS = {"SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "PostCompact", "SessionEnd"}
+EVENTS = {
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "SubagentStart",
+    "Stop",
+    "PostCompact",
+    "SessionEnd",
+}
 
 
 def test_setup_keeps_other_settings_and_can_be_undone():
