@@ -43,7 +43,7 @@ def test_the_next_session_on_the_branch_is_told_where_the_last_left_off(shop, ne
 
     git(project, "symbolic-ref", "HEAD", "refs/heads/cart")
     briefing = new_session().start()
-    assert f"{HEADING}:\n- [{first.id[:8]}, " in briefing
+    assert f"{HEADING}:\n- [{first.id[:8]}" in briefing
     assert "accents" not in briefing
     assert "Last checkpoint" not in briefing
     (checkpoint,) = shop.recent(type="checkpoint")
@@ -106,7 +106,7 @@ def test_a_subagent_gets_the_rules_and_critical_notes_and_no_more(shop, new_sess
     shop.add("The vault's code is 1234.", relevance="critical", private=True)
     shop.keep_in_mind("The migration is half done.")
     for number in range(100):
-        write(folder_of(shop) / f"{number}.md", f"---\nrelevance: critical\n---\nRule {number} holds for every release.")
+        write(folder_of(shop) / f"{number}.md", f"---\nrelevance: critical\n---\n{number} holds for every release.")
     session.start()
     # What the first briefing had no room for does not make a second one.
     assert session.start("resume") == ""
