@@ -9,7 +9,6 @@ import tomllib
 
 from support import COMMAND, ROOT, write
 
-from cm_core import __version__
 from cm_core.config.settings import Settings
 from cm_core.search.weights import Weights
 from devtools.references import commands
@@ -73,5 +72,6 @@ def test_the_examples_in_the_docs_run(live, place, monkeypatch):
     assert "Tuesdays" in subprocess.check_output([sys.executable, "-c", example], text=True)
 
 
-def test_the_plugin_has_the_version_of_the_package():
-    assert json.loads((ROOT / ".claude-plugin/plugin.json").read_text())["version"] == __version__
+def test_the_plugin_has_no_version_that_would_hold_back_its_updates():
+    assert "version" not in json.loads((ROOT / ".claude-plugin/plugin.json").read_text())
+    assert "version" not in json.loads((ROOT / ".claude-plugin/marketplace.json").read_text())["plugins"][0]
