@@ -1,8 +1,9 @@
-"""`cm hook`: answers one event of Claude Code, which comes on standard input.
+"""`cm hook`: answers one event of Claude Code or Codex, which comes on standard input.
 
 Whatever happens, it ends in time, exits 0 and prints only valid output.
 
 - `quick.py` reads the event. It answers the one before a tool call by itself, if the rules have been prepared.
 - `running.py` runs any other within its time limit, and `events.py` says what each event does.
+- `codex.py` translates Codex's events into those of Claude Code.
 - `output.py` writes the answer, and `failures.py` logs what has gone wrong.
 """

@@ -35,6 +35,11 @@ class Event(NamedTuple):
         return str(self.fields.get("session_id") or "unknown")
 
     @property
+    def client(self) -> str:
+        """As `cm setup` and `cm import` call it."""
+        return str(self.fields.get("client") or "claude-code")
+
+    @property
     def transcript(self) -> Path:
         return Path(self.fields.get("transcript_path") or "").expanduser()
 

@@ -38,10 +38,15 @@ def read_event() -> bytes:
 
 def exit_if_answered(event: bytes) -> None:
     """Answers the event before a tool call, and exits. Returns for any other, and if the rules are not prepared."""
-    if BEFORE_TOOL.encode() not in event:
+    if b"ToolUse" not in event:
         return
     try:
-        fields = _parsed(event)
+        from cm_core.adapters.hooks import codex
+
+        fields = codex.translated(_parsed(event))
+        if fields["hook_event_name"] == codex.AFTER_TOOL:
+            # The command has worked.
+            os._exit(0)
         if fields["hook_event_name"] != BEFORE_TOOL:
             return
         from cm_core.adapters.hooks import output

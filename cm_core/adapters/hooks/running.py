@@ -7,7 +7,7 @@ import signal
 import time
 from typing import NoReturn
 
-from cm_core.adapters.hooks import output
+from cm_core.adapters.hooks import codex, output
 from cm_core.adapters.hooks.events import EVENTS, Answer, Event
 from cm_core.adapters.hooks.failures import OutOfTime, log_failure
 from cm_core.config.deadlines import stretched
@@ -29,12 +29,15 @@ def main(event: bytes, workspace: str | None = None) -> NoReturn:
     try:
         for number in _SIGNALS:
             signal.signal(number, _give_up)
-        fields = json.loads(event.decode("utf-8-sig", "replace"))
+        sent = json.loads(event.decode("utf-8-sig", "replace"))
+        fields = codex.translated(sent)
         name = fields["hook_event_name"]
         if name in EVENTS:
             step = name
             deadline = began + stretched(EVENTS[name].seconds)
             answer = _handle_in_time(Event(name, fields, workspace, deadline))
+            # The answer has to name the event as the client did.
+            name = sent["hook_event_name"]
             output.write(name, for_agent=answer.for_agent, for_user=answer.for_user, refusal=answer.refusal)
     except BaseException as error:
         log_failure(step, error)

@@ -6,10 +6,11 @@ To add a client, write a `TranscriptReader` (see `reader.py`) in a module of thi
 from typing import Any
 
 from cm_core.formats.transcripts.claude_code import ClaudeCodeReader
+from cm_core.formats.transcripts.codex import CodexReader
 from cm_core.formats.transcripts.reader import TranscriptReader
 
 # The first that recognises a transcript reads it. Claude Code's lines are of so many kinds that it takes the rest.
-READERS: tuple[type[TranscriptReader], ...] = (ClaudeCodeReader,)
+READERS: tuple[type[TranscriptReader], ...] = (CodexReader, ClaudeCodeReader)
 
 
 def reader_for(first_record: dict[str, Any], default_conversation: str) -> TranscriptReader:

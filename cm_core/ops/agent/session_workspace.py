@@ -67,7 +67,9 @@ def _first_folder_in(transcript: Path) -> Path | None:
     with suppress(OSError), transcript.open("rb") as lines:
         for line in islice(lines, _OPENING_LINES):
             with suppress(ValueError, KeyError, TypeError, RecursionError):
-                folder = json.loads(line)["cwd"]
+                record = json.loads(line)
+                # Codex has its fields one level down.
+                folder = record["payload"]["cwd"] if "payload" in record else record["cwd"]
                 if os.path.isabs(folder):
                     return absolute(folder) if os.path.isdir(folder) else None
     return None

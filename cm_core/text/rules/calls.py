@@ -49,8 +49,9 @@ class Call:
             self._read_command_line(folder)
         elif tool in EDITING_TOOLS:
             self.text = _text_at(arguments, "file_path") or _text_at(arguments, "notebook_path")
-            self._add_path(folder, self.text)
-            if not self.text.endswith(_PROSE_SUFFIXES):
+            for file in files_named_in(arguments):
+                self._add_path(folder, file)
+            if not all(file.endswith(_PROSE_SUFFIXES) for file in files_named_in(arguments)):
                 self._code = _added_text(arguments)[:_LONGEST_CODE]
 
     def matches_any(self, patterns: list[tuple[str, str]]) -> bool:
@@ -141,6 +142,14 @@ class _Arguments:
         if operands[:1] == ["push"] and (len(operands) <= _OPERANDS_OF_PLAIN_PUSH or "HEAD" in operands):
             return [self._branch]
         return [self._branch] if operands[:1] == ["commit"] else []
+
+
+def files_named_in(arguments: dict[object, object]) -> list[str]:
+    """The files of a call that reads or edits. Only a patch of Codex has several."""
+    several = arguments.get("file_paths")
+    if isinstance(several, list):
+        return [str(file) for file in several]
+    return [_text_at(arguments, "file_path") or _text_at(arguments, "notebook_path")]
 
 
 def fits(pattern: str, text: str) -> bool:
