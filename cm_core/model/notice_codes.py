@@ -271,6 +271,18 @@ class Code(Enum):
     POSTGRES_FAILED = "Postgres has failed"
     MODEL_FAILED = "the model has failed"
 
+    # Connecting a client
+    READING_NEEDS_APPROVAL = (
+        "Claude Code asks before each search. To allow the tools that only read: cm setup claude-code --allow-reading"
+    )
+    CODEX_NEEDS_TRUST = "Codex skips the hooks until you trust them. Start codex, type /hooks, and review them there."
+    CODEX_HOOKS_OFF = "Codex runs no hooks, because they are switched off under [features] in {file}. Take that out."
+    CODEX_SERVER_KEPT = "{file} has an MCP server context-memory of your own, which is left as it is."
+    NO_PROJECT_FOLDER = (
+        "This was saved in the workspace global, which every project reads, because the MCP client named no project. "
+        "To choose a workspace, the user can start the server as: cm mcp -w NAME"
+    )
+
     # Guards
     GUARD_HAS_NO_HOOK = (
         "No guard can refuse anything yet, because Claude Code's user settings lack our hook for PreToolUse. "

@@ -34,8 +34,8 @@ class Session:
 
 
 @contextmanager
-def connected(*flags, mode="auto", command=COMMAND):
+def connected(*flags, mode="auto", command=COMMAND, **options):
     server = StdioServerParameters(command=str(command[0]), args=[*command[1:], "mcp", *flags], env=dict(os.environ))
-    client = Client(server, mode=mode, client_info=Implementation(name="test-agent", version="1"))
+    client = Client(server, mode=mode, client_info=Implementation(name="test-agent", version="1"), **options)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
         yield Session(portal, client)

@@ -15,11 +15,13 @@ from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
 from cm_core.adapters.mcp import streams
 from cm_core.adapters.mcp.replies import Result
+from cm_core.adapters.mcp.roots import Roots, leads_to_no_project
 from cm_core.adapters.mcp.wording import WORDING
 from cm_core.memory import Memory
 from cm_core.model import vocab
 from cm_core.model.errors import ContextMemoryError
-from cm_core.model.notice import worded_error
+from cm_core.model.notice import Notice, worded_error
+from cm_core.model.notice_codes import Code
 from cm_core.model.results.as_json import reworded
 from cm_core.version import VERSION
 
@@ -41,12 +43,16 @@ class Server(MCPServer):
         super().__init__("context-memory", instructions=instructions, version=VERSION, log_level="WARNING")
         self._workspace = workspace
         self._folder = folder
+        # Only over standard streams, since the folders of a client on another machine mean nothing here.
+        self._roots: Roots | None = None
         self._parameters: dict[str, list[str]] = {}
         for offer in offers:
             self._offer(offer)
 
     async def run_stdio_async(self) -> None:
         """Does what the SDK's method does, with quicker streams. They have as much of a file as the SDK uses."""
+        if self._workspace is None and self._folder is None and leads_to_no_project():
+            self._roots = Roots()
         incoming, outgoing = streams.claim()
         stdin: Any = streams.lines(incoming)
         stdout: Any = streams.Writer(outgoing)
@@ -61,6 +67,10 @@ class Server(MCPServer):
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         self._refuse_unknown_arguments(name, arguments)
         given = {key: _as_meant(key, value) for key, value in arguments.items() if value is not None}
+        if self._roots and context is not None:
+            if question := await self._roots.ask(context):
+                return question
+            self._folder = self._roots.project_folder
         return await super().call_tool(name, given, context)
 
     def publish(self, address: str, function: Callable[..., Result]) -> None:
@@ -96,7 +106,10 @@ class Server(MCPServer):
             workspace = vocab.GLOBAL if arguments.get("scope") == vocab.GLOBAL else self._workspace
             try:
                 memory = Memory(workspace, folder=self._folder, client=_client(ctx), agent=True)
-                result = reworded(offer.function(memory, **arguments), WORDING)
+                reply = offer.function(memory, **arguments)
+                if offer.effect == "adds" and workspace is None and self._roots and self._folder is None:
+                    reply["warnings"] = [*reply.get("warnings", []), Notice(Code.NO_PROJECT_FOLDER)]
+                result = reworded(reply, WORDING)
             except ContextMemoryError as error:
                 raise ToolError(worded_error(error, WORDING)) from error
             text = TextContent(type="text", text=json.dumps(result, ensure_ascii=False))
