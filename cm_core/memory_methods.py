@@ -123,15 +123,18 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, session, prompt, seconds)
 
-    def setup(self, client: str | None = None, *, undo: bool = False, dry_run: bool = False) -> "cm_core.Setup":
-        """Return the MCP configuration for any client. For `claude-code`, also install the hooks, MCP server and skill.
+    def setup(
+        self, client: str | None = None, *, undo: bool = False, dry_run: bool = False, allow_reading: bool = False
+    ) -> "cm_core.Setup":
+        """Return the MCP configuration for any client. For `claude-code` or `codex`, install it, the hooks and the skill.
 
-        `undo` removes those again. `dry_run` only lists the changes.
+        `undo` removes those again. `dry_run` only lists the changes. With `allow_reading`, the client no longer asks before
+        it calls an MCP tool that only reads.
         """
         from cm_core.ops.agent.setup import setup as operation
 
         with self._calling() as caller:
-            return operation(caller, client, undo=undo, dry_run=dry_run)
+            return operation(caller, client, undo=undo, dry_run=dry_run, allow_reading=allow_reading)
 
     def keep_in_mind(self, content: str, *, importance: float = 0.5) -> "cm_core.Kept":
         """Add an item to the working memory. If it is there already, it counts as used again.

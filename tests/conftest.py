@@ -13,6 +13,7 @@ from support import temporary_place  # noqa: E402
 from support.machines import join_two_machines, two_machines  # noqa: E402
 from support.places import clear_users_variables  # noqa: E402
 from support.real_claude import real_claude  # noqa: E402
+from support.real_codex import real_codex  # noqa: E402
 
 from cm_core import Memory  # noqa: E402
 
@@ -87,4 +88,11 @@ def machines(joined_machines, place, monkeypatch):
 def claude(place, monkeypatch):
     """The real Claude Code, with a scripted model and no other network. Nothing of ours is installed in it yet."""
     with real_claude(place, monkeypatch) as client:
+        yield client
+
+
+@pytest.fixture
+def codex(place):
+    """The real Codex, with a scripted model and no other network. Nothing of ours is installed in it yet."""
+    with real_codex(place) as client:
         yield client

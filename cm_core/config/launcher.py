@@ -10,7 +10,7 @@ import shlex
 import sys
 
 # If one of these is set now, whoever runs the command has to get the same value.
-_PATH_VARIABLES = ("CM_HOME", "CM_STATE", "CM_CACHE", "CM_POSTGRES_BIN")
+PATH_VARIABLES = ("CM_HOME", "CM_STATE", "CM_CACHE", "CM_POSTGRES_BIN")
 _CHECKOUT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 # A quotation is matched only so that nothing within it is.
 _QUOTATION_OR_CM = re.compile(r'"(?:[^"\\\n]|\\.)*"|(?<![^\s`(])cm(?= [a-z])')
@@ -26,7 +26,7 @@ def command() -> list[str]:
 def environment() -> dict[str, str]:
     """The variables that lead the command to the same home as this process has."""
     variables = {}
-    for name in _PATH_VARIABLES:
+    for name in PATH_VARIABLES:
         if path := os.environ.get(name):
             variables[name] = os.path.abspath(os.path.expanduser(path))
     return variables

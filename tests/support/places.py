@@ -83,7 +83,7 @@ def temporary_place():
 
 def clear_users_variables(monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("CM_", "GIT_", "XDG_", "CLAUDE_")) and not name.startswith("CM_TEST_"):
+        if name.startswith(("CM_", "GIT_", "XDG_", "CLAUDE_", "CODEX_")) and not name.startswith("CM_TEST_"):
             monkeypatch.delenv(name)
 
 

@@ -73,10 +73,10 @@ SECTIONS = {
     },
     "Running it": {
         "serve": "Open the web page, with REST and MCP over HTTP.",
-        "setup": "Connect Claude Code, or print the MCP configuration for others.",
+        "setup": "Connect Claude Code or Codex, or print the MCP configuration for others.",
         "doctor": "Check everything that the memory needs, and name the remedy for each finding.",
         "mcp": "Serve the memory to an MCP client on standard input and output.",
-        "hook": "Handle one hook event of Claude Code, from standard input.",
+        "hook": "Handle one hook event of Claude Code or Codex, from standard input.",
         "index": "Wait until keywords and vectors are current.",
         "daemon": "Start or stop the process that indexes and searches.",
         "completion": "Print the script that lets a shell complete cm.",

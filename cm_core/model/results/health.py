@@ -1,6 +1,6 @@
 """Workspaces, the daemon and set-up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from cm_core.model.notice import Notice
@@ -79,6 +79,8 @@ class Setup:
     changes: list[Edit]
     applied: bool
     mcp: dict[str, Any]
+    # What is left for the user to do or to decide.
+    advice: list[Notice] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

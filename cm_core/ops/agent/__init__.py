@@ -10,6 +10,7 @@
 - `working_memory`: a short list of what matters right now.
 - `capture`: stores the messages of an agent's transcript.
 - `session_workspace`: finds the workspace that a session belongs to.
-- `setup`: installs the hooks, the MCP server and the skill in Claude Code, whose settings `claude_settings` reads.
+- `setup`: installs the hooks, the MCP server and the skill in one of the `clients`.
+- `claude_settings`: reads Claude Code's settings.
 - `hook_upgrade`: gives an earlier installation the hook events that it lacks.
 """

@@ -29,7 +29,7 @@ def installed() -> tuple[bool, list[str]]:
     plugins = object_at(settings, "enabledPlugins", file)
     has_plugin = any(is_enabled and name.startswith(f"{APPLICATION}@") for name, is_enabled in plugins.items())
     hook_texts = strings_in(settings.get("hooks"))
-    programs = [_program_of(text) for text in sorted(hook_texts) if text.endswith(HOOK_MARKER)]
+    programs = [program_of(text) for text in sorted(hook_texts) if text.endswith(HOOK_MARKER)]
     return has_plugin, programs
 
 
@@ -63,7 +63,7 @@ def strings_in(value: object) -> set[str]:
     return {json.loads(literal) for literal in _JSON_STRING.findall(json.dumps(value))}
 
 
-def _program_of(shell_command: str) -> str:
+def program_of(shell_command: str) -> str:
     words = shlex.split(shell_command, comments=True)
     return next(word for word in words if not _VARIABLE_ASSIGNMENT.match(word))
 

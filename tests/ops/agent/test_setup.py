@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+import pytest
 from support import ROOT, cm, write
 
 EVENTS = {
@@ -42,3 +43,43 @@ def test_the_plugins_hooks_call_the_launcher():
     hooks = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
     assert set(hooks) == EVENTS
     assert os.access(ROOT / "scripts/cm", os.X_OK)
+
+
+READING = ["memory_search", "memory_get", "memory_graph", "memory_context", "memory_recent", "memory_status"]
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        {},
+        {"permissions": {}},
+        {"permissions": {"allow": [], "deny": ["WebFetch"]}},
+        {"permissions": {"allow": ["Bash(ls *)", "mcp__context-memory__memory_get"]}},
+    ],
+)
+def test_reading_is_offered_then_allowed_and_an_undo_leaves_the_users_own_permissions(memory, theirs):
+    settings = write(Path.home() / ".claude/settings.json", json.dumps(theirs))
+    (offer,) = memory.setup("claude-code").advice
+    assert offer.endswith("cm setup claude-code --allow-reading")
+    assert json.loads(settings.read_text()).get("permissions") == theirs.get("permissions")
+
+    memory.setup("claude-code", allow_reading=True)
+    allowed = json.loads(settings.read_text())["permissions"]["allow"]
+    assert sorted(set(allowed) - {"Bash(ls *)"}) == sorted(f"mcp__context-memory__{tool}" for tool in READING)
+    for again in (memory.setup("claude-code", allow_reading=True), memory.setup("claude-code")):
+        assert again.changes == again.advice == []
+
+    memory.setup("claude-code", undo=True)
+    assert json.loads(settings.read_text()) == theirs
+    assert [file for file in settings.parent.rglob("*") if file.is_file()] == [settings]
+
+
+def test_setup_renews_a_hook_for_other_tools_in_its_place(memory):
+    memory.setup("claude-code")
+    file = Path.home() / ".claude/settings.json"
+    settings = json.loads(file.read_text())
+    groups = settings["hooks"]["PreToolUse"]
+    groups.append({"hooks": [{"type": "command", "command": "say tool"}]})
+    write(file, json.dumps(settings).replace(groups[0]["matcher"], "Bash"))
+    memory.setup("claude-code")
+    assert json.loads(file.read_text())["hooks"]["PreToolUse"] == groups

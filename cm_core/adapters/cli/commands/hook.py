@@ -9,7 +9,7 @@ from cm_core.adapters.hooks import quick, running
 @click.option("-w", "--workspace", metavar="NAME", help="Use this workspace.")
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 def hook(workspace: str | None) -> None:
-    """Handle one hook event of Claude Code, from standard input.
+    """Handle one hook event of Claude Code or Codex, from standard input.
 
     It always exits 0.
 
