@@ -12,6 +12,7 @@ __all__ = [
     "Added",
     "Agreement",
     "Answer",
+    "Arrival",
     "Backup",
     "BadInput",
     "Branch",
@@ -92,6 +93,7 @@ __all__ = [
     "Review",
     "Route",
     "Session",
+    "SessionBudget",
     "Setup",
     "Skipped",
     "Spending",
@@ -161,6 +163,7 @@ if TYPE_CHECKING:
     from cm_core.model.results.graph import Branch, Neighbors, Related, Route, Step, Topic, Topics, Tree, Unrelated
     from cm_core.model.results.guards import Guard, Guards, RefusedCall
     from cm_core.model.results.health import (
+        Arrival,
         Capture,
         Check,
         Diagnosis,
@@ -169,6 +172,7 @@ if TYPE_CHECKING:
         Linked,
         Location,
         Locations,
+        SessionBudget,
         Setup,
         Stats,
         Status,
@@ -243,7 +247,8 @@ else:
             case "Guard" | "Guards" | "RefusedCall":
                 from cm_core.model.results import guards as module
             case (
-                "Capture"
+                "Arrival"
+                | "Capture"
                 | "Check"
                 | "Diagnosis"
                 | "Edit"
@@ -251,6 +256,7 @@ else:
                 | "Linked"
                 | "Location"
                 | "Locations"
+                | "SessionBudget"
                 | "Setup"
                 | "Stats"
                 | "Status"

@@ -751,12 +751,15 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller)
 
-    def status(self) -> "cm_core.Status":
-        """Report how many notes there are, what is still to be indexed or committed, and which files need attention."""
+    def status(self, *, arrivals: bool = False) -> "cm_core.Status":
+        """Report how many notes there are, what is still to be indexed or committed, and which files need attention.
+
+        It also has the hooks' budget for a session. `arrivals` adds what they have told agents lately, and why.
+        """
         from cm_core.ops.health.status import status as operation
 
         with self._calling() as caller:
-            return operation(caller)
+            return operation(caller, arrivals=arrivals)
 
     def validate(self) -> "cm_core.Validated":
         """Score the quality of the workspace's notes from 0 to 100, and list what lowers the score.

@@ -3,9 +3,39 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from cm_core.model.note import Reference
 from cm_core.model.notice import Notice
 from cm_core.model.problem import Problem
 from cm_core.model.results.daemon import DaemonStatus
+
+
+@dataclass(frozen=True, kw_only=True)
+class SessionBudget:
+    """How many tokens the hooks may put into a session's context, and how many they have in the latest session."""
+
+    tokens: int
+    session: str | None = None
+    # Since the session's last compaction.
+    used: int = 0
+    # Subagents have contexts of their own, each with a share of its own.
+    used_by_subagents: int = 0
+    # How many arrivals did not fit.
+    held_back: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arrival:
+    """What a hook has told an agent. `why` is briefing, prompt, rule, guard, fix or file."""
+
+    at: str
+    session: str
+    event: str
+    why: str
+    tokens: int
+    # The notes, messages and conversations in it that are still there, and that the caller may see.
+    items: list[Reference]
+    for_subagent: bool
+    held_back: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +51,9 @@ class Status:
     problems: list[Problem]
     daemon: DaemonStatus
     warnings: list[Notice]
+    budget: SessionBudget | None = None
+    # The latest first. It is None unless it was asked for.
+    arrivals: list[Arrival] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

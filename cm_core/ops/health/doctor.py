@@ -38,7 +38,8 @@ def _examine(caller: Caller, part: Part, fix: bool) -> list[Check]:
     checks = []
     for finding in findings:
         checks.append(Check(name=part.name, state=finding.state, detail=finding.detail, remedy=finding.remedy))
-    checks[0] = replace(checks[0], fixed=what_was_fixed)
+    if checks:
+        checks[0] = replace(checks[0], fixed=what_was_fixed)
     return checks
 
 

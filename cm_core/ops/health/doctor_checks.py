@@ -1,6 +1,6 @@
 """What `cm doctor` checks, and how it repairs some of it.
 
-To add a check, write a function that yields at least one `Finding`, and list it in `PARTS` at the end of this file.
+To add a check, write a function that yields each `Finding`, and list it in `PARTS` at the end of this file.
 """
 
 import os
@@ -21,7 +21,7 @@ from cm_core.model.errors import Unavailable, reason
 from cm_core.model.notice_codes import Code
 from cm_core.ops.agent import claude_settings, hook_upgrade
 from cm_core.ops.caller import Caller
-from cm_core.ops.health import indexing, status
+from cm_core.ops.health import hook_activity, indexing, status
 from cm_core.providers import claude_program, daily_calls
 from cm_core.providers.local import kept_models, models
 from cm_core.store.backup.manifest import read_manifest
@@ -294,6 +294,29 @@ def _check_hooks(caller: Caller) -> Iterator[Finding]:
         yield Finding("warning", detail, remedy)
 
 
+def _check_hook_calls(caller: Caller) -> Iterator[Finding]:
+    """Says nothing to someone who has no hooks of ours in Claude Code."""
+    calls = hook_activity.of_claude_code(caller.home)
+    if calls.are_disabled:
+        yield Finding("warning", "Claude Code calls no hook, because of disableAllHooks.", "Take that setting out.")
+    elif calls.unhooked_session_at:
+        detail = f"Claude Code ran {_ago(calls.unhooked_session_at)}, and that session never called our hooks."
+        remedy = "Start a new session, and look at /hooks in it. A setting or a flag, such as --bare, can stop them."
+        yield Finding("warning", detail, remedy)
+    elif calls.latest:
+        yield Finding("ok", f"Claude Code last called a hook {_ago(calls.latest.at)}, for {calls.latest.event}.")
+    elif calls.are_installed:
+        yield Finding("optional", "The hooks have not been called yet.", "Start a new session of Claude Code.")
+
+
+def _ago(moment: float) -> str:
+    seconds = time.time() - moment
+    for unit, length in (("day", _SECONDS_PER_DAY), ("hour", 60 * 60), ("minute", 60)):
+        if seconds >= length:
+            return f"{counted(int(seconds // length), unit)} ago"
+    return "just now"
+
+
 def _check_backups(caller: Caller) -> Iterator[Finding]:
     backups = known_backups(caller.workspace())
     if not backups:
@@ -326,5 +349,6 @@ PARTS = (
     Part("Postgres", _check_postgres, repair=_restart_daemon),
     Part("Model", _check_model),
     Part("Hooks", _check_hooks),
+    Part("Hook calls", _check_hook_calls),
     Part("Backups", _check_backups),
 )

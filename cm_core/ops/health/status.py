@@ -16,7 +16,7 @@ from cm_core.model.results.daemon import DaemonStatus
 from cm_core.model.results.health import Stats, Status
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
-from cm_core.ops.health import costs
+from cm_core.ops.health import costs, injected
 from cm_core.ops.reader import Reader, reading
 from cm_core.store import scan
 from cm_core.store.git.repository import repositories
@@ -38,8 +38,11 @@ class _Counts:
 
 
 @operation
-def status(caller: Caller) -> Status:
-    """Report how many notes there are, what is still to be indexed or committed, and which files need attention."""
+def status(caller: Caller, *, arrivals: bool = False) -> Status:
+    """Report how many notes there are, what is still to be indexed or committed, and which files need attention.
+
+    It also has the hooks' budget for a session. `arrivals` adds what they have told agents lately, and why.
+    """
     workspace = caller.workspace()
     problems: list[Problem] = []
     counts = _Counts()
@@ -63,6 +66,8 @@ def status(caller: Caller) -> Status:
         problems=sorted(problems, key=lambda problem: (problem.path, problem.line or 0)),
         daemon=daemon,
         warnings=eval_runs.alarm(workspace) + costs.budget_warnings(caller),
+        budget=injected.budget(caller),
+        arrivals=injected.arrivals(caller) if arrivals else None,
     )
 
 

@@ -89,6 +89,15 @@ def drop_old(workspace: Workspace) -> None:
                 file.unlink()
 
 
+def last_capture(home: Home) -> float | None:
+    """When a hook last saved how far it has read a transcript, in seconds since 1970."""
+    times = []
+    for file in (home.state / "hooks").glob("*.offset"):
+        with suppress(OSError):
+            times.append(file.stat().st_mtime)
+    return max(times, default=None)
+
+
 def failures_log(home: Home) -> Path:
     return home.state / "hooks.log"
 

@@ -43,6 +43,31 @@ def test_the_next_session_adds_the_event_once_and_says_so(settings, new_session,
     assert hooks_in(settings) == before
 
 
+@pytest.mark.parametrize("is_customised", [False, True])
+def test_a_matcher_gets_the_new_tools_unless_the_user_has_changed_it(shop, place, no_daemon, is_customised):
+    file = Path.home() / ".claude/settings.json"
+    cm("setup", "claude-code")
+    current = hooks_in(file)
+    # This is what the setup of an earlier version has left, and the user has put a hook beside ours.
+    events = ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "PostCompact", "SessionEnd"]
+    write(place.home / ".hook-events", "\n".join(events))
+    matcher = "Bash" if is_customised else "Bash|PowerShell|Monitor|Edit|MultiEdit|Write|NotebookEdit"
+    shared_group = {"matcher": matcher, "hooks": current["PreToolUse"][0]["hooks"] + THEIRS["hooks"]}
+    earlier = {event: current[event] for event in events} | {"PreToolUse": [shared_group]}
+    write(file, json.dumps({"hooks": earlier}))
+
+    _, for_user = shop._briefing("first", is_new=True)
+    assert "SubagentStart" in for_user
+    assert ("PreToolUse (Read" in for_user) == (not is_customised)
+    groups = [shared_group] if is_customised else [*current["PreToolUse"], THEIRS | {"matcher": matcher}]
+    assert hooks_in(file) == current | {"PreToolUse": groups}
+
+    # What the user takes out again stays out.
+    write(file, json.dumps({"hooks": earlier}))
+    assert "hook" not in shop._briefing("second", is_new=True)[1]
+    assert hooks_in(file) == earlier
+
+
 def test_each_notice_for_the_user_has_a_line_of_its_own(settings, shop, no_daemon):
     _, for_user = shop._briefing("first", is_new=True)
     capture, upgrade = for_user.splitlines()

@@ -13,6 +13,10 @@ import time
 
 from cm_core.config.quick_paths import short_hash
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 # A twentieth of a context of 200,000 tokens. `[hooks] session_tokens` in config.toml changes it.
 DEFAULT_TOKENS = 10_000
 
@@ -30,8 +34,10 @@ _SHARE_TO_LEAVE = {PROMPT: 0.15, FILE: 0.3}
 _MOST_SHARE_FOR_FILES = 0.3
 _SHARE_OF_A_SUBAGENT = 0.3
 _BYTES_PER_TOKEN = 3
+_SUFFIX = ".arrivals"
 
 # The first field of a line says what it records.
+_SESSION = "session"
 _ARRIVED = "arrived"
 _REFUSED = "refused"
 _COMPACTED = "compacted"
@@ -59,6 +65,7 @@ class _Log:
     """What a session's file says. A damaged line is skipped, and a missing file is an empty log."""
 
     def __init__(self, file: str) -> None:
+        self.session = ""
         self.arrivals: list[Arrival] = []
         # When each agent's context was last compacted, by the `subagent` of its arrivals.
         self.compacted_at: dict[str, float] = {}
@@ -75,7 +82,9 @@ class _Log:
         return self._in_context.get(subagent, [])
 
     def _take(self, fields: list[str]) -> None:
-        if fields[0] == _COMPACTED:
+        if fields[0] == _SESSION:
+            _, self.session = fields
+        elif fields[0] == _COMPACTED:
             _, subagent, at = fields
             self.compacted_at[subagent] = float(at)
             self._in_context[subagent] = []
@@ -99,7 +108,7 @@ class Budget:
         self.session = session
         self._subagent = short_hash(subagent) if subagent else ""
         # It lies among the facts of `hook_state.py`, which deletes old ones.
-        self._file = f"{state}/hooks/{short_hash(session)}.arrivals"
+        self._file = f"{state}/hooks/{short_hash(session)}{_SUFFIX}"
         self._session_tokens = _recorded_limit(state)
         self._load()
 
@@ -150,6 +159,8 @@ class Budget:
                 self._load()
                 if why != GUARD and hashed_keys and self.hashed_keys.issuperset(hashed_keys):
                     return False
+                if self.session and not self._log.session:
+                    file.append(_line([_SESSION, self.session]))
                 fits = why == GUARD or tokens <= self.tokens_left(why)
                 if fits:
                     file.append(_line([_ARRIVED, *fields]))
@@ -186,6 +197,21 @@ class Budget:
         self.hashed_keys = {short_hash(note_id) for note_id in self.loaded}
         for arrival in self.in_context():
             self.hashed_keys.update(arrival.hashed_keys)
+
+
+def latest_sessions(state: str) -> "Iterator[str]":
+    """Yields the sessions of all workspaces that have a log, the one with the latest arrival first."""
+    from contextlib import suppress
+
+    times = {}
+    with suppress(OSError), os.scandir(f"{state}/hooks") as entries:
+        for entry in entries:
+            if entry.name.endswith(_SUFFIX):
+                with suppress(OSError):
+                    times[entry.path] = entry.stat().st_mtime_ns
+    for file in sorted(times, key=times.__getitem__, reverse=True):
+        if session := _Log(file).session:
+            yield session
 
 
 def rough_tokens(text: str) -> int:

@@ -1,7 +1,6 @@
 """The sessions that have called a hook, each as it was at its latest call. Hooks at a tool call are not recorded.
 
-From this, a new session catches up on one that was killed, `cm status` finds the latest sessions, and `cm doctor` knows
-whether the hooks are called.
+From this, a new session catches up on one that was killed, and `cm doctor` knows whether the hooks are called.
 """
 
 import json
