@@ -1047,7 +1047,7 @@ class MemoryMethods(ABC):
             return operation(caller, id, keep_earlier=keep_earlier, if_revision=if_revision)
 
     def review_dismiss(self, id: str, *, if_revision: str | None = None) -> "cm_core.InboxAnswer":
-        """Dismiss an item of the inbox. No note changes, and it is not asked again, or for a stale note not for 90 days."""
+        """Dismiss an item of the inbox. No note changes, and it is not asked again, or for an old note not for 90 days."""
         from cm_core.ops.review.answering import review_dismiss as operation
 
         with self._calling() as caller:
@@ -1114,8 +1114,9 @@ class MemoryMethods(ABC):
 
     def search(
         self,
-        query: str,
+        query: str = "",
         *,
+        file: str | PathLike[str] | None = None,
         limit: int = 10,
         also: str | Sequence[str] | None = None,
         deep: bool = False,
@@ -1138,6 +1139,9 @@ class MemoryMethods(ABC):
         A note must have one of the types and all of the tags. `all` includes notes that are outdated, superseded or
         expired, and `as_of` returns what was valid on that day. `also` takes other wordings of the query. `deep` reranks
         the hits with the cross-encoder, and `explain` adds to each hit the parts that its score is the sum of.
+
+        `file` keeps to the notes and conversations about a file or a folder of the code repository, also under an earlier
+        name. The query is then optional.
         """
         from cm_core.ops.search.search import search as operation
 
@@ -1145,6 +1149,7 @@ class MemoryMethods(ABC):
             return operation(
                 caller,
                 query,
+                file=file,
                 limit=limit,
                 also=also,
                 deep=deep,

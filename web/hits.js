@@ -1,7 +1,7 @@
 // Shows the results of a search, with the query's words highlighted and the reasons for each score.
 
 import { h } from "./dom.js";
-import { facts, notePath, statusBadge } from "./parts.js";
+import { caveats, facts, notePath, statusBadge } from "./parts.js";
 
 const DERIVED_TYPES = ["insight", "summary"];
 const MAX_TAGS = 4;
@@ -39,6 +39,7 @@ export function hitCard(hit, query = "") {
     statusBadge(hit.status),
     DERIVED_TYPES.includes(hit.type) && h("span.mark.derivation", "derived"),
     !isSnippetTheTitle && h(snippetTag, highlighted(snippet, query)),
+    caveats(hit),
     hitFacts(hit),
   );
 }

@@ -54,6 +54,14 @@ export function warnings(texts) {
   return texts.map((text) => h("p.warning", text));
 }
 
+/** Returns the warnings that a hit's or a note's paths have left the repository or moved, or its branch is unmerged. */
+export function caveats(note) {
+  const texts = Object.entries(note.moved_paths ?? {}).map(([path, newPath]) => `${path} is now ${newPath}.`);
+  if (note.missing_paths?.length) texts.unshift(`No longer in the repository: ${note.missing_paths.join(", ")}.`);
+  if (note.unmerged_branch) texts.push(`From the branch ${note.unmerged_branch}, which is not merged.`);
+  return warnings(texts);
+}
+
 /** Returns the warnings of a reply, without those that have one of these codes. */
 export function warningsExcept(reply, codes) {
   const texts = reply.warnings.filter((_, position) => !codes.includes(reply.warning_codes[position]));

@@ -11,7 +11,7 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading
 from cm_core.providers.gateway import Gateway, Passage
 from cm_core.store.workspace import Workspace
-from cm_core.text import naming
+from cm_core.text import naming, quoting
 from cm_core.text.markdown import plain_text
 from cm_core.text.privacy import secrets
 
@@ -44,7 +44,8 @@ def _passage(caller: Caller, hit: Hit, characters: int) -> Passage:
     with reading(caller.as_agent(), workspace) as reader:
         if hit.kind == "message":
             text = "".join(message.text for message in reader.sources([hit.id]).messages)
-            return Passage(hit.id, f"{hit.title}: {_excerpt(text, hit.snippet, characters)}", private=False)
+            heading = ", ".join([hit.title, *quoting.caveat_marks(hit)])
+            return Passage(hit.id, f"{heading}: {_excerpt(text, hit.snippet, characters)}", private=False)
         if file := reader.load(hit.id, scan=False):
             return _note_passage(file.note, hit, characters)
         return Passage(hit.id, f"{hit.title}\n{hit.snippet}", private=True)
@@ -60,6 +61,7 @@ def _note_passage(note: Note, hit: Hit, characters: int) -> Passage:
     facts = [hit.type, hit.date]
     if hit.status != "active":
         facts.append(hit.status)
+    facts += quoting.caveat_marks(hit)
     heading = f"{title} ({', '.join(facts)})".lstrip()
     return Passage(hit.id, f"{heading}\n{_excerpt(text, hit.snippet, characters)}", private=False)
 

@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 from cm_core.model.note import Note
 from cm_core.model.query import day_of
 from cm_core.model.results.conversations import Message
+from cm_core.model.vocab import BRANCH_KEY, COMMIT_KEY
 from cm_core.text import chunks, date_mentions, terms
 
 # Raise this when chunks, terms or postings come out differently. Keywords are then indexed again.
@@ -320,7 +321,8 @@ def _title_chunks(note: Note) -> list[str]:
 
 def _property_chunks(note: Note) -> list[str]:
     """The properties that a person gave the note, and its source, as the chunks of a list."""
-    properties = dict(note.properties)
+    # All notes of one branch would otherwise look alike.
+    properties = {name: value for name, value in note.properties.items() if name not in (BRANCH_KEY, COMMIT_KEY)}
     if note.source:
         properties["source"] = note.source
     lines = []

@@ -4,6 +4,7 @@ import { NOT_FOUND, get, post } from "../api.js";
 import { counted, fill, h } from "../dom.js";
 import {
   actionHandler,
+  caveats,
   conversationPath,
   facts,
   loadedWhenOpened,
@@ -90,7 +91,7 @@ function outdatedWarnings(note) {
   if (note.needs_regrounding) {
     elements.push(h("p.warning", `This needs a new version, because ${note.needs_regrounding}.`));
   }
-  return elements;
+  return [...elements, ...caveats(note)];
 }
 
 function propertyList(htmlByName) {

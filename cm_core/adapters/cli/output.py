@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from cm_core.model.results.daemon import DaemonStatus
     from cm_core.model.results.exchange import Ingested, Skipped
     from cm_core.model.results.health import Initialised
-    from cm_core.model.results.notes import Added
+    from cm_core.model.results.notes import Added, FullNote
     from cm_core.model.results.search import Hit, Hits, Neighbor
 
 _SHOWN = 20
@@ -102,9 +102,20 @@ def hits(result: Hits) -> None:
             line(" ", styled("May replace", fg="yellow"), ", ".join(replaced))
         if hit.rivals:
             line(" ", styled("May be replaced by", fg="yellow"), ", ".join(hit.rivals))
+        caveats(hit, indent=" ")
         if hit.explanation:
             parts = ", ".join(f"{name} {part:+.3f}" for name, part in hit.explanation.items())
             line(" ", dim(f"{hit.score:.3f} = {parts}"))
+
+
+def caveats(shown: Hit | FullNote, indent: str = "") -> None:
+    """Says which paths have left the repository or moved, and names a branch that is not merged."""
+    if shown.missing_paths:
+        line(indent, styled("No longer in the repository:", fg="yellow"), ", ".join(shown.missing_paths))
+    for path, new_path in shown.moved_paths.items():
+        line(indent, styled("Moved:", fg="yellow"), f"{path} is now {new_path}")
+    if shown.unmerged_branch:
+        line(indent, styled("From a branch that is not merged:", fg="yellow"), shown.unmerged_branch)
 
 
 def _message_hit(hit: Hit) -> None:
@@ -134,7 +145,9 @@ def _note_hit(hit: Hit, *, with_workspace: bool) -> None:
 
 
 def _score(hit: Hit) -> str:
-    return f"{hit.score:.2f} by {', '.join(hit.channels)}"
+    """A hit that no query has found has no score."""
+    channels = ", ".join(hit.channels)
+    return f"{hit.score:.2f} by {channels}" if hit.score else f"by {channels}"
 
 
 def message(original: Message, *, is_main: bool = True) -> None:

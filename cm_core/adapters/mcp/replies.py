@@ -15,6 +15,7 @@ Result = dict[str, Any]
 MOST_TAGS = 40
 _MOST_HITS = 20
 _MOST_RELATIONS = 10
+_MOST_PATHS = 10
 _MOST_SOURCES = 40
 _MOST_FILES_IN_HIT = 5
 _TITLE_CHARACTERS = 200
@@ -80,6 +81,7 @@ def surroundings_of_message(message: FullMessage) -> Result:
 def surroundings_of_note(note: FullNote) -> Result:
     """Its dates, sources, relations and properties, as far as it has any."""
     reply = trimmed(note, "valid_from", "valid_until", "parent", "derived", "as_of", "needs_regrounding", "rivals")
+    reply |= _caveats(note)
     reply["source_ids"] = note.source_ids[:_MOST_SOURCES]
     reply["relations"] = [neighbor(other) for other in note.relations[:_MOST_RELATIONS]]
     properties_as_text = str(note.properties)
@@ -113,7 +115,15 @@ def _hit(hit: Hit) -> Result:
         "kind": hit.kind if hit.speaker else None,
         "card": _card_of_hit(hit.card, hit.snippet) if hit.card else None,
     }
-    return reply | without_empty(optional)
+    return reply | without_empty(optional | _caveats(hit))
+
+
+def _caveats(shown: Hit | FullNote) -> Result:
+    return {
+        "missing_paths": shown.missing_paths[:_MOST_PATHS],
+        "moved_paths": dict(list(shown.moved_paths.items())[:_MOST_PATHS]),
+        "unmerged_branch": shown.unmerged_branch,
+    }
 
 
 def _card_of_hit(task: Card, snippet: str) -> Result:

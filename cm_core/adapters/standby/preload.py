@@ -24,8 +24,11 @@ import cm_core.ops.notes.update
 import cm_core.ops.rules.conventions
 import cm_core.ops.rules.reminders
 import cm_core.ops.rules.reversals
+import cm_core.ops.search.by_file
 import cm_core.ops.search.search
 import cm_core.ops.search.source_checks
+import cm_core.store.project.branches
+import cm_core.store.project.whereabouts
 import cm_core.text.pasted.outline
 from cm_core.adapters.cli import command_table
 from cm_core.adapters.standby import handover

@@ -69,7 +69,8 @@ def transcribe(memory: Memory, audio: Audio) -> Transcription:
 @_route("POST", "retrieval/search")
 def search(
     memory: Memory,
-    query: str,
+    query: str = "",
+    file: str | None = None,
     limit: int = 10,
     also: list[str] | None = None,
     deep: bool = False,
@@ -87,6 +88,7 @@ def search(
     """As cm search. A draft, such as a query that is still being typed, is not logged."""
     return memory.search(
         query,
+        file=file,
         limit=limit,
         also=also,
         deep=deep,

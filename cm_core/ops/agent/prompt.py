@@ -137,7 +137,7 @@ def _relevant_hits(
         caller.daemon.tell(protocol.session(name=budget.session, is_open=True))
         raise
     hits = search.with_stale_marked(caller, scopes, hits)
-    return [hit for hit in hits if hit.status != NEEDS_REGROUNDING]
+    return search.with_caveats(caller, workspace, [hit for hit in hits if hit.status != NEEDS_REGROUNDING])
 
 
 def _block(rule_lines: list[str], hits: list[Hit], suggestion: str, most_tokens: int) -> tuple[str, list[Hit]]:

@@ -20,12 +20,14 @@ from cm_core.ops.derived import grounding
 from cm_core.ops.derived.grounding import Ids
 from cm_core.ops.notes import drafts, similar
 from cm_core.ops.notes.drafts import Draft, Tags
+from cm_core.ops.project import branch_of_note
 from cm_core.ops.reader import reading_in
 from cm_core.ops.search.filters import Day
 from cm_core.store import linking, notefile
 from cm_core.store.catalog.sources import Sources
 from cm_core.store.change import Change, changing
 from cm_core.store.notefile import NoteFile
+from cm_core.store.workspace import Workspace
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 from cm_core.text.privacy.private_spans import has_private
@@ -88,6 +90,7 @@ def add(
     for referenced_id in (header.get("parent"), supersedes):
         if referenced_id:
             lookup.require_in(caller, workspace, str(referenced_id))
+    header |= draft.properties(_branch_properties(caller, workspace, header, body))
 
     with changing(workspace, caller.client) as change:
         sources = _anchor_sources(caller, change, cited_ids)
@@ -163,6 +166,14 @@ def _checked_header(
     header = _without_empty(header)
     drafts.check_validity(header.get("valid_from"), header.get("valid_until"))
     return header | draft.properties(properties or {})
+
+
+def _branch_properties(caller: Caller, workspace: Workspace, header: Mapping[str, Value], body: str) -> dict[str, str]:
+    """Returns the properties that name the branch which is checked out, unless the caller has named one."""
+    if vocab.BRANCH_KEY in header or vocab.COMMIT_KEY in header:
+        return {}
+    note_type = str(header.get("type") or naming.default_type(body))
+    return branch_of_note.properties(caller, workspace, note_type, f"{header['title']}\n{body}")
 
 
 def _without_empty(header: Mapping[str, Value]) -> dict[str, Value]:

@@ -113,6 +113,7 @@ def _full_note(reader: Reader, file: NoteFile) -> FullNote:
         topic=topic_centres[0] if topic_centres else None,
         needs_regrounding=reader.reason_to_reground(file),
         rivals=_rivals(reader, note),
+        **vars(reader.caveats(note)),
     )
 
 

@@ -5,10 +5,11 @@ from itertools import islice
 
 from cm_core.model.note import Note
 from cm_core.model.query import Filter, hit_of
-from cm_core.model.results.search import Hits
+from cm_core.model.results.search import Hit, Hits
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.notes import drafts
+from cm_core.ops.project import caveats
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.search import filters
 from cm_core.ops.search.filters import Day, Names
@@ -42,7 +43,7 @@ def recent(
         if drafts.choice("order", order, ("changed", "created")) == "created":
             notes = sorted(notes, key=lambda note: note.created, reverse=True)
         newest = reader.read(islice(notes, limit))
-        hits = [hit_of(note, caller.today, _snippet(note)) for note in newest]
+        hits = caveats.on_hits(reader, [listed_hit(note, caller.today) for note in newest])
     return Hits(hits, [])
 
 
@@ -52,6 +53,7 @@ def _matching_notes(reader: Reader, note_filter: Filter) -> Iterator[Note]:
             yield note
 
 
-def _snippet(note: Note) -> str:
+def listed_hit(note: Note, today: str) -> Hit:
+    """Returns the hit for a note that no query has found. Its snippet is how the note begins."""
     one_line = " ".join(note.content[:_CHARACTERS_TIDIED].split())
-    return naming.shorten(one_line, _SNIPPET_CHARACTERS)
+    return hit_of(note, today, naming.shorten(one_line, _SNIPPET_CHARACTERS))

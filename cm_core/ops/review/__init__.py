@@ -8,5 +8,5 @@ summary.py      the line with which the briefing mentions the inbox
 
 pairs.py        the rivals and duplicates that the daemon has found
 near_copies.py  those that their wording gives away, which needs no daemon
-stale.py        the notes that have not changed for long
+stale.py        the notes that name a path which has left the repository, or have not changed for long
 """

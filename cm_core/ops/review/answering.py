@@ -36,7 +36,7 @@ def review_accept(
 
 @operation
 def review_dismiss(caller: Caller, id: str, *, if_revision: str | None = None) -> InboxAnswer:
-    """Dismiss an item of the inbox. No note changes, and it is not asked again, or for a stale note not for 90 days."""
+    """Dismiss an item of the inbox. No note changes, and it is not asked again, or for an old note not for 90 days."""
     return _give_when_compared(caller, id.strip(), DISMISSED, if_revision)
 
 

@@ -109,6 +109,20 @@ def _about_threads(reader: Reader, only: str | None = None) -> Iterator[Question
 
 
 def _about_stale_notes(reader: Reader, only: str | None = None) -> Iterator[Question]:
+    """First those that name a path which has left, and then the other ones that have not changed for long."""
+    asked_ids = set()
+    for stale_note in stale.notes_with_missing_paths(reader):
+        asked_ids.add(stale_note.note.id)
+        if only and only != stale_note.item_ids[0]:
+            continue
+        if question := questions.about_missing_paths(reader, stale_note):
+            yield question
+    for question in _about_old_notes(reader, only):
+        if only or asked_ids.isdisjoint(question.notes):
+            yield question
+
+
+def _about_old_notes(reader: Reader, only: str | None) -> Iterator[Question]:
     """First those that are recalled most, since they do the most harm if they are wrong, and then the oldest."""
     used = usage.load(reader.workspace)
     stale_notes = list(stale.stale_notes(reader, stale.last_stale_day(reader.caller.today)))

@@ -1,11 +1,12 @@
 """What the inbox asks about each kind of item, and what accepting it does."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from cm_core.config.home import short_hash
 from cm_core.model import vocab
+from cm_core.model.caveats import Caveats
 from cm_core.model.errors import Conflict
 from cm_core.model.note import Note
 from cm_core.model.notice import Notice
@@ -20,11 +21,11 @@ from cm_core.ops.conversations import threads
 from cm_core.ops.graph import relate
 from cm_core.ops.notes import add, merge
 from cm_core.ops.reader import Reader
-from cm_core.ops.review.stale import STALE, StaleNote
+from cm_core.ops.review.stale import STALE, NoteWithMissingPaths, StaleNote
 from cm_core.ops.rules.proposals import Proposal, accept_proposal
 from cm_core.store import answers, note_ids
 from cm_core.store.change import Change
-from cm_core.text import naming, passages, word_overlap
+from cm_core.text import naming, passages, quoting, word_overlap
 from cm_core.text.markdown.header import Value
 from cm_core.text.plural import counted
 from cm_core.text.stopwords import STOP_WORDS
@@ -121,6 +122,21 @@ def about_stale_note(reader: Reader, stale: StaleNote) -> Question | None:
     text = f"Outdated? {_quoted(statement)} has not changed since {stale.since}"
     item = _item(STALE, [statement], [note], text, "It is marked as outdated.")
     return Question(item=item, notes=[note.id], accept=partial(_mark_outdated, note.id))
+
+
+def about_missing_paths(reader: Reader, stale: NoteWithMissingPaths) -> Question | None:
+    """Returns None if the note has just gone."""
+    note = _whole_note(reader, stale.note.id)
+    if note is None:
+        return None
+    statement = _statement(note)
+    (what_has_left,) = quoting.caveat_marks(Caveats(missing_paths=stale.paths))
+    text = f"Outdated? {_quoted(statement)}: {what_has_left}"
+    # The page and the terminal show the statement and the effect, and not the text.
+    effect = f"It is marked as outdated ({what_has_left})."
+    item_id, *other_ids = stale.item_ids
+    item = replace(_item(STALE, [statement], [note], text, effect), id=item_id)
+    return Question(item=item, notes=[note.id], accept=partial(_mark_outdated, note.id), other_ids=other_ids)
 
 
 def _about_rival_note(reader: Reader, earlier: Note, later: Note) -> Question:

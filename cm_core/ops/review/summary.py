@@ -38,4 +38,6 @@ def _waiting(reader: Reader) -> list[str]:
         return waiting
     # Counting these would mean looking at every old note.
     has_stale_notes = any(stale.stale_notes(reader, stale.last_stale_day(reader.caller.today)))
-    return ["stale notes"] if has_stale_notes else []
+    if has_stale_notes or any(stale.notes_with_missing_paths(reader)):
+        return ["stale notes"]
+    return []

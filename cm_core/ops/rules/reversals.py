@@ -11,6 +11,9 @@ from cm_core.ops.reader import Reader, reading
 from cm_core.ops.rules.proposals import Proposal, open_proposals
 from cm_core.store import answers
 from cm_core.store.workspace import Workspace
+from cm_core.text.naming import shorten
+
+_SNIPPET_CHARACTERS = 400
 
 
 def by_reversed_id(reader: Reader) -> dict[str, Proposal]:
@@ -35,7 +38,7 @@ def before_hits(caller: Caller, workspace: Workspace, hits: list[Hit], hit_filte
         proposal = reversals.get(hit.id)
         if proposal is None or proposal.message_ids[0] in (hit.id, *hit.rivals):
             continue
-        later = by_id.get(proposal.message_ids[0]) or _hit_on(caller, proposal)
+        later = by_id.get(proposal.message_ids[0]) or hit_on_message(caller, proposal.message_ids[0], proposal.text)
         if not replace(hit_filter, since=None).admits_time(later.at or ""):
             continue
         by_id[hit.id] = replace(by_id[hit.id], rivals=[later.id, *hit.rivals])
@@ -48,8 +51,9 @@ def before_hits(caller: Caller, workspace: Workspace, hits: list[Hit], hit_filte
     return [by_id[hit_id] for hit_id in rivals_first([hit.id for hit in hits], rivals_among_hits)]
 
 
-def _hit_on(caller: Caller, proposal: Proposal) -> Hit:
-    message = messages.get(caller, proposal.message_ids[0])
+def hit_on_message(caller: Caller, message_id: str, snippet: str = "") -> Hit:
+    """Returns the hit for a message that comes along as a rival. By default, its snippet is how it begins."""
+    message = messages.get(caller, message_id)
     return Hit(
         id=message.id,
         kind="message",
@@ -60,7 +64,7 @@ def _hit_on(caller: Caller, proposal: Proposal) -> Hit:
         date=message.date,
         workspace=message.workspace,
         path=message.path,
-        snippet=proposal.text,
+        snippet=snippet or shorten(message.text, _SNIPPET_CHARACTERS),
         channels=["rival"],
         conversation=message.conversation,
         message_id=message.message_id,

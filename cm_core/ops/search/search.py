@@ -4,6 +4,7 @@ The modules that only some searches need are imported where they are used, so th
 """
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -20,10 +21,12 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.search import filters
 from cm_core.ops.search.filters import Day, Names
 from cm_core.store.local import usage
+from cm_core.store.project.work_tree import WorkTree
 from cm_core.store.workspace import Workspace
 from cm_core.text import encoding
 
 _MOST_REWORDINGS = 8
+_LONGEST_PATH = 1000
 # The first few hits are those that the caller is likely to read. Only they count as recalled, or get a warning.
 _TOP_HITS = 3
 # A hit with a lower score was only the least bad one, and does not count as a use of that note.
@@ -40,8 +43,9 @@ class SearchTargets(NamedTuple):
 @operation
 def search(
     caller: Caller,
-    query: str,
+    query: str = "",
     *,
+    file: str | os.PathLike[str] | None = None,
     limit: int = 10,
     also: Names = None,
     deep: bool = False,
@@ -64,12 +68,16 @@ def search(
     A note must have one of the types and all of the tags. `all` includes notes that are outdated, superseded or
     expired, and `as_of` returns what was valid on that day. `also` takes other wordings of the query. `deep` reranks
     the hits with the cross-encoder, and `explain` adds to each hit the parts that its score is the sum of.
+
+    `file` keeps to the notes and conversations about a file or a folder of the code repository, also under an earlier
+    name. The query is then optional.
     """
     _check_kind(kind)
     _check_mix(_mix)
+    path = _checked_path(file or "")
     hit_filter = filters.build(caller, types=type, tags=tag, since=since, until=until, include_ended=all, as_of=as_of)
     checked_query = Query(
-        text=_checked_text(query),
+        text="" if path and not query.strip() else _checked_text(query),
         limit=filters.checked_limit(limit),
         filter=replace(hit_filter, kind=kind or None),
         also=_checked_rewordings(also),
@@ -79,7 +87,6 @@ def search(
         weights=tuple(_weights),
         vector=tuple(_vector),
     )
-    uses_llm = deep and caller.home.settings().remote("reranker") is not None
 
     warnings: list[Notice] = []
     workspace = caller.workspace()
@@ -89,13 +96,12 @@ def search(
     if not scopes:
         return Hits([], warnings)
 
-    targets = targets_for(workspace, scopes, checked_query.filter)
     # An evaluation searches quietly: it is not a real use of the memory, so it is neither logged nor counted.
     log_in = workspace.name if workspace.exists and not _quiet else None
-    if uses_llm:
-        ranked = _rank_with_llm(caller, targets, checked_query, log_in)
+    if path:
+        ranked = _about_path(caller, workspace, scopes, path, checked_query)
     else:
-        ranked = _rank(caller, targets, checked_query, log_in)
+        ranked = _rank(caller, targets_for(workspace, scopes, checked_query.filter), checked_query, log_in)
 
     hits = ranked.hits[:limit]
     if workspace.exists and any(hit.type == vocab.RULE_TYPE or hit.speaker for hit in hits):
@@ -103,6 +109,7 @@ def search(
 
         hits = reversals.before_hits(caller, workspace, hits, checked_query.filter)
     hits = with_stale_marked(caller, scopes, hits[:limit])
+    hits = with_caveats(caller, workspace, hits)
     if with_relations:
         from cm_core.ops.graph import neighbors
 
@@ -134,6 +141,18 @@ def with_stale_marked(caller: Caller, scopes: list[Workspace], hits: list[Hit]) 
     return sound_hits + [replace(hit, status=vocab.NEEDS_REGROUNDING) for hit in stale_hits]
 
 
+def with_caveats(caller: Caller, workspace: Workspace, hits: list[Hit]) -> list[Hit]:
+    """Returns the hits, with the paths that have left or moved and the branches that are not merged filled in."""
+    has_own_hits = any(hit.workspace == workspace.name and (hit.kind == "note" or hit.card) for hit in hits)
+    if not has_own_hits or workspace.name == vocab.GLOBAL or WorkTree.around(caller.folder) is None:
+        return hits
+    from cm_core.ops.project import caveats
+    from cm_core.ops.reader import reading
+
+    with reading(caller, workspace) as reader:
+        return caveats.on_hits(reader, hits)
+
+
 def count_as_recalled(scopes: list[Workspace], hits: list[Hit]) -> None:
     """Records a use of the notes among the best hits. `context` and `cleanup` order notes by their use."""
     strong_hits = [hit for hit in hits[:_TOP_HITS] if hit.kind == "note" and hit.score >= _LEAST_RECALLED_SCORE]
@@ -143,7 +162,24 @@ def count_as_recalled(scopes: list[Workspace], hits: list[Hit]) -> None:
             usage.record(workspace, note_ids)
 
 
+def _about_path(caller: Caller, workspace: Workspace, scopes: list[Workspace], path: str, query: Query) -> Hits:
+    """Lists what is about a path, or ranks it if the query has a text."""
+    from cm_core.ops.search import by_file
+
+    subject = by_file.find(caller, workspace, scopes, path, query.filter)
+    if not query.text or not (subject.notes or subject.cards):
+        return Hits(by_file.listed(caller, scopes, subject, query.filter, query.limit), [])
+    targets = targets_for(workspace, scopes, query.filter)
+    return _rank(caller, targets, replace(query, filter=by_file.narrowed(query.filter, subject)), log_in=None)
+
+
 def _rank(caller: Caller, targets: SearchTargets, query: Query, log_in: str | None) -> Hits:
+    if query.deep and caller.home.settings().remote("reranker") is not None:
+        return _rank_with_llm(caller, targets, query, log_in)
+    return _rank_locally(caller, targets, query, log_in)
+
+
+def _rank_locally(caller: Caller, targets: SearchTargets, query: Query, log_in: str | None) -> Hits:
     """Asks the daemon for the hits, or searches the files if it is not available.
 
     `log_in` names the workspace in whose search log the daemon records the query.
@@ -165,11 +201,11 @@ def _rank(caller: Caller, targets: SearchTargets, query: Query, log_in: str | No
 
 
 def _rank_with_llm(caller: Caller, targets: SearchTargets, query: Query, log_in: str | None) -> Hits:
-    """Like `_rank`, and then a language model reorders the best hits. It may return more hits than the limit."""
+    """Like `_rank_locally`, and then a language model reorders the best hits. There may be more than the limit."""
     from cm_core.ops.search import llm_reranking
 
     wider_query = replace(query, limit=max(query.limit, llm_reranking.CANDIDATES))
-    candidates = _rank(caller, targets, wider_query, log_in)
+    candidates = _rank_locally(caller, targets, wider_query, log_in)
     return llm_reranking.rerank(caller, query.text, candidates)
 
 
@@ -209,6 +245,13 @@ def _checked_text(query: str) -> str:
     if not query.strip():
         raise BadInput("The query is empty. Say what to look for, or list the recent notes.")
     return encoding.clean(query).strip()
+
+
+def _checked_path(file: str | os.PathLike[str]) -> str:
+    path = encoding.clean(os.fspath(file)).strip()
+    if len(path) > _LONGEST_PATH or "\0" in path:
+        raise BadInput("That is not the path of a file. Give one such as src/app.py.")
+    return path
 
 
 def _checked_rewordings(also: Names) -> tuple[str, ...]:

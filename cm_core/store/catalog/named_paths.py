@@ -32,7 +32,7 @@ class NamedPaths:
     def about(self, path: str) -> list[Entry]:
         """Returns the notes that name a file, or a folder or anything in it, also by an earlier name."""
         self._catalog.ensure()
-        if self._checkout is None:
+        if self._checkout is None or path.startswith(("/", "~/")):
             return self._naming([named for named in self._all() if parts.is_within(named, path)])
         paths = [path, *self._checkout.earlier_names(path)]
         named_paths = self._all()

@@ -36,6 +36,9 @@ _PRODUCTS = """
     alpine angular backbone chart d3 discord ember express knockout leaflet moment nest next node nuxt p5 pdf react
     solid three video vue
 """
+_NO_FILES = ("d.h", "D.h", "process.env", "import.meta.env")
+# Where projects lie on a disk.
+_USUAL_ROOTS = ("~", "Users", "home", "mnt", "opt", "private", "root", "srv", "tmp", "var", "work", "workspace")
 _KNOWN_EXTENSIONS = frozenset(_EXTENSIONS.split())
 _KNOWN_NAMES = frozenset(_NAMES_WITHOUT_EXTENSION.split())
 _KNOWN_FOLDERS = frozenset(_USUAL_FOLDERS.split())
@@ -81,7 +84,7 @@ def _words(text: str) -> Iterator[tuple[str, bool]]:
         words = re.findall(_WORD, piece)
         is_code = is_code_span and len(words) == 1
         for word in words:
-            if "/" in word or "\\" in word or "." in word[:-1] or word.strip("()[]*_.:") in _KNOWN_NAMES:
+            if "/" in word or "\\" in word or "." in word[:-1] or _starts_with_known_name(word):
                 yield word, is_code
 
 
@@ -113,12 +116,13 @@ def _path_of(word: str, *, is_code: bool) -> str | None:
 def _without_punctuation(word: str) -> str:
     """Removes what stands around a path in a sentence: brackets, emphasis, a full stop, a line number."""
     # A label before the path, as in `file:src/app.py`.
-    word = re.sub(r"^[(\[*]*[^\W\d]+:(?=[\w./])(?!\d)", "", word) if not _starts_with_known_name(word) else word
+    if not _starts_with_known_name(word):
+        word = re.sub(r"^[(\[*]*[^\W\d]+:(?=[\w./])(?!\d)", "", word)
     word = re.sub(_PLACE_IN_FILE, "", word)
     while True:
         shorter = _without_outer_brackets(word.rstrip(".*").lstrip("*@"))
-        if shorter.startswith("_") and shorter.endswith("_"):
-            shorter = shorter[1:-1] if "." in shorter else shorter
+        if shorter.startswith("_") and shorter.endswith("_") and "." in shorter:
+            shorter = shorter[1:-1]
         if shorter == word:
             break
         word = shorter
@@ -130,7 +134,8 @@ def _without_punctuation(word: str) -> str:
 
 
 def _starts_with_known_name(word: str) -> bool:
-    return word.lstrip("([*").partition(":")[0] in _KNOWN_NAMES
+    first_letters = re.match(r"[(\[*]*([A-Za-z]+)", word)
+    return bool(first_letters and first_letters[1] in _KNOWN_NAMES)
 
 
 def _without_outer_brackets(word: str) -> str:
@@ -165,7 +170,7 @@ def _has_known_ending(name: str) -> bool:
 def _is_file_name(name: str, *, is_code: bool) -> bool:
     if name.lower() in _PRODUCT_NAMES and not (is_code and name.islower()):
         return False
-    if name in ("process.env", "import.meta.env") or "@" in name or "(" in name:
+    if name in _NO_FILES or "@" in name or "(" in name:
         return False
     is_dot_file = re.fullmatch(r"\.[a-z][a-z0-9_.-]{2,}", name) is not None
     if is_dot_file:
@@ -194,5 +199,6 @@ def _is_absolute_path(parts: list[str]) -> bool:
     """Tells a file from a route, such as /api/users. Only those that lie inside the project count later."""
     if len(parts) == 1 or parts[0] == "api":
         return False
-    is_in_usual_place = parts[0] in ("~", "home", "Users", "root", "work", "workspace", "workspaces", "srv", "opt")
-    return is_in_usual_place or _has_known_ending(parts[-1]) or any(part in _KNOWN_FOLDERS for part in parts[1:])
+    if parts[0] in _USUAL_ROOTS or _has_known_ending(parts[-1]):
+        return True
+    return any(part in _KNOWN_FOLDERS for part in parts[1:])

@@ -22,6 +22,7 @@ def show(result: Answer) -> None:
     for hit in result.hits:
         if hit.id in result.citations:
             output.line(output.note_id(hit.id), hit.title, output.dim(hit.date))
+            output.caveats(hit, indent=" ")
     confidence = "" if result.confidence is None else f"The model's confidence: {result.confidence:.0%}"
     output.line(output.dim(confidence))
 

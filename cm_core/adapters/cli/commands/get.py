@@ -23,6 +23,7 @@ def show(note: FullNote | FullMessage | Card) -> None:
         return
     output.line(output.note_id(note.id), output.mark(note.status), output.styled(note.title, bold=True))
     _show_facts(note)
+    output.caveats(note)
     output.line()
     output.line(note.content)
     _show_other_notes(note)

@@ -12,7 +12,8 @@ from cm_core.model.results.search import Hits
 
 @listed(Section.EVERY_DAY, 2)
 @command(output.hits)
-@click.argument("query", nargs=-1, required=True)
+@click.argument("query", nargs=-1)
+@click.option("--file", metavar="PATH", help="Only what is about this file or folder. The query is then optional.")
 @click.option("--also", metavar="QUERY", multiple=True, help="The same in other words. Can be repeated.")
 @click.option("--deep", is_flag=True, help="Rerank the best with a cross-encoder. Slower, and a little better.")
 @click.option("--explain", is_flag=True, help="Show each channel's share of a score.")
@@ -30,5 +31,8 @@ def search(memory: Memory, query: tuple[str, ...], **options: Any) -> Hits:
       cm search "why did we drop SQLite?" --also "database choice" --deep
       cm search retry_after_ms --type bug --since 2026-03
       cm search "which cache do we use?" --as-of "March 2, 2026"
+      cm search --file src/billing/invoice.py
     """
+    if not query and options["file"] is None:
+        raise click.UsageError("Missing argument 'QUERY...'.", click.get_current_context())
     return memory.search(" ".join(query), **options)

@@ -1,0 +1,85 @@
+"""`search --file`: the notes and the conversations about a path."""
+
+import pytest
+from support import cm, ids, run
+from support.code_project import Project
+
+from cm_core import BadInput, Memory
+
+
+@pytest.fixture
+def project(place):
+    return Project(place.folder / "shop", "src/cart.py", "src/tax.py", "src/utils.py", "tests/utils.py", "src2/a.py")
+
+
+def test_a_path_can_be_given_in_any_form(project):
+    memory = Memory(folder=project.folder)
+    texts = ["Totals: src/cart.py:12.", "`cart.py` rounds.", f"See {project.folder}/src/cart.py"]
+    about_cart = {memory.add(text).id for text in texts}
+    about_tax = memory.add("Rates are in src/tax.py").id
+    memory.add("It is in utils.py, or in src2/a.py, or at https://example.com/src/cart.py")
+
+    below = Memory(folder=project.folder / "src")
+    for path in ("src/cart.py", "cart.py", "./cart.py", "../src/cart.py", "cart.py:3", project.folder / "src/cart.py"):
+        assert set(ids(below.search(file=path))) == about_cart, path
+    assert set(ids(memory.search(file="cart.py"))) == about_cart
+    assert set(ids(memory.search(file="src/"))) == {*about_cart, about_tax}
+    assert ids(memory.search(file="src/utils.py")) == []
+    assert ids(memory.search("anything", file="src/none.py")) == []
+    assert [hit["id"] for hit in cm("search", "--file", "src/tax.py", cwd=project.folder)["hits"]] == [about_tax]
+
+
+def test_a_search_needs_a_query_or_a_path(memory):
+    assert run("search").returncode == 2
+    for path in (None, " ", "a" * 5000):
+        with pytest.raises(BadInput):
+            memory.search(file=path)
+
+
+def test_without_a_repository_a_path_is_what_the_note_spells(memory, place):
+    note = memory.add("Totals are in src/cart.py")
+    for path in ("src/cart.py", "src", place.folder / "src/cart.py"):
+        assert ids(memory.search(file=path)) == [note.id]
+
+
+def test_a_file_is_found_under_its_old_and_its_new_name_and_after_it_has_left(project):
+    memory = Memory(folder=project.folder)
+    old = memory.add("Totals are in src/cart.py").id
+    project.move("src/cart.py", "src/basket.py")
+    project.commit()
+    project.move("src/basket.py", "shop/order.py")
+    new = memory.add("Discounts are in shop/order.py").id
+    for path in ("shop/order.py", "src/cart.py", "src/basket.py", "shop"):
+        assert set(ids(memory.search(file=path))) == {old, new}, path
+    project.commit()
+    project.remove("shop")
+    assert memory.search(file="src/cart.py")[0].missing_paths == ["src/cart.py"]
+
+
+def test_filters_and_privacy_apply(project):
+    memory = Memory(folder=project.folder)
+    agent = Memory(folder=project.folder, agent=True)
+    bug = memory.add("src/cart.py loses cents", type="bug").id
+    private = memory.add("Ada wrote src/cart.py badly", private=True).id
+    memory.add("Rounding. <private>It is in src/cart.py</private>")
+    outdated = memory.add("src/cart.py uses floats").id
+    memory.update(outdated, status="outdated")
+    assert set(ids(memory.search(file="src/cart.py"))) == {bug, private}
+    assert ids(memory.search(file="src/cart.py", type="bug")) == [bug]
+    assert ids(memory.search(file="src/cart.py", kind="message")) == []
+    assert set(ids(agent.search(file="src/cart.py", all=True))) == {bug, outdated}
+
+
+def test_a_query_ranks_among_what_is_about_the_file_and_a_rival_comes_along(live, project):
+    memory = Memory(folder=project.folder)
+    rounding = memory.add("Totals are rounded half to even in src/cart.py.").id
+    timeout = memory.add("The request timeout of the gateway is 30 seconds.", source="src/cart.py", source_date="2024")
+    memory.add("Tax is rounded half up in src/tax.py.")
+    assert ids(memory.search("how do we round?", file="src/cart.py"))[0] == rounding
+    assert set(ids(memory.search("how do we round?", file="src/cart.py"))) <= {rounding, timeout.id}
+
+    later = memory.add("The request timeout of the gateway is 60 seconds.")
+    memory.index()
+    hits = memory.search(file="src/cart.py")
+    assert ids(hits) == [later.id, timeout.id, rounding]
+    assert hits[1].rivals == [later.id]
