@@ -32,7 +32,7 @@ def test_a_guard_refuses_every_time_says_why_and_goes_off_with_the_command_that_
         assert UV in session.refusal_of(command)
     assert session.refusal_of("uv add pip-tools && git commit -m 'Drop pip'") is None
     reason = session.refusal_of("pip list")
-    assert run(*shlex.split(reason.partition("with: cm ")[2])).returncode == 0
+    assert run(*shlex.split(reason.rpartition("cm ")[2])).returncode == 0
     assert session.refusal_of("pip install httpx") is None
     assert shop.guard().guards == []
 
