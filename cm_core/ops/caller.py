@@ -56,6 +56,10 @@ class Caller:
         return stretched(_AGENT_PATIENCE) if self.is_agent else None
 
     @property
+    def is_hook(self) -> bool:
+        return self.client == "hook"
+
+    @property
     def today(self) -> str:
         return date.today().isoformat()
 

@@ -241,7 +241,7 @@ class Reader:
         """None if the caller is in no repository, or if the workspace is `global` or another project's."""
         from cm_core.store.project.checkout import Checkout
 
-        return Checkout.of(self.workspace, self.caller.folder, is_hurried=self.caller.client == "hook")
+        return Checkout.of(self.workspace, self.caller.folder, is_hurried=self.caller.is_hook)
 
     @cached_property
     def _named_paths(self) -> "NamedPaths":

@@ -129,6 +129,14 @@ def caveat_marks(caveats: "Caveats | Hit | FullNote") -> list[str]:
     return marks
 
 
+def with_marks(label: str, marks: Sequence[str]) -> str:
+    """A note's label, such as "lesson:", with these marks at its end."""
+    if not marks:
+        return label
+    facts = [label.removesuffix(":"), *marks]
+    return ", ".join(fact for fact in facts if fact) + ":"
+
+
 def _end_of(path: str) -> str:
     return path if len(path) <= _MAX_NAME_LENGTH else f"…{path[-_MAX_NAME_LENGTH:]}"
 

@@ -19,6 +19,7 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import checkpoints, threads
 from cm_core.ops.declaration import operation
 from cm_core.ops.derived.episodes import lessons
+from cm_core.ops.project import caveats
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.rules import preparing
 from cm_core.ops.rules.reminders import Collector, label_of
@@ -94,12 +95,16 @@ def compose(caller: Caller, selection: Selection, budget: int) -> Composed:
             items[CRITICAL] += _critical_notes(reader)
         if _LESSONS in selection.sections:
             items[_LESSONS] = _lessons(caller, selection.query)
+            if readers:
+                items[_LESSONS] = [_with_caveats(readers[0], item) for item in items[_LESSONS]]
         if selection.query:
             results = search.search(caller, selection.query, limit=_MOST_HITS)
             items[_BEST_HITS] = _hit_items([hit for hit in results.hits if _is_worth_showing(hit, readers)])
             warnings += results.warnings
         # This also lets the catalog see conversations that have come or gone, which the last session rests on.
         reminders = [reminder for reminder in preparing.reminders(caller) if not reminder.is_passage]
+        if readers:
+            reminders = [caveats.on_reminder(readers[0].checkout, reminder) for reminder in reminders]
         _add_rules(items, reminders, selection.may_arrive)
         for reader in readers:
             if reader.workspace.name == caller.workspace().name:
@@ -137,11 +142,22 @@ def _critical_notes(reader: Reader) -> list[Item]:
     items = []
     for item in _items_of_current_notes(reader, notes):
         if later := collector.later_than(item.id):
-            later_items = tuple(_statement_item(statement) for statement in later)
+            later_items = tuple(
+                _statement_item(statement) for statement in caveats.on_statements(reader.checkout, later)
+            )
             items.append(replace(item, label=label_of(by_id[item.id], later), later=later_items))
         else:
             items.append(item)
-    return items
+    return [_with_caveats(reader, item) for item in items]
+
+
+def _with_caveats(reader: Reader, item: Item) -> Item:
+    """Marks the item of a note whose paths have left or moved, or whose branch is not merged."""
+    note = reader.note(item.id) if reader.checkout else None
+    if note is None:
+        return item
+    marks = quoting.caveat_marks(reader.caveats(note))
+    return replace(item, label=quoting.with_marks(item.label, marks))
 
 
 def _add_rules(
@@ -191,7 +207,7 @@ def _due_threads(reader: Reader) -> list[Item]:
         if threads.is_due(thread, reader.caller.today):
             text = quoting.joined(thread.title, thread.summary or "")
             items.append(Item.with_text(thread.id, thread.resurface or thread.date, text))
-    return items
+    return [_with_caveats(reader, item) for item in items]
 
 
 def _lessons(caller: Caller, query: str | None) -> list[Item]:

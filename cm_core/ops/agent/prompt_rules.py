@@ -36,6 +36,8 @@ class PromptRules:
     """The rules for one prompt."""
 
     def __init__(self, caller: Caller, workspace: Workspace, session: str, prompt: str, budget: Budget) -> None:
+        self._caller = caller
+        self._workspace = workspace
         self._session = session
         self._prompt = prompt
         self._budget = budget
@@ -151,6 +153,10 @@ class PromptRules:
         if is_seen or reminder.rule.text in chosen_texts or not self._shown_proposals.allows(reminder):
             return False
         new = [statement for statement in reminder.statements if statement.text not in chosen_texts]
+        if any(statement.paths or statement.branch for statement in new):
+            from cm_core.ops.project import caveats
+
+            new = caveats.on_statements(caveats.checkout_of(self._caller, self._workspace), new)
         tokens = sum(quoting.tokens(_line(statement)) for statement in self.statements + new)
         most_tokens = min(_TOKENS, self._budget.tokens_left(RULE) - _TOKENS_FOR_FRAME)
         if tokens > most_tokens or not self._shown_proposals.record(new):

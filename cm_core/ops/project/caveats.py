@@ -3,13 +3,24 @@
 `quoting.caveat_marks` puts the result into words. Outside a code repository, and for `global`, there is nothing to say.
 """
 
+from copy import copy
 from dataclasses import replace
 
 from cm_core.model.caveats import Caveats
 from cm_core.model.note import Note
 from cm_core.model.results.search import Hit
 from cm_core.model.results.work import Card
+from cm_core.ops.caller import Caller
 from cm_core.ops.reader import Reader
+from cm_core.store.local.prepared_rules import Reminder, Statement
+from cm_core.store.project.checkout import Checkout
+from cm_core.store.workspace import Workspace
+from cm_core.text import quoting
+
+
+def checkout_of(caller: Caller, workspace: Workspace) -> Checkout | None:
+    """Returns what `Reader.checkout` would, for those who need no reader."""
+    return Checkout.of(workspace, caller.folder, is_hurried=caller.is_hook)
 
 
 def of_note(reader: Reader, note: Note | Hit) -> Caveats:
@@ -37,3 +48,31 @@ def on_hits(reader: Reader, hits: list[Hit]) -> list[Hit]:
             caveats = of_card(reader, hit.card)
         marked_hits.append(hit if caveats == Caveats() else replace(hit, **vars(caveats)))
     return marked_hits
+
+
+def on_statements(checkout: Checkout | None, statements: list[Statement]) -> list[Statement]:
+    """Returns the statements of a rule, with the caveats put into their labels and their lines."""
+    if checkout is None:
+        return statements
+    return [_on_statement(checkout, statement) for statement in statements]
+
+
+def on_reminder(checkout: Checkout | None, reminder: Reminder) -> Reminder:
+    """Like `on_statements`. The reminder keeps its key."""
+    marked = copy(reminder)
+    marked.statements = on_statements(checkout, reminder.statements)
+    return marked
+
+
+def _on_statement(checkout: Checkout, statement: Statement) -> Statement:
+    if not statement.paths and not statement.branch:
+        return statement
+    marks = quoting.caveat_marks(checkout.caveats(statement.paths, statement.branch, statement.commit))
+    if not marks:
+        return statement
+    marked = copy(statement)
+    marked.label = quoting.with_marks(statement.label, marks)
+    # The quotation stays as long as it was.
+    most_tokens = quoting.tokens(statement.line) + quoting.tokens(marked.label)
+    marked.line = quoting.line(statement.id, statement.date, statement.text, most_tokens, marked.label)
+    return marked

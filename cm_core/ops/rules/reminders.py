@@ -16,6 +16,7 @@ from cm_core.store import dialogue
 from cm_core.store.local.guard_file import Patterns
 from cm_core.store.local.prepared_rules import UNCONFIRMED, Refusal, Reminder, Statement
 from cm_core.text import naming, passages, quoting
+from cm_core.text.paths import mentions
 from cm_core.text.rules import calls, subjects, triggers
 
 # Preparing takes about 2 ms for each rule, and has to fit into a hook's time. A search still finds the others.
@@ -97,7 +98,7 @@ class Collector:
         lines = [_REFUSED.format(id=rule_id)]
         note = self._whole_note(rule_id)
         if note and is_current(note, self._reader.caller.today):
-            statements = [*self.later_than(note.id), _statement(note.id, note.date, "rule:", text_of(note))]
+            statements = [*self.later_than(note.id), _statement_of(note, "rule:", text_of(note))]
             lines += [quoting.OPENING, *(statement.line for statement in statements), quoting.CLOSING]
         else:
             lines.append(_RULE_WITHHELD)
@@ -113,13 +114,13 @@ class Collector:
         later = self.later_than(note.id)
         label = label_of(note, later)
         text = text_of(note)
-        whole = [*later, _statement(note.id, note.date, label, text)]
+        whole = [*later, _statement_of(note, label, text)]
         if len(text) <= _LONGEST_WHOLE_RULE:
             return [_reminder(whole, [note.id], text)]
         reminders = [_reminder(whole, [note.id], "")]
         parts = [passage.strip() for passage in _PASSAGE_END.split(text) if passage.strip()]
         for passage in parts[:_MOST_PASSAGES]:
-            statements = [*later, _statement(note.id, note.date, label, passage)]
+            statements = [*later, _statement_of(note, label, passage)]
             reminders.append(_reminder(statements, [note.id], passage, is_passage=True))
         return reminders
 
@@ -147,7 +148,7 @@ class Collector:
 
     def _rival(self, rival_id: str, earlier_id: str) -> Statement | None:
         if note := self._whole_note(rival_id):
-            return _statement(note.id, note.date, f"{note.type}, may replace {earlier_id}:", text_of(note))
+            return _statement_of(note, f"{note.type}, may replace {earlier_id}:", text_of(note))
         for proposal in self._proposals:
             if rival_id in proposal.message_ids:
                 return self._proposed(proposal)
@@ -215,6 +216,16 @@ def _relevance_rank(note: Note) -> int:
 def _statement(statement_id: str, date: str, label: str, text: str) -> Statement:
     line = quoting.line(statement_id, date, text, _TOKENS_PER_LINE, label)
     return Statement(id=statement_id, date=date, label=label, text=naming.shorten(text, _LONGEST_TEXT), line=line)
+
+
+def _statement_of(note: Note, label: str, text: str) -> Statement:
+    """Returns the statement for a note or for a passage of it, with what ties that to the code repository."""
+    statement = _statement(note.id, note.date, label, text)
+    if note.workspace != vocab.GLOBAL:
+        statement.paths = mentions.paths_in(f"{note.source or ''}\n{text}")
+        statement.branch = str(note.properties.get(vocab.BRANCH_KEY) or "")
+        statement.commit = str(note.properties.get(vocab.COMMIT_KEY) or "")
+    return statement
 
 
 def _reminder(statements: list[Statement], ids: list[str], about: str, *, is_passage: bool = False) -> Reminder:

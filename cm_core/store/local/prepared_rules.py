@@ -18,7 +18,7 @@ from cm_core.version import VERSION
 UNCONFIRMED = "unconfirmed rule"
 
 # Raise this when the classes change, or the patterns that a rule gets.
-_LAYOUT = 3
+_LAYOUT = 4
 _FILE = "prepared"
 
 # The stamp of each file or folder, by its absolute path.
@@ -29,7 +29,18 @@ class Statement:
     """A rule, a proposal, or something later that may have replaced one."""
 
     def __init__(
-        self, *, id: str, date: str, label: str, text: str, line: str, proposal: str = "", repeat: str = ""
+        self,
+        *,
+        id: str,
+        date: str,
+        label: str,
+        text: str,
+        line: str,
+        proposal: str = "",
+        repeat: str = "",
+        paths: list[str] | None = None,
+        branch: str = "",
+        commit: str = "",
     ) -> None:
         # Of a note, or of a message.
         self.id = id
@@ -41,6 +52,16 @@ class Statement:
         # Only a proposal has these two hashes. The second changes when the user repeats it.
         self.proposal = proposal
         self.repeat = repeat
+        # Only a project's note has these: the paths that it names, and the branch and commit at which it was saved.
+        self.paths = paths or []
+        self.branch = branch
+        self.commit = commit
+
+    def may_have_caveats(self, repository: str | None) -> bool:
+        """Whether git has to be asked before it is shown. `repository` is the top of the caller's, if there is one."""
+        if repository is None:
+            return False
+        return bool(self.branch) or not all(os.path.isfile(os.path.join(repository, path)) for path in self.paths)
 
 
 class Reminder:

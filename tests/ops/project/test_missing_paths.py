@@ -245,6 +245,22 @@ def test_every_way_of_showing_a_note_says_so(live, place, project, monkeypatch):
     assert words in Conversation(place.folder, project.folder).prompt(question)
 
 
+def test_the_briefing_and_the_rules_say_so(place, project):
+    memory = Memory(folder=project.folder)
+    critical = memory.add("Money is counted in cents in src/cart.py.", relevance="critical")
+    rule = memory.add("Never run pip without updating src/tax.py.", type="convention")
+    general = Memory("global").add("Never run npm while src/tax.py is open.", type="convention")
+    assert "no longer" not in memory.context().text
+    project.remove("src/cart.py", "src/tax.py")
+
+    lines = {line.partition(",")[0]: line for line in memory._briefing("one", is_new=True)[0].splitlines()}
+    assert '] src/cart.py no longer in the repository: "Money' in lines[f"- [{critical.id}"]
+    assert "no longer" not in lines[f"- [{general.id}"]
+    marked_rule = 'convention, src/tax.py no longer in the repository: "Never run pip'
+    assert marked_rule in lines[f"- [{rule.id}"]
+    assert marked_rule in memory._recall_for_prompt("two", "Please install requests with pip", 0.01)
+
+
 def test_a_note_comes_up_in_review_until_it_is_answered_for_each_path(live, project):
     memory = Memory(folder=project.folder)
     note = memory.add("Totals are worked out in src/cart.py, src/tax.py and src/utils.py.")
