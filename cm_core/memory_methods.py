@@ -57,12 +57,24 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, session, subagent)
 
-    def _capture_transcript(self, session: str, transcript: Path) -> None:
-        """Store the transcript's new messages, except those that were said while capture was off or are forgotten."""
+    def _capture_report(self, session: str, subagent: str, report: str) -> None:
+        """Store the report of a subagent that has just stopped. The transcript gets it only later, if at all."""
+        from cm_core.ops.agent.capture import capture_report as operation
+
+        with self._calling() as caller:
+            operation(caller, session, subagent, report)
+
+    def _capture_transcript(
+        self, session: str, transcript: Path, *, subagent_transcript: str = "", ends: bool = False
+    ) -> bool:
+        """Store what is new in a session's transcripts, except what falls into a pause of capture or is forgotten.
+
+        Returns False if that has been left to the background. With `ends`, the session's checkpoint then follows there.
+        """
         from cm_core.ops.agent.capture import capture_transcript as operation
 
         with self._calling() as caller:
-            operation(caller, session, transcript)
+            return operation(caller, session, transcript, subagent_transcript=subagent_transcript, ends=ends)
 
     def _end_conversation(self, session: str) -> None:
         """Tell the daemon that the session is over. If its conversation has been kept, write a checkpoint for it."""
@@ -70,6 +82,13 @@ class MemoryMethods(ABC):
 
         with self._calling() as caller:
             operation(caller, session)
+
+    def _finish_captures(self) -> None:
+        """Do what hooks have left to the background, in any workspace, or wait for the process that is doing it."""
+        from cm_core.ops.agent.capture import finish_captures as operation
+
+        with self._calling() as caller:
+            operation(caller)
 
     def capture(self, on: bool | None = None) -> "cm_core.Capture":
         """Say whether the hooks keep this workspace's conversations on this machine. With `on`, switch that on or off."""

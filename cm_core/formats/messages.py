@@ -1,11 +1,9 @@
-"""Reads messages from JSON Lines: our own format, and Claude Code's transcripts."""
+"""A message as it arrives, and our own format for one."""
 
-import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from cm_core.formats import claude_code
 from cm_core.model.errors import BadInput
 from cm_core.text import dates
 
@@ -23,20 +21,6 @@ class Said:
     id: str | None = None
     at: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
-
-
-def parse(line: str, default_conversation: str) -> Said | None:
-    """Reads one line in either format. Returns None for a transcript's line in which nobody says anything."""
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        raise BadInput("this is not JSON") from error
-    if not isinstance(record, dict):
-        raise BadInput("this is not a JSON object")
-    is_ours = "type" not in record or ("text" in record and "speaker" in record)
-    if is_ours:
-        return ours(record)
-    return _from_claude_code(record, default_conversation)
 
 
 def ours(record: dict[str, Any]) -> Said:
@@ -71,16 +55,3 @@ def time_of(value: Any) -> str | None:
         return dates.stamp(datetime.fromtimestamp(seconds, UTC))
     except (ValueError, OverflowError, OSError) as error:
         raise BadInput(f"{value} is not a time") from error
-
-
-def _from_claude_code(record: dict[str, Any], default_conversation: str) -> Said | None:
-    turn = claude_code.turn_in(record)
-    if turn is None:
-        return None
-    return Said(
-        conversation=str(record.get("sessionId") or default_conversation),
-        speaker=turn.speaker,
-        text=turn.text,
-        id=str(record["uuid"]) if record.get("uuid") else None,
-        at=time_of(record.get("timestamp")),
-    )

@@ -200,11 +200,14 @@ def tombstones(workspace: Workspace) -> set[str]:
 
 def is_forgotten(message: Message, forgotten: set[str]) -> bool:
     """Whether the tombstone of a message, or of its conversation, is among those in `forgotten`."""
+    return has_tombstone(message.conversation, message.message_id, forgotten)
+
+
+def has_tombstone(conversation: str, name: str, forgotten: set[str]) -> bool:
+    """Like `is_forgotten`, for the id of a message or a step."""
     if not forgotten:
         return False
-    if tombstone(message.conversation) in forgotten:
-        return True
-    return tombstone(message.conversation, message.message_id) in forgotten
+    return tombstone(conversation) in forgotten or tombstone(conversation, name) in forgotten
 
 
 def commit(workspace: Workspace, summary: str = "Add messages") -> None:

@@ -89,9 +89,9 @@ def record_of(stored: StoredStep) -> dict[str, Any]:
     return record
 
 
-def _parse_line(line: str) -> StoredStep | None:
+def from_record(record: dict[str, Any]) -> StoredStep | None:
+    """The reverse of `record_of`. Returns None for anything that is no step."""
     try:
-        record = json.loads(line)
         texts = {name: encoding.clean(record[name]) for name in _OPTIONAL_TEXTS if record.get(name) is not None}
         exit_status = record.get("exit_status")
         step = WorkStep(
@@ -103,5 +103,12 @@ def _parse_line(line: str) -> StoredStep | None:
             **texts,
         )
         return StoredStep(encoding.clean(record["conversation"]), step)
-    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError, BadInput):
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, BadInput):
+        return None
+
+
+def _parse_line(line: str) -> StoredStep | None:
+    try:
+        return from_record(json.loads(line))
+    except (ValueError, RecursionError):
         return None

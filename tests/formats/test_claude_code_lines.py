@@ -8,7 +8,7 @@ from support import ROOT, cm, first_release, write
 from support.claude_code import Conversation
 
 from cm_core import Memory
-from cm_core.formats.messages import parse
+from cm_core.formats.transcripts.lines import Lines
 from cm_core.model.errors import BadInput
 
 # Written by Claude Code 2.1.358 in a terminal, against a scripted model. Its bookkeeping lines are left out.
@@ -65,8 +65,9 @@ def queued(prompt, **fields):
 
 
 def read(record):
-    message = parse(json.dumps(record), "talk")
-    return (message.speaker, message.text) if message else None
+    contents = Lines("talk").read(json.dumps(record)).contents
+    assert len(contents) <= 1
+    return (contents[0].speaker, contents[0].text) if contents else None
 
 
 def test_an_import_keeps_what_was_said(memory):
@@ -166,7 +167,7 @@ def test_a_field_of_an_unknown_shape_breaks_nothing():
 
     for line in lines * 30:
         try:
-            message = parse(json.dumps(damaged(json.loads(line))), "talk")
+            message = read(damaged(json.loads(line)))
         except BadInput:
             continue
-        assert message is None or message.text.strip()
+        assert message is None or message[1].strip()

@@ -107,15 +107,37 @@ def check_tool_call(event: Event) -> Answer:
 
 def capture(event: Event) -> Answer:
     memory = _memory(event)
-    if _capture(memory, event):
+    if memory._capture_transcript(event.session, event.transcript):
+        memory._prepare_rules()
+    return Answer()
+
+
+def capture_subagent(event: Event) -> Answer:
+    # A compaction stops a subagent too, which has no type. Its last message is the summary.
+    if event.fields.get("agent_type") == "":
+        return Answer()
+    memory = _memory(event)
+    own_transcript = str(event.fields.get("agent_transcript_path") or "")
+    subagent = event.fields.get("agent_id")
+    report = event.fields.get("last_assistant_message")
+    # The prompt that has led to the report comes before it.
+    is_stored = memory._capture_transcript(event.session, event.transcript, subagent_transcript=own_transcript)
+    if isinstance(subagent, str) and isinstance(report, str):
+        memory._capture_report(event.session, subagent, report)
+    if is_stored:
         memory._prepare_rules()
     return Answer()
 
 
 def capture_and_end(event: Event) -> Answer:
     memory = _memory(event)
-    _capture(memory, event)
+    try:
+        if not memory._capture_transcript(event.session, event.transcript, ends=True):
+            return Answer()
+    except Exception as error:
+        log_failure(event.name, error)
     memory._end_conversation(event.session)
+    memory._prepare_rules()
     return Answer()
 
 
@@ -124,20 +146,11 @@ EVENTS = {
     "UserPromptSubmit": Handling(recall, seconds=1, timeout=3),
     BEFORE_TOOL: Handling(check_tool_call, seconds=3, timeout=5, tools=COMMAND_TOOLS + EDITING_TOOLS),
     "SubagentStart": Handling(brief_subagent, seconds=3, timeout=5),
+    "SubagentStop": Handling(capture_subagent, seconds=8, timeout=10),
     "Stop": Handling(capture, seconds=8, timeout=10),
     "PostCompact": Handling(capture, seconds=8, timeout=10),
     "SessionEnd": Handling(capture_and_end, seconds=8, timeout=10),
 }
-
-
-def _capture(memory: "Memory", event: Event) -> bool:
-    """Returns whether it has worked."""
-    try:
-        memory._capture_transcript(event.session, event.transcript)
-    except BaseException as error:
-        log_failure(event.name, error)
-        return False
-    return True
 
 
 def _attempt(event: Event, step: Callable[[], None]) -> None:

@@ -16,6 +16,7 @@ from pathlib import Path, PurePosixPath
 from cm_core.formats import folders, zips
 from cm_core.formats.imports import chats, earlier_skill, knowledge_graph, markdown_files, own_export
 from cm_core.formats.imports.records import Placed, Remark, Source, skipped
+from cm_core.formats.transcripts.lines import subagent_files
 from cm_core.model.errors import BadInput, reason
 from cm_core.text import dates
 
@@ -25,6 +26,7 @@ Importer = Callable[[Source], Iterator[Placed]]
 IMPORTERS: tuple[tuple[str, Importer], ...] = (
     (r'\{\s*"format"\s*:\s*"context-memory"', own_export.export),
     (r'\{\s*"format"\s*:\s*"context-memory-v\d', earlier_skill.export),
+    (r'\{"conversation": "[^\n]*?", "id": "[^\n]*?", "at": "[^"]*", "kind": ', own_export.steps_of_workspace),
     (r'\{(?=[^\n]*"(?:entityType|relationType)")', knowledge_graph.read),
     (r'\[\s*\{[\s\S]*"(?:mapping|chat_messages|current_node)"\s*:', chats.export),
     (r'\{[ \t]*"[^\n]*"(?:speaker|sessionId|leafUuid)"', chats.lines),
@@ -83,6 +85,8 @@ def _read_single_file(file: Path) -> Iterator[Placed]:
         else:
             raise BadInput(f"{file} is in no format that is known. cm import reads {FORMATS}.")
     yield from _read_or_skip(importer, source)
+    for subagent_file in subagent_files(file):
+        yield from _read_or_skip(chats.lines, _source_of_file(subagent_file, file.name))
 
 
 def _read_collection(name: str, sources: dict[str, Source], left_out: list[str]) -> Iterator[Placed]:

@@ -9,9 +9,10 @@ from typing import Any
 
 from cm_core.config.home import short_hash
 from cm_core.formats import messages
-from cm_core.formats.imports.records import Placed, Source, convert_each, require_text
+from cm_core.formats.imports.records import Placed, Record, Source, convert_each, require_text
 from cm_core.formats.json_stream import JsonStream
 from cm_core.formats.messages import Said
+from cm_core.formats.transcripts.lines import Lines
 from cm_core.model.errors import BadInput
 
 # ChatGPT marks its citations with characters from Unicode's private area.
@@ -26,26 +27,12 @@ def export(source: Source) -> Iterator[Placed]:
 
 
 def lines(source: Source) -> Iterator[Placed]:
-    """Reads JSON Lines: our own format, and Claude Code's transcripts."""
-    default_conversation = PurePosixPath(source.name).stem
-    # The id and the time of the latest message in each conversation.
-    latest: dict[str, tuple[str | None, str | None]] = {}
+    """Reads JSON Lines: our own format, and coding agents' transcripts."""
+    reader = Lines(PurePosixPath(source.name).stem)
 
-    def convert(line: str) -> Iterator[Said]:
-        if not line.strip():
-            return
-        message = messages.parse(line, default_conversation)
-        if not message:
-            return
-        previous_id, previous_time = latest.get(message.conversation, (None, None))
-        message_id = message.id
-        if not message_id and not message.at:
-            # It gets the same id in every run, so that a second import adds nothing.
-            message_id = short_hash(repr((previous_id, message.speaker, message.text)))
-        # A line with no time keeps its place after the one before it.
-        time = message.at or previous_time
-        latest[message.conversation] = (message_id, time)
-        yield replace(message, id=message_id, at=time)
+    def convert(line: str) -> Iterator[Record]:
+        for record in reader.read(line).contents:
+            yield reader.in_sequence(record)
 
     with source.reading() as text:
         yield from convert_each(source, text, convert)

@@ -1,5 +1,6 @@
 """Our own JSON export, and the files of one of our workspaces that are neither notes nor messages."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ from cm_core.formats.imports.records import (
     Record,
     RelationRecord,
     Source,
+    StepRecord,
     convert_each,
     require_text,
 )
@@ -50,6 +52,12 @@ def part_of_workspace(source: Source) -> Iterator[Placed]:
             yield source.label, None, LabelRecord(source.name, JsonStream(text).value())
 
 
+def steps_of_workspace(source: Source) -> Iterator[Placed]:
+    """Reads a file of a workspace's dialogue/steps/."""
+    with source.reading() as text:
+        yield from convert_each(source, filter(str.strip, text), lambda line: _step(json.loads(line)))
+
+
 def _note(stored: dict[str, Any]) -> Iterator[Record]:
     wanted = {name: stored[name] for name in _IMPLIED if isinstance(stored.get(name), str | bool)}
     head = require_text(stored.get("header", ""))
@@ -74,6 +82,10 @@ def _message(stored: dict[str, Any]) -> Iterator[Record]:
     yield messages.ours(stored)
 
 
+def _step(stored: dict[str, Any]) -> Iterator[Record]:
+    yield StepRecord(dict(stored))
+
+
 def _working_memory_item(stored: dict[str, Any]) -> Iterator[Record]:
     yield Item(
         id=require_text(stored["id"]),
@@ -92,6 +104,7 @@ _CONVERTERS: dict[str, Callable[[Any], Iterable[Record]]] = {
     "notes": _note,
     "relations": _relation,
     "messages": _message,
+    "steps": _step,
     "working_memory": _working_memory_item,
     "labels": _label,
 }

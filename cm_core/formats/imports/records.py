@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import IO, Any, TextIO
 
 from cm_core.formats.messages import Said
+from cm_core.formats.transcripts.reader import Did
 from cm_core.model.errors import BadInput, reason
 from cm_core.model.results.agent import Item
 from cm_core.model.results.exchange import Skipped
@@ -77,13 +78,20 @@ class LabelRecord:
 
 
 @dataclass(frozen=True)
+class StepRecord:
+    """A step as a workspace stores it."""
+
+    entry: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class Remark:
     """Something to tell the user, with nothing to import."""
 
     text: str
 
 
-Record = Remark | Said | NoteRecord | RelationRecord | LabelRecord | Item
+Record = Remark | Said | Did | StepRecord | NoteRecord | RelationRecord | LabelRecord | Item
 # A record, or the reason why it was skipped, after the file and the position that it comes from.
 Placed = tuple[str, int | None, Record | Skipped]
 

@@ -1,5 +1,7 @@
 """What the reader of a client's transcripts has to do, and what it yields."""
 
+import hashlib
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -8,10 +10,15 @@ from typing import Any
 from cm_core.formats.messages import Said
 from cm_core.model.results.work import WorkStep
 
+# The speaker of a subagent's report.
+SUBAGENT = "subagent"
+# A client may cut a long report where it passes it on, so only its start goes into its id.
+_IDENTIFYING_CHARACTERS = 200
+
 
 @dataclass(frozen=True, kw_only=True)
 class Did:
-    """A tool call that has ended, as it arrives: not yet shortened or masked. `ops/conversations/steps.py` does that.
+    """A tool call that has ended, as it arrives: not yet shortened or masked. `ops/conversations/` does that.
 
     In `step`, a path and a command are as the agent gave them, and `at` is the time of the call, with its fraction of
     a second. `after` and `error` are left empty.
@@ -24,6 +31,17 @@ class Did:
     first_folder: str = ""
     # What a command printed. Only the telling lines of an error, and the id of a commit, are taken from it.
     output: str = ""
+
+
+def report_of(conversation: str, subagent: str, text: str, at: str | None) -> Said:
+    """A subagent's report as a message. It has the same id whether a hook has brought it, or a transcript.
+
+    The id is a UUID, so that a session which repeats this one's lines does not repeat the report.
+    """
+    start = " ".join(text.split())[:_IDENTIFYING_CHARACTERS]
+    digest = hashlib.sha256(f"{subagent}\n{start}".encode(errors="replace")).digest()
+    report_id = str(uuid.UUID(bytes=digest[:16], version=5))
+    return Said(conversation=conversation, speaker=SUBAGENT, text=text.strip(), id=report_id, at=at)
 
 
 class TranscriptReader(ABC):

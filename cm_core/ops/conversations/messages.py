@@ -151,11 +151,9 @@ def has_conversation(workspace: Workspace, conversation: str) -> bool:
 
 def check(incoming: Said, draft: Draft) -> Said | None:
     """Checks a message, masks its secrets, and removes its private text. Returns None if no text is left."""
-    conversation = _checked_name(incoming.conversation, draft)
+    conversation = checked_conversation(incoming.conversation, draft)
     speaker = _checked_name(incoming.speaker, draft)
     message_id = _checked_name(incoming.id or "", draft)
-    if not 0 < len(conversation) <= _MOST_NAME_CHARACTERS or "#" in conversation:
-        raise BadInput(f"A conversation's name has 1 to {_MOST_NAME_CHARACTERS} characters, and no #.")
     if not 0 < len(speaker) <= _MOST_SPEAKER_CHARACTERS or len(message_id) > _MOST_NAME_CHARACTERS:
         raise BadInput(
             f"A speaker's name has 1 to {_MOST_SPEAKER_CHARACTERS} characters, "
@@ -168,6 +166,14 @@ def check(incoming: Said, draft: Draft) -> Said | None:
     return replace(
         incoming, conversation=conversation, speaker=speaker, id=message_id or None, text=text, metadata=metadata
     )
+
+
+def checked_conversation(name: str, draft: Draft) -> str:
+    """A conversation's name as it is stored."""
+    conversation = _checked_name(name, draft)
+    if not 0 < len(conversation) <= _MOST_NAME_CHARACTERS or "#" in conversation:
+        raise BadInput(f"A conversation's name has 1 to {_MOST_NAME_CHARACTERS} characters, and no #.")
+    return conversation
 
 
 def store(caller: Caller, checked: Sequence[Said]) -> list[tuple[Message, Outcome]]:

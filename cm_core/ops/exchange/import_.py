@@ -3,41 +3,26 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from cm_core.formats import imports
 from cm_core.formats.histories.clients import HISTORIES
 from cm_core.formats.histories.history import History
-from cm_core.formats.imports.records import Placed, Remark
-from cm_core.formats.messages import Said
-from cm_core.model.errors import BadInput, Conflict, reason
+from cm_core.formats.imports.records import Placed
+from cm_core.model.errors import BadInput, Conflict
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.model.progress import Progress
 from cm_core.model.results.agent import Item
-from cm_core.model.results.exchange import Imported, Skipped
+from cm_core.model.results.exchange import Imported
 from cm_core.ops.agent import working_memory
 from cm_core.ops.caller import Caller
-from cm_core.ops.conversations import messages
 from cm_core.ops.declaration import operation
-from cm_core.ops.exchange import history_import
+from cm_core.ops.exchange import history_import, import_dialogue
 from cm_core.ops.exchange.import_writer import ImportWriter, Tally
 from cm_core.ops.notes.drafts import Draft
 from cm_core.store.change import changing
 from cm_core.store.workspace import is_name
 
-# Messages are stored in batches, so that a large archive need not fit into memory.
-_BATCH_CHARACTERS = 4_000_000
-_BATCH_MESSAGES = 5_000
 _LEGACY_SUFFIX = ".legacy"
-
-
-class _PlacedMessage(NamedTuple):
-    """A message, with the file that it comes from and its position there."""
-
-    file: str
-    position: int | None
-    message: Said
 
 
 @operation
@@ -96,7 +81,7 @@ def _import_files(caller: Caller, source: Path, overwrite: bool) -> Imported:
         raise BadInput(f"{source} is this workspace itself. To copy its notes, name another one with -w.")
 
     tally = Tally(Draft(caller.today))
-    other_records = _import_messages(caller, source, tally)
+    other_records = import_dialogue.store_from(caller, source, tally)
     if other_records:
         with changing(workspace, caller.client) as change:
             ImportWriter(caller, change, tally, overwrite).write(other_records)
@@ -110,58 +95,13 @@ def _import_files(caller: Caller, source: Path, overwrite: bool) -> Imported:
         workspace=workspace.name,
         nodes=tally.nodes,
         messages=tally.messages,
+        steps=tally.steps,
         relations=tally.relations,
         repeated=tally.repeated,
         skipped=tally.skipped,
         redacted=tally.draft.redacted,
         warnings=tally.warnings,
     )
-
-
-def _import_messages(caller: Caller, source: Path, tally: Tally) -> list[Placed]:
-    """Reads the source, and stores its messages on the way. Returns all the other records, which need one commit."""
-    other_records: list[Placed] = []
-    batch: list[_PlacedMessage] = []
-    batch_characters = 0
-    for placed in imports.read(source):
-        file, position, record = placed
-        if isinstance(record, Skipped):
-            tally.skip(file, position, record.reason)
-        elif isinstance(record, Remark):
-            tally.warnings.append(Notice(Code.PARTLY_IMPORTED, remark=tally.draft.text(record.text)))
-        elif isinstance(record, Said):
-            batch.append(_PlacedMessage(file, position, record))
-            batch_characters += len(record.text)
-            if batch_characters > _BATCH_CHARACTERS or len(batch) >= _BATCH_MESSAGES:
-                _store_batch(caller, batch, tally)
-                batch = []
-                batch_characters = 0
-        else:
-            other_records.append(placed)
-    _store_batch(caller, batch, tally)
-    return other_records
-
-
-def _store_batch(caller: Caller, batch: list[_PlacedMessage], tally: Tally) -> None:
-    checked = []
-    for file, position, unchecked in batch:
-        try:
-            if usable := messages.check(unchecked, tally.draft):
-                checked.append(_PlacedMessage(file, position, usable))
-        except BadInput as error:
-            tally.skip(file, position, reason(error))
-
-    stored = messages.store(caller, [placed.message for placed in checked]) if checked else []
-    for placed, (message, outcome) in zip(checked, stored, strict=True):
-        if outcome == "new":
-            tally.messages += 1
-        elif outcome == "differs":
-            tally.differing_messages += 1
-            why = f"{message.id} exists with another text, and messages are never changed"
-            tally.skip(placed.file, placed.position, why)
-        else:
-            tally.repeated += 1
-    caller.report(Progress("Importing (messages)", tally.total()))
 
 
 def _import_working_memory(caller: Caller, records: list[Placed], draft: Draft) -> None:

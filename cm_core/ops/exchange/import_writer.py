@@ -42,6 +42,7 @@ class Tally:
     draft: Draft
     nodes: int = 0
     messages: int = 0
+    steps: int = 0
     relations: int = 0
     repeated: int = 0
     differing_messages: int = 0
@@ -49,7 +50,7 @@ class Tally:
     warnings: list[Notice] = field(default_factory=list)
 
     def total(self) -> int:
-        return self.nodes + self.messages + self.relations + self.repeated + self.differing_messages
+        return self.nodes + self.messages + self.steps + self.relations + self.repeated + self.differing_messages
 
     def count_note(self, *, is_changed: bool) -> None:
         if is_changed:

@@ -6,7 +6,7 @@ from cm_core.model.results.daemon import Indexed
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.health.indexing import update_index
-from cm_core.store.local.work import followed_memory
+from cm_core.store.local.work import capture_jobs, followed_memory
 
 
 @operation
@@ -17,6 +17,10 @@ def index(caller: Caller, *, rebuild: bool = False) -> Indexed:
     background, this also waits for that work.
     """
     _follow_auto_memory(caller)
+    if capture_jobs.waiting(caller.home):
+        from cm_core.ops.agent import capture
+
+        capture.finish_captures(caller)
     indexed = update_index(caller, rebuild=rebuild)
     if not caller.home.settings().has_background_model:
         return indexed

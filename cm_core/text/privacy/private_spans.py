@@ -18,6 +18,20 @@ def only_private(text: str) -> str:
     return "\n".join(part for part, is_hidden in _parts(text) if is_hidden)
 
 
+def after_cut_span(text: str) -> str:
+    """What follows the last closing tag that nothing has opened, as in an output whose start has been cut off."""
+    depth = 0
+    start = 0
+    for tag in _TAG.finditer(text):
+        if not (tag[1] or tag[2]):
+            depth += 1
+        elif depth:
+            depth -= 1
+        else:
+            start = tag.end()
+    return text[start:]
+
+
 def is_open_after(text: str) -> bool:
     """Whether what follows this text would stand inside a tag."""
     return without_private(f"{text}.") == without_private(text)

@@ -12,6 +12,7 @@ EVENTS = {
     "UserPromptSubmit",
     "PreToolUse",
     "SubagentStart",
+    "SubagentStop",
     "Stop",
     "PostCompact",
     "SessionEnd",

@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from cm_core.formats.transcripts.fields import as_dict, as_text, blocks_of, dicts, joined, result_text, texts_in
 from cm_core.text.pasted import harness
 
 _SKIPPED_IF = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage", "isVisibleInTranscriptOnly")
@@ -42,15 +43,15 @@ def turn_in(record: dict[str, Any]) -> Turn | None:
     """Returns what is said in a line, or None if nobody says anything."""
     if any(record.get(flag) for flag in _SKIPPED_IF):
         return None
-    attachment = _as_dict(record.get("attachment"))
-    message = _as_dict(record.get("message"))
+    attachment = as_dict(record.get("attachment"))
+    message = as_dict(record.get("message"))
     turn = None
     if _is_queued_prompt(attachment):
-        turn = _user_turn(attachment, _blocks(attachment.get("prompt")))
+        turn = _user_turn(attachment, blocks_of(attachment.get("prompt")))
     elif record["type"] == "user":
-        turn = _user_turn(record, _blocks(message.get("content")))
+        turn = _user_turn(record, blocks_of(message.get("content")))
     elif record["type"] == "assistant" and message.get("model") != "<synthetic>":
-        turn = _assistant_turn(_blocks(message.get("content")))
+        turn = _assistant_turn(blocks_of(message.get("content")))
     return turn if turn and turn.text else None
 
 
@@ -64,34 +65,34 @@ def _assistant_turn(blocks: list[dict[str, Any]]) -> Turn:
     paragraphs = []
     for block in blocks:
         if block.get("type") == "text":
-            paragraphs.append(harness.without_additions(_as_text(block.get("text"))))
+            paragraphs.append(harness.without_additions(as_text(block.get("text"))))
         elif block.get("type") == "tool_use" and block.get("name") in _PLAN_TOOLS:
-            paragraphs.append(_as_text(_as_dict(block.get("input")).get("plan")))
-    return Turn("assistant", _joined(paragraphs))
+            paragraphs.append(as_text(as_dict(block.get("input")).get("plan")))
+    return Turn("assistant", joined(paragraphs))
 
 
 def _user_turn(record: dict[str, Any], blocks: list[dict[str, Any]]) -> Turn | None:
     """What the user typed: a prompt, answers to questions, or the reason for a rejection."""
-    typed = _joined([harness.without_harness(text) for text in _texts(blocks)])
+    typed = joined([harness.without_harness(text) for text in texts_in(blocks)])
     if handed_over := _PLAN_HANDED_OVER.fullmatch(typed):
         if handed_over["feedback"]:
             return Turn("user", handed_over["feedback"])
         return Turn("assistant", handed_over["plan"])
-    if plan := _as_text(record.get("planContent")):
+    if plan := as_text(record.get("planContent")):
         return Turn("assistant", plan)
-    origin = _as_dict(record.get("origin")).get("kind", "human")
+    origin = as_dict(record.get("origin")).get("kind", "human")
     if origin != "human" or record.get("isMeta"):
         return None
     results = [block for block in blocks if block.get("type") == "tool_result"]
-    return Turn("user", _joined([_answers(record, results), _rejection_reason(record, results), typed]))
+    return Turn("user", joined([_answers(record, results), _rejection_reason(record, results), typed]))
 
 
 def _rejection_reason(record: dict[str, Any], results: list[dict[str, Any]]) -> str:
-    reason = _as_text(record.get("userFeedback"))
+    reason = as_text(record.get("userFeedback"))
     for result in results:
         if reason or not result.get("is_error"):
             continue
-        if rejection := _REJECTION.fullmatch(_result_text(result)):
+        if rejection := _REJECTION.fullmatch(result_text(result)):
             reason = rejection[1]
     if reason.startswith(_WISH_TO_CLARIFY):
         return ""
@@ -100,29 +101,29 @@ def _rejection_reason(record: dict[str, Any], results: list[dict[str, Any]]) -> 
 
 def _answers(record: dict[str, Any], results: list[dict[str, Any]]) -> str:
     """The user's answers to AskUserQuestion, each below its question."""
-    outcome = _as_dict(record.get("toolUseResult"))
+    outcome = as_dict(record.get("toolUseResult"))
     # Another tool's output may have a field called "answers" too.
     is_dialog = "questions" in outcome or outcome.keys() <= {"answers", "annotations"}
     # After a timeout, Claude Code has gone on by itself.
     if not results or not is_dialog or outcome.get("afkTimeoutMs"):
         return ""
-    answers = _as_dict(outcome.get("answers"))
-    if not answers and "questions" in outcome and _result_text(results[0]).startswith(_ANSWERED):
-        answers = dict(_QUESTION_AND_ANSWER.findall(_result_text(results[0])))
-    annotations = _as_dict(outcome.get("annotations"))
+    answers = as_dict(outcome.get("answers"))
+    if not answers and "questions" in outcome and result_text(results[0]).startswith(_ANSWERED):
+        answers = dict(_QUESTION_AND_ANSWER.findall(result_text(results[0])))
+    annotations = as_dict(outcome.get("annotations"))
     paragraphs = []
     for question, answer in answers.items():
-        notes = _as_text(_as_dict(annotations.get(question)).get("notes"))
+        notes = as_text(as_dict(annotations.get(question)).get("notes"))
         paragraphs.append(_answer_below_question(question, answer, _labels(outcome, question), notes))
-    paragraphs.append(_as_text(outcome.get("response")))
-    return _joined(paragraphs)
+    paragraphs.append(as_text(outcome.get("response")))
+    return joined(paragraphs)
 
 
 def _answer_below_question(question: str, answer: object, labels: list[str], notes: str) -> str:
     """The question and the options are the assistant's words, so they are marked as quotations."""
     if isinstance(answer, list):
-        answer = ", ".join(_as_text(choice) for choice in answer)
-    reply = _as_text(answer)
+        answer = ", ".join(as_text(choice) for choice in answer)
+    reply = as_text(answer)
     if reply == _NO_CHOICE:
         reply = ""
     if not reply and not notes:
@@ -151,41 +152,8 @@ def _split_answer(reply: str, labels: list[str]) -> tuple[str, str]:
 
 def _labels(outcome: dict[str, Any], question: str) -> list[str]:
     """The options that a question offered, the longest first."""
-    for asked in _dicts(outcome.get("questions")):
+    for asked in dicts(outcome.get("questions")):
         if asked.get("question") == question:
-            labels = [_as_text(option.get("label")) for option in _dicts(asked.get("options"))]
+            labels = [as_text(option.get("label")) for option in dicts(asked.get("options"))]
             return sorted(filter(None, labels), key=len, reverse=True)
     return []
-
-
-def _result_text(result: dict[str, Any]) -> str:
-    return _joined(_texts(_blocks(result.get("content"))))
-
-
-def _blocks(content: object) -> list[dict[str, Any]]:
-    """A message's content is a text, or a list of blocks."""
-    if isinstance(content, str):
-        return [{"type": "text", "text": content}]
-    return _dicts(content)
-
-
-def _texts(blocks: list[dict[str, Any]]) -> list[str]:
-    return [_as_text(block.get("text")) for block in blocks if block.get("type") == "text"]
-
-
-def _joined(paragraphs: list[str]) -> str:
-    return "\n\n".join(filter(None, paragraphs))
-
-
-def _dicts(value: object) -> list[dict[str, Any]]:
-    if not isinstance(value, list):
-        return []
-    return [item for item in value if isinstance(item, dict)]
-
-
-def _as_dict(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _as_text(value: object) -> str:
-    return value.strip() if isinstance(value, str) else ""
