@@ -26,7 +26,7 @@ _LONGEST_STATUS = 12
 def has_sent(fields: "dict[str, Any]") -> bool:
     """Whether an event is Codex's. A session that keeps no transcript sends null for its path."""
     transcript = fields.get("transcript_path", "")
-    if "turn_id" in fields or (transcript is None and "model" in fields):
+    if "model" in fields and ("turn_id" in fields or transcript is None):
         return True
     return os.path.basename(str(transcript)).startswith("rollout-")
 

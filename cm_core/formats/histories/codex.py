@@ -31,7 +31,7 @@ class CodexHistory(History):
     title = "Codex"
 
     def root(self) -> Path:
-        return codex_folder()
+        return absolute(codex_folder())
 
     def files(self) -> Iterator[Path]:
         """The oldest come first. A file's name begins with its time."""
@@ -43,6 +43,11 @@ class CodexHistory(History):
                 if not compressed.with_suffix("").exists():
                     rollouts.append(compressed)
         return iter(sorted(rollouts, key=lambda file: file.name))
+
+    def is_held_by(self, folder: Path) -> bool:
+        """Codex keeps other things beside its history, such as the worktrees of projects."""
+        root = self.root()
+        return folder == root or any(folder.is_relative_to(root / name) for name in _FOLDERS)
 
     def files_near(self, folder: Path) -> Iterator[Path]:
         return reversed(list(self.files()))

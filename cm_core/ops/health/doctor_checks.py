@@ -16,10 +16,12 @@ from pathlib import Path
 from typing import Literal
 
 from cm_core.config.settings import CLAUDE_CODE, Role
+from cm_core.formats.histories.codex import codex_folder
 from cm_core.index.postgres import binaries
-from cm_core.model.errors import Unavailable, reason
+from cm_core.model.errors import BadInput, Unavailable, reason
 from cm_core.model.notice_codes import Code
 from cm_core.ops.agent import claude_settings, hook_upgrade
+from cm_core.ops.agent.clients import codex
 from cm_core.ops.caller import Caller
 from cm_core.ops.health import hook_activity, indexing, status
 from cm_core.providers import claude_program, daily_calls
@@ -29,6 +31,7 @@ from cm_core.store.backup.ownership import known_backups
 from cm_core.store.git import commit_queue, hand_edits
 from cm_core.store.git.repository import repositories
 from cm_core.store.local import hook_state
+from cm_core.store.local.work import hooked_sessions
 from cm_core.store.workspace import Workspace
 from cm_core.text.naming import shorten
 from cm_core.text.plural import counted
@@ -309,6 +312,40 @@ def _check_hook_calls(caller: Caller) -> Iterator[Finding]:
         yield Finding("optional", "The hooks have not been called yet.", "Start a new session of Claude Code.")
 
 
+def _check_codex(caller: Caller) -> Iterator[Finding]:
+    """Says nothing to someone who has no Codex."""
+    if not codex_folder().is_dir():
+        return
+    try:
+        installed = codex.installation()
+    except BadInput as error:
+        # The memory works all the same.
+        yield Finding("warning", str(error), "Codex does not start with such a file either.")
+        return
+    gone = [program for program in installed.programs if not os.access(program, os.X_OK)]
+    lacking = installed.missing if installed.has_server else ["the MCP server", *installed.missing]
+    if not installed.programs:
+        yield Finding("optional", "Codex has no hooks of ours.", "cm setup codex adds them.")
+    elif gone:
+        yield Finding("broken", f"Codex's hooks run {gone[0]}, which is gone.", "Run cm setup codex.")
+    elif lacking:
+        yield Finding("warning", f"Codex lacks a part of ours: {', '.join(lacking)}.", "Run cm setup codex.")
+    elif installed.are_all_hooks_off:
+        yield Finding("warning", "Codex's hooks are switched off.", "Take that out of [features] in its config.toml.")
+    elif installed.not_run:
+        detail = f"Codex skips the hooks that are not trusted, or are switched off: {', '.join(installed.not_run)}."
+        yield Finding("warning", detail, "Start codex, type /hooks, and review them there.")
+    else:
+        yield _latest_call_of_codex(caller)
+
+
+def _latest_call_of_codex(caller: Caller) -> Finding:
+    for session in hooked_sessions.latest_first(caller.home):
+        if session.client == codex.Codex.name:
+            return Finding("ok", f"Codex last called a hook {_ago(session.at)}, for {session.event}.")
+    return Finding("optional", "Codex has not called the hooks lately.", "Start a session, and look at /hooks in it.")
+
+
 def _ago(moment: float) -> str:
     seconds = time.time() - moment
     for unit, length in (("day", _SECONDS_PER_DAY), ("hour", 60 * 60), ("minute", 60)):
@@ -350,5 +387,6 @@ PARTS = (
     Part("Model", _check_model),
     Part("Hooks", _check_hooks),
     Part("Hook calls", _check_hook_calls),
+    Part("Codex", _check_codex),
     Part("Backups", _check_backups),
 )

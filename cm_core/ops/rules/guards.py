@@ -9,6 +9,7 @@ from cm_core.model.notice_codes import Code
 from cm_core.model.results.guards import Guard, Guards, RefusedCall
 from cm_core.ops import lookup
 from cm_core.ops.agent import hook_upgrade
+from cm_core.ops.agent.clients import codex
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.reader import reading
@@ -67,7 +68,7 @@ def guard(
         return Guards(guards=[_switch_off(caller, rule.strip(), dry_run)], calls_checked=0, warnings=[])
     else:
         guards = [_switch_on(caller, rule, given, warnings, pretends=dry_run or trying is not None)]
-    if any(listed.on for listed in guards):
+    if any(listed.on for listed in guards) and not codex.asks_before_tool_calls():
         warnings += hook_upgrade.tool_hook_warnings()
 
     checked_calls = []

@@ -63,8 +63,8 @@ class Installation:
     programs: list[str]
     has_server: bool
     missing: list[str]
-    untrusted: list[str]
-    disabled: list[str]
+    # The user has not trusted these, or has switched them off.
+    not_run: list[str]
     are_all_hooks_off: bool
 
 
@@ -81,7 +81,7 @@ class Codex(Client):
             advice.append(Notice(Code.CODEX_SERVER_KEPT, file=config.file))
         if config.are_hooks_off:
             advice.append(Notice(Code.CODEX_HOOKS_OFF, file=config.file))
-        if hooks_edit or installation().untrusted:
+        if hooks_edit or installation().not_run:
             advice.append(Notice(Code.CODEX_NEEDS_TRUST))
         return Plan([hooks_edit, config.plan_server(), skill_edit], advice)
 
@@ -98,10 +98,18 @@ def installation() -> Installation:
         programs=sorted({program_of(hook.command) for hook in hooks}),
         has_server=config.server is not None,
         missing=[event for event in TIMEOUTS if event not in states],
-        untrusted=[event for event, state in states.items() if "trusted_hash" not in state],
-        disabled=[event for event, state in states.items() if state.get("enabled") is False],
+        not_run=[event for event, state in states.items() if not _is_trusted_and_on(state)],
         are_all_hooks_off=config.are_hooks_off,
     )
+
+
+def asks_before_tool_calls() -> bool:
+    """Whether Codex runs the hook that guards need."""
+    try:
+        installed = installation()
+    except (BadInput, OSError):
+        return False
+    return not installed.are_all_hooks_off and "PreToolUse" not in installed.missing + installed.not_run
 
 
 class _Config:
@@ -173,6 +181,10 @@ class _Config:
             f'{self.file} is left as it is, because "{_SERVERS}" is written inline, and cannot take a table. '
             f"Give each server a header of its own, such as [{_SERVERS}.name], and try again."
         )
+
+
+def _is_trusted_and_on(state: dict[str, Any]) -> bool:
+    return "trusted_hash" in state and state.get("enabled") is not False
 
 
 def _hooks_file() -> Path:
