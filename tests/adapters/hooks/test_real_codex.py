@@ -142,7 +142,7 @@ def test_a_subagent_a_compaction_and_a_fork_and_then_the_same_from_the_history(l
     codex.run("archive", first.id)
 
     def said_in(memory, session):
-        return [(message.speaker, message.text) for message in memory.log(conversation=session.id).messages]
+        return [(message.speaker, message.text) for message in memory.messages(session.id).messages]
 
     monkeypatch.setenv("CM_WORKSPACE", f"{live.workspace}-imported")
     codex.cm("import", "codex")
