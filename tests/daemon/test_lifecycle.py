@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 from support import COMMAND, cm, eventually, ids, is_alive, postgres_pid
-from support.code_copies import copy_code
-from support.idle_daemon import SHORT_IDLE_TIME
+from support.disk import copy_code
+from support.places import SHORT_IDLE_TIME
 from support.waiting import attending
 
 from cm_core import Memory, Unavailable

@@ -2,7 +2,7 @@
 
 import pytest
 from support import cm, first_release, is_alive
-from support.code_copies import copy_code
+from support.disk import copy_code
 
 
 @pytest.fixture

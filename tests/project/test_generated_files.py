@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from support import ROOT, write
-from support.code_copies import copy_code
+from support.disk import copy_code
 
 from cm_core.adapters.cli import command_table
 from devtools import command_files, generate

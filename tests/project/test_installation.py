@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from support import CACHE, ROOT, write
-from support.code_copies import copy_code
+from support.disk import copy_code
 from support.locations import BYTECODE
 from support.mcp_client import connected
 

@@ -1,12 +1,13 @@
 """Writes files, and looks at what is on disk."""
 
+import shutil
 import subprocess
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from support.locations import DATA
+from support.locations import DATA, ROOT, bytecode_of
 
 
 def folder_of(memory):
@@ -65,3 +66,14 @@ def _is_object_store_with(text, path):
     # The work tree that it names may be gone, such as the vault of an earlier test.
     command = ["git", "--work-tree=/", "--git-dir", path.parent, "cat-file", "--batch-all-objects", "--batch"]
     return text.encode() in subprocess.run(command, check=True, capture_output=True).stdout
+
+
+def copy_code(target, names=("cm_core", "sql", "store_template")):
+    """Copies these folders with their compiled files, which saves seconds. Python compiles what the test changes."""
+    for name in names:
+        shutil.copytree(ROOT / name, target / name, ignore=shutil.ignore_patterns("__pycache__"))
+        if bytecode_of(ROOT / name).exists():
+            # The names with a number at the end are those that another process is still writing.
+            unfinished = shutil.ignore_patterns("*.pyc.*")
+            shutil.copytree(bytecode_of(ROOT / name), bytecode_of(target / name), ignore=unfinished)
+    return target

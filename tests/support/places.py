@@ -12,11 +12,15 @@ import tomlkit
 from cm_core.client.daemon import Daemon
 from cm_core.config.home import Home, make_folder
 from support import quick_postgres
+from support.commands import cm
 from support.locations import BYTECODE, CACHE, ROOT, bytecode_of
+from support.waiting import eventually, is_alive
 
 # Real models, for English only. They load in a tenth of the time that the default ones take.
 SMALL_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 SMALL_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+# For the tests of what keeps a daemon from leaving when it is idle.
+SHORT_IDLE_TIME = "[daemon]\nidle_minutes = 0.1\n"
 
 
 class Place:
@@ -103,3 +107,12 @@ def _with_small_models(text):
         key = "local_model" if "provider" in table else "model"
         table.setdefault(key, model)
     return tomlkit.dumps(settings)
+
+
+def wait_until_an_unused_daemon_has_left():
+    """Starts a daemon in another home and waits for its end. By then the test's older one has been idle for longer."""
+    with temporary_place() as other_place:
+        other_place.use_small_models()
+        other_place.configure(SHORT_IDLE_TIME)
+        pid = cm("daemon", "start", env=other_place.variables)["pid"]
+        eventually(lambda: not is_alive(pid))

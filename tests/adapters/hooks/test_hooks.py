@@ -8,8 +8,8 @@ import signal
 import pytest
 from support import KEY, cm, contents, eventually, folder_of, git, holders_of, is_alive, run, write
 from support.claude_code import Conversation
-from support.idle_daemon import SHORT_IDLE_TIME, wait_until_an_unused_daemon_has_left
 from support.pasted import ERROR, NOTE_ABOUT_ERROR, NOTES_ABOUT_BOILERPLATE, ci_log
+from support.places import SHORT_IDLE_TIME, wait_until_an_unused_daemon_has_left
 
 from cm_core import Memory
 from cm_core.text import quoting

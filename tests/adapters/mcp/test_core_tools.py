@@ -4,8 +4,8 @@ import json
 
 import pytest
 from support import eventually, folder_of, git, is_alive, write
-from support.idle_daemon import SHORT_IDLE_TIME, wait_until_an_unused_daemon_has_left
 from support.mcp_client import connected
+from support.places import SHORT_IDLE_TIME, wait_until_an_unused_daemon_has_left
 
 from cm_core import Memory
 

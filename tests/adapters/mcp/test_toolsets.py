@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support import COMMAND, write
 from support.mcp_client import connected
-from support.npm import from_npm
+from support.offline.npm import from_npm
 
 MODES = pytest.mark.parametrize("mode", ["auto", "legacy"])
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import COMMAND, ROOT, cm, eventually, git, is_alive, run, temporary_place
 from support.claude_code import Conversation
-from support.code_copies import copy_code
+from support.disk import copy_code
 
 from cm_core import Memory
 from cm_core.config.home import Home

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from support.commands import run
 from support.locations import ROOT
-from support.npm import from_npm
 from support.offline import PORT, build_environment_of_hooks, write_launcher
+from support.offline.npm import from_npm
 from support.real_claude.model import Model
 from support.waiting import PATIENCE_SECONDS
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from support.commands import cm
 from support.disk import write
-from support.npm import from_npm
 from support.offline import PORT, ScriptedServer, build_environment_of_hooks, write_launcher
+from support.offline.npm import from_npm
 from support.real_codex.model import Handler
 from support.waiting import PATIENCE_SECONDS
 
