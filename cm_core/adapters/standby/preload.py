@@ -33,6 +33,7 @@ import cm_core.text.pasted.outline
 from cm_core.adapters.cli import command_table
 from cm_core.adapters.standby import handover
 from cm_core.client import wire
+from cm_core.text.paths import mentions
 from cm_core.text.privacy import secrets
 from cm_core.text.rules import detection, subjects, triggers
 
@@ -44,6 +45,7 @@ def load() -> None:
     wire.build()
     # This compiles the patterns that every save needs.
     secrets.mask("A note with a password, a key and a token, such as example_2026: https://example.com/a")
+    mentions.paths_in("See `src/app.py:3`, (docs/a) and .env, Makefile or https://example.com, in `a/b` and `a`.")
     # This reads the word lists and the weights that every prompt needs.
     detection.stated_rules("We use uv here, never pip.")
     # And these, the ones for rules.

@@ -76,16 +76,19 @@ def _words(text: str) -> Iterator[tuple[str, bool]]:
         text = re.sub(_ADDRESS, " ", text).replace("file://", " ")
     # The second half of a Markdown link is a word of its own.
     text = text.replace("](", "] (")
+    names = [name for name in _KNOWN_NAMES if name in text]
     for number, piece in enumerate(re.split(_CODE_SPAN, text)):
         is_code_span = number % 2 == 1
         if is_code_span and _is_path_with_spaces(piece):
             yield piece, True
             continue
-        words = re.findall(_WORD, piece)
-        is_code = is_code_span and len(words) == 1
-        for word in words:
-            if "/" in word or "\\" in word or "." in word[:-1] or _starts_with_known_name(word):
-                yield word, is_code
+        tokens = piece.split()
+        is_code = is_code_span and len(tokens) == 1
+        for token in tokens:
+            # Nearly every word of a text ends here, before any pattern is tried.
+            if "/" in token or "." in token[:-1] or "\\" in token or (names and any(name in token for name in names)):
+                for word in re.findall(_WORD, token):
+                    yield word, is_code
 
 
 def _is_path_with_spaces(code: str) -> bool:
