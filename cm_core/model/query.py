@@ -96,6 +96,8 @@ class Query:
     weights: tuple[float, ...] = ()
     # The caller's own vector for the text. It is used only if it fits the model.
     vector: tuple[float, ...] = ()
+    # The caller's working directory. If a code repository is around it, the hits get their caveats from that.
+    folder: str = ""
 
 
 def status_on(note: Note, today: str) -> str:

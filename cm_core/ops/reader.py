@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cm_core.model import relations
+from cm_core.model.caveats import Caveats
 from cm_core.model.graph import Edge
 from cm_core.model.note import Note
 from cm_core.model.notice import Notice
@@ -33,7 +34,6 @@ from cm_core.store.workspace import VAULT, Workspace
 
 # These are imported where they are used, since saving a note needs neither.
 if TYPE_CHECKING:
-    from cm_core.model.caveats import Caveats
     from cm_core.store.catalog.cards import Cards
     from cm_core.store.catalog.named_paths import NamedPaths
     from cm_core.store.catalog.segments import Segments
@@ -249,9 +249,14 @@ class Reader:
 
         return NamedPaths(self._catalog, self.checkout)
 
-    def caveats(self, note: Note | Hit) -> "Caveats":
+    def caveats(self, note: Note | Hit) -> Caveats:
         """Says which of a note's paths have left or moved, and names its branch if that is not merged."""
-        return self._named_paths.caveats(self.workspace.relative(note.path))
+        from cm_core.store.catalog.named_paths import ties_of
+
+        ties = ties_of(self._catalog, self.workspace.relative(note.path))
+        if ties is None or self.checkout is None:
+            return Caveats()
+        return self.checkout.caveats(ties.paths, ties.branch, ties.commit)
 
     # The graph.
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 from cm_core.config.deadlines import stretched
 from cm_core.config.home import short_hash
@@ -25,6 +26,7 @@ from cm_core.model.progress import Report
 from cm_core.model.query import Query
 from cm_core.model.results.search import Hit, Hits
 from cm_core.model.vocab import GLOBAL
+from cm_core.ops.project import caveats
 from cm_core.providers.local.reranker import Reranker
 from cm_core.search import hybrid, prompt_relevance
 from cm_core.search.meaning import Meaning, texts_to_embed
@@ -129,7 +131,8 @@ class SearchHandlers:
             reranker = self.indexer.reranker.value
             logits = partial(self.models.pair_logits, reranker) if reranker else None
             chosen = prompt_relevance.choose(candidates, _SeenIds(seen), logits)
-            return [hybrid.hit(result, query) for result in chosen]
+            hits = [hybrid.hit(result, query) for result in chosen]
+        return self._with_caveats(hits, query, client="hook")
 
     def session(self, report: Report, *, name: str, is_open: bool) -> None:
         if is_open:
@@ -154,7 +157,14 @@ class SearchHandlers:
             meanings = [index.meaning(wording, self.models.threads) for wording in (query, *rewordings)]
             comparer = self._comparer(index, search.deadline, search.report, warnings)
             hits = hybrid.search(index.scopes, query, meanings, logits, remote, comparer)
-            return Hits(hits, warnings + index.warnings)
+        return Hits(self._with_caveats(hits, query, client="daemon"), warnings + index.warnings)
+
+    def _with_caveats(self, hits: list[Hit], query: Query, client: str) -> list[Hit]:
+        """The client would have to open the catalog for this. Git may run, so the index must not be locked."""
+        if not query.folder:
+            return hits
+        caller = replace(open_index.caller_for(self.indexer, query.filter), folder=Path(query.folder), client=client)
+        return caveats.on_hits_of_search(caller, hits)
 
     def _catch_up(self, workspaces: list[str], most: int, deadline: float, report: Report) -> None:
         """A search goes ahead if that fails. `cm status` tells of a cross-encoder that cannot be loaded."""

@@ -125,7 +125,7 @@ def _relevant_hits(
     request = protocol.relevant(
         notes=[target.name for target in targets.notes],
         messages=[target.name for target in targets.messages],
-        query=Query(text=prompt, limit=_CANDIDATES, filter=hit_filter),
+        query=Query(text=prompt, limit=_CANDIDATES, filter=hit_filter, folder=str(caller.folder)),
         seen=sorted(budget.hashed_keys),
         session=budget.session,
         within=seconds,
@@ -137,7 +137,7 @@ def _relevant_hits(
         caller.daemon.tell(protocol.session(name=budget.session, is_open=True))
         raise
     hits = search.with_stale_marked(caller, scopes, hits)
-    return search.with_caveats(caller, workspace, [hit for hit in hits if hit.status != NEEDS_REGROUNDING])
+    return [hit for hit in hits if hit.status != NEEDS_REGROUNDING]
 
 
 def _block(rule_lines: list[str], hits: list[Hit], suggestion: str, most_tokens: int) -> tuple[str, list[Hit]]:

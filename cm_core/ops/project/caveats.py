@@ -10,10 +10,12 @@ from cm_core.model.caveats import Caveats
 from cm_core.model.note import Note
 from cm_core.model.results.search import Hit
 from cm_core.model.results.work import Card
+from cm_core.model.vocab import GLOBAL
 from cm_core.ops.caller import Caller
-from cm_core.ops.reader import Reader
+from cm_core.ops.reader import Reader, reading
 from cm_core.store.local.prepared_rules import Reminder, Statement
 from cm_core.store.project.checkout import Checkout
+from cm_core.store.project.work_tree import WorkTree
 from cm_core.store.workspace import Workspace
 from cm_core.text import quoting
 
@@ -25,7 +27,7 @@ def checkout_of(caller: Caller, workspace: Workspace) -> Checkout | None:
 
 def of_note(reader: Reader, note: Note | Hit) -> Caveats:
     """Returns the caveats of a note. One of another workspace than the reader's has none."""
-    if note.workspace != reader.workspace.name or reader.checkout is None:
+    if note.workspace != reader.workspace.name:
         return Caveats()
     return reader.caveats(note)
 
@@ -48,6 +50,15 @@ def on_hits(reader: Reader, hits: list[Hit]) -> list[Hit]:
             caveats = of_card(reader, hit.card)
         marked_hits.append(hit if caveats == Caveats() else replace(hit, **vars(caveats)))
     return marked_hits
+
+
+def on_hits_of_search(caller: Caller, hits: list[Hit]) -> list[Hit]:
+    """Like `on_hits`, for those of one workspace and of `global`. It opens a reader only if one may have a caveat."""
+    own_hits = [hit for hit in hits if hit.workspace != GLOBAL and (hit.kind == "note" or hit.card)]
+    if not own_hits or WorkTree.around(caller.folder) is None:
+        return hits
+    with reading(caller, Workspace.open(caller.home, own_hits[0].workspace)) as reader:
+        return on_hits(reader, hits)
 
 
 def on_statements(checkout: Checkout | None, statements: list[Statement]) -> list[Statement]:

@@ -13,6 +13,7 @@ from cm_core.model.results.search import Hit
 from cm_core.model.results.work import Card
 from cm_core.ops.caller import Caller
 from cm_core.ops.notes import recent
+from cm_core.ops.project import caveats
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import pairs
 from cm_core.ops.rules import reversals
@@ -74,7 +75,7 @@ def listed(caller: Caller, scopes: list[Workspace], subject: Subject, wanted: Fi
         hit = hit_of_card(card, scopes[0].name)
         if hit.id not in listed_ids:
             hits.append(replace(hit, channels=[CHANNEL]))
-    return hits[:limit]
+    return caveats.on_hits_of_search(caller, hits[:limit])
 
 
 def _paths_meant(reader: Reader, typed: str) -> list[str]:

@@ -21,7 +21,6 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.search import filters
 from cm_core.ops.search.filters import Day, Names
 from cm_core.store.local import usage
-from cm_core.store.project.work_tree import WorkTree
 from cm_core.store.workspace import Workspace
 from cm_core.text import encoding
 
@@ -86,6 +85,7 @@ def search(
         mix=tuple(_mix),
         weights=tuple(_weights),
         vector=tuple(_vector),
+        folder=str(caller.folder),
     )
 
     warnings: list[Notice] = []
@@ -109,7 +109,6 @@ def search(
 
         hits = reversals.before_hits(caller, workspace, hits, checked_query.filter)
     hits = with_stale_marked(caller, scopes, hits[:limit])
-    hits = with_caveats(caller, workspace, hits)
     if with_relations:
         from cm_core.ops.graph import neighbors
 
@@ -139,18 +138,6 @@ def with_stale_marked(caller: Caller, scopes: list[Workspace], hits: list[Hit]) 
     stale_hits = source_checks.find_stale(caller, scopes, derived_hits)
     sound_hits = [hit for hit in hits if hit not in stale_hits]
     return sound_hits + [replace(hit, status=vocab.NEEDS_REGROUNDING) for hit in stale_hits]
-
-
-def with_caveats(caller: Caller, workspace: Workspace, hits: list[Hit]) -> list[Hit]:
-    """Returns the hits, with the paths that have left or moved and the branches that are not merged filled in."""
-    has_own_hits = any(hit.workspace == workspace.name and (hit.kind == "note" or hit.card) for hit in hits)
-    if not has_own_hits or workspace.name == vocab.GLOBAL or WorkTree.around(caller.folder) is None:
-        return hits
-    from cm_core.ops.project import caveats
-    from cm_core.ops.reader import reading
-
-    with reading(caller, workspace) as reader:
-        return caveats.on_hits(reader, hits)
 
 
 def count_as_recalled(scopes: list[Workspace], hits: list[Hit]) -> None:
@@ -194,10 +181,11 @@ def _rank_locally(caller: Caller, targets: SearchTargets, query: Query, log_in: 
     try:
         return caller.daemon.call(request)
     except Unavailable as error:
+        from cm_core.ops.project import caveats
         from cm_core.ops.search import file_search
 
         hits = file_search.search(caller, query, notes_of=targets.notes, messages_of=targets.messages)
-        return Hits(hits, [Notice(Code.SEARCHED_FILES, reason=reason(error))])
+        return Hits(caveats.on_hits_of_search(caller, hits), [Notice(Code.SEARCHED_FILES, reason=reason(error))])
 
 
 def _rank_with_llm(caller: Caller, targets: SearchTargets, query: Query, log_in: str | None) -> Hits:

@@ -1,9 +1,33 @@
 """Looks up the paths of a code repository that notes name, and the branch on which a note was saved."""
 
-from cm_core.model.caveats import Caveats
+from typing import NamedTuple
+
 from cm_core.store.catalog.catalog import Catalog, Entry
 from cm_core.store.project.checkout import Checkout
 from cm_core.text.paths import parts
+
+
+class Ties(NamedTuple):
+    """What ties a note to a code repository. The branch and the commit may be empty."""
+
+    paths: list[str]
+    branch: str
+    commit: str
+
+
+def ties_of(catalog: Catalog, file: str) -> Ties | None:
+    """Returns those of the note in a file of the workspace, or None if it has none."""
+    query = "SELECT mark FROM marks WHERE path = ? AND (mark GLOB 'path:*' OR mark GLOB 'branch:*') ORDER BY mark"
+    paths = []
+    branch = ""
+    commit = ""
+    for (mark,) in catalog.database.execute(query, [file]).fetchall():
+        kind, _, value = mark.partition(":")
+        if kind == "path":
+            paths.append(value)
+        else:
+            branch, _, commit = value.partition(":")
+    return Ties(paths, branch, commit) if paths or branch else None
 
 
 class NamedPaths:
@@ -12,22 +36,6 @@ class NamedPaths:
     def __init__(self, catalog: Catalog, checkout: Checkout | None) -> None:
         self._catalog = catalog
         self._checkout = checkout
-
-    def caveats(self, file: str) -> Caveats:
-        """Returns the caveats of the note in a file of the workspace."""
-        if self._checkout is None:
-            return Caveats()
-        query = "SELECT mark FROM marks WHERE path = ? AND (mark GLOB 'path:*' OR mark GLOB 'branch:*')"
-        named_paths = []
-        branch = ""
-        commit = ""
-        for (mark,) in self._catalog.database.execute(query, [file]).fetchall():
-            kind, _, value = mark.partition(":")
-            if kind == "path":
-                named_paths.append(value)
-            else:
-                branch, _, commit = value.partition(":")
-        return self._checkout.caveats(sorted(named_paths), branch, commit)
 
     def about(self, path: str) -> list[Entry]:
         """Returns the notes that name a file, or a folder or anything in it, also by an earlier name."""
