@@ -53,7 +53,7 @@ class CodexHistory(History):
         return reversed(list(self.files()))
 
     def describe(self, file: Path) -> Transcript | None:
-        with compression.opened(file) as stream:
+        with compression.open_transcript(file) as stream:
             first_line = stream.readline(_LONGEST_LINE)
         if not first_line.strip():
             return None

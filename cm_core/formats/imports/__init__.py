@@ -16,6 +16,7 @@ from pathlib import Path, PurePosixPath
 from cm_core.formats import folders, zips
 from cm_core.formats.imports import chats, earlier_skill, knowledge_graph, markdown_files, own_export
 from cm_core.formats.imports.records import Placed, Remark, Source, skipped
+from cm_core.formats.transcripts.compression import open_transcript
 from cm_core.formats.transcripts.lines import subagent_files
 from cm_core.model.errors import BadInput, reason
 from cm_core.text import dates
@@ -27,14 +28,16 @@ IMPORTERS: tuple[tuple[str, Importer], ...] = (
     (r'\{\s*"format"\s*:\s*"context-memory"', own_export.export),
     (r'\{\s*"format"\s*:\s*"context-memory-v\d', earlier_skill.export),
     (r'\{"conversation": "[^\n]*?", "id": "[^\n]*?", "at": "[^"]*", "kind": ', own_export.steps_of_workspace),
+    (r'\{[^{\n]*"type":\s*"session_meta"', chats.lines),
     (r'\{(?=[^\n]*"(?:entityType|relationType)")', knowledge_graph.read),
     (r'\[\s*\{[\s\S]*"(?:mapping|chat_messages|current_node)"\s*:', chats.export),
     (r'\{[ \t]*"[^\n]*"(?:speaker|sessionId|leafUuid)"', chats.lines),
 )
 # For the message about a file in no known format.
 FORMATS = (
-    "our own export, the earlier skill's folder or export, ChatGPT and Claude.ai exports, Claude Code's transcripts, "
-    "the MCP memory server's file, messages as JSON Lines, and Markdown. For documents, use cm ingest"
+    "our own export, the earlier skill's folder or export, ChatGPT and Claude.ai exports, the transcripts of "
+    "Claude Code and Codex, the MCP memory server's file, messages as JSON Lines, and Markdown. "
+    "For documents, use cm ingest"
 )
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
@@ -183,7 +186,7 @@ def _is_zip(path: Path) -> bool:
 def _source_of_file(file: Path, name: str) -> Source:
     status = file.stat()
     modified = dates.stamp(datetime.fromtimestamp(status.st_mtime, UTC))
-    return Source(str(file), name, lambda: file.open("rb"), status.st_size, modified)
+    return Source(str(file), name, lambda: open_transcript(file), status.st_size, modified)
 
 
 def _sources_in_zip(path: Path, archive: zipfile.ZipFile) -> Iterator[Source]:

@@ -12,9 +12,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from cm_core.config.home import short_hash
 from cm_core.formats.messages import Said, time_of
-from cm_core.formats.transcripts.codex_calls import Call, Calls, as_dict, as_list, as_text
-from cm_core.formats.transcripts.reader import Did, TranscriptReader
+from cm_core.formats.transcripts.codex_calls import Call, Calls
+from cm_core.formats.transcripts.fields import as_dict, as_text, dicts
+from cm_core.formats.transcripts.reader import Did, TranscriptReader, report_of
 from cm_core.model.results.work import CHANGE, COMMAND, WorkStep
 from cm_core.text.pasted import harness
 
@@ -123,8 +125,9 @@ class CodexReader(TranscriptReader):
             payload = as_dict(payload.get("item"))
 
         if self._opening.is_subagent:
-            if payload.get("type") == "task_complete":
-                yield from self._said("subagent", as_text(payload.get("last_agent_message")), at)
+            # Only the line at the end of a turn has this.
+            if report := as_text(payload.get("last_agent_message")):
+                yield report_of(self._opening.conversation, self._opening.thread, report, time_of(at))
         elif kind == "event_msg":
             yield from self._message_of_event(payload, at, place)
         elif "events" not in self._places:
@@ -174,10 +177,12 @@ class CodexReader(TranscriptReader):
                 yield from self._said("assistant", "\n\n".join(_texts_in(item)), at)
 
     def _said(self, speaker: str, text: str, at: str) -> Iterator[Said]:
-        """A message gets no id, so it is known by its time and text. Codex's own ids change when it migrates a file."""
         text = typed_by_user(text) if speaker == "user" else harness.without_additions(_CITATIONS.sub("", text))
-        if text:
-            yield Said(conversation=self._opening.conversation, speaker=speaker, text=text, at=time_of(at))
+        if not text:
+            return
+        # Earlier versions give a message no id. The text is left out, since it is not masked yet.
+        message_id = short_hash(f"{speaker} {at} {len(text)}") if at else None
+        yield Said(conversation=self._opening.conversation, speaker=speaker, text=text, id=message_id, at=time_of(at))
 
     def _steps_of(self, call: Call) -> Iterator[Did]:
         # Only the first line names a branch.
@@ -204,7 +209,7 @@ class CodexReader(TranscriptReader):
 
 
 def _texts_in(message: dict[str, Any]) -> list[str]:
-    texts = [as_text(as_dict(part).get("text")) for part in as_list(message.get("content"))]
+    texts = [as_text(part.get("text")) for part in dicts(message.get("content"))]
     return [text for text in texts if text]
 
 

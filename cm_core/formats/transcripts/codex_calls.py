@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import unquote
 
+from cm_core.formats.transcripts.fields import as_dict, as_text, dicts
 from cm_core.model.results.work import CHANGE, COMMAND, PLAN
 from cm_core.text.work import patches
 
@@ -79,7 +80,7 @@ class Calls:
         if tool == "write_stdin":
             self._waits[blank.id] = (str(arguments.get("session_id")), blank.places[0])
         elif tool == "update_plan":
-            items = [as_dict(item) for item in as_list(arguments.get("plan"))]
+            items = dicts(arguments.get("plan"))
             unfinished = [as_text(item.get("step")) for item in items if item.get("status") != "completed"]
             self._open[blank.id] = replace(blank, kind=PLAN, open_items=unfinished)
         elif tool == "apply_patch":
@@ -172,7 +173,7 @@ def _command_line(command: object) -> str:
     """A command is a line, or the words of a program, which is most often a shell with that line."""
     if isinstance(command, str):
         return command
-    words = [as_text(word) for word in as_list(command)]
+    words = [as_text(word) for word in command] if isinstance(command, list) else []
     match words:
         case [_, "-lc" | "-c", line] if words[0].endswith("sh"):
             return line
@@ -185,9 +186,10 @@ def _exit_status(value: object) -> int | None:
 
 
 def _output_text(output: object) -> str:
-    if isinstance(output, list):
-        return "".join(as_text(as_dict(part).get("text")) for part in output)
-    return as_text(output)
+    """The output is a text, or a list of parts."""
+    if isinstance(output, str):
+        return output
+    return "".join(f"{as_text(part.get('text'))}\n" for part in dicts(output))
 
 
 def _json_object(text: object) -> dict[str, Any]:
@@ -195,15 +197,3 @@ def _json_object(text: object) -> dict[str, Any]:
         return as_dict(json.loads(as_text(text)))
     except (ValueError, RecursionError):
         return {}
-
-
-def as_dict(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def as_list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else ""

@@ -1,32 +1,29 @@
 """Opens a transcript that may be compressed. Codex can be set to compress its older ones with Zstandard."""
 
+import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 from cm_core.model.errors import BadInput
 
 SUFFIX = ".zst"
 
 
-@contextmanager
-def opened(transcript: Path) -> Iterator[BinaryIO]:
-    """Yields the transcript's lines as a file that can seek. Raises `BadInput` if it cannot be unpacked."""
-    with transcript.open("rb") as stream:
-        if transcript.suffix != SUFFIX:
-            yield stream
-            return
-        # Python reads this format only from 3.14 on, and few users have such files.
-        program = shutil.which("zstd")
-        if not program:
-            raise BadInput("it is compressed, and the program zstd is not installed")
-        with tempfile.TemporaryFile() as unpacked:
-            done = subprocess.run([program, "--decompress"], stdin=stream, stdout=unpacked, stderr=subprocess.DEVNULL)
-            if done.returncode:
-                raise BadInput("zstd cannot unpack it")
-            unpacked.seek(0)
-            yield cast(BinaryIO, unpacked)
+def open_transcript(file: Path) -> BinaryIO:
+    """Returns a stream that can seek, for the caller to close. Raises `BadInput` if the file cannot be unpacked."""
+    if not file.name.endswith(f".jsonl{SUFFIX}"):
+        return file.open("rb")
+    # Python reads this format only from 3.14 on, and few users have such files.
+    program = shutil.which("zstd")
+    if not program:
+        raise BadInput("it is compressed, and the program zstd is not installed")
+    with file.open("rb") as packed, tempfile.TemporaryFile() as unpacked:
+        done = subprocess.run([program, "--decompress"], stdin=packed, stdout=unpacked, stderr=subprocess.DEVNULL)
+        if done.returncode:
+            raise BadInput("zstd cannot unpack it")
+        os.lseek(unpacked.fileno(), 0, os.SEEK_SET)
+        # The file has no name, and is gone once this second descriptor is closed too.
+        return open(os.dup(unpacked.fileno()), "rb")

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from cm_core.config.home import short_hash
 from cm_core.formats import messages, transcripts
@@ -60,10 +60,6 @@ class Lines:
         time = record.at or previous_time
         self._latest[record.conversation] = (message_id, time)
         return replace(record, id=message_id, at=time)
-
-
-def open_transcript(file: Path) -> BinaryIO:
-    return file.open("rb")
 
 
 def subagent_files(transcript: Path) -> list[Path]:

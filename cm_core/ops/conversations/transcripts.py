@@ -8,7 +8,8 @@ from datetime import datetime
 from pathlib import Path
 
 from cm_core.formats.messages import Said, time_of
-from cm_core.formats.transcripts.lines import Line, Lines, open_transcript, subagent_files
+from cm_core.formats.transcripts.compression import open_transcript
+from cm_core.formats.transcripts.lines import Line, Lines, subagent_files
 from cm_core.formats.transcripts.reader import Did
 from cm_core.model.errors import BadInput
 from cm_core.ops.caller import Caller

@@ -66,7 +66,8 @@ def test_a_session_is_captured_and_its_fix_comes_with_a_failure_but_not_with_a_s
 
 def test_a_guard_looks_at_every_file_of_a_patch(shop, project, no_daemon):
     shop.guard(shop.add("Never edit files in migrations/.", type="convention").id)
-    patch = "*** Begin Patch\n*** Add File: a.md\n+A\n*** Update File: b.sql\n*** Move to: migrations/b.sql\n*** End Patch"
+    changes = "*** Add File: a.md\n+A\n*** Update File: b.sql\n*** Move to: migrations/b.sql"
+    patch = f"*** Begin Patch\n{changes}\n*** End Patch"
     for tool, command in (("apply_patch", patch), ("Bash", f"apply_patch <<'EOF'\n{patch}\nEOF")):
         output = hook("PreToolUse", "rollout-a.jsonl", project, tool_name=tool, tool_input={"command": command})
         assert output["permissionDecision"] == "deny"
@@ -76,11 +77,11 @@ def test_the_history_is_imported_once_with_what_is_archived_or_compressed(shop, 
     rollout("0.177")
     rollout("0.177-subagent")
     earlier = rollout("0.104", "archived_sessions")
-    assert Memory("other").import_(earlier).steps > 0
     if shutil.which("zstd"):
         subprocess.run(["zstd", "--quiet", "--rm", earlier], check=True)
+        earlier = earlier.with_suffix(".jsonl.zst")
 
-    shop.import_("codex")
+    assert shop.import_("codex").skipped == []
 
     conversations = shop.conversations().conversations
     assert sorted(len(shop.messages(listed.conversation).messages) for listed in conversations) == [3, 4]
@@ -89,3 +90,4 @@ def test_the_history_is_imported_once_with_what_is_archived_or_compressed(shop, 
         assert "has no attribute 'REGION'" in fix.error
     again = cm("import", "codex", cwd=project)
     assert (again["messages"], again["steps"]) == (0, 0)
+    assert Memory("other").import_(earlier).messages == 3
