@@ -16,7 +16,7 @@ from cm_core.model.errors import BadInput
 
 DATA = ROOT / "tests/data/codex"
 VERSIONS = ["0.104", "0.177"]
-CHECK = 'python3 -B -c "import a; a.REGION"'
+CHECK = "python3 -B build.py"
 SAID = [("user", "Mend the build."), ("assistant", "Let me look."), ("assistant", "The module lacked a region.")]
 
 

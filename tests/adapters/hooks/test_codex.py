@@ -10,7 +10,7 @@ from support import ROOT, cm, folder_of, holders_of, run, write
 from cm_core import Memory
 
 SESSION = json.loads((ROOT / "tests/data/codex/0.177.jsonl").read_text().partition("\n")[0])["payload"]["id"]
-CHECK = 'python3 -B -c "import a; a.REGION"'
+CHECK = "python3 -B build.py"
 
 
 @pytest.fixture
