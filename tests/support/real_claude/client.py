@@ -10,8 +10,8 @@ from support.commands import run
 from support.locations import ROOT
 from support.offline import PORT, build_environment_of_hooks, write_launcher
 from support.offline.npm import from_npm
-from support.real_claude.model import Model
-from support.waiting import PATIENCE_SECONDS
+from support.real_claude.model import HANG, Model
+from support.waiting import PATIENCE_SECONDS, eventually
 
 PACKAGE = "@anthropic-ai/claude-code@2.1.358"
 # Variables that would lead Claude Code to the developer's own account or proxy.
@@ -97,6 +97,23 @@ class ClaudeCode:
         output = self.run("-p", *output_flags, *flags, stdin=prompt, cwd=cwd)
         events = [json.loads(line) for line in output.splitlines()]
         return Session(self.model.requests[earlier_requests:], events)
+
+    def killed_during(self, prompt, *script, flags=()):
+        """Like `say`, but kills Claude Code while it waits for the step after the script. No hook runs then."""
+        self.model.script = [*script, HANG]
+        command = [self.launcher, "-p", prompt, *flags]
+        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
+        with subprocess.Popen(command, env=os.environ | self.variables, cwd=self.project, **quiet) as process:
+            try:
+                eventually(lambda: not self.model.script)
+                # It writes its transcript a moment later.
+                last_call = self.model.requests[-1].tool_results[-1]["tool_use_id"]
+                eventually(lambda: f'"tool_use_id":"{last_call}"' in self._transcripts())
+            finally:
+                process.kill()
+
+    def _transcripts(self):
+        return "".join(file.read_text(errors="replace") for file in self.home.glob(".claude/projects/*/*.jsonl"))
 
 
 @contextmanager

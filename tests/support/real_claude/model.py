@@ -1,6 +1,7 @@
 """A scripted model behind Anthropic's Messages API, as far as Claude Code uses that."""
 
 import json
+import re
 import uuid
 from dataclasses import dataclass, field
 
@@ -57,6 +58,11 @@ class Request:
     def text(self):
         """All text of the messages, with what hooks have added and what tools have returned."""
         return "\n".join(_texts(self.body["messages"]))
+
+    @property
+    def recalled(self):
+        """The blocks of recalled text that our hooks have added, in order."""
+        return re.findall(r"(?s)<context-memory>\n.*?</context-memory>", self.text)
 
     @property
     def tool_results(self):
