@@ -12,6 +12,7 @@ import cm_core.ops.agent.before_tool
 import cm_core.ops.agent.briefing
 import cm_core.ops.agent.capture
 import cm_core.ops.agent.context
+import cm_core.ops.agent.hook_calls
 import cm_core.ops.agent.prompt
 import cm_core.ops.agent.session_workspace
 import cm_core.ops.conversations.messages
@@ -30,6 +31,7 @@ import cm_core.ops.search.source_checks
 import cm_core.store.project.branches
 import cm_core.store.project.whereabouts
 import cm_core.text.pasted.outline
+import cm_core.text.work.cards
 from cm_core.adapters.cli import command_table
 from cm_core.adapters.standby import handover
 from cm_core.client import wire

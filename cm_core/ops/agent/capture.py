@@ -123,7 +123,21 @@ def end_conversation(caller: Caller, session: str) -> None:
     started = start_times[0] if start_times else None
     # A conversation can be resumed, and each time is a session of its own.
     name = f"{session} {started}" if started else session
-    sessions.session(caller, name.strip(), conversations=[session], end=True, _started=started)
+    try:
+        sessions.session(caller, name.strip(), conversations=[session], end=True, _started=started)
+    except BaseException as error:
+        if not isinstance(error, Exception):
+            # The hook's time is up. Claude Code gives a plugin only 1.5 seconds for this event.
+            job = CaptureJob(
+                workspace=workspace.name,
+                session=session,
+                transcript="",
+                folder=str(caller.folder),
+                subagent_transcript="",
+                ends=True,
+            )
+            _leave_to_the_background(caller, job)
+        raise
 
 
 def _do(caller: Caller, job: CaptureJob) -> None:

@@ -3,9 +3,11 @@
 import shutil
 
 import pytest
-from support import folder_of, git, write
+from support import eventually, folder_of, git, write
 from support.transcripts import Transcript
 
+from cm_core.adapters.hooks.failures import OutOfTime
+from cm_core.ops.conversations import checkpoints
 from cm_core.text import quoting
 
 pytestmark = pytest.mark.usefixtures("no_daemon")
@@ -57,6 +59,19 @@ def test_the_next_session_on_the_branch_is_told_where_the_last_left_off(shop, ne
         stored = file.read()
     assert not [word for word in ("quantity", "cart", "refunds") if word in stored]
     assert HEADING not in first.start()
+
+
+def test_a_checkpoint_for_which_the_hook_has_no_time_is_written_in_the_background(shop, new_session, monkeypatch):
+    def give_up(*arguments):
+        raise OutOfTime
+
+    session = new_session()
+    shop._capture_transcript(session.id, work_on_the_cart(session, "main").file)
+    monkeypatch.setattr(checkpoints, "key_messages", give_up)
+    with pytest.raises(OutOfTime):
+        shop._end_conversation(session.id)
+    (checkpoint,) = eventually(lambda: shop.recent(type="checkpoint").hits)
+    assert "It ended with no answer." in shop.get(checkpoint.id).content
 
 
 def test_a_session_with_no_tool_call_belongs_to_the_branch_that_was_checked_out(new_session, project):
