@@ -34,7 +34,9 @@ def shop_and_no_failed_hook(live, claude, monkeypatch):
     claude.enter(monkeypatch)
     failures = hook_state.recent_failures(Home.find())
     yield
-    assert hook_state.recent_failures(Home.find()) == failures
+    new_failures = hook_state.recent_failures(Home.find())[len(failures) :]
+    # Claude Code ends a plugin's SessionEnd after 1.5 seconds, however slow the machine is.
+    assert [line for line in new_failures if "SessionEnd: OutOfTime" not in line] == []
 
 
 def ready(memory):
