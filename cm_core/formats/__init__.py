@@ -8,7 +8,7 @@ A new format is one function, and one line in the table of its package:
 | `cm import` | `imports/` | A `Source` to records              | `IMPORTERS`     |
 | `cm ingest` | `readers/` | Bytes and a file name to `Parsed`  | `all_readers()` |
 
-Each table is in its package's `__init__.py`. The modules beside these packages read code repositories for
-`cm curate`, BEIR folders for `cm eval`, the lines of Claude Code's transcripts, and what several formats share:
-folders, zip archives, JSON and messages.
+Each table is in its package's `__init__.py`. `repository/` reads code repositories for `cm curate`, and `histories/`
+finds a coding agent's earlier conversations. The modules beside these packages read BEIR folders for `cm eval`, the
+lines of Claude Code's transcripts, and what several formats share: folders, zip archives, JSON and messages.
 """

@@ -1,10 +1,13 @@
 """Makes notes about a code repository, such as how it is built and what it depends on."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
-from cm_core.formats.code_repository import OVERVIEW, Repository, Topic
-from cm_core.model.errors import BadInput
+from cm_core.formats.repository import git_log
+from cm_core.formats.repository.topic import Topic
+from cm_core.formats.repository.topics import OVERVIEW, Repository
+from cm_core.model.errors import BadInput, Unavailable
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_of
@@ -20,13 +23,22 @@ from cm_core.ops.reader import reading_in
 from cm_core.store import fields, linking, note_ids
 from cm_core.store.change import Change
 from cm_core.store.local import bindings
+from cm_core.store.project.work_tree import WorkTree
 from cm_core.text.markdown.header import Value
 
-_FOCUSES = ("overview", "dependencies", "build", "conventions", "ci", "decisions")
+_FOCUSES = ("overview", "dependencies", "build", "conventions", "ci", "decisions", "history")
 # These are accepted too, though the error message does not suggest them.
-_OTHER_FOCUSES = ("testing", "architecture")
+_OTHER_FOCUSES = ("testing", "architecture", "instructions", "reverts", "fixes")
 _MAX_DEPTH = 10
 _TAG = "curated"
+
+
+@dataclass(frozen=True)
+class _Log:
+    """The topics from git's log. Unless that is whole, one that is missing may still be in the repository."""
+
+    topics: list[Topic]
+    is_whole: bool
 
 
 @operation
@@ -51,9 +63,10 @@ def curate(
 
     run = Run(caller.workspace(), Draft(caller.today), dry_run)
     repository = Repository(root, depth)
-    topics = repository.topics()
+    log = _read_log(root)
+    topics = repository.topics() + log.topics
     chosen = _topics_in_focus(topics, focus)
-    for path, why in repository.skipped:
+    for path, why in repository.skipped.items():
         run.skip(path, why)
     bound_workspace = bindings.for_folder(caller.home, root).name
     if not caller.name and bound_workspace not in (GLOBAL, run.workspace.name):
@@ -74,9 +87,24 @@ def curate(
             _relate_topic(change, topic, ids_by_key)
         # An unreadable manifest must not look like a repository with no dependencies.
         if not focus and not repository.skipped:
-            _remove_vanished_topics(caller, run, change, ids_by_key)
+            _remove_vanished_topics(caller, run, change, ids_by_key, keeps_log=not log.is_whole)
         change.message = run.draft.text(f"Curate {repository.name}")
     return run.result()
+
+
+def _read_log(root: Path) -> _Log:
+    """Reads the latest commits that touch this folder."""
+    tree = WorkTree.around(root)
+    if tree is None:
+        return _Log([], is_whole=False)
+    try:
+        commits = git_log.parse(tree.git(*git_log.ARGUMENTS, "--", f":(literal){root}"))
+    except Unavailable:
+        # The repository may have no commit yet.
+        return _Log([], is_whole=False)
+    is_shallow = os.path.exists(f"{tree.common_folder}/shallow")
+    # The first commit of a shallow clone seems to add every file.
+    return _Log(git_log.topics(commits[:-1] if is_shallow else commits, tree.has), is_whole=not is_shallow)
 
 
 def _topics_in_focus(topics: list[Topic], focus: str | None) -> list[Topic]:
@@ -117,9 +145,10 @@ def _write_topic(run: Run, change: Change, root: Path, topic: Topic, ids_by_key:
     values: dict[str, Value] = {
         "title": draft.text(topic.title),
         "type": topic.type,
-        "tags": [_TAG],
+        "tags": [_TAG, *topic.tags],
         "source": draft.text(f"{root.name}/{topic.source}".rstrip("/")),
         "confidence": "high",
+        "loaded_by": list(topic.loaded_by),
         "source_date": stated_day or draft.today,
         "temporal_confidence": None if stated_day else "inferred",
     }
@@ -150,10 +179,12 @@ def _relate_topic(change: Change, topic: Topic, ids_by_key: dict[str, str]) -> N
             linking.supersede(change, successor, file, day_of(change.now))
 
 
-def _remove_vanished_topics(caller: Caller, run: Run, change: Change, ids_by_key: dict[str, str]) -> None:
+def _remove_vanished_topics(
+    caller: Caller, run: Run, change: Change, ids_by_key: dict[str, str], *, keeps_log: bool
+) -> None:
     """Removes the notes of an earlier run whose topic the repository no longer has."""
-    for child in reading_in(caller, change).marked(f"parent:{ids_by_key[OVERVIEW]}"):
-        if child.id in ids_by_key.values():
+    for child in reading_in(caller, change).marked(f"parent:{ids_by_key.get(OVERVIEW)}"):
+        if child.id in ids_by_key.values() or (keeps_log and git_log.TAG in child.tags):
             continue
         file = generated_notes.load(change, child.id)
         if file and generated_notes.is_generated(file) and _TAG in file.note.tags:

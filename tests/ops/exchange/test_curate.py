@@ -68,3 +68,35 @@ def test_curating_again_renews_and_does_not_duplicate(memory, repository):
     assert memory.status().nodes == 6
     with pytest.raises(BadInput, match="no focus"):
         memory.curate(repository, focus="weather")
+
+
+def commit(repository, message, path):
+    write(repository / path, message)
+    git(repository, "add", path)
+    git(repository, "-c", "user.name=A", "-c", "user.email=a@b", "commit", "-qm", message, "--date=2025-03-04T12:00")
+    return git(repository, "rev-parse", "HEAD").strip()
+
+
+def test_reverts_and_fixes_become_notes_which_a_shallow_clone_leaves_alone(memory, repository, place):
+    git(repository, "remote", "add", "origin", "https://example.org/shop")
+    commit(repository, "Fix the race between two checkouts", "cart.py")
+    cached = commit(repository, "Cache prices in Redis", "prices.py")
+    commit(repository, "Fix typo in the price list", "prices.py")
+    why = f"Stale prices were charged for an hour. Token: {KEY}"
+    reverting = commit(
+        repository, f'Revert "Cache prices in Redis"\n\nThis reverts commit {cached}.\n\n{why}', "prices.py"
+    )
+
+    notes = {note.title: memory.get(note.id) for note in memory.curate(repository, focus="history").nodes}
+    assert list(notes) == ["Reverted: Cache prices in Redis", "Fix the race between two checkouts"]
+    revert = notes["Reverted: Cache prices in Redis"]
+    assert revert.date == "2025-03-04"
+    assert [
+        word for word in ("Stale prices", "`prices.py`", cached[:8], reverting[:8]) if word not in revert.content
+    ] == []
+    assert not holders_of(KEY, place.home)
+    memory.curate(repository)
+    assert memory.curate(repository).nodes == []
+
+    write(repository / ".git/shallow", f"{reverting}\n")
+    assert memory.curate(repository).removed == []

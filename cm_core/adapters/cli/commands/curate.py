@@ -18,7 +18,7 @@ from cm_core.model.results.exchange import Ingested
     metavar="A,B",
     multiple=True,
     callback=joined,
-    help="overview, dependencies, build, conventions, ci, decisions.",
+    help="overview, dependencies, build, conventions, ci, decisions, history.",
 )
 @click.option("--depth", type=int, default=2, show_default=True, help="How many levels of folders to describe.")
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing.")

@@ -18,12 +18,27 @@ _MAX_RECIPE_LINES = 3
 _MAX_SETTINGS = 8
 
 
+@dataclass(frozen=True)
+class Script:
+    """Something that is run through the package manager, such as `build` in `pnpm run build`."""
+
+    command: str
+    effect: str
+    # The optional dependencies of a Python package that it needs.
+    extra: str = ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
     name: str = ""
     description: str = ""
     # By group, such as "runtime" and "dev".
     dependencies: dict[str, list[str]] = field(default_factory=dict)
+    # As in `lock_files.py`. `tool` is the package manager that the manifest itself names, if any.
+    ecosystem: str = ""
+    tool: str = ""
+    scripts: list[Script] = field(default_factory=list)
+    # These need no package manager.
     commands: list[str] = field(default_factory=list)
     conventions: list[str] = field(default_factory=list)
 
@@ -52,20 +67,47 @@ def _read_pyproject(text: str) -> Manifest:
     for name, group in poetry.get("group", {}).items():
         groups[name] = group.get("dependencies", {})
 
-    install = "poetry install" if poetry else "pip install -e ."
-    commands = [f"`{install}` installs it"]
+    scripts = []
     if "pytest" in tools or "pytest" in str(groups):
-        commands.append("`pytest` runs the tests")
+        scripts.append(Script("pytest", "runs the tests", _extra_with_pytest(stored)))
     for name, target in project.get("scripts", {}).items():
-        commands.append(f"`{name}` starts {target}")
+        scripts.append(Script(name, f"starts {target}"))
 
     return Manifest(
         name=project.get("name", ""),
         description=project.get("description", ""),
         dependencies={name: _with_versions(group) for name, group in groups.items()},
-        commands=commands,
+        ecosystem="python",
+        tool=_python_tool_in(tools),
+        scripts=scripts,
         conventions=[_with_settings(name, tools[name]) for name in _PYTHON_CHECKERS if name in tools],
     )
+
+
+def _python_tool_in(tools: dict[str, Any]) -> str:
+    # The other tables of PDM are for its build backend, which any package manager can use.
+    if "dev-dependencies" in tools.get("pdm", {}):
+        return "pdm"
+    return next((name for name in ("poetry", "uv", "rye", "pixi") if name in tools), "")
+
+
+def _extra_with_pytest(pyproject: dict[str, Any]) -> str:
+    """The optional dependencies that bring pytest, unless it is installed anyway."""
+    project = pyproject.get("project", {})
+    if "pytest" in str([project.get("dependencies"), pyproject.get("dependency-groups")]):
+        return ""
+    extras = project.get("optional-dependencies", {})
+    return next((name for name, requirements in extras.items() if "pytest" in str(requirements)), "")
+
+
+def _read_pipfile(text: str) -> Manifest:
+    stored = tomllib.loads(text)
+    dependencies = {
+        "runtime": _with_versions(stored.get("packages", {})),
+        "dev": _with_versions(stored.get("dev-packages", {})),
+    }
+    scripts = [Script(name, f"runs `{line}`") for name, line in stored.get("scripts", {}).items()]
+    return Manifest(dependencies=dependencies, ecosystem="python", tool="pipenv", scripts=scripts)
 
 
 def _read_requirements(text: str) -> Manifest:
@@ -79,12 +121,13 @@ def _read_requirements(text: str) -> Manifest:
 
 def _read_package_json(text: str) -> Manifest:
     stored = json.loads(text)
-    runner = str(stored.get("packageManager") or "npm").partition("@")[0]
     return Manifest(
         name=stored.get("name", ""),
         description=stored.get("description", ""),
         dependencies={name: _with_versions(stored.get(key, {})) for name, key in _NPM_GROUPS.items()},
-        commands=[f"`{runner} run {name}` runs `{line}`" for name, line in stored.get("scripts", {}).items()],
+        ecosystem="node",
+        tool=str(stored.get("packageManager", "")).partition("@")[0],
+        scripts=[Script(name, f"runs `{line}`") for name, line in stored.get("scripts", {}).items()],
         conventions=[_with_settings(key, stored[key]) for key in ("prettier", "eslintConfig") if key in stored],
     )
 
@@ -99,7 +142,8 @@ def _read_cargo(text: str) -> Manifest:
         name=package.get("name", ""),
         description=package.get("description", ""),
         dependencies=dependencies,
-        commands=["`cargo build` builds it", "`cargo test` runs the tests"],
+        ecosystem="rust",
+        scripts=[Script("build", "builds it"), Script("test", "runs the tests")],
         conventions=[f"Rust edition {package['edition']}"] if "edition" in package else [],
     )
 
@@ -119,8 +163,30 @@ def _read_go_module(text: str) -> Manifest:
             "language": [f"Go {version}" for version in re.findall(r"(?m)^go\s+(\S+)", text)],
             "runtime": direct_dependencies,
         },
-        commands=["`go build ./...` builds it", "`go test ./...` runs the tests"],
+        ecosystem="go",
+        scripts=[Script("build ./...", "builds it"), Script("test ./...", "runs the tests")],
     )
+
+
+def _read_composer(text: str) -> Manifest:
+    stored = json.loads(text)
+    return Manifest(
+        description=stored.get("description", ""),
+        dependencies={
+            "runtime": _with_versions(stored.get("require", {})),
+            "dev": _with_versions(stored.get("require-dev", {})),
+        },
+        ecosystem="php",
+        scripts=[Script(name, f"runs `{line}`") for name, line in stored.get("scripts", {}).items()],
+    )
+
+
+def _read_gemfile(text: str) -> Manifest:
+    gems = re.findall(r"""(?m)^[ \t]*gem ["']([\w.-]+)""", text)
+    scripts = []
+    if any(gem.startswith("rspec") for gem in gems):
+        scripts.append(Script("rspec", "runs the tests"))
+    return Manifest(dependencies={"gems": gems}, ecosystem="ruby", scripts=scripts)
 
 
 def _read_targets(program: str, text: str) -> Manifest:
@@ -157,6 +223,9 @@ def _with_settings(tool: str, table: Any) -> str:
 _READERS: dict[str, Callable[[str], Manifest]] = {
     "pyproject.toml": _read_pyproject,
     "package.json": _read_package_json,
+    "Pipfile": _read_pipfile,
+    "composer.json": _read_composer,
+    "Gemfile": _read_gemfile,
     "Cargo.toml": _read_cargo,
     "go.mod": _read_go_module,
     "Makefile": partial(_read_targets, "make"),
