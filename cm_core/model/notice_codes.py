@@ -253,7 +253,7 @@ class Code(Enum):
     SETTINGS_INVALID = "{error}"
 
     # The briefing at the start of an agent's session
-    HISTORY_CAN_BE_IMPORTED = "To bring in this project's {what} from {client}, run: cm import {arguments}"
+    HISTORY_CAN_BE_IMPORTED = "To bring in this project's {what} from {client}, run: {command}"
     CAPTURE_IS_ON = (
         "Capture is on: Context Memory keeps this project's conversations, on this machine and with secrets masked. "
         "Text inside <private> tags is left out. To switch it off, run: cm capture off"

@@ -105,6 +105,16 @@ def locked(file: Path) -> Iterator[None]:
         raise StoreError(f"Another process has held {file} for two minutes. Try again when it is done.") from error
 
 
+def is_locked(file: Path) -> bool:
+    """Whether `locked` would have to wait."""
+    with suppress(OSError), file.open("rb") as stream:
+        try:
+            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
 def _lock_at_once(file: Path) -> int | None:
     """Takes the same lock as `filelock` would, if it is there and free. That library takes 20 ms to import.
 

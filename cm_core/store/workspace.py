@@ -148,6 +148,10 @@ class Workspace:
         """The lock for writing notes."""
         return files.locked(self.home.path / ".locks" / self.name)
 
+    def is_being_changed(self) -> bool:
+        """Whether another writer has `lock` at this moment."""
+        return files.is_locked(self.home.path / ".locks" / self.name)
+
     def create(self) -> dict[str, bytes]:
         """Copy the template if the workspace is new, and return what was written. The caller holds the lock."""
         self._refuse_links()

@@ -34,6 +34,7 @@ _MEMORY_SETTING = "autoMemoryDirectory"
 class ClaudeCodeHistory(History):
     name = "claude-code"
     title = "Claude Code"
+    folder_variable = "CLAUDE_CONFIG_DIR"
 
     def root(self) -> Path:
         return absolute(_settings_folder() / "projects")
@@ -49,7 +50,8 @@ class ClaudeCodeHistory(History):
         return is_project or is_memory or folder in (root, _settings_folder())
 
     def files_near(self, folder: Path) -> Iterator[Path]:
-        names = (_name_of(folder), _name_of(_main_checkout(folder)))
+        checkout = _main_checkout(folder)
+        names = tuple(_name_of(start) for start in (folder, checkout, *_worktrees_of(checkout)))
         for project in _folders_in(self.root()):
             if project.name.startswith(names):
                 yield from _transcripts_in(project)
@@ -175,6 +177,14 @@ def _main_checkout(folder: Path) -> Path:
             return common.parent if common.name == ".git" else common
         return top
     return folder
+
+
+def _worktrees_of(checkout: Path) -> list[Path]:
+    try:
+        records = checkout.glob(".git/worktrees/*/gitdir")
+        return [absolute(record.parent / record.read_text().strip()).parent for record in records]
+    except (OSError, ValueError):
+        return []
 
 
 def _memory_setting_in(settings: Path) -> Path | None:

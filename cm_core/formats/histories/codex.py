@@ -29,6 +29,7 @@ def codex_folder() -> Path:
 class CodexHistory(History):
     name = "codex"
     title = "Codex"
+    folder_variable = "CODEX_HOME"
 
     def root(self) -> Path:
         return absolute(codex_folder())

@@ -35,6 +35,8 @@ class History(ABC):
     name: str
     # What a sentence calls it, such as "Claude Code".
     title: str
+    # The environment variable that moves the client's folder.
+    folder_variable: str
 
     @abstractmethod
     def root(self) -> Path:

@@ -6,6 +6,7 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.ops.agent import capture, hook_upgrade
 from cm_core.ops.caller import Caller
+from cm_core.ops.exchange import history_offer
 from cm_core.ops.reader import reading
 from cm_core.ops.review import summary
 from cm_core.store.git import commit_queue
@@ -32,6 +33,7 @@ def at_session_start(caller: Caller, session: str, *, is_new: bool) -> list[str]
         bindings.save(caller.home, "briefed", {workspace.name: True})
     if is_new and client == hooked_sessions.CLAUDE_CODE:
         notices += _hook_notices(caller, workspace)
+    notices += history_offer.at_session_start(caller, session, client)
     notices += _inbox_notices(caller, workspace)
     return notices
 

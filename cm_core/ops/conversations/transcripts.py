@@ -35,6 +35,7 @@ class Counts:
     repeated: int = 0
     # These may have been said or done while capture was off.
     off_the_record: int = 0
+    damaged_lines: int = 0
 
 
 class Intake:
@@ -113,9 +114,13 @@ def bring_in(
         lines = Lines(transcript.stem)
         with open_transcript(file) as stream:
             for data in stream:
-                with suppress(BadInput):
+                try:
                     line = lines.read(encoding.text_of(data))
                     intake.add(Line([lines.in_sequence(record) for record in line.contents], line.timestamp))
+                except BadInput:
+                    # A line with no end may still be being written.
+                    if data.endswith(b"\n"):
+                        intake.counts.damaged_lines += 1
                 if intake.is_full:
                     intake.store()
     intake.store()

@@ -145,7 +145,7 @@ class _Update:
     def _update_folder(self, change: Change, path: Path, folder: FollowedFolder) -> None:
         files = _files_in(path)
         if files is None:
-            # Its drive may not be mounted, or the record may come from a backup of another machine.
+            # Its drive may not be mounted, or the workspace may have been copied from another machine.
             return
         pauses = capture_switch.pauses(self.run.workspace)
         for name in folder.shared_with:

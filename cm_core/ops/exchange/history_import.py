@@ -24,6 +24,7 @@ from cm_core.store.local import bindings, capture_switch
 from cm_core.store.local.capture_switch import Pause
 from cm_core.store.local.work.imported_transcripts import ImportedTranscripts, Reading
 from cm_core.store.workspace import Workspace
+from cm_core.text.plural import counted
 
 _TASK = "Importing conversations"
 
@@ -170,6 +171,9 @@ class _Importer:
         except (OSError, BadInput) as error:
             self.skipped.append(Skipped(path=str(transcript.path), reason=f"It cannot be read: {reason(error)}."))
             return None
+        if counts.damaged_lines:
+            why = f"{counted(counts.damaged_lines, 'damaged line')} of it. The rest has been read."
+            self.skipped.append(Skipped(path=str(transcript.path), reason=why))
         kept = counts.messages + counts.steps + counts.repeated
         imported.record(transcript.path, Reading(stamp, kept, counts.off_the_record))
         self.repeated += counts.repeated

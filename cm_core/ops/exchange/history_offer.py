@@ -1,6 +1,7 @@
 """At the start of a session: follows the auto memory, and offers once to import what the client has kept before."""
 
-import json
+import os
+import shlex
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,10 +10,12 @@ from itertools import islice
 from pathlib import Path
 
 from cm_core.config.deadlines import stretched
-from cm_core.formats import transcripts
+from cm_core.config.home import absolute
 from cm_core.formats.histories.clients import HISTORIES
 from cm_core.formats.histories.history import History, Transcript
 from cm_core.formats.messages import Said
+from cm_core.formats.transcripts.compression import open_transcript
+from cm_core.formats.transcripts.lines import Lines
 from cm_core.formats.transcripts.reader import Did
 from cm_core.model.errors import BadInput, ContextMemoryError
 from cm_core.model.notice import Notice
@@ -23,10 +26,13 @@ from cm_core.store import dialogue, steps
 from cm_core.store.local import bindings, capture_switch, hook_state
 from cm_core.store.local.work import followed_memory
 from cm_core.store.workspace import Workspace
+from cm_core.text import encoding
 
 # The session waits, so the search for a conversation that we lack ends after this time.
 _SECONDS_TO_LOOK = 0.25
 _LINES_TO_LOOK_AT = 300
+_SECONDS_FOR_LOCK = 0.5
+_SECONDS_BETWEEN_TRIES = 0.02
 # What the section `briefed` of the bindings says about a project. The second leaves the auto memory still to offer.
 _OFFERED = "offered"
 _NO_CONVERSATIONS = "no conversations"
@@ -37,12 +43,22 @@ def at_session_start(caller: Caller, session: str, client: str) -> list[Notice]:
     try:
         workspace = caller.workspace()
         history = HISTORIES.get(client)
-        if followed_memory.is_following(workspace):
+        if followed_memory.is_following(workspace) and _is_free_soon(workspace):
             _follow_memory(caller, workspace, history)
         return _offer(caller, workspace, session, history) if history else []
     except (ContextMemoryError, OSError) as error:
         hook_state.log_failure(caller.home, "Looking at the client's history", error)
         return []
+
+
+def _is_free_soon(workspace: Workspace) -> bool:
+    """A long change, such as an ingest, must not hold up the briefing. The next session then catches up."""
+    deadline = time.monotonic() + _SECONDS_FOR_LOCK
+    while workspace.is_being_changed():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+    return True
 
 
 def _follow_memory(caller: Caller, workspace: Workspace, history: History | None) -> None:
@@ -73,8 +89,20 @@ def _offer(caller: Caller, workspace: Workspace, session: str, history: History)
     if not kinds:
         return []
     bindings.save(caller.home, "briefed", {key: _OFFERED})
-    arguments = f"{history.name} --history" if (caller.folder / history.name).exists() else history.name
-    return [Notice(Code.HISTORY_CAN_BE_IMPORTED, what=" and ".join(kinds), client=history.title, arguments=arguments)]
+    command = _command(caller, workspace, history)
+    return [Notice(Code.HISTORY_CAN_BE_IMPORTED, what=" and ".join(kinds), client=history.title, command=command)]
+
+
+def _command(caller: Caller, workspace: Workspace, history: History) -> str:
+    """The user's shell need not have the variables with which the client was started."""
+    words = ["cm", "import", history.name]
+    if (caller.folder / history.name).exists():
+        words.append("--history")
+    if workspace.name != bindings.for_folder(caller.home, caller.folder).name:
+        words += ["-w", workspace.name]
+    if folder := os.environ.get(history.folder_variable):
+        return f"{history.folder_variable}={shlex.quote(str(absolute(folder)))} {shlex.join(words)}"
+    return shlex.join(words)
 
 
 def _has_new_memory(workspace: Workspace, folder: Path | None) -> bool:
@@ -137,15 +165,14 @@ class _Search:
             moment = datetime.fromisoformat(at or "").timestamp()
         except ValueError:
             return bool(self._pauses)
-        return any(pause.overlaps(moment, moment) for pause in self._pauses)
+        # A message's time is cut to the second.
+        return any(pause.overlaps(moment, moment + 1) for pause in self._pauses)
 
 
 def _first_items(transcript: Transcript) -> Iterator[Said | Did]:
     """Yields the messages and the tool calls in a transcript's first lines."""
-    reader = None
-    with transcript.path.open("rb") as lines:
-        for place, line in enumerate(islice(lines, _LINES_TO_LOOK_AT)):
-            with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError, BadInput):
-                record = json.loads(line)
-                reader = reader or transcripts.reader_for(record, transcript.conversation)
-                yield from reader.read(record, place)
+    lines = Lines(transcript.conversation)
+    with open_transcript(transcript.path) as stream:
+        for data in islice(stream, _LINES_TO_LOOK_AT):
+            with suppress(BadInput):
+                yield from lines.read(encoding.text_of(data)).contents

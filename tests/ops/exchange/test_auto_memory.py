@@ -103,7 +103,7 @@ def test_another_machine_neither_deletes_nor_overwrites_the_notes(place, shop):
     cache = remember(shop, "cache.md", "It is in Redis.")
     deploys = remember(shop, "deploys.md", "On Tuesdays.")
     memory.import_("claude-code")
-    # As if the workspace had been restored from a backup on a machine whose Claude Code has other files.
+    # As if the workspace had been copied to a machine whose Claude Code has other files.
     (place.home / ".machine").unlink()
     deploys.unlink()
     write(cache, "It is in Valkey.")

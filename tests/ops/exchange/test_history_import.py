@@ -10,6 +10,7 @@ from support.claude_history import folder_for, remember, repository, said_in, to
 from support.transcripts import Transcript
 
 from cm_core import BadInput, Memory
+from cm_core.formats.histories.clients import HISTORIES
 from cm_core.model.notice_codes import Code
 
 
@@ -42,6 +43,7 @@ def test_each_conversation_goes_where_a_hook_would_have_put_it(place, shop, monk
     shutil.rmtree(removed_worktree)
     moving = said_in(shop, "top")
     moving.cwd = str(twins[0])
+    write(moving.file, moving.file.read_text() + '{"cut off\n')
     moving.user("after a cd")
     said_in(shop / "gone/deeper", "subfolder")
     said_in(add_worktree(shop, place.folder / "hotfix"), "worktree")
@@ -60,7 +62,7 @@ def test_each_conversation_goes_where_a_hook_would_have_put_it(place, shop, monk
     one = Memory(folder=shop, progress=steps.append).import_("claude-code")
     assert texts_in(shop) == ["after a cd", "removed worktree", "subfolder", "top", "worktree"]
     assert (one.conversations, one.messages) == (4, 5)
-    assert [item.path for item in one.skipped] == [str(damaged)]
+    assert [item.path for item in one.skipped] == [str(damaged), str(moving.file)]
     assert (steps[-1].task, steps[-1].total) == ("Importing conversations", 4)
     assert texts_in(twins[0]) == []
 
@@ -72,6 +74,12 @@ def test_each_conversation_goes_where_a_hook_would_have_put_it(place, shop, monk
     assert texts_in(name=vanished.facts["workspace"]) == ["vanished", "vanished too"]
     assert not holders_of("our own provider", place.home)
     assert contents(place.folder / "elsewhere") == before
+
+
+def test_the_conversations_of_a_worktree_elsewhere_are_near_the_project(place, shop):
+    conversation = said_in(add_worktree(shop, place.folder / "hotfix"), "worktree")
+    said_in(repository(place.folder / "other"), "another project")
+    assert list(HISTORIES["claude-code"].files_near(shop)) == [conversation.file]
 
 
 def test_a_second_import_reads_only_what_has_changed_and_a_dry_run_nothing(place, shop):
