@@ -275,7 +275,7 @@ class Code(Enum):
     READING_NEEDS_APPROVAL = (
         "Claude Code asks before each search. To allow the tools that only read: cm setup claude-code --allow-reading"
     )
-    CODEX_NEEDS_TRUST = "Codex skips the hooks until you trust them. Start codex, type /hooks, and review them there."
+    CODEX_NEEDS_TRUST = "Codex skips the hooks until you trust them. It asks when you next start it, or under /hooks."
     CODEX_HOOKS_OFF = "Codex runs no hooks, because they are switched off under [features] in {file}. Take that out."
     CODEX_SERVER_KEPT = "{file} has an MCP server context-memory of your own, which is left as it is."
     NO_PROJECT_FOLDER = (

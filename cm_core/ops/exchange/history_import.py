@@ -122,6 +122,8 @@ class _Importer:
             with reading(caller, workspace) as reader:
                 reader.dialogue.refresh()
         brought = []
+        # A subagent of Codex has a transcript of its own, and belongs to its parent's conversation.
+        conversations = set()
         try:
             # A fork repeats the messages of the conversation that it came from, which is to keep them.
             for transcript, origin_names in sorted(destination.transcripts, key=lambda item: _last_change(item[0])):
@@ -133,12 +135,13 @@ class _Importer:
                 is_stored = dialogue.stem_of(transcript.conversation) in stored_stems
                 if counts := self._import_transcript(caller, transcript, names, imported, is_stored=is_stored):
                     brought.append(counts)
+                    conversations.add(transcript.conversation)
         finally:
             # After Ctrl-C, the next run goes on from here.
             imported.save()
         return ImportedInto(
             workspace=workspace.name,
-            conversations=len(brought),
+            conversations=len(conversations),
             messages=sum(counts.messages for counts in brought),
             steps=sum(counts.steps for counts in brought),
             nodes=0,

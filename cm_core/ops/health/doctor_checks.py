@@ -334,14 +334,15 @@ def _check_codex(caller: Caller) -> Iterator[Finding]:
         yield Finding("warning", "Codex's hooks are switched off.", "Take that out of [features] in its config.toml.")
     elif installed.not_run:
         detail = f"Codex skips the hooks that are not trusted, or are switched off: {', '.join(installed.not_run)}."
-        yield Finding("warning", detail, "Start codex, type /hooks, and review them there.")
+        yield Finding("warning", detail, "Start codex, and review them under /hooks.")
     else:
-        yield _latest_call_of_codex(caller)
+        yield _latest_call_of_codex(caller, installed.changed_at)
 
 
-def _latest_call_of_codex(caller: Caller) -> Finding:
+def _latest_call_of_codex(caller: Caller, changed_at: float) -> Finding:
+    """Codex's trust ends when a hook changes, so only a call since then shows that it holds."""
     for session in hooked_sessions.latest_first(caller.home):
-        if session.client == codex.Codex.name:
+        if session.client == codex.Codex.name and session.at >= changed_at:
             return Finding("ok", f"Codex last called a hook {_ago(session.at)}, for {session.event}.")
     return Finding("optional", "Codex has not called the hooks lately.", "Start a session, and look at /hooks in it.")
 

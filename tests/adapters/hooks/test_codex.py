@@ -81,8 +81,11 @@ def test_the_history_is_imported_once_with_what_is_archived_or_compressed(shop, 
         subprocess.run(["zstd", "--quiet", "--rm", earlier], check=True)
         earlier = earlier.with_suffix(".jsonl.zst")
 
-    assert shop.import_("codex").skipped == []
+    briefing = hook("SessionStart", "rollout-new.jsonl", project, session="new", source="startup")
+    assert "cm import codex" in briefing["additionalContext"]
+    imported = shop.import_("codex")
 
+    assert (imported.conversations, imported.skipped) == (2, [])
     conversations = shop.conversations().conversations
     assert sorted(len(shop.messages(listed.conversation).messages) for listed in conversations) == [3, 4]
     for listed in conversations:

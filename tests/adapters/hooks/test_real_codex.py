@@ -36,7 +36,7 @@ def test_the_hooks_run_once_they_are_trusted_and_an_undo_leaves_codex_as_it_was(
     live.guard(frozen.id)
     live.index()
     config = codex.config.read_text()
-    assert "type /hooks" in codex.set_up()["advice"][0]
+    assert "until you trust them" in codex.set_up()["advice"][0]
     assert "Friday" not in codex.say("Hello.").received
     assert "not trusted" in finding_about(codex)[1]
 

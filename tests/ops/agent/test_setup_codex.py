@@ -7,11 +7,12 @@ import tomllib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import cm, write
+from support import cm, run, write
 
 from cm_core import BadInput
 from cm_core.adapters.hooks.events import EVENTS
 from cm_core.ops.agent.clients import codex, toml_table
+from cm_core.ops.health import doctor_checks
 
 CONFIG = """# My settings
 model = "gpt-5.5"   # for now
@@ -145,3 +146,27 @@ def test_adding_a_table_and_removing_it_leaves_every_byte(pieces, line_end, star
     assert toml_table.parse(added)["servers"]["ours"] == values
     assert toml_table.has_comment(added, "servers", "ours", "Ours")
     assert toml_table.removed(added, "servers", "ours") == text + later
+
+
+def test_the_doctor_follows_an_installation_from_nothing_to_its_first_call(memory, folder):
+    def findings():
+        (part,) = [part for part in doctor_checks.PARTS if part.name == "Codex"]
+        return [f"{finding.state}: {finding.detail}" for finding in part.check(memory._caller)]
+
+    assert findings() == []
+    config = write(folder / "config.toml", "")
+    assert findings() == ["optional: Codex has no hooks of ours."]
+    memory.setup("codex")
+    assert findings()[0].startswith("warning: Codex skips the hooks that are not trusted")
+
+    events = "session_start user_prompt_submit pre_tool_use post_tool_use subagent_start subagent_stop stop"
+    for event in [*events.split(), "post_compact", "session_end"]:
+        trust = f'\n[hooks.state."{folder}/hooks.json:{event}:0:0"]\ntrusted_hash = "sha256:1"\n'
+        write(config, config.read_text() + trust)
+    assert memory.setup("codex").advice == []
+    assert findings() == ["optional: Codex has not called the hooks lately."]
+    run("hook", stdin=json.dumps({"hook_event_name": "Stop", "session_id": "a", "transcript_path": "rollout-a.jsonl"}))
+    assert findings()[0].startswith("ok: Codex last called a hook")
+
+    write(config, config.read_text() + "enabled = false\n")
+    assert findings()[0].endswith("switched off: SessionEnd.")

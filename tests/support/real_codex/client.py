@@ -67,7 +67,7 @@ class Codex:
         return self.cm("setup", "codex")
 
     def trust_hooks(self):
-        """Does what the user does under /hooks, with the two calls that this screen makes."""
+        """Trusts the hooks as the user does under /hooks, through the server behind that screen."""
         with self._app_server() as call:
             (listing,) = call("hooks/list", cwds=[str(self.project)])["data"]
             trust = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in listing["hooks"]}

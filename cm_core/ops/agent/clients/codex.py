@@ -66,6 +66,8 @@ class Installation:
     # The user has not trusted these, or has switched them off.
     not_run: list[str]
     are_all_hooks_off: bool
+    # When the file of hooks was last written, in seconds since 1970.
+    changed_at: float
 
 
 class Codex(Client):
@@ -100,6 +102,7 @@ def installation() -> Installation:
         missing=[event for event in TIMEOUTS if event not in states],
         not_run=[event for event, state in states.items() if not _is_trusted_and_on(state)],
         are_all_hooks_off=config.are_hooks_off,
+        changed_at=_hooks_file().stat().st_mtime if hooks else 0,
     )
 
 
