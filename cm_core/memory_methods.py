@@ -26,14 +26,14 @@ class MemoryMethods(ABC):
         """Surrounds each operation, and says who calls it."""
 
     def _check_tool_call(self, event: dict[str, Any]) -> tuple[str, str]:
-        """Return the reason for which a guard refuses the call of this event, and the reminder of the rules it concerns."""
+        """Return the reason for which a guard refuses the call of this event, and what else the agent is to be told."""
         from cm_core.ops.agent.before_tool import check_tool_call as operation
 
         with self._calling() as caller:
             return operation(caller, event)
 
     def _prepare_rules(self) -> None:
-        """Bring the prepared rules up to date now, so that neither the next prompt nor a tool call has to wait for that."""
+        """Bring the prepared rules and hints up to date now, so that neither a prompt nor a tool call has to wait."""
         from cm_core.ops.agent.before_tool import prepare_rules as operation
 
         with self._calling() as caller:

@@ -1,6 +1,7 @@
 """What the reader of a note or a card should know about the code that it speaks of."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,3 +14,11 @@ class Caveats:
     moved_paths: dict[str, str] = field(default_factory=dict)
     # The branch on which it was learned, for as long as that is not merged.
     unmerged_branch: str | None = None
+
+
+class Ties(NamedTuple):
+    """What ties a note to a code repository. The branch and the commit may be empty."""
+
+    paths: list[str]
+    branch: str
+    commit: str

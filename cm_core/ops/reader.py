@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cm_core.model import relations
-from cm_core.model.caveats import Caveats
+from cm_core.model.caveats import Caveats, Ties
 from cm_core.model.graph import Edge
 from cm_core.model.note import Note
 from cm_core.model.notice import Notice
@@ -251,12 +251,16 @@ class Reader:
 
     def caveats(self, note: Note | Hit) -> Caveats:
         """Says which of a note's paths have left or moved, and names its branch if that is not merged."""
-        from cm_core.store.catalog.named_paths import ties_of
-
-        ties = ties_of(self._catalog, self.workspace.relative(note.path))
+        ties = self.ties(note)
         if ties is None or self.checkout is None:
             return Caveats()
         return self.checkout.caveats(ties.paths, ties.branch, ties.commit)
+
+    def ties(self, note: Note | Hit) -> Ties | None:
+        """Returns the paths that a note names and the branch on which it was saved, or None if it has neither."""
+        from cm_core.store.catalog.named_paths import ties_of
+
+        return ties_of(self._catalog, self.workspace.relative(note.path))
 
     # The graph.
 

@@ -11,6 +11,7 @@ from cm_core.model.results.search import Hit
 from cm_core.model.results.work import Card
 from cm_core.model.vocab import DELIMITER, SHORT_ID_LENGTH
 from cm_core.text.naming import shorten
+from cm_core.text.paths import caveat_words
 
 if TYPE_CHECKING:
     from cm_core.model.caveats import Caveats
@@ -37,9 +38,6 @@ _SHORTENING_STEP = 0.85
 _MIN_QUOTATION_LENGTH = 40
 # How far into a text its title is looked for.
 _BEGINNING_LENGTH = 300
-# A mark names at most so many paths, and keeps so many characters of a path or a branch.
-_PATHS_PER_MARK = 2
-_MAX_NAME_LENGTH = 60
 
 
 def tokens(text: str) -> int:
@@ -52,26 +50,26 @@ def tokens(text: str) -> int:
 def line(note_id: str, day: str, text: str, most: int, label: str = "") -> str:
     """One line of at most about `most` tokens. Nothing in the text can end the quotation or the block."""
     start = f"- [{_escape(short_id(note_id))}, {day}] {_escape(label)}".rstrip()
-    return _quoted_after(start, text, most)
+    return quoted_after(start, text, most)
 
 
 def card_line(card: Card, most: int, marks: Sequence[str] = (), outcome: str = "") -> str:
     """Like `line`, for a card: the task, the files that were changed, and the outcome or the given part of it."""
     share = int(most * _SHARE_OF_CARD)
     label = ", ".join([*marks, "task:"])
-    written = _quoted_after(_escape(label), card.task, share + tokens(label))
+    written = quoted_after(_escape(label), card.task, share + tokens(label))
     conclusion_id = short_id(f"{card.id}#{card.message_id}")
     written = f"- [{_escape(conclusion_id)}, {day_of(card.at)}] {written}"
     if card.changed:
-        written += f" changed: {_listed(card.changed, share)}"
+        written += f" changed: {listed(card.changed, share)}"
     if card.outcome:
-        return _quoted_after(f"{written} outcome:", outcome or card.outcome, most)
+        return quoted_after(f"{written} outcome:", outcome or card.outcome, most)
     return f"{written} It ended with no answer."
 
 
 def detail(label: str, text: str, most: int) -> str:
     """An indented line that says more about the line above it, in at most about `most` tokens."""
-    return _quoted_after(f"  {_escape(label)}", text, most)
+    return quoted_after(f"  {_escape(label)}", text, most)
 
 
 def short_id(full_id: str) -> str:
@@ -117,16 +115,7 @@ def rival_marks(rivals: Sequence[str] = (), *, replaced: Sequence[str] = ()) -> 
 
 def caveat_marks(caveats: "Caveats | Hit | FullNote") -> list[str]:
     """The words that mark a note or a card whose paths have left or moved, or whose branch is not merged."""
-    marks = []
-    if caveats.missing_paths:
-        paths = [_end_of(path) for path in caveats.missing_paths]
-        marks.append(f"{_first_few(paths)} no longer in the repository")
-    if caveats.moved_paths:
-        moves = [f"{_end_of(path)} is now {_end_of(new_path)}" for path, new_path in caveats.moved_paths.items()]
-        marks.append(_first_few(moves))
-    if caveats.unmerged_branch:
-        marks.append(f"from unmerged branch {shorten(caveats.unmerged_branch, _MAX_NAME_LENGTH)}")
-    return marks
+    return caveat_words.marks(caveats.missing_paths, caveats.moved_paths, caveats.unmerged_branch)
 
 
 def with_marks(label: str, marks: Sequence[str]) -> str:
@@ -137,22 +126,12 @@ def with_marks(label: str, marks: Sequence[str]) -> str:
     return ", ".join(fact for fact in facts if fact) + ":"
 
 
-def _end_of(path: str) -> str:
-    return path if len(path) <= _MAX_NAME_LENGTH else f"…{path[-_MAX_NAME_LENGTH:]}"
-
-
-def _first_few(phrases: list[str]) -> str:
-    if len(phrases) <= _PATHS_PER_MARK:
-        return " and ".join(phrases)
-    return f"{', '.join(phrases[:_PATHS_PER_MARK])} and {len(phrases) - _PATHS_PER_MARK} more"
-
-
 def _short_name(statement_id: str, for_message: str) -> str:
     """The id of a message would take a quarter of a line, and its own line stands next to this one."""
     return for_message if "#" in statement_id else statement_id
 
 
-def _quoted_after(start: str, text: str, most: int) -> str:
+def quoted_after(start: str, text: str, most: int) -> str:
     """The start, and as much of the text as keeps both within about `most` tokens."""
     length = _FIRST_CHARACTERS_PER_TOKEN * most
     # Twice as much is read, since runs of spaces shrink.
@@ -164,15 +143,15 @@ def _quoted_after(start: str, text: str, most: int) -> str:
         quotation = shorten(quotation, int(len(quotation) * _SHORTENING_STEP))
 
 
-def _listed(paths: Sequence[str], most: int) -> str:
+def listed(paths: Sequence[str], most: int) -> str:
     """The first path, those after it that fit into `most` tokens, and how many more there are."""
     shown = [shorten(paths[0], _MAX_ID_LENGTH)]
     for path in paths[1:]:
         if tokens(", ".join([*shown, path])) > most:
             break
         shown.append(path)
-    listed = f'"{_escape(", ".join(shown))}"'
-    return f"{listed} and {len(paths) - len(shown)} more" if len(shown) < len(paths) else listed
+    quoted = f'"{_escape(", ".join(shown))}"'
+    return f"{quoted} and {len(paths) - len(shown)} more" if len(shown) < len(paths) else quoted
 
 
 def _tokens_in_piece(piece: str) -> int:

@@ -2,7 +2,7 @@
 
 Whatever happens, it ends in time, exits 0 and prints only valid output.
 
-- `quick.py` reads the event. It answers the one before a tool call by itself, if the rules have been prepared.
+- `quick.py` reads the event. It answers those at a tool call by itself, if the rules and the hints are prepared.
 - `running.py` runs any other within its time limit, and `events.py` says what each event does.
 - `codex.py` translates Codex's events into those of Claude Code.
 - `output.py` writes the answer, and `failures.py` logs what has gone wrong.

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cm_core.adapters.hooks.failures import log_failure
-from cm_core.adapters.hooks.quick import BEFORE_TOOL
-from cm_core.text.rules.calls import COMMAND_TOOLS, EDITING_TOOLS
+from cm_core.adapters.hooks.quick import AFTER_FAILURE, AFTER_TOOL, BEFORE_TOOL
+from cm_core.text.rules.calls import COMMAND_TOOLS, EDITING_TOOLS, READING_TOOLS
 
 if TYPE_CHECKING:
     from cm_core.memory import Memory
@@ -100,7 +100,7 @@ def recall(event: Event) -> Answer:
 
 
 def check_tool_call(event: Event) -> Answer:
-    """`quick.py` answers this event by itself, unless the rules have to be prepared first."""
+    """`quick.py` answers these events by itself, unless the rules or the hints have to be prepared first."""
     refusal, reminder = _memory(event)._check_tool_call(event.fields)
     return Answer(reminder, refusal=refusal)
 
@@ -144,7 +144,10 @@ def capture_and_end(event: Event) -> Answer:
 EVENTS = {
     "SessionStart": Handling(brief, seconds=5, timeout=10),
     "UserPromptSubmit": Handling(recall, seconds=1, timeout=3),
-    BEFORE_TOOL: Handling(check_tool_call, seconds=3, timeout=5, tools=COMMAND_TOOLS + EDITING_TOOLS),
+    BEFORE_TOOL: Handling(check_tool_call, seconds=3, timeout=5, tools=COMMAND_TOOLS + EDITING_TOOLS + READING_TOOLS),
+    AFTER_FAILURE: Handling(check_tool_call, seconds=3, timeout=5, tools=COMMAND_TOOLS),
+    # A command that fails behind a pipe, as in `pytest | tail`, counts for Claude Code as one that has worked.
+    AFTER_TOOL: Handling(check_tool_call, seconds=3, timeout=5, tools=("Bash",)),
     "SubagentStart": Handling(brief_subagent, seconds=3, timeout=5),
     "SubagentStop": Handling(capture_subagent, seconds=8, timeout=10),
     "Stop": Handling(capture, seconds=8, timeout=10),

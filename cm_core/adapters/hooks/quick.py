@@ -1,6 +1,6 @@
-"""Reads a hook's event, and answers the one before a tool call from the prepared rules.
+"""Reads a hook's event, and answers those at a tool call from the prepared rules and hints.
 
-That event comes hundreds of times in a session. So all that it needs imports only what Python has loaded anyway or has
+They come hundreds of times in a session. So all that they need imports only what Python has loaded anyway or has
 built in: `json`, `re` and `signal` together would take longer than Python's own start.
 """
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 BEFORE_TOOL = "PreToolUse"
+AFTER_TOOL = "PostToolUse"
+AFTER_FAILURE = "PostToolUseFailure"
 
 _READING_SECONDS = 2
 # Claude Code sends the second when it stops waiting.
@@ -37,29 +39,30 @@ def read_event() -> bytes:
 
 
 def exit_if_answered(event: bytes) -> None:
-    """Answers the event before a tool call, and exits. Returns for any other, and if the rules are not prepared."""
+    """Answers an event at a tool call, and exits. Returns for any other, and if something has to be prepared."""
     if b"ToolUse" not in event:
         return
     try:
         from cm_core.adapters.hooks import codex
 
-        fields = codex.translated(_parsed(event))
-        if fields["hook_event_name"] == codex.AFTER_TOOL:
-            # The command has worked.
-            os._exit(0)
-        if fields["hook_event_name"] != BEFORE_TOOL:
+        sent = _parsed(event)
+        fields = codex.translated(sent)
+        name = fields["hook_event_name"]
+        if name not in (BEFORE_TOOL, AFTER_TOOL, AFTER_FAILURE):
             return
         from cm_core.adapters.hooks import output
-        from cm_core.ops.rules import tool_calls
+        from cm_core.ops.rules.tool_calls import Request
+        from cm_core.ops.work import tool_hooks
 
-        verdict = tool_calls.judge_if_prepared(tool_calls.Request(fields))
+        verdict = tool_hooks.answer_if_prepared(Request(fields))
     except Exception:
         # The usual way meets the same fault, and logs it.
         return
     if verdict is None:
         return
     try:
-        output.write(BEFORE_TOOL, for_agent=verdict.reminder, refusal=verdict.refusal)
+        # The answer has to name the event as the client did.
+        output.write(sent["hook_event_name"], for_agent=verdict.reminder, refusal=verdict.refusal)
     finally:
         os._exit(0)
 

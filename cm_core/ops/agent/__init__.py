@@ -5,7 +5,7 @@
 - `session_budget`: opens the budget through which everything that a hook injects goes.
 - `hook_calls`: records which sessions have called a hook, and captures those that were killed.
 - `prompt`: the notes that arrive with a prompt. `prompt_rules` chooses the rules among them.
-- `before_tool`: the rules that arrive before a tool call, when `ops/rules/tool_calls.py` cannot answer alone.
+- `before_tool`: what arrives at a tool call, when `ops/work/tool_hooks.py` cannot answer alone.
 - `context`: what an agent should know now, within a budget of tokens. `context_block` fits it in.
 - `working_memory`: a short list of what matters right now.
 - `capture`: stores the messages of an agent's transcript.

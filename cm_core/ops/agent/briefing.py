@@ -45,7 +45,6 @@ def briefing(caller: Caller, session: str, *, is_new: bool, kept_from: str = "")
         budget = budget_of(caller, session)
         if not is_new or (budget.in_context() and not kept_from):
             budget.start_over()
-            shown_rules.forget_reminders(str(caller.home.state), session)
         _start(caller, session, is_new=is_new)
         notices = briefing_notices.at_session_start(caller, session, is_new=is_new)
         with suppress(ContextMemoryError):

@@ -52,7 +52,7 @@ def _prepared(caller: Caller, workspace: Workspace) -> Prepared:
         # Merely reading a memory that is not there creates nothing.
         return _without_rules(workspace)
     caller = caller.as_agent()
-    stamps = _catch_up_with_folders(caller, workspace)
+    stamps = catch_up_with_folders(caller, workspace)
     if workspace.name != GLOBAL:
         # A rule in `global` closes a proposal that says the same. Its file has just been brought up to date.
         file_of_global = prepared_rules.file_of(state, GLOBAL)
@@ -106,7 +106,7 @@ def _guards(workspace: Workspace) -> dict[str, Patterns]:
         return {}
 
 
-def _catch_up_with_folders(caller: Caller, workspace: Workspace) -> Stamps:
+def catch_up_with_folders(caller: Caller, workspace: Workspace) -> Stamps:
     """Lets the catalog see the files that have come or gone, and returns the stamps that would show the next one.
 
     A look at every file is slow in a large workspace, so it is taken only if a folder has changed since the last.

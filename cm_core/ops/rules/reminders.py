@@ -136,6 +136,19 @@ class Collector:
                     earlier_ids.append(statement.id)
         return list(reversed(later.values()))
 
+    def later_and_files(self, note: Note) -> tuple[list[Statement], set[str]]:
+        """Returns `later_than` for a note, and the files on which the two rest. It starts `files_read` over."""
+        self.files_read = set()
+        self._watch(note)
+        later = self.later_than(note.id)
+        self._watch_conversations([statement.id for statement in later if statement.proposal])
+        return later, self.files_read
+
+    def contested_ids(self) -> set[str]:
+        """Returns the ids for which `later_than` can find anything."""
+        ids = {pair.earlier for pair in self._reader.unsettled_pairs()}
+        return ids | {proposal.reverses.id for proposal in self._proposals if proposal.reverses}
+
     def _directly_later_than(self, earlier_id: str) -> list[Statement]:
         statements = []
         for proposal in self._proposals:

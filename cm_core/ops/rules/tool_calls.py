@@ -1,26 +1,26 @@
-"""Decides what an agent is told before it runs a command or edits a file: a guard's refusal, a reminder, or nothing.
+"""Decides which guard refuses a tool call, and which rules concern it. `ops/work/tool_hooks.py` makes the answer.
 
-It works on the prepared rules alone, and imports nothing that takes time. If those are out of date,
-`ops/agent/before_tool.py` prepares them first.
+It works on the prepared rules alone, and imports nothing that takes time.
 """
 
 import os
 
-from cm_core.config import quick_paths
-from cm_core.store.local import known_sessions, prepared_rules
+from cm_core.store.local import prepared_rules
 from cm_core.store.local.prepared_rules import Prepared, Reminder
+from cm_core.store.local.work.budget import RULE, Budget
 from cm_core.text.rules.calls import Call
 
-# As in `model/vocab.py`, which is slow to import.
-_GLOBAL = "global"
+BEFORE_TOOL = "PreToolUse"
+
 _MOST_REMINDERS = 3
-_ADVICE = "The user's rules above may concern this call. If it went against one that holds, put that right."
 
 
 class Request:
     """A tool call, from the fields of Claude Code's event."""
 
     def __init__(self, fields: dict[str, object]) -> None:
+        self.event = str(fields.get("hook_event_name") or BEFORE_TOOL)
+        self.client = str(fields.get("client") or "claude-code")
         self.session = str(fields.get("session_id") or "")
         # A subagent has a context of its own, and has not seen the reminders of the others.
         self.subagent = str(fields.get("agent_id") or "")
@@ -28,62 +28,95 @@ class Request:
         self.folder = os.path.abspath(str(fields.get("cwd") or "."))
         self.tool = str(fields.get("tool_name"))
         self.arguments = fields.get("tool_input")
+        # These two are set after the call.
+        self.output = str(fields.get("error") or "")
+        self.was_interrupted = bool(fields.get("is_interrupt"))
+        response = fields.get("tool_response")
+        if isinstance(response, dict):
+            self.output += f"{response.get('stdout') or ''}\n{response.get('stderr') or ''}"
+            self.was_interrupted |= bool(response.get("interrupted"))
+        elif isinstance(response, str) and not self.output:
+            self.output = response
 
 
 class Verdict:
-    """At most one of the two has a text."""
+    """At most one of the two has a text. `reminder` is all that the agent is told."""
 
     def __init__(self, *, refusal: str = "", reminder: str = "") -> None:
         self.refusal = refusal
         self.reminder = reminder
 
 
-def judge_if_prepared(request: Request) -> Verdict | None:
-    """Returns None if the session's workspace is not known yet, or if its rules are not prepared."""
-    state = quick_paths.state_folder()
-    workspace = known_sessions.workspace_of(
-        state, request.session, folder=request.folder, transcript=request.transcript
-    )
-    if workspace is None:
-        return None
-    scopes = []
-    for name in dict.fromkeys([workspace, _GLOBAL]):
-        prepared = prepared_rules.load(state, name)
-        if prepared is None:
-            return None
-        scopes.append(prepared)
-    return judge(request, scopes, state)
-
-
-def judge(request: Request, scopes: list[Prepared], state: str) -> Verdict:
-    """`scopes` has the rules of the session's workspace, and then those of `global`."""
-    if not any(scope.reminders or scope.refusals for scope in scopes):
-        return Verdict()
-    call = call_in(request.folder, request.tool, request.arguments)
+def refusal_of(call: Call, scopes: list[Prepared]) -> str:
+    """The reason for which a guard refuses the call, if one does. `scopes` has the workspace's rules and `global`'s."""
     for scope in scopes:
         for refusal in scope.refusals:
             if call.matches_any(refusal.patterns):
-                return Verdict(refusal=refusal.reason)
-    concerned = [reminder for reminder in prepared_rules.reminders_of(scopes) if call.matches_any(reminder.patterns)]
-    lines = _new_lines(request, concerned, scopes[0].local, state) if concerned else []
-    if not lines:
-        return Verdict()
-    opening, closing = scopes[0].frame
-    return Verdict(reminder="\n".join([opening, *lines, _ADVICE, closing]))
+                return refusal.reason
+    return ""
+
+
+def concerned_by(call: Call, scopes: list[Prepared]) -> list[Reminder]:
+    reminders = prepared_rules.reminders_of(scopes) if scopes else []
+    return [reminder for reminder in reminders if call.matches_any(reminder.patterns)]
+
+
+def new_among(concerned: list[Reminder], local: str, budget: Budget) -> list[Reminder]:
+    """The first few that the agent has not had at a tool call. `local` is the workspace's `.cm/`."""
+    from cm_core.store.local.shown_rules import ShownProposals
+
+    shown_proposals = ShownProposals(local, budget.session)
+    new = []
+    for reminder in concerned:
+        if budget.has_had(reminder.key) or reminder.rule.id in budget.loaded:
+            continue
+        # The hint about a file has quoted the whole of a short rule.
+        was_hinted = not reminder.is_passage and budget.has_had(key_of_hinted(reminder.rule.id))
+        if not was_hinted and shown_proposals.allows(reminder):
+            new.append(reminder)
+    return new[:_MOST_REMINDERS]
+
+
+def record(reminder: Reminder, tokens: int, local: str, budget: Budget) -> bool:
+    """Records that a reminder arrives. Returns False if it must not, since it does not fit or has just arrived."""
+    from cm_core.store.local.shown_rules import ShownProposals
+
+    shown_proposals = ShownProposals(local, budget.session)
+    if not shown_proposals.allows(reminder):
+        return False
+    ids = [statement.id for statement in reminder.statements]
+    also = [key_of_reminded(statement_id) for statement_id in ids]
+    is_sent = budget.spend(BEFORE_TOOL, RULE, ids, tokens, keys=[reminder.key], also=also)
+    return is_sent and shown_proposals.record(reminder.statements)
+
+
+def key_of_reminded(note_id: str) -> str:
+    """The budget's key for a note that has arrived as a rule at a tool call, and so needs no hint."""
+    return f"reminded {note_id}"
+
+
+def key_of_hinted(note_id: str) -> str:
+    """The reverse. A rule that came in a briefing or with a prompt does come again at the call that it concerns."""
+    return f"hinted {note_id}"
 
 
 def call_in(folder: str, tool: str, arguments: object, *, branch: str | None = None) -> Call:
     """The call that a tool makes in a folder. `branch` is by default the one that is checked out there."""
-    repository = repository_around(folder)
     if branch is None:
+        repository = repository_around(folder)
         branch = _branch_of(repository) if repository else ""
-    project = repository or os.environ.get("CLAUDE_PROJECT_DIR") or folder
+    return Call(tool, arguments, folder=folder, project=project_around(folder).rstrip("/"), branch=branch)
+
+
+def project_around(folder: str) -> str:
+    """The folder from which the project's paths are counted."""
+    repository = repository_around(folder)
     if repository and os.environ.get("CLAUDE_PROJECT_DIR"):
         # After a `cd` into a submodule, paths are still those of the project.
         started_in = os.path.abspath(os.environ["CLAUDE_PROJECT_DIR"])
         if repository.startswith(f"{started_in}/") and os.path.exists(f"{started_in}/.git"):
-            project = started_in
-    return Call(tool, arguments, folder=folder, project=project.rstrip("/"), branch=branch)
+            return started_in
+    return repository or os.environ.get("CLAUDE_PROJECT_DIR") or folder
 
 
 def repository_around(folder: str) -> str | None:
@@ -109,24 +142,3 @@ def _branch_of(repository: str) -> str:
 def _text_in(file: str) -> str:
     with open(file, "rb", buffering=0) as stream:
         return os.fsdecode(stream.read())
-
-
-def _new_lines(request: Request, concerned: list[Reminder], local: str, state: str) -> list[str]:
-    """Returns the lines of the reminders that the session has not had, and records that it has had them now."""
-    from cm_core.store.local import shown_rules
-
-    shown_proposals = shown_rules.ShownProposals(local, request.session)
-    lines: list[str] = []
-    count = 0
-    for reminder in concerned:
-        if count == _MOST_REMINDERS:
-            break
-        if not shown_proposals.allows(reminder):
-            continue
-        is_new = bool(reminder.rule.proposal) or shown_rules.is_first_reminder(
-            state, request.session, request.subagent, reminder
-        )
-        if is_new and shown_proposals.record(reminder.statements):
-            lines += [statement.line for statement in reminder.statements if statement.line not in lines]
-            count += 1
-    return lines

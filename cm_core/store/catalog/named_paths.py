@@ -1,18 +1,9 @@
 """Looks up the paths of a code repository that notes name, and the branch on which a note was saved."""
 
-from typing import NamedTuple
-
+from cm_core.model.caveats import Ties
 from cm_core.store.catalog.catalog import Catalog, Entry
 from cm_core.store.project.checkout import Checkout
 from cm_core.text.paths import parts
-
-
-class Ties(NamedTuple):
-    """What ties a note to a code repository. The branch and the commit may be empty."""
-
-    paths: list[str]
-    branch: str
-    commit: str
 
 
 def ties_of(catalog: Catalog, file: str) -> Ties | None:
@@ -68,14 +59,7 @@ class NamedPaths:
         return self._naming([named for named, place in places.items() if place.now is None])
 
     def _present_name(self, named: str) -> str | None:
-        if self._checkout is None:
-            return named
-        places = self._checkout.places(named)
-        if not places:
-            return self._checkout.tree.relative(named)
-        if len(places) > 1:
-            return None
-        return places[0].now or places[0].path
+        return self._checkout.present_name(named) if self._checkout else named
 
     def _all(self) -> list[str]:
         rows = self._catalog.database.execute("SELECT DISTINCT mark FROM marks WHERE mark GLOB 'path:*'")

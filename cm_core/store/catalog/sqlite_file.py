@@ -11,6 +11,7 @@ from typing import TypeVar
 from cm_core.config.home import bundled, make_folder, short_hash, time_zone
 from cm_core.store import scan
 from cm_core.store.catalog.idle_connections import Connection, IdleConnections, Opened
+from cm_core.store.local.work import tool_index
 from cm_core.store.workspace import Workspace
 from cm_core.version import VERSION
 
@@ -37,10 +38,11 @@ def _location(state: Path, workspace_id: str, path: Path, vault: Path | None, zo
 
 
 def discard(workspace: Workspace) -> None:
-    """Delete a workspace's catalog, and those that earlier versions made."""
+    """Delete a workspace's catalog, and those that earlier versions made, and the hints that were prepared from it."""
     any_hash = "?" * _HASH_LENGTH
     for file in (workspace.home.state / "catalogs").glob(f"{workspace.name}.{any_hash}.sqlite*"):
         file.unlink(missing_ok=True)
+    tool_index.discard(workspace.home.state, workspace.name)
 
 
 def keep_connections() -> None:

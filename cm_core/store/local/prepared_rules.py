@@ -20,6 +20,8 @@ UNCONFIRMED = "unconfirmed rule"
 # Raise this when the classes change, or the patterns that a rule gets.
 _LAYOUT = 4
 _FILE = "prepared"
+# The file that says that `work/tool_index.py` is up to date. It lies in the same folder, and is discarded too.
+SEAL = "seal"
 
 # The stamp of each file or folder, by its absolute path.
 Stamps = dict[str, str]
@@ -56,12 +58,6 @@ class Statement:
         self.paths = paths or []
         self.branch = branch
         self.commit = commit
-
-    def may_have_caveats(self, repository: str | None) -> bool:
-        """Whether git has to be asked before it is shown. `repository` is the top of the caller's, if there is one."""
-        if repository is None:
-            return False
-        return bool(self.branch) or not all(os.path.isfile(os.path.join(repository, path)) for path in self.paths)
 
 
 class Reminder:
@@ -130,8 +126,8 @@ def load(state: str, workspace: str) -> Prepared | None:
     """Returns None if the file is missing, damaged or out of date."""
     try:
         with open(file_of(state, workspace), "rb", buffering=0) as stream:
-            validity, stamps, fields = marshal.loads(stream.read())
-        if validity != _validity() or not are_unchanged(stamps):
+            saved_validity, stamps, fields = marshal.loads(stream.read())
+        if saved_validity != validity() or not are_unchanged(stamps):
             return None
         for reminder in fields["reminders"]:
             reminder["statements"] = [Statement(**statement) for statement in reminder["statements"]]
@@ -164,7 +160,7 @@ def save(reserved: str, prepared: Prepared, stamps: Stamps) -> None:
     refusals = [vars(refusal) for refusal in prepared.refusals]
     fields = vars(prepared) | {"reminders": reminders, "refusals": refusals}
     with open(reserved, "r+b") as stream:
-        stream.write(marshal.dumps((_validity(), stamps, fields)))
+        stream.write(marshal.dumps((validity(), stamps, fields)))
     os.replace(reserved, f"{os.path.dirname(reserved)}/{_FILE}")
 
 
@@ -176,7 +172,7 @@ def discard(state: str | os.PathLike[str], workspace: str) -> None:
     except OSError:
         return
     # The file itself comes last, since one that is being written can take its place meanwhile.
-    for name in [*names, _FILE]:
+    for name in [*names, SEAL, _FILE]:
         try:
             os.unlink(f"{folder}/{name}")
         except OSError:
@@ -201,7 +197,7 @@ def are_unchanged(stamps: Stamps) -> bool:
     return all(stamp_of(path) == stamp for path, stamp in stamps.items())
 
 
-def _validity() -> str:
+def validity() -> str:
     """A rule can begin or end on any day, so a file holds for one day only."""
     return f"{VERSION} {_LAYOUT} {time.strftime('%Y-%m-%d')}"
 

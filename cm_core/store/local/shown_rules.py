@@ -1,4 +1,4 @@
-"""Which proposals and reminders a session has had. The files hold only hashes.
+"""Which proposals a session has had. The file holds only hashes.
 
 The hook before a tool call uses this, so it imports nothing that takes time.
 """
@@ -52,34 +52,6 @@ class ShownProposals:
             return False
         self._recorded += lines
         return len(new) == len(proposals)
-
-
-def is_first_reminder(state: str, session: str, subagent: str, reminder: Reminder) -> bool:
-    """Whether this agent has yet to be reminded of the rule at a tool call. From now on, it has been."""
-    line = f"{short_hash(f'{subagent} {reminder.key}')}\n"
-    path = _reminded_file(state, session)
-    try:
-        with _Appending(path) as file:
-            if line in _read(path):
-                return False
-            file.append(line)
-    except OSError:
-        # A rule that comes twice is better than one that never comes.
-        return True
-    return True
-
-
-def forget_reminders(state: str, session: str) -> None:
-    """Lets every rule arrive again, since a compaction has taken the reminders out of the agent's context."""
-    try:
-        os.unlink(_reminded_file(state, session))
-    except OSError:
-        return
-
-
-def _reminded_file(state: str, session: str) -> str:
-    """It lies among the facts of `hook_state.py`, which deletes old ones."""
-    return f"{state}/hooks/{short_hash(session)}.reminded"
 
 
 class _Appending:

@@ -65,6 +65,23 @@ class Checkout:
                 return self._whereabouts.places(path, may_be_tail=path == named_path)
         return []
 
+    def present_name(self, named_path: str) -> str | None:
+        """Returns what a path from a note is called now, or was called last. None if it is ambiguous or outside."""
+        places = self.places(named_path)
+        if not places:
+            return self.tree.relative(named_path)
+        if len(places) > 1:
+            return None
+        return places[0].now or places[0].path
+
+    def has_answered_fully(self) -> bool:
+        """Whether git has not failed so far, and the answers have rested on the whole history."""
+        with self._asking_git():
+            if "_whereabouts" not in vars(self):
+                return True
+            return self._whereabouts is not None and self._whereabouts.has_whole_history()
+        return False
+
     def earlier_names(self, path: str) -> list[str]:
         """Returns the paths from which files were renamed to this file, or into this folder."""
         with self._asking_git():

@@ -60,6 +60,10 @@ class FileHistory:
         while self._read_some_commits() and time.monotonic() < deadline:
             pass
 
+    def is_read(self) -> bool:
+        """Whether no commit has been left for the next `update`."""
+        return self._database.execute("SELECT 1 FROM commits WHERE NOT is_read").fetchone() is None
+
     def known_paths(self, tail: str) -> list[str]:
         """Returns the files and folders that end like this, and that any commit which was looked at has had."""
         rows = self._database.execute("SELECT path FROM names WHERE name = ?", [parts.name_of(tail)])

@@ -26,6 +26,9 @@ class Whereabouts:
         self._unchecked_history = FileHistory(tree, cache, head)
         self._deadline = deadline
 
+    def has_whole_history(self) -> bool:
+        return self._unchecked_history.is_read()
+
     def is_tail_of_present_file(self, tail: str) -> bool:
         """Whether an earlier answer shows that a bare name or a path's end is that of a file on disk. Runs no git."""
         known_paths = self._unchecked_history.known_paths(tail)

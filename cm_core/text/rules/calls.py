@@ -17,9 +17,10 @@ COMMAND = "command"
 PATH = "path"
 CODE = "code"
 
-# The tools of Claude Code that run a command or change a file. The hook is registered for these alone.
+# The tools of Claude Code that run a command, change a file or read one. The hook is registered for these alone.
 COMMAND_TOOLS = ("Bash", "PowerShell", "Monitor")
 EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+READING_TOOLS = ("Read",)
 
 _LONGEST_CODE = 200_000
 _LONGEST_PATH = 4096
@@ -27,6 +28,8 @@ _LONGEST_PATH = 4096
 _LONGEST_ARGUMENT = 2000
 # A text about code is no code.
 _PROSE_SUFFIXES = (".md", ".txt", ".rst")
+# A command of these opens the files that it names.
+_READING_PROGRAMS = ("cat", "head", "tail", "sed", "nl", "less", "bat")
 # A push with a remote and nothing more is about the current branch.
 _OPERANDS_OF_PLAIN_PUSH = 2
 
@@ -39,6 +42,8 @@ class Call:
         self._branch = branch
         # The command line or the file's path, as the agent gave it.
         self.text = ""
+        # The absolute paths of the files that it reads or changes. A command's may be no files, such as sed's script.
+        self.files: list[str] = []
         self._commands: dict[str, list[_Arguments]] = {}
         self._paths: list[_Path] = []
         self._code = ""
@@ -47,6 +52,9 @@ class Call:
         if tool in COMMAND_TOOLS:
             self.text = _text_at(arguments, "command")
             self._read_command_line(folder)
+        elif tool in READING_TOOLS:
+            for file in files_named_in(arguments):
+                self._add_file(folder, file)
         elif tool in EDITING_TOOLS:
             self.text = _text_at(arguments, "file_path") or _text_at(arguments, "notebook_path")
             for file in files_named_in(arguments):
@@ -82,12 +90,22 @@ class Call:
             self._commands.setdefault(command.program, []).append(_Arguments(command, self._branch))
             for file in command.changed_files():
                 self._add_path(folder, file)
+            if command.program in _READING_PROGRAMS:
+                for file in operands:
+                    self._add_file(folder, file)
 
     def _add_path(self, folder: str, file: str) -> None:
+        """Adds a file that the call changes."""
+        if path := self._add_file(folder, file):
+            self._paths.append(_Path(path, self._project))
+
+    def _add_file(self, folder: str, file: str) -> str:
+        """Returns its absolute path, or an empty text if it is no file."""
         if file in ("", "/dev/null"):
-            return
+            return ""
         path = posixpath.normpath(posixpath.join(folder, file[:_LONGEST_PATH]))
-        self._paths.append(_Path(path, self._project))
+        self.files.append(path)
+        return path
 
 
 class _Path:

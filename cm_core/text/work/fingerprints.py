@@ -78,7 +78,7 @@ class Fingerprint:
     def needed_words(self) -> list[str]:
         """What `words_in` finds in any output with this error. The word that is likely the rarest comes first."""
         needed = words_in(self.key) & words_in(self.text)
-        return sorted(needed, key=lambda word: (_is_common(word), -len(word), word))
+        return sorted(needed, key=lambda word: (is_common(word), -len(word), word))
 
 
 def of_error(telling_lines: str) -> list[Fingerprint]:
@@ -173,10 +173,11 @@ def _fingerprint(lines: list[str]) -> Fingerprint | None:
 
 
 def _stands_out(words: list[str]) -> bool:
-    return any(not _is_common(word) for word in words)
+    return any(not is_common(word) for word in words)
 
 
-def _is_common(word: str) -> bool:
+def is_common(word: str) -> bool:
+    """Whether a word in lower case says nothing of which error it is in."""
     return word in _COMMON_WORDS or word.endswith(_EXCEPTION_ENDINGS) or not any(map(str.isalpha, word))
 
 

@@ -11,6 +11,8 @@ EVENTS = {
     "SessionStart",
     "UserPromptSubmit",
     "PreToolUse",
+    "PostToolUseFailure",
+    "PostToolUse",
     "SubagentStart",
     "SubagentStop",
     "Stop",

@@ -112,7 +112,7 @@ def test_a_damaged_file_is_refused_with_the_cause_and_nothing_is_written(memory,
 
 def test_codex_waits_as_long_as_each_hook_may_take():
     timeouts = dict(codex.TIMEOUTS)
-    timeouts["PostToolUseFailure"] = timeouts.pop("PostToolUse")
+    timeouts["PostToolUseFailure"] = timeouts["PostToolUse"]
     # Codex allows no more, and Stop has captured the conversation by then.
     assert timeouts.pop("SessionEnd") == 3
     assert [event for event in EVENTS.keys() & timeouts.keys() if timeouts[event] < EVENTS[event].seconds + 2] == []

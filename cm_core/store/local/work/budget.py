@@ -145,15 +145,26 @@ class Budget:
             left = min(left, self.limit * _MOST_SHARE_FOR_FILES - used_for_files)
         return max(int(left), 0)
 
-    def spend(self, event: str, why: str, ids: list[str], tokens: int, *, keys: list[str] | None = None) -> bool:
+    def spend(
+        self,
+        event: str,
+        why: str,
+        ids: list[str],
+        tokens: int,
+        *,
+        keys: list[str] | None = None,
+        also: list[str] | None = None,
+    ) -> bool:
         """Records an arrival, and returns whether it may be sent.
 
         `ids` names the notes, messages or conversations in it, for `cm status`. `keys` is what `has_had` is true of
         from now on, and is by default the ids. It is refused if it does not fit, or if another hook has just sent all
-        of its keys. A guard's refusal is only counted, and always sent.
+        of its keys. A guard's refusal is only counted, and always sent. `also` has further keys for `has_had`,
+        which play no part in that refusal.
         """
         hashed_keys = [short_hash(key) for key in (ids if keys is None else keys)]
-        fields = [self._subagent, _now(), event, why, str(tokens), " ".join(hashed_keys), *ids]
+        all_hashed_keys = hashed_keys + [short_hash(key) for key in also or []]
+        fields = [self._subagent, _now(), event, why, str(tokens), " ".join(all_hashed_keys), *ids]
         try:
             with Appending(self._file) as file:
                 self._load()
@@ -164,7 +175,7 @@ class Budget:
                 fits = why == GUARD or tokens <= self.tokens_left(why)
                 if fits:
                     file.append(_line([_ARRIVED, *fields]))
-                elif not self._was_refused(hashed_keys):
+                elif not self._was_refused(all_hashed_keys):
                     file.append(_line([_REFUSED, *fields]))
         except OSError:
             # What comes twice is better than what never comes.
