@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from cm_core.model.results.work import CHANGE, COMMAND, Fix, WorkStep
 from cm_core.text.work import purposes
@@ -11,10 +12,16 @@ from cm_core.text.work.purposes import Purpose
 # After more steps than these, nobody can say which of them has mended the error.
 _MOST_STEPS_UNTIL_PASS = 200
 _MOST_REMEDIES = 16
+# Each command is compared with every open failure, so only the latest are kept.
+_MOST_OPEN_FAILURES = 20
 # Only such an error can be mended by a `cd`.
 _NOT_FOUND = re.compile(r"(?i)no such|not found|(?:not|n't) (?:find|open|exist)|enoent|\bno \w|not a git|missing")
 # Their scripts are not stored, so two such commands may have nothing in common.
 _WITH_INLINE_SCRIPT = ("python", "node", "bash", "sh", "ruby", "perl")
+
+# An agent runs the same few commands again and again, and reading one takes longer than all else here.
+_purposes_of = lru_cache(maxsize=4096)(purposes.purposes_of)
+_is_mending_command = lru_cache(maxsize=4096)(purposes.may_mend)
 
 
 @dataclass
@@ -68,7 +75,7 @@ class _Walk:
         for position, step in enumerate(steps):
             if step.kind != COMMAND or step.exit_status is None:
                 continue
-            step_purposes = purposes.purposes_of(step.command or "")
+            step_purposes = _purposes_of(step.command or "")
             if step_purposes and has_failed(step):
                 self._fail(position, step_purposes[-1])
             elif step_purposes:
@@ -89,17 +96,13 @@ class _Walk:
                 failure.purpose = purpose
                 return
         self.open_failures.append(_Failure(purpose, first=position, last=position))
-        del self.open_failures[:-_MOST_STEPS_UNTIL_PASS]
+        del self.open_failures[:-_MOST_OPEN_FAILURES]
+        del self._doubtful[:-_MOST_OPEN_FAILURES]
 
     def _has_same_error(self, failure: _Failure, position: int) -> bool:
         earlier = self._steps[failure.last].error or ""
         later = self._steps[position].error or ""
-        if earlier == later:
-            return True
-        from cm_core.text.work import fingerprints
-
-        keys = {fingerprint.key for fingerprint in fingerprints.of_error(earlier)}
-        return bool(keys) and keys == {fingerprint.key for fingerprint in fingerprints.of_error(later)}
+        return earlier == later or (bool(_keys_of(earlier)) and _keys_of(earlier) == _keys_of(later))
 
     def _pass(self, position: int, passed: list[Purpose]) -> None:
         is_status_hidden = purposes.hides_status(self._steps[position].command or "")
@@ -149,6 +152,13 @@ class _Walk:
         return list(remedies.values())
 
 
+@lru_cache(maxsize=256)
+def _keys_of(error: str) -> frozenset[str]:
+    from cm_core.text.work import fingerprints
+
+    return frozenset(fingerprint.key for fingerprint in fingerprints.of_error(error))
+
+
 def _call_of(step: WorkStep) -> str:
     """The files that a command changes are steps whose ids are that command's, with a number after a dot."""
     return step.id.partition(".")[0]
@@ -159,9 +169,9 @@ def _is_covered(failed: Purpose, passed: list[Purpose]) -> bool:
 
 
 def _may_mend(step: WorkStep, failed: Purpose, error: str) -> bool:
-    if step.kind != COMMAND or not step.command or has_failed(step) or not purposes.may_mend(step.command):
+    if step.kind != COMMAND or not step.command or has_failed(step) or not _is_mending_command(step.command):
         return False
     if purposes.is_only_cd(step.command):
         return _NOT_FOUND.search(error) is not None
-    step_purposes = purposes.purposes_of(step.command)
+    step_purposes = _purposes_of(step.command)
     return not step_purposes or not all(purpose.is_like(failed) for purpose in step_purposes)

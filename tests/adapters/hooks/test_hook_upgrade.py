@@ -31,8 +31,8 @@ def test_the_next_session_adds_the_event_once_and_says_so(settings, new_session,
     theirs, ours = after.pop("PreToolUse")
     assert theirs == THEIRS
     assert ours["hooks"][0]["command"] == before["Stop"][0]["hooks"][0]["command"]
-    assert {"Bash", "Edit", "Write"} <= set(ours["matcher"].split("|"))
-    assert "Read" not in ours["matcher"]
+    assert {"Bash", "Edit", "Write", "Read"} <= set(ours["matcher"].split("|"))
+    assert "Grep" not in ours["matcher"]
     assert {event: after[event] for event in before if event in after} | {"PreToolUse": [THEIRS]} == before
     assert {"PreToolUse", *after} == set(EVENTS)
     assert "PreToolUse" not in new_session().start()
