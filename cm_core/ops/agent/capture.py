@@ -26,7 +26,7 @@ from cm_core.ops.declaration import internal_operation, operation
 from cm_core.ops.notes.drafts import Draft
 from cm_core.store.local import capture_switch, forgotten_sentences, hook_state
 from cm_core.store.local.hook_state import HookState
-from cm_core.store.local.work import capture_jobs
+from cm_core.store.local.work import capture_jobs, followed_memory
 from cm_core.store.local.work.capture_jobs import CaptureJob
 from cm_core.text import dates
 
@@ -43,6 +43,12 @@ def capture(caller: Caller, on: bool | None = None) -> Capture:
     workspace = caller.workspace()
     if on is not None:
         capture_switch.turn(workspace, on=on)
+        if followed_memory.is_following(workspace):
+            from cm_core.ops.exchange import auto_memory
+
+            # Only now can the files' times tell what was written before the switch from what comes after it.
+            with suppress(ContextMemoryError, OSError):
+                auto_memory.follow(caller)
     return Capture(workspace.name, capture_switch.is_on(workspace))
 
 

@@ -85,6 +85,10 @@ def test_no_hook_repeats_an_instruction_file_to_the_client_that_loads_it(no_daem
     assert session.before_command("pip install httpx && git push --force") == ""
     assert "Never use npm" in session.before_command("npm install")
 
+    state = str(Home.find().state)
+    loaded_by_codex = loaded_notes.loaded_ids(state, shop.capture().workspace, "codex")
+    assert [shop.get(note_id).title for note_id in loaded_by_codex] == ["shop: AGENTS.md"]
+
     fresh = new_session()
     told = [fresh.start(), fresh.hook("SubagentStart", agent_id="a1", agent_type="Explore")]
     assert all("Never use npm" in text for text in told)

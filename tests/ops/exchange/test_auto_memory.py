@@ -75,7 +75,6 @@ def test_what_was_noted_while_capture_was_off_stays_out_when_the_file_grows(plac
     memory.import_("claude-code")
     memory.capture(False)
     write(file, "Ship in May.\nSell the company.\n")
-    follow(memory)
     memory.capture(True)
     os.utime(write(file, "Ship in June.\nSell the company.\n"), (4e9, 4e9))
     follow(memory)
