@@ -146,3 +146,27 @@ def test_in_the_real_client_each_text_arrives_once(live, claude, monkeypatch):
     assert claude.say(question).received.count("holds 900") == 1
     reader = claude.say("Hello.", tool("Read", file_path=str(ballast)), "Read.")
     assert claude.say(question, flags=["--resume", reader.id]).received.count("holds 900") == 1
+
+
+@pytest.mark.thorough
+def test_the_first_releases_note_on_conventions_is_not_repeated_either(no_daemon, project, shop, new_session):
+    write(project / "CLAUDE.md", "Never use pip here.")
+    write(project / ".editorconfig", "indent_size = 4")
+    assert run("curate", cwd=project, env=first_release.installed()).returncode == 0
+    assert "Never use pip" not in new_session().start()
+    shop.curate()
+    briefing = new_session().start()
+    assert ("indent_size" in briefing, "Never use pip" in briefing) == (True, False)
+
+
+@pytest.mark.thorough
+def test_a_topic_about_a_file_comes_with_that_file_unless_it_has_been_read(no_daemon, project, shop, new_session):
+    file = remember(project, "start.md", topic("Start", "Keep `main.py` free of heavy imports."))
+    shop.import_("claude-code")
+    unaware = new_session()
+    unaware.start()
+    assert "heavy imports" in unaware.before_edit("main.py")
+    aware = new_session()
+    aware.start()
+    Transcript.of(aware).read(str(file))
+    assert aware.before_edit("main.py") == ""

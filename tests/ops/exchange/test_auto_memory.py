@@ -111,6 +111,7 @@ def test_another_machine_neither_deletes_nor_overwrites_the_notes(place, shop):
     assert texts == ["It is in Redis.", "It is in Valkey.", "On Tuesdays."]
 
 
+@pytest.mark.thorough
 def test_the_notes_that_the_first_release_imported_are_taken_over(place, shop):
     memory = Memory(folder=shop)
     remember(shop, "MEMORY.md", "- [Cache](cache.md)\n")
