@@ -94,10 +94,14 @@ def _brief(caller: Caller, budget: Budget, notices: list[str], *, is_new: bool) 
     elif is_new:
         selection = replace(selection, sections=(*context.STANDING, context.LAST_SESSION, context.LAST_CHECKPOINT))
 
+    most_tokens = _most_tokens(budget, _TOKENS)
     lines = _new_lines(budget, notices)
+    if quoting.tokens(_opening(lines)) > most_tokens:
+        # The user still sees the notices.
+        lines = _new_lines(budget, [])
     opening = _opening(lines)
     # One token is for the line break after the opening.
-    composed = context.compose(caller, selection, _most_tokens(budget, _TOKENS) - quoting.tokens(opening) - 1)
+    composed = context.compose(caller, selection, most_tokens - quoting.tokens(opening) - 1)
     text = f"{opening}\n{composed.context.text}".strip()
     keys = [_key_of_line(line) for line in lines] + _keys_of(composed)
     if not text or not _spend(budget, _EVENT, text, keys, composed):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from cm_core.model.errors import BadInput
 from cm_core.model.note import Note
@@ -242,7 +242,7 @@ def _last_checkpoint(reader: Reader, *, tells_of_work: bool) -> list[Item]:
 
 def _items_of_current_notes(reader: Reader, notes: Iterable[Note]) -> list[Item]:
     current_notes = [note for note in notes if is_current(note, reader.caller.today)]
-    return [Item(note.id, note.date, partial(_read_text, reader, note)) for note in current_notes]
+    return [Item(note.id, note.date, cache(partial(_read_text, reader, note))) for note in current_notes]
 
 
 def _read_text(reader: Reader, listed_note: Note) -> str:

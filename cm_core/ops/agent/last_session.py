@@ -97,7 +97,7 @@ def _still_open(reader: Reader, cards: list[Card]) -> list[str]:
 def _lines(card: Card, marks: list[str], still_open: list[str], most_tokens: int) -> str:
     details = []
     if still_open:
-        details.append(quoting.detail("still open:", "; ".join(still_open), int(most_tokens * _SHARE_FOR_OPEN)))
+        details.append(quoting.detail("open:", "; ".join(still_open), int(most_tokens * _SHARE_FOR_OPEN)))
     if card.files and not card.changed:
         paths = ", ".join(card.files[:_MOST_READ_FILES])
         details.append(quoting.detail("read:", paths, int(most_tokens * _SHARE_FOR_OPEN)))

@@ -1,13 +1,12 @@
-"""Which proposals a session has had. The file holds only hashes.
+"""Which sessions have had which proposed rule. The file holds only hashes.
 
-The hook before a tool call uses this, so it imports nothing that takes time.
+Unlike the log of `work/budget.py`, it counts across sessions, and outlasts a compaction. The hook before a tool call
+uses this, so it imports nothing that takes time.
 """
-
-import fcntl
-import os
 
 from cm_core.config.quick_paths import short_hash
 from cm_core.store.local.prepared_rules import Reminder, Statement
+from cm_core.store.local.work.budget import Appending
 
 # A proposal stops after this many sessions, unless the user repeats it.
 MOST_SESSIONS = 5
@@ -43,7 +42,7 @@ class ShownProposals:
         if not proposals:
             return True
         try:
-            with _Appending(self._file) as file:
+            with Appending(self._file) as file:
                 self._recorded = _read(self._file)
                 new = [proposal for proposal in proposals if not self.was_shown(proposal)]
                 lines = "".join(f"{self._session} {proposal.proposal} {proposal.repeat}\n" for proposal in new)
@@ -52,26 +51,6 @@ class ShownProposals:
             return False
         self._recorded += lines
         return len(new) == len(proposals)
-
-
-class _Appending:
-    """Holds a file's lock for a block, because an agent makes several tool calls at once."""
-
-    def __init__(self, path: str) -> None:
-        folder = os.path.dirname(path)
-        if not os.path.isdir(folder):
-            os.mkdir(folder, 0o700)
-        self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600)
-
-    def __enter__(self) -> "_Appending":
-        fcntl.flock(self._descriptor, fcntl.LOCK_EX)
-        return self
-
-    def append(self, text: str) -> None:
-        os.write(self._descriptor, text.encode())
-
-    def __exit__(self, *error: object) -> None:
-        os.close(self._descriptor)
 
 
 def _read(path: str) -> str:
