@@ -63,6 +63,11 @@ def test_a_session_is_captured_and_its_fix_comes_with_a_failure_but_not_with_a_s
     assert hook("PostToolUse", transcript, project, session="next", **success) == {}
     assert "a.py" in hook("PostToolUse", transcript, project, session="next", **failure)["additionalContext"]
 
+    patch = {"command": "*** Begin Patch\n*** Add File: new.py\n+pass\n*** Update File: a.py\n*** End Patch"}
+    write(project / "a.py", "")
+    about_files = hook("PreToolUse", transcript, project, session="third", tool_name="apply_patch", tool_input=patch)
+    assert "About a.py" in about_files["additionalContext"]
+
 
 def test_a_guard_looks_at_every_file_of_a_patch(shop, project, no_daemon):
     shop.guard(shop.add("Never edit files in migrations/.", type="convention").id)

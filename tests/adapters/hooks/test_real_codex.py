@@ -86,7 +86,8 @@ def test_an_error_that_was_mended_in_claude_code_is_handed_to_codex(live, claude
     codex.trust_hooks()
 
     # A command that works is no failure, whatever it prints.
-    session = codex.say("Go ahead.", shell("python3 -B build.py; true"), shell("python3 -B build.py"), "I see.")
+    write(project / "old.log", "AttributeError: module 'settings' has no attribute 'REGION'\n")
+    session = codex.say("Go ahead.", shell("cat old.log"), shell("python3 -B build.py"), "I see.")
 
     _, after_success, after_failure = [request.text for request in session.requests]
     assert "cp settings.py settings.bak" not in after_success
@@ -114,7 +115,10 @@ def test_an_error_that_was_mended_in_codex_is_handed_to_claude_code(live, claude
     session = claude.say("Go ahead.", tool("Bash", command="python3 -B build.py"), flags=["--allowedTools", "Bash"])
 
     before, after = [request.text for request in session.requests if request.tools]
-    assert mended.id[:8] in after.removeprefix(before)
+    assert "has been met before" not in before
+    hint = after.partition("has been met before")[2]
+    assert mended.id[:8] in hint
+    assert "settings.py" in hint
 
 
 def test_a_subagent_a_compaction_and_a_fork_and_then_the_same_from_the_history(live, codex, project, monkeypatch):
