@@ -31,6 +31,8 @@ class Branches:
         if not tips:
             return self._is_abandoned(branch, commit)
         moves = self._refs.moves_of(branch)
+        if commit and _is_from_before(branch, commit, moves) and self._is_merged(commit):
+            return False
         if _has_no_commits(branch, moves):
             return tips[0] == moves[-1].new
         # A branch can go on after it was merged. What was learned before that is merged.
@@ -121,10 +123,19 @@ def _has_no_commits(branch: str, moves: list[Move]) -> bool:
 
     The default branch has all of its commits then, although the work on it is not merged.
     """
+    return _was_begun_here(branch, moves) and all(_only_catches_up(move) for move in moves[1:])
+
+
+def _is_from_before(branch: str, commit: str, moves: list[Move]) -> bool:
+    """Whether the branch was never at this commit, which is then from an earlier branch of the same name."""
+    return _was_begun_here(branch, moves) and not any(move.new.startswith(commit) for move in moves)
+
+
+def _was_begun_here(branch: str, moves: list[Move]) -> bool:
+    """Whether the reflog has a branch's whole life, which that of a copy of a remote's branch has not."""
     if not moves or not moves[0].reason.startswith("branch: Created from"):
         return False
-    is_from_remote = moves[0].reason.endswith(f"/{branch}")
-    return not is_from_remote and all(_only_catches_up(move) for move in moves[1:])
+    return not moves[0].reason.endswith(f"/{branch}")
 
 
 def _only_catches_up(move: Move) -> bool:

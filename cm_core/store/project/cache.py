@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from cm_core.config.home import bundled, make_folder, short_hash
 from cm_core.store.project.work_tree import WorkTree
 
 _MOST_ANSWERS = 2000
+_UNUSED_SECONDS = 30 * 24 * 3600
 _QUESTION_HASH_LENGTH = 32
 
 T = TypeVar("T")
@@ -67,8 +69,17 @@ class Cache:
     def _open(self, seconds: float) -> sqlite3.Connection:
         if not self._file.exists():
             make_folder(self._file.parent)
+            _delete_unused(self._file.parent)
             self._file.touch(mode=0o600)
         return _connect(self._file, seconds)
+
+
+def _delete_unused(folder: Path) -> None:
+    """Worktrees come and go, and each has a file here."""
+    for file in folder.iterdir():
+        with suppress(OSError):
+            if time.time() - file.stat().st_mtime > _UNUSED_SECONDS:
+                file.unlink()
 
 
 def _connect(file: Path | str, seconds: float) -> sqlite3.Connection:

@@ -7,6 +7,7 @@ import socket
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import PATIENCE_SECONDS, contents, eventually
+from support.code_project import Project
 from support.provider import Provider, passages
 from support.web_server import TOKEN, served
 
@@ -89,6 +90,20 @@ def test_search_as_you_type_says_why_and_goes_back_in_time(page, visit, live):
     page.get_by_role("searchbox").press("ArrowDown")
     page.keyboard.press("Enter")
     expect(page.locator("article")).to_contain_text("Superseded by Sessions are kept in Valkey")
+
+
+def test_a_note_and_its_hit_say_that_a_path_has_left(page, live, place, monkeypatch):
+    project = Project(place.folder / "shop", "src/cart.py")
+    note = live.add("Totals are rounded in src/cart.py.")
+    project.remove("src/cart.py")
+    monkeypatch.chdir(project.folder)
+    with served() as server:
+        (hit,) = server.call("retrieval/search", {"file": "src"})["hits"]
+        assert hit["missing_paths"] == ["src/cart.py"]
+        page.goto(f"{server.url}?token={TOKEN}")
+        expect(page.locator(".hit .warning")).to_have_text("No longer in the repository: src/cart.py.")
+        page.goto(f"{server.url}note/{note.id}")
+        expect(page.locator("article .warning")).to_have_text("No longer in the repository: src/cart.py.")
 
 
 def test_a_concurrent_change_is_shown_and_not_overwritten(page, visit, live):

@@ -52,6 +52,10 @@ def test_a_branch_is_merged_in_any_way_and_stays_so_when_it_is_deleted(place, pr
     assert not is_unmerged(place, project.folder, start)
     project.git("branch", "-D", BRANCH)
     assert not is_unmerged(place, project.folder, start)
+    # Its name is used again.
+    project.switch("-b", BRANCH)
+    assert not is_unmerged(place, project.folder, start)
+    assert is_unmerged(place, project.folder, project.git("rev-parse", "HEAD"))
 
 
 def test_a_branch_that_was_renamed_or_abandoned_is_not_merged(place, project):

@@ -3,6 +3,7 @@
 import pytest
 from support import cm, ids, run
 from support.code_project import Project
+from support.transcripts import Transcript
 
 from cm_core import BadInput, Memory
 
@@ -83,3 +84,26 @@ def test_a_query_ranks_among_what_is_about_the_file_and_a_rival_comes_along(live
     hits = memory.search(file="src/cart.py")
     assert ids(hits) == [later.id, timeout.id, rounding]
     assert hits[1].rivals == [later.id]
+
+
+def test_conversations_follow_the_notes_and_name_their_branch(live, place, project):
+    memory = Memory(folder=project.folder)
+    project.switch("-b", "cents")
+    changing = Transcript(place.folder, project.folder, branch="cents", start="2026-03-01T10:00")
+    changing.user("The cart loses cents").edit("src/cart.py").assistant("The total was a float, and is now a Decimal.")
+    reading = Transcript(place.folder, project.folder, start="2026-04-01T10:00")
+    reading.user("How is tax added?").read("src/cart.py").assistant("The tax is added to each line of the cart.")
+    other = Transcript(place.folder, project.folder, start="2026-05-01T10:00")
+    other.user("The tax loses cents").edit("src/tax.py").assistant("The rate was a float, and is now a Decimal.")
+    for transcript in (changing, reading, other):
+        memory.import_(transcript.file)
+    notes = [memory.add(f"Fact {number} about src/cart.py", type="api").id for number in range(4)]
+    project.move("src/cart.py", "src/basket.py")
+
+    hits = memory.search(file="src/basket.py", limit=4)
+    assert set(ids(hits[:2])) < set(notes)
+    assert [(hit.conversation, hit.unmerged_branch) for hit in hits[2:]] == [(changing.id, "cents"), (reading.id, None)]
+    assert [hit.conversation for hit in memory.search(file="src", kind="message", since="2026-05")] == [other.id]
+    ranked = memory.search("which float lost cents?", file="src/basket.py", kind="message")
+    assert (ranked[0].conversation, ranked[0].unmerged_branch) == (changing.id, "cents")
+    assert other.id not in [hit.conversation for hit in ranked]
