@@ -227,11 +227,6 @@ class Reader:
         """Returns the notes that name a file, or a folder or anything in it, also by an earlier name."""
         return list(self._visible_notes(self._named_paths.about(path)))
 
-    def by_path(self) -> list[tuple[str, Note]]:
-        """Returns each path that a note names, as it is called now, with that note."""
-        pairs_of_path = [(path, self._visible_note(entry)) for path, entry in self._named_paths.by_path()]
-        return [(path, note) for path, note in pairs_of_path if note]
-
     def naming_missing_paths(self) -> list[Note]:
         """Returns the notes that name a path which has left the repository."""
         return list(self._visible_notes(self._named_paths.naming_missing_paths()))

@@ -41,25 +41,12 @@ class NamedPaths:
             named_paths = [named for named in named_paths if parts.name_of(named) in names]
         return self._naming([named for named in named_paths if _means(self._checkout, named, paths)])
 
-    def by_path(self) -> list[tuple[str, Entry]]:
-        """Returns each path that a note names, as it is called now, with that note. An ambiguous one is left out."""
-        self._catalog.ensure()
-        present_names = {named: self._present_name(named) for named in self._all()}
-        pairs = []
-        for named, entry in self._catalog.marked_as("path:"):
-            if path := present_names.get(named):
-                pairs.append((path, entry))
-        return pairs
-
     def naming_missing_paths(self) -> list[Entry]:
         """Returns the notes that name a path which has left the repository."""
         if self._checkout is None:
             return []
         places = self._checkout.changed_places(self._all())
         return self._naming([named for named, place in places.items() if place.now is None])
-
-    def _present_name(self, named: str) -> str | None:
-        return self._checkout.present_name(named) if self._checkout else named
 
     def _all(self) -> list[str]:
         rows = self._catalog.database.execute("SELECT DISTINCT mark FROM marks WHERE mark GLOB 'path:*'")

@@ -92,6 +92,7 @@ def test_search_as_you_type_says_why_and_goes_back_in_time(page, visit, live):
     expect(page.locator("article")).to_contain_text("Superseded by Sessions are kept in Valkey")
 
 
+@pytest.mark.thorough
 def test_a_note_and_its_hit_say_that_a_path_has_left(page, live, place, monkeypatch):
     project = Project(place.folder / "shop", "src/cart.py")
     note = live.add("Totals are rounded in src/cart.py.")

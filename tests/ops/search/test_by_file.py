@@ -6,6 +6,7 @@ from support.code_project import Project
 from support.transcripts import Transcript
 
 from cm_core import BadInput, Memory
+from cm_core.model.notice_codes import Code
 
 
 @pytest.fixture
@@ -28,6 +29,25 @@ def test_a_path_can_be_given_in_any_form(project):
     assert ids(memory.search(file="src/utils.py")) == []
     assert ids(memory.search("anything", file="src/none.py")) == []
     assert [hit["id"] for hit in cm("search", "--file", "src/tax.py", cwd=project.folder)["hits"]] == [about_tax]
+
+
+@pytest.mark.small_models
+def test_a_query_is_narrowed_too_when_the_files_are_searched(project, monkeypatch):
+    monkeypatch.setenv("CM_DATABASE_URL", f"postgresql:///none?host={project.folder}")
+    memory = Memory(folder=project.folder)
+    note = memory.add("Totals are rounded in src/cart.py")
+    memory.add("Rates are rounded in src/tax.py")
+    project.remove("src/cart.py")
+    hits = memory.search("rounded", file="src/cart.py")
+    assert [(hit.id, hit.missing_paths) for hit in hits] == [(note.id, ["src/cart.py"])]
+    assert Code.SEARCHED_FILES in [warning.code for warning in hits.warnings]
+
+
+def test_listing_starts_no_daemon(memory):
+    note = memory.add("Totals are in src/cart.py")
+    memory.stop_daemon()
+    assert ids(memory.search(file="src/cart.py")) == [note.id]
+    assert not memory.status().daemon.pid
 
 
 def test_a_search_needs_a_query_or_a_path(memory):
