@@ -226,6 +226,7 @@ class Code(Enum):
     LINK_BROKEN = "This symbolic link loops or leads nowhere. It is not followed."
     LINK_LOOPS = "This symbolic link loops. It is not followed."
     LINK_LEAVES_WORKSPACE = "This symbolic link leaves the workspace. It is not followed."
+    LINE_IS_NO_STEP = "This line is no step, and is skipped."
     LINE_IS_NO_MESSAGE = "This line is no message, and is skipped."
     ID_USED_TWICE = (
         "The id {id} also stands in {first_path}, which is older and keeps it. This file answers to {new_id}. "

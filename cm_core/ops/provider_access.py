@@ -16,7 +16,7 @@ from cm_core.text.markdown import plain_text
 from cm_core.text.privacy import secrets
 
 # Speakers that are not a person's name, and so need no pseudonym.
-_GENERIC_SPEAKERS = ("user", "assistant", "system", "human", "tool", "ai", "bot", "claude", "agent")
+_GENERIC_SPEAKERS = ("user", "assistant", "system", "human", "tool", "ai", "bot", "claude", "agent", "subagent")
 # This many characters of a snippet are enough to find its place in the whole text.
 _SNIPPET_START = 60
 

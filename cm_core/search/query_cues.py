@@ -19,7 +19,7 @@ _TOLD_WITHIN = timedelta(days=3)
 # Later days are cut back to this one, so that adding to them cannot pass the last date that Python has.
 _LATEST_DAY = "9000-01-01"
 # These are speakers in transcripts, but in a query they are ordinary words.
-_ROLES = ("user", "assistant", "system", "human")
+_ROLES = ("user", "assistant", "subagent", "system", "human")
 # Such as ECONNRESET, retry_after, getStock and CVE-2024.
 _CODE = re.compile(r"[A-Z\d]{7,}|\w+_\w+|[a-z]+[A-Z][a-z]+\w*|[A-Z]+-?\d{3,}")
 # Each is looked for in every candidate, and a pasted log can have hundreds.

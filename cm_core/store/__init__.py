@@ -12,6 +12,7 @@ note_problems.py  finds the mistakes in a note that `status` reports
 fields.py         the header keys that Context Memory reads
 privacy_line.py   decides whether a header says `private`
 dialogue.py       the files of conversations
+steps.py          what coding agents have done in them
 answers.py        the answers that were given in `cm review`
 asked.py          what the background model must not be asked again
 answer_changes.py writes an answer, and puts back the files that it has changed

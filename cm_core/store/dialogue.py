@@ -26,6 +26,8 @@ from cm_core.store.workspace import TOMBSTONES, Workspace
 from cm_core.text import dates, encoding
 
 FOLDER = "dialogue"
+# The folder within it that has the steps. It is another repository.
+STEPS = "steps"
 # How every line that we write begins and ends.
 _LINE_START = '{"conversation": '
 _LINE_END = "}}"
@@ -194,7 +196,12 @@ def tombstone(conversation: str, name: str | None = None) -> str:
 
 def tombstones(workspace: Workspace) -> set[str]:
     """The tombstones of all forgotten conversations and messages."""
-    folder = root(workspace) / TOMBSTONES
+    return tombstones_below(root(workspace))
+
+
+def tombstones_below(top: Path) -> set[str]:
+    """The tombstones in the repository of the messages, or in that of the steps."""
+    folder = top / TOMBSTONES
     return set(os.listdir(folder)) if folder.is_dir() else set()
 
 
@@ -214,7 +221,22 @@ def commit(workspace: Workspace, summary: str = "Add messages") -> None:
     """Commit whatever has changed in the conversations' folder. The caller holds the lock."""
     if not root(workspace).is_dir():
         return
-    git = repository(workspace)
+    if (root(workspace) / STEPS).exists():
+        ignore_steps(workspace)
+    commit_all(repository(workspace), summary)
+
+
+def ignore_steps(workspace: Workspace) -> None:
+    """Keeps the steps out of the messages' repository, also when the first release commits to it."""
+    file = root(workspace) / ".gitignore"
+    patterns = (files.read_plain(file) or b"").splitlines()
+    pattern = f"/{STEPS}/".encode()
+    if pattern not in patterns:
+        files.write(file, b"\n".join([*patterns, pattern, b""]))
+
+
+def commit_all(git: Repository, summary: str) -> None:
+    """Commit whatever has changed in a repository, which may be new."""
     if not git.exists:
         git.create()
     # This raises an error if git is in no state to take a commit, as during a merge.
@@ -226,20 +248,20 @@ def commit(workspace: Workspace, summary: str = "Add messages") -> None:
         git.run(*identity, "commit", "--quiet", "--no-gpg-sign", "--message", summary)
 
 
+def is_cut_off(line: str, ending: str = _LINE_END) -> bool:
+    """Whether a crash interrupted the writing of this line. It was never acknowledged then, and is no problem."""
+    starts_like_ours = line.startswith(_LINE_START) or _LINE_START.startswith(line)
+    return starts_like_ours and not line.endswith(ending)
+
+
 def _read_file(file: Path) -> Transcript:
     transcript = Transcript()
     for number, line, message in parse(files.read(file) or b"", str(file)):
         if message:
             transcript.messages.append(message)
-        elif not _is_cut_off(line):
+        elif not is_cut_off(line):
             transcript.problems.append(Problem(str(file), number, Notice(Code.LINE_IS_NO_MESSAGE)))
     return transcript
-
-
-def _is_cut_off(line: str) -> bool:
-    """Whether a crash interrupted the writing of this line. It was never acknowledged then, and is no problem."""
-    starts_like_ours = line.startswith(_LINE_START) or _LINE_START.startswith(line)
-    return starts_like_ours and not line.endswith(_LINE_END)
 
 
 def _parse_line(line: str, path: str) -> Message | None:

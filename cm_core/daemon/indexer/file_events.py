@@ -42,9 +42,9 @@ def _pass_to_notes(mirror: Mirror, prefix: str, root: str, path: str, is_folder:
 def _pass_to_messages(mirror: Mirror, path: str, is_folder: bool) -> None:
     root = f"{dialogue.root(mirror.workspace)}/"
     inner_path = path.removeprefix(root)
-    # Conversations lie in folders that are named for their year.
-    is_in_a_year = path.startswith(root) and inner_path[:1].isdigit()
-    if is_folder and (is_in_a_year or root.startswith(f"{path}/")):
+    # Messages and steps lie in folders that are named for their year.
+    is_in_a_year = path.startswith(root) and inner_path.removeprefix(f"{dialogue.STEPS}/")[:1].isdigit()
+    if is_folder and (is_in_a_year or inner_path == dialogue.STEPS or root.startswith(f"{path}/")):
         mirror.edited_at = time.monotonic()
         mirror.reconcile(None)
     elif is_in_a_year and path.endswith(".jsonl"):

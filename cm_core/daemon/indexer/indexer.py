@@ -22,7 +22,7 @@ from cm_core.index.postgres.cluster import Cluster
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
 from cm_core.model.progress import Report
 from cm_core.providers.local.reranker import Reranker
-from cm_core.store import dialogue
+from cm_core.store import dialogue, steps
 from cm_core.store.catalog.catalog import open_catalog
 from cm_core.store.git import hand_edits
 from cm_core.store.workspace import Workspace, names
@@ -231,6 +231,7 @@ def _commit(mirror: Mirror) -> bool:
         if mirror.has_messages:
             with dialogue.lock(mirror.workspace):
                 dialogue.commit(mirror.workspace)
+                steps.commit(mirror.workspace)
             return True
         warnings = hand_edits.commit(catalog)
         return not warnings

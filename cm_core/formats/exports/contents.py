@@ -47,6 +47,8 @@ class Contents:
     # For each note, the most central one of its community.
     topics: dict[str, str]
     messages: Callable[[], Iterator[Message]]
+    # As the files in dialogue/steps/ have them.
+    steps: Callable[[], Iterator[dict[str, Any]]]
     working_memory: list[Item]
     # The content of each file in eval/, by its path.
     labels: dict[str, Any]

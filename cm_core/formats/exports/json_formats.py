@@ -43,6 +43,7 @@ def lossless(contents: Contents) -> Iterator[str]:
     yield from _list_member("notes", map(_note_record, contents.pages))
     yield from _list_member("relations", contents.relations)
     yield from _list_member("messages", map(message_record, contents.messages()))
+    yield from _list_member("steps", contents.steps())
     yield from _list_member("working_memory", map(vars, contents.working_memory))
     labels = [{"file": path, "content": content} for path, content in contents.labels.items()]
     yield from _list_member("labels", labels)

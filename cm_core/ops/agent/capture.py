@@ -24,6 +24,7 @@ from cm_core.ops.conversations import messages, sessions
 from cm_core.ops.conversations.transcripts import Intake
 from cm_core.ops.declaration import internal_operation, operation
 from cm_core.ops.notes.drafts import Draft
+from cm_core.store import steps
 from cm_core.store.local import capture_switch, forgotten_sentences, hook_state
 from cm_core.store.local.hook_state import HookState
 from cm_core.store.local.work import capture_jobs, followed_memory
@@ -73,7 +74,8 @@ def capture_transcript(
         subagent_transcript=subagent_transcript,
         ends=ends,
     )
-    if transcripts.unread_bytes() > _MOST_BYTES_IN_A_HOOK or capture_jobs.waiting(caller.home, session):
+    takes_long = transcripts.unread_bytes() > _MOST_BYTES_IN_A_HOOK or steps.is_behind(workspace)
+    if takes_long or capture_jobs.waiting(caller.home, session):
         _leave_to_the_background(caller, job)
         return False
     try:
@@ -148,10 +150,13 @@ def end_conversation(caller: Caller, session: str) -> None:
 
 def _do(caller: Caller, job: CaptureJob) -> None:
     from cm_core.ops.agent import before_tool
+    from cm_core.ops.history import forget_steps
 
     SessionTranscripts(caller, job.session, Path(job.transcript), job.subagent_transcript).store_new_lines()
     if job.ends:
         end_conversation(caller, job.session)
+    if steps.is_behind(caller.workspace()):
+        forget_steps.catch_up(caller)
     before_tool.prepare_rules(caller)
 
 

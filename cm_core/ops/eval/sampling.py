@@ -77,7 +77,7 @@ def _usable_messages(caller: Caller, seen_texts: set[str], randomness: random.Ra
 
 
 def _could_be_a_query(message: Message) -> bool:
-    if message.speaker in ("assistant", "system") or len(message.text) > _MAX_CHARACTERS:
+    if message.speaker in ("assistant", "subagent", "system") or len(message.text) > _MAX_CHARACTERS:
         return False
     return len(terms.query_words(message.text)) >= _MIN_WORDS
 

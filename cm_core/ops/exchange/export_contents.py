@@ -15,7 +15,7 @@ from cm_core.model.query import Filter
 from cm_core.model.results.conversations import Message
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import Reader
-from cm_core.store import dialogue, files, note_writing
+from cm_core.store import dialogue, files, note_writing, steps
 from cm_core.store.local import working_memory_file
 from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import VAULT, Workspace
@@ -43,6 +43,15 @@ class MessageStream:
                     self.count += 1
                     yield message
 
+    def read_steps(self) -> Iterator[dict[str, Any]]:
+        """The steps between those messages, as they are stored."""
+        if not self._wanted.wants_messages:
+            return
+        for stem, paths in steps.listing(self._workspace).items():
+            for stored in steps.read_stored(self._workspace, stem, paths):
+                if self._wanted.admits_time(stored.step.at):
+                    yield steps.record_of(stored)
+
 
 def collect(
     reader: Reader, wanted: Filter, messages: MessageStream, warnings: list[Notice], *, renew_topics: bool
@@ -69,6 +78,7 @@ def collect(
         links=[(source, target) for source, name, target, _ in reader.edges() if name == relations.LINKS_TO],
         topics=graph.centres(reader.topics(renew=renew_topics)),
         messages=messages.read,
+        steps=messages.read_steps,
         working_memory=working_memory_file.load(workspace) if is_unfiltered else [],
         labels=_label_files(reader, warnings) if is_unfiltered and not caller.is_agent else {},
     )

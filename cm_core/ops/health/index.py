@@ -6,6 +6,7 @@ from cm_core.model.results.daemon import Indexed
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.health.indexing import update_index
+from cm_core.store import steps
 from cm_core.store.local.work import capture_jobs, followed_memory
 
 
@@ -21,7 +22,13 @@ def index(caller: Caller, *, rebuild: bool = False) -> Indexed:
         from cm_core.ops.agent import capture
 
         capture.finish_captures(caller)
+    warnings = []
+    if steps.is_behind(caller.workspace()):
+        from cm_core.ops.history import forget_steps
+
+        warnings = forget_steps.catch_up(caller)
     indexed = update_index(caller, rebuild=rebuild)
+    indexed.warnings.extend(warnings)
     if not caller.home.settings().has_background_model:
         return indexed
     from cm_core.ops.background import work

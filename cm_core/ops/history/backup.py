@@ -67,8 +67,9 @@ def restore_backup(caller: Caller, file: PathLike, *, path: PathLike | None = No
         folder = Path(scratch, "workspace")
         repositories = archive.unpack(source, folder)
         archive.check_out(repositories[""], folder)
-        if archive.DIALOGUE in repositories:
-            archive.check_out(repositories[archive.DIALOGUE], folder / archive.DIALOGUE)
+        for prefix in (archive.DIALOGUE, archive.STEPS):
+            if prefix in repositories:
+                archive.check_out(repositories[prefix], folder / prefix)
         if path is not None:
             vault = caller.locate(path)
             files.make_folders(vault)

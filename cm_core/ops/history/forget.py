@@ -21,6 +21,7 @@ from cm_core.ops.history.forget_copies import (
     FILE,
     LABELS,
     MESSAGE,
+    STEP,
     WORKING_MEMORY,
     Places,
     name_of,
@@ -38,7 +39,7 @@ from cm_core.store.local.forget_previews import Shown
 from cm_core.store.workspace import Workspace
 
 # These kinds of copies are neither notes nor files that git has.
-_KINDS_OUTSIDE_THE_HISTORY = (BACKUP, MESSAGE, WORKING_MEMORY)
+_KINDS_OUTSIDE_THE_HISTORY = (BACKUP, MESSAGE, STEP, WORKING_MEMORY)
 
 
 @dataclass(frozen=True)
@@ -228,7 +229,7 @@ def _erase(caller: Caller, name: str, target: Target, erasure: _Erasure, copies:
     warnings: list[Notice] = []
     message_tombstones = list(target.message_tombstones)
     for copy in copies:
-        if copy.id and copy.kind == MESSAGE:
+        if copy.id and copy.kind in (MESSAGE, STEP):
             conversation, message_id = copy.id.split("#", 1)
             message_tombstones.append(dialogue.tombstone(conversation, message_id))
     with workspace.lock_history():

@@ -11,8 +11,9 @@ from pathlib import Path
 from cm_core.model import relations, vocab
 from cm_core.model.note import Note
 from cm_core.model.results.history import Copy
+from cm_core.ops.conversations.step_checks import texts_of
 from cm_core.ops.reader import Reader
-from cm_core.store import dialogue, files, scan
+from cm_core.store import dialogue, files, scan, steps
 from cm_core.store.backup.ownership import doubtful_backups, known_backups
 from cm_core.store.git import log
 from cm_core.store.history import lineage
@@ -29,6 +30,7 @@ from cm_core.text.privacy.text_traces import Match, Traces
 LABELS = "labels"
 FILE = "file"
 MESSAGE = "message"
+STEP = "step"
 BACKUP = "backup"
 CHECKPOINT = "checkpoint"
 WORKING_MEMORY = "working memory"
@@ -81,6 +83,7 @@ def find(reader: Reader, traces: Traces, erased_ids: set[str], plans: list[Erasu
         search.in_earlier_versions(plan)
         search.in_commit_messages(plan)
     search.in_messages()
+    search.in_steps()
     search.in_working_memory()
     return search.places
 
@@ -182,6 +185,16 @@ class _Search:
                     copy = Copy(kind=MESSAGE, id=message.id, path=message.path, title=title, passage=_passage(match))
                     self.places.add(copy, is_copy=match.has_most_of_it)
 
+    def in_steps(self) -> None:
+        for stem, paths in steps.listing(self._workspace).items():
+            for stored in steps.read_stored(self._workspace, stem, paths):
+                if stored.conversation in self._erased_ids or stored.id in self._erased_ids:
+                    continue
+                if match := self._traces.match(texts_of(stored.step)):
+                    title = f"{stored.step.kind} in {stored.conversation}"
+                    copy = Copy(kind=STEP, id=stored.id, path=stored.path, title=title, passage=_passage(match))
+                    self.places.add(copy, is_copy=match.has_most_of_it)
+
     def in_working_memory(self) -> None:
         for item in working_memory_file.load(self._workspace):
             if match := self._traces.match(item.content):
@@ -237,7 +250,7 @@ def _other_files(reader: Reader) -> Iterator[Path]:
     for root in workspace.roots().values():
         for folder, subfolders, names in os.walk(root):
             if Path(folder) == dialogue.root(workspace):
-                # The transcripts are searched message by message.
+                # The transcripts are searched line by line.
                 subfolders.clear()
             else:
                 subfolders[:] = sorted(name for name in subfolders if name not in _NOT_SEARCHED)

@@ -9,11 +9,11 @@ from cm_core.model.errors import NotFound
 from cm_core.model.note import Note
 from cm_core.model.results.history import Copy
 from cm_core.ops.caller import Caller
-from cm_core.ops.conversations import messages
+from cm_core.ops.conversations import messages, step_checks
 from cm_core.ops.history import forget_copies, past_notes
 from cm_core.ops.history.past_notes import TracedNote
 from cm_core.ops.reader import Reader, reading
-from cm_core.store import dialogue, note_ids, notefile
+from cm_core.store import dialogue, note_ids, notefile, steps
 from cm_core.store.git import repository
 from cm_core.store.history import lineage, tombstones
 from cm_core.store.history.lineage import Lineage
@@ -192,21 +192,25 @@ def _forgotten_note_target(caller: Caller, note_id: str) -> Target | None:
 
 
 def _message_target(caller: Caller, name: str) -> Target | None:
-    """The target for a message's id or a conversation's name, whether it is still there or forgotten already."""
+    """The target for the id of a message or a step, or for a conversation's name, even if it is forgotten already."""
     workspace = caller.workspace()
     conversation, _, message_id = name.partition("#")
     is_one_message = "#" in name
     tombstone = dialogue.tombstone(conversation, message_id if is_one_message else None)
     transcript = dialogue.read(workspace, dialogue.stem_of(conversation))
     named = [message for message in transcript.messages if name in (message.id, message.conversation)]
-    if named:
+    stored_steps = steps.read_stored(workspace, dialogue.stem_of(conversation))
+    named_steps = [stored for stored in stored_steps if name in (stored.id, stored.conversation)]
+    if named or named_steps:
+        # The commands of a whole conversation are no traces of it: others have run the same.
+        texts = [message.text for message in named] or [step_checks.texts_of(stored.step) for stored in named_steps]
         past_notes.commit_hand_edits(workspace)
         target = Target(
             workspace,
             lineage.complete_graphs(workspace),
-            Traces.of([message.text for message in named]),
-            ids={message.id for message in named},
-            transcripts={message.path for message in named},
+            Traces.of(texts),
+            ids={name, *(message.id for message in named)},
+            transcripts={message.path for message in named} | {stored.path for stored in named_steps},
             message_tombstones=[tombstone],
         )
         for message in named:

@@ -6,9 +6,9 @@ from cm_core.model.notice_codes import Code
 from cm_core.model.results.history import Synced
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
-from cm_core.ops.history.sync_pull import DialoguePull, NotesPull, Pull
+from cm_core.ops.history.sync_pull import DialoguePull, NotesPull, Pull, StepsPull
 from cm_core.ops.reader import reading
-from cm_core.store import dialogue, files
+from cm_core.store import dialogue, files, steps
 from cm_core.store.backup.remotes import offered_remotes
 from cm_core.store.change import changing
 from cm_core.store.git.remote import Remote
@@ -47,6 +47,10 @@ def sync(caller: Caller, *, remote: str | None = None, dialogue_remote: str | No
         pulls.append(DialoguePull(caller, Remote(dialogue_repository, dialogue_url)))
     with workspace.lock_history():
         pushed = [_exchange(pull, may_rewrite=yes) for pull in pulls]
+        # Alone, the steps' branch would pass for that of the messages with the first release.
+        if dialogue_url and dialogue_repository.head() and (steps.exist(workspace) or pulls[-1].remote.has_steps):
+            pulls.append(StepsPull(caller, Remote(steps.repository(workspace), dialogue_url, of_steps=True)))
+            pushed.append(_exchange(pulls[-1], may_rewrite=yes))
     warnings: list[Notice] = []
     conflicts: list[str] = []
     for pull in pulls:

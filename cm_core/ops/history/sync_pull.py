@@ -13,7 +13,7 @@ from cm_core.model.vocab import FORMAT
 from cm_core.ops.caller import Caller
 from cm_core.ops.history import forget_caches
 from cm_core.ops.reader import reading
-from cm_core.store import dialogue
+from cm_core.store import dialogue, steps
 from cm_core.store.backup.ownership import known_backups
 from cm_core.store.catalog import sqlite_file
 from cm_core.store.git import commit_queue, ignored_notes, leftovers
@@ -239,21 +239,20 @@ class NotesPull(Pull):
 
 
 class DialoguePull(Pull):
-    """Syncs the repository of the conversations."""
+    """Syncs the repository of the messages."""
+
+    _part = erasing_messages.MESSAGES
 
     def commit(self) -> None:
         with dialogue.lock(self.workspace):
-            dialogue.commit(self.workspace)
+            self._part.commit(self.workspace)
 
     def take_in(self, theirs: str | None) -> bool:
         workspace = self.workspace
         remote_has_forgotten_text = False
         try:
             _check_is_dialogue(self.remote.repository.tree(theirs))
-            new_tombstones = self._tombstones_in(theirs) - dialogue.tombstones(workspace)
-            must_erase = bool(new_tombstones) or erasing_messages.is_unfinished(workspace)
-            if must_erase:
-                erasing_messages.erase(workspace, new_tombstones, self.remote.ref)
+            has_erased = self._erase(self._tombstones_in(theirs) - self._our_tombstones())
             if theirs and self._is_new_to_us(theirs):
                 remote_has_forgotten_text = self._merge(workspace, theirs)
         except BaseException:
@@ -261,30 +260,54 @@ class DialoguePull(Pull):
             raise
         if remote_has_forgotten_text:
             self._drop_what_was_fetched()
-        if must_erase:
+        if has_erased:
             self._purge_caches()
             erasing_messages.finish(workspace)
         return remote_has_forgotten_text
 
     def before_push(self) -> None:
-        """Does nothing, since every message is shared."""
+        """Does nothing, since every message and step is shared."""
+
+    def _erase(self, new_tombstones: set[str]) -> bool:
+        """Erases what the other side has forgotten. Returns whether the caches have to be purged."""
+        if not new_tombstones and not erasing_messages.is_unfinished(self.workspace):
+            return False
+        erasing_messages.erase(self.workspace, new_tombstones, self.remote.ref)
+        return True
+
+    def _our_tombstones(self) -> set[str]:
+        return dialogue.tombstones_below(self.remote.repository.work_tree)
 
     def _merge(self, workspace: Workspace, theirs: str) -> bool:
-        """Merges their messages, without those that are forgotten here. Returns whether they had any of those."""
+        """Merges their files, without what is forgotten here. Returns whether they had any of that."""
         repository = self.remote.repository
         had_forgotten_text = False
         with dialogue.lock(workspace):
-            dialogue.commit(workspace)
-            our_tombstones = dialogue.tombstones(workspace)
+            self._part.commit(workspace)
+            our_tombstones = self._our_tombstones()
             if our_tombstones - self._tombstones_in(theirs):
-                had_forgotten_text = erasing_messages.erase_from_history(workspace, [self.remote.ref], our_tombstones)
+                had_forgotten_text = self._part.erase_from_history(workspace, [self.remote.ref], our_tombstones)
             theirs_after_erasing = repository.refs()[self.remote.ref]
-            resolve = partial(_join_transcripts, our_tombstones)
+            resolve = partial(_join_files, self._part, our_tombstones)
             changed_paths = merge_commits.merge(repository, theirs_after_erasing, self.caller.client, resolve)
             self.files_changed += len(changed_paths)
         with reading(self.caller, workspace) as reader:
             reader.dialogue.refresh(report=self.caller.report)
         return had_forgotten_text
+
+
+class StepsPull(DialoguePull):
+    """Syncs the repository of the steps. It comes after that of the messages, which brings the tombstones."""
+
+    _part = erasing_messages.STEPS
+
+    def commit(self) -> None:
+        with dialogue.lock(self.workspace):
+            steps.create(self.workspace)
+            steps.commit(self.workspace)
+
+    def _erase(self, new_tombstones: set[str]) -> bool:
+        return erasing_messages.erase_steps(self.workspace, new_tombstones, self.remote.ref)
 
 
 def _check_is_dialogue(tree: dict[str, str]) -> None:
@@ -293,14 +316,19 @@ def _check_is_dialogue(tree: dict[str, str]) -> None:
             raise StoreError("The dialogue's remote holds something else. Give an empty repository, or a dialogue's.")
 
 
-def _join_transcripts(
-    tombstone_names: set[str], path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None
+def _join_files(
+    part: erasing_messages.Part,
+    tombstone_names: set[str],
+    path: str,
+    base: bytes | None,
+    ours: bytes | None,
+    theirs: bytes | None,
 ) -> Contents:
-    """Gives a transcript that both sides changed the messages of both. Of any other file, ours stays."""
+    """Gives a conversation's file that both sides changed the lines of both. Of any other file, ours stays."""
     if not path.endswith(".jsonl"):
         return {path: ours}
     joined = (ours or b"") + b"\n" + (theirs or b"")
-    return {path: erasing_messages.without_forgotten(joined, tombstone_names)}
+    return {path: part.without_forgotten(joined, tombstone_names)}
 
 
 def _warnings_about_doubts(plan: ErasurePlan, new_tombstones: set[str]) -> Iterator[Notice]:

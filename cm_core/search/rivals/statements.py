@@ -11,7 +11,7 @@ from cm_core.search.documents import WITH_SPANS, Document, Floats, Turn, chunk_k
 from cm_core.search.meaning import Scale
 
 # The speakers who are no person. What they say is often a guess, an example or an echo.
-_MACHINES = frozenset(["assistant", "system", "tool"])
+_MACHINES = frozenset(["assistant", "subagent", "system", "tool"])
 _TITLE_LENGTH = 100
 _WORDS_OF_A_FACT = 3
 

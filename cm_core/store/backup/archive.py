@@ -13,21 +13,22 @@ from typing import Any
 from cm_core.model.errors import StoreError, Unavailable, reason
 from cm_core.model.notice import Notice
 from cm_core.model.vocab import FORMAT
-from cm_core.store import dialogue, files
+from cm_core.store import dialogue, files, steps
 from cm_core.store.backup import manifest, missing_notes, ownership, remotes
 from cm_core.store.backup.manifest import read_manifest
 from cm_core.store.backup.ownership import backups_in
 from cm_core.store.catalog.catalog import open_catalog
 from cm_core.store.git import hand_edits, ignored_notes
 from cm_core.store.git.repository import OWN_REFS, Repository, repositories
-from cm_core.store.history import merge_commits
+from cm_core.store.history import erasing_messages, merge_commits
 from cm_core.store.local import forgotten_sentences, search_log, vault_presence
 from cm_core.store.workspace import SETTINGS, VAULT, Workspace
 
 DIALOGUE = "dialogue/"
+STEPS = "dialogue/steps/"
 # The name in the archive of each repository's bundle, by the repository's prefix.
-BUNDLES = {"": "notes.bundle", VAULT: "vault.bundle", DIALOGUE: "dialogue.bundle"}
-_GIT_FOLDERS = {"": ".git", VAULT: ".vault.git", DIALOGUE: "dialogue/.git"}
+BUNDLES = {"": "notes.bundle", VAULT: "vault.bundle", DIALOGUE: "dialogue.bundle", STEPS: "steps.bundle"}
+_GIT_FOLDERS = {"": ".git", VAULT: ".vault.git", DIALOGUE: "dialogue/.git", STEPS: "dialogue/steps/.git"}
 _BUNDLED_REFS = ("--branches", "--tags", f"--glob={OWN_REFS}*")
 # The folder in the archive that holds the files of `.cm/`.
 _LOCAL = "local/"
@@ -122,10 +123,14 @@ def _belongs_in_a_backup(name: str) -> bool:
 def _pack(workspace: Workspace, archive: zipfile.ZipFile, scratch: Path, missing_count: int) -> None:
     # The branch and its commit, by the name of the bundle.
     heads = {}
+    erasing_messages.erase_steps(workspace)
     with dialogue.lock(workspace):
         dialogue.commit(workspace)
+        steps.commit(workspace)
     with workspace.lock():
         by_prefix = repositories(workspace) | {DIALOGUE: dialogue.repository(workspace)}
+        if steps.exist(workspace):
+            by_prefix[STEPS] = steps.repository(workspace)
         for prefix, repository in by_prefix.items():
             if head := repository.head():
                 repository.run("bundle", "create", str(scratch / BUNDLES[prefix]), *_BUNDLED_REFS)

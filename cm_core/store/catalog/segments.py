@@ -74,11 +74,12 @@ class Segments:
             # The stamp comes first, so that an append during the read is seen the next time.
             stamp = _stamp(paths, step_paths)
             transcript = dialogue.read(self.workspace, stem, paths)
+            work_steps = steps.read(self.workspace, stem, step_paths, transcript.problems)
             self._database.execute("DELETE FROM conversations WHERE stem = ?", [stem])
             if paths:
                 self._insert_conversation(stem, stamp, transcript)
             self._replace_uuids(stem, transcript.messages)
-            tasks = cards.tasks_in(transcript.messages, steps.read(self.workspace, stem, step_paths))
+            tasks = cards.tasks_in(transcript.messages, work_steps)
             have_cards_changed = cards.replace(self._database, stem, tasks)
             have_rules_changed = self._replace_segments(stem, transcript.messages)
         if have_rules_changed or have_cards_changed:

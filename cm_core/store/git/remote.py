@@ -15,6 +15,7 @@ from cm_core.store.git.repository import Repository
 
 SILENCE_SECONDS = 30
 _POLL_SECONDS = 0.005
+_STEPS_BRANCH = "refs/heads/context-memory-steps"
 _ALL_BRANCHES = "+refs/heads/*:refs/remotes/origin/*"
 _SETTINGS = (
     # Otherwise a fetch of few objects reports no progress, however large they are.
@@ -34,10 +35,14 @@ _OVERTAKEN = re.compile(
 
 
 class Remote:
-    def __init__(self, repository: Repository, url: str) -> None:
+    def __init__(self, repository: Repository, url: str, *, of_steps: bool = False) -> None:
+        """With `of_steps`, it is the remote's branch for steps, whatever ours is called."""
         self.repository = repository
         self._url = url
-        self._branch = "refs/heads/main"
+        self._is_of_steps = of_steps
+        self._branch = _STEPS_BRANCH if of_steps else "refs/heads/main"
+        # Whether the last `fetch` has seen a branch for steps.
+        self.has_steps = False
 
     @staticmethod
     def address(typed: str, folder: Path) -> str:
@@ -62,7 +67,10 @@ class Remote:
         """Fetches the remote's commit and returns it, or None if the remote is empty."""
         listed = self._run("ls-remote", "--symref", "--", self._url)
         commits: dict[str, str] = {branch: commit for commit, branch in _BRANCH.findall(listed)}
-        self._branch = self._choose_branch(list(commits), _DEFAULT_BRANCH.findall(listed))
+        self.has_steps = _STEPS_BRANCH in commits
+        if not self._is_of_steps:
+            others = [branch for branch in commits if branch != _STEPS_BRANCH]
+            self._branch = self._choose_branch(others, _DEFAULT_BRANCH.findall(listed))
         if self._branch not in commits:
             return None
         commit = commits[self._branch]
