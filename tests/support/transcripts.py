@@ -12,6 +12,11 @@ import posixpath
 import uuid
 from datetime import UTC, datetime, timedelta
 
+from cm_core.config.home import Home
+from cm_core.store import dialogue, steps
+from cm_core.store.workspace import Workspace
+from support.disk import folder_of
+
 REJECTED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file edit, "
     "the new_string was NOT written to the file). STOP what you are doing and wait for the user to tell you how to "
@@ -123,3 +128,10 @@ class Transcript:
         details = {"status": "completed", "agentId": agent.agent_id, "content": blocks}
         trailer = {"type": "text", "text": f"agentId: {agent.agent_id} (use SendMessage to continue this agent)"}
         return self.result(agent.call_id, [*blocks, trailer], details=details)
+
+
+def stored_steps(memory, conversation):
+    """The steps that a workspace has of a conversation."""
+    folder = folder_of(memory)
+    workspace = Workspace.open(Home.find(folder.parent), folder.name)
+    return steps.read(workspace, dialogue.stem_of(conversation))

@@ -31,8 +31,6 @@ from cm_core.store.local.work import capture_jobs, followed_memory
 from cm_core.store.local.work.capture_jobs import CaptureJob
 from cm_core.text import dates
 
-# A hook reads at most this much itself. A plugin's SessionEnd is killed after 1.5 seconds.
-_MOST_BYTES_IN_A_HOOK = 1_000_000
 # How long the end of a session waits for the daemon.
 _DAEMON_SECONDS = 0.2
 _BACKGROUND_MODULE = "cm_core.adapters.hooks.background"
@@ -74,8 +72,7 @@ def capture_transcript(
         subagent_transcript=subagent_transcript,
         ends=ends,
     )
-    takes_long = transcripts.unread_bytes() > _MOST_BYTES_IN_A_HOOK or steps.is_behind(workspace)
-    if takes_long or capture_jobs.waiting(caller.home, session):
+    if transcripts.take_long() or steps.is_behind(workspace) or capture_jobs.waiting(caller.home, session):
         _leave_to_the_background(caller, job)
         return False
     try:

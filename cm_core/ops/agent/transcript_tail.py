@@ -24,6 +24,10 @@ from cm_core.text import encoding
 _FINGERPRINT_BYTES = 2000
 # Once a transcript has rested for longer, the repository may have moved on from where the session left it.
 _LIVE_SECONDS = 300
+# A plugin's SessionEnd is killed after 1.5 seconds, of which reading this much takes about a tenth.
+_MOST_BYTES_READ_AT_ONCE = 1_000_000
+# With any addition, the catalog reads all that is stored of the conversation again.
+_LONG_SESSION_BYTES = 10_000_000
 
 
 class SessionTranscripts:
@@ -37,8 +41,11 @@ class SessionTranscripts:
         candidates = [transcript, *subagent_files(transcript), Path(subagent_transcript)]
         self._files = [file for file in dict.fromkeys(candidates) if file.is_file()]
 
-    def unread_bytes(self) -> int:
-        return sum(self._unread_bytes_of(file) for file in self._files)
+    def take_long(self) -> bool:
+        """Whether storing the new lines would keep the user waiting."""
+        unread_bytes = sum(self._unread_bytes_of(file) for file in self._files)
+        all_bytes = sum(file.stat().st_size for file in self._files)
+        return unread_bytes > _MOST_BYTES_READ_AT_ONCE or (unread_bytes > 0 and all_bytes > _LONG_SESSION_BYTES)
 
     def store_new_lines(self) -> None:
         """The caller holds the session's lock."""

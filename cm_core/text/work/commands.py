@@ -126,7 +126,7 @@ def _may_write_text(tokens: list[_Token]) -> bool:
             return True
         if token.text in ("|", "|&") and has_printer:
             return True
-        if token.text in ("<", "$") and following.text == "(":
+        if token.text == "<" and following.text == "(":
             return True
     return any(token.text.lower() in ("set-content", "add-content") for token in visible)
 
