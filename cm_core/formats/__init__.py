@@ -9,6 +9,6 @@ A new format is one function, and one line in the table of its package:
 | `cm ingest` | `readers/` | Bytes and a file name to `Parsed`  | `all_readers()` |
 
 Each table is in its package's `__init__.py`. `repository/` reads code repositories for `cm curate`, and `histories/`
-finds a coding agent's earlier conversations. The modules beside these packages read BEIR folders for `cm eval`, the
-lines of Claude Code's transcripts, and what several formats share: folders, zip archives, JSON and messages.
+finds a coding agent's earlier conversations, which `transcripts/` reads. The modules beside these packages read BEIR
+folders for `cm eval`, and what several formats share: folders, zip archives, JSON and messages.
 """

@@ -133,6 +133,8 @@ def test_no_contents_secrets_or_home_paths_are_stored(memory, place):
         ("/srv/shop/src", "/srv/shop", "/srv/shop/src/cart.py", "src/cart.py"),
         ("/testbed/src", "", "../setup.py", "setup.py"),
         ("", "", "/testbed/src/cart.py", "src/cart.py"),
+        ("", "", "/workspace/src/cart.py", "src/cart.py"),
+        ("/app/shop", "", "/app/shop/src/cart.py", "src/cart.py"),
         ("", "", "src/cart.py", "src/cart.py"),
         ("/home/ada/shop", "", "~/shop/cart.py", "cart.py"),
         ("/home/ada/shop", "", "/home/ada/shopping/list.md", "~/shopping/list.md"),
@@ -147,6 +149,12 @@ def test_paths_from_another_machine(tmp_path, first_folder, folder, path, stored
     paths = StepPaths(first_folder, tmp_path)
     paths.learn(folder)
     assert paths.of(path, folder) == stored
+
+
+def test_without_a_working_folder_a_command_tells_where_the_repository_begins(memory, place):
+    work = Transcript(place.folder, cwd="").user("Go").read("/srv/shop/src/cart.py")
+    memory.import_(work.command("cd /srv/shop/src && ls").command("cd /srv/shop && pytest").file)
+    assert stored_steps(memory, work.id)[0].path == "src/cart.py"
 
 
 def test_the_disk_tells_where_the_repository_begins(tmp_path):

@@ -120,12 +120,12 @@ def capture_subagent(event: Event) -> Answer:
     own_transcript = str(event.fields.get("agent_transcript_path") or "")
     subagent = event.fields.get("agent_id")
     report = event.fields.get("last_assistant_message")
-    # The prompt that has led to the report comes before it.
-    is_stored = memory._capture_transcript(event.session, event.transcript, subagent_transcript=own_transcript)
+    if not memory._capture_transcript(event.session, event.transcript, subagent_transcript=own_transcript):
+        # Storing the report would wait for the background. It comes later, with the transcript.
+        return Answer()
     if isinstance(subagent, str) and isinstance(report, str):
         memory._capture_report(event.session, subagent, report)
-    if is_stored:
-        memory._prepare_rules()
+    memory._prepare_rules()
     return Answer()
 
 

@@ -43,6 +43,7 @@ class _Task:
     """An item of the to-do list, and the lines that have made it what it is."""
 
     subject: str
+    worded_at: str
     places: list[int]
     is_open: bool = True
 
@@ -129,33 +130,35 @@ class ClaudeCodeReader(TranscriptReader):
             if report and report.text:
                 yield report_of(call.did.conversation, report.agent, report.text, time_of(record.get("timestamp")))
         elif step.kind == PLAN:
-            open_items = self._open_items_after(call, record, result, place)
-            if open_items is not None:
-                yield replace(call.did, step=replace(step, open_items=open_items))
+            yield from self._plan_after(call, record, result, place)
         elif path := as_text(call.arguments.get("file_path") or call.arguments.get("notebook_path")):
             yield replace(call.did, step=replace(step, path=path))
 
-    def _open_items_after(
-        self, call: _Call, record: dict[str, Any], result: dict[str, Any], place: int
-    ) -> list[str] | None:
-        """What is left to do after a call that may change the to-do list, or None if it has changed nothing."""
+    def _plan_after(self, call: _Call, record: dict[str, Any], result: dict[str, Any], place: int) -> Iterator[Did]:
+        """What is left to do after a call that may change the to-do list. It yields nothing if that is the same."""
         arguments = call.arguments
+        step = call.did.step
         if call.tool == "TodoWrite":
             items = [item for item in dicts(arguments.get("todos")) if item.get("status") not in _CLOSED]
-            return [as_text(item.get("content")) for item in items]
+            yield replace(call.did, step=replace(step, open_items=[as_text(item.get("content")) for item in items]))
+            return
         before = self._open_tasks()
         if call.tool == "TaskCreate":
             created = _NEW_TASK.match(result_text(result))
             details = as_dict(as_dict(record.get("toolUseResult")).get("task"))
             task_id = created[1] if created else str(details.get("id"))
-            self._tasks[task_id] = _Task(as_text(arguments.get("subject")), [call.place, place])
+            self._tasks[task_id] = _Task(as_text(arguments.get("subject")), step.at, [call.place, place])
         elif task := self._tasks.get(str(arguments.get("taskId"))):
-            task.subject = as_text(arguments.get("subject")) or task.subject
+            if subject := as_text(arguments.get("subject")):
+                task.subject = subject
+                task.worded_at = step.at
             task.places += [call.place, place]
             if "status" in arguments:
                 task.is_open = arguments["status"] not in _CLOSED
         after = self._open_tasks()
-        return None if after == before else after
+        if after != before:
+            times = tuple(task.worded_at for task in self._tasks.values() if task.is_open)
+            yield replace(call.did, step=replace(step, open_items=after), item_times=times)
 
     def _open_tasks(self) -> list[str]:
         return [task.subject for task in self._tasks.values() if task.is_open]

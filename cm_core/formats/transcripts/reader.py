@@ -31,6 +31,8 @@ class Did:
     first_folder: str = ""
     # What a command printed. Only the telling lines of an error, and the id of a commit, are taken from it.
     output: str = ""
+    # Where the reader has put a to-do list together from earlier calls: the time at which each open item was worded.
+    item_times: tuple[str, ...] = ()
 
 
 def report_of(conversation: str, subagent: str, text: str, at: str | None) -> Said:

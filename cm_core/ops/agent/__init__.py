@@ -8,7 +8,7 @@
 - `before_tool`: what arrives at a tool call, when `ops/work/tool_hooks.py` cannot answer alone.
 - `context`: what an agent should know now, within a budget of tokens. `context_block` fits it in.
 - `working_memory`: a short list of what matters right now.
-- `capture`: stores the messages of an agent's transcript.
+- `capture`: stores the messages and steps of an agent's transcript. `transcript_tail` reads what is new in it.
 - `session_workspace`: finds the workspace that a session belongs to.
 - `setup`: installs the hooks, the MCP server and the skill in one of the `clients`.
 - `claude_settings`: reads Claude Code's settings.

@@ -72,7 +72,9 @@ def capture_transcript(
         subagent_transcript=subagent_transcript,
         ends=ends,
     )
-    if transcripts.take_long() or steps.is_behind(workspace) or capture_jobs.waiting(caller.home, session):
+    # Another job may hold the workspace's conversations for seconds. If its process has died, the new one does it.
+    is_busy = bool(capture_jobs.waiting(caller.home, workspace.name))
+    if is_busy or transcripts.take_long() or steps.is_behind(workspace):
         _leave_to_the_background(caller, job)
         return False
     try:

@@ -1,6 +1,7 @@
 """Conversations, and the notes that group them.
 
 - `messages`: stores and reads the original messages, which are never changed.
+- `transcripts`: brings in an agent's transcript. `step_checks` masks its steps, and `step_batch` stores them.
 - `id_prefixes`: finds what a shortened id stands for.
 - `sessions`: a session is one stretch of work. When it ends, a checkpoint records where the work stood.
 - `checkpoints`: what a checkpoint says of the work.

@@ -83,11 +83,14 @@ class StepBatch:
             # A resumed session repeats the lines of a forgotten one under another name.
             self._repeated += 1
             return
-        if did.first_folder not in self._paths:
-            self._paths[did.first_folder] = StepPaths(did.first_folder, self.caller.folder)
-        paths = self._paths[did.first_folder]
+        # A subagent may begin in a subfolder, so the session's own transcript decides where the top is.
+        if conversation not in self._paths:
+            self._paths[conversation] = StepPaths(did.first_folder, self.caller.folder)
+        paths = self._paths[conversation]
         if did.step.branch and did.step.branch != "HEAD":
             paths.learn(did.folder)
+        if not did.first_folder and did.step.command:
+            paths.learn_from_command(did.step.command)
         timed = replace(did.step, at=_time_of(did.step.at), after=after)
         for step in step_checks.steps_of(replace(did, step=timed), self.draft):
             self._waiting.append(_Waiting(conversation, step, paths, did.folder))

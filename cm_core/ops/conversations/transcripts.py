@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -61,7 +61,7 @@ class Intake:
                 if self._may_fall_in_a_pause(record, line.timestamp, written_after):
                     self.counts.off_the_record += 1
                 elif isinstance(record, Did):
-                    self.steps.add(record)
+                    self.steps.add(self._without_items_from_pauses(record))
                 else:
                     self._add_message(record, steps_only)
 
@@ -85,6 +85,16 @@ class Intake:
             self.counts.repeated += 1
         elif not steps_only:
             self._messages.append(checked)
+
+    def _without_items_from_pauses(self, did: Did) -> Did:
+        if not did.item_times:
+            return did
+        items = []
+        for item, time in zip(did.step.open_items, did.item_times, strict=True):
+            earliest, latest = _time_span(time) or (0, math.inf)
+            if not any(pause.overlaps(earliest, latest) for pause in self._pauses):
+                items.append(item)
+        return replace(did, step=replace(did.step, open_items=items))
 
     def _may_fall_in_a_pause(self, record: Said | Did, timestamp: object, written_after: float) -> bool:
         """A step lasts from its call to its result."""

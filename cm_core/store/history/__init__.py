@@ -6,7 +6,7 @@ gets the commits from git, and `graph_builder` makes the links. `lineage` picks 
 
 To forget a note, `tombstones` names its versions, and `erasure_plan` works out which versions those names cover on
 this machine. `erasing` removes the files, and has `rewrite` take the versions out of the commits, in the separate
-`rewrite_process`. `erasing_messages` does the same for conversations. `withhold_ignored` uses `rewrite` to keep
+`rewrite_process`. `erasing_messages` does the same for messages and steps. `withhold_ignored` uses `rewrite` to keep
 ignored notes out of a push.
 
 To sync, `pairing` decides which of our files is which of the remote's, and `merge_commits` writes the result. Where

@@ -16,7 +16,10 @@ _HOME = re.compile(
 _ON_WINDOWS = re.compile(r"[A-Za-z]:[\\/]")
 _CLIENTS_WORKTREE = re.compile(r".*/\.(?:claude/worktrees|worktrees)/[^/]+")
 # Where containers usually have the repository.
-_USUAL_TOP = re.compile(r"/(?:testbed|repo|app|workspaces/[^/]+)(?=/|$)")
+_USUAL_TOP = re.compile(r"/(?:testbed|workspaces/[^/]+)(?=/|$)")
+# These may also hold several repositories, and count only if a transcript names no working folder.
+_POSSIBLE_TOP = re.compile(r"/(?:repo|app|code|project|workspace)(?=/)")
+_FIRST_CD = re.compile(r"""cd ["']?(/[\w./@+-]+)""")
 # What is written to these is scratch work, or the client's own.
 _NOT_WORTH_KEEPING = re.compile(r"(?:/private)?/(?:tmp|var/tmp|var/folders|dev|proc)/|~/(?:\.claude|\.codex|AppData)/")
 
@@ -56,6 +59,12 @@ class StepPaths:
         elif not any(_is_within(folder, worktree) for worktree in self._worktrees):
             self._worktrees.append(folder)
 
+    def learn_from_command(self, command: str) -> None:
+        """For a transcript that names no working folder: an agent often begins a command by going to the top."""
+        moved = _FIRST_CD.match(command)
+        if moved and not _NOT_WORTH_KEEPING.match(f"{moved[1]}/"):
+            self.learn(moved[1])
+
     def of(self, path: str, folder: str) -> str | None:
         """The path of a file that was named in `folder`, or None if it is not worth keeping.
 
@@ -88,9 +97,12 @@ class StepPaths:
             return self._tree.relative(path)
         if not self._first_folder and (tree := self._tree_around(posixpath.dirname(path))):
             return tree.relative(path)
-        for top in (self._top or self._guess_top(path), *self._worktrees):
+        for top in (self._top or self._guess_top(path), *sorted(self._worktrees, key=len)):
             if _is_within(path, top):
                 return path[len(top) + 1 :]
+        possible_top = _POSSIBLE_TOP.match(path)
+        if possible_top and not self._first_folder:
+            return path[possible_top.end() + 1 :]
         return None
 
     def _guess_top(self, path: str) -> str:

@@ -5,21 +5,25 @@ the words of a command and not the way in which they were written. In doubt, tex
 """
 
 import re
+import shlex
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from cm_core.text.rules import shell
 
 LEFT_OUT = "…"
 
 # Only the start of a command is kept, so there is no need to read a longer one to its end.
-_MOST_CHARACTERS = 5000
+_MOST_TOKENS = 600
 # A quoted argument that is longer is a text or a program, and no name or pattern.
 _LONGEST_QUOTATION = 200
 # How deep commands within quotes are looked into, as in `ssh host "bash -c '...'"`.
 _DEEPEST_NESTING = 3
 
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<(-?)[ \t]*(?:'([^'\n]+)'|"([^"\n]+)"|\\?([^\W\d][\w.-]*))""")
+_MARK = re.compile(r"""\\.|\$\(|['"()]|<<+|(?<!\S)#""")
+_CLOSING_MARKS = {"'": "'", '"': '"', "(": ")", "$(": ")"}
 # A quotation that is not closed runs to the end.
 _TOKEN = re.compile(
     r"""(?P<space>(?:[^\S\n]|\\\n)+)
@@ -32,7 +36,7 @@ _TOKEN = re.compile(
 _ASSIGNMENT = re.compile(r"\$?\w+\+?=")
 _NO_FILES = ("/dev/null", "/dev/stderr", "/dev/stdout")
 
-_PRINTERS = ("echo", "printf", "print", "yes", "write-output", "set-content", "add-content")
+_PRINTERS = ("echo", "printf", "yes", "write-output", "set-content", "add-content")
 _SHELLS = ("sh", "bash", "zsh", "dash", "fish")
 # The options after which a program takes a script, or the contents of a file.
 _SCRIPT_OPTIONS = {
@@ -47,7 +51,7 @@ _SCRIPT_OPTIONS = {
     r"rails": r"runner",
 }
 # The script is an operand of these.
-_SCRIPT_TAKERS = ("awk", "gawk", "mawk", "sqlite3", "ed", "ex")
+_SCRIPT_TAKERS = ("awk", "gawk", "mawk", "sqlite3", "ed", "ex", "jq", "yq", "sd")
 # A script of sed's that only picks or deletes lines by their numbers.
 _LINE_RANGES = re.compile(r"(?:[\d$]+(?:,\+?[\d$]+)?[pdq];? ?)+")
 
@@ -59,9 +63,11 @@ class _Token:
 
     @property
     def value(self) -> str:
-        """A word without the quotes around it."""
-        quote = self.text[:1]
-        return self.text[1:].removesuffix(quote) if quote in ("'", '"') else self.text
+        """A word without its quotes. One that is too long to be kept, or is not closed, stays as it is."""
+        if self.is_quoted and len(self.text) <= _LONGEST_QUOTATION:
+            with suppress(ValueError):
+                return "".join(shlex.split(self.text))
+        return self.text
 
     @property
     def is_quoted(self) -> bool:
@@ -86,10 +92,11 @@ def without_here_documents(script: str) -> str:
         return script
     kept = []
     awaited: list[re.Match[str]] = []
+    open_marks: list[str] = []
     for line in script.split("\n"):
         if not awaited:
             kept.append(line)
-            awaited = list(_HERE_DOCUMENT.finditer(line))
+            awaited = _here_documents_begun_in(line, open_marks)
             continue
         may_be_indented, *spellings = awaited[0].groups()
         candidate = line.lstrip("\t") if may_be_indented else line
@@ -98,9 +105,36 @@ def without_here_documents(script: str) -> str:
     return "\n".join(kept)
 
 
+def _here_documents_begun_in(line: str, open_marks: list[str]) -> list[re.Match[str]]:
+    """`<<` means nothing within quotes, except after `$(`. This updates the quotes and brackets that are open."""
+    begun = []
+    position = 0
+    while mark := _MARK.search(line, position):
+        position = mark.end()
+        innermost = open_marks[-1] if open_marks else ""
+        if innermost == "'" and mark[0].endswith("'"):
+            open_marks.pop()
+        elif innermost == "'":
+            # Within single quotes, a backslash escapes nothing.
+            position = mark.start() + 1
+        elif mark[0] == _CLOSING_MARKS.get(innermost):
+            open_marks.pop()
+        elif mark[0] == "$(" or (mark[0] in _CLOSING_MARKS and innermost != '"'):
+            open_marks.append(mark[0])
+        elif innermost == '"':
+            continue
+        elif mark[0] == "#":
+            break
+        elif here_document := _HERE_DOCUMENT.match(line, mark.start()):
+            begun.append(here_document)
+            position = here_document.end()
+    return begun
+
+
 def _shortened(command: str, depth: int) -> str:
     tokens = _tokens(without_here_documents(command))
-    writes_text = _may_write_text(tokens)
+    # The part that has not been read may have a redirection.
+    writes_text = len(tokens) >= _MOST_TOKENS or _may_write_text(tokens)
     for words in _simple_commands(tokens):
         for word in _bulky_words(words, writes_text, depth):
             _leave_out(word)
@@ -108,7 +142,8 @@ def _shortened(command: str, depth: int) -> str:
 
 
 def _tokens(script: str) -> list[_Token]:
-    return [_Token(str(match.lastgroup), match[0]) for match in _TOKEN.finditer(script) if match.lastgroup != "comment"]
+    matches = (match for match in _TOKEN.finditer(script) if match.lastgroup != "comment")
+    return [_Token(str(match.lastgroup), match[0]) for match in islice(matches, _MOST_TOKENS)]
 
 
 def _may_write_text(tokens: list[_Token]) -> bool:
@@ -172,14 +207,15 @@ def _bulky_words(words: list[_Token], writes_text: bool, depth: int) -> list[_To
 
 def _is_bulky_quotation(word: _Token, depth: int) -> bool:
     """Whether a quoted word is long, or is itself a command with bulk."""
-    if "\n" in word.text or len(word.text) > _LONGEST_QUOTATION:
+    is_long_or_unclosed = word.value == word.text
+    if is_long_or_unclosed or "\n" in word.text:
         return True
     if " " not in word.text:
         return False
     if depth >= _DEEPEST_NESTING:
         return True
-    inner = _Token("word", _ASSIGNMENT.sub("", word.text, count=1)).value.replace('\\"', '"')
-    return inner != word.text and LEFT_OUT in _shortened(inner, depth + 1)
+    inner = _Token("word", _ASSIGNMENT.sub("", word.text, count=1)).value
+    return LEFT_OUT in _shortened(inner, depth + 1)
 
 
 def _script_option_of(program: str) -> str | None:
@@ -192,8 +228,8 @@ def _script_option_of(program: str) -> str | None:
 def _inline_scripts(program: str, option: str, arguments: list[_Token]) -> list[_Token]:
     scripts = []
     for position, argument in enumerate(arguments):
-        if argument.text == "-m" and program.startswith("py"):
-            # The other options are those of the module, as in `python -m pytest -c pytest.ini`.
+        if program.startswith("py") and (argument.text == "-m" or argument.text.endswith(".py")):
+            # The other options are those of the module or the script, as in `python -m pytest -c pytest.ini`.
             break
         if re.fullmatch(option, argument.text):
             scripts += arguments[position + 1 : position + 2]
@@ -234,14 +270,12 @@ def _joined(tokens: list[_Token]) -> str:
     """The tokens on one line. A line break between two commands becomes a semicolon."""
     line = ""
     for token in tokens:
-        if len(line) > _MOST_CHARACTERS:
-            break
         if token.kind == "space":
             line = line.rstrip() + " "
         elif token.text == "\n":
             line = line.rstrip()
-            is_continued = line.endswith(("&", "|", ";", "(", "{", " do", " then", " else"))
+            is_continued = not line or line.endswith(("&", "|", ";", "(", "{", " do", " then", " else"))
             line += " " if is_continued else "; "
         elif token.text != LEFT_OUT or not line.endswith(f" {LEFT_OUT} "):
             line += token.text.replace("\\\n", "")
-    return " ".join(line.split("\n")).strip("; ")
+    return " ".join(line.split("\n")).removesuffix("; ").strip()

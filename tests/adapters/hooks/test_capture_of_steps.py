@@ -62,14 +62,21 @@ def test_nothing_is_kept_of_a_call_that_touches_a_pause(memory, place):
     agent = work.subagent("Look").command("OFF-RECORD 3")
     work.report(agent, "OFF-RECORD 4")
     memory._capture_report(work.id, agent.agent_id, "OFF-RECORD 4")
+    work.result(work.call("TaskCreate", subject="OFF-RECORD 6"), "Task #1 created successfully")
     out_of_the_pause = work.call("Bash", command="OFF-RECORD 5")
     memory.capture(on=True)
     # A line's time is cut to the millisecond, so one that is written at once may seem to fall into the pause.
     work.time = datetime.now(UTC)
     work.result(out_of_the_pause, "").command("after")
+    work.result(work.call("TaskCreate", subject="Test it"), "Task #2 created successfully")
     memory._capture_transcript(work.id, work.file)
 
-    assert commands(memory, work) == ["before", "after"]
+    steps = stored_steps(memory, work.id)
+    assert [step.command or step.open_items for step in steps] == [
+        "before",
+        "after",
+        ["Test it"],
+    ]
     assert holders_of("OFF-RECORD", place.home, place.state) == []
 
 

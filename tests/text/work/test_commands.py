@@ -25,6 +25,8 @@ from cm_core.text.work.effects import CommandLine
         "bash -c 'cd web && npm test'",
         "pytest | tail -3; echo done",
         "echo $((1 << 2))",
+        "python train.py -c small.toml",
+        "find . -name '*.py' -exec ruff check {} \\;",
     ],
 )
 def test_a_plain_command_stays_as_it_is(command):
@@ -45,6 +47,7 @@ def test_a_plain_command_stays_as_it_is(command):
         ("bash -c 'a; b'", "bash -c …"),
         ("echo x = 1 >> a.py", "echo … >> a.py"),
         ("printf '%s' text | sudo tee /etc/a", "printf … | sudo tee /etc/a"),
+        ("python -c 'a<<b\nc'\npytest", "python -c …; pytest"),
         ("psql <<< 'select 1'", "psql <<< …"),
         ("# Why not\nmake \\\n  all &&\n  ls", "make all && ls"),
     ],
@@ -96,8 +99,7 @@ def test_no_text_gets_through_however_it_is_carried():
         command = chance.choice(["", "cd src && ", "ls\n"]) + carried + "\nmake check"
         steps = checked(command)
         assert "BULK" not in "".join(map(texts_of, steps)), command
-        # What looks like a here-document that never ends takes the rest along.
-        assert "<<" in raw or steps[-1].command.endswith("make check"), command
+        assert steps[-1].command.endswith("make check"), command
 
 
 def test_any_text_gives_one_short_line():

@@ -28,14 +28,14 @@ class CaptureJob:
 
 
 def add(home: Home, job: CaptureJob) -> Path:
-    file = _folder(home) / f"{time.time_ns()}-{os.getpid()}.{short_hash(job.session)}.json"
+    file = _folder(home) / f"{time.time_ns()}-{os.getpid()}.{short_hash(job.workspace)}.json"
     files.write(file, json.dumps(vars(job)).encode())
     return file
 
 
-def waiting(home: Home, session: str | None = None) -> list[Path]:
-    """The files of the jobs of this session, or of all, the oldest first."""
-    return sorted(_folder(home).glob(f"[0-9]*.{short_hash(session) if session else '*'}.json"))
+def waiting(home: Home, workspace: str | None = None) -> list[Path]:
+    """The files of the jobs of this workspace, or of all, the oldest first."""
+    return sorted(_folder(home).glob(f"[0-9]*.{short_hash(workspace) if workspace else '*'}.json"))
 
 
 def load(file: Path) -> CaptureJob | None:
