@@ -18,8 +18,10 @@ _QUOTATION_OR_CM = re.compile(r'"(?:[^"\\\n]|\\.)*"|(?<![^\s`(])cm(?= [a-z])')
 
 def command() -> list[str]:
     """The program and its first arguments. They work from any folder and with any PATH."""
-    if os.path.exists(f"{_CHECKOUT}/pyproject.toml"):
-        return [f"{_CHECKOUT}/scripts/cm"]
+    script = f"{_CHECKOUT}/scripts/cm"
+    # A careless package may have left a pyproject.toml among the installed ones.
+    if os.path.exists(f"{_CHECKOUT}/pyproject.toml") and os.path.exists(script):
+        return [script]
     return [sys.executable, "-P", "-m", "cm_core"]
 
 

@@ -179,6 +179,5 @@ def _memory(event: Event) -> "Memory":
         is_new=event.fields.get("source") == "startup",
     )
     memory = Memory(name, folder=folder, client="hook", agent=True)
-    client = str(event.fields.get("client") or "claude-code")
-    memory._record_hook_call(event.session, event.name, client, event.transcript)
+    memory._record_hook_call(event.session, event.name, event.client, event.transcript)
     return memory
