@@ -230,7 +230,7 @@ def main() -> None:
         subprocess.run(["git", "init", "--quiet", folder / "project"], check=True)
         with chdir(folder / "project"):
             compare(product, peer, collections)
-    tool_hook.measure(product.python, product.launcher)
+    tool_hook.measure(product.python, {"the launcher": product.launcher, "`cm`": product.cm})
     if arguments.recall:
         print(f"MemPalace's recall@1 / @5 / @10 on the LoCoMo notes: {asyncio.run(peer_recall(peer, collections))}")
 
