@@ -80,7 +80,7 @@ def _command_steps(did: Did, draft: Draft) -> list[WorkStep]:
     error = None
     # An error often repeats the arguments, without the tags around them.
     if has_failed and public == typed:
-        error = _telling_lines(did.output, draft)
+        error = _telling_lines(did.output, command, draft)
 
     steps = []
     if step.exit_status is not None:
@@ -93,14 +93,14 @@ def _command_steps(did: Did, draft: Draft) -> list[WorkStep]:
     return steps
 
 
-def _telling_lines(output: str, draft: Draft) -> str | None:
+def _telling_lines(output: str, command: str, draft: Draft) -> str | None:
     output = _public_part(output)
     if len(output) > 2 * _OUTPUT_END_CHARACTERS:
         # Only whole lines are kept, so that no secret is split.
         start = output[:_OUTPUT_END_CHARACTERS].rpartition("\n")[0]
         end = output[-_OUTPUT_END_CHARACTERS:].partition("\n")[2]
         output = f"{start}\n{end}"
-    lines = errors.telling_lines(_masked(output, draft))
+    lines = errors.telling_lines(_masked(output, draft), command)
     # A secret may have been hidden from the first look by colour codes, which the lines no longer have.
     return commands.cut(_masked(lines, draft), _MOST_ERROR_CHARACTERS) or None
 

@@ -34,8 +34,8 @@ _NO_HINTS = Seal(frame=_FRAME, has_hints=False)
 def prepare(caller: Caller, project: ProjectFolder, deadline: float, *, trusts_seal: bool) -> dict[str, Seal]:
     """Updates the indexes of the caller's workspace and of `global`, and returns their seals by their names.
 
-    What is not done at the deadline, on the monotonic clock, is left to the next call. Without `trusts_seal`, every
-    file is looked at, which also finds one that was changed in place.
+    What is not done at the deadline, on the monotonic clock, is left to the next call. With `trusts_seal`, an index
+    whose seal holds is left as it is.
     """
     workspace = caller.workspace()
     seals = {GLOBAL: _NO_HINTS}
@@ -68,8 +68,10 @@ def _prepared(
     for _ in range(2):
         try:
             make_folder(workspace.home.state)
-            seal = tool_index.load_seal(state, workspace.name) if trusts_seal else None
-            seal = seal or _update_hints(caller.as_agent(), workspace, deadline)
+            seal = tool_index.load_seal(state, workspace.name)
+            if seal is None or not trusts_seal:
+                # If the seal holds and a hint does not, a file was changed behind the catalog's back.
+                seal = _update_hints(caller.as_agent(), workspace, deadline, checks_dialogue=seal is not None)
             if seal.has_hints and project and project.is_repository:
                 _update_checkout(caller, workspace, project)
             return seal
@@ -81,7 +83,7 @@ def _prepared(
     return _NO_HINTS
 
 
-def _update_hints(caller: Caller, workspace: Workspace, deadline: float) -> Seal:
+def _update_hints(caller: Caller, workspace: Workspace, deadline: float, *, checks_dialogue: bool) -> Seal:
     folder_stamps = catch_up_with_folders(caller, workspace)
     if not workspace.exists:
         tool_index.discard(workspace.home.state, workspace.name)
@@ -92,7 +94,8 @@ def _update_hints(caller: Caller, workspace: Workspace, deadline: float) -> Seal
         tool_index_writer.writing(str(workspace.home.state), workspace.name) as writer,
         reading(caller, workspace, refresh=True) as reader,
     ):
-        reader.dialogue.refresh()
+        if checks_dialogue or not reader.dialogue.identity:
+            reader.dialogue.refresh()
         with _sealing(workspace) as reserved:
             is_complete = _update_sources(reader, writer, deadline)
             seal = Seal(frame=_FRAME, has_hints=writer.has_hints())

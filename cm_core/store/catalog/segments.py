@@ -16,6 +16,7 @@ from cm_core.model.results.conversations import Conversation, Message
 from cm_core.store import dialogue, notefile, scan, steps
 from cm_core.store.catalog import cards, statements, stored_problems, tables
 from cm_core.store.catalog.catalog import Catalog, Entry
+from cm_core.store.local import prepared_rules
 from cm_core.text import encoding, naming
 
 _MESSAGES_PER_SEGMENT = 64
@@ -82,8 +83,11 @@ class Segments:
             tasks = cards.tasks_in(transcript.messages, work_steps)
             have_cards_changed = cards.replace(self._database, stem, tasks)
             have_rules_changed = self._replace_segments(stem, transcript.messages)
-        if have_rules_changed or have_cards_changed:
+        if have_rules_changed:
             self._catalog.announce_change()
+        elif tasks or have_cards_changed:
+            # The rules take long to prepare, and do not rest on cards.
+            prepared_rules.discard(self.workspace.home.state, self.workspace.name, only_seal=True)
 
     def conversations(self) -> list[Conversation]:
         """Every conversation that has messages, the most recent first."""

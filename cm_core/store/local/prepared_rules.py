@@ -164,8 +164,11 @@ def save(reserved: str, prepared: Prepared, stamps: Stamps) -> None:
     os.replace(reserved, f"{os.path.dirname(reserved)}/{_FILE}")
 
 
-def discard(state: str | os.PathLike[str], workspace: str) -> None:
-    """Deletes the file, and any that is being written. Call it after a change to what a reader would return."""
+def discard(state: str | os.PathLike[str], workspace: str, *, only_seal: bool = False) -> None:
+    """Deletes the file, and any that is being written. Call it after a change to what a reader would return.
+
+    With `only_seal` the rules stay, and only the hints count as out of date.
+    """
     folder = folder_of(os.fspath(state), workspace)
     try:
         names = os.listdir(folder)
@@ -173,6 +176,8 @@ def discard(state: str | os.PathLike[str], workspace: str) -> None:
         return
     # The file itself comes last, since one that is being written can take its place meanwhile.
     for name in [*names, SEAL, _FILE]:
+        if only_seal and name == _FILE:
+            continue
         try:
             os.unlink(f"{folder}/{name}")
         except OSError:

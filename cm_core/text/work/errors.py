@@ -44,6 +44,7 @@ _DIAGNOSTIC = re.compile(r"\s*(?:\S+\.\w+(?::\d+(?::\d+)?:|\(\d+,\d+\):|:\d+:\d+
 _FROM_PROGRAM = re.compile(r"[\w./()+-]+(?:\[\d+\])?:(?:\d+:|\(\S+\):)? | ! \[")
 # `log_lines` takes "Error: step 3 failed" for a summary, even if it goes on to give the cause.
 _FAILED_WITH_CAUSE = re.compile(r"(?:Error|ERROR|error|FATAL)\b.*\bfailed\b[^:]*: \S+ \S+ \S")
+_SURE_ERROR = re.compile(r"[\w.]*(?:Error|Exception): |(?:error|fatal|panic)(?:\[\w+\])?: |npm (?:ERR!|error) ")
 # Rust and Ruff give the place below the error.
 _ARROW = re.compile(r"\s*--> \S+:\d+")
 _COMPLAINT = re.compile(
@@ -77,11 +78,17 @@ _LIBRARY = re.compile(
 )
 
 
-def telling_lines(output: str) -> str:
-    """Returns the few lines that say what went wrong, and none of a file. It is empty if no error is named."""
+def telling_lines(output: str, command: str = "") -> str:
+    """Returns the few lines that say what went wrong, and none of a file. It is empty if no error is named.
+
+    If the `command` shows that it has printed a file, then only what surely is an error is kept.
+    """
     raw_lines = _bounded_lines(output)
     from_pytest = [position for position, line in enumerate(raw_lines) if _PYTEST_MARK.match(line)]
     lines = _without_source(raw_lines)
+    if purposes.prints_files(command) and not (from_pytest and purposes.purposes_of(command)):
+        from_pytest = []
+        lines = _only(lines, _surely_errors(lines, command))
     if from_pytest:
         # The rest of its report is source, the values of variables, and what the tests have printed.
         errors = _described(raw_lines, _only(lines, from_pytest), _pytest_errors(lines, from_pytest))
@@ -93,7 +100,7 @@ def telling_lines(output: str) -> str:
 def hidden_error(command: str, output: str) -> str:
     """The telling lines of a command that has failed behind a pipe, as in `pytest | tail`, and so has ended with 0."""
     if purposes.hides_status(command) and purposes.shows_failure(output):
-        return telling_lines(output)
+        return telling_lines(output, command)
     return ""
 
 
@@ -139,6 +146,18 @@ def _only(lines: list[str], positions: list[int]) -> list[str]:
     for position in positions:
         kept[position] = lines[position]
     return kept
+
+
+def _surely_errors(lines: list[str], command: str) -> list[int]:
+    """The lines that one of the command's programs or the shell has signed, and those that no mere text would have."""
+    signatures = tuple(f"{program}: " for program in [*purposes.programs_in(command), "bash", "sh", "zsh"])
+    does_work = bool(purposes.purposes_of(command))
+    positions = []
+    for position, line in enumerate(lines):
+        first_word = line.partition(" ")[0].rpartition("/")[2]
+        if f"{first_word} " in signatures or (does_work and (is_diagnostic(line) or _SURE_ERROR.match(line))):
+            positions.append(position)
+    return positions
 
 
 def _pytest_errors(lines: list[str], marked: list[int]) -> list[int]:

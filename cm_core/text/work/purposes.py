@@ -54,6 +54,9 @@ _COSMETIC_OPTIONS = _set_of("-v -vv -vvv -q -qq -s -x -xvs -xv -xq -sv -vs -rA -
 _COSMETIC_PREFIXES = ("--tb", "--color", "--no-color", "--maxfail", "--reporter")
 _FILTERS = _set_of("head tail grep egrep rg tee cat sed awk cut less sort")
 
+_WITH_PATTERN_FIRST = _set_of("grep egrep rg ag sed awk jq yq")
+_PRINTING = _WITH_PATTERN_FIRST | _set_of("cat bat head tail less more nl diff sort cut xxd od")
+
 # What only a run that has failed prints. A line begins with one of the first, or has one of the second.
 _FAILURE_STARTS = (
     *("Traceback (most recent", "FAILED ", "FAIL ", "FAIL\t", "--- FAIL", "E   ", "panic: ", "fatal: "),
@@ -101,6 +104,23 @@ def may_mend(line: str) -> bool:
     if "--fix" in line:
         return True
     return any(not _is_check(purpose) for purpose in purposes)
+
+
+def prints_files(line: str) -> bool:
+    """Whether a file's contents may be in the line's output. A filter behind a pipe names no file."""
+    for command in _innermost(line):
+        # A number is the value of an option, as in `tail -n 20`.
+        operands = [operand for operand in command.operands() if not operand.isdigit()]
+        if command.program == "git" and operands[:1] in (["diff"], ["show"], ["grep"], ["blame"]):
+            return True
+        files = operands[1:] if command.program in _WITH_PATTERN_FIRST else operands
+        if command.program in _PRINTING and files:
+            return True
+    return False
+
+
+def programs_in(line: str) -> list[str]:
+    return [command.program for command in shell.commands_in(line)]
 
 
 def is_only_cd(line: str) -> bool:

@@ -45,6 +45,19 @@ def test_a_printed_file_is_left_out():
     assert telling_lines(f"Exit code 1\n{FILE}\x1b[31m{NO_YAML}\x1b[0m\n") == NO_YAML
 
 
+@pytest.mark.parametrize(
+    ("command", "error"),
+    [
+        ("cat notes.txt gone.txt", "cat: gone.txt: No such file or directory"),
+        ("head notes.txt && python load.py", NO_YAML),
+        ("diff notes.txt other.txt", ""),
+    ],
+)
+def test_a_command_that_prints_a_file_keeps_none_of_its_words_of_trouble(command, error):
+    text = "ERROR the CANARY has failed\ntoken: CANARY is required\nWe cannot find the CANARY."
+    assert telling_lines(f"Exit code 1\n{error}\n{text}", command) == error
+
+
 def test_an_error_has_its_details_and_its_test():
     (case,) = [case for case in CASES if case.name == "go-testify"]
     assert telling_lines(case.first) == "Error: Not equal:\n  expected: 201\n  actual : 500\n  in TestCreateUser"
