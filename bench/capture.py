@@ -1,4 +1,4 @@
-"""What it costs to capture a long transcript, now and in the first release: python -m bench.capture [--megabytes 50]"""
+"""What it costs to capture a long transcript, now and in the first release: python -m bench.capture [--talk]"""
 
 import argparse
 import json
@@ -21,9 +21,10 @@ from cm_core import Memory
 from cm_core.config.home import Home
 from cm_core.store.local.work import capture_jobs
 
-_SESSION = "long-session"
+_SESSION = "5b0f6c1e-7d52-4c8a-9e34-2a1f0d9b8c77"
 _CALLS_PER_TASK = 12
 _CALLS_PER_REMARK = 4
+_PARAGRAPHS_PER_ANSWER = 8
 _FAILING_SHARE = 0.3
 _SOURCE_CHARACTERS = 6000
 _TRACE = 'Traceback (most recent call last):\n  File "/testbed/cart.py", line {0}, in total\nKeyError: "rate{0}"'
@@ -32,7 +33,7 @@ _TRACE = 'Traceback (most recent call last):\n  File "/testbed/cart.py", line {0
 _Line = tuple[str, list[dict[str, Any]], object]
 
 
-def write_transcript(file: Path, megabytes: int) -> None:
+def write_transcript(file: Path, megabytes: int, *, with_tools: bool = True) -> None:
     """Writes a session in which this project's own files are read and edited, and its docs are said."""
     chance = random.Random(1)
     sources = [path.read_text()[:_SOURCE_CHARACTERS] for path in sorted(checkouts.ROOT.glob("cm_core/**/*.py"))]
@@ -40,7 +41,9 @@ def write_transcript(file: Path, megabytes: int) -> None:
     moment = datetime(2026, 1, 1, tzinfo=UTC)
     with file.open("w") as stream:
         while stream.tell() < megabytes * 1e6:
-            for role, blocks, details in _task(chance, sources, paragraphs):
+            for role, blocks, details in (
+                _task(chance, sources, paragraphs) if with_tools else _talk(chance, paragraphs)
+            ):
                 moment += timedelta(seconds=1)
                 record = {
                     "type": role,
@@ -53,6 +56,12 @@ def write_transcript(file: Path, megabytes: int) -> None:
                     "gitBranch": "main",
                 }
                 stream.write(json.dumps(record) + "\n")
+
+
+def _talk(chance: random.Random, paragraphs: list[str]) -> Iterator[_Line]:
+    yield "user", [{"type": "text", "text": chance.choice(paragraphs)}], None
+    answer = "\n\n".join(chance.choices(paragraphs, k=_PARAGRAPHS_PER_ANSWER))
+    yield "assistant", [{"type": "text", "text": answer}], None
 
 
 def _task(chance: random.Random, sources: list[str], paragraphs: list[str]) -> Iterator[_Line]:
@@ -107,10 +116,11 @@ def _processor_seconds() -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=50)
-    megabytes = parser.parse_args().megabytes
+    parser.add_argument("--talk", action="store_true", help="a transcript of messages alone, all of which are kept")
+    options = parser.parse_args()
     with temporary_home() as folder:
         transcript = folder / f"{_SESSION}.jsonl"
-        write_transcript(transcript, megabytes)
+        write_transcript(transcript, options.megabytes, with_tools=not options.talk)
         first_release = folder / "first-release"
         first_release.mkdir()
         checkouts.unpack(checkouts.FIRST_RELEASE, first_release)

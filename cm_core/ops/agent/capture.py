@@ -16,7 +16,7 @@ from cm_core.client import protocol
 from cm_core.config import process
 from cm_core.formats.transcripts.lines import Line
 from cm_core.formats.transcripts.reader import report_of
-from cm_core.model.errors import ContextMemoryError
+from cm_core.model.errors import ContextMemoryError, StoreError
 from cm_core.model.results.health import Capture
 from cm_core.ops.agent.transcript_tail import SessionTranscripts
 from cm_core.ops.caller import Caller
@@ -107,15 +107,12 @@ def finish_captures(caller: Caller) -> None:
         if job is None:
             file.unlink(missing_ok=True)
             continue
-        with capture_jobs.lock(caller.home, job.session):
-            if not file.exists():
-                continue
-            try:
-                _do(replace(caller, name=job.workspace, folder=Path(job.folder)), job)
-            except Exception as error:
-                # The position is saved, so the session's next hook tries again.
-                hook_state.log_failure(caller.home, "Capturing in the background", error)
-            file.unlink(missing_ok=True)
+        while file.exists():
+            # Waiting for the lock gives up after two minutes, and a long transcript on a busy machine takes longer.
+            with suppress(StoreError), capture_jobs.lock(caller.home, job.session):
+                if file.exists():
+                    _attempt(replace(caller, name=job.workspace, folder=Path(job.folder)), job)
+                    file.unlink(missing_ok=True)
 
 
 @internal_operation
@@ -145,6 +142,14 @@ def end_conversation(caller: Caller, session: str) -> None:
             )
             _leave_to_the_background(caller, job)
         raise
+
+
+def _attempt(caller: Caller, job: CaptureJob) -> None:
+    try:
+        _do(caller, job)
+    except Exception as error:
+        # The position is saved, so the session's next hook tries again.
+        hook_state.log_failure(caller.home, "Capturing in the background", error)
 
 
 def _do(caller: Caller, job: CaptureJob) -> None:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import KEY, cm, eventually, folder_of, git, holders_of, ids, write
 
 from cm_core import BadInput, Conflict, Memory, NotFound
-from cm_core.formats import messages as formats
+from cm_core.formats.transcripts.lines import Lines
 from cm_core.store import dialogue
 from cm_core.text.privacy.private_spans import without_private
 
@@ -167,10 +167,10 @@ anything = st.recursive(
 @given(anything)
 def test_any_json_line_is_a_message_nothing_or_a_clear_error(value):
     try:
-        message = formats.parse(json.dumps(value), "chat")
+        messages = Lines("chat").read(json.dumps(value)).contents
     except BadInput:
-        message = None
-    assert message is None or isinstance(message.text, str)
+        messages = []
+    assert all(isinstance(message.text, str) for message in messages)
     assert len(list(dialogue.parse(json.dumps(value).encode()))) == 1
 
 
