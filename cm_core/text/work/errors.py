@@ -9,6 +9,7 @@ The result has one line for each error. Its details and the test or function in 
 """
 
 import re
+from itertools import pairwise
 
 from cm_core.text.pasted import log_lines, sentences
 from cm_core.text.work import purposes, quoted_source
@@ -45,11 +46,17 @@ _FROM_PROGRAM = re.compile(r"[\w./()+-]+(?:\[\d+\])?:(?:\d+:|\(\S+\):)? | ! \[")
 # `log_lines` takes "Error: step 3 failed" for a summary, even if it goes on to give the cause.
 _FAILED_WITH_CAUSE = re.compile(r"(?:Error|ERROR|error|FATAL)\b.*\bfailed\b[^:]*: \S+ \S+ \S")
 _SURE_ERROR = re.compile(r"[\w.]*(?:Error|Exception): |(?:error|fatal|panic)(?:\[\w+\])?: |npm (?:ERR!|error) ")
+# Jest states the error in the first line below this heading, and may show a difference below that.
+_JEST_HEADING = re.compile(r"\s*● (?!Console)")
+_JEST_DIFFERENCE = re.compile(r"\s*\+ Received +\+ \d+$")
+_LONGEST_DIFFERING_VALUE = 80
+# The name of a field, with what is wrong with it in the next line.
+_FIELD_NAME = re.compile(r"[a-z_][\w.]{2,40}$")
 # Rust and Ruff give the place below the error.
 _ARROW = re.compile(r"\s*--> \S+:\d+")
 _COMPLAINT = re.compile(
     r"(?i)\b(?:must|needs?|requires?|required|unbound|unrecognized|already|no (?:rule|module|matching)|[ia](?:s|re) not"
-    r"|not (?:set|a|an|installed|running)|\w+ first)\b"
+    r"|not (?:set|an?|installed|running|something)|\w+ first)\b"
 )
 # What tools print around any error. `log_lines` knows more of these.
 _BOILERPLATE = re.compile(
@@ -138,7 +145,19 @@ def _without_source(raw_lines: list[str]) -> list[str]:
             unmarked.append(line[mark.end() :])
         else:
             unmarked.append(line)
-    return quoted_source.without_source(unmarked)
+    return quoted_source.without_source(_with_jest_values(unmarked))
+
+
+def _with_jest_values(lines: list[str]) -> list[str]:
+    """Puts the first values in which two objects differ in the place of the legend of their difference."""
+    lines = list(lines)
+    legends = [position for position, line in enumerate(lines) if position and _JEST_DIFFERENCE.match(line)]
+    for position in legends:
+        difference = [line.strip() for line in lines[position + 1 : position + _LINES_WITH_PLACE]]
+        for target, sign, label in ((position - 1, "- ", "Expected"), (position, "+ ", "Received")):
+            value = next((line.removeprefix(sign).strip(" ,") for line in difference if line.startswith(sign)), "")
+            lines[target] = f"{label}: {value}" if 0 < len(value) <= _LONGEST_DIFFERING_VALUE else ""
+    return lines
 
 
 def _only(lines: list[str], positions: list[int]) -> list[str]:
@@ -195,6 +214,8 @@ def _error_positions(lines: list[str]) -> list[int]:
             suspects.append(position)
     suspects.sort()
     declared = [position for position in suspects if _declares_error(lines[position])]
+    below_headings = [below for above, below in pairwise(filled) if _JEST_HEADING.match(lines[above])]
+    declared = sorted({*declared, *(position for position in below_headings if lines[position].startswith(" "))})
     if not declared:
         above_arrows = [position - 1 for position in filled if position and _ARROW.match(lines[position])]
         declared = [position for position in above_arrows if lines[position][:1].isupper()]
@@ -251,7 +272,11 @@ def _details_of(position: int, lines: list[str], error_positions: list[int]) -> 
         line = _NPM_LEVEL.sub("", lines[later])
         if not line.strip():
             continue
-        if _DETAIL.match(line) or (is_continued and not log_lines.read(line).is_frame):
+        if (
+            _DETAIL.match(line)
+            or (is_continued and not log_lines.read(line).is_frame)
+            or (_FIELD_NAME.match(line) and _is_indented_complaint(lines[later + 1 : later + 2]))
+        ):
             details.append(later)
         elif later in error_positions or _TEST_TITLE.match(line):
             break
@@ -259,6 +284,10 @@ def _details_of(position: int, lines: list[str], error_positions: list[int]) -> 
             details.append(later)
         is_continued = False
     return details[:_MOST_DETAILS]
+
+
+def _is_indented_complaint(lines: list[str]) -> bool:
+    return any(line.startswith(" ") and _is_complaint(line) for line in lines)
 
 
 def _test_around(position: int, lines: list[str]) -> str:

@@ -27,7 +27,7 @@ runtime invalid memory address pointer dereference segmentation fault core dumpe
 left right want got tobe toequal tostrictequal tobetruthy equal equality deep deeply strictly match java lang org
 opentest4j because invoke called option result unwrap module find found such file directory permission denied
 timeout timed after errno maximum recursion depth exceeded stack overflow syntax missing defined connection
-refused
+refused assignment entry raise
 """
 _EMPTY_WORDS = frozenset(_EMPTY.split())
 _COMMON_WORDS = _EMPTY_WORDS.union(_COMMON.split())
@@ -40,6 +40,7 @@ _TIME = re.compile(r"[\d/-]*[T ]?\d\d?:\d\d:\d\d[\d.,]*Z?")
 # Where the error is, or which shell reports it.
 _LOCATION = re.compile(
     r"(?:[^\s'\"(]+\.\w+|\(eval\))(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\]|:\(\S+\))"
+    r"| (?:imported )?from ['\"]?\S+\.[cm]?[jt]sx?\b['\"]?|(?<=<)[\w.]+\.(?=\w+ object at)"
     r"|^\S+: (?:(?:eval: )?line )?\d+:|^(?:\S*/)?(?:ba|z|da)?sh:|^\d+:\d+ "
     r"|\bat \S+ line \d+|\(/[^\s()]+\)| \[/\S+\]$|^thread '\S+'|^make\[\d+\]:|^make:"
 )

@@ -16,8 +16,11 @@ _MOST_REMEDIES = 16
 _MOST_OPEN_FAILURES = 20
 # Only such an error can be mended by a `cd`.
 _NOT_FOUND = re.compile(r"(?i)no such|not found|(?:not|n't) (?:find|open|exist)|enoent|\bno \w|not a git|missing")
-# Their scripts are not stored, so two such commands may have nothing in common.
+# Their scripts are not stored. So such a command is taken for a rerun only if it follows soon.
 _WITH_INLINE_SCRIPT = ("python", "node", "bash", "sh", "ruby", "perl")
+_MOST_STEPS_FOR_INLINE_SCRIPT = 8
+# Begins the action of a command such as `ls` or `test`.
+_SHOWING = "showing "
 
 # An agent runs the same few commands again and again, and reading one takes longer than all else here.
 _purposes_of = lru_cache(maxsize=4096)(purposes.purposes_of)
@@ -48,7 +51,7 @@ def still_failing(steps: Sequence[WorkStep]) -> list[WorkStep]:
     for failure in sorted(_Walk(steps).open_failures, key=lambda failure: failure.last):
         latest = [other for other in latest if not other.purpose.is_like(failure.purpose)]
         latest.append(failure)
-    return [steps[failure.last] for failure in latest]
+    return [steps[failure.last] for failure in latest if not failure.purpose.action.startswith(_SHOWING)]
 
 
 def has_failed(step: WorkStep) -> bool:
@@ -76,6 +79,9 @@ class _Walk:
             if step.kind != COMMAND or step.exit_status is None:
                 continue
             step_purposes = _purposes_of(step.command or "")
+            if not step_purposes and (step.error or not step.exit_status):
+                # It only shows something, so only the very same command confirms a fix.
+                step_purposes = [Purpose(f"{_SHOWING}{step.command}", [])]
             if step_purposes and has_failed(step):
                 self._fail(position, step_purposes[-1])
             elif step_purposes:
@@ -132,7 +138,9 @@ class _Walk:
         since_last_failure = {step.id for step in self._steps[failure.last + 1 : position]}
         was_something_done = any(step.id in since_last_failure for step in remedies)
         if failure.purpose.action in _WITH_INLINE_SCRIPT:
-            was_something_done = any(step.kind == COMMAND for step in remedies)
+            if position - failure.last > _MOST_STEPS_FOR_INLINE_SCRIPT:
+                return None
+            counts_command = counts_command and _NOT_FOUND.search(error) is not None
         is_changed = counts_command and is_changed_command(failed.command or "", passed.command or "", error)
         if not was_something_done and not is_changed:
             return None

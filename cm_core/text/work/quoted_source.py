@@ -7,7 +7,7 @@ import re
 
 # A line number in the margin, as compilers, `cat -n` and `grep -n` print it, or a line of a diff.
 _IN_MARGIN = re.compile(
-    r"\s*>?\s*\d+\s*(?:[|│\t→]|[+~-] |:(?!\d\d:))|\s*\|(?! \w+(?:Error|Exception): )"
+    r"\s*>?\s*\d+\s*(?:[|│\t→]|[+~-] |:(?!\d))|\s*\|(?! \w+(?:Error|Exception): )"
     r"|[\w./-]+\.\w+[:-]\d+[:-](?:[^\d ]|  )|[+-](?!-)|[+-]{3} (?!FAIL)|@@ |LINE \d+:"
 )
 _CODE = re.compile(

@@ -4,10 +4,11 @@ import json
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import holders_of, write
+from support import folder_of, holders_of, write
 from support.background import as_rivals
 from support.claude_code import Conversation
 from support.code_project import Project
@@ -242,6 +243,36 @@ def test_a_note_written_by_hand_arrives_and_a_damaged_index_is_made_anew(shop, a
     assert ROUNDING in agent().opens(CART)
     Path(tool_index.file_of(str(Home.find().state), shop.workspace)).write_text("damaged " * 1000)
     assert ROUNDING in agent().opens(CART)
+
+
+def test_a_large_index_is_made_over_several_calls(shop, agent, monkeypatch):
+    monkeypatch.setattr("cm_core.ops.agent.before_tool._SECONDS_AT_TOOL_CALL", 0)
+    folder = Path(shop.add(ROUNDING).path).parent
+    for number in range(120):
+        write(folder / f"{number}.md", f"Shelf {number} is full.")
+    main = agent()
+    preparations = []
+    for _ in range(3):
+        main.opens("src/tax.py")
+        preparations.append(main.had_to_prepare)
+    assert preparations == [True, True, False]
+    assert ROUNDING in main.opens(CART)
+
+
+def test_a_step_that_is_edited_by_hand_counts_at_once(shop, project, agent):
+    mend(shop, project)
+    assert "uv add pyyaml" in agent().fails(traceback())
+    (file,) = folder_of(shop).glob("dialogue/steps/*/*/*.jsonl")
+    file.write_text(file.read_text().replace("uv add pyyaml", "uv sync"))
+    assert '"uv sync"' in agent().fails(traceback())
+
+
+def test_files_that_are_opened_at_once_bring_a_shared_note_once(shop, agent):
+    note = shop.add(f"{ROUNDING} So is src/tax.py.")
+    agent().opens(CART)
+    with ThreadPoolExecutor() as pool:
+        texts = pool.map(lambda path: agent("now").opens(path), [CART, "src/tax.py"] * 4)
+    assert ids_in("\n".join(texts)) == [note.id]
 
 
 def test_hints_follow_a_rename_and_say_what_has_left(shop, code, agent):

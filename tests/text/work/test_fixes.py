@@ -40,6 +40,8 @@ def fixes(*lines):
         ("python manage.py migrate", ".venv/bin/python3 manage.py migrate --noinput"),
         ("docker compose up -d", "docker-compose -f compose.yml up"),
         ("make -C api build", "timeout 60 make build"),
+        ("python -c …", "python -c …"),
+        ("test -f conf.py || exit 1", "test -f conf.py || exit 1"),
     ],
 )
 def test_a_rerun_in_other_words_confirms_the_fix(failed, passed):
@@ -56,7 +58,7 @@ def test_a_rerun_in_other_words_confirms_the_fix(failed, passed):
         ("python load.py", "python report.py"),
         ("python manage.py migrate", "python manage.py check"),
         ("git push", "git status"),
-        ("python -c …", "python -c …"),
+        ("cat conf.py", "cat other.py"),
     ],
 )
 def test_an_unrelated_pass_mends_nothing(failed, passed):
@@ -91,6 +93,12 @@ def test_hiding_or_skipping_the_error_leaves_it_open(rerun):
     steps = steps_of(("pytest", NO_KEY), rerun)
     assert fixes_in(steps) == []
     assert still_failing(steps) == steps[:1]
+
+
+def test_an_inline_script_that_passes_much_later_or_by_itself_may_be_another_script():
+    reads = [f"read {number}.py" for number in range(10)]
+    assert fixes(("python -c …", NO_KEY), "edit conf.py", *reads, "python -c …") == []
+    assert fixes(("python -c …", NO_KEY), "python3 - <<EOF …") == []
 
 
 def test_a_doubtful_pass_is_refuted_by_the_next_run():
