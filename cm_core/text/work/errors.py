@@ -272,11 +272,8 @@ def _details_of(position: int, lines: list[str], error_positions: list[int]) -> 
         line = _NPM_LEVEL.sub("", lines[later])
         if not line.strip():
             continue
-        if (
-            _DETAIL.match(line)
-            or (is_continued and not log_lines.read(line).is_frame)
-            or (_FIELD_NAME.match(line) and _is_indented_complaint(lines[later + 1 : later + 2]))
-        ):
+        is_field = _FIELD_NAME.match(line) and _is_indented_complaint(lines[later + 1 : later + 2])
+        if is_field or _DETAIL.match(line) or (is_continued and not log_lines.read(line).is_frame):
             details.append(later)
         elif later in error_positions or _TEST_TITLE.match(line):
             break
