@@ -9,6 +9,9 @@ from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 
+from cm_core.model.vocab import MAX_QUERY_CHARACTERS
+from cm_core.text.pasted import outline
+from cm_core.text.pasted.outline import Kind
 from cm_core.text.rules import cues, features, grammar, typed
 from cm_core.text.rules.cues import Cue
 from cm_core.text.rules.features import Surroundings
@@ -19,6 +22,10 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.txt")
 THRESHOLD = 0.3
 # A message with more rules than this is a pasted document, unless its author has announced them.
 _MOST_RULES = 4
+# A bug report says what a program should do, in the words of a rule. So there a sentence needs these log-odds.
+_THRESHOLD_IN_REPORT = 2.5
+_LEAST_LINES_OF_REPORT = 4
+_UNMISTAKABLE = frozenset(("ALWAYS", "NEVER", "FUTURE", "REMEMBER", "REPEATED", "STOP"))
 # So many sentences before one count as its context.
 _SENTENCES_BEFORE = 3
 
@@ -55,8 +62,11 @@ class Passage:
 def stated_rules(prompt: str) -> list[str]:
     """Returns the sentences of a user's message that lay down a rule, as they were typed."""
     passages = passages_of(prompt)
-    positions = [position for position, names in weighed_features(passages).items() if score(names) >= THRESHOLD]
+    scores = {position: score(names) for position, names in weighed_features(passages).items()}
+    positions = [position for position in scores if scores[position] >= THRESHOLD]
     positions = [position for position in positions if not _asks_for_explanation(passages[position])]
+    if positions and _is_report(prompt):
+        positions = [position for position in positions if _is_own_in_report(passages, position, scores[position])]
     unannounced = [position for position in positions if not passages[position].sentence.heading]
     if len(unannounced) > _MOST_RULES and len(passages) > 2 * _MOST_RULES:
         return []
@@ -114,6 +124,22 @@ def weighed_features(passages: list[Passage]) -> dict[int, set[str]]:
         if features.may_be_rule(passage.cues, surroundings, is_question=is_question):
             features_by_position[position] = features.of_sentence(passage.cues, surroundings, is_question=is_question)
     return features_by_position
+
+
+def _is_report(prompt: str) -> bool:
+    """Whether it has several lines, with a title above them or with code or a program's output among them."""
+    pasted = outline.of(prompt[:MAX_QUERY_CHARACTERS])
+    if pasted is None or len(pasted.lines) < _LEAST_LINES_OF_REPORT:
+        return False
+    return bool(pasted.texts(Kind.TITLE)) or not pasted.is_all_written
+
+
+def _is_own_in_report(passages: list[Passage], position: int, log_odds: float) -> bool:
+    """People add their own words at the end of a report. Its first line is its title."""
+    passage = passages[position]
+    if passage.sentence.heading or not _UNMISTAKABLE.isdisjoint(passage.names):
+        return True
+    return position > 0 and position == len(passages) - 1 and log_odds >= _THRESHOLD_IN_REPORT
 
 
 def _could_be_rule(passage: Passage) -> bool:
