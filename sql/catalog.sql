@@ -111,7 +111,7 @@ CREATE TABLE IF NOT EXISTS pairs (
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS pairs_by_later_document ON pairs (later_document);
 
--- The sentences in which the user lays down a rule. Raise this number when they are found in another way: 1.
+-- The sentences in which the user lays down a rule. Raise this number when they are found in another way: 2.
 CREATE TABLE IF NOT EXISTS statements (
     segment TEXT,
     stem TEXT,
@@ -127,7 +127,7 @@ CREATE TABLE IF NOT EXISTS statements (
 );
 CREATE INDEX IF NOT EXISTS statements_by_segment ON statements (segment);
 
--- The tasks of coding conversations. Raise this number when their cards come out differently: 1.
+-- The tasks of coding conversations. Raise this number when their cards come out differently: 4.
 CREATE TABLE IF NOT EXISTS cards (
     path TEXT PRIMARY KEY,
     stem TEXT,

@@ -24,7 +24,14 @@ def search(*, notes: list[str], messages: list[str], query: Query, patience: flo
 
 @Call
 def relevant(
-    *, notes: list[str], messages: list[str], query: Query, seen: list[str], session: str, within: float
+    *,
+    notes: list[str],
+    messages: list[str],
+    query: Query,
+    seen: list[str],
+    session: str,
+    compacted_at: float | None,
+    within: float,
 ) -> list[Hit]:
     """What should arrive with a prompt, less the hits that the session has `seen`. Takes about `within` seconds."""
 

@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from cm_core.model.progress import Report
+from cm_core.model.vocab import CARD
 from cm_core.search import documents
 from cm_core.search.documents import WITH_SPANS, Analysis
+from cm_core.search.work import card_documents
 from cm_core.store.catalog.catalog import Catalog, Entry, open_catalog
 from cm_core.store.catalog.segments import Segments
 from cm_core.store.notefile import without_spans
@@ -67,6 +69,9 @@ def opened(workspace: Workspace, *, has_messages: bool) -> Iterator[Source]:
 
 def analyse(source: Source, number: int, entry: Entry) -> Analysis | None:
     """Reads a document from its file, and cuts it into chunks. Returns None if the file has gone in the meantime."""
+    if isinstance(source, Segments) and entry.note.type == CARD:
+        task = source.task(entry)
+        return card_documents.analyse(number, entry.path, entry.note, task) if task else None
     if isinstance(source, Segments):
         messages = source.messages(entry)
         if not messages:

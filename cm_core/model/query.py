@@ -50,6 +50,12 @@ class Filter:
             return False
         return all(day_of(first) <= end for end in (self.until, self.as_of) if end)
 
+    def admits_run(self, stand_in: Note) -> bool:
+        """For a run of messages or a card. The title of the note that stands in for it is the conversation's name."""
+        if self.conversations is not None and stand_in.title not in self.conversations:
+            return False
+        return self.admits_time(stand_in.created, stand_in.updated)
+
     def admits(self, note: Note) -> bool:
         if not self.is_in_time(note):
             return False

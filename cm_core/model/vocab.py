@@ -109,3 +109,8 @@ def type_named(name: str) -> NoteType:
 
 def id_prefix(type_name: str) -> str:
     return type_named(type_name).prefix
+
+
+# In the index, a coding conversation's documents have this source, and those of its tasks this type.
+CODING = "coding conversation"
+CARD = "card"

@@ -34,6 +34,7 @@ from cm_core.store.workspace import VAULT, Workspace
 
 # These are imported where they are used, since saving a note needs neither.
 if TYPE_CHECKING:
+    from cm_core.model.task_messages import TaskMessages
     from cm_core.store.catalog.cards import Cards
     from cm_core.store.catalog.named_paths import NamedPaths
     from cm_core.store.catalog.segments import Segments
@@ -371,6 +372,9 @@ class Reader:
         from cm_core.store.catalog.cards import Cards
 
         return Cards(self._catalog)
+
+    def tasks_of(self, conversation: str) -> list["TaskMessages"]:
+        return self.cards.tasks_of(conversation)
 
     @cached_property
     def _grounding(self) -> Grounding:

@@ -7,6 +7,7 @@
 2. `candidates` picks some chunks by keywords (BM25), and some by their vectors.
 3. `scoring` scores those in full. A note or a message counts as its best chunk.
 4. `graph_expansion` puts successors in the place of superseded notes, and lifts the neighbours of strong hits.
+   `work` puts the card of a coding task in the place of its messages.
 5. `reranking` merges several wordings of the query, and applies the cross-encoder in a deep search.
 6. `blending` puts notes and messages into one list.
 7. `rivals` puts before each hit what may have replaced it.

@@ -164,11 +164,11 @@ class Picker:
 
     def _admits(self, number: int) -> bool:
         if number not in self._is_admitted:
-            note = self.corpus.documents[number].note
+            document = self.corpus.documents[number]
             if self.corpus.has_messages:
-                self._is_admitted[number] = self._filter.admits_time(note.created, note.updated)
+                self._is_admitted[number] = not document.is_card and self._filter.admits_run(document.note)
             else:
-                self._is_admitted[number] = self._filter.admits(note)
+                self._is_admitted[number] = self._filter.admits(document.note)
         return self._is_admitted[number]
 
     def _is_stand_in(self, number: int) -> bool:

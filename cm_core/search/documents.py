@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 from cm_core.model.note import Note
 from cm_core.model.query import day_of
 from cm_core.model.results.conversations import Message
-from cm_core.model.vocab import BRANCH_KEY, COMMIT_KEY
+from cm_core.model.vocab import BRANCH_KEY, CARD, CODING, COMMIT_KEY
 from cm_core.text import chunks, date_mentions, terms
 
 # Raise this when chunks, terms or postings come out differently. Keywords are then indexed again.
@@ -70,7 +70,7 @@ class Turn(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """One note, or one run of messages. The index stores it as JSON, under the names of these fields."""
+    """One note, one run of messages, or one card. The index stores it as JSON, under the names of these fields."""
 
     number: int
     path: str
@@ -96,6 +96,16 @@ class Document:
         stored["speakers"] = tuple(stored["speakers"])
         stored["turns"] = tuple(Turn(*turn) for turn in stored["turns"])
         return cls(**stored)
+
+    @property
+    def is_card(self) -> bool:
+        """Whether it is a task of a coding conversation, which lies among the messages. `search/work/` reads those."""
+        return self.note.type == CARD and self.note.source == CODING
+
+    @property
+    def is_coding(self) -> bool:
+        """Whether it is a run of messages from a coding conversation."""
+        return bool(self.turns) and self.note.source == CODING
 
     @property
     def labels(self) -> set[str]:
@@ -236,6 +246,12 @@ def chunk_key(number: int, position: int) -> int:
     return (number << POSITION_BITS) | position
 
 
+def posting(key: int, count: int, words: int, *, is_in_head: bool) -> int:
+    """Packs the facts about one term in one chunk. Numbers that are too large are stored as the largest that fit."""
+    packed = (key << _KEY_SHIFT) | (min(count, _LARGEST_COUNT) << _COUNT_SHIFT) | min(words, _MOST_WORDS)
+    return packed | (1 << _IN_HEAD_SHIFT) if is_in_head else packed
+
+
 def number_of(key: int) -> int:
     """The number of the document that a chunk belongs to."""
     return key >> POSITION_BITS
@@ -281,14 +297,11 @@ def _postings(number: int, texts: list[str], head: Counter[str]) -> tuple[dict[s
     for position, text in enumerate(texts):
         counts, words = terms.count(text)
         total_words += words
-        key_and_words = (chunk_key(number, position) << _KEY_SHIFT) | min(words, _MOST_WORDS)
+        key = chunk_key(number, position)
         if position == 0:
             counts |= head
         for term, count in counts.items():
-            posting = key_and_words | (min(count, _LARGEST_COUNT) << _COUNT_SHIFT)
-            if position == 0 and term in head:
-                posting |= 1 << _IN_HEAD_SHIFT
-            postings[term].append(posting)
+            postings[term].append(posting(key, count, words, is_in_head=position == 0 and term in head))
     return postings, total_words
 
 

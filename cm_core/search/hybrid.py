@@ -20,6 +20,8 @@ from cm_core.search.rivals.verdict import Comparer
 from cm_core.search.scored import Scored
 from cm_core.search.scoring.scorer import Scorer
 from cm_core.search.weights import Weights
+from cm_core.search.work import card_matches, card_results
+from cm_core.search.work.card_results import Tasks
 from cm_core.text.pasted.outline import Kind
 
 # A deep search offers the cross-encoder this many chunks of a note, since the best one often is not the answer.
@@ -102,6 +104,14 @@ def ranked(scopes: Sequence[Scope], query: Query, meaning: Meaning | None) -> li
     return sorted((result for result in notes + messages if result.channels), key=_order)
 
 
+def tasks_in(scopes: Sequence[Scope]) -> Tasks | None:
+    """Those of the workspace whose messages are searched. None if it has no cards."""
+    for corpus, lookup in scopes:
+        if corpus.has_messages and card_matches.count(corpus):
+            return Tasks(corpus, lookup)
+    return None
+
+
 def still_shown(scopes: Sequence[Scope], results: Iterable[Scored]) -> Iterator[Scored]:
     """Leaves out the notes that someone has made private a moment ago. It checks only as far as the caller reads."""
     lookups = {lookup.workspace.name: lookup for _, lookup in scopes}
@@ -134,6 +144,7 @@ def hit(result: Scored, query: Query) -> Hit:
         speaker=turn.speaker,
         at=turn.at,
         date=day_of(turn.at),
+        card=result.card,
     )
 
 
@@ -141,17 +152,29 @@ def terms_of(query: Query) -> set[str]:
     """The terms of all the query's wordings. A `ScannedCorpus` keeps only these."""
     query_terms: set[str] = set()
     for text in (query.text, *query.also):
-        query_terms |= query_words.of(text).terms
+        words = query_words.of(text)
+        query_terms |= words.terms | card_matches.terms_of(words)
     return query_terms
 
 
 def _rank_wordings(scopes: Sequence[Scope], query: Query, meanings: Sequence[Meaning | None]) -> list[Scored]:
     if not query.also:
-        return ranked(scopes, query, meanings[0])
+        return _ranked_with_cards(scopes, query, meanings[0])
     rankings = []
     for text, meaning in zip((query.text, *query.also), meanings, strict=True):
-        rankings.append(ranked(scopes, replace(query, text=text), meaning))
+        rankings.append(_ranked_with_cards(scopes, replace(query, text=text), meaning))
     return reranking.merge_wordings(rankings)
+
+
+def _ranked_with_cards(scopes: Sequence[Scope], query: Query, meaning: Meaning | None) -> list[Scored]:
+    results = ranked(scopes, query, meaning)
+    tasks = tasks_in(scopes)
+    if tasks is None:
+        return results
+    notes = [result for result in results if not result.turn]
+    messages = [result for result in results if result.turn]
+    weights = _weights(scopes[0][1].workspace, query)
+    return notes + card_results.with_cards(tasks, messages, query, meaning, weights)
 
 
 def _with_privacy(note_filter: Filter, lookups: list[NoteLookup]) -> Filter:

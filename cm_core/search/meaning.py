@@ -43,11 +43,23 @@ class Scale:
     """
 
     common: Floats
+    # What programming tasks have in common beside that, where it is known.
+    programming: Floats | None = None
 
     @classmethod
     def of(cls, probe_vectors: Floats) -> "Scale":
         """Takes the model's vectors for the `PROBES`."""
         return cls(unit(probe_vectors.mean(axis=0)))
+
+    def with_tasks(self, task_vectors: Floats) -> "Scale":
+        """Takes the model's vectors for some programming tasks that are about nothing in particular."""
+        return Scale(self.common, unit(self.centred(task_vectors).mean(axis=0)))
+
+    def without_programming(self, centred: Floats) -> Floats:
+        """What is left to tell one programming task from another, at length 1."""
+        if self.programming is None:
+            return unit(centred)
+        return unit(centred - np.outer(centred @ self.programming, self.programming))
 
     def centred(self, vectors: Floats) -> Floats:
         """The rows without the common direction, at length 1."""
@@ -93,6 +105,13 @@ class Meaning:
     def similarities(self, vectors: Floats) -> Floats:
         """A row for each of these vectors, and a column for each of the query's texts. A row of zeros gets 0."""
         return self._scale.similarities(vectors, self._centred)
+
+    def similarities_of_work(self, parts: Floats, weights: Floats) -> Floats:
+        """How near the query's gist is to each task. `parts` has a row for each task, with a vector for each weight."""
+        centred = self._scale.centred(parts.reshape(-1, parts.shape[-1])).reshape(parts.shape)
+        tasks = self._scale.without_programming(weights @ centred)
+        similarities: Floats = tasks @ self._scale.without_programming(self._centred)[0]
+        return similarities
 
     def typicality(self, vectors: Floats) -> Floats:
         """How much more than the others each vector resembles them all, apart from what they share with the query."""

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from cm_core.model.graph import Edge
 from cm_core.model.note import Note
 from cm_core.model.pair import Pair
+from cm_core.model.task_messages import TaskMessages
 from cm_core.search.corpus import Corpus
 
 
@@ -54,6 +55,9 @@ class NoteLookup(Protocol):
 
     def unsettled_rivals(self, note_id: str) -> list[Pair]:
         """The pairs in which something later may have replaced the note, whoever may see that, and valid or not."""
+
+    def tasks_of(self, conversation: str) -> list[TaskMessages]:
+        """The tasks of a coding conversation."""
 
     def salience(self) -> Callable[[str], float]:
         """Returns a function that says, from 0 to 1, how much the note with an id has been recalled lately."""

@@ -4,9 +4,9 @@ A result has to pass two steps: its `strength` must reach a threshold, and then 
 pasted text the strength decides alone, because the cross-encoder has learnt only what answers a question.
 """
 
-import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from cm_core.model.vocab import MOST_HITS_WITH_PROMPT
 from cm_core.search import blending
@@ -51,9 +51,6 @@ _NEW_WORDS_FOR_STATEMENT = 4
 # Words count as the same if they begin with the same letters, so that another ending makes no new word.
 _WORD_START = 5
 
-# The first word of a question, in English or German.
-_QUESTION_WORD = re.compile(r"(?i)(?:wh\w+|how|remind|tell|w(?:as|ie|o|er|ann|arum|elch)\w*)\b")
-
 
 @dataclass(frozen=True)
 class Candidate:
@@ -71,6 +68,20 @@ class Candidate:
     @property
     def is_for_pasted(self) -> bool:
         return outline.of(self.query) is not None
+
+
+@dataclass(frozen=True)
+class OwnConversation:
+    """That of the session which the prompt belongs to. `compacted_at` is in seconds since 1970."""
+
+    name: str
+    compacted_at: float | None = None
+
+    def has_in_context(self, result: Scored) -> bool:
+        """Whether the agent has this message before it. A compaction has taken out those that were said earlier."""
+        if result.turn is None or result.document.note.title != self.name:
+            return False
+        return self.compacted_at is None or datetime.fromisoformat(result.turn.at).timestamp() > self.compacted_at
 
 
 def queries(prompt: str) -> list[str]:
@@ -95,31 +106,31 @@ def queries(prompt: str) -> list[str]:
     return [prompt, *_best_sentences(titles, 1), *_best_sentences(prose, _SENTENCES_BESIDE_PASTED)]
 
 
-def may_arrive(result: Scored, query: str, session: str) -> bool:
+def may_arrive(result: Scored, query: str, own: OwnConversation) -> bool:
     """Whether a message may be a candidate. Unlike a note, it has to tell something that the query does not.
 
     An earlier question does not, and neither does "Committed and pushed".
     """
-    if result.document.note.title == session:
-        # The agent has its own conversation before it.
+    if own.has_in_context(result):
         return False
     statements = [part for part in sentences.split(result.excerpt.snippet) if not sentences.is_question(part)]
     told_words = _word_starts(" ".join(statements))
     new_words = told_words - _word_starts(query)
-    is_question = sentences.is_question(query) or _QUESTION_WORD.match(query)
-    least_new_words = _NEW_WORDS_FOR_QUESTION if is_question else _NEW_WORDS_FOR_STATEMENT
+    least_new_words = _NEW_WORDS_FOR_QUESTION if sentences.asks(query) else _NEW_WORDS_FOR_STATEMENT
     return len(told_words) >= _LEAST_WORDS and len(new_words) >= least_new_words
 
 
-def choose(candidates: list[Candidate], seen: Container[str], logits: Logits | None) -> list[Scored]:
+def choose(
+    candidates: list[Candidate], seen: Container[str], logits: Logits | None, cards: Sequence[Candidate] = ()
+) -> list[Scored]:
     """Returns up to three results: those that pass both steps, each after its rivals, which need not pass.
 
     `seen` has the ids that have arrived before. A rival that is new to the session arrives also if the
-    earlier statement has come already.
+    earlier statement has come already. `cards` have passed a test of their own, and come with the best first.
     """
     strong = _strong_enough(candidates, has_cross_encoder=logits is not None)
     arriving: dict[str, Scored] = {}
-    for candidate in _seen_and_sure(strong, seen) + _passing(strong, seen, logits):
+    for candidate in _seen_and_sure(strong, seen) + _passing(strong, seen, logits, cards):
         rivals = candidate.rivals
         chosen = [candidate.result]
         if not arriving and candidate.id not in seen:
@@ -139,8 +150,10 @@ def _seen_and_sure(strong: list[Candidate], seen: Container[str]) -> list[Candid
     return [candidate for candidate in arrived if candidate.result.strength >= _LEAST_STRENGTH_ALONE]
 
 
-def _passing(strong: list[Candidate], seen: Container[str], logits: Logits | None) -> list[Candidate]:
-    """Returns up to three candidates that are new and pass the second step too, notes first."""
+def _passing(
+    strong: list[Candidate], seen: Container[str], logits: Logits | None, cards: Sequence[Candidate]
+) -> list[Candidate]:
+    """Returns the candidates that are new and pass the second step too: notes, answers to a question, cards, others."""
     notes = [candidate for candidate in strong if candidate.result.turn is None]
     # The cross-encoder reads no more than can arrive, since it is slow and the prompt waits for it.
     unseen_notes = [note for note in notes if note.id not in seen][:MOST_HITS_WITH_PROMPT]
@@ -155,7 +168,10 @@ def _passing(strong: list[Candidate], seen: Container[str], logits: Logits | Non
     if not chosen_notes:
         # The cross-encoder may have read three notes and refused them all. The best message still gets its turn.
         places = max(places, 1)
-    return chosen_notes + _confirmed(messages[:places], logits)
+    chosen_messages = _confirmed(messages[:places], logits)
+    answers = [message for message in chosen_messages if sentences.asks(message.query) and not message.is_for_pasted]
+    new_cards = [card for card in cards if card.id not in seen and not _has_later_note(card, chosen_notes + seen_notes)]
+    return chosen_notes + answers + new_cards + [message for message in chosen_messages if message not in answers]
 
 
 def _best_sentences(texts: list[str], most: int) -> list[str]:

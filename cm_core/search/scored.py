@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from cm_core.model.results.work import Card
 from cm_core.search.documents import Document, Turn
 
 
@@ -50,6 +51,8 @@ class Scored:
     is_conflict_copy: bool = False
     # The ids of the later notes and messages that may have replaced it.
     rivals: tuple[str, ...] = ()
+    # For the message that concludes a task of a coding conversation, where it stands for that task.
+    card: Card | None = None
 
     @property
     def id(self) -> str:

@@ -29,7 +29,8 @@ _CHARACTERS_PER_TOKEN = 3.5
 _FREE_BYTES = 2
 
 _MAX_ID_LENGTH = 160
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-(?P<version>[0-9a-f])[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
+_START_OF_TIMED_UUID = 13
 # In the line of a card, the task and the files each take at most this share of the tokens.
 _SHARE_OF_CARD = 0.25
 # A quotation starts out at this many characters for each token, and is shortened step by step until it fits.
@@ -74,7 +75,15 @@ def detail(label: str, text: str, most: int) -> str:
 
 def short_id(full_id: str) -> str:
     """Cuts the UUIDs in the id of a conversation or a message to a prefix that `get` accepts."""
-    return shorten(_UUID.sub(lambda uuid: uuid[0][:SHORT_ID_LENGTH], full_id), _MAX_ID_LENGTH)
+    return shorten(_UUID.sub(_start_of_uuid, full_id), _MAX_ID_LENGTH)
+
+
+def hit_line(hit: Hit, among: Sequence[Hit], most: int) -> str:
+    """Like `line`, for a hit of any kind. `among` are the hits shown with it."""
+    if hit.card:
+        return card_line(hit.card, most, _marks_of(hit, among), hit.snippet)
+    label, text = of_hit(hit, among)
+    return line(hit.id, hit.date, text, most, label)
 
 
 def joined(title: str, text: str) -> str:
@@ -86,7 +95,7 @@ def joined(title: str, text: str) -> str:
 
 def of_hit(hit: Hit, among: Sequence[Hit]) -> tuple[str, str]:
     """The label that stands before a hit's quotation, and the quotation. `among` are the hits shown with it."""
-    marks = rival_marks(hit.rivals, replaced=replaced_by(hit, among)) + caveat_marks(hit)
+    marks = _marks_of(hit, among)
     if hit.speaker:
         return ", ".join([*marks, f"{hit.speaker} said:"]), hit.snippet
     facts = [hit.type]
@@ -126,6 +135,10 @@ def with_marks(label: str, marks: Sequence[str]) -> str:
     return ", ".join(fact for fact in facts if fact) + ":"
 
 
+def _marks_of(hit: Hit, among: Sequence[Hit]) -> list[str]:
+    return rival_marks(hit.rivals, replaced=replaced_by(hit, among)) + caveat_marks(hit)
+
+
 def _short_name(statement_id: str, for_message: str) -> str:
     """The id of a message would take a quarter of a line, and its own line stands next to this one."""
     return for_message if "#" in statement_id else statement_id
@@ -152,6 +165,11 @@ def listed(paths: Sequence[str], most: int) -> str:
         shown.append(path)
     quoted = f'"{_escape(", ".join(shown))}"'
     return f"{quoted} and {len(paths) - len(shown)} more" if len(shown) < len(paths) else quoted
+
+
+def _start_of_uuid(uuid: re.Match[str]) -> str:
+    """One of version 7 begins with the time, so the sessions of one minute would have the same eight characters."""
+    return uuid[0][: _START_OF_TIMED_UUID if uuid["version"] == "7" else SHORT_ID_LENGTH]
 
 
 def _tokens_in_piece(piece: str) -> int:

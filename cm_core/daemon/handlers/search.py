@@ -30,8 +30,9 @@ from cm_core.ops.project import caveats
 from cm_core.providers.local.reranker import Reranker
 from cm_core.search import hybrid, prompt_relevance
 from cm_core.search.meaning import Meaning, texts_to_embed
-from cm_core.search.prompt_relevance import Candidate
+from cm_core.search.prompt_relevance import Candidate, OwnConversation
 from cm_core.search.rivals.verdict import Comparer, Verdict
+from cm_core.search.work.with_prompt import PromptCards, without_template
 from cm_core.store.local import search_log
 
 _PROVIDER_SECONDS = 10
@@ -111,6 +112,7 @@ class SearchHandlers:
         query: Query,
         seen: list[str],
         session: str,
+        compacted_at: float | None,
         within: float,
     ) -> list[Hit]:
         self.models.open_session(session)
@@ -122,15 +124,23 @@ class SearchHandlers:
             if index.embedder is None:
                 raise Unavailable("the model is not ready")
             comparer = self._comparer(index, began + within * _SHARE_FOR_PARTS, report, [])
+            own = OwnConversation(session, compacted_at)
             parts = [replace(query, text=text) for text in prompt_relevance.queries(query.text)]
             meanings = [index.meaning(part, self.models.threads) for part in parts]
+            cards = self._cards_for_prompt(index, query, own)
+            if cards and not cards.needs_rivals:
+                comparer = None
             for part, meaning in zip(parts, meanings, strict=True):
                 if candidates and time.monotonic() > began + within * _SHARE_FOR_PARTS:
                     break
-                candidates += _candidates(index, part, meaning, session, comparer)
+                candidates += _candidates(index, part, meaning, own, cards, comparer)
+            passing_cards = []
+            if cards:
+                rivals = hybrid.rivals_among(index.scopes, cards.passing, query, comparer)
+                passing_cards = [Candidate(query.text, card, rivals) for card in cards.passing]
             reranker = self.indexer.reranker.value
             logits = partial(self.models.pair_logits, reranker) if reranker else None
-            chosen = prompt_relevance.choose(candidates, _SeenIds(seen), logits)
+            chosen = prompt_relevance.choose(candidates, _SeenIds(seen), logits, passing_cards)
             hits = [hybrid.hit(result, query) for result in chosen]
         return self._with_caveats(hits, query, client="hook")
 
@@ -139,6 +149,15 @@ class SearchHandlers:
             self.models.open_session(name)
         else:
             self.models.close_session(name)
+
+    def _cards_for_prompt(self, index: OpenIndex, prompt: Query, own: OwnConversation) -> PromptCards | None:
+        """A task is compared with the whole prompt, and not with its sentences. None if there are no cards."""
+        tasks = hybrid.tasks_in(index.scopes)
+        if tasks is None:
+            return None
+        request = replace(prompt, text=without_template(prompt.text, tasks.corpus))
+        meaning = index.meaning(request, self.models.threads)
+        return PromptCards(tasks, request, meaning, own.has_in_context) if meaning else None
 
     def _attempt(self, search: _Search, reranker: Reranker | None, warnings: list[Notice]) -> Hits:
         query = search.query
@@ -209,15 +228,22 @@ class SearchHandlers:
 
 
 def _candidates(
-    index: OpenIndex, part: Query, meaning: Meaning | None, session: str, comparer: Comparer | None
+    index: OpenIndex,
+    part: Query,
+    meaning: Meaning | None,
+    own: OwnConversation,
+    cards: PromptCards | None,
+    comparer: Comparer | None,
 ) -> list[Candidate]:
     """The best notes and the best messages for one of a prompt's queries."""
     ranked = hybrid.ranked(index.scopes, part, meaning)
     rivals = hybrid.rivals_among(index.scopes, ranked, part, comparer)
     notes = [match for match in ranked if not match.turn]
-    messages = (match for match in ranked if match.turn and prompt_relevance.may_arrive(match, part.text, session))
+    messages = (match for match in ranked if match.turn and prompt_relevance.may_arrive(match, part.text, own))
     candidates = []
     for matches in (notes, messages):
         for match in islice(hybrid.still_shown(index.scopes, matches), _CANDIDATES_OF_EACH_KIND):
-            candidates.append(Candidate(part.text, match, rivals))
+            result = cards.standing_for(match, part.text) if cards else match
+            if result:
+                candidates.append(Candidate(part.text, result, rivals))
     return candidates

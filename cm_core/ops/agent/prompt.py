@@ -128,6 +128,7 @@ def _relevant_hits(
         query=Query(text=prompt, limit=_CANDIDATES, filter=hit_filter, folder=str(caller.folder)),
         seen=sorted(budget.hashed_keys),
         session=budget.session,
+        compacted_at=budget.compacted_at,
         within=seconds,
     )
     try:
@@ -162,8 +163,7 @@ def _quote(hits: list[Hit], tokens_per_hit: int) -> list[tuple[Hit, str]]:
     quoted = []
     left_out: set[str] = set()
     for hit in hits:
-        label, text = quoting.of_hit(hit, hits)
-        line = quoting.line(hit.id, hit.date, text, tokens_per_hit, label)
+        line = quoting.hit_line(hit, hits, tokens_per_hit)
         if quoting.tokens(line) <= tokens_per_hit and left_out.isdisjoint(hit.rivals):
             quoted.append((hit, line))
         else:

@@ -26,6 +26,8 @@ _E5_NAME = re.compile(r"(?i)(?<![a-z0-9])e5(?![a-z0-9])")
 _SPECIAL_TOKENS = 2
 # One on each line. Like the `PROBES`, they have nothing in common.
 _PROBE_PARAGRAPHS = Path(__file__).with_name("probe_paragraphs.txt")
+# These say what any programmer asks for or answers, and nothing about a certain program.
+_PROBE_TASKS = Path(__file__).with_name("probe_tasks.txt")
 
 
 class Embedder:
@@ -41,7 +43,8 @@ class Embedder:
         probes = np.stack([self.passage(text) for text in PROBES])
         self.dimensions: int = probes.shape[1]
         # For comparing a query with texts.
-        self.scale = Scale.of(probes)
+        tasks = [self.passage(text) for text in _PROBE_TASKS.read_text(encoding="utf-8").splitlines()]
+        self.scale = Scale.of(probes).with_tasks(np.stack(tasks))
         # For comparing notes with each other. Long ones also have in common what sets paragraphs apart from sentences.
         paragraphs = [self.passage(text) for text in _PROBE_PARAGRAPHS.read_text(encoding="utf-8").splitlines()]
         self.note_scale = Scale.of(np.vstack([probes, *paragraphs]))

@@ -196,7 +196,7 @@ def _places_of(message_id: str, corpus: Corpus) -> list[Place]:
     conversation, _, _ = message_id.partition("#")
     places = []
     for document in corpus.documents.values():
-        if document.note.title == conversation:
+        if document.note.title == conversation and document.turns:
             places += [Place(document, position) for position in range(document.chunks)]
     return [place for place in places if place.id == message_id][: of_notes.CHUNKS_COMPARED]
 
@@ -217,6 +217,8 @@ def _may_replace(earlier: _Claim, later: _Claim) -> bool:
 
 def _may_follow(first: Place, second: Place) -> bool:
     """A person's word is taken back only by that person or by a note, and only later."""
+    if second.document.is_card:
+        return False
     if first.turn and second.turn and first.is_by_person and first.turn.speaker != second.turn.speaker:
         return False
     return first.moment < second.moment

@@ -5,7 +5,7 @@ A card's path is `<stem>#task<number>`, where the stem is that of the conversati
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -86,24 +86,28 @@ def tasks_in(messages: Sequence[Message], work_steps: Sequence[WorkStep]) -> lis
     return []
 
 
-def replace(database: sqlite3.Connection, stem: str, tasks: Sequence["Task"]) -> bool:
-    """Stores the tasks of one conversation in place of its earlier ones. Returns whether a card has changed."""
+def described(stem: str, tasks: Sequence["Task"], segment_of: Mapping[str, str]) -> list[TaskMessages]:
+    """`segment_of` has the path of each message's segment, by the message's id."""
     from cm_core.text.work import cards
 
+    return [cards.described(task, f"{stem}{TASK_MARK}{number}", segment_of) for number, task in enumerate(tasks)]
+
+
+def replace(database: sqlite3.Connection, stem: str, tasks: Sequence[TaskMessages]) -> bool:
+    """Stores the tasks of one conversation in place of its earlier ones. Returns whether a card has changed."""
     query = "SELECT card FROM cards WHERE stem = ? ORDER BY number"
     old_cards = [stored for (stored,) in database.execute(query, [stem])]
     database.execute("DELETE FROM cards WHERE stem = ?", [stem])
     database.execute("DELETE FROM card_files WHERE stem = ?", [stem])
     new_cards = []
     for number, task in enumerate(tasks):
-        described = cards.described(task, f"{stem}{TASK_MARK}{number}")
-        card = described.card
+        card = task.card
         new_cards.append(json.dumps(asdict(card)))
-        messages = {name: value for name, value in vars(described).items() if name not in ("path", "card")}
-        is_work = described.has_substance or bool(task.steps)
-        row = (described.path, stem, number, described.last, card.branch, is_work, new_cards[-1], json.dumps(messages))
+        messages = {name: value for name, value in vars(task).items() if name not in ("path", "card")}
+        is_work = task.has_substance or task.has_steps
+        row = (task.path, stem, number, task.last, card.branch, is_work, new_cards[-1], json.dumps(messages))
         database.execute("INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
-        file_rows = [(file, described.path, stem) for file in card.files]
+        file_rows = [(file, task.path, stem) for file in card.files]
         database.executemany("INSERT INTO card_files VALUES (?, ?, ?)", file_rows)
     return new_cards != old_cards
 

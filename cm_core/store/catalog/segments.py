@@ -1,23 +1,30 @@
 """The conversations in the catalog.
 
 A conversation is indexed in *segments* of a fixed number of messages, so that a new message changes only the last
-segment. A segment's path is `<stem>#<number>`, where the stem is that of the conversation's files.
+segment. A segment's path is `<stem>#<number>`, where the stem is that of the conversation's files. The card of
+each task of a coding conversation is indexed too, and has a row among the segments.
 """
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cm_core.config.home import short_hash
 from cm_core.model.note import Note
 from cm_core.model.problem import Problem
 from cm_core.model.progress import Progress, Report
 from cm_core.model.results.conversations import Conversation, Message
+from cm_core.model.task_messages import TaskMessages
+from cm_core.model.vocab import CARD, CODING
 from cm_core.store import dialogue, notefile, scan, steps
 from cm_core.store.catalog import cards, statements, stored_problems, tables
 from cm_core.store.catalog.catalog import Catalog, Entry
 from cm_core.store.local import prepared_rules
 from cm_core.text import encoding, naming
+
+if TYPE_CHECKING:
+    from cm_core.text.work.tasks import Task
 
 _MESSAGES_PER_SEGMENT = 64
 # Progress is reported only if more conversations than this have to be read.
@@ -39,7 +46,9 @@ class Segments:
         # The conversation that `messages` read last, and the files that it has listed.
         self._last_stem = ""
         self._last_messages: list[Message] = []
+        self._last_tasks: list[Task] | None = None
         self._files_by_stem: dict[str, list[Path]] = {}
+        self._step_files_by_stem: dict[str, list[Path]] = {}
 
     @property
     def identity(self) -> str | None:
@@ -81,8 +90,8 @@ class Segments:
                 self._insert_conversation(stem, stamp, transcript)
             self._replace_uuids(stem, transcript.messages)
             tasks = cards.tasks_in(transcript.messages, work_steps)
-            have_cards_changed = cards.replace(self._database, stem, tasks)
-            have_rules_changed = self._replace_segments(stem, transcript.messages)
+            have_rules_changed = self._replace_segments(stem, transcript.messages, is_coding=bool(tasks))
+            have_cards_changed = self._replace_cards(stem, transcript.messages, tasks)
         if have_rules_changed:
             self._catalog.announce_change()
         elif tasks or have_cards_changed:
@@ -147,20 +156,33 @@ class Segments:
             self._database.executemany("UPDATE segments SET indexed = ?2 WHERE path = ?1", revisions)
 
     def messages(self, entry: Entry) -> list[Message]:
-        """The messages of one segment, from the conversation's files."""
+        """Those messages of one segment that are searched, from the conversation's files."""
         stem, _, number = entry.path.partition("#")
-        if stem != self._last_stem:
-            self._last_messages = dialogue.read(self.workspace, stem, self._files_of(stem)).messages
-            self._last_stem = stem
+        self._read(stem)
         start = int(number) * _MESSAGES_PER_SEGMENT
-        return self._last_messages[start : start + _MESSAGES_PER_SEGMENT]
+        segment = self._last_messages[start : start + _MESSAGES_PER_SEGMENT]
+        return _without_narration(segment) if entry.note.source == CODING else segment
 
-    def _files_of(self, stem: str) -> list[Path]:
+    def task(self, entry: Entry) -> "Task | None":
+        """The task of a card, from the conversation's files. None if it has gone in the meantime."""
+        stem, _, number = entry.path.partition(cards.TASK_MARK)
+        self._read(stem)
+        if self._last_tasks is None:
+            work_steps = steps.read(self.workspace, stem, self._step_files_by_stem.get(stem, []))
+            self._last_tasks = cards.tasks_in(self._last_messages, work_steps)
+        return self._last_tasks[int(number)] if int(number) < len(self._last_tasks) else None
+
+    def _read(self, stem: str) -> None:
+        if stem == self._last_stem:
+            return
         if stem not in self._files_by_stem:
             # Whoever reads a second conversation is likely to read all.
             stems_to_list = None if self._last_stem else [stem]
             self._files_by_stem = dialogue.listing(self.workspace, stems_to_list)
-        return self._files_by_stem.get(stem, [])
+            self._step_files_by_stem = steps.listing(self.workspace, stems_to_list)
+        self._last_messages = dialogue.read(self.workspace, stem, self._files_by_stem.get(stem, [])).messages
+        self._last_tasks = None
+        self._last_stem = stem
 
     def _insert_conversation(self, stem: str, stamp: str, transcript: dialogue.Transcript) -> None:
         messages = transcript.messages
@@ -183,41 +205,86 @@ class Segments:
         rows = ((message.message_id, stem) for message in messages if dialogue.is_uuid(message.message_id))
         self._database.executemany("INSERT INTO uuids VALUES (?, ?)", rows)
 
-    def _replace_segments(self, stem: str, messages: list[Message]) -> bool:
+    def _replace_segments(self, stem: str, messages: list[Message], *, is_coding: bool) -> bool:
         """Store the segments that have changed, and mark those as gone that the conversation no longer has.
 
         Returns whether the rules that are stated in them have changed.
         """
         have_rules_changed = False
         sequence = self.sequence() + 1
-        query = "SELECT path, revision, messages FROM segments WHERE stem = ? AND note IS NOT NULL"
+        query = "SELECT path, revision, messages FROM segments WHERE stem = ? AND messages"
         old_segments = {path: (revision, count) for path, revision, count in self._database.execute(query, [stem])}
         for number, start in enumerate(range(0, len(messages), _MESSAGES_PER_SEGMENT)):
             path = f"{stem}#{number}"
             segment = messages[start : start + _MESSAGES_PER_SEGMENT]
-            note = self._as_note(path, segment)
+            if is_coding and not _without_narration(segment):
+                continue
+            note = self._as_note(path, segment, is_coding=is_coding)
             old_revision, old_count = old_segments.pop(path, (None, 0))
             if old_revision != note.revision:
                 row = (path, stem, sequence, note.revision, len(segment), json.dumps(vars(note)))
                 self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)", row)
                 # After an append, only the new messages need to be searched for rules.
-                is_appended_to = old_count > 0 and self._as_note(path, segment[:old_count]).revision == old_revision
+                is_appended_to = old_count > 0 and _revision(segment[:old_count], is_coding) == old_revision
                 skipped = old_count if is_appended_to else 0
                 have_rules_changed |= statements.replace(self._database, path, start + skipped, segment[skipped:])
         for path in old_segments:
-            row_of_gone = (path, stem, sequence)
-            self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, NULL, 0, NULL, NULL, NULL)", row_of_gone)
+            self._mark_gone(path, stem, sequence)
             have_rules_changed |= statements.replace(self._database, path, 0, [])
         return have_rules_changed
 
-    def _as_note(self, path: str, messages: list[Message]) -> Note:
+    def _replace_cards(self, stem: str, messages: list[Message], tasks: Sequence["Task"]) -> bool:
+        """Store the cards, and a row for each that is searched. Returns whether any card has changed."""
+        segment_of = {}
+        for position, message in enumerate(messages if tasks else ()):
+            segment_of[message.message_id] = f"{stem}#{position // _MESSAGES_PER_SEGMENT}"
+        described_tasks = cards.described(stem, tasks, segment_of)
+        sequence = self.sequence() + 1
+        query = "SELECT path, revision FROM segments WHERE stem = ? AND note IS NOT NULL AND NOT messages"
+        old_revisions = dict(self._database.execute(query, [stem]))
+        for task, described in zip(tasks, described_tasks, strict=True):
+            if not described.has_substance:
+                continue
+            note = self._card_as_note(task, described)
+            if old_revisions.pop(described.path, None) != note.revision:
+                # With 0 for `compared`, it neither waits to be compared nor counts as a statement that has been.
+                row = (described.path, stem, sequence, note.revision, json.dumps(vars(note)))
+                self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, ?, 0, ?, NULL, 0)", row)
+        for path in old_revisions:
+            self._mark_gone(path, stem, sequence)
+        return cards.replace(self._database, stem, described_tasks)
+
+    def _mark_gone(self, path: str, stem: str, sequence: int) -> None:
+        row = (path, stem, sequence)
+        self._database.execute("REPLACE INTO segments VALUES (?, ?, ?, NULL, 0, NULL, NULL, NULL)", row)
+
+    def _as_note(self, path: str, messages: list[Message], *, is_coding: bool) -> Note:
         """A segment in the form of a note, which is what the indexer takes."""
         first = messages[0]
-        last = messages[-1]
-        contents = [[message.id, message.speaker, message.at, message.text, message.path] for message in messages]
-        revision = short_hash(json.dumps(contents), _REVISION_LENGTH)
-        values = {"title": first.conversation, "type": "message", "created": first.at, "updated": last.at}
-        return notefile.note_of(values, path, self.workspace.name, first.path, revision)
+        values = {"title": first.conversation, "type": "message", "created": first.at, "updated": messages[-1].at}
+        if is_coding:
+            values["source"] = CODING
+        return notefile.note_of(values, path, self.workspace.name, first.path, _revision(messages, is_coding))
+
+    def _card_as_note(self, task: "Task", described: TaskMessages) -> Note:
+        messages = task.messages
+        first = messages[0]
+        values = {"title": first.conversation, "type": CARD, "source": CODING}
+        values |= {"created": first.at, "updated": described.last}
+        revision = _revision(messages, [described.card, task.steps])
+        return notefile.note_of(values, described.path, self.workspace.name, first.path, revision)
+
+
+def _revision(messages: list[Message], more: object) -> str:
+    """A hash of the messages, and of whatever else goes into their document."""
+    contents = [[message.id, message.speaker, message.at, message.text, message.path] for message in messages]
+    return short_hash(json.dumps(contents) + (repr(more) if more else ""), _REVISION_LENGTH)
+
+
+def _without_narration(messages: list[Message]) -> list[Message]:
+    from cm_core.text.work import tasks
+
+    return [message for message in messages if not tasks.is_narration(message)]
 
 
 def _stamp(paths: list[Path], step_paths: list[Path]) -> str:

@@ -8,6 +8,8 @@ T = TypeVar("T")
 
 # Unlike in a note, a sentence may begin with a small letter here, because people type prompts that way.
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.!?])\s+|(?<=[?!])\s+|(?<=[。？！])\s*|\n+")
+# The first word of a question, in English or German.
+_QUESTION_WORD = re.compile(r"(?i)(?:wh\w+|how|remind|tell|w(?:as|ie|o|er|ann|arum|elch)\w*)\b")
 CHINESE_MARKS = ("。", "？", "！")
 
 
@@ -21,6 +23,11 @@ def is_finished(text: str) -> bool:
 
 def is_question(text: str) -> bool:
     return text.rstrip().endswith(("?", "？"))
+
+
+def asks(text: str) -> bool:
+    """Like `is_question`, also for one that was typed with no question mark."""
+    return is_question(text) or bool(_QUESTION_WORD.match(text))
 
 
 def from_both_ends(items: Sequence[T]) -> list[T]:

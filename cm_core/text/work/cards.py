@@ -1,7 +1,7 @@
 """Writes the card of a task, or of a whole conversation. It only picks sentences, and never words anything itself."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from cm_core.model.results.conversations import Message
@@ -9,7 +9,7 @@ from cm_core.model.results.work import CHANGE, PLAN, READ, Card, WorkStep
 from cm_core.model.task_messages import TaskMessages
 from cm_core.text import naming
 from cm_core.text.pasted import outline
-from cm_core.text.work import cues, fixes, narration
+from cm_core.text.work import cues, fixes, narration, requests
 from cm_core.text.work.tasks import Task
 
 _LONGEST_TASK = 300
@@ -45,18 +45,21 @@ def of_conversation(tasks: Sequence[Task]) -> Card:
     return _with_steps(replace(last_card, task=_request_in(tasks[0].prompt)), steps)
 
 
-def described(task: Task, path: str) -> TaskMessages:
-    """The task's card, with the part that each message has played."""
+def described(task: Task, path: str, segment_of: Mapping[str, str]) -> TaskMessages:
+    """The task's card, with the part that each message has played. `segment_of` is by the messages' ids."""
     messages = task.messages
+    card = of_task(task)
     return TaskMessages(
         path=path,
-        card=of_task(task),
+        segment=segment_of[card.message_id],
+        card=card,
         last=max([messages[-1].at, *(step.at for step in task.steps)]),
         has_substance=task.has_substance,
+        has_steps=bool(task.steps),
         message_ids=[message.message_id for message in messages],
         prompt_id=task.prompt.message_id if task.prompt else None,
         overtaken_ids=[message.message_id for message in task.overtaken()],
-        settled_ids=[message.message_id for message in task.settled_answers()],
+        settled_ids=[message.message_id for message in task.settled()],
     )
 
 
@@ -74,7 +77,7 @@ def _request_in(prompt: Message | None) -> str:
     """A short prompt as it is. Of a report or a log, the title, the chief errors and the first sentences."""
     if prompt is None:
         return ""
-    text = prompt.text[:_LONGEST_SOURCE]
+    text = requests.subject_of(prompt.text)[:_LONGEST_SOURCE]
     pasted = outline.of(text) if len(text) > _LONGEST_TASK else None
     if pasted and pasted.gist:
         text = pasted.gist

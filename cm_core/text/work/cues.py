@@ -4,10 +4,10 @@ import re
 
 # In a prompt: the last answer was wrong, or has not helped.
 COMPLAINT = re.compile(
-    r"(?i)^\W*(?:no|nope|nah|hm+|but|nein|nee|nö|aber)\b"
+    r"(?i)^\W*(?:no|nope|nah|hm+|but|same|nein|nee|nö|aber)\b"
     r"|\b(?:still|same (?:error|problem|thing|result|failure)|no (?:change|luck|difference)|not (?:it|the cause|right)"
-    r"|(?:did|does|do|has)(?: not|n['’]?t) (?:help|work|fix|change|explain)|can['’]?t be|are you sure|happened again"
-    r"|immer noch|noch immer|weiterhin|leider|nicht geholfen|stimmt nicht|kann nicht sein"
+    r"|(?:did|does|do|has)(?: not|n['’]?t) (?:help|work|fix|change|explain)|can['’]?t be|are you sure|again"
+    r"|immer noch|noch immer|schon wieder|weiterhin|leider|nicht geholfen|stimmt nicht|kann nicht sein"
     r"|(?:gleiche|selbe)[rn]? fehler)\b"
 )
 # In a prompt: it goes on with what came before.
@@ -18,14 +18,17 @@ GOING_ON = re.compile(
 # In a prompt: it turns to something else.
 NEW_SUBJECT = re.compile(
     r"(?i)\b(?:unrelated|separately|(?:different|another|other|next|separate) (?:thing|topic|task|issue|question)"
-    r"|something else|by the way|btw|anderes thema|was anderes|andere (?:sache|frage)|übrigens)\b"
+    r"|something else|anderes thema|was anderes|andere (?:sache|frage))\b"
 )
 # In a short prompt: it asks for what follows any task. The answer says that this is done, and explains nothing.
 CHORE = re.compile(
     r"(?i)\b(?:commit\w*|push\w*|pr|pull request|rebase|lint\w*|ruff|eslint|clippy|mypy|formatter|fmt|changelog"
-    r"|(?:add|write|run|rerun|schreib\w*)(?: \w+){0,3} (?:tests?|suite)|tests? (?:dazu|dafür|laufen)"
+    r"|(?:add|write|run|rerun|schreib\w*)(?: \w+){0,3} (?:tests?|suite)|tests? (?:dazu|dafür|laufen|bitte)"
     r"|thanks?|thx|danke\w*)\b"
 )
+
+# In a query: it asks for what a conclusion tells.
+ASKING_WHY = re.compile(r"(?i)why|how (?!many|much|long|often)|what (?:caused|fixed)|warum|wieso|weshalb|woran|wie ha")
 
 # In an answer: the agent is not sure.
 HEDGE = re.compile(
@@ -43,6 +46,6 @@ RETRACTION = re.compile(
     r"(?i)\b(?:i was wrong|my mistake|misdiagnosed|red herring|turns? out|turned out|ruled? out|after all|correction"
     r"|my (?:earlier|first|previous|initial)|(?:real|actual|true) (?:root )?(?:cause|problem|issue|reason|culprit|bug)"
     r"|(?:guess|theory|diagnosis|hypothesis) was|(?:not|n['’]t) the (?:cause|problem|issue|culprit)"
-    r"|lag (?:ich )?falsch|geirrt|irrtum|doch nicht|korrektur|vermutung war"
+    r"|lag (?:ich )?(?:falsch|daneben)|geirrt|irrtum|doch nicht|korrektur|vermutung war"
     r"|(?:eigentliche|echte|wahre|tatsächliche) (?:ursache|grund|problem|fehler))\b"
 )

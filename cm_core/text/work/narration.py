@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from cm_core.text import word_overlap
 from cm_core.text.markdown import structure
@@ -50,6 +51,7 @@ _EMPTY_WORDS = frozenset(
         "implemented resolved reproduced confirmed confirms test tests suite pass passes passed passing green existing "
         "new still everything expected correctly summary change changes made solution look looks exactly happening "
         "going re ve s ll welcome glad help helped let know need anything else absolutely thanks sorry "
+        "hello hi hallo "
         "perfekt super gut fertig erledigt gerne gern jetzt sehe verstehe gefunden fehler ursache behoben laufen läuft "
         "grün bestehen alles funktioniert zusammenfassung klar danke"
     )
@@ -60,6 +62,8 @@ _HEADING = re.compile(r"\s*#{1,6}\s")
 _LONGEST_LABEL = 4
 
 
+# Deriving a card asks about each message several times.
+@lru_cache(maxsize=2000)
 def is_narration(text: str) -> bool:
     """Whether a message of an agent tells nothing: it announces a step, or says that all is well."""
     if len(text) > _LONGEST_NARRATION or "```" in text:

@@ -23,14 +23,21 @@ SUBAGENT = "subagent"
 # Cues are looked for in this many characters at the start of a prompt, and of an answer.
 _PROMPT_START = 200
 _ANSWER_START = 1500
-_MOST_WORDS_IN_CHORE = 14
+_MOST_OTHER_KEYWORDS_IN_CHORE = 3
 # A prompt with fewer keywords has no subject of its own, and an answer with fewer explains nothing.
 _LEAST_KEYWORDS_FOR_SUBJECT = 3
 _LEAST_KEYWORDS_FOR_EXPLANATION = 5
 # Words count as the same if they begin with the same letters.
 _WORD_START = 5
 # An exchange follows up if this share of its keywords stands in the task so far.
-_LEAST_SHARED_KEYWORDS = 0.25
+_LEAST_SHARED_KEYWORDS = 0.15
+# Or this many, if it has no steps that could show whether it is about the same files.
+_LEAST_SHARED_WITHOUT_FILES = 2
+_EXCHANGES_COMPARED = 3
+# Nearly every answer has one of these.
+_WORDS_OF_ANY_ANSWER = frozenset(
+    ("now", "added", "fixed", "changed", "done", "tests", "pass", "jetzt", "nun", "t", "s")
+)
 
 
 @dataclass
@@ -69,12 +76,15 @@ class Exchange:
     @property
     def is_chore(self) -> bool:
         """Whether it only tidies up. Running the tests can also bring the true cause to light."""
-        is_short = len(self.request.split()) <= _MOST_WORDS_IN_CHORE
-        return is_short and bool(cues.CHORE.search(self.request)) and not self.complains and not self.retracts
+        return asks_for_chore(self.request) and not self.complains and not self.retracts
 
     @property
-    def changed(self) -> set[str | None]:
-        return {step.path for step in self.steps if step.kind == CHANGE}
+    def files(self) -> set[str]:
+        return {step.path for step in self.steps if step.path}
+
+    @property
+    def changed(self) -> set[str]:
+        return {step.path for step in self.steps if step.path and step.kind == CHANGE}
 
     @cached_property
     def keywords(self) -> set[str]:
@@ -141,18 +151,22 @@ class Task:
                     standing.append(reply)
         return overtaken
 
-    def settled_answers(self) -> list[Message]:
-        """The answers that hold beside the conclusion: those after it, and those to a plain question."""
+    def settled(self) -> list[Message]:
+        """What holds beside the card: the user's later words, and the answers that the conclusion cannot refute."""
         overtaken = self.overtaken()
-        answers = []
+        settled = []
         is_concluded = False
         for exchange in self.exchanges:
             answer = exchange.answer
-            if answer is self.conclusion:
-                is_concluded = True
-            elif answer and answer not in overtaken and (is_concluded or sentences.is_question(exchange.request)):
-                answers.append(answer)
-        return answers
+            is_on_the_side = is_concluded or sentences.asks(exchange.request)
+            is_concluded = is_concluded or answer is self.conclusion
+            if exchange.is_chore:
+                continue
+            if exchange.prompt and exchange.prompt is not self.prompt and not exchange.complains:
+                settled.append(exchange.prompt)
+            if answer and answer is not self.conclusion and answer not in overtaken and is_on_the_side:
+                settled.append(answer)
+        return settled
 
 
 def tasks_in(messages: Sequence[Message], steps: Sequence[WorkStep]) -> list[Task]:
@@ -167,6 +181,13 @@ def tasks_in(messages: Sequence[Message], steps: Sequence[WorkStep]) -> list[Tas
 
 def is_narration(message: Message) -> bool:
     return message.speaker in (ASSISTANT, SUBAGENT) and narration.is_narration(message.text)
+
+
+def asks_for_chore(prompt: str) -> bool:
+    """Whether a prompt asks only for what follows any task, as "commit and push" does."""
+    if len(prompt) > _PROMPT_START or sentences.asks(prompt) or not cues.CHORE.search(prompt):
+        return False
+    return len(_keywords(cues.CHORE.sub("", prompt))) <= _MOST_OTHER_KEYWORDS_IN_CHORE
 
 
 def has_used_tools(messages: Sequence[Message]) -> bool:
@@ -210,14 +231,27 @@ def _follows_up(exchange: Exchange, task: Task) -> bool:
         return True
     if not _has_subject(exchange.request) or not any(_has_subject(earlier.request) for earlier in task.exchanges):
         return True
-    if previous.answer and _is_guess(previous.answer) and exchange.answer and _names_cause(exchange.answer):
+    if previous.answer and _is_guess(previous.answer) and not sentences.asks(exchange.request):
         return True
-    known_keywords: set[str] = set()
-    for earlier in task.exchanges:
-        known_keywords |= earlier.keywords
-    if len(exchange.keywords & known_keywords) >= _LEAST_SHARED_KEYWORDS * len(exchange.keywords):
+    return _shares_subject(exchange, task.exchanges[-_EXCHANGES_COMPARED:])
+
+
+def _shares_subject(exchange: Exchange, earlier_exchanges: list[Exchange]) -> bool:
+    """Whether it has many of their words, or a file and some word. Many tasks go through the same few files."""
+    keywords: set[str] = set()
+    files: set[str] = set()
+    for earlier in earlier_exchanges:
+        keywords |= earlier.keywords
+        files |= earlier.changed or earlier.files
+    shared_keywords = exchange.keywords & keywords
+    if len(shared_keywords) >= _LEAST_SHARED_KEYWORDS * len(exchange.keywords):
         return True
-    return not exchange.changed.isdisjoint(previous.changed)
+    if sentences.asks(exchange.request) and not exchange.changed:
+        return bool(shared_keywords)
+    is_known_to_differ = exchange.files and exchange.files.isdisjoint(files)
+    if is_known_to_differ:
+        return False
+    return len(shared_keywords) >= (1 if exchange.files else _LEAST_SHARED_WITHOUT_FILES)
 
 
 def _carries_on(exchange: Exchange, conclusion: Message) -> bool:
@@ -229,6 +263,9 @@ def _carries_on(exchange: Exchange, conclusion: Message) -> bool:
         return True
     if exchange.is_chore:
         return _is_guess(conclusion) and _names_cause(answer)
+    if sentences.asks(exchange.request) and not exchange.changed:
+        # A question on the side does not end the task. One such as "Why only on Mondays?" can.
+        return _names_cause(answer) or not _explains(conclusion)
     return _explains(answer) or not _explains(conclusion)
 
 
@@ -250,4 +287,4 @@ def _names_cause(reply: Message) -> bool:
 
 
 def _keywords(text: str) -> set[str]:
-    return {word[:_WORD_START] for word in word_overlap.words(text) - STOP_WORDS}
+    return {word[:_WORD_START] for word in word_overlap.words(text) - STOP_WORDS - _WORDS_OF_ANY_ANSWER}
