@@ -127,7 +127,7 @@ CREATE TABLE IF NOT EXISTS statements (
 );
 CREATE INDEX IF NOT EXISTS statements_by_segment ON statements (segment);
 
--- The tasks of coding conversations. Raise this number when their cards come out differently: 4.
+-- The tasks of coding conversations. Raise this number when their cards come out differently: 1.
 CREATE TABLE IF NOT EXISTS cards (
     path TEXT PRIMARY KEY,
     stem TEXT,

@@ -152,8 +152,7 @@ def terms_of(query: Query) -> set[str]:
     """The terms of all the query's wordings. A `ScannedCorpus` keeps only these."""
     query_terms: set[str] = set()
     for text in (query.text, *query.also):
-        words = query_words.of(text)
-        query_terms |= words.terms | card_matches.terms_of(words)
+        query_terms |= query_words.of(text).terms | card_matches.terms_of(text)
     return query_terms
 
 

@@ -9,6 +9,7 @@ from support.transcripts import Transcript
 from cm_core import BadInput, Conflict, NotFound
 from cm_core.model.query import Query
 from cm_core.ops.search import file_search, filters
+from cm_core.search.work import file_names
 
 CONCLUSION = "The expiry of a session was compared in local time, so it ended early. `is_expired` uses UTC now."
 
@@ -109,3 +110,19 @@ def test_a_prefix_never_leads_to_the_wrong_conversation(memory):
         memory.get("standup-1")
     with pytest.raises(Conflict):
         memory.log("Again", conversation="standup-1")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_named"),
+    [
+        ('File "/home/ada/venv/lib/shop/cart_item.py", line 12, in total', True),
+        (r"at total (C:\app\shop\cart_item.py:12)", True),
+        ("from shop.cart_item import total", True),
+        ("see cart_item.py", True),
+        ("the cart item in the shop", False),
+        ("vendor/utils.py", False),
+    ],
+)
+def test_a_file_is_named_by_its_path_its_module_or_its_name(text, is_named):
+    changed = file_names.of_paths(["src/shop/cart_item.py", "src/shop/utils.py"])
+    assert bool(changed & file_names.named_in(text)) == is_named

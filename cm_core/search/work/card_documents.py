@@ -12,6 +12,7 @@ from cm_core.model.note import Note
 from cm_core.model.results.work import Card
 from cm_core.search import documents
 from cm_core.search.documents import Analysis, Document
+from cm_core.search.work import file_names
 from cm_core.text import chunks, terms
 from cm_core.text.work import cards, requests
 from cm_core.text.work.tasks import USER, Task, is_narration
@@ -38,6 +39,7 @@ def analyse(number: int, path: str, about: Note, task: Task) -> Analysis:
             counts[term] += weight * count
     if task.prompt:
         counts.update(requests.line_marks(task.prompt.text).values())
+    counts.update(file_names.of_paths(card.changed))
     path_terms, _ = terms.count(" ".join(card.changed))
     length = 1 + counts.total() // _LENGTH_UNIT
     postings: dict[str, list[int]] = defaultdict(list)

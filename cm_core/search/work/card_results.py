@@ -6,7 +6,6 @@ from functools import cache, partial
 
 from cm_core.model.query import Query
 from cm_core.model.task_messages import TaskMessages
-from cm_core.search import query_words
 from cm_core.search.corpus import Corpus
 from cm_core.search.documents import Turn, chunk_key, position_of
 from cm_core.search.meaning import Meaning
@@ -22,7 +21,8 @@ from cm_core.text.work import cues
 # These put a card's score on the scale of messages and notes.
 _SIMILARITY = 1.25
 _WORDS = 0.8
-_PATHS = 0.8
+_PATHS = 0.6
+_NAMED = 0.15
 # Without vectors, the words stand in for the similarity at this rate.
 _SIMILARITY_PER_WORDS = 0.8
 _LEAST_SIMILARITY = 0.1
@@ -77,8 +77,7 @@ def with_cards(
     A card takes the place of its conclusion and of the guesses before that.
     """
     cards: dict[str, Scored] = {}
-    words = query_words.of(query.text)
-    for match in card_matches.best(tasks.corpus, words, meaning if weights.vector else None, query.filter, query.limit):
+    for match in card_matches.best(tasks.corpus, query, meaning if weights.vector else None):
         task = tasks.of_match(match)
         if task and (card := tasks.result_for(task)):
             _give_score(card, match, weights)
@@ -161,7 +160,7 @@ def _give_score(card: Scored, match: CardMatch, weights: Weights) -> None:
     similarity = _SIMILARITY_PER_WORDS * match.words if match.similarity is None else match.similarity
     card.parts = {
         "vector": weights.vector * _SIMILARITY * similarity,
-        "keyword": weights.keyword * (_WORDS * match.words + _PATHS * match.paths),
+        "keyword": weights.keyword * (_WORDS * match.words + _PATHS * match.paths + _NAMED * match.named),
     }
     card.score = sum(card.parts.values())
     card.strength = similarity

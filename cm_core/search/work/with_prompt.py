@@ -28,18 +28,21 @@ _LEAST_CARDS_FOR_TEMPLATE = 3
 _LEAST_SHARE_FOR_TEMPLATE = 0.2
 # The best of many cards is near to any prompt by chance. So this much is taken off for each e-fold of their number.
 _CHANCE = 0.027
+# For a prompt that names a file which the task changed.
+_NAMED = 0.1
 # A request in a sentence or two. Few words are matched by accident, so they count in full only from twelve on.
 _LEAST_FOR_REQUEST = 0.285
 _WORDS_FOR_REQUEST = 0.35
 _WORDS_OF_FULL_REQUEST = 12
 # A bug report or a log. Those of any two projects are alike, and the names of the files tell them apart.
-_LEAST_FOR_REPORT = 0.45
+_LEAST_FOR_REPORT = 0.46
 _WORDS_FOR_REPORT = 0.15
 _PATHS_FOR_REPORT = 1.3
 # Once one card passes, the report is known to be about this project, and the others need this much less.
 _ALLOWANCE_IN_PROJECT = 0.1
 # Among the cards that pass, the order is that of their similarity plus this much of their words and paths.
 _WORDS_FOR_ORDER = 0.35
+_NAMED_FOR_ORDER = 0.11
 # One message can bring its card, if the card as a whole misses its threshold by no more than this.
 _ALLOWANCE_FOR_MESSAGE = 0.05
 # Or if the message is as strong as this, as when it quotes the same error.
@@ -59,7 +62,7 @@ class PromptCards:
         self._is_chore = asks_for_chore(prompt.text)
         matches = []
         if not self._is_chore:
-            matches = card_matches.best(tasks.corpus, words, meaning, prompt.filter, _CARDS_WEIGHED)
+            matches = card_matches.best(tasks.corpus, prompt, meaning)
         matches.sort(key=lambda match: (-_rank(match), match.document.path))
         # By how much each card passes its threshold, by its path.
         self._margins = {match.document.path: _margin(match, words) - by_chance for match in matches}
@@ -141,14 +144,15 @@ def _is_report(prompt: QueryWords) -> bool:
 
 
 def _rank(match: CardMatch) -> float:
-    return (match.similarity or 0) + _WORDS_FOR_ORDER * (match.words + match.paths)
+    return (match.similarity or 0) + _WORDS_FOR_ORDER * (match.words + match.paths) + _NAMED_FOR_ORDER * match.named
 
 
 def _margin(match: CardMatch, prompt: QueryWords) -> float:
     if match.similarity is None:
         return -math.inf
+    likeness = match.similarity + _NAMED * match.named
     if _is_report(prompt):
-        return match.similarity + _WORDS_FOR_REPORT * match.words + _PATHS_FOR_REPORT * match.paths - _LEAST_FOR_REPORT
+        return likeness + _WORDS_FOR_REPORT * match.words + _PATHS_FOR_REPORT * match.paths - _LEAST_FOR_REPORT
     fullness = min(len(prompt.words) / _WORDS_OF_FULL_REQUEST, 1)
-    margin = match.similarity + _WORDS_FOR_REQUEST * fullness * match.words - _LEAST_FOR_REQUEST
+    margin = likeness + _WORDS_FOR_REQUEST * fullness * match.words - _LEAST_FOR_REQUEST
     return margin - (_LEAST_FOR_REPORT - _LEAST_FOR_REQUEST) / 2 if prompt.pasted else margin
