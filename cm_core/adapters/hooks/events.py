@@ -157,9 +157,12 @@ EVENTS = {
 
 
 def _attempt(event: Event, step: Callable[[], None]) -> None:
-    """Takes a step without which the event can still be answered."""
+    """Takes a step without which the briefing can still be given. That reports a damaged workspace by itself."""
+    from cm_core.model.errors import StoreError
+
     try:
-        step()
+        with suppress(StoreError):
+            step()
     except BaseException as error:
         log_failure(event.name, error)
 

@@ -60,8 +60,9 @@ def test_every_event_stays_in_the_workspace_that_the_session_began_in(conversati
     conversation.start()
     conversation.cwd = nested
     conversation.answer("One")
-    for source in ("compact", "resume"):
-        assert "Tuesdays" in conversation.start(source)
+    assert "Tuesdays" in conversation.start("compact")
+    memory.add("Hotfixes may go out on any day.", relevance="critical")
+    assert "Hotfixes" in conversation.start("resume")
     conversation.turn("user", "Two")
     conversation.hook("PostCompact")
     conversation.turn("user", "Three")
