@@ -91,7 +91,9 @@ def test_an_error_that_one_session_has_mended_brings_its_fix_to_the_next(live, c
     assert first.id[:8] in with_failure
     assert "rates.json" in with_failure
     assert (with_repeat, with_other_failure) == ("", "")
-    assert [arrival.why for arrival in live.status(arrivals=True).arrivals[:2]] == ["fix", "briefing"]
+    fix, briefing, _ = live.status(arrivals=True).arrivals
+    assert (fix.why, briefing.why) == ("fix", "briefing")
+    assert fix.items[0].title.startswith("The check failed because")
     assert holders_of("Checked 7", Home.find().path / live.status().workspace) == []
 
 
