@@ -201,6 +201,9 @@ def test_pauses_outlast_the_first_release_and_it_can_add_its_own(conversation, m
     cm("link", "elsewhere", env=old)
     cm("capture", "off", cwd=project, env=old)
     conversation.turn("user", "Off by the first release")
+    # That release notes only the second of a switch, so one in the same second as ours would leave no trace.
+    next_second = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=1)
+    eventually(lambda: datetime.now(UTC) >= next_second)
     cm("capture", "on", cwd=project, env=old)
     conversation.turn("user", "On again", timestamp=(datetime.now(UTC) + timedelta(seconds=2)).isoformat())
     conversation.hook("Stop")
