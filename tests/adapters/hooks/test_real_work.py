@@ -267,3 +267,12 @@ def test_a_long_pasted_log_brings_the_note_about_its_error(live, claude, install
     (recalled,) = claude.say(f"Why does this fail?\n\n{ci_log(ERROR, 1500)}").requests[-1].recalled
     assert recalled.count("\n- [") == 1
     assert note.id in recalled
+
+
+@pytest.mark.thorough
+def test_a_failure_behind_a_pipe_brings_the_fix_too(live, claude):
+    claude.set_up()
+    mend_the_check(claude)
+    git(claude.project, "checkout", "rates.json")
+    session = claude.say("Go on.", tool("Bash", command="python3 check.py 2>&1 | tail -5"), "Seen.", flags=ALLOWED)
+    assert 'mended by changing: "rates.json"' in arrivals_in(session)[-1]
