@@ -92,7 +92,7 @@ def _marked(terms: set[str]) -> set[str]:
 def _named_scores(corpus: Corpus, text: str) -> dict[int, float]:
     """In a short request, a word such as "search" is rarely meant as the name of a file."""
     hints = file_names.hinted_at(text) if outline.of(text) else set()
-    scores = {}
+    scores: dict[int, float] = {}
     for terms, score in ((hints, _HINT), (file_names.named_in(text), 1.0)):
         for postings in corpus.postings(_marked(terms)).values():
             scores |= dict.fromkeys((postings.keys >> POSITION_BITS).tolist(), score)

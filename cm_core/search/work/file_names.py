@@ -13,7 +13,7 @@ _COMMON_STEMS = frozenset(("init", "index", "main", "mod", "lib", "base", "core"
 
 def of_paths(paths: Iterable[str]) -> set[str]:
     """For `shop/cart_item.py`: `file:shop/cartitem`, `file:cartitem/py` and `stem:cartitem`."""
-    terms = set()
+    terms: set[str] = set()
     for path in paths:
         *folders, name = path.split("/")
         stem, _, extension = name.rpartition(".")
@@ -27,7 +27,7 @@ def of_paths(paths: Iterable[str]) -> set[str]:
 
 def named_in(text: str) -> set[str]:
     """The terms of the files that the text may name, as `shop/cart_item`, `shop.cart_item` or `cart_item.py` do."""
-    terms = set()
+    terms: set[str] = set()
     for chain in set(_CHAIN.findall(text)):
         parts = [_folded(part) for part in _SEPARATOR.split(chain)]
         terms.update(f"file:{first}/{second}" for first, second in pairwise(parts))
