@@ -41,9 +41,8 @@ def write_transcript(file: Path, megabytes: int, *, with_tools: bool = True) -> 
     moment = datetime(2026, 1, 1, tzinfo=UTC)
     with file.open("w") as stream:
         while stream.tell() < megabytes * 1e6:
-            for role, blocks, details in (
-                _task(chance, sources, paragraphs) if with_tools else _talk(chance, paragraphs)
-            ):
+            lines = _task(chance, sources, paragraphs) if with_tools else _talk(chance, paragraphs)
+            for role, blocks, details in lines:
                 moment += timedelta(seconds=1)
                 record = {
                     "type": role,

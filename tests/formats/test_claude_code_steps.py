@@ -82,6 +82,9 @@ def test_failures_in_the_words_of_earlier_versions(memory, place):
     work.result(work.call("Bash", command="slow"), "Command timed out after 2m 0.0s", is_error=True)
     work.result(work.call("Bash", command="unasked"), "This command requires approval", is_error=True)
     work.rejected("Bash", command="rejected").rejected("Edit", file_path="/testbed/a.py")
+    for fields in ({"userFeedback": "Never."}, {"version": "2.1.0"}):
+        refusal = {"type": "tool_result", "tool_use_id": work.call("Bash", command="refused"), "is_error": True}
+        work.line("user", [refusal | {"content": "Never."}], **fields)
     work.call("Bash", command="unanswered")
     memory.import_(work.file)
 

@@ -11,7 +11,7 @@ from cm_core.formats.transcripts.fields import as_dict, as_text, blocks_of, join
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,10})\b\s*")
 # Earlier versions have no fields for a call that did not run, so only their wording tells.
 _DID_NOT_RUN = re.compile(
-    r"(?:Error: )?(?:<tool_use_error>|The user doesn't want to|User rejected|\[Request interrupted|\[Tool "
+    r"(?:Error: )?(?:<tool_use_error>|The user doesn't want to|User rejected|Rejected\.|\[Request interrupted|\[Tool "
     r"|Permission (?:to use|for this)|Claude requested permissions?|PreToolUse:|Hook PreToolUse|Blocked by hook"
     r"|\w+ operation blocked by hook|InputValidationError|Tool permission request|Sibling tool call|Cancelled: "
     r"|This (?:\w+ )?command (?:requires|contains|uses)|Command contains |Contains \w+|Interrupted by user"
@@ -19,6 +19,8 @@ _DID_NOT_RUN = re.compile(
 )
 _INTERRUPTED = re.compile(r"\[Request interrupted by user|Command was (?:aborted|interrupted)|Command timed out")
 _IN_BACKGROUND = re.compile(r"Command (?:running in background|was manually backgrounded|did not complete within)")
+# From this version on, an error with no exit code is not that of a command which has run.
+_FIRST_VERSION_WITH_EXIT_CODES = (2, 1)
 # The status of a command that was ended by Ctrl-C.
 _STATUS_AFTER_INTERRUPT = 130
 
@@ -46,7 +48,7 @@ class Report:
 
 def has_worked(record: dict[str, Any], result: dict[str, Any]) -> bool:
     """Whether a call of any tool has done its work."""
-    if result.get("is_error") or record.get("toolDenialKind"):
+    if result.get("is_error") or _was_refused(record):
         return False
     # A transcript that was converted may have lost `is_error`.
     return not result_text(result).startswith(("<tool_use_error>", "The user doesn't want to"))
@@ -63,14 +65,31 @@ def ending_of(record: dict[str, Any], result: dict[str, Any]) -> Ending | None:
             return Ending(None)
         if not exit_code or "is_error" in result or details:
             return Ending(0, output)
-    if record.get("toolDenialKind") or (not exit_code and _DID_NOT_RUN.match(text)):
+    if _was_refused(record):
         return None
+    if not exit_code and (_DID_NOT_RUN.match(text) or _always_gives_exit_codes(record)):
+        # A command that has timed out may have none.
+        return Ending(None) if _INTERRUPTED.match(text) else None
     exit_status = int(exit_code[1]) if exit_code else 1
     if details.get("interrupted") or exit_status == _STATUS_AFTER_INTERRUPT or _INTERRUPTED.search(text):
         return Ending(None)
     if exit_code:
         output = text[exit_code.end() :] or joined([as_text(details.get("stdout")), as_text(details.get("stderr"))])
     return Ending(exit_status, output)
+
+
+def _was_refused(record: dict[str, Any]) -> bool:
+    """Whether the user, a rule or a hook has refused the call, as far as the line's fields say so."""
+    if record.get("toolDenialKind") or record.get("userFeedback"):
+        return True
+    if as_text(record.get("toolUseResult")).startswith("User rejected"):
+        return True
+    return as_dict(record.get("permissionDecision")).get("decision") == "reject"
+
+
+def _always_gives_exit_codes(record: dict[str, Any]) -> bool:
+    version = re.match(r"(\d{1,4})\.(\d{1,4})\.", as_text(record.get("version")))
+    return version is not None and (int(version[1]), int(version[2])) >= _FIRST_VERSION_WITH_EXIT_CODES
 
 
 def report_in_result(record: dict[str, Any], result: dict[str, Any]) -> Report | None:

@@ -20,8 +20,8 @@ from cm_core.store.local import capture_switch, forgotten_sentences
 from cm_core.store.local.capture_switch import Pause
 from cm_core.text import encoding
 
-# So many messages and steps are stored at once. Each batch reads the conversation's files again.
-_BATCH_SIZE = 5000
+# So many messages and steps are stored at once. After each batch, the catalog works through the whole conversation.
+_BATCH_SIZE = 50_000
 _MILLISECOND = 0.001
 
 

@@ -22,6 +22,8 @@ from cm_core.store import steps
 # They are stored in batches, so that a large archive need not fit into memory.
 _BATCH_CHARACTERS = 4_000_000
 _BATCH_RECORDS = 5_000
+# After each batch, the catalog works through all of its conversations. So a batch grows this much to end with one.
+_MOST_GROWTH = 15
 
 
 class _PlacedMessage(NamedTuple):
@@ -58,10 +60,14 @@ class _Batch:
         self._messages: list[_PlacedMessage] = []
         self._characters = 0
         self._file = ""
+        self._conversation = ""
 
     def add(self, file: str, position: int | None, record: Said | Did | StepRecord) -> None:
         if file != self._file:
             self._begin_file(file)
+        if isinstance(record, Said) and record.conversation != self._conversation:
+            self._conversation = record.conversation
+            self._store_if_above(1)
         try:
             if isinstance(record, Said):
                 self._add_message(file, position, record)
@@ -73,8 +79,7 @@ class _Batch:
                 raise BadInput('this is no step, which has "conversation", "id", "at" and "kind"')
         except BadInput as error:
             self._tally.skip(file, position, reason(error))
-        if self._characters > _BATCH_CHARACTERS or len(self._messages) + len(self._steps) >= _BATCH_RECORDS:
-            self.store()
+        self._store_if_above(_MOST_GROWTH)
 
     def store(self) -> None:
         tally = self._tally
@@ -97,6 +102,11 @@ class _Batch:
         self._messages = []
         self._characters = 0
         self._caller.report(Progress("Importing (messages)", tally.total()))
+
+    def _store_if_above(self, batches: int) -> None:
+        records = len(self._messages) + len(self._steps)
+        if self._characters > batches * _BATCH_CHARACTERS or records >= batches * _BATCH_RECORDS:
+            self.store()
 
     def _begin_file(self, file: str) -> None:
         if len(self._steps):

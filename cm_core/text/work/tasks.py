@@ -69,7 +69,7 @@ class Exchange:
     def complains(self) -> bool:
         return bool(cues.COMPLAINT.search(self.request))
 
-    @property
+    @cached_property
     def retracts(self) -> bool:
         return any(cues.RETRACTION.search(reply.text[:_ANSWER_START]) for reply in self.replies)
 
@@ -97,7 +97,7 @@ class Exchange:
 class Task:
     exchanges: list[Exchange]
 
-    @property
+    @cached_property
     def prompt(self) -> Message | None:
         """The first that has a subject, since a conversation can open with "hi" or with a slash command."""
         prompts = [exchange.prompt for exchange in self.exchanges if exchange.prompt]
@@ -153,7 +153,7 @@ class Task:
 
     def settled(self) -> list[Message]:
         """What holds beside the card: the user's later words, and the answers that the conclusion cannot refute."""
-        overtaken = self.overtaken()
+        overtaken_ids = {reply.id for reply in self.overtaken()}
         settled = []
         is_concluded = False
         for exchange in self.exchanges:
@@ -164,7 +164,7 @@ class Task:
                 continue
             if exchange.prompt and exchange.prompt is not self.prompt and not exchange.complains:
                 settled.append(exchange.prompt)
-            if answer and answer is not self.conclusion and answer not in overtaken and is_on_the_side:
+            if answer and answer is not self.conclusion and answer.id not in overtaken_ids and is_on_the_side:
                 settled.append(answer)
         return settled
 
