@@ -14,6 +14,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from cm_core.config import git_folders
 from cm_core.config.home import APPLICATION, absolute
 from cm_core.formats.histories.history import History, MemoryFolder, Transcript
 from cm_core.model.errors import BadInput
@@ -51,7 +52,8 @@ class ClaudeCodeHistory(History):
 
     def files_near(self, folder: Path) -> Iterator[Path]:
         checkout = _main_checkout(folder)
-        names = tuple(_name_of(start) for start in (folder, checkout, *_worktrees_of(checkout)))
+        worktrees = [Path(top) for top in git_folders.worktrees(f"{checkout}/.git")]
+        names = tuple(_name_of(start) for start in (folder, checkout, *worktrees))
         for project in _folders_in(self.root()):
             if project.name.startswith(names):
                 yield from _transcripts_in(project)
@@ -167,24 +169,14 @@ def _folders_named(name: str, start: Path = Path("/")) -> list[Path]:
 
 def _main_checkout(folder: Path) -> Path:
     """Returns the top of the repository's first worktree, or the folder itself if it is in no repository."""
-    for top in (folder, *folder.parents):
-        git = top / ".git"
-        if not os.path.exists(git):
-            continue
-        with suppress(OSError, ValueError):
-            git_folder = absolute(top / git.read_text().removeprefix("gitdir:").strip())
-            common = absolute(git_folder / (git_folder / "commondir").read_text().strip())
-            return common.parent if common.name == ".git" else common
-        return top
-    return folder
-
-
-def _worktrees_of(checkout: Path) -> list[Path]:
-    try:
-        records = checkout.glob(".git/worktrees/*/gitdir")
-        return [absolute(record.parent / record.read_text().strip()).parent for record in records]
-    except (OSError, ValueError):
-        return []
+    top = git_folders.top_around(str(folder))
+    if top is None:
+        return folder
+    git_folder = git_folders.of_checkout(top)
+    if git_folders.common(git_folder) == git_folder:
+        return Path(top)
+    common = absolute(git_folders.common(git_folder))
+    return common.parent if common.name == ".git" else common
 
 
 def _memory_setting_in(settings: Path) -> Path | None:

@@ -5,6 +5,7 @@ It works on the prepared rules alone, and imports nothing that takes time.
 
 import os
 
+from cm_core.config import git_folders
 from cm_core.store.local import prepared_rules
 from cm_core.store.local.prepared_rules import Prepared, Reminder
 from cm_core.store.local.work.budget import RULE, Budget
@@ -103,42 +104,17 @@ def key_of_hinted(note_id: str) -> str:
 def call_in(folder: str, tool: str, arguments: object, *, branch: str | None = None) -> Call:
     """The call that a tool makes in a folder. `branch` is by default the one that is checked out there."""
     if branch is None:
-        repository = repository_around(folder)
-        branch = _branch_of(repository) if repository else ""
+        repository = git_folders.top_around(folder)
+        branch = git_folders.branch_in_head(git_folders.of_checkout(repository)) if repository else ""
     return Call(tool, arguments, folder=folder, project=project_around(folder).rstrip("/"), branch=branch)
 
 
 def project_around(folder: str) -> str:
     """The folder from which the project's paths are counted."""
-    repository = repository_around(folder)
+    repository = git_folders.top_around(folder)
     if repository and os.environ.get("CLAUDE_PROJECT_DIR"):
         # After a `cd` into a submodule, paths are still those of the project.
         started_in = os.path.abspath(os.environ["CLAUDE_PROJECT_DIR"])
         if repository.startswith(f"{started_in}/") and os.path.exists(f"{started_in}/.git"):
             return started_in
     return repository or os.environ.get("CLAUDE_PROJECT_DIR") or folder
-
-
-def repository_around(folder: str) -> str | None:
-    """The top of the git repository that a folder is in."""
-    while not os.path.exists(f"{folder}/.git"):
-        if folder == os.path.dirname(folder):
-            return None
-        folder = os.path.dirname(folder)
-    return folder
-
-
-def _branch_of(repository: str) -> str:
-    git = f"{repository}/.git"
-    try:
-        if os.path.isfile(git):
-            # In a worktree, this file names the folder.
-            git = os.path.join(repository, _text_in(git).removeprefix("gitdir:").strip())
-        return _text_in(f"{git}/HEAD").partition("refs/heads/")[2].strip()
-    except OSError:
-        return ""
-
-
-def _text_in(file: str) -> str:
-    with open(file, "rb", buffering=0) as stream:
-        return os.fsdecode(stream.read())

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Collection
 
-from cm_core.ops.work.project_folder import MAIN_LINES, ProjectFolder
+from cm_core.config.git_folders import MAIN_LINES
+from cm_core.ops.work.project_folder import ProjectFolder
 from cm_core.store.local.work import tool_index
 from cm_core.store.local.work.tool_index import Place
 from cm_core.store.local.work.tool_index_writer import Writer

@@ -2,7 +2,8 @@
 
 import os
 
-from cm_core.ops.work.project_folder import MAIN_LINES, ProjectFolder
+from cm_core.config.git_folders import MAIN_LINES
+from cm_core.ops.work.project_folder import ProjectFolder
 from cm_core.store.local import prepared_rules
 from cm_core.store.local.work import tool_index
 from cm_core.store.local.work.tool_index import Hint, NotPrepared, Seal, ToolIndex

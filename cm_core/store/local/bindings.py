@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cm_core.config.home import Home, absolute, short_hash
+from cm_core.config import git_folders
+from cm_core.config.home import Home, short_hash
 from cm_core.model.errors import StoreError, reason
 from cm_core.model.vocab import GLOBAL
 from cm_core.store import files
@@ -101,9 +102,7 @@ def worktrees_of(start: Path) -> list[Path]:
     """The further worktrees that git has on record for the repository around a folder, even deleted ones."""
     for folder in (start, *start.parents):
         if git_folder := _common_git_folder(folder):
-            with suppress(OSError):
-                records = git_folder.glob("worktrees/*/gitdir")
-                return [absolute(record.parent / _text_in(str(record)).strip()).parent for record in records]
+            return [Path(top) for top in git_folders.worktrees(str(git_folder))]
     return []
 
 
@@ -130,21 +129,10 @@ def _for_repository(home: Home, git_folder: Path, names_by_key: Mapping[str, str
 def _common_git_folder(folder: Path) -> Path | None:
     """The git folder that all worktrees of a repository share, if `folder` is the top of one of them."""
     # Every operation asks this for each folder up to the root, and `Path` would take most of the time.
-    git = os.path.join(folder, ".git")
-    if not os.path.exists(git):
+    if not os.path.exists(os.path.join(folder, ".git")):
         return None
-    try:
-        if os.path.isfile(git):
-            git = os.path.join(folder, _text_in(git).removeprefix("gitdir:").strip())
-        if os.path.isfile(f"{git}/commondir"):
-            git = os.path.join(git, _text_in(f"{git}/commondir").strip())
-        return Path(os.path.realpath(git)) if os.path.isfile(f"{git}/HEAD") else None
-    except (OSError, ValueError):
-        return None
-
-
-def _text_in(file: str) -> str:
-    return os.fsdecode(Path(file).read_bytes())
+    common = git_folders.common(git_folders.of_checkout(str(folder)))
+    return Path(os.path.realpath(common)) if os.path.isfile(f"{common}/HEAD") else None
 
 
 def _new_binding(home: Home, git_folder: Path) -> Binding:

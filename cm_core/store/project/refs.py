@@ -6,13 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from cm_core.config.git_folders import MAIN_LINES, OTHER_DEFAULT_BRANCHES, REMOTES
 from cm_core.store.project.work_tree import WorkTree, text_of
 
-# What is learned on one of these is never said to be unmerged.
-MAIN_LINES = ("main", "master", "trunk")
-# One of these is the default branch of a repository that has none of the above.
-_OTHER_DEFAULTS = ("develop", "dev", "default")
-_REMOTES = ("origin", "upstream")
 _LOCAL = "refs/heads/"
 _NOT_FOUND = 1
 
@@ -63,10 +59,10 @@ class Refs:
     def default_tips(self) -> dict[str, list[str]]:
         """The branches into which others are merged, each with its latest commits here and on the remotes."""
         names = list(MAIN_LINES)
-        for remote in _REMOTES:
+        for remote in REMOTES:
             if target := self._target_of(f"refs/remotes/{remote}/HEAD"):
                 names.append(target.removeprefix(f"refs/remotes/{remote}/"))
-        return self._existing(names) or self._existing(list(_OTHER_DEFAULTS))
+        return self._existing(names) or self._existing(list(OTHER_DEFAULT_BRANCHES))
 
     def is_side_branch(self, branch: str) -> bool:
         """Whether this names a branch other than the default one. Without a default branch, none does."""
@@ -77,7 +73,7 @@ class Refs:
     def tips(self, branch: str) -> list[str]:
         """Returns the latest commit of a branch here, and then on each remote that has it."""
         refs = [f"{_LOCAL}{branch}"]
-        refs += [f"refs/remotes/{remote}/{branch}" for remote in _REMOTES]
+        refs += [f"refs/remotes/{remote}/{branch}" for remote in REMOTES]
         commits = [self._commit_of(ref) for ref in refs]
         return [commit for commit in commits if commit]
 

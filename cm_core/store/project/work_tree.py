@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from cm_core.config import git_folders
 from cm_core.config.deadlines import stretched
 from cm_core.model.errors import Unavailable
 
@@ -40,17 +41,13 @@ class WorkTree:
     @classmethod
     def around(cls, folder: Path) -> "WorkTree | None":
         """Returns the checkout in which a folder lies, if any."""
-        top = str(folder)
-        while not os.path.exists(f"{top}/.git"):
-            if top == os.path.dirname(top):
-                return None
-            top = os.path.dirname(top)
-        git_folder = f"{top}/.git"
-        if os.path.isfile(git_folder):
-            git_folder = os.path.join(top, text_of(git_folder).removeprefix("gitdir:").strip())
+        top = git_folders.top_around(str(folder))
+        if top is None:
+            return None
+        git_folder = git_folders.of_checkout(top)
         if not os.path.isfile(f"{git_folder}/HEAD"):
             return None
-        common_folder = os.path.join(git_folder, text_of(f"{git_folder}/commondir").strip())
+        common_folder = git_folders.common(git_folder)
         return cls(top, os.path.normpath(git_folder), os.path.normpath(common_folder))
 
     def relative(self, path: str) -> str | None:
@@ -61,8 +58,7 @@ class WorkTree:
         tops = [self.top]
         if self.common_folder.endswith("/.git"):
             tops.append(os.path.dirname(self.common_folder))
-        # The file itself may be a link that git tracks, so only its folder is resolved.
-        resolved = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+        resolved = git_folders.with_real_folder(path)
         for top in tops:
             for spelling in (path, resolved):
                 if spelling == top or spelling.startswith(f"{top}/"):
