@@ -38,7 +38,7 @@ _ID_PREFIX = "auto"
 _TAG = "auto-memory"
 _MOST_FILE_BYTES = 1_000_000
 # A file's time is coarse, and can be this many seconds behind the clock.
-_CLOCK_TICK = 0.01
+_CLOCK_TICK_SECONDS = 0.01
 _PRIVACY_MARK = re.compile(r"(?i)</?private\b[^>]*>|^private:.*")
 
 
@@ -286,7 +286,7 @@ def _text_of(file: _File) -> str:
 
 def _falls_in(file: _File, pauses: Sequence[Pause]) -> bool:
     written = file.status.st_mtime
-    return any(pause.overlaps(written, written + _CLOCK_TICK) for pause in pauses)
+    return any(pause.overlaps(written, written + _CLOCK_TICK_SECONDS) for pause in pauses)
 
 
 def _without_lines(text: str, withheld_hashes: set[str]) -> str:

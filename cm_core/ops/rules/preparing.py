@@ -12,15 +12,14 @@ from cm_core.model.vocab import GLOBAL
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading
 from cm_core.store import dialogue, scan
-from cm_core.store.local import guard_file, hook_state, prepared_rules
+from cm_core.store.local import file_stamps, guard_file, hook_state, prepared_rules
+from cm_core.store.local.file_stamps import Stamps
 from cm_core.store.local.guard_file import Patterns
 from cm_core.store.local.hook_state import HookState
-from cm_core.store.local.prepared_rules import Prepared, Reminder, Stamps
+from cm_core.store.local.prepared_rules import Prepared, Reminder
 from cm_core.store.workspace import SETTINGS, Workspace
 from cm_core.text import quoting
 
-# A file's time is coarse, and can be this many nanoseconds behind the clock.
-_CLOCK_TICK = 10_000_000
 # Beside the folders, these decide which notes there are, and which are templates.
 _DECIDING_FILES = (SETTINGS, scan.IGNORE_FILE, ".obsidian/app.json", ".obsidian/templates.json")
 # It changes with every session, and has no rules.
@@ -56,7 +55,7 @@ def _prepared(caller: Caller, workspace: Workspace) -> Prepared:
     if workspace.name != GLOBAL:
         # A rule in `global` closes a proposal that says the same. Its file has just been brought up to date.
         file_of_global = prepared_rules.file_of(state, GLOBAL)
-        stamps[file_of_global] = prepared_rules.stamp_of(file_of_global)
+        stamps[file_of_global] = file_stamps.stamp_of(file_of_global)
     reserved = None
     with suppress(OSError):
         make_folder(workspace.home.state)
@@ -64,12 +63,13 @@ def _prepared(caller: Caller, workspace: Workspace) -> Prepared:
     try:
         began = time.time_ns()
         rules, files_read = _work_out(caller, workspace)
-        file_stamps = {file: prepared_rules.stamp_of(file) for file in files_read}
+        stamps_of_files = {file: file_stamps.stamp_of(file) for file in files_read}
         # The stamp of a file that has changed meanwhile may be newer than what was read from it.
-        is_settled = all(prepared_rules.changed_at(stamp) < began - _CLOCK_TICK for stamp in file_stamps.values())
+        settled_before = began - file_stamps.CLOCK_TICK_NANOSECONDS
+        is_settled = all(file_stamps.changed_at(stamp) < settled_before for stamp in stamps_of_files.values())
         if reserved and is_settled:
             with suppress(OSError):
-                prepared_rules.save(reserved, rules, stamps | file_stamps)
+                prepared_rules.save(reserved, rules, stamps | stamps_of_files)
     finally:
         if reserved:
             with suppress(OSError):
@@ -115,7 +115,7 @@ def catch_up_with_folders(caller: Caller, workspace: Workspace) -> Stamps:
     recorded: Stamps = {}
     with suppress(ValueError, TypeError):
         recorded = dict(json.loads("".join(state.read("folders"))))
-    if recorded and prepared_rules.are_unchanged(recorded):
+    if recorded and file_stamps.are_unchanged(recorded):
         return recorded
     stamps = _folder_stamps(workspace)
     if workspace.exists:
@@ -133,13 +133,13 @@ def _folder_stamps(workspace: Workspace) -> Stamps:
     for root in workspace.roots().values():
         paths += [f"{root}/{name}" for name in _DECIDING_FILES]
     for path in paths:
-        stamps[path] = prepared_rules.stamp_of(path)
+        stamps[path] = file_stamps.stamp_of(path)
 
     is_ignored = scan.ignore_rule(workspace)
     folders = [(str(root), prefix) for prefix, root in workspace.roots().items()]
     while folders:
         folder, prefix = folders.pop()
-        stamps[folder] = prepared_rules.stamp_of(folder)
+        stamps[folder] = file_stamps.stamp_of(folder)
         with suppress(OSError), os.scandir(folder) as entries:
             for entry in entries:
                 if not entry.is_dir(follow_symlinks=False) or entry.name.startswith("."):

@@ -8,7 +8,7 @@ from cm_core.model.results.work import Card, Fix
 from cm_core.model.task_messages import TaskMessages
 from cm_core.ops.reader import Reader
 from cm_core.store import dialogue, steps
-from cm_core.store.local import prepared_rules
+from cm_core.store.local import file_stamps
 from cm_core.store.local.work import tool_index
 from cm_core.store.local.work.tool_index import Hint
 from cm_core.store.local.work.tool_index_writer import Lookup, Source, Writer
@@ -45,7 +45,7 @@ class ConversationSources:
     def _source_of(self, conversation: str, message_files: list[Path], step_files: list[Path]) -> Source:
         from cm_core.text.work import fixes
 
-        stamps = {str(file): prepared_rules.stamp_of(str(file)) for file in message_files + step_files}
+        stamps = {str(file): file_stamps.stamp_of(str(file)) for file in message_files + step_files}
         source = Source(f"{_PREFIX}{conversation}", self._revisions[conversation], stamps=stamps)
         tasks = self._reader.cards.tasks_of(conversation)
         if not tasks:

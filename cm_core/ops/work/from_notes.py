@@ -10,7 +10,7 @@ from cm_core.model.note import Note
 from cm_core.model.query import is_current
 from cm_core.ops.reader import Reader
 from cm_core.ops.rules import reminders, tool_calls
-from cm_core.store.local import prepared_rules
+from cm_core.store.local import file_stamps
 from cm_core.store.local.prepared_rules import Statement
 from cm_core.store.local.work import tool_index
 from cm_core.store.local.work.tool_index import Hint
@@ -26,8 +26,6 @@ _LONGEST_NOTE = 20_000
 _MOST_PATHS = 30
 # One that names no more than these comes before those that name more.
 _FEW_PATHS = 4
-# A file's time is coarse, and can be this many nanoseconds behind the clock.
-_CLOCK_TICK = 10_000_000
 
 
 class NoteSources:
@@ -42,7 +40,7 @@ class NoteSources:
         indexed = writer.versions(_PREFIX)
         outdated = {name for name, version in indexed.items() if self._versions.get(name) != version}
         for name, stamps in writer.stamps(_PREFIX).items():
-            if not prepared_rules.are_unchanged(stamps):
+            if not file_stamps.are_unchanged(stamps):
                 outdated.add(name)
         self.outdated = outdated
         self._wanted = [name for name in self._notes if name in outdated or name not in indexed]
@@ -65,7 +63,7 @@ class NoteSources:
         listed = self._notes[name]
         source = Source(name, self._versions[name], at=listed.date)
         # The file's stamp comes before its text, so that a change in between shows.
-        stamp = prepared_rules.stamp_of(listed.path)
+        stamp = file_stamps.stamp_of(listed.path)
         note = next(self._reader.read([listed]), None)
         if note is None or note.revision != listed.revision:
             return Source(name, "")
@@ -76,9 +74,9 @@ class NoteSources:
             return source
         began = time.time_ns()
         later, files = self._collector.later_and_files(note)
-        source.stamps = {file: prepared_rules.stamp_of(file) for file in files} | {listed.path: stamp}
+        source.stamps = {file: file_stamps.stamp_of(file) for file in files} | {listed.path: stamp}
         other_stamps = [stamp for file, stamp in source.stamps.items() if file != listed.path]
-        if any(prepared_rules.changed_at(stamp) > began - _CLOCK_TICK for stamp in other_stamps):
+        if any(file_stamps.changed_at(stamp) > began - file_stamps.CLOCK_TICK_NANOSECONDS for stamp in other_stamps):
             # Such a stamp may be newer than what was read, so the next update reads the note again.
             source.version = ""
         for lookup, subject, error in lookups:

@@ -4,14 +4,12 @@ import os
 
 from cm_core.config.git_folders import MAIN_LINES
 from cm_core.ops.work.project_folder import ProjectFolder
-from cm_core.store.local import prepared_rules
+from cm_core.store.local import file_stamps
 from cm_core.store.local.work import tool_index
 from cm_core.store.local.work.tool_index import Hint, NotPrepared, Seal, ToolIndex
 
 # As in `model/vocab.py`, which is slow to import.
 GLOBAL = "global"
-# A file's time is coarse, and can be this many nanoseconds behind the clock.
-_CLOCK_TICK = 10_000_000
 
 
 class BranchNotPrepared(NotPrepared):
@@ -54,7 +52,7 @@ class PreparedWork:
 
     def holds(self, hint: Hint) -> bool:
         """Whether the files that a hint was made from are as they were."""
-        if prepared_rules.are_unchanged(hint.stamps):
+        if file_stamps.are_unchanged(hint.stamps):
             return True
         if self._is_fresh:
             return False
@@ -87,7 +85,10 @@ class PreparedWork:
         if checked is None:
             return True
         at, index_stamp = checked
-        if index_stamp == project.index_stamp() or _last_change(file, project.top) < at - _CLOCK_TICK:
+        if (
+            index_stamp == project.index_stamp()
+            or _last_change(file, project.top) < at - file_stamps.CLOCK_TICK_NANOSECONDS
+        ):
             return False
         return not all(map(project.has, self.index.paths_on_disk(project.top)))
 
@@ -118,6 +119,6 @@ def _last_change(file: str, top: str) -> int:
     """When the file was last changed or renamed, or a folder around it. A folder's rename leaves its files alone."""
     times = []
     while len(file) > len(top):
-        times.append(prepared_rules.changed_at(prepared_rules.stamp_of(file)))
+        times.append(file_stamps.changed_at(file_stamps.stamp_of(file)))
         file = os.path.dirname(file)
     return max(times, default=0)

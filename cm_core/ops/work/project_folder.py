@@ -7,7 +7,7 @@ import os
 
 from cm_core.config import git_folders
 from cm_core.ops.rules.tool_calls import project_around
-from cm_core.store.local.prepared_rules import stamp_of
+from cm_core.store.local.file_stamps import stamp_of
 
 
 class ProjectFolder:

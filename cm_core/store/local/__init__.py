@@ -22,5 +22,8 @@ hook_state.py           what hooks remember between events, and the log of their
 known_sessions.py       the workspace of a session, for the hook before a tool call
 prepared_rules.py       the rules and guards, ready for the hook before a tool call
 
+`work/` has what the hooks and the imports keep about an agent's work. `file_stamps.py` tells whether such a cache
+still holds.
+
 `eval_runs.py` is the exception. Its files are in git, and it picks those of this machine.
 """

@@ -9,7 +9,7 @@ import os
 import time
 
 from cm_core.config.quick_paths import absolute, short_hash
-from cm_core.store.local import prepared_rules
+from cm_core.store.local import file_stamps, prepared_rules
 
 # The first folder that a transcript names is within so many bytes.
 _OPENING_BYTES = 65_536
@@ -39,7 +39,7 @@ def remember_folder(state: str, folder: str, workspace: str, bindings_file: str)
         if ancestor == os.path.dirname(ancestor):
             break
         ancestor = os.path.dirname(ancestor)
-    stamps = {file: prepared_rules.stamp_of(file) for file in deciding_files}
+    stamps = {file: file_stamps.stamp_of(file) for file in deciding_files}
     _write(_folder_file(state, folder), marshal.dumps((workspace, stamps)))
 
 
@@ -55,7 +55,7 @@ def _workspace_of_folder(state: str, current: str, transcript: str) -> str | Non
         workspace, stamps = marshal.loads(_read(_folder_file(state, folder)))
     except (EOFError, ValueError, TypeError):
         return None
-    return str(workspace) if prepared_rules.are_unchanged(stamps) else None
+    return str(workspace) if file_stamps.are_unchanged(stamps) else None
 
 
 def _folder_file(state: str, folder: str) -> str:

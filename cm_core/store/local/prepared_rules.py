@@ -12,6 +12,7 @@ import marshal
 import os
 import time
 
+from cm_core.store.local.file_stamps import Stamps, are_unchanged
 from cm_core.version import VERSION
 
 # Stands before the quotation of a proposal.
@@ -22,9 +23,6 @@ _LAYOUT = 4
 _FILE = "prepared"
 # The file that says that `work/tool_index.py` is up to date. It lies in the same folder, and is discarded too.
 SEAL = "seal"
-
-# The stamp of each file or folder, by its absolute path.
-Stamps = dict[str, str]
 
 
 class Statement:
@@ -182,24 +180,6 @@ def discard(state: str | os.PathLike[str], workspace: str, *, only_seal: bool = 
             os.unlink(f"{folder}/{name}")
         except OSError:
             continue
-
-
-def stamp_of(path: str) -> str:
-    """A text that changes when the file does, or the list of a folder's names. It is empty if there is neither."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ""
-    return f"{status.st_ctime_ns}:{status.st_mtime_ns}:{status.st_size}:{status.st_ino}"
-
-
-def changed_at(stamp: str) -> int:
-    """When the file with this stamp last changed, in nanoseconds since 1970. It is 0 for a missing one."""
-    return int(stamp.partition(":")[0] or 0)
-
-
-def are_unchanged(stamps: Stamps) -> bool:
-    return all(stamp_of(path) == stamp for path, stamp in stamps.items())
 
 
 def validity() -> str:

@@ -11,8 +11,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cm_core.model.errors import Unavailable
+from cm_core.store.local.file_stamps import stamp_of
 from cm_core.store.project.cache import Cache
-from cm_core.store.project.work_tree import WorkTree, stamp_of
+from cm_core.store.project.work_tree import WorkTree
 from cm_core.text.paths import parts
 
 # A file that left before so many commits is not known to have been there.

@@ -5,9 +5,10 @@ from collections import Counter
 from functools import cached_property
 
 from cm_core.model.place import Place
+from cm_core.store.local.file_stamps import stamp_of
 from cm_core.store.project.cache import Cache
 from cm_core.store.project.file_history import FileHistory, Removal, split_fields
-from cm_core.store.project.work_tree import WorkTree, stamp_of
+from cm_core.store.project.work_tree import WorkTree
 from cm_core.text.paths import parts
 
 # Where a folder has gone is told from so many of its files.

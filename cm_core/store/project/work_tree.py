@@ -122,12 +122,3 @@ def text_of(file: str) -> str:
             return stream.read().decode(errors="replace")
     except (OSError, ValueError):
         return ""
-
-
-def stamp_of(file: str) -> str:
-    """Returns a text that changes whenever the file does."""
-    try:
-        status = os.stat(file)
-    except (OSError, ValueError):
-        return ""
-    return f"{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_size}:{status.st_ino}"

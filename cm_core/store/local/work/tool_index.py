@@ -13,8 +13,8 @@ This module imports nothing that takes time. That is also why it uses `_sqlite3`
 import marshal
 import os
 
-from cm_core.store.local import prepared_rules
-from cm_core.store.local.prepared_rules import Stamps
+from cm_core.store.local import file_stamps, prepared_rules
+from cm_core.store.local.file_stamps import Stamps
 from cm_core.version import VERSION
 
 TYPE_CHECKING = False
@@ -183,7 +183,7 @@ def load_seal(state: str, workspace: str) -> Seal | None:
     try:
         with open(f"{prepared_rules.folder_of(state, workspace)}/{prepared_rules.SEAL}", "rb", buffering=0) as stream:
             validity, stamps, fields = marshal.loads(stream.read())
-        if validity == (prepared_rules.validity(), _LAYOUT) and prepared_rules.are_unchanged(stamps):
+        if validity == (prepared_rules.validity(), _LAYOUT) and file_stamps.are_unchanged(stamps):
             return Seal(**fields)
     except (OSError, EOFError, ValueError, TypeError, AttributeError):
         return None

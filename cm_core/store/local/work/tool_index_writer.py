@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from cm_core.config.deadlines import stretched
 from cm_core.config.home import bundled, make_folder
-from cm_core.store.local.prepared_rules import Stamps
+from cm_core.store.local.file_stamps import Stamps
 from cm_core.store.local.work import tool_index
 from cm_core.store.local.work.tool_index import Hint, Place
 
