@@ -19,6 +19,7 @@ answer_changes.py writes an answer, and puts back the files that it has changed
 eval_files.py     the files of `eval/`
 scan.py           lists the files of a workspace
 files.py          atomic writes and locks
+quick_files.py    the same for the small files that hooks share
 
 catalog/          a SQLite cache of what the files say
 git/              runs git, and queues commits

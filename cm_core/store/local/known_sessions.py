@@ -9,6 +9,7 @@ import os
 import time
 
 from cm_core.config.quick_paths import absolute, short_hash
+from cm_core.store import quick_files
 from cm_core.store.local import file_stamps, prepared_rules
 
 # The first folder that a transcript names is within so many bytes.
@@ -19,7 +20,7 @@ def workspace_of(state: str, session: str, *, folder: str, transcript: str) -> s
     """Returns None if it is not known. `folder` is the agent's current one."""
     # The same file as in `hook_state.begin`.
     beginning = f"{state}/hooks/{short_hash(session)}.beginning"
-    if recorded := _read(beginning):
+    if recorded := quick_files.read(beginning):
         return recorded.decode().partition("\n")[0]
     workspace = os.environ.get("CM_WORKSPACE") or _workspace_of_folder(state, folder, transcript)
     if workspace and session and os.path.isdir(prepared_rules.folder_of(state, workspace)):
@@ -45,14 +46,14 @@ def remember_folder(state: str, folder: str, workspace: str, bindings_file: str)
 
 def _workspace_of_folder(state: str, current: str, transcript: str) -> str | None:
     folder = absolute(os.environ.get("CLAUDE_PROJECT_DIR") or current)
-    opening = _read(transcript) if os.path.isfile(transcript) else b""
+    opening = quick_files.read(transcript, _OPENING_BYTES) if os.path.isfile(transcript) else b""
     _, names_a_folder, rest = opening.partition(b'"cwd":')
     is_unsure = len(opening) == _OPENING_BYTES and not names_a_folder
     if is_unsure or (names_a_folder and not rest.lstrip().startswith(os.fsencode(f'"{folder}"'))):
         # The session may have begun elsewhere.
         return None
     try:
-        workspace, stamps = marshal.loads(_read(_folder_file(state, folder)))
+        workspace, stamps = marshal.loads(quick_files.read(_folder_file(state, folder)))
     except (EOFError, ValueError, TypeError):
         return None
     return str(workspace) if file_stamps.are_unchanged(stamps) else None
@@ -60,14 +61,6 @@ def _workspace_of_folder(state: str, current: str, transcript: str) -> str | Non
 
 def _folder_file(state: str, folder: str) -> str:
     return f"{state}/hooks/{short_hash(folder)}.workspace"
-
-
-def _read(path: str) -> bytes:
-    try:
-        with open(path, "rb", buffering=0) as stream:
-            return stream.read(_OPENING_BYTES)
-    except OSError:
-        return b""
 
 
 def _write(path: str, data: bytes) -> None:

@@ -5,8 +5,8 @@ uses this, so it imports nothing that takes time.
 """
 
 from cm_core.config.quick_paths import short_hash
+from cm_core.store import quick_files
 from cm_core.store.local.prepared_rules import Reminder, Statement
-from cm_core.store.local.work.budget import Appending
 
 # A proposal stops after this many sessions, unless the user repeats it.
 MOST_SESSIONS = 5
@@ -20,7 +20,7 @@ class ShownProposals:
     def __init__(self, local: str, session: str) -> None:
         self._file = f"{local}/{_PROPOSALS_FILE}"
         self._session = short_hash(session)
-        self._recorded = _read(self._file)
+        self._recorded = quick_files.read_text(self._file)
 
     def was_shown(self, statement: Statement) -> bool:
         """Whether this is a proposal that the session has had."""
@@ -42,8 +42,8 @@ class ShownProposals:
         if not proposals:
             return True
         try:
-            with Appending(self._file) as file:
-                self._recorded = _read(self._file)
+            with quick_files.Appending(self._file) as file:
+                self._recorded = quick_files.read_text(self._file)
                 new = [proposal for proposal in proposals if not self.was_shown(proposal)]
                 lines = "".join(f"{self._session} {proposal.proposal} {proposal.repeat}\n" for proposal in new)
                 file.append(lines)
@@ -51,11 +51,3 @@ class ShownProposals:
             return False
         self._recorded += lines
         return len(new) == len(proposals)
-
-
-def _read(path: str) -> str:
-    try:
-        with open(path, "rb", buffering=0) as stream:
-            return stream.read().decode(errors="replace")
-    except OSError:
-        return ""

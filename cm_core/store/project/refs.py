@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cm_core.config.git_folders import MAIN_LINES, OTHER_DEFAULT_BRANCHES, REMOTES
-from cm_core.store.project.work_tree import WorkTree, text_of
+from cm_core.store.project.work_tree import WorkTree
+from cm_core.store.quick_files import read_text
 
 _LOCAL = "refs/heads/"
 _NOT_FOUND = 1
@@ -47,7 +48,7 @@ class Refs:
     @cached_property
     def branch(self) -> str | None:
         """The branch that is checked out, or that is being rebased."""
-        target = self._target_of("HEAD") or text_of(f"{self._tree.git_folder}/rebase-merge/head-name").strip()
+        target = self._target_of("HEAD") or read_text(f"{self._tree.git_folder}/rebase-merge/head-name").strip()
         return target.removeprefix(_LOCAL) if target.startswith(_LOCAL) else None
 
     @cached_property
@@ -120,7 +121,7 @@ class Refs:
 
     def _loose(self, ref: str) -> str:
         folder = self._tree.git_folder if ref == "HEAD" else self._tree.common_folder
-        return text_of(f"{folder}/{ref}").strip()
+        return read_text(f"{folder}/{ref}").strip()
 
     @cached_property
     def _packed(self) -> str:
@@ -128,13 +129,13 @@ class Refs:
         if self._has_reftable:
             listing = self._tree.git("for-each-ref", "--format=%(objectname) %(refname)", _LOCAL, "refs/remotes/")
             return listing.decode(errors="replace")
-        return text_of(f"{self._tree.common_folder}/packed-refs")
+        return read_text(f"{self._tree.common_folder}/packed-refs")
 
     def _reflog(self, file: str, ref: str) -> list[Move]:
         if self._has_reftable:
             return self._reflog_from_git(ref)
         moves = []
-        for line in text_of(file).splitlines():
+        for line in read_text(file).splitlines():
             about, _, reason = line.partition("\t")
             old, _, rest = about.partition(" ")
             moves.append(Move(old, rest.partition(" ")[0], reason))

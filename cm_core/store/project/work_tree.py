@@ -113,12 +113,3 @@ class WorkTree:
     def git_words(self, *arguments: str, allow: Collection[int] = ()) -> list[str]:
         """Runs git for an output such as a list of commits."""
         return self.git(*arguments, allow=allow).decode(errors="replace").split()
-
-
-def text_of(file: str) -> str:
-    """Returns the text of one of git's own files, or "" if it cannot be read."""
-    try:
-        with open(file, "rb", buffering=0) as stream:
-            return stream.read().decode(errors="replace")
-    except (OSError, ValueError):
-        return ""

@@ -7,11 +7,10 @@ Each session has one log. It holds ids, hashes and numbers, and never a text, so
 hook before a tool call uses this module, so it imports nothing that takes time.
 """
 
-import fcntl
-import os
 import time
 
 from cm_core.config.quick_paths import short_hash
+from cm_core.store import quick_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +70,7 @@ class _Log:
         self.compacted_at: dict[str, float] = {}
         self._in_context: dict[str, list[Arrival]] = {}
         # What follows the last line break is empty, or is a line that was cut off.
-        for line in _read(file).split("\n")[:-1]:
+        for line in quick_files.read_text(file).split("\n")[:-1]:
             try:
                 self._take(line.split("\t"))
             except ValueError:
@@ -166,7 +165,7 @@ class Budget:
         all_hashed_keys = hashed_keys + [short_hash(key) for key in also or []]
         fields = [self._subagent, _now(), event, why, str(tokens), " ".join(all_hashed_keys), *ids]
         try:
-            with Appending(self._file) as file:
+            with quick_files.Appending(self._file) as file:
                 self._load()
                 if why != GUARD and hashed_keys and self.hashed_keys.issuperset(hashed_keys):
                     return False
@@ -192,7 +191,7 @@ class Budget:
     def start_over(self) -> None:
         """Call this when the agent's context has been compacted. Everything can then arrive again."""
         try:
-            with Appending(self._file) as file:
+            with quick_files.Appending(self._file) as file:
                 file.append(_line([_COMPACTED, self._subagent, _now()]))
         except OSError:
             return
@@ -212,15 +211,7 @@ class Budget:
 
 def latest_sessions(state: str) -> "Iterator[str]":
     """Yields the sessions of all workspaces that have a log, the one with the latest arrival first."""
-    from contextlib import suppress
-
-    times = {}
-    with suppress(OSError), os.scandir(f"{state}/hooks") as entries:
-        for entry in entries:
-            if entry.name.endswith(_SUFFIX):
-                with suppress(OSError):
-                    times[entry.path] = entry.stat().st_mtime_ns
-    for file in sorted(times, key=times.__getitem__, reverse=True):
+    for file in quick_files.latest_first(f"{state}/hooks", _SUFFIX):
         if session := _Log(file).session:
             yield session
 
@@ -230,42 +221,20 @@ def rough_tokens(text: str) -> int:
     return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN + 1
 
 
-class Appending:
-    """Holds a file's lock for a block, because an agent makes several tool calls at once."""
-
-    def __init__(self, path: str) -> None:
-        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-        self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600)
-
-    def __enter__(self) -> "Appending":
-        fcntl.flock(self._descriptor, fcntl.LOCK_EX)
-        return self
-
-    def append(self, text: str) -> None:
-        os.write(self._descriptor, text.encode(errors="replace"))
-
-    def __exit__(self, *error: object) -> None:
-        os.close(self._descriptor)
-
-
 def _limit_file(state: str) -> str:
     return f"{state}/hooks/session-tokens"
 
 
 def _recorded_limit(state: str) -> int:
     try:
-        return int(_read(_limit_file(state)))
+        return int(quick_files.read_text(_limit_file(state)))
     except ValueError:
         return DEFAULT_TOKENS
 
 
 def _record_limit(state: str, tokens: int) -> None:
-    file = _limit_file(state)
-    unfinished = f"{file}.{os.getpid()}"
     try:
-        with Appending(unfinished) as stream:
-            stream.append(str(tokens))
-        os.replace(unfinished, file)
+        quick_files.replace(_limit_file(state), str(tokens).encode())
     except OSError:
         return
 
@@ -276,11 +245,3 @@ def _now() -> str:
 
 def _line(fields: list[str]) -> str:
     return "\t".join(field.replace("\t", " ").replace("\n", " ") for field in fields) + "\n"
-
-
-def _read(path: str) -> str:
-    try:
-        with open(path, "rb", buffering=0) as stream:
-            return stream.read().decode(errors="replace")
-    except OSError:
-        return ""

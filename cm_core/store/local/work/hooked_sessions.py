@@ -4,14 +4,12 @@ From this, a new session catches up on one that was killed, and `cm doctor` know
 """
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 from cm_core.config.home import Home, make_folder, short_hash
-from cm_core.store import files
+from cm_core.store import quick_files
 
 CLAUDE_CODE = "claude-code"
 _SUFFIX = ".session"
@@ -33,14 +31,10 @@ class HookedSession:
 
 
 def record(home: Home, session: HookedSession) -> None:
-    """Never raises an error. The file is replaced in one step, since another hook may be reading it."""
-    file = _file(home, session.id)
-    unfinished = file.with_suffix(f".{os.getpid()}")
+    """Never raises an error."""
     with suppress(OSError):
-        make_folder(file.parent)
-        with open(unfinished, "w", encoding="ascii", opener=files.owner_only) as stream:
-            json.dump(asdict(session), stream)
-        unfinished.replace(file)
+        make_folder(home.state)
+        quick_files.replace(_file(home, session.id), json.dumps(asdict(session)).encode())
 
 
 def load(home: Home, session: str) -> HookedSession | None:
@@ -49,22 +43,18 @@ def load(home: Home, session: str) -> HookedSession | None:
 
 def latest_first(home: Home) -> Iterator[HookedSession]:
     """Yields those of every workspace. Each file is read only when its turn comes."""
-    times = {}
-    for file in (home.state / "hooks").glob(f"*{_SUFFIX}"):
-        with suppress(OSError):
-            times[file] = file.stat().st_mtime_ns
-    for file in sorted(times, key=times.__getitem__, reverse=True):
+    for file in quick_files.latest_first(f"{home.state}/hooks", _SUFFIX):
         if session := _read(file):
             yield session
 
 
-def _file(home: Home, session: str) -> Path:
+def _file(home: Home, session: str) -> str:
     """It lies among the facts of `hook_state.py`, which deletes old ones."""
-    return home.state / "hooks" / f"{short_hash(session)}{_SUFFIX}"
+    return f"{home.state}/hooks/{short_hash(session)}{_SUFFIX}"
 
 
-def _read(file: Path) -> HookedSession | None:
+def _read(file: str) -> HookedSession | None:
     try:
-        return HookedSession(**json.loads(file.read_bytes()))
-    except (OSError, ValueError, TypeError):
+        return HookedSession(**json.loads(quick_files.read(file)))
+    except (ValueError, TypeError):
         return None

@@ -5,9 +5,9 @@ Such notes are made from instruction files, such as CLAUDE.md, and from Claude C
 """
 
 import marshal
-import os
 
 from cm_core.config.quick_paths import short_hash
+from cm_core.store import quick_files
 
 _GLOBAL = "global"
 
@@ -36,20 +36,14 @@ def save(state: str, workspace: str, ids_by_client: dict[str, list[str]], files_
     """Records the notes that each client always loads, and those that count once their file has been opened."""
     if _load(state, workspace) == (ids_by_client, files_by_id):
         return
-    file = _file(state, workspace)
-    temporary = f"{file}.{os.urandom(4).hex()}"
-    os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
-    with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
-        stream.write(marshal.dumps((ids_by_client, files_by_id)))
-    os.replace(temporary, file)
+    quick_files.replace(_file(state, workspace), marshal.dumps((ids_by_client, files_by_id)))
 
 
 def _load(state: str, workspace: str) -> tuple[dict[str, list[str]], dict[str, str]]:
     try:
-        with open(_file(state, workspace), "rb", buffering=0) as stream:
-            ids_by_client, files_by_id = marshal.loads(stream.read())
+        ids_by_client, files_by_id = marshal.loads(quick_files.read(_file(state, workspace)))
         return dict(ids_by_client), dict(files_by_id)
-    except (OSError, EOFError, ValueError, TypeError):
+    except (EOFError, ValueError, TypeError):
         return {}, {}
 
 
