@@ -20,6 +20,7 @@ eval_files.py     the files of `eval/`
 scan.py           lists the files of a workspace
 files.py          atomic writes and locks
 quick_files.py    the same for the small files that hooks share
+sqlite_cache.py   opens a SQLite file that is only a cache
 
 catalog/          a SQLite cache of what the files say
 git/              runs git, and queues commits

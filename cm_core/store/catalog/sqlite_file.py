@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from cm_core.config.home import bundled, make_folder, short_hash, time_zone
-from cm_core.store import scan
+from cm_core.store import scan, sqlite_cache
 from cm_core.store.catalog.idle_connections import Connection, IdleConnections, Opened
 from cm_core.store.local.work import tool_index
 from cm_core.store.workspace import Workspace
@@ -110,18 +110,7 @@ def _open(workspace: Workspace, file: Path, kind: type[C]) -> C:
 
 
 def _connect(file: Path | str, kind: type[C]) -> C:
-    database = sqlite3.connect(file, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=kind)
-    try:
-        database.execute("PRAGMA synchronous = NORMAL")
-        # This is 0 until the tables have been created.
-        (user_version,) = database.execute("PRAGMA user_version").fetchone()
-        if user_version == 0:
-            database.execute("PRAGMA journal_mode = WAL")
-            database.executescript(f"BEGIN IMMEDIATE; {_schema()}; PRAGMA user_version = 1; COMMIT")
-    except BaseException:
-        database.close()
-        raise
-    return database
+    return sqlite_cache.connect(file, _schema(), kind, busy_seconds=_BUSY_SECONDS, with_log=True)
 
 
 @cache

@@ -4,13 +4,14 @@ import json
 import sqlite3
 import time
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar, cast
 
 from cm_core.config.home import bundled, make_folder, short_hash
+from cm_core.store import sqlite_cache
 from cm_core.store.project.work_tree import WorkTree
 
 _MOST_ANSWERS = 2000
@@ -41,11 +42,8 @@ class Cache:
             with suppress(OSError):
                 Path(f"{self._file}{ending}").unlink()
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        self.database.execute("BEGIN IMMEDIATE")
-        with self.database:
-            yield
+    def transaction(self) -> AbstractContextManager[None]:
+        return sqlite_cache.transaction(self.database)
 
     def fact(self, name: str) -> str:
         row = self.database.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
@@ -84,17 +82,7 @@ def _delete_unused(folder: Path) -> None:
 
 def _connect(file: Path | str, seconds: float) -> sqlite3.Connection:
     # It is read far more often than written, and a write-ahead log would make each opening slower.
-    database = sqlite3.connect(file, timeout=seconds, isolation_level=None, check_same_thread=False)
-    try:
-        database.execute("PRAGMA synchronous = NORMAL")
-        # This is 0 until the tables have been created.
-        (user_version,) = database.execute("PRAGMA user_version").fetchone()
-        if user_version == 0:
-            database.executescript(f"BEGIN IMMEDIATE; {_schema()}; PRAGMA user_version = 1; COMMIT")
-    except BaseException:
-        database.close()
-        raise
-    return database
+    return sqlite_cache.connect(file, _schema(), sqlite3.Connection, busy_seconds=seconds)
 
 
 @cache

@@ -3,7 +3,7 @@
 import marshal
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from cm_core.config.deadlines import stretched
 from cm_core.config.home import bundled, make_folder
+from cm_core.store import sqlite_cache
 from cm_core.store.local.file_stamps import Stamps
 from cm_core.store.local.work import tool_index
 from cm_core.store.local.work.tool_index import Hint, Place
@@ -55,13 +56,13 @@ class Writer:
         return self._database.execute("SELECT 1 FROM hints").fetchone() is not None
 
     def store(self, sources: list[Source]) -> None:
-        with self._transaction():
+        with sqlite_cache.transaction(self._database):
             for source in sources:
                 self._delete(source.name)
                 self._insert(source)
 
     def remove(self, names: Iterable[str]) -> None:
-        with self._transaction():
+        with sqlite_cache.transaction(self._database):
             for name in names:
                 self._delete(name)
 
@@ -85,14 +86,14 @@ class Writer:
 
     def store_places(self, top: str, places: list[Place], *, at: int, index_stamp: str) -> None:
         rows = [(top, place.named, place.path, place.on_disk, place.change, place.earlier) for place in places]
-        with self._transaction():
+        with sqlite_cache.transaction(self._database):
             self._database.executemany("REPLACE INTO places VALUES (?, ?, ?, ?, ?, ?)", rows)
             self._database.execute("REPLACE INTO checkouts VALUES (?, ?, ?)", (top, at, index_stamp))
 
-    def remove_places(self, names: Iterable[str]) -> None:
+    def remove_places(self, names: Collection[str]) -> None:
         """Removes these paths from every checkout, and all that is known of checkouts which are gone."""
         tops = [top for (top,) in self._database.execute("SELECT top FROM checkouts")]
-        with self._transaction():
+        with sqlite_cache.transaction(self._database):
             for top in tops:
                 if os.path.isdir(top):
                     rows = [(top, named) for named in names]
@@ -110,12 +111,6 @@ class Writer:
         self._database.execute(
             "REPLACE INTO branches VALUES (?, ?, ?, ?, ?)", (top, branch, commit, stamp, is_unmerged)
         )
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        self._database.execute("BEGIN IMMEDIATE")
-        with self._database:
-            yield
 
     def _delete(self, name: str) -> None:
         self._database.execute("DELETE FROM lookups WHERE hint IN (SELECT number FROM hints WHERE source = ?)", [name])
@@ -147,13 +142,9 @@ def writing(state: str, workspace: str) -> Iterator[Writer]:
             if not of_other_version.name.startswith(file.name):
                 of_other_version.unlink(missing_ok=True)
         file.touch(mode=0o600)
-    with closing(sqlite3.connect(file, timeout=stretched(_BUSY_SECONDS), isolation_level=None)) as database:
-        database.execute("PRAGMA synchronous = NORMAL")
+    schema = bundled("sql/tool_index.sql").read_text()
+    database = sqlite_cache.connect(file, schema, sqlite3.Connection, busy_seconds=stretched(_BUSY_SECONDS))
+    with closing(database):
         # The words of a note that has become private must not stay in a free page.
         database.execute("PRAGMA secure_delete = ON")
-        # This is 0 until the tables have been created.
-        (user_version,) = database.execute("PRAGMA user_version").fetchone()
-        if user_version == 0:
-            schema = bundled("sql/tool_index.sql").read_text()
-            database.executescript(f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = 1; COMMIT")
         yield Writer(database)
