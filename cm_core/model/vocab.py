@@ -3,8 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from cm_core.model import hook_names
+
 FORMAT = 1
-GLOBAL = "global"
+GLOBAL = hook_names.GLOBAL
 
 STATUSES = ("active", "outdated", "superseded")
 # The status of a hit that is derived from sources which have changed.

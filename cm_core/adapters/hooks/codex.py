@@ -8,14 +8,13 @@ failure: PostToolUse comes after every command, with the output but without the 
 
 import os
 
+from cm_core.model.hook_names import AFTER_FAILURE, AFTER_TOOL, CODEX
 from cm_core.text.work import patches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-NAME = "codex"
-AFTER_TOOL = "PostToolUse"
 
 # The line of a command that has just ended is among the transcript's last. It holds up to 1 MB of output.
 _TAIL_SIZES = (64_000, 4_000_000)
@@ -37,7 +36,7 @@ def translated(fields: "dict[str, Any]") -> "dict[str, Any]":
         return fields
     # If Codex was started from within Claude Code, this names the project of that session.
     os.environ.pop("CLAUDE_PROJECT_DIR", None)
-    fields = fields | {"client": NAME}
+    fields = fields | {"client": CODEX}
     arguments = fields.get("tool_input")
     command = str(arguments.get("command") or "") if isinstance(arguments, dict) else ""
     if fields.get("tool_name") == "apply_patch" or patches.is_patch_command(command):
@@ -64,7 +63,7 @@ def _as_failure(fields: "dict[str, Any]") -> "dict[str, Any]":
         return {}
     output = str(fields.get("tool_response") or "")
     # Where the status is not known, the output decides: a fix comes only if it has an error that was met before.
-    return {"hook_event_name": "PostToolUseFailure", "error": f"Exit code {status or 1}\n{output}"}
+    return {"hook_event_name": AFTER_FAILURE, "error": f"Exit code {status or 1}\n{output}"}
 
 
 def _exit_status(transcript: str, call: str) -> int | None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cm_core.adapters.hooks.failures import log_failure
-from cm_core.adapters.hooks.quick import AFTER_FAILURE, AFTER_TOOL, BEFORE_TOOL
+from cm_core.model.hook_names import AFTER_FAILURE, AFTER_TOOL, BEFORE_TOOL, CLAUDE_CODE
 from cm_core.text.rules.calls import COMMAND_TOOLS, EDITING_TOOLS, READING_TOOLS
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Event(NamedTuple):
     @property
     def client(self) -> str:
         """As `cm setup` and `cm import` call it."""
-        return str(self.fields.get("client") or "claude-code")
+        return str(self.fields.get("client") or CLAUDE_CODE)
 
     @property
     def transcript(self) -> Path:

@@ -9,14 +9,12 @@ import os
 import sys
 
 from cm_core.config.deadlines import stretched
+from cm_core.model.hook_names import AFTER_FAILURE, AFTER_TOOL, BEFORE_TOOL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-BEFORE_TOOL = "PreToolUse"
-AFTER_TOOL = "PostToolUse"
-AFTER_FAILURE = "PostToolUseFailure"
 
 _READING_SECONDS = 2
 # Claude Code sends the second when it stops waiting.

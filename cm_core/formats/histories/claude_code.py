@@ -18,6 +18,7 @@ from cm_core.config import git_folders
 from cm_core.config.home import APPLICATION, absolute
 from cm_core.formats.histories.history import History, MemoryFolder, Transcript
 from cm_core.model.errors import BadInput
+from cm_core.model.hook_names import CLAUDE_CODE
 
 # A transcript can open with summaries and snapshots, which name no folder.
 _OPENING_LINES = 200
@@ -33,7 +34,7 @@ _MEMORY_SETTING = "autoMemoryDirectory"
 
 
 class ClaudeCodeHistory(History):
-    name = "claude-code"
+    name = CLAUDE_CODE
     title = "Claude Code"
     folder_variable = "CLAUDE_CONFIG_DIR"
 

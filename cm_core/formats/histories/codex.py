@@ -13,6 +13,7 @@ from cm_core.formats.histories.history import History, Transcript
 from cm_core.formats.transcripts import compression
 from cm_core.formats.transcripts.codex import CodexReader, Opening
 from cm_core.model.errors import BadInput
+from cm_core.model.hook_names import CODEX
 
 _FOLDERS = ("sessions", "archived_sessions")
 # The first line has all of Codex's instructions, and is about 20 kB long.
@@ -27,7 +28,7 @@ def codex_folder() -> Path:
 
 
 class CodexHistory(History):
-    name = "codex"
+    name = CODEX
     title = "Codex"
     folder_variable = "CODEX_HOME"
 

@@ -7,10 +7,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from cm_core.formats.repository.files import Files
+from cm_core.model.hook_names import CLAUDE_CODE, CODEX
 from cm_core.text.markdown import header, structure
-
-_CLAUDE_CODE = "claude-code"
-_CODEX = "codex"
 
 # CLAUDE.local.md is missing on purpose: it is one person's, and notes can be synced to a team.
 _FOR_CLAUDE_CODE = re.compile(r"(.*/)?CLAUDE\.md|\.claude/rules/.+\.md")
@@ -58,15 +56,15 @@ def _clients_by_path(files: Files) -> dict[str, set[str]]:
         target = _real_path(files, path) if clients is not None else None
         if target and clients is not None:
             clients_by_path[target] |= clients
-    importing = [path for path, clients in clients_by_path.items() if _CLAUDE_CODE in clients]
+    importing = [path for path, clients in clients_by_path.items() if CLAUDE_CODE in clients]
     if (files.root / _PERSONAL_FILE).is_file():
         importing.append(_PERSONAL_FILE)
     for _ in range(_MOST_IMPORT_HOPS):
         imported = []
         for path in importing:
-            imported += [other for other in _imports_in(files, path) if _CLAUDE_CODE not in clients_by_path[other]]
+            imported += [other for other in _imports_in(files, path) if CLAUDE_CODE not in clients_by_path[other]]
         for path in imported:
-            clients_by_path[path].add(_CLAUDE_CODE)
+            clients_by_path[path].add(CLAUDE_CODE)
         importing = sorted(set(imported))
     return clients_by_path
 
@@ -74,13 +72,13 @@ def _clients_by_path(files: Files) -> dict[str, set[str]]:
 def _clients_of(files: Files, path: str) -> set[str] | None:
     """Returns None if this is no instruction file."""
     if _FOR_CLAUDE_CODE.fullmatch(path):
-        return {_CLAUDE_CODE}
+        return {CLAUDE_CODE}
     if _FOR_CODEX.fullmatch(path):
         folders = [files.root, (files.root / path).parent]
         for folder in folders:
             if any((folder / name).exists() for name in _INSTEAD_OF_AGENTS_FILE):
-                return {_CODEX}
-        return {_CODEX, _CLAUDE_CODE}
+                return {CODEX}
+        return {CODEX, CLAUDE_CODE}
     return set() if _FOR_OTHERS.fullmatch(path) else None
 
 

@@ -2,6 +2,7 @@
 
 from cm_core.client import protocol
 from cm_core.model.errors import ContextMemoryError
+from cm_core.model.hook_names import CLAUDE_CODE
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.ops.agent import capture, hook_upgrade
@@ -26,12 +27,12 @@ def at_session_start(caller: Caller, session: str, *, is_new: bool) -> list[str]
     """`is_new` is false when a session goes on after a compaction."""
     workspace = caller.workspace()
     hooked = hooked_sessions.load(caller.home, session)
-    client = hooked.client if hooked else hooked_sessions.CLAUDE_CODE
+    client = hooked.client if hooked else CLAUDE_CODE
     notices = _health_notices(caller, workspace)
     if _must_announce_capture(caller, workspace):
         notices.append(Notice(Code.CAPTURE_IS_ON))
         bindings.save(caller.home, "briefed", {workspace.name: True})
-    if is_new and client == hooked_sessions.CLAUDE_CODE:
+    if is_new and client == CLAUDE_CODE:
         notices += _hook_notices(caller, workspace)
     notices += history_offer.at_session_start(caller, session, client)
     notices += _inbox_notices(caller, workspace)

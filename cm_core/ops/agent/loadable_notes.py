@@ -4,13 +4,13 @@ import os
 from collections import defaultdict
 from contextlib import suppress
 
+from cm_core.model.hook_names import CLAUDE_CODE, CODEX
 from cm_core.model.note import Note
 from cm_core.ops.reader import Reader
 from cm_core.store.local.work import loaded_notes
 
-_CLAUDE_CODE = "claude-code"
 # Version 0.1.0 quoted these files in the note on a repository's conventions, each under its name.
-_CLIENT_BY_HEADING = {"\n## CLAUDE.md\n": _CLAUDE_CODE, "\n## AGENTS.md\n": "codex"}
+_CLIENT_BY_HEADING = {"\n## CLAUDE.md\n": CLAUDE_CODE, "\n## AGENTS.md\n": CODEX}
 
 
 def record(reader: Reader) -> None:
@@ -37,5 +37,5 @@ def _from_first_release(reader: Reader) -> list[tuple[str, Note]]:
                 loadable.append((client, note))
     for note in reader.marked("name:memory"):
         if note.path.endswith("/memory/MEMORY.md"):
-            loadable.append((_CLAUDE_CODE, note))
+            loadable.append((CLAUDE_CODE, note))
     return loadable

@@ -14,8 +14,8 @@ from pathlib import Path
 from cm_core.config.home import short_hash
 from cm_core.formats.histories import auto_memory
 from cm_core.formats.histories.auto_memory import Part
-from cm_core.formats.histories.claude_code import ClaudeCodeHistory
 from cm_core.model.errors import BadInput, reason
+from cm_core.model.hook_names import CLAUDE_CODE
 from cm_core.model.results.exchange import Ingested
 from cm_core.ops.caller import Caller
 from cm_core.ops.exchange import generated_notes
@@ -219,7 +219,7 @@ class _Update:
             "source_date": date.fromtimestamp(file.status.st_mtime).isoformat(),
             "temporal_confidence": "inferred",
             "followed_on": self._machine,
-            "loaded_by": [ClaudeCodeHistory.name] if part.is_always_loaded else None,
+            "loaded_by": [CLAUDE_CODE] if part.is_always_loaded else None,
         }
         self.run.put(change, note_id, values, self.run.draft.body(part.text))
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 from cm_core.config.home import Home
 from cm_core.model.errors import BadInput
+from cm_core.model.hook_names import CLAUDE_CODE
 from cm_core.ops.agent import claude_settings
 from cm_core.store.local import hook_state
 from cm_core.store.local.work import hooked_sessions
-from cm_core.store.local.work.hooked_sessions import CLAUDE_CODE, HookedSession
+from cm_core.store.local.work.hooked_sessions import HookedSession
 
 # Claude Code goes on writing a transcript for a moment after its last hook.
 _SECONDS_AFTER_LAST_HOOK = 60

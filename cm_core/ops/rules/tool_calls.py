@@ -6,12 +6,11 @@ It works on the prepared rules alone, and imports nothing that takes time.
 import os
 
 from cm_core.config import git_folders
+from cm_core.model.hook_names import BEFORE_TOOL, CLAUDE_CODE
 from cm_core.store.local import prepared_rules
 from cm_core.store.local.prepared_rules import Prepared, Reminder
 from cm_core.store.local.work.budget import RULE, Budget
 from cm_core.text.rules.calls import Call
-
-BEFORE_TOOL = "PreToolUse"
 
 _MOST_REMINDERS = 3
 
@@ -21,7 +20,7 @@ class Request:
 
     def __init__(self, fields: dict[str, object]) -> None:
         self.event = str(fields.get("hook_event_name") or BEFORE_TOOL)
-        self.client = str(fields.get("client") or "claude-code")
+        self.client = str(fields.get("client") or CLAUDE_CODE)
         self.session = str(fields.get("session_id") or "")
         # A subagent has a context of its own, and has not seen the reminders of the others.
         self.subagent = str(fields.get("agent_id") or "")

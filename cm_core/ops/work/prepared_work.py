@@ -8,9 +8,6 @@ from cm_core.store.local import file_stamps
 from cm_core.store.local.work import tool_index
 from cm_core.store.local.work.tool_index import Hint, NotPrepared, Seal, ToolIndex
 
-# As in `model/vocab.py`, which is slow to import.
-GLOBAL = "global"
-
 
 class BranchNotPrepared(NotPrepared):
     """Git has to be asked whether this branch is merged."""

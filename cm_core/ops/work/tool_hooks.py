@@ -7,10 +7,11 @@ can turn out to be missing, so it can be worked out a second time.
 import os
 
 from cm_core.config import quick_paths
+from cm_core.model.hook_names import AFTER_FAILURE, BEFORE_TOOL, GLOBAL
 from cm_core.ops.rules import tool_calls
-from cm_core.ops.rules.tool_calls import BEFORE_TOOL, Request, Verdict
+from cm_core.ops.rules.tool_calls import Request, Verdict
 from cm_core.ops.work import error_hints, file_hints
-from cm_core.ops.work.prepared_work import GLOBAL, PreparedWork
+from cm_core.ops.work.prepared_work import PreparedWork
 from cm_core.ops.work.project_folder import ProjectFolder
 from cm_core.store.local import known_sessions, prepared_rules
 from cm_core.store.local.prepared_rules import Prepared, Reminder
@@ -18,8 +19,6 @@ from cm_core.store.local.work import budget as budgets
 from cm_core.store.local.work.budget import Budget
 from cm_core.store.local.work.tool_index import Hint, NotPrepared, Seal
 from cm_core.text.rules.calls import COMMAND_TOOLS, READING_TOOLS, Call
-
-AFTER_FAILURE = "PostToolUseFailure"
 
 # A command can name any number of files.
 _MOST_OPERANDS = 50

@@ -7,6 +7,7 @@ from typing import Any
 
 from cm_core.config.home import APPLICATION, Home, bundled
 from cm_core.model.errors import BadInput
+from cm_core.model.hook_names import CLAUDE_CODE
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.ops.agent import hook_upgrade
@@ -31,7 +32,7 @@ _RECORD_OF_PERMISSIONS = f"{APPLICATION}-permissions.json"
 
 
 class ClaudeCode(Client):
-    name = "claude-code"
+    name = CLAUDE_CODE
 
     def plan_setup(self, *, allow_reading: bool) -> Plan:
         settings = _Settings()

@@ -12,6 +12,7 @@ from cm_core.config import launcher
 from cm_core.config.home import APPLICATION
 from cm_core.formats.histories.codex import codex_folder
 from cm_core.model.errors import BadInput, reason
+from cm_core.model.hook_names import CODEX
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.ops.agent.claude_settings import json_bytes, object_at, program_of, read_json
@@ -71,7 +72,7 @@ class Installation:
 
 
 class Codex(Client):
-    name = "codex"
+    name = CODEX
 
     def plan_setup(self, *, allow_reading: bool) -> Plan:
         """Codex runs the tools that only read without asking, so `allow_reading` has nothing to add."""

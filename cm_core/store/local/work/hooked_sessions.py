@@ -11,7 +11,6 @@ from dataclasses import asdict, dataclass
 from cm_core.config.home import Home, make_folder, short_hash
 from cm_core.store import quick_files
 
-CLAUDE_CODE = "claude-code"
 _SUFFIX = ".session"
 
 

@@ -7,9 +7,8 @@ Such notes are made from instruction files, such as CLAUDE.md, and from Claude C
 import marshal
 
 from cm_core.config.quick_paths import short_hash
+from cm_core.model.hook_names import GLOBAL
 from cm_core.store import quick_files
-
-_GLOBAL = "global"
 
 
 def loaded_ids(state: str, workspace: str, client: str, *transcripts: str) -> set[str]:
@@ -19,7 +18,7 @@ def loaded_ids(state: str, workspace: str, client: str, *transcripts: str) -> se
     """
     loaded: set[str] = set()
     files_by_id: dict[str, str] = {}
-    for name in {workspace, _GLOBAL}:
+    for name in {workspace, GLOBAL}:
         ids_by_client, topics = _load(state, name)
         loaded.update(ids_by_client.get(client, []))
         files_by_id |= topics
