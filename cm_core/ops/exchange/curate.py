@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from cm_core.config import git_folders
 from cm_core.formats.repository import git_log
 from cm_core.formats.repository.topic import Topic
 from cm_core.formats.repository.topics import OVERVIEW, Repository
@@ -133,7 +134,7 @@ def _begins_a_name(word: str, names: list[str]) -> bool:
 
 def _repository_identity(root: Path, bound_workspace: str) -> str:
     """The text from which the notes' ids are made. For a git repository, it is the same in every clone."""
-    git_root = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
+    git_root = git_folders.top_around(str(root))
     if git_root and bound_workspace != GLOBAL:
         return f"{bound_workspace}/{root.relative_to(git_root)}"
     return repr(str(root))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from cm_core.config import git_folders
 from cm_core.model.query import day_of
 from cm_core.ops.agent import claude_settings
 from cm_core.ops.rules import tool_calls
@@ -30,7 +31,7 @@ class PastCall:
 
 def recent(folder: Path) -> list[PastCall]:
     """Returns the latest calls that agents have made in the project around a folder, the latest first."""
-    project = Path(tool_calls.repository_around(str(folder)) or folder)
+    project = Path(git_folders.top_around(str(folder)) or folder)
     # By the id of each call, since a resumed session repeats those of the earlier one.
     calls: dict[str, PastCall] = {}
     for transcript in _transcripts(project):
