@@ -12,6 +12,7 @@ named_paths.py      the paths of a code repository that notes name
 privacy.py          works out which notes are private
 sources.py          follows a derived note to the originals that it rests on
 segments.py         conversations, in the pieces in which they are indexed
+segment_writer.py   stores a conversation as such pieces
 cards.py            the tasks of coding conversations
 statements.py       the rules that the user has stated in them
 topics.py           each note's nearest neighbours, and the topics that notes form
