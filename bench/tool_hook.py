@@ -136,7 +136,7 @@ def _fill(memory: Memory, notes: int, conversations: int) -> None:
     workspace = next(folder for folder in top.parents if (folder / "memory.toml").exists())
     for number in range(conversations):
         _write_conversation(workspace / "dialogue", number)
-    memory._prepare_rules()
+    memory._prepare_rules_and_hints()
 
 
 def _write_conversation(dialogue: Path, number: int) -> None:

@@ -32,9 +32,9 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, event)
 
-    def _prepare_rules(self) -> None:
+    def _prepare_rules_and_hints(self) -> None:
         """Bring the prepared rules and hints up to date now, so that neither a prompt nor a tool call has to wait."""
-        from cm_core.ops.agent.before_tool import prepare_rules as operation
+        from cm_core.ops.agent.before_tool import prepare_rules_and_hints as operation
 
         with self._calling() as caller:
             operation(caller)

@@ -110,7 +110,7 @@ def test_a_new_reader_at_every_line_reads_the_same(name):
         for earlier in sorted({0, *needed} - {place}):
             list(reader.read(records[earlier], earlier))
         items += reader.read(record, place)
-        needed = reader.needed_places()
+        needed = reader.needed_offsets()
     assert items == read(records)
 
 

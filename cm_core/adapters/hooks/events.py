@@ -75,7 +75,7 @@ def brief(event: Event) -> Answer:
     except BaseException as error:
         log_failure(event.name, error)
         return Answer("" if kept_from else SEARCH_FIRST)
-    _attempt(event, memory._prepare_rules)
+    _attempt(event, memory._prepare_rules_and_hints)
     return Answer(briefing, trouble)
 
 
@@ -108,7 +108,7 @@ def check_tool_call(event: Event) -> Answer:
 def capture(event: Event) -> Answer:
     memory = _memory(event)
     if memory._capture_transcript(event.session, event.transcript):
-        memory._prepare_rules()
+        memory._prepare_rules_and_hints()
     return Answer()
 
 
@@ -125,7 +125,7 @@ def capture_subagent(event: Event) -> Answer:
         return Answer()
     if isinstance(subagent, str) and isinstance(report, str):
         memory._capture_report(event.session, subagent, report)
-    memory._prepare_rules()
+    memory._prepare_rules_and_hints()
     return Answer()
 
 
@@ -137,7 +137,7 @@ def capture_and_end(event: Event) -> Answer:
     except Exception as error:
         log_failure(event.name, error)
     memory._end_conversation(event.session)
-    memory._prepare_rules()
+    memory._prepare_rules_and_hints()
     return Answer()
 
 

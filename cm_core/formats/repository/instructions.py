@@ -40,12 +40,12 @@ def find(files: Files) -> list[Instructions]:
     paths_by_text = defaultdict(list)
     for path in list(clients_by_path)[:_MOST_FILES]:
         paths_by_text[_text_of(files, path)].append(path)
-    found = []
+    all_instructions = []
     for text, paths in paths_by_text.items():
         clients = set().union(*(clients_by_path[path] for path in paths))
         if _says_something(text):
-            found.append(Instructions(paths, text, tuple(sorted(clients))))
-    return found
+            all_instructions.append(Instructions(paths, text, tuple(sorted(clients))))
+    return all_instructions
 
 
 def _clients_by_path(files: Files) -> dict[str, set[str]]:

@@ -43,8 +43,8 @@ class Repository:
         self._manifests = dict(self._read_manifests())
         self._instructions = instructions.find(self._files)
         self._loaded_by: dict[str, tuple[str, ...]] = {}
-        for found in self._instructions:
-            self._loaded_by |= dict.fromkeys(found.paths, found.loaded_by)
+        for instruction_text in self._instructions:
+            self._loaded_by |= dict.fromkeys(instruction_text.paths, instruction_text.loaded_by)
 
         top_manifests = [manifest for path, manifest in self._manifests.items() if "/" not in path]
         names = [manifest.name for manifest in top_manifests if manifest.name]
@@ -149,18 +149,18 @@ class Repository:
         return join_blocks(blocks)
 
     def _instruction_topics(self) -> Iterator[Topic]:
-        for found in self._instructions:
-            path = found.paths[0]
+        for instruction_text in self._instructions:
+            path = instruction_text.paths[0]
             if _DECISION_RECORD.fullmatch(path):
                 continue
             yield Topic(
                 key=path,
-                title=f"{self.name}: {', '.join(found.paths)}",
+                title=f"{self.name}: {', '.join(instruction_text.paths)}",
                 type="reference" if overview.README.fullmatch(path) else "convention",
                 words="conventions instructions",
-                text=structure.demoted(quote(found.text, _MAX_INSTRUCTION_LENGTH), 1),
+                text=structure.demoted(quote(instruction_text.text, _MAX_INSTRUCTION_LENGTH), 1),
                 source=path,
-                loaded_by=found.loaded_by,
+                loaded_by=instruction_text.loaded_by,
             )
 
     def _decisions(self) -> Iterator[Topic]:

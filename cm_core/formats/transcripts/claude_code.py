@@ -35,7 +35,7 @@ class _Call:
     tool: str
     arguments: dict[str, Any]
     did: Did
-    place: int
+    offset: int
 
 
 @dataclass
@@ -44,7 +44,7 @@ class _Task:
 
     subject: str
     worded_at: str
-    places: list[int]
+    offsets: list[int]
     is_open: bool = True
 
 
@@ -54,22 +54,22 @@ class ClaudeCodeReader(TranscriptReader):
         self._calls: dict[str, _Call] = {}
         self._tasks: dict[str, _Task] = {}
         self._first_folder = ""
-        self._place_of_first_folder = 0
+        self._offset_of_first_folder = 0
 
     @staticmethod
     def recognises(first_record: dict[str, Any]) -> bool:
         return True
 
-    def read(self, record: dict[str, Any], place: int) -> Iterator[Said | Did]:
+    def read(self, record: dict[str, Any], offset: int) -> Iterator[Said | Did]:
         if not self._first_folder:
             self._first_folder = as_text(record.get("cwd"))
-            self._place_of_first_folder = place
+            self._offset_of_first_folder = offset
         conversation = str(record.get("sessionId") or self.default_conversation)
         for block in dicts(as_dict(record.get("message")).get("content")):
             if block.get("type") == "tool_result":
-                yield from self._end_call(record, block, place)
+                yield from self._end_call(record, block, offset)
             elif block.get("type") == "tool_use":
-                self._begin_call(record, block, conversation, place)
+                self._begin_call(record, block, conversation, offset)
         for text in _notifications(record):
             for report in results.reports_in_notifications(text):
                 yield report_of(conversation, report.agent, report.text, time_of(record.get("timestamp")))
@@ -82,15 +82,15 @@ class ClaudeCodeReader(TranscriptReader):
                 at=time_of(record.get("timestamp")),
             )
 
-    def needed_places(self) -> Collection[int]:
-        places = {self._place_of_first_folder}
-        places.update(call.place for call in self._calls.values())
+    def needed_offsets(self) -> Collection[int]:
+        offsets = {self._offset_of_first_folder}
+        offsets.update(call.offset for call in self._calls.values())
         for task in self._tasks.values():
             if task.is_open:
-                places.update(task.places)
-        return places
+                offsets.update(task.offsets)
+        return offsets
 
-    def _begin_call(self, record: dict[str, Any], block: dict[str, Any], conversation: str, place: int) -> None:
+    def _begin_call(self, record: dict[str, Any], block: dict[str, Any], conversation: str, offset: int) -> None:
         tool = as_text(block.get("name"))
         call_id = as_text(block.get("id"))
         if not call_id or (tool not in _KINDS and tool not in _SUBAGENT_TOOLS):
@@ -112,11 +112,11 @@ class ClaudeCodeReader(TranscriptReader):
         did = Did(
             conversation=conversation, step=step, folder=as_text(record.get("cwd")), first_folder=self._first_folder
         )
-        self._calls[call_id] = _Call(tool, as_dict(block.get("input")), did, place)
+        self._calls[call_id] = _Call(tool, as_dict(block.get("input")), did, offset)
         if len(self._calls) > _MOST_OPEN_CALLS:
             del self._calls[next(iter(self._calls))]
 
-    def _end_call(self, record: dict[str, Any], result: dict[str, Any], place: int) -> Iterator[Said | Did]:
+    def _end_call(self, record: dict[str, Any], result: dict[str, Any], offset: int) -> Iterator[Said | Did]:
         call = self._calls.pop(as_text(result.get("tool_use_id")), None)
         if call is None:
             return
@@ -130,11 +130,11 @@ class ClaudeCodeReader(TranscriptReader):
             if report and report.text:
                 yield report_of(call.did.conversation, report.agent, report.text, time_of(record.get("timestamp")))
         elif step.kind == PLAN:
-            yield from self._plan_after(call, record, result, place)
+            yield from self._plan_after(call, record, result, offset)
         elif path := as_text(call.arguments.get("file_path") or call.arguments.get("notebook_path")):
             yield replace(call.did, step=replace(step, path=path))
 
-    def _plan_after(self, call: _Call, record: dict[str, Any], result: dict[str, Any], place: int) -> Iterator[Did]:
+    def _plan_after(self, call: _Call, record: dict[str, Any], result: dict[str, Any], offset: int) -> Iterator[Did]:
         """What is left to do after a call that may change the to-do list. It yields nothing if that is the same."""
         arguments = call.arguments
         step = call.did.step
@@ -147,12 +147,12 @@ class ClaudeCodeReader(TranscriptReader):
             created = _NEW_TASK.match(result_text(result))
             details = as_dict(as_dict(record.get("toolUseResult")).get("task"))
             task_id = created[1] if created else str(details.get("id"))
-            self._tasks[task_id] = _Task(as_text(arguments.get("subject")), step.at, [call.place, place])
+            self._tasks[task_id] = _Task(as_text(arguments.get("subject")), step.at, [call.offset, offset])
         elif task := self._tasks.get(str(arguments.get("taskId"))):
             if subject := as_text(arguments.get("subject")):
                 task.subject = subject
                 task.worded_at = step.at
-            task.places += [call.place, place]
+            task.offsets += [call.offset, offset]
             if "status" in arguments:
                 task.is_open = arguments["status"] not in _CLOSED
         after = self._open_tasks()

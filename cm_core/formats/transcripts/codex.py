@@ -93,20 +93,20 @@ class CodexReader(TranscriptReader):
         # The prompt as the model got it. It is used only if no event has it, as in a file that a converter wrote.
         self._prompt_without_event: Said | None = None
         # The lines that the state rests on, by what they tell.
-        self._places: dict[str, tuple[int, ...]] = {}
+        self._offsets: dict[str, tuple[int, ...]] = {}
 
     @staticmethod
     def recognises(first_record: dict[str, Any]) -> bool:
         kinds = ("session_meta", "response_item", "event_msg", "turn_context")
         return first_record.get("type") in kinds and "payload" in first_record
 
-    def needed_places(self) -> Collection[int]:
-        needed = set(self._calls.needed_places())
-        for places in self._places.values():
-            needed.update(places)
+    def needed_offsets(self) -> Collection[int]:
+        needed = set(self._calls.needed_offsets())
+        for offsets in self._offsets.values():
+            needed.update(offsets)
         return sorted(needed)
 
-    def read(self, record: dict[str, Any], place: int) -> Iterator[Said | Did]:
+    def read(self, record: dict[str, Any], offset: int) -> Iterator[Said | Did]:
         kind = record.get("type")
         payload = as_dict(record.get("payload"))
         at = as_text(record.get("timestamp"))
@@ -114,11 +114,11 @@ class CodexReader(TranscriptReader):
             self._opening = Opening.of(record, self.default_conversation)
             self._folder = self._opening.folder
             self._branch = self._opening.branch
-        if self._opening.is_internal or self._is_copied(payload, at, place):
+        if self._opening.is_internal or self._is_copied(payload, at, offset):
             return
         if kind == "turn_context":
             self._folder = as_text(payload.get("cwd")) or self._folder
-            self._places["folder"] = (place,)
+            self._offsets["folder"] = (offset,)
         if kind not in ("event_msg", "response_item"):
             return
         if payload.get("type") == "item_completed":
@@ -129,50 +129,50 @@ class CodexReader(TranscriptReader):
             if report := as_text(payload.get("last_agent_message")):
                 yield report_of(self._opening.conversation, self._opening.thread, report, time_of(at))
         elif kind == "event_msg":
-            yield from self._message_of_event(payload, at, place)
-        elif "events" not in self._places:
-            yield from self._message_without_event(payload, at, place)
-        if call := self._calls.ended_in(payload, at, place):
+            yield from self._message_of_event(payload, at, offset)
+        elif "events" not in self._offsets:
+            yield from self._message_without_event(payload, at, offset)
+        if call := self._calls.ended_in(payload, at, offset):
             yield from self._steps_of(call)
 
-    def _is_copied(self, payload: dict[str, Any], at: str, place: int) -> bool:
+    def _is_copied(self, payload: dict[str, Any], at: str, offset: int) -> bool:
         """Whether a line is of the thread that this one was forked from.
 
         Copies get new times. They would be kept twice, and even if they were forgotten or said while capture was off.
         """
-        if not self._opening.has_copy or "end of copy" in self._places:
+        if not self._opening.has_copy or "end of copy" in self._offsets:
             return False
         turn = as_text(payload.get("turn_id"))
         is_later_turn = bool(_UUID_WITH_TIME.fullmatch(turn)) and turn > self._opening.thread
         if is_later_turn or _seconds_between(self._opening.at, at) > _SECONDS_FOR_COPYING:
-            self._places["end of copy"] = (place,)
+            self._offsets["end of copy"] = (offset,)
             return False
         return True
 
-    def _message_of_event(self, event: dict[str, Any], at: str, place: int) -> Iterator[Said]:
+    def _message_of_event(self, event: dict[str, Any], at: str, offset: int) -> Iterator[Said]:
         kind = event.get("type")
         text = as_text(event.get("message") or event.get("text")) or "\n\n".join(_texts_in(event))
         if kind in ("user_message", "UserMessage"):
-            self._places["events"] = (place,)
+            self._offsets["events"] = (offset,)
             self._prompt_without_event = None
             yield from self._said("user", text, at)
         elif kind in ("agent_message", "AgentMessage", "Plan") and self._prompt_without_event is None:
-            self._places.setdefault("events", (place,))
+            self._offsets.setdefault("events", (offset,))
             yield from self._said("assistant", text, at)
 
-    def _message_without_event(self, item: dict[str, Any], at: str, place: int) -> Iterator[Said]:
+    def _message_without_event(self, item: dict[str, Any], at: str, offset: int) -> Iterator[Said]:
         role = item.get("role")
         if role == "user":
             typed = "\n\n".join(text for text in _texts_in(item) if typed_by_user(text))
             for prompt in self._said("user", typed, at):
                 self._prompt_without_event = prompt
-                self._places["prompt"] = (place,)
+                self._offsets["prompt"] = (offset,)
         elif role in ("assistant", None):
             # The model has begun to answer, so the prompt's event would have come by now.
             if self._prompt_without_event:
                 yield self._prompt_without_event
                 self._prompt_without_event = None
-                del self._places["prompt"]
+                del self._offsets["prompt"]
             if role == "assistant":
                 yield from self._said("assistant", "\n\n".join(_texts_in(item)), at)
 
@@ -189,7 +189,7 @@ class CodexReader(TranscriptReader):
         switches = _SWITCHED_BRANCH.findall(call.output) if "git " in call.command else []
         if switches:
             self._branch = switches[-1]
-            self._places["branch"] = call.places
+            self._offsets["branch"] = call.offsets
         subagent = self._opening.thread if self._opening.is_subagent else None
         step = WorkStep(id=call.id, at=call.at, kind=call.kind, branch=self._branch or None, subagent=subagent)
         if call.kind == CHANGE:

@@ -32,7 +32,7 @@ class Call:
     kind: str
     # The time, and the lines from which it has been read.
     at: str
-    places: tuple[int, ...]
+    offsets: tuple[int, ...]
     folder: str = ""
     command: str = ""
     paths: list[str] = field(default_factory=list)
@@ -51,19 +51,19 @@ class Calls:
         # The calls that wait for a running command: by their id, its number and their line.
         self._waits: dict[str, tuple[str, int]] = {}
 
-    def needed_places(self) -> list[int]:
-        places = [place for _, place in self._waits.values()]
+    def needed_offsets(self) -> list[int]:
+        offsets = [offset for _, offset in self._waits.values()]
         for call in self._open.values():
-            places += call.places
-        return places
+            offsets += call.offsets
+        return offsets
 
-    def ended_in(self, payload: dict[str, Any], at: str, place: int) -> Call | None:
+    def ended_in(self, payload: dict[str, Any], at: str, offset: int) -> Call | None:
         """Takes the payload of a line, or the item within it. Returns the call that ends there."""
         kind = payload.get("type")
         call_id = as_text(payload.get("call_id") or payload.get("id"))
         if not call_id:
             return None
-        blank = Call(id=call_id, kind=COMMAND, at=at, places=(place,))
+        blank = Call(id=call_id, kind=COMMAND, at=at, offsets=(offset,))
         if kind in ("CommandExecution", "exec_command_end"):
             return _ended_command(self._open.pop(call_id, blank), payload)
         if kind in ("FileChange", "patch_apply_end"):
@@ -71,14 +71,14 @@ class Calls:
         if kind in ("function_call", "custom_tool_call", "local_shell_call"):
             self._begin(blank, payload)
         elif kind in ("function_call_output", "custom_tool_call_output"):
-            return self._end(call_id, _output_text(payload.get("output")), place)
+            return self._end(call_id, _output_text(payload.get("output")), offset)
         return None
 
     def _begin(self, blank: Call, payload: dict[str, Any]) -> None:
         tool = payload.get("name", "shell")
         arguments = as_dict(payload.get("action")) or _json_object(payload.get("arguments"))
         if tool == "write_stdin":
-            self._waits[blank.id] = (str(arguments.get("session_id")), blank.places[0])
+            self._waits[blank.id] = (str(arguments.get("session_id")), blank.offsets[0])
         elif tool == "update_plan":
             items = dicts(arguments.get("plan"))
             unfinished = [as_text(item.get("step")) for item in items if item.get("status") != "completed"]
@@ -96,12 +96,12 @@ class Calls:
             if len(unanswered) > _MOST_OPEN_CALLS:
                 del unanswered[next(iter(unanswered))]
 
-    def _end(self, call_id: str, text: str, place: int) -> Call | None:
-        places = [place]
+    def _end(self, call_id: str, text: str, offset: int) -> Call | None:
+        offsets = [offset]
         if call_id in self._waits:
-            process, place_of_wait = self._waits.pop(call_id)
+            process, offset_of_wait = self._waits.pop(call_id)
             call_id = next((call.id for call in self._open.values() if call.process == process), "")
-            places.append(place_of_wait)
+            offsets.append(offset_of_wait)
         call = self._open.pop(call_id, None)
         if call is None:
             return None
@@ -110,12 +110,12 @@ class Calls:
         result = result_in(text)
         if result.process:
             # Only the latest output is kept, so the lines of the waits are not needed again.
-            first_places = call.places if call.process else (*call.places, place)
-            self._open[call_id] = replace(call, process=result.process, places=first_places)
+            first_offsets = call.offsets if call.process else (*call.offsets, offset)
+            self._open[call_id] = replace(call, process=result.process, offsets=first_offsets)
             return None
         if call.kind == CHANGE and result.exit_status != 0:
             return None
-        return replace(call, exit_status=result.exit_status, output=result.output, places=(*call.places, *places))
+        return replace(call, exit_status=result.exit_status, output=result.output, offsets=(*call.offsets, *offsets))
 
 
 @dataclass(frozen=True)

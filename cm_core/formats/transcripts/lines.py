@@ -30,8 +30,8 @@ class Lines:
         # The id and the time of the latest message in each conversation.
         self._latest: dict[str, tuple[str | None, str | None]] = {}
 
-    def read(self, text: str, place: int = 0) -> Line:
-        """Raises BadInput if the line is damaged. `place` is what `needed_places` calls it."""
+    def read(self, text: str, offset: int = 0) -> Line:
+        """Raises BadInput if the line is damaged. Only `needed_offsets` depends on `offset`."""
         if not text or text.isspace():
             return Line([])
         record = _record_in(text)
@@ -42,11 +42,11 @@ class Lines:
             self._reader = transcripts.reader_for(record, self._default_conversation)
         if "type" not in record:
             raise BadInput('"type" is missing')
-        return Line(list(self._reader.read(record, place)), record.get("timestamp"))
+        return Line(list(self._reader.read(record, offset)), record.get("timestamp"))
 
-    def needed_places(self) -> Collection[int]:
-        """See `TranscriptReader.needed_places`."""
-        return self._reader.needed_places() if self._reader else ()
+    def needed_offsets(self) -> Collection[int]:
+        """See `TranscriptReader.needed_offsets`."""
+        return self._reader.needed_offsets() if self._reader else ()
 
     def in_sequence(self, record: Said | Did) -> Said | Did:
         """Gives a record that lacks a time that of the message before it. Call it only when reading a whole file."""

@@ -59,11 +59,11 @@ class TranscriptReader(ABC):
         """Whether a transcript that begins with this line is one of this client's."""
 
     @abstractmethod
-    def read(self, record: dict[str, Any], place: int) -> Iterator[Said | Did]:
-        """Yields the messages of a line, and the calls that end in it. `place` identifies the line in its file."""
+    def read(self, record: dict[str, Any], offset: int) -> Iterator[Said | Did]:
+        """Yields the messages of a line, and the calls that end in it. `offset` is where the line begins in its file."""
 
     @abstractmethod
-    def needed_places(self) -> Collection[int]:
+    def needed_offsets(self) -> Collection[int]:
         """The lines without which later ones cannot be understood, such as a call whose result is still to come.
 
         A hook goes on where the last one stopped. Its new reader is first fed the file's first line and these, and

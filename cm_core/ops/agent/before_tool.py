@@ -32,7 +32,7 @@ def check_tool_call(caller: Caller, event: dict[str, Any]) -> tuple[str, str]:
 
 
 @internal_operation
-def prepare_rules(caller: Caller) -> None:
+def prepare_rules_and_hints(caller: Caller) -> None:
     """Bring the prepared rules and hints up to date now, so that neither a prompt nor a tool call has to wait."""
     deadline = time.monotonic() + stretched(_SECONDS_IN_OTHER_HOOKS) if caller.is_hook else math.inf
     preparing.prepared_scopes(caller)

@@ -161,7 +161,7 @@ def _do(caller: Caller, job: CaptureJob) -> None:
         end_conversation(caller, job.session)
     if steps.is_behind(caller.workspace()):
         forget_steps.catch_up(caller)
-    before_tool.prepare_rules(caller)
+    before_tool.prepare_rules_and_hints(caller)
 
 
 def _leave_to_the_background(caller: Caller, job: CaptureJob) -> None:

@@ -51,5 +51,5 @@ def capture_unended(caller: Caller, session: str) -> None:
     others = (hooked for hooked in latest if hooked.workspace == workspace and hooked.id != session)
     for hooked in islice(others, _MOST_CAUGHT_UP):
         if hooked.event != "SessionEnd":
-            its_caller = replace(caller, name=workspace, folder=Path(hooked.folder))
-            capture.capture_transcript(its_caller, hooked.id, Path(hooked.transcript))
+            session_caller = replace(caller, name=workspace, folder=Path(hooked.folder))
+            capture.capture_transcript(session_caller, hooked.id, Path(hooked.transcript))

@@ -10,7 +10,7 @@ from cm_core.config.home import short_hash
 from cm_core.formats.transcripts.lines import Lines, subagent_files
 from cm_core.model.errors import BadInput, ContextMemoryError
 from cm_core.ops.caller import Caller
-from cm_core.ops.conversations.step_batch import Checkout
+from cm_core.ops.conversations.step_batch import Head
 from cm_core.ops.conversations.transcripts import Intake
 from cm_core.ops.notes.drafts import Draft
 from cm_core.store.local import capture_switch
@@ -74,11 +74,11 @@ class SessionTranscripts:
         lines = self._lines_at(position, stream)
         intake.steps.last_messages = position.last_messages
 
-        def store(checkout: Checkout | None = None) -> None:
-            intake.store(checkout)
+        def store(head: Head | None = None) -> None:
+            intake.store(head)
             # Storing may have created the workspace.
             position.fingerprint = self._fingerprint(file, first_line)
-            position.needed = sorted(place for place in lines.needed_places() if place < position.offset)
+            position.needed = sorted(place for place in lines.needed_offsets() if place < position.offset)
             self._positions.save(str(file), position)
             if file == self._transcript and position.offset >= messages_read.offset:
                 self._positions.save_for_messages(position)
@@ -100,7 +100,7 @@ class SessionTranscripts:
         if position.offset == size:
             position.read_at = now
         is_live = len(intake.steps) > 0 and now - status.st_mtime < _LIVE_SECONDS
-        store(self._checkout() if is_live else None)
+        store(self._head() if is_live else None)
 
     def _lines_at(self, position: Position, stream: BinaryIO) -> Lines:
         """A reader that knows what the last one knew when it stopped."""
@@ -117,12 +117,12 @@ class SessionTranscripts:
         workspace_id = workspace.id if workspace.exists else False
         return short_hash(repr((file, first_line, workspace_id)))
 
-    def _checkout(self) -> Checkout | None:
+    def _head(self) -> Head | None:
         tree = WorkTree.around(self._caller.folder)
         if tree is not None:
             with suppress(ContextMemoryError):
                 refs = Refs(tree)
-                return Checkout(refs.branch, refs.head)
+                return Head(refs.branch, refs.head)
         return None
 
 

@@ -25,8 +25,8 @@ from cm_core.text import dates
 
 
 @dataclass(frozen=True)
-class Checkout:
-    """Where the repository stands while a hook captures."""
+class Head:
+    """The branch and the commit that are checked out while a hook captures."""
 
     branch: str | None
     commit: str | None
@@ -100,14 +100,14 @@ class StepBatch:
         step = step_checks.masked_again(stored.step, self.draft)
         self._waiting.append(_Waiting(self._checked_conversation(stored.conversation), step))
 
-    def store(self, checkout: Checkout | None = None) -> None:
-        """Stores the steps so far. With `checkout`, the last of them has just been taken."""
+    def store(self, head: Head | None = None) -> None:
+        """Stores the steps so far. With `head`, the last of them has just been taken."""
         finished = list(self._finished())
         self._waiting = []
         if not finished:
             return
-        if checkout:
-            self._add_checkout(finished, checkout)
+        if head:
+            self._add_head(finished, head)
         workspace = self.caller.workspace()
         if not workspace.exists:
             # An empty change creates the workspace.
@@ -160,12 +160,12 @@ class StepBatch:
             if not self._repeats_forgotten(step_checks.texts_of(step), step.at):
                 yield StoredStep(waiting.conversation, step)
 
-    def _add_checkout(self, finished: list[StoredStep], checkout: Checkout) -> None:
+    def _add_head(self, finished: list[StoredStep], head: Head) -> None:
         """Only the last step gets the commit, since the repository may have moved on after the others."""
         last = finished[-1].step
-        branch = self._masked_name(checkout.branch)
+        branch = self._masked_name(head.branch)
         if last.branch in (None, branch):
-            finished[-1] = replace(finished[-1], step=replace(last, branch=branch, commit=checkout.commit))
+            finished[-1] = replace(finished[-1], step=replace(last, branch=branch, commit=head.commit))
 
     def _append_new(self, conversation: str, batch: list[WorkStep]) -> None:
         workspace = self.caller.workspace()

@@ -14,7 +14,7 @@ from cm_core.formats.transcripts.reader import Did
 from cm_core.model.errors import BadInput
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages
-from cm_core.ops.conversations.step_batch import Checkout, StepBatch
+from cm_core.ops.conversations.step_batch import Head, StepBatch
 from cm_core.ops.notes.drafts import Draft
 from cm_core.store.local import capture_switch, forgotten_sentences
 from cm_core.store.local.capture_switch import Pause
@@ -65,9 +65,9 @@ class Intake:
                 else:
                     self._add_message(record, steps_only)
 
-    def store(self, checkout: Checkout | None = None) -> None:
+    def store(self, head: Head | None = None) -> None:
         """Stores what has been added since the last time."""
-        self.steps.store(checkout)
+        self.steps.store(head)
         outcomes = [outcome for _, outcome in messages.store(self._caller, self._messages)] if self._messages else []
         self._messages = []
         self.steps.refresh()

@@ -110,7 +110,7 @@ class _Importer:
             folder = destination.vanished_folder
             self.warnings.append(Notice(Code.HISTORY_OF_VANISHED_PROJECT, folder=folder, workspace=name))
         if has_news and not self._dry_run:
-            before_tool.prepare_rules(caller)
+            before_tool.prepare_rules_and_hints(caller)
         return result
 
     def _import_conversations(self, caller: Caller, destination: Destination) -> ImportedInto:

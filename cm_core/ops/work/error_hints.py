@@ -25,23 +25,23 @@ def candidates(work: PreparedWork, words: set[str], *, with_fixes: bool) -> list
 
 
 def chosen(
-    found: list[tuple[PreparedWork, Hint]], output: str, budget: Budget, subagent: str
+    candidate_hints: list[tuple[PreparedWork, Hint]], output: str, budget: Budget, subagent: str
 ) -> list[tuple[PreparedWork, Hint]]:
     """The latest fix of this error and the notes about it, unless the agent knows them."""
-    if all(_is_known(hint, budget, subagent) for _, hint in found):
+    if all(_is_known(hint, budget, subagent) for _, hint in candidate_hints):
         return []
     from cm_core.text.work import errors, fingerprints
 
     error = fingerprints.of_error(errors.telling_lines(output))
     fixes = []
-    for work, hint in found:
+    for work, hint in candidate_hints:
         if hint.conversation and fingerprints.are_same(fingerprints.of_error(hint.error), error):
             # An agent that knows the latest fix needs no earlier one.
             if not _is_known(hint, budget, subagent) and work.holds(hint):
                 fixes.append((work, hint))
             break
     notes: dict[str, tuple[PreparedWork, Hint]] = {}
-    for work, hint in found:
+    for work, hint in candidate_hints:
         if hint.conversation or len(notes) == _MOST_NOTES or _is_known(hint, budget, subagent):
             continue
         if fingerprints.is_quoted(error, hint.error) and work.holds(hint):
@@ -61,7 +61,7 @@ def _with_words(work: PreparedWork, kind: str, words: set[str]) -> list[Hint]:
 
 def _is_known(hint: Hint, budget: Budget, subagent: str) -> bool:
     """Whether the agent has been told this, or has done it itself and can still see that."""
-    if any(map(budget.has_had, hint.keys)):
+    if any(budget.has_had(key) for key in hint.keys):
         return True
     is_own_work = hint.conversation == budget.session and hint.subagent == subagent
     return is_own_work and hint.at > (budget.compacted_at or 0)

@@ -26,12 +26,12 @@ def candidates(work: PreparedWork, file: str, session: str) -> list[Hint]:
     return [*notes.values(), *tasks.values()]
 
 
-def chosen(found: list[tuple[PreparedWork, Hint]], budget: Budget) -> list[tuple[PreparedWork, Hint]]:
+def chosen(candidate_hints: list[tuple[PreparedWork, Hint]], budget: Budget) -> list[tuple[PreparedWork, Hint]]:
     """Those of the candidates that are new to the agent and still hold."""
     notes: list[tuple[PreparedWork, Hint]] = []
     tasks = []
-    for work, hint in found:
-        if any(map(budget.has_had, hint.keys)):
+    for work, hint in candidate_hints:
+        if any(budget.has_had(key) for key in hint.keys):
             continue
         if hint.conversation and work.holds(hint):
             tasks.append((work, hint))

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from cm_core.config.git_folders import MAIN_LINES
 from cm_core.ops.work.project_folder import ProjectFolder
 from cm_core.store.local.work import tool_index
-from cm_core.store.local.work.tool_index import Place
+from cm_core.store.local.work.tool_index import PreparedPlace
 from cm_core.store.local.work.tool_index_writer import Writer
 from cm_core.store.project.checkout import Checkout
 
@@ -24,7 +24,7 @@ def update_places(writer: Writer, project: ProjectFolder, checkout: Checkout | N
     known = writer.places(project.top)
     writer.remove_places(known.keys() - named_paths)
     unsure = [named for named in named_paths if not _still_holds(known.get(named), project, has_index_changed)]
-    places = [Place(named, "", False) for named in unsure]
+    places = [PreparedPlace(named, "", False) for named in unsure]
     if checkout:
         places = _places_of(unsure, project, checkout)
         if not checkout.has_answered_fully():
@@ -50,22 +50,22 @@ def update_branches(
             writer.store_branch(project.top, branch, commit, stamp, is_unmerged=is_unmerged)
 
 
-def _still_holds(place: Place | None, project: ProjectFolder, has_index_changed: bool) -> bool:
+def _still_holds(place: PreparedPlace | None, project: ProjectFolder, has_index_changed: bool) -> bool:
     if place is None or (place.path and project.has(place.path) != place.on_disk):
         return False
     # Git has no say in a file that is where the hint says.
     return not has_index_changed or (place.path == place.named and place.on_disk)
 
 
-def _places_of(named_paths: list[str], project: ProjectFolder, checkout: Checkout) -> list[Place]:
+def _places_of(named_paths: list[str], project: ProjectFolder, checkout: Checkout) -> list[PreparedPlace]:
     changed = checkout.changed_places(named_paths)
     places = []
     for named in named_paths:
         if place := changed.get(named):
             path = place.now or place.path
             change = tool_index.MOVED if place.now else tool_index.MISSING
-            places.append(Place(named, path, project.has(path), change, place.path))
+            places.append(PreparedPlace(named, path, project.has(path), change, place.path))
         else:
             path = checkout.present_name(named) or ""
-            places.append(Place(named, path, bool(path) and project.has(path)))
+            places.append(PreparedPlace(named, path, bool(path) and project.has(path)))
     return places

@@ -70,7 +70,7 @@ def failed_output(request: Request) -> str:
     return request.output if purposes.hides_status(command) and purposes.shows_failure(request.output) else ""
 
 
-class _Telling:
+class _MarkedHint:
     """A hint that is to arrive, with the caveats in its lines. `file` is empty if it is about an error."""
 
     def __init__(self, work: PreparedWork, hint: Hint, file: str = "") -> None:
@@ -128,11 +128,11 @@ class ToolHook:
         if concerned:
             reminders = tool_calls.new_among(concerned, self._scopes[0].local, self._open_budget())
         rule_lines = [self._lines_of(reminder) for reminder in reminders]
-        tellings = self._about_files({statement.id for reminder in reminders for statement in reminder.statements})
-        if not reminders and not tellings:
+        marked_hints = self._about_files({statement.id for reminder in reminders for statement in reminder.statements})
+        if not reminders and not marked_hints:
             return Verdict()
 
-        frame = self._scopes[0].frame if self._scopes else tellings[0].frame
+        frame = self._scopes[0].frame if self._scopes else marked_hints[0].frame
         lines: list[str] = []
         for reminder, all_lines in zip(reminders, rule_lines, strict=True):
             new_lines = [line for line in all_lines if line not in lines]
@@ -142,7 +142,7 @@ class ToolHook:
         if lines:
             lines.append(_RULE_ADVICE)
         for file in self._files:
-            about_file = [telling for telling in tellings if telling.file == file]
+            about_file = [marked for marked in marked_hints if marked.file == file]
             heading = _FILE_HEADING.format(name=_printable_name(file))
             lines += self._tell(about_file, heading, budgets.FILE, is_first=not lines)
         return _framed(lines, frame)
@@ -152,28 +152,30 @@ class ToolHook:
 
         output = failed_output(self._request)
         words = words_in(output)
-        found = []
+        candidates = []
         for work in self._open_works():
             # A fix is about its own project.
             hints = error_hints.candidates(work, words, with_fixes=work is self._works[0])
-            found += [(work, hint) for hint in hints]
-        if not found:
+            candidates += [(work, hint) for hint in hints]
+        if not candidates:
             return Verdict()
-        chosen = error_hints.chosen(found, output, self._open_budget(), self._request.subagent)
-        tellings = [_Telling(work, hint) for work, hint in chosen]
-        lines = self._tell(tellings, _ERROR_HEADING, budgets.FIX, is_first=True)
+        chosen = error_hints.chosen(candidates, output, self._open_budget(), self._request.subagent)
+        marked_hints = [_MarkedHint(work, hint) for work, hint in chosen]
+        lines = self._tell(marked_hints, _ERROR_HEADING, budgets.FIX, is_first=True)
         return _framed(lines, self._works[0].seal.frame)
 
-    def _about_files(self, reminded_ids: set[str]) -> list[_Telling]:
-        tellings = []
+    def _about_files(self, reminded_ids: set[str]) -> list[_MarkedHint]:
+        marked_hints = []
         for file in self._files:
-            found = []
+            candidates = []
             for work in self._open_works():
                 hints = file_hints.candidates(work, file, self._request.session)
-                found += [(work, hint) for hint in hints if hint.id not in reminded_ids]
-            if found and not self._open_budget().has_had(_key_of_file(file)):
-                tellings += [_Telling(work, hint, file) for work, hint in file_hints.chosen(found, self._open_budget())]
-        return tellings
+                candidates += [(work, hint) for hint in hints if hint.id not in reminded_ids]
+            if candidates and not self._open_budget().has_had(_key_of_file(file)):
+                marked_hints += [
+                    _MarkedHint(work, hint, file) for work, hint in file_hints.chosen(candidates, self._open_budget())
+                ]
+        return marked_hints
 
     def _lines_of(self, reminder: Reminder) -> list[str]:
         """Only a statement that names a path or has a branch can have caveats, and so needs the index."""
@@ -185,23 +187,23 @@ class ToolHook:
                 lines.append(statement.line)
         return lines
 
-    def _tell(self, tellings: list[_Telling], heading: str, why: str, *, is_first: bool) -> list[str]:
+    def _tell(self, marked_hints: list[_MarkedHint], heading: str, why: str, *, is_first: bool) -> list[str]:
         """Records the hints that fit into the budget, and returns their lines.
 
         Each is recorded by itself, since an agent opens several files at once, and two of them may share a note.
         """
         lines: list[str] = []
-        for telling in tellings:
+        for marked in marked_hints:
             budget = self._open_budget()
-            hint = telling.hint
-            later = {later_id: line for later_id, line in telling.later.items() if not budget.has_had(later_id)}
-            new_lines = [*later.values(), telling.line]
+            hint = marked.hint
+            later = {later_id: line for later_id, line in marked.later.items() if not budget.has_had(later_id)}
+            new_lines = [*later.values(), marked.line]
             if not lines:
                 new_lines.insert(0, heading)
-            tokens = _tokens([*telling.frame, *new_lines] if is_first and not lines else new_lines)
+            tokens = _tokens([*marked.frame, *new_lines] if is_first and not lines else new_lines)
             also = [*later, tool_calls.key_of_hinted(hint.id)]
-            if telling.file:
-                also.append(_key_of_file(telling.file))
+            if marked.file:
+                also.append(_key_of_file(marked.file))
             if budget.spend(self._request.event, why, [*later, hint.id], tokens, keys=hint.keys[:1], also=also):
                 lines += new_lines
         return lines

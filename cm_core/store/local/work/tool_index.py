@@ -84,7 +84,7 @@ class Hint:
         self.stamps: Stamps = {}
 
 
-class Place:
+class PreparedPlace:
     """What a path that a hint names means in one checkout. The table `places` explains the fields."""
 
     def __init__(self, named: str, path: str, on_disk: bool, change: str = "", earlier: str = "") -> None:
@@ -141,10 +141,10 @@ class ToolIndex:
     def paths_on_disk(self, top: str) -> list[str]:
         return [path for (path,) in self._rows("SELECT DISTINCT path FROM places WHERE top = ? AND on_disk", top)]
 
-    def place(self, top: str, named: str) -> Place | None:
+    def place(self, top: str, named: str) -> PreparedPlace | None:
         query = "SELECT named, path, on_disk, change, earlier FROM places WHERE top = ? AND named = ?"
         rows = self._rows(query, top, named)
-        return Place(*rows[0]) if rows else None
+        return PreparedPlace(*rows[0]) if rows else None
 
     def is_unmerged(self, top: str, branch: str, commit: str, stamp: str) -> bool | None:
         """None unless git has been asked while the branches had this stamp."""

@@ -14,7 +14,7 @@ from cm_core.config.home import bundled, make_folder
 from cm_core.store import sqlite_cache
 from cm_core.store.local.file_stamps import Stamps
 from cm_core.store.local.work import tool_index
-from cm_core.store.local.work.tool_index import Hint, Place
+from cm_core.store.local.work.tool_index import Hint, PreparedPlace
 
 _BUSY_SECONDS = 1
 
@@ -80,11 +80,11 @@ class Writer:
         row = self._database.execute("SELECT index_stamp FROM checkouts WHERE top = ?", [top]).fetchone()
         return row[0] if row else None
 
-    def places(self, top: str) -> dict[str, Place]:
+    def places(self, top: str) -> dict[str, PreparedPlace]:
         query = "SELECT named, path, on_disk, change, earlier FROM places WHERE top = ?"
-        return {row[0]: Place(*row) for row in self._database.execute(query, [top])}
+        return {row[0]: PreparedPlace(*row) for row in self._database.execute(query, [top])}
 
-    def store_places(self, top: str, places: list[Place], *, at: int, index_stamp: str) -> None:
+    def store_places(self, top: str, places: list[PreparedPlace], *, at: int, index_stamp: str) -> None:
         rows = [(top, place.named, place.path, place.on_disk, place.change, place.earlier) for place in places]
         with sqlite_cache.transaction(self._database):
             self._database.executemany("REPLACE INTO places VALUES (?, ?, ?, ?, ?, ?)", rows)
