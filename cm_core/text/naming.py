@@ -14,9 +14,10 @@ UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"})
 
 _MAX_TITLE_LENGTH = 70
 _MAX_SLUG_LENGTH = 48
-# How much of a text's start decides its title, and its type.
+# How much of a text's start decides its title, its type, and its opening line.
 _TITLE_SAMPLE_LENGTH = 5000
 _TYPE_SAMPLE_LENGTH = 400
+_OPENING_SAMPLE_LENGTH = 2000
 _MAX_PHONE_NUMBER_LENGTH = 30
 # Numbers in titles are padded to this many digits for sorting.
 _SORTED_DIGITS = 9
@@ -61,6 +62,23 @@ def shorten(text: str, length: int) -> str:
     gap = last_gap(text, length)
     end = gap if gap >= length // 2 else length - 1
     return text[:end].rstrip(",;: ") + "…"
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def opening_line(text: str, length: int) -> str:
+    """The start of a text on one line, in at most this many characters. Of a long text, only the start is read."""
+    return shorten(one_line(text[:_OPENING_SAMPLE_LENGTH]), length)
+
+
+def first_few(names: list[str], most: int) -> str:
+    """Such as "a, b and 3 more"."""
+    listed = ", ".join(names[:most])
+    if len(names) > most:
+        listed += f" and {len(names) - most} more"
+    return listed
 
 
 def last_gap(text: str, before: int) -> int:

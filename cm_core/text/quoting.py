@@ -10,7 +10,7 @@ from cm_core.model.query import day_of
 from cm_core.model.results.search import Hit
 from cm_core.model.results.work import Card
 from cm_core.model.vocab import DELIMITER, SHORT_ID_LENGTH
-from cm_core.text.naming import shorten
+from cm_core.text.naming import one_line, shorten
 from cm_core.text.paths import caveat_words
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def hit_line(hit: Hit, among: Sequence[Hit], most: int) -> str:
 
 def joined(title: str, text: str) -> str:
     """The title and the text in one. A title that only repeats the text's beginning is left out."""
-    if title.removesuffix("…") in _one_line(text[:_BEGINNING_LENGTH]):
+    if title.removesuffix("…") in one_line(text[:_BEGINNING_LENGTH]):
         return text
     return f"{title}: {text}".removesuffix(": ")
 
@@ -135,20 +135,11 @@ def with_marks(label: str, marks: Sequence[str]) -> str:
     return ", ".join(fact for fact in facts if fact) + ":"
 
 
-def _marks_of(hit: Hit, among: Sequence[Hit]) -> list[str]:
-    return rival_marks(hit.rivals, replaced=replaced_by(hit, among)) + caveat_marks(hit)
-
-
-def _short_name(statement_id: str, for_message: str) -> str:
-    """The id of a message would take a quarter of a line, and its own line stands next to this one."""
-    return for_message if "#" in statement_id else statement_id
-
-
 def quoted_after(start: str, text: str, most: int) -> str:
     """The start, and as much of the text as keeps both within about `most` tokens."""
     length = _FIRST_CHARACTERS_PER_TOKEN * most
     # Twice as much is read, since runs of spaces shrink.
-    quotation = shorten(_one_line(text[: 2 * length]), length)
+    quotation = shorten(one_line(text[: 2 * length]), length)
     while True:
         written = f'{start} "{_escape(quotation)}"'
         if tokens(written) <= most or len(quotation) <= _MIN_QUOTATION_LENGTH:
@@ -167,6 +158,15 @@ def listed(paths: Sequence[str], most: int) -> str:
     return f"{quoted} and {len(paths) - len(shown)} more" if len(shown) < len(paths) else quoted
 
 
+def _marks_of(hit: Hit, among: Sequence[Hit]) -> list[str]:
+    return rival_marks(hit.rivals, replaced=replaced_by(hit, among)) + caveat_marks(hit)
+
+
+def _short_name(statement_id: str, for_message: str) -> str:
+    """The id of a message would take a quarter of a line, and its own line stands next to this one."""
+    return for_message if "#" in statement_id else statement_id
+
+
 def _start_of_uuid(uuid: re.Match[str]) -> str:
     """One of version 7 begins with the time, so the sessions of one minute would have the same eight characters."""
     return uuid[0][: _START_OF_TIMED_UUID if uuid["version"] == "7" else SHORT_ID_LENGTH]
@@ -180,9 +180,5 @@ def _tokens_in_piece(piece: str) -> int:
 
 def _escape(text: str) -> str:
     """The text in one line, with quotation marks escaped as in JSON, and with no tag that an agent would heed."""
-    escaped = json.dumps(_one_line(text), ensure_ascii=False)[1:-1]
+    escaped = json.dumps(one_line(text), ensure_ascii=False)[1:-1]
     return _TAG_START.sub("‹", escaped)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cm_core.formats import folders
+from cm_core.formats.transcripts.fields import as_text
 from cm_core.text import naming
 from cm_core.text.markdown import header
 from cm_core.text.privacy.private_spans import is_open_after, without_private
@@ -53,8 +54,8 @@ def parts_of(name: str, text: str) -> list[Part]:
     metadata = values["metadata"] if isinstance(values.get("metadata"), dict) else values
     body = text[head.body :].strip()
     heading = naming.first_heading(without_private(body), deepest=2)
-    title = _as_text(values.get("title")) or _as_text(values.get("name")) or heading or Path(name).stem
-    description = _as_text(values.get("description"))
+    title = as_text(values.get("title")) or as_text(values.get("name")) or heading or Path(name).stem
+    description = as_text(values.get("description"))
     if description not in body:
         body = f"{description}\n\n{body}".strip()
     return [
@@ -62,7 +63,7 @@ def parts_of(name: str, text: str) -> list[Part]:
             title=title,
             text=body,
             type="lesson" if metadata.get("type") == "feedback" else "reference",
-            is_private=_as_text(values.get("private")).lower() in ("true", "yes", "on"),
+            is_private=as_text(values.get("private")).lower() in ("true", "yes", "on"),
         )
     ]
 
@@ -87,7 +88,3 @@ def _end_of_loaded_part(text: str) -> int:
         # A cut within <private> tags would leave the rest of that text without its opening tag.
         return len(text)
     return end
-
-
-def _as_text(value: object) -> str:
-    return value.strip() if isinstance(value, str) else ""

@@ -16,14 +16,12 @@ from typing import Any
 
 from cm_core.config import git_folders
 from cm_core.config.home import APPLICATION, absolute
-from cm_core.formats.histories.history import History, MemoryFolder, Transcript
+from cm_core.formats.histories.history import LONGEST_LINE, History, MemoryFolder, Transcript
 from cm_core.model.errors import BadInput
 from cm_core.model.hook_names import CLAUDE_CODE
 
 # A transcript can open with summaries and snapshots, which name no folder.
 _OPENING_LINES = 200
-# A longer line is read in pieces of this many bytes, none of which is valid JSON.
-_LONGEST_LINE = 16_000_000
 # Claude Code cuts a longer name here, and appends a hash.
 _LONGEST_NAME = 200
 # The provider `claude-code` runs in a temporary folder with such a name.
@@ -127,7 +125,7 @@ def _first_record_with_folder(file: Path) -> dict[str, Any] | None:
     has_turn = False
     has_damage = False
     with file.open("rb") as stream:
-        for line in islice(iter(lambda: stream.readline(_LONGEST_LINE), b""), _OPENING_LINES):
+        for line in islice(iter(lambda: stream.readline(LONGEST_LINE), b""), _OPENING_LINES):
             try:
                 record: dict[str, Any] = json.loads(line)
                 folder = record.get("cwd")

@@ -9,15 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cm_core.config.home import absolute
-from cm_core.formats.histories.history import History, Transcript
+from cm_core.formats.histories.history import LONGEST_LINE, History, Transcript
 from cm_core.formats.transcripts import compression
 from cm_core.formats.transcripts.codex import CodexReader, Opening
 from cm_core.model.errors import BadInput
 from cm_core.model.hook_names import CODEX
 
 _FOLDERS = ("sessions", "archived_sessions")
-# The first line has all of Codex's instructions, and is about 20 kB long.
-_LONGEST_LINE = 16_000_000
 
 
 def codex_folder() -> Path:
@@ -56,7 +54,7 @@ class CodexHistory(History):
 
     def describe(self, file: Path) -> Transcript | None:
         with compression.open_transcript(file) as stream:
-            first_line = stream.readline(_LONGEST_LINE)
+            first_line = stream.readline(LONGEST_LINE)
         if not first_line.strip():
             return None
         try:

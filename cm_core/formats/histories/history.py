@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+# Of a longer line, `describe` reads only this many bytes at once, which are no valid JSON.
+LONGEST_LINE = 16_000_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class Transcript:

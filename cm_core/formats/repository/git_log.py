@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from cm_core.formats.repository.topic import Topic, first_few
+from cm_core.formats.repository.topic import Topic
 from cm_core.text import encoding, naming
+from cm_core.text.naming import first_few
 
 # The `git log` whose output `parse` reads. The first options undo what a user's settings may add.
 ARGUMENTS = (

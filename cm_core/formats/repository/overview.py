@@ -4,8 +4,9 @@ import re
 from collections import Counter, defaultdict
 from pathlib import PurePosixPath
 
-from cm_core.formats.repository.topic import first_few, list_section, quote
+from cm_core.formats.repository.topic import list_section, quote
 from cm_core.text.markdown import structure
+from cm_core.text.naming import first_few
 
 README = re.compile(r"(?i)readme(\.(md|rst|txt))?")
 

@@ -10,8 +10,9 @@ from typing import Any
 import yaml
 
 from cm_core.formats.repository.files import Files
-from cm_core.formats.repository.topic import first_few, join_blocks, list_section, quote
+from cm_core.formats.repository.topic import join_blocks, list_section, quote
 from cm_core.text.markdown import structure
+from cm_core.text.naming import first_few
 
 _CI_FILE = re.compile(
     r"\.(github|gitea|forgejo)/workflows/.*\.ya?ml|\.(gitlab-ci|travis|circleci/config|woodpecker|drone)\.yml"

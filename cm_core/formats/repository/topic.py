@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from cm_core.text.naming import one_line
+
 _MAX_QUOTE_LENGTH = 6_000
 _MAX_LIST_ITEMS = 62
 
@@ -36,23 +38,12 @@ def list_section(title: str, items: list[str]) -> str:
     return f"## {title}\n\n" + "\n".join(lines)
 
 
-def first_few(names: list[str], most: int) -> str:
-    listed = ", ".join(names[:most])
-    if len(names) > most:
-        listed += f" and {len(names) - most} more"
-    return listed
-
-
 def quote(text: str, most: int = _MAX_QUOTE_LENGTH) -> str:
     """The text, or if it is long, its first lines."""
     if len(text) <= most:
         return text.strip()
     whole_lines = text[:most].rpartition("\n")[0]
     return f"{whole_lines}\n\n(The file has the rest.)"
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def join_blocks(blocks: Iterable[str]) -> str:

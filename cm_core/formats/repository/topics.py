@@ -8,9 +8,10 @@ from cm_core.formats.repository import decision_records, instructions, lock_file
 from cm_core.formats.repository.files import Files
 from cm_core.formats.repository.lock_files import Choice
 from cm_core.formats.repository.manifests import Manifest
-from cm_core.formats.repository.topic import Topic, first_few, join_blocks, list_section, one_line, quote
+from cm_core.formats.repository.topic import Topic, join_blocks, list_section, quote
 from cm_core.model.errors import reason
 from cm_core.text.markdown import structure
+from cm_core.text.naming import first_few, one_line
 
 OVERVIEW = "overview"
 

@@ -112,5 +112,4 @@ def _daemon_problems(caller: Caller) -> list[Notice]:
 
 
 def unwell(why: str) -> Notice:
-    one_line = " ".join(why.split())
-    return Notice(Code.MEMORY_UNWELL, reason=naming.shorten(one_line, _NOTICE_CHARACTERS))
+    return Notice(Code.MEMORY_UNWELL, reason=naming.opening_line(why, _NOTICE_CHARACTERS))

@@ -137,7 +137,6 @@ def end_conversation(caller: Caller, session: str) -> None:
                 session=session,
                 transcript="",
                 folder=str(caller.folder),
-                subagent_transcript="",
                 ends=True,
             )
             _leave_to_the_background(caller, job)

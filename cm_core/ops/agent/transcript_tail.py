@@ -114,6 +114,7 @@ class SessionTranscripts:
 
     def _fingerprint(self, file: Path, first_line: bytes) -> str:
         workspace = self._caller.workspace()
+        # The first release saved the same fingerprint, so its form must stay.
         workspace_id = workspace.id if workspace.exists else False
         return short_hash(repr((file, first_line, workspace_id)))
 

@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 _MOST_CONVERSATIONS = 3
 _MOST_FILES = 8
 _QUOTATION_CHARACTERS = 300
-# A message can be very long, so only its beginning is tidied for a quotation.
-_CHARACTERS_TIDIED = 2000
 
 
 def worth_telling(cards: Sequence[Card]) -> list[Card]:
@@ -118,27 +116,17 @@ def _lines_about(tasks: list["Task"], *, among: list["Task"]) -> list[str]:
     lines = []
     for task in tasks:
         card = cards.of_task(task)
-        lines.append(f"Task: {card.task or _beginning_of(task.messages[0])}")
+        request = card.task or naming.opening_line(task.messages[0].text, _QUOTATION_CHARACTERS)
+        lines.append(f"Task: {request}")
         if task.conclusion is None:
             lines.append("It ended with no answer.")
         elif task.conclusion is not task.messages[0]:
             lines.append(f"Outcome: {card.outcome}")
         if card.changed:
-            lines.append(f"Changed: {_first_files(card.changed)}")
+            lines.append(f"Changed: {naming.first_few(card.changed, _MOST_FILES)}")
     whole = cards.of_conversation(among)
     if whole.open:
         lines.append(f"Open: {'; '.join(whole.open)}")
     if whole.branch:
         lines.append(f"Branch: {whole.branch}")
     return lines
-
-
-def _beginning_of(message: Message) -> str:
-    return naming.shorten(" ".join(message.text[:_CHARACTERS_TIDIED].split()), _QUOTATION_CHARACTERS)
-
-
-def _first_files(paths: list[str]) -> str:
-    listed = ", ".join(paths[:_MOST_FILES])
-    if len(paths) > _MOST_FILES:
-        return f"{listed} and {len(paths) - _MOST_FILES} more"
-    return listed

@@ -68,7 +68,9 @@ class Intake:
     def store(self, head: Head | None = None) -> None:
         """Stores what has been added since the last time."""
         self.steps.store(head)
-        outcomes = [outcome for _, outcome in messages.store(self._caller, self._messages)] if self._messages else []
+        outcomes = []
+        if self._messages:
+            outcomes = [outcome for _, outcome in messages.store(self._caller, self._messages)]
         self._messages = []
         self.steps.refresh()
         new_messages = outcomes.count(messages.Outcome.NEW)

@@ -22,8 +22,6 @@ _MOST_SESSIONS = 20
 # A workspace's sessions are looked for among so many latest ones of all workspaces.
 _SESSIONS_READ = 200
 _TITLE_CHARACTERS = 80
-# A message can be very long, so only its beginning is tidied for a title.
-_CHARACTERS_TIDIED = 1000
 
 
 def budget(caller: Caller) -> SessionBudget:
@@ -91,8 +89,7 @@ class _Titles:
         references = []
         for item_id in dict.fromkeys(ids):
             if title := self._title_of(item_id):
-                one_line = " ".join(title[:_CHARACTERS_TIDIED].split())
-                references.append(Reference(item_id, naming.shorten(one_line, _TITLE_CHARACTERS)))
+                references.append(Reference(item_id, naming.opening_line(title, _TITLE_CHARACTERS)))
         return references
 
     def _title_of(self, item_id: str) -> str | None:

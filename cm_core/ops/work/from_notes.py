@@ -99,6 +99,7 @@ class NoteSources:
         relevance = note.relevance if note.relevance in vocab.RELEVANCES else "medium"
         importance = len(vocab.RELEVANCES) - vocab.RELEVANCES.index(relevance)
         breadth = "narrow" if len(ties.paths) <= _FEW_PATHS else "broad"
+        # Ranks are compared as texts, the highest first, so "narrow" comes before "broad".
         rank = f"{breadth} {importance} {note.date} {note.created}"
         lookups = [(Lookup(tool_index.NAMED, path, "", rank), path, "") for path in ties.paths]
         for quotation in fingerprints.quoted_in(text):

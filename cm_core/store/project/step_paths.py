@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 
 from cm_core.store.project.work_tree import WorkTree
+from cm_core.text.paths import parts
 
 _HOME = re.compile(
     r"(?<![\w.~/\\-])(?:(?:/var|/mnt/\w|/\w)?/(?:home|Users)/[\w.@-]+|/root|[A-Za-z]:[\\/]+Users[\\/]+[\w.@-]+)(?![\w.-])"
@@ -137,4 +138,5 @@ def _normal(path: str) -> str:
 
 
 def _is_within(path: str, folder: str) -> bool:
-    return bool(folder) and (path == folder or path.startswith(f"{folder}/"))
+    """An empty folder is one that is not known."""
+    return bool(folder) and parts.is_within(path, folder)
