@@ -1,6 +1,8 @@
 """Reads the messages and the steps in a coding agent's transcript, for the hooks and for `cm import` alike.
 
 To add a client, write a `TranscriptReader` (see `reader.py`) in a module of this package, and add it to `READERS`.
+Callers use `lines.py`, which chooses the reader, and `compression.py`, which opens the file. `fields.py` takes values
+out of a line.
 """
 
 from typing import Any

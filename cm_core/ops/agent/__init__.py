@@ -3,6 +3,7 @@
 - `briefing`: the text that an agent or a subagent gets when it starts, with `briefing_notices` at its top.
 - `last_session`: where the last session on this branch left off.
 - `session_budget`: opens the budget through which everything that a hook injects goes.
+- `loadable_notes`: lists the notes that an agent loads by itself, which no hook injects.
 - `hook_calls`: records which sessions have called a hook, and captures those that were killed.
 - `prompt`: the notes that arrive with a prompt. `prompt_rules` chooses the rules among them.
 - `before_tool`: what arrives at a tool call, when `ops/work/tool_hooks.py` cannot answer alone.

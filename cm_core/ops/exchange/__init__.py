@@ -3,7 +3,8 @@
 - `ingest` makes notes of documents, and `curate` makes notes about a code repository. Both write through
   `generated_notes`, which updates such notes without overwriting a person's edits. `ingested_files` recognises
   the files that were ingested before.
-- `import_` brings in what another tool or another home has kept. `import_writer` merges it with what is there.
+- `import_` brings in what another tool or another home has kept. `import_dialogue` stores its messages and steps, and
+  `import_writer` merges the rest with what is there.
 - `history_import` brings in a coding agent's history, as `history_plan` and `history_workspaces` decide.
   `history_offer` proposes that when a session starts, and `auto_memory` follows Claude Code's own notes afterwards.
 - `export` writes a workspace to files. `export_contents` collects what goes into them.
