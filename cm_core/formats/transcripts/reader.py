@@ -60,7 +60,7 @@ class TranscriptReader(ABC):
 
     @abstractmethod
     def read(self, record: dict[str, Any], offset: int) -> Iterator[Said | Did]:
-        """Yields the messages of a line, and the calls that end in it. `offset` is where the line begins in its file."""
+        """Yields the messages of a line, and the calls that end in it. `offset` is where it begins in its file."""
 
     @abstractmethod
     def needed_offsets(self) -> Collection[int]:
