@@ -24,6 +24,5 @@ def _loaded_ids(caller: Caller, session: str, subagent: str) -> set[str]:
     with suppress(ContextMemoryError, OSError):
         # The list of such notes is kept up to date along with the rules.
         preparing.prepared_scopes(caller)
-    # A subagent has not seen the files that the session's own agent has opened.
-    transcript = "" if subagent else hooked.transcript
-    return loaded_notes.loaded_ids(str(caller.home.state), caller.workspace().name, hooked.client, transcript)
+    state = str(caller.home.state)
+    return loaded_notes.loaded_ids(state, caller.workspace().name, hooked.client, hooked.transcript, subagent)

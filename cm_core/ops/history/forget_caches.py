@@ -11,6 +11,7 @@ from cm_core.model.notice_codes import Code
 from cm_core.ops.caller import Caller
 from cm_core.store.catalog import sqlite_file
 from cm_core.store.local import guard_file, hook_state, prepared_rules, search_log
+from cm_core.store.local.work import loaded_notes
 from cm_core.store.workspace import Workspace
 
 
@@ -21,6 +22,7 @@ def purge(caller: Caller, workspace: Workspace) -> list[Notice]:
     sqlite_file.discard(workspace)
     search_log.clear(workspace)
     guard_file.drop_forgotten(workspace)
+    loaded_notes.discard(str(home.state), workspace.name)
     prepared_rules.discard(home.state, workspace.name)
     # It has the names of folders, which may have gone with their last note.
     hook_state.HookState(workspace).write("folders", [])

@@ -221,7 +221,9 @@ class ToolHook:
             from cm_core.store.local.work import loaded_notes
 
             request = self._request
-            loaded = loaded_notes.loaded_ids(self._state, self._workspace, request.client, request.transcript)
+            loaded = loaded_notes.loaded_ids(
+                self._state, self._workspace, request.client, request.transcript, request.subagent
+            )
             self._budget = Budget(self._state, request.session, request.subagent, loaded=loaded)
         return self._budget
 

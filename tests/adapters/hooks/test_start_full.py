@@ -117,6 +117,32 @@ def test_a_topic_counts_as_loaded_from_when_it_is_read_or_recalled_until_a_compa
     assert loaded() == {"Auto memory"}
 
 
+def test_a_subagent_is_told_of_a_topic_that_only_its_session_has_read(no_daemon, project, shop, new_session):
+    write(project / "src/cart.py", "")
+    file = remember(project, "rounding.md", "In src/cart.py, prices are rounded last.")
+    shop.import_("claude-code")
+    session = new_session()
+    session.start()
+    Transcript.of(session).user("Hello").read(str(file))
+    reading = {"tool_name": "Read", "tool_input": {"file_path": str(project / "src/cart.py")}}
+    assert session.hook("PreToolUse", **reading) == ""
+    assert "rounded last" in session.hook("PreToolUse", agent_id="a1", **reading)
+
+
+def test_the_name_of_a_forgotten_topic_is_not_left_in_the_state_folder(no_daemon, project, shop):
+    remember(project, "zeppelin-takeover.md", "We are buying the company.")
+    shop.import_("claude-code")
+
+    def files_with_name():
+        files = [file for file in Home.find().state.rglob("*") if file.is_file()]
+        return [file for file in files if b"zeppelin" in file.read_bytes()]
+
+    assert files_with_name()
+    (note,) = shop.recent()
+    shop.forget(note.id, yes=True)
+    assert files_with_name() == []
+
+
 @pytest.mark.thorough
 def test_in_the_real_client_each_text_arrives_once(live, claude, monkeypatch):
     project = repository(claude.project)

@@ -5,16 +5,17 @@ Such notes are made from instruction files, such as CLAUDE.md, and from Claude C
 """
 
 import marshal
+import os
 
 from cm_core.config.quick_paths import short_hash
 from cm_core.model.hook_names import GLOBAL
 from cm_core.store import quick_files
 
 
-def loaded_ids(state: str, workspace: str, client: str, *transcripts: str) -> set[str]:
+def loaded_ids(state: str, workspace: str, client: str, transcript: str = "", subagent: str = "") -> set[str]:
     """Returns the ids of the notes, of this workspace and of `global`, whose text the client has in its context.
 
-    `client` is "claude-code" or "codex". `transcripts` are the session's, and a subagent's too if the hook is for one.
+    `transcript` is the session's, even in a hook for a subagent, which has not seen the files that were opened there.
     """
     loaded: set[str] = set()
     files_by_id: dict[str, str] = {}
@@ -22,12 +23,11 @@ def loaded_ids(state: str, workspace: str, client: str, *transcripts: str) -> se
         ids_by_client, topics = _load(state, name)
         loaded.update(ids_by_client.get(client, []))
         files_by_id |= topics
-    if files_by_id:
+    if files_by_id and not subagent:
         from cm_core.formats.histories import opened_files
 
-        for transcript in transcripts:
-            opened = opened_files.among(transcript, list(files_by_id.values()))
-            loaded.update(note_id for note_id, file in files_by_id.items() if file in opened)
+        opened = opened_files.among(transcript, list(files_by_id.values()))
+        loaded.update(note_id for note_id, file in files_by_id.items() if file in opened)
     return loaded
 
 
@@ -36,6 +36,14 @@ def save(state: str, workspace: str, ids_by_client: dict[str, list[str]], files_
     if _load(state, workspace) == (ids_by_client, files_by_id):
         return
     quick_files.replace(_file(state, workspace), marshal.dumps((ids_by_client, files_by_id)))
+
+
+def discard(state: str, workspace: str) -> None:
+    """Deletes the record, since a file's name can be part of what is to be forgotten."""
+    try:
+        os.unlink(_file(state, workspace))
+    except FileNotFoundError:
+        return
 
 
 def _load(state: str, workspace: str) -> tuple[dict[str, list[str]], dict[str, str]]:
