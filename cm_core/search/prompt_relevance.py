@@ -170,7 +170,8 @@ def _passing(
         places = max(places, 1)
     chosen_messages = _confirmed(messages[:places], logits)
     answers = [message for message in chosen_messages if sentences.asks(message.query) and not message.is_for_pasted]
-    new_cards = [card for card in cards if card.id not in seen and not _has_later_note(card, chosen_notes + seen_notes)]
+    # A note rarely says all that a card does. If it corrects the card, it comes first and has the later date.
+    new_cards = [card for card in cards if card.id not in seen]
     return chosen_notes + answers + new_cards + [message for message in chosen_messages if message not in answers]
 
 

@@ -61,6 +61,9 @@ def test_a_task_comes_back_as_its_conclusion(live, tmp_path):
     for prompt in ("commit and push", "Write a limerick about my cat"):
         assert live._recall_for_prompt("other", prompt, 30) == ""
 
+    arrived = live._recall_for_prompt("asking", "Why are users logged out so early?", 30)
+    assert [line[3:11] for line in arrived.splitlines() if line.startswith("- [")] == [logout.id[:8]]
+
     live.forget(logout.id, yes=True)
     assert not any(hit.conversation == logout.id for hit in live.search("session expiry in auth/session.py"))
 

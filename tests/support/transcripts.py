@@ -6,7 +6,6 @@ To run hooks too, use `Transcript.of(conversation)` with a `Conversation`.
 import uuid
 
 from bench import transcripts
-
 from cm_core.config.home import Home
 from cm_core.store import dialogue, steps
 from cm_core.store.workspace import Workspace

@@ -60,6 +60,8 @@ class Card:
     open: list[str] = field(default_factory=list)
     branch: str | None = None
     commit: str | None = None
+    # The branch once more, if it is not merged. Only `get` fills this in, since a hit has the same field itself.
+    unmerged_branch: str | None = None
     # The id, within the conversation, of the message that states the outcome, and its time.
     message_id: str
     at: str

@@ -18,6 +18,7 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import checkpoints, id_prefixes, messages
 from cm_core.ops.declaration import operation
 from cm_core.ops.graph import neighbors
+from cm_core.ops.project import caveats
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import pairs
 from cm_core.ops.rules import reversals
@@ -60,7 +61,8 @@ def _from_dialogue(caller: Caller, typed: str) -> Card | FullMessage | None:
     with reading(caller, workspace) as reader:
         conversation = None if "#" in typed else id_prefixes.conversation(reader, typed)
         if conversation:
-            return reader.cards.of(conversation)
+            card = reader.cards.of(conversation)
+            return replace(card, unmerged_branch=caveats.of_card(reader, card).unmerged_branch) if card else None
         message_id = id_prefixes.message_id(reader, typed)
         if message_id is None:
             return None

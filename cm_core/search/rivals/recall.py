@@ -13,7 +13,7 @@ from cm_core.search.rivals.of_messages import MessageRivals
 from cm_core.search.rivals.statements import Place
 from cm_core.search.rivals.verdict import Comparer, logit
 from cm_core.search.scored import Excerpt, Scored
-from cm_core.text import date_mentions
+from cm_core.text import date_mentions, word_overlap
 
 # Of a note's rivals, only this many come along, the surest.
 _MOST_RIVALS = 2
@@ -35,6 +35,7 @@ class Rivals:
 
     def __init__(self, scopes: Sequence[Scope], results: list[Scored], query: Query, comparer: Comparer | None) -> None:
         self._results = results
+        self._query = query.text
         self._filter = query.filter
         self._notes = {lookup.workspace.name: corpus for corpus, lookup in scopes if not corpus.has_messages}
         self._messages = {lookup.workspace.name: corpus for corpus, lookup in scopes if corpus.has_messages}
@@ -55,6 +56,9 @@ class Rivals:
         best, *others = chosen
         doubtful = self._of_messages.doubtful_of(best, for_prompt=for_prompt)
         if doubtful is None or doubtful.turn is None:
+            return list(chosen)
+        if best.document.is_coding and not word_overlap.share_kept(self._query, doubtful.excerpt.snippet):
+            # All talk about programs is somewhat alike, so there that is no reason to show a message.
             return list(chosen)
         doubtful.move("rival", best.score)
         return [best, doubtful, *(other for other in others if other is not doubtful)]

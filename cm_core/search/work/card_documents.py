@@ -15,7 +15,7 @@ from cm_core.search.documents import Analysis, Document
 from cm_core.search.work import file_names
 from cm_core.text import chunks, terms
 from cm_core.text.work import cards, requests
-from cm_core.text.work.tasks import USER, Task, is_narration
+from cm_core.text.work.tasks import Task
 
 TERM_MARK = "§"
 CHUNKS = 3
@@ -65,9 +65,10 @@ def _weighted_texts(task: Task, card: Card) -> Iterator[tuple[str, int]]:
     """A prompt can be a long report, so its gist counts once more. Even narration names what the agent looked at."""
     yield card.task, MENTION
     yield " ".join(card.changed), _IN_CHANGED_PATH
-    for message in task.messages:
-        is_finding = message.speaker != USER and not is_narration(message)
-        yield message.text, MENTION if is_finding else _IN_PASSING
+    for exchange in task.exchanges:
+        reply_ids = {reply.id for reply in exchange.replies}
+        for message in exchange.messages:
+            yield message.text, MENTION if message.id in reply_ids else _IN_PASSING
     # An agent runs the same command, and meets the same error, many times.
     step_texts: set[str | None] = set()
     for step in task.steps:

@@ -16,7 +16,7 @@ from cm_core.search.work import card_matches
 from cm_core.search.work.card_matches import CardMatch
 from cm_core.text import word_overlap
 from cm_core.text.pasted import outline, sentences
-from cm_core.text.work import cues
+from cm_core.text.work.tasks import asks_for_fact
 
 # These put a card's score on the scale of messages and notes.
 _SIMILARITY = 1.25
@@ -129,7 +129,7 @@ def _tells_more_than_card(message: Scored, task: TaskMessages, query: str) -> bo
     if outline.of(query) or sentences.is_question(message.excerpt.snippet):
         return False
     if sentences.asks(query):
-        return not cues.ASKING_WHY.match(query)
+        return asks_for_fact(query)
     is_request = message.turn.id == task.prompt_id and task.has_steps
     has_keywords = message.parts.get("keyword", 0) >= _LEAST_KEYWORDS_FOR_SENTENCE
     in_message = word_overlap.share_kept(query, message.excerpt.snippet)

@@ -19,8 +19,8 @@ from cm_core.search.work.card_documents import TERM_MARK
 from cm_core.search.work.card_matches import CardMatch
 from cm_core.search.work.card_results import Tasks
 from cm_core.text.pasted import sentences
-from cm_core.text.work import cues, requests
-from cm_core.text.work.tasks import asks_for_chore
+from cm_core.text.work import requests
+from cm_core.text.work.tasks import USER, asks_for_chore, asks_for_fact
 
 _CARDS_WEIGHED = 6
 # A line belongs to a template if this many tasks began with it, and this share of all.
@@ -93,14 +93,15 @@ class PromptCards:
         if task is None:
             return message
         is_question = sentences.asks(query) and not self._is_report
-        asks_for_fact = is_question and not cues.ASKING_WHY.match(query)
-        if not self._is_report and _stands_by_itself(message, task, asks_for_fact=asks_for_fact):
+        if not self._is_report and _stands_by_itself(message, task, query):
             return message
         margin = self._margins.get(task.path, -math.inf)
         # The lines of a report match those of many others. Only the card as a whole tells whether it is the same.
         is_certain = message.strength >= (_CERTAIN_FOR_REPORT if self._is_report else _CERTAIN_FOR_REQUEST)
         is_near = margin >= (0 if self._is_report else -_ALLOWANCE_FOR_MESSAGE)
-        card = self._tasks.result_for(task) if is_question or is_certain or is_near else None
+        # "Is it still happening?" matches a follow-up in any task, and is about none of them.
+        is_asked_about = is_question and message.turn is not None and message.turn.speaker != USER
+        card = self._tasks.result_for(task) if is_asked_about or is_certain or is_near else None
         if card is None:
             return None
         card.score = message.score
@@ -129,12 +130,12 @@ def without_template(prompt: str, corpus: Corpus) -> str:
     return "\n".join(line for line in subject.splitlines() if line not in common)
 
 
-def _stands_by_itself(message: Scored, task: TaskMessages, *, asks_for_fact: bool) -> bool:
+def _stands_by_itself(message: Scored, task: TaskMessages, query: str) -> bool:
     """Any message can have a fact, unless the conclusion may refute it. For a new task, the card says it better."""
     assert message.turn is not None
     if message.turn.id == task.card.message_id:
         return False
-    if asks_for_fact:
+    if asks_for_fact(query):
         return message.turn.id not in task.overtaken_ids
     return message.turn.id in task.settled_ids
 

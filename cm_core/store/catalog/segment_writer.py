@@ -154,7 +154,7 @@ def latest_sequence(database: sqlite3.Connection) -> int:
 def without_narration(messages: list[Message]) -> list[Message]:
     from cm_core.text.work import tasks
 
-    return [message for message in messages if not tasks.is_narration(message)]
+    return tasks.without_filler(messages)
 
 
 def stamp_of(paths: list[Path], step_paths: list[Path]) -> str:

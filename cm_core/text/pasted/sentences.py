@@ -9,7 +9,10 @@ T = TypeVar("T")
 # Unlike in a note, a sentence may begin with a small letter here, because people type prompts that way.
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.!?])\s+|(?<=[?!])\s+|(?<=[。？！])\s*|\n+")
 # The first word of a question, in English or German.
-_QUESTION_WORD = re.compile(r"(?i)(?:wh\w+|how|remind|tell|w(?:as|ie|o|er|ann|arum|elch)\w*)\b")
+_QUESTION_WORD = re.compile(
+    r"(?i)(?:(?:what|where|who|how)s?|when|why|which|whom|whose|remind|tell"
+    r"|was|wie(?:so|viel\w*)?|we[rmn]|wessen|weshalb|wann|warum|welche\w?|wo(?:her|hin|mit|für|zu|durch|ran|rauf|von)?)\b"
+)
 CHINESE_MARKS = ("。", "？", "！")
 
 

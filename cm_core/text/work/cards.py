@@ -1,5 +1,6 @@
 """Writes the card of a task, or of a whole conversation. It only picks sentences, and never words anything itself."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from cm_core.model.results.conversations import Message
 from cm_core.model.results.work import CHANGE, PLAN, READ, Card, WorkStep
 from cm_core.model.task_messages import TaskMessages
 from cm_core.text import naming
-from cm_core.text.pasted import outline
+from cm_core.text.pasted import outline, sentences
 from cm_core.text.work import cues, fixes, narration, requests
 from cm_core.text.work.tasks import Task
 
@@ -20,6 +21,10 @@ _MOST_CHANGED_FILES = 50
 _MOST_READ_FILES = 10
 _MOST_FIXES = 20
 _MOST_OPEN = 10
+_MOST_LATER_TASKS = 7
+_REMOVAL = re.compile(r"(?:^|&& |; )rm ")
+# What an agent writes to try something out, and what lies outside the repository.
+_SCRATCH = re.compile(r"^[/~]|^(?:repro|debug|scratch|te?mp|verify_|check_|test_)[^/]*$")
 
 
 def of_task(task: Task) -> Card:
@@ -36,13 +41,18 @@ def of_task(task: Task) -> Card:
 
 
 def of_conversation(tasks: Sequence[Task]) -> Card:
-    """It has the first task, the last conclusion, and the steps of all."""
-    concluded = [task for task in tasks if task.conclusion]
-    last_card = of_task((concluded or tasks)[-1])
+    """Several tasks are numbered, and so are their outcomes. Of very many, only the first and the latest are named."""
     steps = []
     for task in tasks:
         steps += task.steps
-    return _with_steps(replace(last_card, task=_request_in(tasks[0].prompt)), steps)
+    named = [task for task in tasks if task.has_substance] or tasks[-1:]
+    task_cards = [of_task(task) for task in [*named[:1], *named[1:][-_MOST_LATER_TASKS:]]]
+    concluded = [card for card in task_cards if card.outcome]
+    whole = (concluded or task_cards)[-1]
+    if len(task_cards) > 1:
+        requests_text = _numbered([card.task for card in task_cards])
+        whole = replace(whole, task=requests_text, outcome=_numbered([card.outcome for card in task_cards]))
+    return _with_steps(whole, steps)
 
 
 def described(task: Task, path: str, segment_of: Mapping[str, str]) -> TaskMessages:
@@ -65,12 +75,23 @@ def described(task: Task, path: str, segment_of: Mapping[str, str]) -> TaskMessa
 
 def summary(answer: str) -> str:
     """What an answer tells, in one line. Of a long one, the sentence that names the cause comes first."""
-    told = list(narration.findings(answer[:_LONGEST_SOURCE])) or answer[:_LONGEST_SOURCE].split()
+    told = [_finished(sentence) for sentence in narration.findings(answer[:_LONGEST_SOURCE])]
+    if not told:
+        told = answer[:_LONGEST_SOURCE].split()
     if len(" ".join(told)) > _LONGEST_OUTCOME:
         causes = [position for position, sentence in enumerate(told) if cues.CAUSE.search(sentence)]
         if causes:
             told = told[causes[0] :] + told[: causes[0]]
     return naming.shorten(" ".join(told), _LONGEST_OUTCOME)
+
+
+def _finished(sentence: str) -> str:
+    """The items of a list would run together without a mark at their ends."""
+    return sentence if sentences.is_finished(sentence) or sentence.endswith((":", ";", ",")) else f"{sentence}."
+
+
+def _numbered(texts: list[str]) -> str:
+    return " ".join(f"({number}) {text}" for number, text in enumerate(texts, 1) if text)
 
 
 def _request_in(prompt: Message | None) -> str:
@@ -85,8 +106,9 @@ def _request_in(prompt: Message | None) -> str:
 
 
 def _with_steps(card: Card, steps: Sequence[WorkStep]) -> Card:
-    changed = _paths(steps, CHANGE)[:_MOST_CHANGED_FILES]
-    only_read = [path for path in _paths(steps, READ) if path not in changed]
+    thrown_away = _made_and_removed(steps)
+    changed = [path for path in _paths(steps, CHANGE) if path not in thrown_away][:_MOST_CHANGED_FILES]
+    only_read = [path for path in _paths(steps, READ) if path not in changed and path not in thrown_away]
     branches = [step.branch for step in steps if step.branch]
     commits = [step.commit for step in steps if step.commit]
     return replace(
@@ -101,9 +123,26 @@ def _with_steps(card: Card, steps: Sequence[WorkStep]) -> Card:
 
 
 def _paths(steps: Sequence[WorkStep], kind: str) -> list[str]:
-    """Those with the most steps first."""
+    """Those with the most steps first, and scratch files last."""
     counts = Counter(step.path for step in steps if step.kind == kind and step.path)
-    return [path for path, _ in counts.most_common()]
+    paths = [path for path, _ in counts.most_common()]
+    return sorted(paths, key=lambda path: bool(_SCRATCH.search(path)))
+
+
+def _made_and_removed(steps: Sequence[WorkStep]) -> set[str | None]:
+    """The files that were written and in the end deleted. The id of a command's step begins those of its changes."""
+    removal_ids = {step.id for step in steps if step.command and _REMOVAL.search(step.command)}
+    written = set()
+    removed = set()
+    for step in steps:
+        if step.kind != CHANGE:
+            continue
+        if step.id.rpartition(".")[0] in removal_ids:
+            removed.add(step.path)
+        else:
+            written.add(step.path)
+            removed.discard(step.path)
+    return written & removed
 
 
 def _left_open(steps: Sequence[WorkStep]) -> list[str]:

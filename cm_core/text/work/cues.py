@@ -15,6 +15,20 @@ GOING_ON = re.compile(
     r"(?i)^\W*(?:yes|yeah|yep|go ahead|do (?:it|that)|continue|it|it['’]?s|that|that['’]?s|they|those|ja|mach|weiter)\b"
     r"|\b(?:too|as well|instead|stattdessen|dafür|dazu)\W*$"
 )
+# In a prompt: it tells what the user has tried or found out.
+EVIDENCE = re.compile(
+    r"(?i)\b(?:checked|confirmed|verified|tried|deployed|restarted|re-?ran|already|profiler|according to"
+    r"|(?:logs?|output|explain|trace|ops|admin|dashboard|metrics) (?:now )?(?:says?|shows?)|only (?:happens|occurs)"
+    r"|made (?:no|zero) difference|geprüft|probiert|bestätigt|neu gestartet|bereits|laut"
+    r"|(?:log|admin|ausgabe) (?:sagt|zeigt))\b"
+)
+# In a prompt: it asks for something to be made.
+REQUEST = re.compile(
+    r"(?i)\b(?:please|can you|could you|we need|i need|i want|let['’]?s|bitte|kannst du|wir brauchen)\b"
+    r"|^\W*(?:(?:ok|okay|good|great|thanks|now|next|also|and|then|jetzt|dann|und)\W+)*"
+    r"(?:add|implement|create|build|write|make|rename|remove|delete|update|upgrade|bump|refactor|move|fix|need|set up"
+    r"|bau|schreib|erstell|mach|füg|benenn|entfern|aktualisier)e?\b"
+)
 # In a prompt: it turns to something else.
 NEW_SUBJECT = re.compile(
     r"(?i)\b(?:unrelated|separately|(?:different|another|other|next|separate) (?:thing|topic|task|issue|question)"
@@ -27,8 +41,12 @@ CHORE = re.compile(
     r"|thanks?|thx|danke\w*)\b"
 )
 
-# In a query: it asks for what a conclusion tells.
-ASKING_WHY = re.compile(r"(?i)why|how (?!many|much|long|often)|what (?:caused|fixed)|warum|wieso|weshalb|woran|wie ha")
+# In a query: it asks for a value, a name, a place or a time, and not for what a conclusion tells.
+ASKING_FOR_FACT = re.compile(
+    r"(?i)^(?!.*\b(?:why|caus\w+|fix\w*|wrong|warum|wieso|weshalb|ursache)\b).*"
+    r"\b(?:whats?|which|where|when|who|how (?:many|much|long|often|big)"
+    r"|was|welche\w?|wo|wann|wer|wie (?:viel|lang|oft)\w*)\b"
+)
 
 # In an answer: the agent is not sure.
 HEDGE = re.compile(
@@ -40,6 +58,11 @@ HEDGE = re.compile(
 CAUSE = re.compile(
     r"(?i)\b(?:cause[ds]?|culprit|because|due to|comes from|(?:issue|problem|bug|reason) (?:is|was)|(?:issue|problem):"
     r"|ursache|(?:liegt|lag) (?:es )?(?:an|am|daran)|weil|schuld|der grund|(?:problem|fehler) (?:ist|war))(?!\w)"
+)
+# In an answer: something has been changed.
+DONE = re.compile(
+    r"(?i)\b(?:now|fixed|added|changed|updated|removed|replaced|renamed|moved|switched|implemented|created|done"
+    r"|jetzt|nun|behoben|geändert|ergänzt|entfernt|hinzugefügt|erledigt)\b"
 )
 # In an answer: it takes back what the agent has said before.
 RETRACTION = re.compile(

@@ -24,6 +24,7 @@ _DOING = r"add|update|fix|create|write|apply|implement|make|change|edit|modify|r
 # These announce something whatever follows.
 _ANNOUNCEMENT = re.compile(
     rf"(?i){_LEAD_IN}(?:let me|let['’]s|lass mich|lass uns|schauen wir|mal sehen|one moment|einen moment"
+    r"|time to|moving on|next up|on to|weiter mit"
     rf"|i(?:['’]ll| will|['’]m going to| am going to| need to| want to| should)"
     rf"(?: \w+ly| now| first| also| just| then)* (?:{_LOOKING})\b"
     r"|(?:now|next|first)\W+(?:i['’]ll|i will|i need to|i['’]m going to|we need to)"
@@ -33,15 +34,17 @@ _ANNOUNCEMENT = re.compile(
 # These can also begin a statement, as in "Running the tests needs Docker", so they count only in few words.
 _SHORT_ANNOUNCEMENT = re.compile(
     rf"(?i){_LEAD_IN}(?:(?:looking|checking|reading|searching|running|re-?running|verifying|opening|applying)"
-    r" (?:at|for|into|the|it|them|that|this|all)\b"
+    r" (?:at|for|into|the|it|them|that|this|all|how|what|where|whether|if)\b"
     rf"|i(?:['’]ll| will) (?:{_DOING}) (?:it|that|this|them|the|a)\b"
     rf"|(?:now|next|jetzt|nun)\W+(?:{_LOOKING}|{_DOING}|the|for|die|der|das|den)\b)"
 )
 _MOST_WORDS_IN_SHORT_ANNOUNCEMENT = 9
+# After "how" and its like, a verb states nothing.
+_INDIRECT_QUESTION = re.compile(r"(?i)\b(?:how|what|where|whether|if)\b.*")
 _STATING_VERB = re.compile(r"(?i)\b(?:is|are|was|needs|requires|takes|fails|uses|has|ist|sind|braucht)\b")
 _REASON = re.compile(r"(?i)\b(?:because|from now on|weil|denn|ab jetzt)\b")
 # The agent often reports and announces in one sentence: "The path is wrong, so let me fix it."
-_TRAILING_ANNOUNCEMENT = re.compile(r"(?i)\s*[,;:—–-]+\s*(?:so |and |but |now )*let me\b.*")
+_TRAILING_ANNOUNCEMENT = re.compile(r"(?i)\s*[.,;:—–-]+\s*(?:so |and |but |now )*let me\b.*")
 
 # A sentence of only these words says that things are going well, and not what they are.
 _EMPTY_WORDS = frozenset(
@@ -51,7 +54,8 @@ _EMPTY_WORDS = frozenset(
         "implemented resolved reproduced confirmed confirms test tests suite pass passes passed passing green existing "
         "new still everything expected correctly summary change changes made solution look looks exactly happening "
         "going re ve s ll welcome glad help helped let know need anything else absolutely thanks sorry "
-        "hello hi hallo "
+        "hello hi hallo minimal targeted backward backwards compatible compatibility regressions reproduce "
+        "reproduction script runs verified place "
         "perfekt super gut fertig erledigt gerne gern jetzt sehe verstehe gefunden fehler ursache behoben laufen läuft "
         "grün bestehen alles funktioniert zusammenfassung klar danke"
     )
@@ -76,7 +80,7 @@ def findings(text: str) -> Iterator[str]:
     for line, is_code in structure.lines(text):
         if is_code or _is_label(line):
             continue
-        plain_line = _LINE_MARK.sub("", line).replace("**", "").lstrip("# ")
+        plain_line = _LINE_MARK.sub("", line).replace("**", "").lstrip("# ✅✓✔☑\ufe0f")
         for sentence in sentences.split(plain_line):
             told = _TRAILING_ANNOUNCEMENT.sub(".", sentence.strip())
             if _has_content(told) and not _announces(told) and not _OFFER.match(told):
@@ -102,4 +106,5 @@ def _announces(sentence: str) -> bool:
     if _ANNOUNCEMENT.match(sentence):
         return True
     is_short = len(sentence.split()) <= _MOST_WORDS_IN_SHORT_ANNOUNCEMENT
-    return is_short and bool(_SHORT_ANNOUNCEMENT.match(sentence)) and not _STATING_VERB.search(sentence)
+    states_something = _STATING_VERB.search(_INDIRECT_QUESTION.sub("", sentence))
+    return is_short and bool(_SHORT_ANNOUNCEMENT.match(sentence)) and not states_something

@@ -4,21 +4,25 @@ An *exchange* is a prompt with all that the agent said and did about it. A *task
 it up. In doubt an exchange follows up, since a guess must not be parted from the answer that refutes it.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from cm_core.model.results.conversations import Message
 from cm_core.model.results.work import CHANGE, WorkStep
 from cm_core.text import word_overlap
-from cm_core.text.pasted import sentences
+from cm_core.text.pasted import harness, sentences
 from cm_core.text.stopwords import STOP_WORDS
 from cm_core.text.work import cues, narration
 
 USER = "user"
 ASSISTANT = "assistant"
 SUBAGENT = "subagent"
+
+_BARE_COMMAND = re.compile(r"/[\w:-]+\s*")
+_NAME_OR_NUMBER = re.compile(r"\d|`|\w[_/.]\w|[a-z][A-Z]")
 
 # Cues are looked for in this many characters at the start of a prompt, and of an answer.
 _PROMPT_START = 200
@@ -179,8 +183,29 @@ def tasks_in(messages: Sequence[Message], steps: Sequence[WorkStep]) -> list[Tas
     return tasks
 
 
-def is_narration(message: Message) -> bool:
+def without_filler(messages: Sequence[Message]) -> list[Message]:
+    """Leaves out the agent's narration, and the client's own lines that the first release kept as the user's."""
+    kept = []
+    for message, following in zip_longest(messages, messages[1:]):
+        if message.speaker == USER:
+            is_filler = not harness.without_harness(message.text) or bool(_BARE_COMMAND.fullmatch(message.text))
+        else:
+            is_midway = message.speaker == ASSISTANT and following is not None and following.speaker == ASSISTANT
+            is_filler = _is_narration(message) or (is_midway and _is_slight(message))
+        if not is_filler:
+            kept.append(message)
+    return kept
+
+
+def _is_narration(message: Message) -> bool:
     return message.speaker in (ASSISTANT, SUBAGENT) and narration.is_narration(message.text)
+
+
+def _is_slight(reply: Message) -> bool:
+    """Between two tool calls, a few words that name nothing are narration, however they are put."""
+    if _explains(reply) or _names_cause(reply) or cues.RETRACTION.search(reply.text):
+        return False
+    return not any(_NAME_OR_NUMBER.search(sentence) for sentence in narration.findings(reply.text))
 
 
 def asks_for_chore(prompt: str) -> bool:
@@ -190,20 +215,25 @@ def asks_for_chore(prompt: str) -> bool:
     return len(_keywords(cues.CHORE.sub("", prompt))) <= _MOST_OTHER_KEYWORDS_IN_CHORE
 
 
+def asks_for_fact(text: str) -> bool:
+    return sentences.asks(text) and bool(cues.ASKING_FOR_FACT.match(text))
+
+
 def has_used_tools(messages: Sequence[Message]) -> bool:
     """Whether the messages show that by themselves: the assistant announces a step, and then speaks again."""
-    return any(later.speaker == ASSISTANT and is_narration(earlier) for earlier, later in pairwise(messages))
+    return any(later.speaker == ASSISTANT and _is_narration(earlier) for earlier, later in pairwise(messages))
 
 
 def _exchanges(messages: Sequence[Message], steps: Sequence[WorkStep]) -> list[Exchange]:
     exchanges: list[Exchange] = []
     exchange_of: dict[str | None, Exchange] = {}
+    telling_ids = {message.id for message in without_filler(messages)}
     for message in messages:
-        is_prompt = message.speaker == USER
+        is_prompt = message.speaker == USER and message.id in telling_ids
         if is_prompt or not exchanges:
             exchanges.append(Exchange(message if is_prompt else None))
         exchanges[-1].messages.append(message)
-        if not is_prompt and not is_narration(message):
+        if not is_prompt and message.id in telling_ids:
             exchanges[-1].replies.append(message)
         exchange_of[message.message_id] = exchanges[-1]
     if exchanges:
@@ -233,7 +263,21 @@ def _follows_up(exchange: Exchange, task: Task) -> bool:
         return True
     if previous.answer and _is_guess(previous.answer) and not sentences.asks(exchange.request):
         return True
+    if _tells_more(exchange, previous):
+        return True
     return _shares_subject(exchange, task.exchanges[-_EXCHANGES_COMPARED:])
+
+
+def _tells_more(exchange: Exchange, previous: Exchange) -> bool:
+    """Whether a prompt states something about the last answer. It can refute that in wholly other words."""
+    if cues.REQUEST.search(exchange.request) or sentences.asks(exchange.request):
+        return False
+    if cues.EVIDENCE.search(exchange.request) or not _keywords(exchange.request).isdisjoint(previous.keywords):
+        return True
+    # After a diagnosis with no change, the problem is still open.
+    answer = previous.answer.text[:_ANSWER_START] if previous.answer else ""
+    is_settled = previous.changed or cues.DONE.search(answer) or asks_for_fact(previous.request)
+    return not is_settled
 
 
 def _shares_subject(exchange: Exchange, earlier_exchanges: list[Exchange]) -> bool:

@@ -35,6 +35,9 @@ def conversation(*entries):
         "Perfect! All 42 tests pass.",
         "Now I see the issue. Let me fix it:",
         "Running the test suite now.",
+        "Checking how results are stored.",
+        "That worked. Moving on to the cleanup.",
+        "Time to run the suite.",
         "Ich schaue mir zuerst die Tests an.",
         "Jetzt passe ich den Parser an:",
     ],
@@ -100,6 +103,55 @@ def test_a_guess_gives_way_to_the_later_answer(follow_up):
     assert "m1" in [message.message_id for message in task.overtaken()]
 
 
+@pytest.mark.parametrize(
+    ("guess", "correction"),
+    [
+        ("The SPF record lacks the include of the provider.", "Ops confirmed SPF is fine."),
+        ("The client library has a known bug in its fourth version.", "We are on 5.2, of course"),
+        ("It is caused by the worker timeout. I raised it.", "Deployed. The gateway logs show an oversized header."),
+        ("Das liegt an der Kodierung der Datenbank, sie steht auf latin1.", "Alles steht auf UTF-8."),
+    ],
+)
+def test_a_correction_in_other_words_and_files_stays_in_its_task(guess, correction):
+    (task,) = conversation(
+        "U: Newsletter emails never reach their readers",
+        "read dns.py",
+        f"A: {guess}",
+        f"U: {correction}",
+        "change signing.py",
+        "A: DKIM signing used the staging selector. It takes the production key.",
+    )
+    assert cards.of_task(task).outcome.startswith("DKIM signing")
+
+
+def test_what_nobody_typed_or_what_names_nothing_is_filler():
+    (task,) = conversation(
+        "U: The export of invoices is empty",
+        "A: Good, that narrows it down.",
+        "A: The filter is in `export.py`.",
+        "A: The date filter excluded the last day of the month, so nothing matched.",
+        "U: <bash-input>ls src tests docs</bash-input>",
+        "U: /clear",
+    )
+    assert [message.message_id for message in tasks.without_filler(task.messages)] == ["m0", "m2", "m3"]
+
+
+def test_scratch_files_come_last_or_not_at_all():
+    (task,) = conversation(
+        "U: The export of invoices is empty",
+        "change reproduce_issue.py",
+        "change debug_dates.py",
+        "change debug_dates.py",
+        "change shop/export.py",
+    )
+    task.exchanges[0].steps += [
+        WorkStep(id="call", at=AT, kind=COMMAND, command="rm reproduce_issue.py old.py", exit_status=0),
+        WorkStep(id="call.1", at=AT, kind=CHANGE, path="reproduce_issue.py"),
+        WorkStep(id="call.2", at=AT, kind=CHANGE, path="old.py"),
+    ]
+    assert cards.of_task(task).changed == ["shop/export.py", "old.py", "debug_dates.py"]
+
+
 def test_unrelated_requests_are_tasks_of_their_own():
     both = conversation(
         "U: Portrait photos show up sideways in the catalog",
@@ -111,8 +163,8 @@ def test_unrelated_requests_are_tasks_of_their_own():
     )
     assert [cards.of_task(task).changed for task in both] == [["images.py"], ["app.py"]]
     whole = cards.of_conversation(both)
-    assert whole.task.startswith("Portrait photos")
-    assert whole.outcome.startswith("Added `/healthz`")
+    assert whole.task.startswith("(1) Portrait photos show up sideways in the catalog (2) We need")
+    assert "applies it first. (2) Added `/healthz`" in whole.outcome
     assert whole.files == ["images.py", "app.py"]
 
 
@@ -174,7 +226,7 @@ def test_any_conversation_is_divided_without_loss():
             assert cards.of_task(task).message_id in own_ids
             assert task.conclusion not in task.overtaken()
             assert not any(message in task.overtaken() for message in task.settled())
-            assert task.conclusion is None or not tasks.is_narration(task.conclusion)
+            assert task.conclusion is None or not narration.is_narration(task.conclusion.text)
         message_count = sum(entry[1] == ":" for entry in chosen)
         assert message_ids == [f"m{number}" for number in range(message_count)]
         if divided:

@@ -37,7 +37,7 @@ def _show_card(card: Card) -> None:
         "changed": ", ".join(card.changed),
         "read": ", ".join(path for path in card.files if path not in card.changed),
         "open": "; ".join(card.open),
-        "branch": card.branch,
+        "branch": f"{card.branch} (not merged)" if card.unmerged_branch else card.branch,
         "commit": card.commit,
     }
     for name, text in facts.items():
