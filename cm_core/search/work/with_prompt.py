@@ -43,6 +43,8 @@ _ALLOWANCE_IN_PROJECT = 0.1
 # Among the cards that pass, the order is that of their similarity plus this much of their words and paths.
 _WORDS_FOR_ORDER = 0.35
 _NAMED_FOR_ORDER = 0.11
+# Beside a card of the very same task, one that is merely similar is a distraction.
+_LEAST_SHARE_OF_BEST = 0.6
 # One message can bring its card, if the card as a whole misses its threshold by no more than this.
 _ALLOWANCE_FOR_MESSAGE = 0.05
 # Or if the message is as strong as this, as when it quotes the same error.
@@ -78,7 +80,8 @@ class PromptCards:
                 continue
             card.score = _rank(match)
             card.strength = match.similarity or 0
-            self.passing.append(card)
+            if not self.passing or card.score >= _LEAST_SHARE_OF_BEST * self.passing[0].score:
+                self.passing.append(card)
 
     @property
     def needs_rivals(self) -> bool:

@@ -12,6 +12,9 @@ from cm_core.text.stopwords import STOP_WORDS
 # Narration is short, so a longer message is not read to find out.
 _LONGEST_NARRATION = 600
 
+# Claude Code puts this in the place of an answer that never came.
+_FAILED_REQUEST = "API Error:"
+
 _LEAD_IN = (
     r"(?:(?:now|next|first|then|finally|so|ok|okay|alright|good|great|perfect|excellent|sure|right|and|but|also"
     r"|actually|wait|hmm|yes|gut|super|perfekt|und)\W+)*"
@@ -55,7 +58,7 @@ _EMPTY_WORDS = frozenset(
         "new still everything expected correctly summary change changes made solution look looks exactly happening "
         "going re ve s ll welcome glad help helped let know need anything else absolutely thanks sorry "
         "hello hi hallo minimal targeted backward backwards compatible compatibility regressions reproduce "
-        "reproduction script runs verified place "
+        "reproduction script runs verified place something "
         "perfekt super gut fertig erledigt gerne gern jetzt sehe verstehe gefunden fehler ursache behoben laufen läuft "
         "grün bestehen alles funktioniert zusammenfassung klar danke"
     )
@@ -70,6 +73,8 @@ _LONGEST_LABEL = 4
 @lru_cache(maxsize=2000)
 def is_narration(text: str) -> bool:
     """Whether a message of an agent tells nothing: it announces a step, or says that all is well."""
+    if text.startswith(_FAILED_REQUEST):
+        return True
     if len(text) > _LONGEST_NARRATION or "```" in text:
         return False
     return next(findings(text), None) is None

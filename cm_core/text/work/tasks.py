@@ -166,7 +166,8 @@ class Task:
             is_concluded = is_concluded or answer is self.conclusion
             if exchange.is_chore:
                 continue
-            if exchange.prompt and exchange.prompt is not self.prompt and not exchange.complains:
+            is_reaction = exchange.complains or cues.EVIDENCE.search(exchange.request)
+            if exchange.prompt and exchange.prompt is not self.prompt and not is_reaction:
                 settled.append(exchange.prompt)
             if answer and answer is not self.conclusion and answer.id not in overtaken_ids and is_on_the_side:
                 settled.append(answer)

@@ -38,6 +38,8 @@ def conversation(*entries):
         "Checking how results are stored.",
         "That worked. Moving on to the cleanup.",
         "Time to run the suite.",
+        "Then it has to be something else. Let me look at the deployment.",
+        'API Error: 529 {"type": "overloaded_error"}',
         "Ich schaue mir zuerst die Tests an.",
         "Jetzt passe ich den Parser an:",
     ],
