@@ -101,7 +101,11 @@ class NoteSources:
         breadth = "narrow" if len(ties.paths) <= _FEW_PATHS else "broad"
         # Ranks are compared as texts, the highest first, so "narrow" comes before "broad".
         rank = f"{breadth} {importance} {note.date} {note.created}"
-        lookups = [(Lookup(tool_index.NAMED, path, "", rank), path, "") for path in ties.paths]
+        paths = ties.paths
+        if note.properties.get("followed_on"):
+            # The note repeats a file of the auto memory, so an agent that opens that file needs no hint.
+            paths = [path for path in paths if path != note.source]
+        lookups = [(Lookup(tool_index.NAMED, path, "", rank), path, "") for path in paths]
         for quotation in fingerprints.quoted_in(text):
             if words := fingerprints.beginning_of(quotation).needed_words():
                 lookup = Lookup(tool_index.QUOTED, words[0], " ".join(words), rank)

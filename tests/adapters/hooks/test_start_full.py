@@ -129,6 +129,15 @@ def test_a_subagent_is_told_of_a_topic_that_only_its_session_has_read(no_daemon,
     assert "rounded last" in session.hook("PreToolUse", agent_id="a1", **reading)
 
 
+def test_a_topic_is_not_quoted_to_an_agent_that_is_about_to_read_its_file(no_daemon, project, shop, new_session):
+    file = remember(project, "ballast.md", "The tank holds 900 litres.")
+    shop.import_("claude-code")
+    session = new_session()
+    session.start()
+    # Claude Code may not have written the call to the transcript yet.
+    assert session.hook("PreToolUse", tool_name="Read", tool_input={"file_path": str(file)}) == ""
+
+
 def test_the_name_of_a_forgotten_topic_is_not_left_in_the_state_folder(no_daemon, project, shop):
     remember(project, "zeppelin-takeover.md", "We are buying the company.")
     shop.import_("claude-code")
