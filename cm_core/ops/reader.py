@@ -9,7 +9,6 @@ a note's `private` is also true if it is private only through another note, such
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -17,20 +16,18 @@ from cm_core.model import relations
 from cm_core.model.caveats import Caveats, Ties
 from cm_core.model.graph import Edge
 from cm_core.model.note import Note
-from cm_core.model.notice import Notice
 from cm_core.model.pair import Pair
-from cm_core.model.problem import Problem
 from cm_core.model.results.search import Hit
-from cm_core.model.vocab import CONFLICT_COPY, RECORDS
+from cm_core.model.vocab import RECORDS
 from cm_core.ops.caller import Caller
+from cm_core.ops.visibility import Visibility
 from cm_core.store import linking, scan
 from cm_core.store.catalog import pairs, topics
-from cm_core.store.catalog.catalog import Catalog, Entry, open_catalog
-from cm_core.store.catalog.privacy import Privacy
+from cm_core.store.catalog.catalog import Entry, open_catalog
 from cm_core.store.catalog.sources import Grounding, Sources
 from cm_core.store.change import Change
-from cm_core.store.notefile import NoteFile, without_spans
-from cm_core.store.workspace import VAULT, Workspace
+from cm_core.store.notefile import NoteFile
+from cm_core.store.workspace import Workspace
 
 # These are imported where they are used, since saving a note needs neither.
 if TYPE_CHECKING:
@@ -42,71 +39,12 @@ if TYPE_CHECKING:
     from cm_core.store.project.checkout import Checkout
 
 
-class Reader:
+class Reader(Visibility):
     """The notes of one workspace, as one caller may see them.
 
     Most methods answer from the catalog, so the notes that they return have no text and no properties. `read`, `load`
     and `file` open the files, and return whole notes.
     """
-
-    def __init__(self, caller: Caller, catalog: Catalog) -> None:
-        self.caller = caller
-        self.workspace = catalog.workspace
-        self._catalog = catalog
-        self._privacy = Privacy(catalog)
-        self._is_refreshed = False
-
-    def refresh(self) -> list[Problem]:
-        """Checks every file for changes, and updates the catalog. Returns the problems that it met."""
-        problems = self._catalog.refresh(report=self.caller.report)
-        self._privacy = Privacy(self._catalog)
-        self._is_refreshed = True
-        return problems
-
-    # Who may see what.
-
-    def is_private(self, note: Note) -> bool:
-        """Whether the note is private, by its own header or through another note."""
-        return self._privacy.is_private(note)
-
-    def sees(self, note: Note) -> bool:
-        """Whether the caller may see the note."""
-        if not self.caller.is_agent:
-            return True
-        return not self.is_private(note)
-
-    def sees_all_of(self, file: NoteFile) -> bool:
-        """Whether the caller may see the note, and no text in it is hidden by <private> tags."""
-        if not self.caller.is_agent:
-            return True
-        return self.sees(file.note) and not file.has_spans
-
-    def without_hidden_paths(self, warnings: list[Notice]) -> list[Notice]:
-        """Leaves out the warnings that name a file which the caller may not see."""
-        if not warnings or not self.caller.is_agent:
-            return list(warnings)
-        hidden_entries = [entry for entry in self._catalog.entries() if not self.sees(entry.note)]
-        hidden_paths = [entry.path.removeprefix(VAULT) for entry in hidden_entries]
-        shown = []
-        for warning in warnings:
-            if not any(path in warning for path in hidden_paths):
-                shown.append(warning)
-        return shown
-
-    def still_shows(self, indexed: Note) -> bool:
-        """Whether the caller may still see a note from the index, which can lag behind the file by a moment."""
-        if not self.caller.is_agent:
-            return True
-        entry = self._up_to_date(self._entry_of(indexed))
-        if entry is None or not self.sees(entry.note):
-            return False
-        if entry.note.revision == indexed.revision:
-            return True
-        # The indexed text may include words that have been put into <private> tags since.
-        return not self._catalog.has_mark(entry.path, "spans")
-
-    def is_conflict_copy(self, note: Note) -> bool:
-        return self._privacy.is_conflict_copy(note)
 
     def is_template(self, note: Note | Hit) -> bool:
         """Whether the note is a template, or is among the files that Obsidian is told to exclude."""
@@ -383,45 +321,6 @@ class Reader:
     @cached_property
     def _template_folders(self) -> tuple[str, ...]:
         return scan.template_folders(self.workspace)
-
-    def _entry_of(self, note: Note) -> Entry:
-        return Entry(self.workspace.relative(note.path), note)
-
-    def _up_to_date(self, entry: Entry) -> Entry | None:
-        """Returns the entry for what its file holds now."""
-        if self._is_refreshed:
-            return self._catalog.at(entry.path)
-        return self._catalog.fresh_at(entry.path)
-
-    # Every note that a reader returns passes through these.
-
-    def _visible_notes(self, entries: Iterable[Entry | None]) -> Iterator[Note]:
-        for entry in entries:
-            if note := self._visible_note(entry):
-                yield note
-
-    def _visible_note(self, entry: Entry | None) -> Note | None:
-        if entry and self.caller.is_agent and not self._is_refreshed:
-            # A person may have made the note private by hand since the catalog last read its file.
-            entry = self._up_to_date(entry)
-        if entry is None or not self.sees(entry.note):
-            return None
-        return self._as_shown(entry.note)
-
-    def _visible_file(self, file: NoteFile | None) -> NoteFile | None:
-        if file is None or not self.sees(file.note):
-            return None
-        return replace(file, note=self._as_shown(file.note))
-
-    def _as_shown(self, note: Note) -> Note:
-        """Removes the text in <private> tags for an agent, and fills in what follows from other notes."""
-        if self.caller.is_agent and (note.content or note.properties):
-            note = without_spans(note)
-        if not note.private and self.is_private(note):
-            note = replace(note, private=True)
-        if self.is_conflict_copy(note):
-            note = replace(note, status=CONFLICT_COPY)
-        return note
 
 
 @contextmanager
