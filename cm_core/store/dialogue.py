@@ -169,7 +169,7 @@ def file_of_this_machine(
     return folder / year / month / name
 
 
-def stamp_of(stored_time: str) -> str:
+def normal_time(stored_time: str) -> str:
     """A line's time in the form that we write. A person may have typed another."""
     return stored_time if _STAMP.fullmatch(stored_time) else dates.parse_time(stored_time)
 
@@ -271,7 +271,7 @@ def _parse_line(line: str, path: str) -> Message | None:
         name = encoding.clean(stored["id"])
         speaker = encoding.clean(stored["speaker"])
         text = encoding.clean(stored["text"])
-        at = stamp_of(stored["at"])
+        at = normal_time(stored["at"])
         metadata = dict(stored.get("metadata") or {})
         if metadata and "\\u" in line:
             # An escape may stand for half an emoji.

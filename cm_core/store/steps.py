@@ -153,7 +153,7 @@ def from_record(record: dict[str, Any]) -> StoredStep | None:
         exit_status = record.get("exit_status")
         step = WorkStep(
             id=encoding.clean(record["id"]),
-            at=dialogue.stamp_of(record["at"]),
+            at=dialogue.normal_time(record["at"]),
             kind=encoding.clean(record["kind"]),
             exit_status=None if exit_status is None else int(exit_status),
             open_items=[encoding.clean(item) for item in record.get("open_items") or []],
