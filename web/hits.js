@@ -5,6 +5,7 @@ import { caveats, facts, notePath, statusBadge } from "./parts.js";
 
 const DERIVED_TYPES = ["insight", "summary"];
 const MAX_TAGS = 4;
+const MAX_FILES = 3;
 // A snippet of this many characters is too long to stand in for the title.
 const LONG_SNIPPET_LENGTH = 140;
 
@@ -38,6 +39,7 @@ export function hitCard(hit, query = "") {
     h("a.title", { href: notePath(hit.id) }, highlighted(title, query)),
     statusBadge(hit.status),
     DERIVED_TYPES.includes(hit.type) && h("span.mark.derivation", "derived"),
+    hit.card?.outcome && h("p.snippet", "Task: ", highlighted(hit.card.task, query)),
     !isSnippetTheTitle && h(snippetTag, highlighted(snippet, query)),
     caveats(hit),
     hitFacts(hit),
@@ -56,6 +58,7 @@ function hitFacts(hit) {
   return facts(
     hit.type,
     hit.kind === "note" && hit.date,
+    hit.card?.changed.length > 0 && `changed ${hit.card.changed.slice(0, MAX_FILES).join(", ")}`,
     tags,
     hit.instead_of && `replaces ${hit.instead_of}`,
     hit.explanation && scoreExplanation(hit),

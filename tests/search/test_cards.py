@@ -50,6 +50,8 @@ def test_a_task_comes_back_as_its_conclusion(live, tmp_path):
     assert "5544" in live.search("Which port does the staging database use?")[0].snippet
     assert not any(hit.conversation == logout.id for hit in live.search("signed out", since="2026-03-03"))
 
+    assert 'changed: "auth/session.py" outcome:' in live.context("signed out too early").text
+
     arrived = live._recall_for_prompt("next", "Admins are logged out too soon, maybe Redis evicts their sessions", 30)
     assert f"[{logout.id[:8]}#" in arrived
     assert CONCLUSION in arrived

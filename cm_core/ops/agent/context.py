@@ -267,5 +267,6 @@ def _hit_items(hits: list[Hit]) -> list[Item]:
             if rival := items.get(rival_id):
                 later += [*rival.later, rival]
         label, text = quoting.of_hit(hit, hits)
-        items[hit.id] = replace(Item.with_text(hit.id, hit.date, text, label), later=tuple(later))
+        write = partial(quoting.hit_line, hit, hits) if hit.card else None
+        items[hit.id] = replace(Item.with_text(hit.id, hit.date, text, label), later=tuple(later), write=write)
     return list(items.values())

@@ -137,7 +137,8 @@ def _stands_by_itself(message: Scored, task: TaskMessages, query: str) -> bool:
     """Any message can have a fact, unless the conclusion may refute it. For a new task, the card says it better."""
     assert message.turn is not None
     if message.turn.id == task.card.message_id:
-        return False
+        # Where nothing was changed, the card would add nothing to a plain answer.
+        return asks_for_fact(query) and not task.card.changed
     if asks_for_fact(query):
         return message.turn.id not in task.overtaken_ids
     return message.turn.id in task.settled_ids

@@ -30,7 +30,7 @@ def test_the_later_message_comes_first_in_a_search_and_with_a_prompt(live, later
     assert hits[0].id == later_id
     assert "925" in hits[0].snippet
     assert {hit.id: hit.rivals for hit in hits[1:]} == {earlier_id: [later_id], echo_id: [later_id]}
-    lines = Memory(agent=True)._recall_for_prompt("new", QUESTION, 30).splitlines()
+    lines = Memory(agent=True)._recall_for_prompt(later_id, QUESTION, 30).splitlines()
     first, second, *_ = [line for line in lines if line.startswith("- [")]
     assert first.startswith(f"- [{later_id}, 2026-06-03] may replace an earlier message")
     assert "may be replaced by a later message" in second
