@@ -128,6 +128,7 @@ def placed_secrets():
 PLACED = placed_secrets()
 HARMLESS = [
     "password: required",
+    "[REDACTED:password]: port5432",
     "DB_PASSWORD: required",
     "DB_PASSWORD: ask Ann",
     "token = read_token()",

@@ -38,7 +38,7 @@ def _prefixed(kind: str, prefixes: str, body: str, evidence: Evidence = "format"
 _QUOTED = r"(?P<quote>\\?[\"'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|.))*+)(?P=quote)"
 # It ends at the next field of a query or a connection string, at a closing tag and at an escaped line break.
 _BARE = r"(?P<bare>(?:(?![;&,]\w{1,40}(?: \w{1,20})?=|</|<br|\\[nr\"])[^\s\"'`])++)"
-_VALUE = rf"(?:{_QUOTED}|{_BARE})"
+VALUE = rf"(?:{_QUOTED}|{_BARE})"
 # The arguments of a command up to the one that is looked for, also over continued lines.
 _ARGUMENTS = r"(?:(?: \\\n)? {1,20}+[^\s|;&]{1,200}+){0,16}?(?: \\\n)? {1,20}+"
 
@@ -99,15 +99,15 @@ RULES = (
     Rule(
         "password",
         ("mysql", "mariadb"),
-        rf"(?:mysql|mariadb)[a-z-]{{0,10}}{_ARGUMENTS}-p(?!(?:rint0?|erm|rune|ath)\b|\d+:\d){_VALUE}",
+        rf"(?:mysql|mariadb)[a-z-]{{0,10}}{_ARGUMENTS}-p(?!(?:rint0?|erm|rune|ath)\b|\d+:\d){VALUE}",
         "literal",
     ),
-    Rule("password", ("sshpass ",), rf"sshpass +-p *{_VALUE}", "literal"),
-    Rule("password", ("redis-cli ",), rf"redis-cli{_ARGUMENTS}-a +{_VALUE}", "literal"),
+    Rule("password", ("sshpass ",), rf"sshpass +-p *{VALUE}", "literal"),
+    Rule("password", ("redis-cli ",), rf"redis-cli{_ARGUMENTS}-a +{VALUE}", "literal"),
     Rule(
         "password",
         ("docker login ", "podman login ", "registry login "),
-        rf"\w+ login{_ARGUMENTS}-p[ =]*{_VALUE}",
+        rf"\w+ login{_ARGUMENTS}-p[ =]*{VALUE}",
         "literal",
     ),
     Rule(
@@ -149,7 +149,7 @@ _LINKS = (
     r"(?P<argument>[\"'], ?(?=[\"']))",
     r"(?P<flag> {1,8}(?!-))",
 )
-LABEL = rf"{NOUN}(?:{'|'.join(_LINKS)}){_VALUE}"
+LABEL = rf"{NOUN}(?:{'|'.join(_LINKS)}){VALUE}"
 # What must stand before the name for a link to count: `("a_key", "b_key")` is a list and `key value` is prose.
 OPENERS = {
     "argument": r"(?i:define|(?:set|put)\w{0,20}|env(?:iron)?(?:\.get)?)\( ?[\"']\Z",

@@ -12,7 +12,7 @@ from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
-from cm_core.text.privacy import secret_rules, secret_values
+from cm_core.text.privacy import command_secrets, secret_rules, secret_values
 from cm_core.text.privacy.secret_rules import Evidence
 from cm_core.text.privacy.secret_values import compiled, fits, shows
 
@@ -46,9 +46,31 @@ class _Label(NamedTuple):
 
 def find(text: str) -> list[Secret]:
     """The secrets in order, none overlapping. Where two rules meet, the more specific one names the kind."""
-    # Unlike `str.lower`, this keeps every character at its offset.
-    folded = text.encode("ascii", "replace").lower().decode()
+    folded = _folded(text)
     candidates = [*_find_by_vendor(text), *_find_by_rule(text, folded), *_find_by_label(text, folded)]
+    return _merged([*candidates, *_find_in_commands(text, folded, is_command=False)])
+
+
+def mask_command(command: str) -> str:
+    """Masks what `mask` leaves in a text that surely is a command: a plain word in the place of a credential."""
+    return _replace(command, _merged(_find_in_commands(command, _folded(command), is_command=True)))
+
+
+def mask_repeated(output: str, command: str) -> str:
+    """Masks the secrets of a command in its output, where nothing around them may give them away."""
+    for secret in [*find(command), *_find_in_commands(command, _folded(command), is_command=True)]:
+        value = command[secret.start : secret.end]
+        if len(value) >= secret_values.MIN_LENGTH:
+            output = output.replace(value, f"[REDACTED:{secret.kind}]")
+    return output
+
+
+def _folded(text: str) -> str:
+    """Unlike `str.lower`, this keeps every character at its offset."""
+    return text.encode("ascii", "replace").lower().decode()
+
+
+def _merged(candidates: Iterable[Secret]) -> list[Secret]:
     merged: list[Secret] = []
     for secret in sorted(candidates, key=lambda secret: secret.start):
         if merged and secret.start < merged[-1].end:
@@ -152,6 +174,14 @@ def _find_by_rule(text: str, folded: str) -> Iterator[Secret]:
                 yield Secret(rule.kind, start, start + len(value))
 
 
+def _find_in_commands(text: str, folded: str, *, is_command: bool) -> Iterator[Secret]:
+    """In prose, a command's name may be followed by any word, as in "vault login fails"."""
+    for offset, match in command_secrets.places_in(text, folded, is_command=is_command):
+        start, value = _value_in(match)
+        if shows(value, "literal" if is_command else "unusual"):
+            yield Secret("password", offset + start, offset + start + len(value))
+
+
 def _find_by_label(text: str, folded: str) -> Iterator[Secret]:
     for match in _matches(secret_rules.LABEL, secret_rules.LABEL_CLUES, text, folded):
         start, value = _value_in(match)
@@ -183,6 +213,9 @@ def _name_length(before: str) -> int:
 def _evidence_needed(label: _Label, value: str) -> Evidence | None:
     """The evidence that this label needs from its value, or None if it is no label of a secret."""
     if _lacks_opener(label) or compiled(secret_rules.HARMLESS_NAME).search(label.squeezed):
+        return None
+    if label.before_name.endswith("[REDACTED:"):
+        # The kind in a mask would otherwise be the label of the next word, and that word's mask of the one after it.
         return None
     noun = label.match["noun"].lower()
     is_constant = label.name.isupper()
