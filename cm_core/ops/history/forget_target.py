@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from math import inf
 from pathlib import PurePosixPath
 
-from cm_core.model.errors import NotFound
+from cm_core.model.errors import BadInput, NotFound
 from cm_core.model.note import Note
 from cm_core.model.results.history import Copy
 from cm_core.ops.caller import Caller
-from cm_core.ops.conversations import messages, step_checks
+from cm_core.ops.conversations import id_prefixes, messages, step_checks
 from cm_core.ops.history import forget_copies, past_notes
 from cm_core.ops.history.past_notes import TracedNote
 from cm_core.ops.reader import Reader, reading
@@ -226,7 +226,26 @@ def _message_target(caller: Caller, name: str) -> Target | None:
         forgotten_at = (dialogue.root(workspace) / TOMBSTONES / tombstone).stat().st_mtime
         graphs = lineage.complete_graphs(workspace)
         return Target(workspace, graphs, traces=None, existed_until=forgotten_at, message_tombstones=[tombstone])
+    _refuse_shortened_id(caller, workspace, name)
     if is_one_message:
         # Called for its error, which says that it is a message that was not found.
         messages.get(caller, name)
     return None
+
+
+def _refuse_shortened_id(caller: Caller, workspace: Workspace, name: str) -> None:
+    """`get` accepts the start of an id. What cannot be undone does not, and says so."""
+    if not workspace.exists:
+        return
+    with reading(caller, workspace) as reader:
+        try:
+            conversation = None if "#" in name else id_prefixes.conversation(reader, name)
+            whole_id = conversation or id_prefixes.message_id(reader, name)
+        except BadInput as error:
+            raise NotFound(
+                f'forget needs the exact id, and several begin with "{name}". cm log --list shows the conversations.'
+            ) from error
+    if whole_id:
+        raise NotFound(
+            f'forget needs the exact id, and "{name}" is only a part of {whole_id}. cm get {name} shows what that is.'
+        )

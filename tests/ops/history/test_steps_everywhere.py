@@ -5,6 +5,7 @@ from support import cm, first_release, folder_of, git, holders_of, write
 from support.transcripts import Transcript, stored_steps
 
 from cm_core import Memory
+from cm_core.model.errors import NotFound
 
 SENTENCE = "The gate code of the old warehouse is tulip"
 
@@ -22,6 +23,17 @@ def forked(work):
 
 def commands(memory, work):
     return [step.command for step in stored_steps(memory, work.id)]
+
+
+def test_forget_refuses_the_start_of_an_id_and_names_the_whole(memory, place):
+    for name in ("11111111-aaaa", "11111111-bbbb"):
+        memory.import_(Transcript(place.folder, id=name).user("Fix the cart").file)
+    message = memory.messages(conversation="11111111-aaaa").messages[0]
+    hints = {"11111111-a": "11111111-aaaa", message.id[:-5]: message.id, "11111111": "cm log --list"}
+    for typed, hint in hints.items():
+        with pytest.raises(NotFound, match=f"needs the exact id.*{hint}"):
+            memory.forget(typed, yes=True)
+    assert memory.messages().total == 2
 
 
 def test_a_forgotten_conversation_takes_its_steps_along_for_good(memory, place, work):
