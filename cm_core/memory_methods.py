@@ -32,6 +32,13 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, event)
 
+    def _prepare_again(self) -> None:
+        """Bring the prepared rules and hints up to date after a write, if they have ever been needed in this workspace."""
+        from cm_core.ops.agent.before_tool import prepare_again as operation
+
+        with self._calling() as caller:
+            operation(caller)
+
     def _prepare_rules_and_hints(self) -> None:
         """Bring the prepared rules and hints up to date now, so that neither a prompt nor a tool call has to wait."""
         from cm_core.ops.agent.before_tool import prepare_rules_and_hints as operation
@@ -56,6 +63,13 @@ class MemoryMethods(ABC):
 
         with self._calling() as caller:
             return operation(caller, session, subagent)
+
+    def _capture_final_report(self, session: str, subagent_transcript: Path) -> None:
+        """Store the report of a subagent that has stopped, from its own transcript."""
+        from cm_core.ops.agent.capture import capture_final_report as operation
+
+        with self._calling() as caller:
+            operation(caller, session, subagent_transcript)
 
     def _capture_report(self, session: str, subagent: str, report: str) -> None:
         """Store the report of a subagent that has just stopped. The transcript gets it only later, if at all."""

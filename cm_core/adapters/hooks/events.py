@@ -119,12 +119,18 @@ def capture_subagent(event: Event) -> Answer:
     memory = _memory(event)
     own_transcript = str(event.fields.get("agent_transcript_path") or "")
     subagent = event.fields.get("agent_id")
+    if not own_transcript and isinstance(subagent, str):
+        from cm_core.formats.transcripts import claude_code_subagents
+
+        own_transcript = str(claude_code_subagents.file_of(event.transcript, subagent))
     report = event.fields.get("last_assistant_message")
     if not memory._capture_transcript(event.session, event.transcript, subagent_transcript=own_transcript):
         # Storing the report would wait for the background. It comes later, with the transcript.
         return Answer()
-    if isinstance(subagent, str) and isinstance(report, str):
+    if isinstance(subagent, str) and isinstance(report, str) and report.strip():
         memory._capture_report(event.session, subagent, report)
+    elif own_transcript:
+        memory._capture_final_report(event.session, Path(own_transcript))
     memory._prepare_rules_and_hints()
     return Answer()
 

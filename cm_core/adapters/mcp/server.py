@@ -14,6 +14,7 @@ from mcp.server.stdio import stdio_server
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
 from cm_core.adapters.mcp import streams
+from cm_core.adapters.mcp.after_writes import HookPreparer
 from cm_core.adapters.mcp.replies import Result
 from cm_core.adapters.mcp.roots import Roots, leads_to_no_project
 from cm_core.adapters.mcp.wording import WORDING
@@ -46,6 +47,7 @@ class Server(MCPServer):
         # Only over standard streams, since the folders of a client on another machine mean nothing here.
         self._roots: Roots | None = None
         self._parameters: dict[str, list[str]] = {}
+        self._hook_preparer = HookPreparer()
         for offer in offers:
             self._offer(offer)
 
@@ -112,6 +114,8 @@ class Server(MCPServer):
                 result = reworded(reply, WORDING)
             except ContextMemoryError as error:
                 raise ToolError(worded_error(error, WORDING)) from error
+            if offer.effect != "reads":
+                self._hook_preparer.schedule(self._workspace, self._folder)
             text = TextContent(type="text", text=json.dumps(result, ensure_ascii=False))
             return CallToolResult(content=[text], structured_content=result)
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 from typing import Any
 
 from cm_core.config.home import short_hash
@@ -12,6 +12,7 @@ from cm_core.formats import messages
 from cm_core.formats.imports.records import Placed, Record, Source, convert_each, require_text
 from cm_core.formats.json_stream import JsonStream
 from cm_core.formats.messages import Said
+from cm_core.formats.transcripts import claude_code_subagents
 from cm_core.formats.transcripts.lines import Lines
 from cm_core.model.errors import BadInput
 
@@ -28,7 +29,8 @@ def export(source: Source) -> Iterator[Placed]:
 
 def lines(source: Source) -> Iterator[Placed]:
     """Reads JSON Lines: our own format, and coding agents' transcripts."""
-    reader = Lines(PurePosixPath(source.name).stem)
+    default_conversation = PurePosixPath(source.name).stem
+    reader = Lines(default_conversation)
 
     def convert(line: str) -> Iterator[Record]:
         for record in reader.read(line).contents:
@@ -36,6 +38,12 @@ def lines(source: Source) -> Iterator[Placed]:
 
     with source.reading() as text:
         yield from convert_each(source, text, convert)
+    file = PurePath(source.label)
+    if claude_code_subagents.is_subagent_file(file):
+        with source.open() as stream:
+            last_line = claude_code_subagents.final_report(stream, file.stem, default_conversation)
+        for report in last_line.contents:
+            yield source.label, None, reader.in_sequence(report)
 
 
 def _conversation(stored: Any) -> Iterator[Said]:

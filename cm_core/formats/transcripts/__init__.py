@@ -2,7 +2,7 @@
 
 To add a client, write a `TranscriptReader` (see `reader.py`) in a module of this package, and add it to `READERS`.
 Callers use `lines.py`, which chooses the reader, and `compression.py`, which opens the file. `fields.py` takes values
-out of a line.
+out of a line. `claude_code_subagents.py` finds the report at the end of a subagent's own transcript.
 """
 
 from typing import Any

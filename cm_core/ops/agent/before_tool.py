@@ -1,6 +1,7 @@
 """What an agent is told at a tool call, when the rules or the hints have to be prepared first."""
 
 import math
+import os
 import time
 from typing import Any
 
@@ -13,6 +14,7 @@ from cm_core.ops.work import preparing as preparing_hints
 from cm_core.ops.work.prepared_work import BranchNotPrepared
 from cm_core.ops.work.project_folder import ProjectFolder
 from cm_core.ops.work.tool_hooks import ToolHook
+from cm_core.store.local import prepared_rules
 from cm_core.store.local.prepared_rules import Prepared
 from cm_core.store.local.work.tool_index import NotPrepared, Seal
 
@@ -39,6 +41,13 @@ def prepare_rules_and_hints(caller: Caller) -> None:
     preparing_hints.prepare(caller, ProjectFolder.of_call(str(caller.folder)), deadline, trusts_seal=True)
     # A look at every file may have found a change, which has discarded the rules.
     preparing.prepared_scopes(caller)
+
+
+@internal_operation
+def prepare_again(caller: Caller) -> None:
+    """Bring the prepared rules and hints up to date after a write, if they have ever been needed in this workspace."""
+    if os.path.isdir(prepared_rules.folder_of(str(caller.home.state), caller.workspace().name)):
+        prepare_rules_and_hints(caller)
 
 
 def _answer(caller: Caller, request: Request, scopes: list[Prepared], deadline: float) -> Verdict:

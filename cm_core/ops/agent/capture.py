@@ -100,6 +100,16 @@ def capture_report(caller: Caller, session: str, subagent: str, report: str) -> 
 
 
 @internal_operation
+def capture_final_report(caller: Caller, session: str, subagent_transcript: Path) -> None:
+    """Store the report of a subagent that has stopped, from its own transcript."""
+    if _began_while_off(caller, session):
+        return
+    intake = Intake(caller, capture_switch.pauses(caller.workspace()), Draft(caller.today))
+    intake.add_final_report(subagent_transcript, session)
+    intake.store()
+
+
+@internal_operation
 def finish_captures(caller: Caller) -> None:
     """Do what hooks have left to the background, in any workspace, or wait for the process that is doing it."""
     for file in capture_jobs.waiting(caller.home):
@@ -156,6 +166,8 @@ def _do(caller: Caller, job: CaptureJob) -> None:
     from cm_core.ops.history import forget_steps
 
     SessionTranscripts(caller, job.session, Path(job.transcript), job.subagent_transcript).store_new_lines()
+    if job.subagent_transcript:
+        capture_final_report(caller, job.session, Path(job.subagent_transcript))
     if job.ends:
         end_conversation(caller, job.session)
     if steps.is_behind(caller.workspace()):

@@ -57,6 +57,8 @@ class StepBatch:
         self._waiting: list[_Waiting] = []
         self._paths: dict[str, StepPaths] = {}
         self._written_stems: set[str] = set()
+        # For each conversation, the texts of the subagents' reports that are stored or have been seen here.
+        self._reports: dict[str, set[str]] = {}
         self._repeats_forgotten = forgotten_sentences.checker(self.caller.workspace())
         self._tombstones = dialogue.tombstones(self.caller.workspace())
         # These repeat from step to step, and masking is most of the work.
@@ -68,8 +70,10 @@ class StepBatch:
         return len(self._waiting)
 
     def follow(self, message: Said) -> bool:
-        """Takes note of a checked message. Returns False for a report on something that has been forgotten."""
+        """Takes note of a checked message. Returns False for a report that is known, or on something forgotten."""
         if message.speaker == SUBAGENT:
+            if self._is_known_report(message):
+                return False
             return not self._is_forgotten(message.conversation, self.last_messages.get(message.conversation))
         if message.id:
             self.last_messages[message.conversation] = message.id
@@ -135,6 +139,18 @@ class StepBatch:
         self._new = 0
         self._repeated = 0
         return counts
+
+    def _is_known_report(self, report: Said) -> bool:
+        """Takes note of a report. Its id does not tell if the session's transcript has not named the subagent."""
+        if report.conversation not in self._reports:
+            stored = dialogue.read(self.caller.workspace(), dialogue.stem_of(report.conversation)).messages
+            texts = [message.text for message in stored if message.speaker == SUBAGENT]
+            self._reports[report.conversation] = {" ".join(text.split()) for text in texts}
+        known = self._reports[report.conversation]
+        text = " ".join(report.text.split())
+        is_known = text in known
+        known.add(text)
+        return is_known
 
     def _finished(self) -> Iterator[StoredStep]:
         """Paths are worked out last, since a later call may show where the top of the repository is."""

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from cm_core.formats.messages import Said, time_of
+from cm_core.formats.transcripts import claude_code_subagents
 from cm_core.formats.transcripts.compression import open_transcript
 from cm_core.formats.transcripts.lines import Line, Lines, subagent_files
 from cm_core.formats.transcripts.reader import Did
@@ -64,6 +65,11 @@ class Intake:
                     self.steps.add(self._without_items_from_pauses(record))
                 else:
                     self._add_message(record, steps_only)
+
+    def add_final_report(self, subagent_transcript: Path, default_conversation: str) -> None:
+        """Adds the report at the end of a subagent's own transcript. Call it only once that subagent has stopped."""
+        with suppress(BadInput, FileNotFoundError), subagent_transcript.open("rb") as stream:
+            self.add(claude_code_subagents.final_report(stream, subagent_transcript.stem, default_conversation))
 
     def store(self, head: Head | None = None) -> None:
         """Stores what has been added since the last time."""
@@ -135,6 +141,8 @@ def bring_in(
                         intake.counts.damaged_lines += 1
                 if intake.is_full:
                     intake.store()
+        if file != transcript:
+            intake.add_final_report(file, transcript.stem)
     intake.store()
     return intake.counts
 

@@ -8,6 +8,7 @@ from support.transcripts import Transcript, stored_steps
 
 from cm_core import Memory
 from cm_core.config.home import Home
+from cm_core.ops.conversations import transcripts
 from cm_core.store.local.work import capture_jobs
 from cm_core.store.local.work.capture_jobs import CaptureJob
 
@@ -51,6 +52,32 @@ def test_a_subagents_report_and_steps_are_kept_once(shop, project, new_session, 
     assert steps[-1].commit == git(project, "rev-parse", "HEAD").strip()
     again = shop.import_(work.file)
     assert (again.messages, again.steps) == (0, 0)
+
+
+def reports(memory):
+    return [said.text for said in memory.messages().messages if said.speaker == "subagent"]
+
+
+def test_a_report_that_only_the_subagents_transcript_has_is_kept_once(shop, new_session, no_daemon):
+    conversation = new_session()
+    work = Transcript.of(conversation).user("Why no tax?")
+    report = "The rate has no default."
+    agent = work.subagent("Look into the tax.").assistant("Let me look.").read("main.py").assistant(report)
+    work.subagent("Look into the cart.").read("main.py").assistant("Let me check the cart.")
+    work.subagent("Look into the mail.").assistant("The mail has no subject.").read("main.py")
+    imported = Memory("imported")
+    imported.import_(work.file)
+    from_history = Memory("history")
+    transcripts.bring_in(from_history._caller, work.file)
+    conversation.hook("SubagentStop", agent_id=agent.agent_id, agent_type="Explore")
+    assert reports(shop) == reports(imported) == reports(from_history) == [report]
+
+    # This result does not name the subagent.
+    work.result(agent.call_id, report)
+    conversation.hook("Stop")
+    for memory in (shop, imported, Memory("fresh")):
+        memory.import_(work.file)
+        assert reports(memory) == [report]
 
 
 def test_nothing_is_kept_of_a_call_that_touches_a_pause(memory, place):
