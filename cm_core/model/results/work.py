@@ -22,7 +22,7 @@ class WorkStep:
     # Of a file that was read or changed, from the top of the repository.
     path: str | None = None
     command: str | None = None
-    # None where a command has no result, as one that runs in the background.
+    # None where a command has no result, as one that runs in the background, or that may have failed behind a pipe.
     exit_status: int | None = None
     # The telling lines of a command that failed.
     error: str | None = None

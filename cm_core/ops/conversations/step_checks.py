@@ -7,8 +7,8 @@ from cm_core.formats.transcripts.reader import Did
 from cm_core.model.results.work import COMMAND, PLAN, WorkStep
 from cm_core.ops.notes.drafts import Draft
 from cm_core.store.project.step_paths import without_home
-from cm_core.text.privacy import private_spans
-from cm_core.text.work import commands, errors
+from cm_core.text.privacy import private_spans, secrets
+from cm_core.text.work import commands, errors, purposes
 from cm_core.text.work.effects import CommandLine
 
 MOST_COMMAND_CHARACTERS = 300
@@ -35,13 +35,12 @@ def steps_of(did: Did, draft: Draft) -> list[WorkStep]:
 
 def masked_again(step: WorkStep, draft: Draft) -> WorkStep:
     """Checks a step that is complete already, as one from an export. Anyone may have written that file."""
-    command = commands.without_bulk(_public_part(step.command or ""))
     error = commands.cut(_masked(step.error or "", draft), _MOST_ERROR_CHARACTERS)
     return replace(
         step,
         after=masked_name(step.after, draft),
         kind=_short_text(step.kind, _MOST_NAME_CHARACTERS, draft),
-        command=_short_text(command, MOST_COMMAND_CHARACTERS, draft) or None,
+        command=_short_command(_public_part(step.command or ""), draft) or None,
         error=error or None,
         open_items=[_short_text(item, MOST_COMMAND_CHARACTERS, draft) for item in step.open_items],
     )
@@ -70,17 +69,21 @@ def _command_steps(did: Did, draft: Draft) -> list[WorkStep]:
     step = did.step
     typed = step.command or ""
     public = _public_part(typed)
-    command = _short_text(commands.without_bulk(public), MOST_COMMAND_CHARACTERS, draft)
+    command = _short_command(public, draft)
     if not command:
         return []
     line = CommandLine(public)
     has_failed = bool(step.exit_status)
-    if step.exit_status == 0 and not line.shows_a_file():
-        has_failed = bool(errors.hidden_error(command, did.output))
+    exit_status = step.exit_status
+    if exit_status == 0 and purposes.hides_status(command):
+        has_failed = not line.shows_a_file() and bool(errors.hidden_error(command, did.output))
+        if not has_failed and purposes.shows_failure(did.output):
+            # The output may be a log, so none of it is kept. But the run must not pass for the proof of a fix.
+            exit_status = None
     error = None
     # An error often repeats the arguments, without the tags around them.
     if has_failed and public == typed:
-        error = _telling_lines(did.output, command, draft)
+        error = _telling_lines(did.output, command, typed, draft)
 
     steps = []
     if step.exit_status is not None:
@@ -89,11 +92,11 @@ def _command_steps(did: Did, draft: Draft) -> list[WorkStep]:
             facts = replace(step, command=None, exit_status=None)
             steps.append(replace(facts, id=f"{step.id}.{number}", kind=touched.kind, path=touched.path))
     commit = line.new_commit(did.output) or step.commit
-    steps.append(replace(step, command=command, error=error, commit=commit))
+    steps.append(replace(step, command=command, exit_status=exit_status, error=error, commit=commit))
     return steps
 
 
-def _telling_lines(output: str, command: str, draft: Draft) -> str | None:
+def _telling_lines(output: str, command: str, typed: str, draft: Draft) -> str | None:
     output = _public_part(output)
     if len(output) > 2 * _OUTPUT_END_CHARACTERS:
         # Only whole lines are kept, so that no secret is split.
@@ -102,7 +105,13 @@ def _telling_lines(output: str, command: str, draft: Draft) -> str | None:
         output = f"{start}\n{end}"
     lines = errors.telling_lines(_masked(output, draft), command)
     # A secret may have been hidden from the first look by colour codes, which the lines no longer have.
-    return commands.cut(_masked(lines, draft), _MOST_ERROR_CHARACTERS) or None
+    lines = secrets.mask_repeated(_masked(lines, draft), commands.without_bulk(typed))
+    return commands.cut(lines, _MOST_ERROR_CHARACTERS) or None
+
+
+def _short_command(command: str, draft: Draft) -> str:
+    masked = secrets.mask_command(_masked(commands.without_bulk(command), draft))
+    return commands.cut(" ".join(masked.split()), MOST_COMMAND_CHARACTERS)
 
 
 def _short_text(text: str, most_characters: int, draft: Draft) -> str:

@@ -43,8 +43,6 @@ class ConversationSources:
                 yield self._source_of(conversation.conversation, message_files.get(stem, []), step_files.get(stem, []))
 
     def _source_of(self, conversation: str, message_files: list[Path], step_files: list[Path]) -> Source:
-        from cm_core.text.work import fixes
-
         stamps = {str(file): file_stamps.stamp_of(str(file)) for file in message_files + step_files}
         source = Source(f"{_PREFIX}{conversation}", self._revisions[conversation], stamps=stamps)
         tasks = self._reader.cards.tasks_of(conversation)
@@ -52,13 +50,25 @@ class ConversationSources:
             return source
         source.at = tasks[-1].last
         source.hints = [_of_task(task, is_last=task is tasks[-1]) for task in tasks if task.card.changed]
-        # An error can be met in one task and mended in the next, so the fixes on the cards are not all.
-        for fix in fixes.fixes_in(steps.read(self._reader.workspace, dialogue.stem_of(conversation), step_files)):
+        for fix in self._fixes_of(conversation, message_files, step_files, task_count=len(tasks)):
             task = next((task for task in tasks if task.last >= fix.steps[-1].at), tasks[-1])
             hint, lookups = _of_fix(fix, task.card)
             if lookups:
                 source.hints.append((hint, lookups))
         return source
+
+    def _fixes_of(
+        self, conversation: str, message_files: list[Path], step_files: list[Path], *, task_count: int
+    ) -> list[Fix]:
+        """An error can be met in one task and mended in the next, so the fixes on the cards are not all."""
+        from cm_core.text.work import fixes, tasks
+
+        stem = dialogue.stem_of(conversation)
+        work_steps = steps.read(self._reader.workspace, stem, step_files)
+        if task_count == 1 or not any(step.error for step in work_steps):
+            return fixes.fixes_in(work_steps)
+        messages = dialogue.read(self._reader.workspace, stem, message_files).messages
+        return fixes.fixes_in_tasks(tasks.tasks_in(messages, work_steps))
 
 
 def _of_task(task: TaskMessages, *, is_last: bool) -> tuple[Hint, list[Lookup]]:

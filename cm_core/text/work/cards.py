@@ -52,7 +52,8 @@ def of_conversation(tasks: Sequence[Task]) -> Card:
     if len(task_cards) > 1:
         requests_text = _numbered([card.task for card in task_cards])
         whole = replace(whole, task=requests_text, outcome=_numbered([card.outcome for card in task_cards]))
-    return _with_steps(whole, steps)
+    card = _with_steps(whole, steps)
+    return replace(card, fixes=fixes.fixes_in_tasks(tasks)[-_MOST_FIXES:])
 
 
 def described(task: Task, path: str, segment_of: Mapping[str, str]) -> TaskMessages:

@@ -16,6 +16,11 @@ _NO_PLAIN_NAME = re.compile(rf"[$*?{{}}\n|;{commands.LEFT_OUT}]|^/dev/|^[-+]?\d*
 _VIEWERS = ("cat", "head", "tail", "less", "more", "bat", "nl")
 # These only prepare the shell, and seldom fail.
 _HARMLESS = ("cd", "pushd", "export", "source", ".", "set", "mkdir", "echo", "printf", "true", ":")
+# To remove what a tool has generated changes nothing in the project.
+_GENERATED = re.compile(
+    r"(?:.*/)?(?:node_modules|\.?venv|__pycache__|\.\w+[_-]cache|\.cache|\.next|\.tox|\.gradle|[\w.-]+\.egg-info)(?:/.*)?"
+    r"|(?:.*/)?(?:build|dist|target|coverage)/?"
+)
 _NEW_COMMIT = re.compile(r"^\[(?:detached HEAD|\S+)(?: \([\w -]+\))? ([0-9a-f]{7,64})\] ", re.MULTILINE)
 
 
@@ -81,6 +86,8 @@ def _files_read_by(command: Command) -> list[str]:
 
 def _files_changed_by(command: Command) -> list[str]:
     changed = command.changed_files()
+    if command.program == "rm":
+        return [file for file in changed if not _GENERATED.fullmatch(file)]
     if command.program in ("sed", "perl") and changed != command.outputs:
         return command.outputs + _files_after_script(command)
     return changed

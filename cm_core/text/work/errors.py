@@ -12,7 +12,7 @@ import re
 from itertools import pairwise
 
 from cm_core.text.pasted import log_lines, sentences
-from cm_core.text.work import purposes, quoted_source
+from cm_core.text.work import checkers, purposes, quoted_source
 
 INDENT = "  "
 # Begins the line that names the test or the function.
@@ -33,6 +33,12 @@ _LINES_WITH_PLACE = 80
 _LAST_LINES = 6
 
 _EXIT_LINE = re.compile(r"\s*Exit code -?\d+\s*")
+# A client or a wrapper may put the status before the error, in the same line.
+_STATUS_BEFORE_ERROR = re.compile(
+    r"(?i)(?:error: )?(?:(?:command|process|script) (?:failed|exited) )?(?:with |\()?(?:non-zero )?"
+    r"(?:exit (?:code|status)|(?<=with )(?:code|status)):? -?\d+\)?(?:[:.,]| -) +(?=\S)"
+    r"|(?:fehler: )?befehl (?:ist )?(?:mit [\w-]+ \d+ fehlgeschlagen|fehlgeschlagen mit [\w-]+ \d+): +(?=\S)"
+)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _PYTEST_MARK = re.compile(r"E {3}(?= *[^ ])(?! *\[ *\d+%\])")
 _PYTEST_SUMMARY = re.compile(r"(?:FAILED|ERROR) \S+?(?:::(?:\S+::)?(\w+)\S*)? - (.+)")
@@ -42,7 +48,7 @@ _NPM_LEVEL = re.compile(r"npm (?:ERR!|error) ?")
 # As in "cart.go:12:5: undefined: Total", "cart.ts(12,5): error" and "  12:5  error  Unexpected any".
 _DIAGNOSTIC = re.compile(r"\s*(?:\S+\.\w+(?::\d+(?::\d+)?:|\(\d+,\d+\):|:\d+:\d+ -) +\S|\d+:\d+ +error )")
 # As in "bash: line 1: uv: command not found" and git's " ! [rejected]".
-_FROM_PROGRAM = re.compile(r"[\w./()+-]+(?:\[\d+\])?:(?:\d+:|\(\S+\):)? | ! \[")
+_FROM_PROGRAM = re.compile(r"[\w./()+-]+(?:\[\d+\])?:(?:\d+:|\(\S+\):)? | ?! \[")
 # `log_lines` takes "Error: step 3 failed" for a summary, even if it goes on to give the cause.
 _FAILED_WITH_CAUSE = re.compile(r"(?:Error|ERROR|error|FATAL)\b.*\bfailed\b[^:]*: \S+ \S+ \S")
 _SURE_ERROR = re.compile(r"[\w.]*(?:Error|Exception): |(?:error|fatal|panic)(?:\[\w+\])?: |npm (?:ERR!|error) ")
@@ -56,7 +62,8 @@ _FIELD_NAME = re.compile(r"[a-z_][\w.]{2,40}$")
 _ARROW = re.compile(r"\s*--> \S+:\d+")
 _COMPLAINT = re.compile(
     r"(?i)\b(?:must|needs?|requires?|required|unbound|unrecognized|already|no (?:rule|module|matching)|[ia](?:s|re) not"
-    r"|not (?:set|an?|installed|running|something)|\w+ first)\b"
+    r"|not (?:set|an?|installed|running|something)|\w+ first"
+    r"|keine berechtigung|fehlt|muss|bereits|(?:kann|existiert|ist) nicht|nicht (?:gesetzt|installiert|erlaubt))\b"
 )
 # What tools print around any error. `log_lines` knows more of these.
 _BOILERPLATE = re.compile(
@@ -66,6 +73,7 @@ _BOILERPLATE = re.compile(
     r"|\blifecycle script|\bcommand failed\b|^npm \S+ (?:code|errno|path|command|syscall|workspace|location) "
     r"|^\W*fail(?:ed)?:?\s+\S+(?:\s+[(>\d].*)?$|\.\.\. (?:failed|error)$|^\S+:\d+: \w+$|^[=_!-]{3}|^not ok |^\s*[●✕✖×]"
     r"|^\[signal |\btest failed\b|^error \S+(?:\.py|::\S+)$|\bexit(?:ed)?(?: with)? (?:code|status):? \d+\W*$"
+    r"|\bfailed to push some refs\b|\bfehler beim versenden einiger referenzen\b"
 )
 _COMPARISON = re.compile(r"(?i)\s*(?:expect\(.*\)\.|assertion\b|assert |expected values to )")
 _DETAIL = re.compile(
@@ -105,8 +113,11 @@ def telling_lines(output: str, command: str = "") -> str:
 
 
 def hidden_error(command: str, output: str) -> str:
-    """The telling lines of a command that has failed behind a pipe, as in `pytest | tail`, and so has ended with 0."""
-    if purposes.hides_status(command) and purposes.shows_failure(output):
+    """The telling lines of a command that has failed behind a pipe, as in `pytest | tail`, and so has ended with 0.
+
+    Only a test runner, a compiler or a linter counts. Any other program may have worked, and printed a log.
+    """
+    if purposes.hides_status(command) and checkers.prints_only_checks(command) and checkers.reports_failure(output):
         return telling_lines(output, command)
     return ""
 
@@ -130,6 +141,8 @@ def _bounded_lines(output: str) -> list[str]:
     for line in log_lines.without_colours(output).split("\n"):
         # A progress bar writes over its own line.
         last_written = line.rstrip().rpartition("\r")[2]
+        if status := _STATUS_BEFORE_ERROR.match(last_written):
+            last_written = last_written[status.end() :]
         lines.append(_CONTROL.sub("", last_written[:_LONGEST_LINE]))
     if _EXIT_LINE.fullmatch(lines[0]):
         lines[0] = ""

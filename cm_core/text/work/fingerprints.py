@@ -8,7 +8,7 @@ function. One that has neither has no fingerprint, and is the same as no other.
 import re
 
 from cm_core.text.pasted import log_lines
-from cm_core.text.work import errors
+from cm_core.text.work import errors, purposes
 from cm_core.text.work.words import words_in
 
 # These say only that something has failed.
@@ -17,6 +17,8 @@ a an the of to in on at for with by from and or but is was are were be been has 
 error errors err exception assertionerror assertion assert assertionfailederror failed failure failures fail fails
 failing fatal panic panicked e false true test tests build exit exited code status process command something went
 wrong occurred unknown unexpected thread main npm make run running stop stopped aborted killed terminated
+der die das den dem ein eine einer ist sind wurde wurden beim bei mit von im und oder fehler fehlgeschlagen aufgetreten
+abgebrochen abbruch befehl vorgang prozess unbekannter unerwarteter etwas schiefgelaufen
 """
 # These make up the errors that any program can have.
 _COMMON = """
@@ -28,6 +30,7 @@ left right want got tobe toequal tostrictequal tobetruthy equal equality deep de
 opentest4j because invoke called option result unwrap module find found such file directory permission denied
 timeout timed after errno maximum recursion depth exceeded stack overflow syntax missing defined connection
 refused assignment entry raise
+nicht kein keine kann konnte werden gefunden datei verzeichnis ordner berechtigung zugriff verweigert verbindung
 """
 _EMPTY_WORDS = frozenset(_EMPTY.split())
 _COMMON_WORDS = _EMPTY_WORDS.union(_COMMON.split())
@@ -41,8 +44,14 @@ _TIME = re.compile(r"[\d/-]*[T ]?\d\d?:\d\d:\d\d[\d.,]*Z?")
 _LOCATION = re.compile(
     r"(?:[^\s'\"(]+\.\w+|\(eval\))(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\]|:\(\S+\))"
     r"| (?:imported )?from ['\"]?\S+\.[cm]?[jt]sx?\b['\"]?|(?<=<)[\w.]+\.(?=\w+ object at)"
-    r"|^\S+: (?:(?:eval: )?line )?\d+:|^(?:\S*/)?(?:ba|z|da)?sh:|^\d+:\d+ "
+    r"|^\S+: (?:(?:eval: )?(?:line|Zeile) )?\d+:|^(?:\S*/)?(?:ba|z|da)?sh:|^\d+:\d+ "
     r"|\bat \S+ line \d+|\(/[^\s()]+\)| \[/\S+\]$|^thread '\S+'|^make\[\d+\]:|^make:"
+    r"|(?<=rejected\]) +\S+ -> \S+"
+)
+# The folder in which something was looked for. Its last name has no extension.
+_FOLDER = re.compile(
+    r" (?:in|under|below|unter|im)(?: (?:the |dem )?(?:folder|directory|Ordner|Verzeichnis))? ['\"„»]?"
+    r"(?:~|\.\.?|[A-Z]:)?[/\\](?:[\w.@+-]+[/\\])*[\w@+-]*['\"“«]?(?=[.,:;]?(?: |$))"
 )
 # What masking leaves, and what it would have taken out.
 _SECRET = re.compile(r"\[REDACTED:[\w-]+\]|(?<=://)[^\s/@]+@")
@@ -59,12 +68,16 @@ _RANDOM_WORD = re.compile(r"(?:[a-zA-Z]*\d+[a-zA-Z]+){2}\w*|tmp\w{6,}(?:\.\w+)?"
 _SHORTEST_RANDOM_WORD = 8
 _IN_TEMPORARY_FOLDER = re.compile(r"(?:/tmp|/T|\\Temp)[/\\](?=[\w.-]*\d|[\w-]+[.-]?[a-z]*[A-Z]|tmp)[\w.-]+(?![\w./-])")
 
-# A shorter quotation in a note could be about anything.
+# A shorter quotation in a note could be about anything, unless each of its words sets it apart.
 _FEWEST_QUOTED_WORDS = 3
 _MOST_QUOTATIONS = 12
 _LONGEST_NOTE = 20_000
 _LONGEST_QUOTATION = 400
-_QUOTED = re.compile(r"`([^`\n]+)`|[\"“„]([^\"“”\n]+)[\"”“]")
+_QUOTED = re.compile(r"`([^`\n]+)`|[\"“„]([^\"“”\n]+)[\"”“]|(?<!\w)'([^'\n]+)'(?!\w)")
+# As in "ECONNREFUSED 127.0.0.1:6379", which needs no quotation marks.
+_CODE_WITH_ADDRESS = re.compile(r"\bE[A-Z]{5,} \S*:\d+")
+# In a sentence with one of these, any quotation may be of an error.
+_SPEAKS_OF_OUTPUT = re.compile(r"(?i)\b(?:sees?|says?|prints?|gets?|means|message|meldung|meldet|bedeutet|heißt)\b")
 _ERROR_START = re.compile(r"\b(?:[\w.]{0,60}(?:Error|Exception)|error(?:\[\w+\]| TS\d+)?|ERROR|fatal|FATAL|panic): ")
 
 
@@ -124,6 +137,9 @@ def quoted_in(note: str) -> list[Fingerprint]:
 
 def beginning_of(quotation: Fingerprint) -> Fingerprint:
     """A quotation up to the first word that sets it apart. So much is surely of the error itself."""
+    if not errors.speaks_of_trouble(quotation.text):
+        # Its first words may be in any output.
+        return quotation
     length = 2
     while length < len(quotation.words) and not _stands_out(quotation.words[:length]):
         length += 1
@@ -132,7 +148,8 @@ def beginning_of(quotation: Fingerprint) -> Fingerprint:
 
 def is_quoted(error: list[Fingerprint], quotation_key: str) -> bool:
     """Whether a note's quotation is a part of one of these errors, or has a whole line of one."""
-    is_long_enough = len(quotation_key.split()) >= _FEWEST_QUOTED_WORDS
+    words = quotation_key.split()
+    is_long_enough = len(words) >= _FEWEST_QUOTED_WORDS or not any(map(is_common, words))
     for fingerprint in error:
         if is_long_enough and f" {quotation_key} " in f" {fingerprint.key} ":
             return True
@@ -143,10 +160,13 @@ def is_quoted(error: list[Fingerprint], quotation_key: str) -> bool:
 
 
 def _quotations(note: str) -> list[str]:
+    """Those that speak of trouble come first, and then the phrases that may be a part of an error."""
     quotations = []
+    phrases = []
     is_in_block = False
     for line in note.splitlines():
         line = line[: 2 * _LONGEST_QUOTATION]
+        phrases += _quoted_phrases(line)
         if line.lstrip().startswith(("```", "~~~")):
             is_in_block = not is_in_block
         elif not errors.speaks_of_trouble(line):
@@ -156,9 +176,27 @@ def _quotations(note: str) -> list[str]:
         else:
             spans = ["".join(span) for span in _QUOTED.findall(line)]
             quotations += [span for span in spans if errors.speaks_of_trouble(span)]
+            quotations += _CODE_WITH_ADDRESS.findall(line)
             if start := _ERROR_START.search(line):
                 quotations.append(line[start.start() :])
-    return quotations
+    return quotations + phrases
+
+
+def _quoted_phrases(line: str) -> list[str]:
+    """Such as "database is locked", which has no word of trouble. Backticks mostly hold code."""
+    phrases = []
+    for in_backticks, *in_quotation_marks in _QUOTED.findall(line):
+        phrase = in_backticks or "".join(in_quotation_marks)
+        if len(phrase.split()) < _FEWEST_QUOTED_WORDS or _is_command(phrase):
+            continue
+        if not in_backticks or _SPEAKS_OF_OUTPUT.search(line) or errors.speaks_of_trouble(line):
+            phrases.append(phrase)
+    return phrases
+
+
+def _is_command(phrase: str) -> bool:
+    """Whether it has an option or a known program's subcommand. An error may repeat the command that has failed."""
+    return " -" in phrase or any(" " in purpose.action for purpose in purposes.purposes_of(phrase))
 
 
 def _fingerprint(lines: list[str]) -> Fingerprint | None:
@@ -183,7 +221,16 @@ def is_common(word: str) -> bool:
 
 
 def _words_of(lines: list[str]) -> list[str]:
-    """The words that stay the same from run to run. The numbers of a comparison are among them."""
+    """The words that stay the same from run to run. A folder is among them only if nothing else sets them apart."""
+    without_folders = [_FOLDER.sub("", line) for line in lines]
+    words = _constant_words(without_folders)
+    if without_folders == lines or _stands_out(words):
+        return words
+    return _constant_words(lines)
+
+
+def _constant_words(lines: list[str]) -> list[str]:
+    """The numbers of a comparison are among them."""
     keeps_numbers = any(_IS_COMPARISON.search(line) for line in lines)
     words: list[str] = []
     for line in lines:

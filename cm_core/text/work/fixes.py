@@ -1,13 +1,15 @@
 """Pairs each command that failed with what was done until it passed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from cm_core.model.results.work import CHANGE, COMMAND, Fix, WorkStep
-from cm_core.text.work import purposes
+from cm_core.text.work import by_products, purposes
 from cm_core.text.work.purposes import Purpose
+from cm_core.text.work.tasks import Task
 
 # After more steps than these, nobody can say which of them has mended the error.
 _MOST_STEPS_UNTIL_PASS = 200
@@ -19,6 +21,8 @@ _NOT_FOUND = re.compile(r"(?i)no such|not found|(?:not|n't) (?:find|open|exist)|
 # Their scripts are not stored. So such a command is taken for a rerun only if it follows soon.
 _WITH_INLINE_SCRIPT = ("python", "node", "bash", "sh", "ruby", "perl")
 _MOST_STEPS_FOR_INLINE_SCRIPT = 8
+# An edit can cause such an error, which then comes before the one that it was to mend, and hides it.
+_BROKEN_SOURCE = re.compile(r"(?:Syntax|Indentation|Name|Reference|Import)Error|error TS\d|error\[E\d|\.\w+:\d+:\d+: ")
 # Begins the action of a command such as `ls` or `test`.
 _SHOWING = "showing "
 
@@ -34,6 +38,25 @@ class _Failure:
     purpose: Purpose
     first: int
     last: int
+
+
+class _Occasion(NamedTuple):
+    """The numbers of the task and of the prompt for which a step was taken."""
+
+    task: int
+    prompt: int
+
+
+def fixes_in_tasks(tasks: Sequence[Task]) -> list[Fix]:
+    """Like `fixes_in`, for a whole conversation. What was done for another task in between is no part of a fix."""
+    steps = []
+    occasions = {}
+    for task_number, task in enumerate(tasks):
+        for prompt_number, exchange in enumerate(task.exchanges):
+            steps += exchange.steps
+            for step in exchange.steps:
+                occasions[step.id] = _Occasion(task_number, prompt_number)
+    return _Walk(steps, occasions).fixes()
 
 
 def fixes_in(steps: Sequence[WorkStep]) -> list[Fix]:
@@ -69,8 +92,9 @@ def is_changed_command(failed: str, passed: str, error: str) -> bool:
 class _Walk:
     """Goes through the steps once, and keeps the failures that no pass has ended yet."""
 
-    def __init__(self, steps: Sequence[WorkStep]) -> None:
+    def __init__(self, steps: Sequence[WorkStep], occasions: Mapping[str, _Occasion] | None = None) -> None:
         self._steps = steps
+        self._occasions = occasions
         self.open_failures: list[_Failure] = []
         self._mended: list[tuple[_Failure, Fix]] = []
         # Those whose pass may have hidden or skipped the error. The next run of the command can refute them.
@@ -134,7 +158,7 @@ class _Walk:
         error = failed.error or ""
         if position - failure.last > _MOST_STEPS_UNTIL_PASS:
             return None
-        remedies = self._remedies(failure, position)
+        remedies = self._remedies(failure, self._end_of(failure, position))
         since_last_failure = {step.id for step in self._steps[failure.last + 1 : position]}
         was_something_done = any(step.id in since_last_failure for step in remedies)
         if failure.purpose.action in _WITH_INLINE_SCRIPT:
@@ -146,18 +170,59 @@ class _Walk:
             return None
         return Fix(command=failed.command or "", error=error, steps=[*remedies[:_MOST_REMEDIES], passed])
 
+    def _end_of(self, failure: _Failure, pass_position: int) -> int:
+        """The position of the first run without the error: the pass, or one in which it gave way to another."""
+        failed = self._steps[failure.last]
+        error = failed.error or ""
+        for position in range(failure.last + 1, pass_position):
+            step = self._steps[position]
+            if not step.error or not _is_covered(failure.purpose, _purposes_of(step.command or "")[-1:]):
+                continue
+            if _keys_of(error) & _keys_of(step.error):
+                continue
+            since_failure = self._steps[failure.last + 1 : position]
+            remedies = [remedy for remedy in self._remedies(failure, position) if remedy in since_failure]
+            was_edited = any(remedy.kind == CHANGE for remedy in remedies)
+            if was_edited and _BROKEN_SOURCE.search(step.error) and not _BROKEN_SOURCE.search(error):
+                continue
+            if remedies or is_changed_command(failed.command or "", step.command or "", error):
+                return position
+        return pass_position
+
+    @cached_property
+    def _by_product_ids(self) -> set[str]:
+        return by_products.ids_among(self._steps)
+
     def _remedies(self, failure: _Failure, position: int) -> list[WorkStep]:
         """Each changed file and each command once. A command after which the error came again has not mended it."""
         error = self._steps[failure.last].error or ""
-        remedies: dict[str | None, WorkStep] = {}
+        candidates = []
         start = max(failure.first + 1, position - _MOST_STEPS_UNTIL_PASS)
         for between in range(start, position):
             step = self._steps[between]
-            if step.kind == CHANGE and _call_of(step) != self._steps[failure.first].id:
-                remedies[step.path] = step
-            elif between > failure.last and _may_mend(step, failure.purpose, error):
-                remedies[step.command] = step
-        return list(remedies.values())
+            if step.id in self._by_product_ids:
+                continue
+            is_change = step.kind == CHANGE and by_products.call_of(step) != self._steps[failure.first].id
+            if is_change or (between > failure.last and _may_mend(step, failure.purpose, error)):
+                candidates.append(step)
+        related = self._related(candidates, self._steps[failure.last], self._steps[position])
+        return list({step.path or step.command: step for step in related}.values())
+
+    def _related(self, steps: list[WorkStep], failed: WorkStep, rerun: WorkStep) -> list[WorkStep]:
+        """The steps for the task of the failure or for the prompt of the rerun, or else for the task of the rerun."""
+        if not self._occasions:
+            return steps
+        of_failure = self._occasions[failed.id]
+        of_rerun = self._occasions[rerun.id]
+        closest = []
+        in_task_of_rerun = []
+        for step in steps:
+            occasion = self._occasions[step.id]
+            if occasion.task == of_failure.task or occasion == of_rerun:
+                closest.append(step)
+            elif occasion.task == of_rerun.task:
+                in_task_of_rerun.append(step)
+        return closest or in_task_of_rerun
 
 
 @lru_cache(maxsize=256)
@@ -167,17 +232,15 @@ def _keys_of(error: str) -> frozenset[str]:
     return frozenset(fingerprint.key for fingerprint in fingerprints.of_error(error))
 
 
-def _call_of(step: WorkStep) -> str:
-    """The files that a command changes are steps whose ids are that command's, with a number after a dot."""
-    return step.id.partition(".")[0]
-
-
 def _is_covered(failed: Purpose, passed: list[Purpose]) -> bool:
     return any(purpose.is_like(failed) and not purpose.is_narrower_than(failed) for purpose in passed)
 
 
 def _may_mend(step: WorkStep, failed: Purpose, error: str) -> bool:
     if step.kind != COMMAND or not step.command or has_failed(step) or not _is_mending_command(step.command):
+        return False
+    if step.exit_status is None and purposes.hides_status(step.command):
+        # It seems to have failed behind a pipe.
         return False
     if purposes.is_only_cd(step.command):
         return _NOT_FOUND.search(error) is not None

@@ -29,7 +29,7 @@ _SHOWING_SUBCOMMANDS = _set_of(
     """
 )
 # These prepare the shell for the command that follows.
-_PREPARING = _set_of("cd pushd popd export unset source . nvm ulimit")
+PREPARING = _set_of("cd pushd popd export unset source . nvm ulimit")
 # These check or record the work, and so mend no other command.
 _CHECKING = _set_of(
     """
@@ -52,7 +52,7 @@ _SAME_AS = {"i": "install", "ci": "install", "t": "test", "py.test": "pytest", "
 # These change only how much is printed, or how soon a run stops.
 _COSMETIC_OPTIONS = _set_of("-v -vv -vvv -q -qq -s -x -xvs -xv -xq -sv -vs -rA --verbose --quiet --silent --no-header")
 _COSMETIC_PREFIXES = ("--tb", "--color", "--no-color", "--maxfail", "--reporter")
-_FILTERS = _set_of("head tail grep egrep rg tee cat sed awk cut less sort")
+FILTERS = _set_of("head tail grep egrep rg tee cat sed awk cut less sort")
 
 _WITH_PATTERN_FIRST = _set_of("grep egrep rg ag sed awk jq yq")
 _PRINTING = _WITH_PATTERN_FIRST | _set_of("cat bat head tail less more nl diff sort cut xxd od")
@@ -92,15 +92,15 @@ class Purpose:
 
 def purposes_of(line: str) -> list[Purpose]:
     """One for each command in the line that does more than show something or prepare the shell."""
-    return [_purpose(command) for command in _innermost(line) if _does_work(command)]
+    return [purpose_of(command) for command in innermost_commands(line) if does_work(command)]
 
 
 def may_mend(line: str) -> bool:
     """Whether the line may change what another command finds. The files that it edits are steps of their own."""
-    commands = _innermost(line)
+    commands = innermost_commands(line)
     purposes = purposes_of(line)
     if not purposes:
-        return bool(commands) and all(command.program in _PREPARING for command in commands)
+        return bool(commands) and all(command.program in PREPARING for command in commands)
     if "--fix" in line:
         return True
     return any(not _is_check(purpose) for purpose in purposes)
@@ -108,15 +108,16 @@ def may_mend(line: str) -> bool:
 
 def prints_files(line: str) -> bool:
     """Whether a file's contents may be in the line's output. A filter behind a pipe names no file."""
-    for command in _innermost(line):
-        # A number is the value of an option, as in `tail -n 20`.
-        operands = [operand for operand in command.operands() if not operand.isdigit()]
-        if command.program == "git" and operands[:1] in (["diff"], ["show"], ["grep"], ["blame"]):
-            return True
-        files = operands[1:] if command.program in _WITH_PATTERN_FIRST else operands
-        if command.program in _PRINTING and files:
-            return True
-    return False
+    return any(prints_file(command) for command in innermost_commands(line))
+
+
+def prints_file(command: Command) -> bool:
+    # A number is the value of an option, as in `tail -n 20`.
+    operands = [operand for operand in command.operands() if not operand.isdigit()]
+    if command.program == "git" and operands[:1] in (["diff"], ["show"], ["grep"], ["blame"]):
+        return True
+    files = operands[1:] if command.program in _WITH_PATTERN_FIRST else operands
+    return command.program in _PRINTING and bool(files)
 
 
 def programs_in(line: str) -> list[str]:
@@ -124,13 +125,13 @@ def programs_in(line: str) -> list[str]:
 
 
 def is_only_cd(line: str) -> bool:
-    return all(command.program == "cd" for command in _innermost(line))
+    return all(command.program == "cd" for command in innermost_commands(line))
 
 
 def essential_words(line: str, *, with_folder: bool) -> set[str]:
     """The words that can decide whether the line passes. `with_folder` says whether a `cd` is among them."""
     words: set[str] = set()
-    for command in _innermost(line):
+    for command in innermost_commands(line):
         if command.program in _SHOWING or (command.program == "cd" and not with_folder):
             continue
         words.update(command.whole)
@@ -141,22 +142,20 @@ def hides_status(line: str) -> bool:
     """Whether the line does some work, and ends with the status of a filter or an `echo` after that."""
     if "|" not in line and ";" not in line:
         return False
-    commands = _innermost(line)
+    commands = innermost_commands(line)
     if not commands or "pipefail" in line or not purposes_of(line):
         return False
     last = commands[-1].program
     if last in ("echo", "true", ":"):
         return "&&" not in line.rpartition(last)[0][-len(" && ") :]
-    return last in _FILTERS and "|" in line
+    return last in FILTERS and "|" in line
 
 
 def shows_failure(output: str) -> bool:
-    """Whether the output leaves no doubt that the run has failed."""
-    lines = output[-_CHARACTERS_AT_END:].strip().splitlines()
-    ending = " ".join(lines[-_LAST_LINES:]).replace(" 0 failed", "")
-    if any(part in ending for part in _SUCCESS_PARTS) and "failed" not in ending.lower():
+    """Whether the output looks like that of a run which has failed. It may also be a log of one."""
+    if ends_with_success(output):
         return False
-    for line in lines:
+    for line in output[-_CHARACTERS_AT_END:].strip().splitlines():
         if line.startswith(_FAILURE_STARTS):
             return True
         if any(part in line.replace(" 0 failed", "") for part in _FAILURE_PARTS):
@@ -164,7 +163,16 @@ def shows_failure(output: str) -> bool:
     return False
 
 
-def _innermost(line: str) -> list[Command]:
+def ends_with_success(output: str) -> bool:
+    lines = output[-_CHARACTERS_AT_END:].strip().splitlines()
+    ending = " ".join(lines[-_LAST_LINES:]).replace(" 0 failed", "").replace(" xfailed", "")
+    if "failed" in ending.lower():
+        return False
+    # The last is unittest's.
+    return any(part in ending for part in _SUCCESS_PARTS) or lines[-1:] == ["OK"]
+
+
+def innermost_commands(line: str) -> list[Command]:
     """Of `uv run pytest`, only `pytest`."""
     commands = shell.commands_in(line)
     innermost: list[Command] = []
@@ -175,17 +183,17 @@ def _innermost(line: str) -> list[Command]:
     return innermost
 
 
-def _does_work(command: Command) -> bool:
-    if command.program in _SHOWING or command.program in _PREPARING:
+def does_work(command: Command) -> bool:
+    if command.program in _SHOWING or command.program in PREPARING:
         return False
     if not {"--version", "--help"}.isdisjoint(command.arguments):
         return False
     if command.program == "go" or command.program not in _WITH_SUBCOMMANDS:
         return True
-    return _purpose(command).action.rpartition(" ")[2] not in _SHOWING_SUBCOMMANDS
+    return purpose_of(command).action.rpartition(" ")[2] not in _SHOWING_SUBCOMMANDS
 
 
-def _purpose(command: Command) -> Purpose:
+def purpose_of(command: Command) -> Purpose:
     program = _SAME_AS.get(command.program, command.program)
     operands = command.operands()
     if program in _INTERPRETERS and operands and _is_path(operands[0]):

@@ -8,11 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import folder_of, holders_of, write
+from support import eventually, folder_of, holders_of, write
 from support.background import as_rivals
 from support.claude_code import Conversation
 from support.code_project import Project
-from support.transcripts import Transcript
+from support.mcp_client import connected
+from support.transcripts import Transcript, stored_steps
 
 from cm_core import Memory
 from cm_core.config.home import Home
@@ -168,6 +169,73 @@ def test_a_note_that_quotes_the_error_arrives(shop, agent):
     everywhere = Memory("global").add("ModuleNotFoundError: No module named 'yaml' means that pyyaml is missing.")
     shop.add("If you see `ModuleNotFoundError: No module named 'toml'`, use Python 3.11.")
     assert ids_in(agent().fails(traceback())) == [ours.id, everywhere.id]
+
+
+@pytest.mark.parametrize(
+    ("note", "error", "other_error"),
+    [
+        ('If you see "ECONNREFUSED 127.0.0.1:6379", start Redis.', "connect ECONNREFUSED 127.0.0.1:6379", "6380"),
+        ("ECONNREFUSED 127.0.0.1:6379 means that Redis is down.", "connect ECONNREFUSED 127.0.0.1:6379", "6380"),
+        ('"database is locked" comes from xdist.', "database is locked", "closed"),
+        ("If it says `database is locked`, run `pytest -p no:xdist`.", "the database is locked", "closed"),
+    ],
+)
+def test_a_note_that_quotes_the_telling_part_arrives(shop, agent, note, error, other_error):
+    added = shop.add(note)
+    assert ids_in(agent().fails(f"Error: {error}")) == [added.id]
+    assert agent().fails(f"Error: {re.sub(r'[a-z0-9]+$', other_error, error)}") == ""
+
+
+def remedy_for(error, shop, work, agent):
+    """What the next session is told was done."""
+    shop.import_(work.assistant("It works now.").file)
+    assert len(shop.get(work.id).fixes) <= 1
+    return agent().fails(error).partition(" mended by ")[2].partition(" outcome: ")[0].partition("\n")[0]
+
+
+def test_a_fix_has_nothing_of_another_task(shop, project, agent):
+    work = Transcript(project.parent, project).user("Load the prices from a file")
+    work.command("python load.py", traceback(), exit_status=1).assistant("A module is missing.")
+    work.user("Now rename the Basket class to Cart").edit(CART).assistant("Renamed.")
+    work.user("Write docs for shipping").write("docs/shipping.md").assistant("Written")
+    work.user("ok install that module").command("uv add pyyaml").command("python load.py")
+    assert remedy_for(traceback(), shop, work, agent) == 'running: "uv add pyyaml"'
+    assert [step.path for step in shop.get(work.id).fixes[0].steps] == [None, None]
+
+
+def test_a_fix_has_no_scratch_file_and_no_removed_folder(shop, project, agent):
+    work = Transcript(project.parent, project).user("Load the prices from a file")
+    work.command("npm test", traceback(), exit_status=1).write("debug.py").command("python debug.py")
+    work.write("probe_1.py").command("python /tmp/look.py").command("rm debug.py").edit(CART)
+    work.command("rm -rf node_modules generated && npm ci").command("npm test").command("rm probe_*.py")
+    assert remedy_for(traceback(), shop, work, agent) == (
+        'changing: "src/cart.py" and running: "rm -rf node_modules generated && npm ci"'
+    )
+    assert "node_modules" not in shop.get(work.id).changed
+
+
+def test_a_script_that_prints_a_traceback_and_ends_with_0_is_neither_kept_nor_a_pass(shop, project, agent):
+    work = Transcript(project.parent, project).user("Load the prices from a file")
+    work.command("python load.py", traceback(), exit_status=1).edit(CART)
+    work.command("python load.py; echo done", traceback("canary"))
+    assert remedy_for(traceback(), shop, work, agent) == ""
+    assert "canary" not in repr(stored_steps(shop, work.id))
+
+
+def test_the_mcp_server_prepares_the_hints_after_a_write(shop, project, agent, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
+    shop._prepare_rules_and_hints()
+
+    def prepared_answer():
+        event = {"session_id": "now", "cwd": str(project), "hook_event_name": "PreToolUse", "tool_name": "Read"}
+        return tool_hooks.answer_if_prepared(Request(event | {"tool_input": {"file_path": str(project / CART)}}))
+
+    assert agent("now").opens(CART) == ""
+    with connected() as session:
+        note = session.call("memory_store", content=ROUNDING)
+        assert ids_in(eventually(prepared_answer).reminder) == [note["id"]]
+        session.call("memory_delete", id=note["id"])
+        assert agent().opens(CART) == ""
 
 
 def test_a_file_brings_its_notes_and_last_tasks_once(shop, project, agent):

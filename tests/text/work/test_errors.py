@@ -85,6 +85,22 @@ def test_an_error_is_found_at_the_end_of_a_flood():
         ("cat build.log | tail", f"E   {NO_YAML}", ""),
         ("docker compose logs | tail", f"E   {NO_YAML}", ""),
         ("pytest", f"E   {NO_YAML}", ""),
+        ("python show.py; echo done", f"Traceback (most recent call last):\n{NO_YAML}\ndone", ""),
+        ("python show.py | tail", f"E   {NO_YAML}\n1 failed", ""),
+        ("grep Error log | head", f"E   {NO_YAML}", ""),
+        ("gh run view 1 --log | tail", f"E   {NO_YAML}\n1 failed", ""),
+        ("journalctl -u shop | tail", f"E   {NO_YAML}", ""),
+        ("make logs | tail", f"E   {NO_YAML}", ""),
+        ("docker logs shop | tail; pytest | tail", f"E   {NO_YAML}\n1 failed", ""),
+        ("pytest -s | head", f"Traceback (most recent call last):\n{NO_YAML}", ""),
+        ("pytest -rx | tail", f"E   {NO_YAML}\n3 passed, 1 xfailed in 0.1s", ""),
+        ("cd api && uv run pytest 2>&1 | tail -n 20; echo $?", f"E   {NO_YAML}\n1 failed", NO_YAML),
+        (
+            "npm run test:unit | tail",
+            "Error: Cannot find module 'pg'\nTests: 1 failed",
+            "Error: Cannot find module 'pg'",
+        ),
+        ("cargo build 2>&1 | head", "error[E0432]: unresolved import `rand`", "error[E0432]: unresolved import `rand`"),
     ],
 )
 def test_a_failure_behind_a_pipe_counts_only_if_it_is_plain(command, output, expected):
@@ -116,3 +132,43 @@ def test_any_mixture_of_outputs_gives_a_short_plain_result():
         assert len(result) <= 1300
         assert result.replace("\n", "").isprintable()
         fingerprints.of_error(result)
+
+
+PUSH = "! [{}] {} ({})\nerror: failed to push some refs to 'example.org:a/b.git'"
+
+
+@pytest.mark.parametrize(
+    ("first", "again", "unlike"),
+    [
+        (
+            PUSH.format("rejected", "main -> main", "fetch first"),
+            " " + PUSH.format("rejected", "cart -> cart", "fetch first"),
+            PUSH.format("remote rejected", "main -> main", "protected branch hook declined"),
+        ),
+        ("KeyError: 'lines'", "Command failed with exit code 1: KeyError: 'lines'", "Exit code 1: KeyError: 'rows'"),
+        ("KeyError: 'lines'", "Exit code 1: KeyError: 'lines'", "Command failed with exit code 1"),
+        (
+            "Fehler: Datei konfig.yaml nicht gefunden in /a/b",
+            "Fehler: Datei konfig.yaml nicht gefunden in /c/d",
+            "Fehler: Datei preise.yaml nicht gefunden in /a/b",
+        ),
+        (
+            "error: could not find `Cargo.toml` in '/a/b'",
+            "error: could not find `Cargo.toml` in '/c/d'",
+            "error: could not find `build.rs` in '/a/b'",
+        ),
+        (
+            "./bau.sh: Zeile 4: jq: Befehl nicht gefunden",
+            "bash: Zeile 1: jq: Befehl nicht gefunden",
+            "./bau.sh: Zeile 4: yq: Befehl nicht gefunden",
+        ),
+    ],
+)
+def test_what_stands_around_an_error_does_not_count(first, again, unlike):
+    assert is_recognised(first, again)
+    assert not is_recognised(first, unlike)
+
+
+def test_a_vague_output_in_german_matches_nothing():
+    for output in ("Fehler: Der Vorgang ist fehlgeschlagen", "Fehler: Datei nicht gefunden"):
+        assert not is_recognised(output, output)

@@ -124,10 +124,23 @@ def test_each_error_of_a_chain_has_its_fix_without_the_looking_around():
         "mypy src",
         "edit conf.py",
         "pytest",
-    ) == [(NO_YAML, ["pip install pyyaml", "conf.py", "pytest"]), (NO_KEY, ["conf.py", "pytest"])]
+    ) == [(NO_YAML, ["pip install pyyaml", "pytest"]), (NO_KEY, ["conf.py", "pytest"])]
 
 
 def test_what_never_passed_is_no_fix_and_still_fails():
     steps = steps_of(("grep x a.py", ""), ("pytest", NO_YAML), "edit a.py", ("pytest -x", NO_KEY), "edit b.py")
     assert fixes_in(steps) == []
     assert still_failing(steps) == [steps[3]]
+
+
+def test_what_was_done_after_an_error_gave_way_is_no_part_of_its_fix():
+    assert fixes(("pytest", NO_YAML), "uv add pyyaml", ("pytest", NO_KEY), "docker compose up -d", "pytest") == [
+        (NO_YAML, ["uv add pyyaml", "pytest"]),
+        (NO_KEY, ["docker compose up -d", "pytest"]),
+    ]
+
+
+def test_an_edit_that_breaks_the_source_only_hides_the_error():
+    broken = ("pytest", "SyntaxError: '(' was never closed")
+    mended = fixes(("pytest", NO_KEY), "edit a.py", broken, "edit a.py", "edit b.py", "pytest")
+    assert mended[0] == (NO_KEY, ["a.py", "b.py", "pytest"])
