@@ -34,6 +34,8 @@ _NOTES_PER_FOLDER = 50
 _FILES = 1000
 _RUNS = 20
 _RUNS_AFTER_CHANGE = 5
+# A model takes some seconds from one tool's result to its next call.
+_THINKING_SECONDS = 3
 _START = "`python -c pass`"
 _ANSWER = "additionalContext"
 # So many lines stand before the error in a long output. Claude Code cuts it at about 10,000 characters.
@@ -104,6 +106,9 @@ def measure(
                 hook = [*command, "hook"]
                 times = _take_turns(timer, hook) | _after_stops(timer, hook, folder) | _after_saves(timer, hook)
                 columns.append(times)
+            # These come last, since the server starts the daemon.
+            for times, command in zip(columns, commands.values(), strict=True):
+                times.update(_after_saves_through_mcp(timer, command))
     start = median(starts)
     print(f"With {notes:,} notes and {conversations:,} conversations. {_START} takes {start:.1f} ms.")
     print_row("The hook", *(f"Starts, through {name}" for name in commands))
@@ -212,6 +217,29 @@ def _after_saves(timer: Timer, hook: list[str]) -> dict[str, list[float]]:
         Memory().add(f"The zeppelin {uuid.uuid4()} has landed.")
         times.append(timer(hook, event=_event(_SILENT_READ)).milliseconds)
     return {"The first call after a note was saved": times}
+
+
+def _after_saves_through_mcp(timer: Timer, command: list[str]) -> dict[str, list[float]]:
+    """The server prepares the hints while the model thinks."""
+    import anyio
+    from mcp import Client, StdioServerParameters
+
+    times = []
+
+    async def save_and_read() -> None:
+        server = StdioServerParameters(command=command[0], args=[*command[1:], "mcp"], env=dict(os.environ))
+        async with Client(server) as client:
+            for _ in range(_RUNS_AFTER_CHANGE):
+                path = f"src/new_{uuid.uuid4().hex[:8]}.py"
+                await client.call_tool("memory_store", {"content": f"{path} lands the zeppelin."})
+                await anyio.sleep(_THINKING_SECONDS)
+                run = timer([*command, "hook"], event=_event(_before("Read", file_path=path)))
+                if "zeppelin" not in run.output:
+                    raise SystemExit(f"After a save through MCP, it answered {run.output!r}")
+                times.append(run.milliseconds)
+
+    anyio.run(save_and_read)
+    return {f"The first call {_THINKING_SECONDS} seconds after a note was saved through MCP": times}
 
 
 def _event(fields: Fields) -> Fields:
