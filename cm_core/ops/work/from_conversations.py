@@ -50,22 +50,22 @@ class ConversationSources:
             return source
         source.at = tasks[-1].last
         source.hints = [_of_task(task, is_last=task is tasks[-1]) for task in tasks if task.card.changed]
-        for fix in self._fixes_of(conversation, message_files, step_files, task_count=len(tasks)):
+        for fix in self._fixes_of(conversation, message_files, step_files):
             task = next((task for task in tasks if task.last >= fix.steps[-1].at), tasks[-1])
             hint, lookups = _of_fix(fix, task.card)
             if lookups:
                 source.hints.append((hint, lookups))
         return source
 
-    def _fixes_of(
-        self, conversation: str, message_files: list[Path], step_files: list[Path], *, task_count: int
-    ) -> list[Fix]:
+    def _fixes_of(self, conversation: str, message_files: list[Path], step_files: list[Path]) -> list[Fix]:
         """An error can be met in one task and mended in the next, so the fixes on the cards are not all."""
         from cm_core.text.work import fixes, tasks
 
         stem = dialogue.stem_of(conversation)
         work_steps = steps.read(self._reader.workspace, stem, step_files)
-        if task_count == 1 or not any(step.error for step in work_steps):
+        prior_messages = {step.after for step in work_steps}
+        if len(prior_messages) == 1 or not any(step.error for step in work_steps):
+            # No prompt can have come between an error and its fix.
             return fixes.fixes_in(work_steps)
         messages = dialogue.read(self._reader.workspace, stem, message_files).messages
         return fixes.fixes_in_tasks(tasks.tasks_in(messages, work_steps))

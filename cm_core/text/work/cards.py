@@ -37,14 +37,11 @@ def of_task(task: Task) -> Card:
         message_id=ending.message_id,
         at=ending.at,
     )
-    return _with_steps(card, task.steps)
+    return _with_steps(card, [task])
 
 
 def of_conversation(tasks: Sequence[Task]) -> Card:
     """Several tasks are numbered, and so are their outcomes. Of very many, only the first and the latest are named."""
-    steps = []
-    for task in tasks:
-        steps += task.steps
     named = [task for task in tasks if task.has_substance] or tasks[-1:]
     task_cards = [of_task(task) for task in [*named[:1], *named[1:][-_MOST_LATER_TASKS:]]]
     concluded = [card for card in task_cards if card.outcome]
@@ -52,8 +49,7 @@ def of_conversation(tasks: Sequence[Task]) -> Card:
     if len(task_cards) > 1:
         requests_text = _numbered([card.task for card in task_cards])
         whole = replace(whole, task=requests_text, outcome=_numbered([card.outcome for card in task_cards]))
-    card = _with_steps(whole, steps)
-    return replace(card, fixes=fixes.fixes_in_tasks(tasks)[-_MOST_FIXES:])
+    return _with_steps(whole, tasks)
 
 
 def described(task: Task, path: str, segment_of: Mapping[str, str]) -> TaskMessages:
@@ -106,7 +102,10 @@ def _request_in(prompt: Message | None) -> str:
     return naming.shorten(" ".join(text.split()), _LONGEST_TASK)
 
 
-def _with_steps(card: Card, steps: Sequence[WorkStep]) -> Card:
+def _with_steps(card: Card, tasks: Sequence[Task]) -> Card:
+    steps = []
+    for task in tasks:
+        steps += task.steps
     thrown_away = _made_and_removed(steps)
     changed = [path for path in _paths(steps, CHANGE) if path not in thrown_away][:_MOST_CHANGED_FILES]
     only_read = [path for path in _paths(steps, READ) if path not in changed and path not in thrown_away]
@@ -116,7 +115,7 @@ def _with_steps(card: Card, steps: Sequence[WorkStep]) -> Card:
         card,
         files=changed + only_read[:_MOST_READ_FILES],
         changed=changed,
-        fixes=fixes.fixes_in(steps)[-_MOST_FIXES:],
+        fixes=fixes.fixes_in_tasks(tasks)[-_MOST_FIXES:],
         open=_left_open(steps)[:_MOST_OPEN],
         branch=branches[-1] if branches else None,
         commit=commits[-1] if commits else None,

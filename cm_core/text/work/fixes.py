@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cm_core.model.results.work import CHANGE, COMMAND, Fix, WorkStep
 from cm_core.text.work import by_products, purposes
 from cm_core.text.work.purposes import Purpose
-from cm_core.text.work.tasks import Task
+from cm_core.text.work.tasks import Exchange, Task
 
 # After more steps than these, nobody can say which of them has mended the error.
 _MOST_STEPS_UNTIL_PASS = 200
@@ -41,21 +41,21 @@ class _Failure:
 
 
 class _Occasion(NamedTuple):
-    """The numbers of the task and of the prompt for which a step was taken."""
+    """The task and the prompt for which a step was taken."""
 
-    task: int
-    prompt: int
+    task: Task
+    exchange: Exchange
 
 
 def fixes_in_tasks(tasks: Sequence[Task]) -> list[Fix]:
-    """Like `fixes_in`, for a whole conversation. What was done for another task in between is no part of a fix."""
+    """Like `fixes_in`, for a whole conversation. What was done for another request in between is no part of a fix."""
     steps = []
     occasions = {}
-    for task_number, task in enumerate(tasks):
-        for prompt_number, exchange in enumerate(task.exchanges):
+    for task in tasks:
+        for exchange in task.exchanges:
             steps += exchange.steps
             for step in exchange.steps:
-                occasions[step.id] = _Occasion(task_number, prompt_number)
+                occasions[step.id] = _Occasion(task, exchange)
     return _Walk(steps, occasions).fixes()
 
 
@@ -209,20 +209,23 @@ class _Walk:
         return list({step.path or step.command: step for step in related}.values())
 
     def _related(self, steps: list[WorkStep], failed: WorkStep, rerun: WorkStep) -> list[WorkStep]:
-        """The steps for the task of the failure or for the prompt of the rerun, or else for the task of the rerun."""
+        """The steps for the prompts of both runs and those that go on about the error, or else for both runs' tasks."""
         if not self._occasions:
             return steps
         of_failure = self._occasions[failed.id]
         of_rerun = self._occasions[rerun.id]
         closest = []
-        in_task_of_rerun = []
+        in_same_tasks = []
         for step in steps:
             occasion = self._occasions[step.id]
-            if occasion.task == of_failure.task or occasion == of_rerun:
+            exchange = occasion.exchange
+            if occasion.task is not of_failure.task and occasion.task is not of_rerun.task:
+                continue
+            in_same_tasks.append(step)
+            has_a_run = exchange is of_failure.exchange or exchange is of_rerun.exchange
+            if has_a_run or exchange.goes_on_about(of_failure.exchange, failed.error or ""):
                 closest.append(step)
-            elif occasion.task == of_rerun.task:
-                in_task_of_rerun.append(step)
-        return closest or in_task_of_rerun
+        return closest or in_same_tasks
 
 
 @lru_cache(maxsize=256)

@@ -82,6 +82,12 @@ class Exchange:
         """Whether it only tidies up. Running the tests can also bring the true cause to light."""
         return asks_for_chore(self.request) and not self.complains and not self.retracts
 
+    def goes_on_about(self, earlier: "Exchange", error: str) -> bool:
+        """Whether it may be about an error of an earlier exchange. A task can also hold a request on the side."""
+        if self.complains or not _has_subject(self.request):
+            return True
+        return not self.keywords.isdisjoint(earlier.keywords | _keywords(error))
+
     @property
     def files(self) -> set[str]:
         return {step.path for step in self.steps if step.path}

@@ -193,14 +193,23 @@ def remedy_for(error, shop, work, agent):
     return agent().fails(error).partition(" mended by ")[2].partition(" outcome: ")[0].partition("\n")[0]
 
 
-def test_a_fix_has_nothing_of_another_task(shop, project, agent):
-    work = Transcript(project.parent, project).user("Load the prices from a file")
-    work.command("python load.py", traceback(), exit_status=1).assistant("A module is missing.")
+@pytest.mark.parametrize("prompt", ["Load the prices from a file", "Run it"])
+def test_a_fix_has_nothing_of_another_request(shop, project, agent, prompt):
+    work = Transcript(project.parent, project).user(prompt)
+    work.command("python load.py", traceback(), exit_status=1).assistant("Missing.")
     work.user("Now rename the Basket class to Cart").edit(CART).assistant("Renamed.")
     work.user("Write docs for shipping").write("docs/shipping.md").assistant("Written")
     work.user("ok install that module").command("uv add pyyaml").command("python load.py")
     assert remedy_for(traceback(), shop, work, agent) == 'running: "uv add pyyaml"'
     assert [step.path for step in shop.get(work.id).fixes[0].steps] == [None, None]
+
+
+def test_a_fix_can_be_made_at_a_prompt_of_its_own(shop, project, agent):
+    work = Transcript(project.parent, project).user("Load the prices from a file")
+    work.command("python load.py", traceback(), exit_status=1).assistant("A module is missing.")
+    work.user("Then fix it").edit(CART).assistant("It reads JSON instead.")
+    work.user("Run it again").command("uv sync").command("python load.py")
+    assert remedy_for(traceback(), shop, work, agent) == 'changing: "src/cart.py" and running: "uv sync"'
 
 
 def test_a_fix_has_no_scratch_file_and_no_removed_folder(shop, project, agent):
