@@ -24,7 +24,7 @@ THRESHOLD = 0.3
 _MOST_RULES = 4
 # A bug report says what a program should do, in the words of a rule. So there a sentence needs these log-odds.
 _THRESHOLD_IN_REPORT = 2.5
-_LEAST_LINES_OF_REPORT = 4
+_LEAST_LINES_OF_REPORT = 3
 _UNMISTAKABLE = frozenset(("ALWAYS", "NEVER", "FUTURE", "REMEMBER", "REPEATED", "STOP"))
 # So many sentences before one count as its context.
 _SENTENCES_BEFORE = 3
@@ -135,11 +135,15 @@ def _is_report(prompt: str) -> bool:
 
 
 def _is_own_in_report(passages: list[Passage], position: int, log_odds: float) -> bool:
-    """People add their own words at the end of a report. Its first line is its title."""
+    """People add their own words before a report or after it. Without those, its first line is its title."""
     passage = passages[position]
-    if passage.sentence.heading or not _UNMISTAKABLE.isdisjoint(passage.names):
+    if passage.sentence.heading:
         return True
-    return position > 0 and position == len(passages) - 1 and log_odds >= _THRESHOLD_IN_REPORT
+    is_first = passage.sentence.line == passages[0].sentence.line
+    is_last = passage.sentence.line == passages[-1].sentence.line
+    if not _UNMISTAKABLE.isdisjoint(passage.names):
+        return is_first or is_last
+    return is_last and not is_first and log_odds >= _THRESHOLD_IN_REPORT
 
 
 def _could_be_rule(passage: Passage) -> bool:
