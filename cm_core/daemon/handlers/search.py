@@ -32,6 +32,7 @@ from cm_core.search import hybrid, prompt_relevance
 from cm_core.search.meaning import Meaning, texts_to_embed
 from cm_core.search.prompt_relevance import Candidate, OwnConversation
 from cm_core.search.rivals.verdict import Comparer, Verdict
+from cm_core.search.scored import Scored
 from cm_core.search.work.with_prompt import PromptCards, without_template
 from cm_core.store.local import search_log
 
@@ -128,16 +129,18 @@ class SearchHandlers:
             parts = [replace(query, text=text) for text in prompt_relevance.queries(query.text)]
             meanings = [index.meaning(part, self.models.threads) for part in parts]
             cards = self._cards_for_prompt(index, query, own)
-            if cards and not cards.needs_rivals:
-                comparer = None
+            rivals_by_part = []
             for part, meaning in zip(parts, meanings, strict=True):
                 if candidates and time.monotonic() > began + within * _SHARE_FOR_PARTS:
                     break
-                candidates += _candidates(index, part, meaning, own, cards, comparer)
-            passing_cards = []
-            if cards:
-                rivals = hybrid.rivals_among(index.scopes, cards.passing, query, comparer)
-                passing_cards = [Candidate(query.text, card, rivals) for card in cards.passing]
+                ranked = hybrid.ranked(index.scopes, part, meaning)
+                rivals_by_part.append(hybrid.rivals_among(index.scopes, ranked, part, comparer))
+                for result in _best_for_part(index, ranked, part.text, own, cards):
+                    # A card stands for the whole prompt, whose chief part is the first.
+                    rivals = rivals_by_part[0] if result.card else rivals_by_part[-1]
+                    candidates.append(Candidate(part.text, result, rivals))
+            passing = cards.passing if cards else []
+            passing_cards = [Candidate(query.text, card, rivals_by_part[0]) for card in passing]
             reranker = self.indexer.reranker.value
             logits = partial(self.models.pair_logits, reranker) if reranker else None
             chosen = prompt_relevance.choose(candidates, _SeenIds(seen), logits, passing_cards)
@@ -227,23 +230,16 @@ class SearchHandlers:
             return None
 
 
-def _candidates(
-    index: OpenIndex,
-    part: Query,
-    meaning: Meaning | None,
-    own: OwnConversation,
-    cards: PromptCards | None,
-    comparer: Comparer | None,
-) -> list[Candidate]:
-    """The best notes and the best messages for one of a prompt's queries."""
-    ranked = hybrid.ranked(index.scopes, part, meaning)
-    rivals = hybrid.rivals_among(index.scopes, ranked, part, comparer)
+def _best_for_part(
+    index: OpenIndex, ranked: list[Scored], part: str, own: OwnConversation, cards: PromptCards | None
+) -> list[Scored]:
+    """The best notes and the best messages for one of a prompt's queries. A card can stand for a message."""
     notes = [match for match in ranked if not match.turn]
-    messages = (match for match in ranked if match.turn and prompt_relevance.may_arrive(match, part.text, own))
-    candidates = []
+    messages = (match for match in ranked if match.turn and prompt_relevance.may_arrive(match, part, own))
+    best = []
     for matches in (notes, messages):
         for match in islice(hybrid.still_shown(index.scopes, matches), _CANDIDATES_OF_EACH_KIND):
-            result = cards.standing_for(match, part.text) if cards else match
+            result = cards.standing_for(match, part) if cards else match
             if result:
-                candidates.append(Candidate(part.text, result, rivals))
-    return candidates
+                best.append(result)
+    return best

@@ -14,6 +14,7 @@ from cm_core.search.rivals.statements import Place
 from cm_core.search.rivals.verdict import Comparer, logit
 from cm_core.search.scored import Excerpt, Scored
 from cm_core.text import date_mentions, word_overlap
+from cm_core.text.pasted import outline
 
 # Of a note's rivals, only this many come along, the surest.
 _MOST_RIVALS = 2
@@ -51,7 +52,7 @@ class Rivals:
 
     def with_doubtful(self, chosen: Sequence[Scored], *, for_prompt: bool = False) -> list[Scored]:
         """Puts after the best result a later message that is unlikely to be its rival, but might be. It is unmarked."""
-        if not chosen or chosen[0].turn is None or self._of_messages is None:
+        if not chosen or chosen[0].turn is None or self._of_messages is None or self._is_work_for_report(chosen[0]):
             return list(chosen)
         best, *others = chosen
         doubtful = self._of_messages.doubtful_of(best, for_prompt=for_prompt)
@@ -76,10 +77,14 @@ class Rivals:
         return rivals
 
     def _of_message(self, result: Scored) -> list[Scored]:
-        if self._of_messages is None:
+        if self._of_messages is None or self._is_work_for_report(result):
             return []
         rivals = self._of_messages.of(result)
         return [rival for rival in rivals if rival.turn or self._lookup_of(rival).still_shows(rival.document.note)]
+
+    def _is_work_for_report(self, result: Scored) -> bool:
+        """A report asks for no value that could have changed, and any two earlier reports would pass for rivals."""
+        return result.document.is_coding and outline.is_report(self._query)
 
     def _of_note(self, result: Scored) -> list[Scored]:
         workspace = result.document.note.workspace

@@ -18,7 +18,7 @@ from cm_core.search.work import card_matches, card_results
 from cm_core.search.work.card_documents import TERM_MARK
 from cm_core.search.work.card_matches import CardMatch
 from cm_core.search.work.card_results import Tasks
-from cm_core.text.pasted import sentences
+from cm_core.text.pasted import outline, sentences
 from cm_core.text.work import requests
 from cm_core.text.work.tasks import USER, asks_for_chore, asks_for_fact
 
@@ -58,7 +58,7 @@ class PromptCards:
     def __init__(self, tasks: Tasks, prompt: Query, meaning: Meaning, is_in_context: Callable[[Scored], bool]) -> None:
         self._tasks = tasks
         words = query_words.of(prompt.text)
-        self._is_report = _is_report(words)
+        self._is_report = outline.is_report(prompt.text)
         by_chance = _CHANCE * math.log(max(card_matches.count(tasks.corpus), 1))
         # Every task ends with "commit and push", and none has anything to tell about it.
         self._is_chore = asks_for_chore(prompt.text)
@@ -67,7 +67,7 @@ class PromptCards:
             matches = card_matches.best(tasks.corpus, prompt, meaning)
         matches.sort(key=lambda match: (-_rank(match), match.document.path))
         # By how much each card passes its threshold, by its path.
-        self._margins = {match.document.path: _margin(match, words) - by_chance for match in matches}
+        self._margins = {match.document.path: self._margin(match, words) - by_chance for match in matches}
         self.passing: list[Scored] = []
         best = matches[:_CARDS_WEIGHED]
         least_margin = 0.0
@@ -82,11 +82,6 @@ class PromptCards:
             card.strength = match.similarity or 0
             if not self.passing or card.score >= _LEAST_SHARE_OF_BEST * self.passing[0].score:
                 self.passing.append(card)
-
-    @property
-    def needs_rivals(self) -> bool:
-        """A report asks for no value that could have changed, and any two reports would pass for rivals."""
-        return not self._is_report
 
     def standing_for(self, message: Scored, query: str) -> Scored | None:
         """What may arrive for a message that matches a part of the prompt: itself, its task's card, or nothing."""
@@ -119,6 +114,19 @@ class PromptCards:
             card.card = replace(task.card, task=message.excerpt.snippet)
         return card
 
+    def _margin(self, match: CardMatch, prompt: QueryWords) -> float:
+        if match.similarity is None:
+            return -math.inf
+        likeness = match.similarity + _NAMED * match.named
+        if self._is_report:
+            return likeness + _WORDS_FOR_REPORT * match.words + _PATHS_FOR_REPORT * match.paths - _LEAST_FOR_REPORT
+        fullness = min(len(prompt.words) / _WORDS_OF_FULL_REQUEST, 1)
+        margin = likeness + _WORDS_FOR_REQUEST * fullness * match.words - _LEAST_FOR_REQUEST
+        if prompt.pasted:
+            # A long request in prose lies between the two.
+            margin -= (_LEAST_FOR_REPORT - _LEAST_FOR_REQUEST) / 2
+        return margin
+
 
 def without_template(prompt: str, corpus: Corpus) -> str:
     """Leaves out the lines that many earlier prompts had too, since those would make all tasks look alike."""
@@ -144,20 +152,5 @@ def _stands_by_itself(message: Scored, task: TaskMessages, query: str) -> bool:
     return message.turn.id in task.settled_ids
 
 
-def _is_report(prompt: QueryWords) -> bool:
-    return prompt.pasted is not None and not prompt.pasted.outline.is_all_written
-
-
 def _rank(match: CardMatch) -> float:
     return (match.similarity or 0) + _WORDS_FOR_ORDER * (match.words + match.paths) + _NAMED_FOR_ORDER * match.named
-
-
-def _margin(match: CardMatch, prompt: QueryWords) -> float:
-    if match.similarity is None:
-        return -math.inf
-    likeness = match.similarity + _NAMED * match.named
-    if _is_report(prompt):
-        return likeness + _WORDS_FOR_REPORT * match.words + _PATHS_FOR_REPORT * match.paths - _LEAST_FOR_REPORT
-    fullness = min(len(prompt.words) / _WORDS_OF_FULL_REQUEST, 1)
-    margin = likeness + _WORDS_FOR_REQUEST * fullness * match.words - _LEAST_FOR_REQUEST
-    return margin - (_LEAST_FOR_REPORT - _LEAST_FOR_REQUEST) / 2 if prompt.pasted else margin

@@ -100,6 +100,12 @@ def of(text: str) -> Outline | None:
     return Outline(tuple(ordered), _focus(ordered), _gist(ordered), tuple(names))
 
 
+def is_report(text: str) -> bool:
+    """Whether it has lines that a program printed or a template asked for."""
+    pasted = of(text)
+    return pasted is not None and not pasted.is_all_written
+
+
 def _raw_lines(text: str) -> list[str]:
     text = _COMMENT.sub("", log_lines.without_colours(text))
     raw_lines = []
