@@ -29,7 +29,7 @@ from cm_core.model.vocab import GLOBAL
 from cm_core.ops.project import caveats
 from cm_core.providers.local.reranker import Reranker
 from cm_core.search import hybrid, prompt_relevance
-from cm_core.search.meaning import Meaning, texts_to_embed
+from cm_core.search.meaning import texts_to_embed
 from cm_core.search.prompt_relevance import Candidate, OwnConversation
 from cm_core.search.rivals.verdict import Comparer, Verdict
 from cm_core.search.scored import Scored

@@ -11,7 +11,7 @@ quoted_source.py  recognises the lines of an output that are a file's contents
 From steps to fixes:
 purposes.py       what a command is for, so that a rerun is recognised
 fixes.py          pairs a failure with what was done until it passed
-by_products.py    scratch files and other steps that are no part of a fix
+by_products.py    scratch files and other steps that are no part of a fix or a card
 fingerprints.py   says whether two errors are the same
 words.py          the words by which an error is looked up
 fix_wording.py    puts a fix into one line

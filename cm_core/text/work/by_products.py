@@ -1,4 +1,4 @@
-"""Finds the steps that look like a part of a fix and are none: scratch files, removals, and saved output."""
+"""Finds the steps that look like a part of the work and leave nothing: scratch files, removals, and saved output."""
 
 import re
 from collections.abc import Sequence

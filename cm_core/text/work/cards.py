@@ -10,7 +10,7 @@ from cm_core.model.results.work import CHANGE, PLAN, READ, Card, WorkStep
 from cm_core.model.task_messages import TaskMessages
 from cm_core.text import naming
 from cm_core.text.pasted import outline, sentences
-from cm_core.text.work import cues, fixes, narration, requests
+from cm_core.text.work import by_products, cues, fixes, narration, requests
 from cm_core.text.work.tasks import Task
 
 _LONGEST_TASK = 300
@@ -22,7 +22,6 @@ _MOST_READ_FILES = 10
 _MOST_FIXES = 20
 _MOST_OPEN = 10
 _MOST_LATER_TASKS = 7
-_REMOVAL = re.compile(r"(?:^|&& |; )rm ")
 # What an agent writes to try something out, and what lies outside the repository.
 _SCRATCH = re.compile(r"^[/~]|^(?:repro|debug|scratch|te?mp|verify_|check_|test_)[^/]*$")
 
@@ -106,9 +105,11 @@ def _with_steps(card: Card, tasks: Sequence[Task]) -> Card:
     steps = []
     for task in tasks:
         steps += task.steps
-    thrown_away = _made_and_removed(steps)
-    changed = [path for path in _paths(steps, CHANGE) if path not in thrown_away][:_MOST_CHANGED_FILES]
-    only_read = [path for path in _paths(steps, READ) if path not in changed and path not in thrown_away]
+    by_product_ids = by_products.ids_among(steps)
+    lasting_steps = [step for step in steps if step.id not in by_product_ids]
+    changed = _paths(lasting_steps, CHANGE)[:_MOST_CHANGED_FILES]
+    ever_changed = set(_paths(steps, CHANGE))
+    only_read = [path for path in _paths(steps, READ) if path not in ever_changed]
     branches = [step.branch for step in steps if step.branch]
     commits = [step.commit for step in steps if step.commit]
     return replace(
@@ -116,7 +117,7 @@ def _with_steps(card: Card, tasks: Sequence[Task]) -> Card:
         files=changed + only_read[:_MOST_READ_FILES],
         changed=changed,
         fixes=fixes.fixes_in_tasks(tasks)[-_MOST_FIXES:],
-        open=_left_open(steps)[:_MOST_OPEN],
+        open=_left_open(lasting_steps)[:_MOST_OPEN],
         branch=branches[-1] if branches else None,
         commit=commits[-1] if commits else None,
     )
@@ -127,22 +128,6 @@ def _paths(steps: Sequence[WorkStep], kind: str) -> list[str]:
     counts = Counter(step.path for step in steps if step.kind == kind and step.path)
     paths = [path for path, _ in counts.most_common()]
     return sorted(paths, key=lambda path: bool(_SCRATCH.search(path)))
-
-
-def _made_and_removed(steps: Sequence[WorkStep]) -> set[str | None]:
-    """The files that were written and in the end deleted. The id of a command's step begins those of its changes."""
-    removal_ids = {step.id for step in steps if step.command and _REMOVAL.search(step.command)}
-    written = set()
-    removed = set()
-    for step in steps:
-        if step.kind != CHANGE:
-            continue
-        if step.id.rpartition(".")[0] in removal_ids:
-            removed.add(step.path)
-        else:
-            written.add(step.path)
-            removed.discard(step.path)
-    return written & removed
 
 
 def _left_open(steps: Sequence[WorkStep]) -> list[str]:

@@ -147,11 +147,10 @@ def test_scratch_files_come_last_or_not_at_all():
         "change shop/export.py",
     )
     task.exchanges[0].steps += [
-        WorkStep(id="call", at=AT, kind=COMMAND, command="rm reproduce_issue.py old.py", exit_status=0),
         WorkStep(id="call.1", at=AT, kind=CHANGE, path="reproduce_issue.py"),
-        WorkStep(id="call.2", at=AT, kind=CHANGE, path="old.py"),
+        WorkStep(id="call", at=AT, kind=COMMAND, command="rm reproduce_issue.py", exit_status=0),
     ]
-    assert cards.of_task(task).changed == ["shop/export.py", "old.py", "debug_dates.py"]
+    assert cards.of_task(task).changed == ["shop/export.py", "debug_dates.py"]
 
 
 def test_unrelated_requests_are_tasks_of_their_own():
