@@ -58,7 +58,8 @@ def test_the_second_conversation_is_handed_what_the_first_decided(talk, project,
     ready(memory)
     question = "I am back from lunch. Which message queue handles the invoice jobs? Keep it short."
     injected = asked(second, memory, question)
-    assert re.search(rf'\[{first.id[:8]}#\S+, \d{{4}}-\d\d-\d\d\] assistant said: "We decided to use RabbitMQ', injected)
+    short_id = first.id[:8]
+    assert re.search(rf'\[{short_id}#\S+, \d{{4}}-\d\d-\d\d\] assistant said: "We decided to use RabbitMQ', injected)
     assert "RabbitMQ" not in asked(second, memory, question)
     assert asked(second, memory, "Write a haiku about autumn leaves in the mountains.") == ""
     assert asked(second, memory, "Fix the typo in the README") == ""
