@@ -116,3 +116,11 @@ def id_prefix(type_name: str) -> str:
 # In the index, a coding conversation's documents have this source, and those of its tasks this type.
 CODING = "coding conversation"
 CARD = "card"
+
+# The speakers of a conversation with an agent, and all those that are no person.
+USER = "user"
+ASSISTANT = "assistant"
+SUBAGENT = "subagent"
+MACHINE_SPEAKERS = (ASSISTANT, SUBAGENT, "system", "tool")
+# These say what part someone has, and name nobody.
+ROLES = (USER, "human", *MACHINE_SPEAKERS)

@@ -6,7 +6,7 @@ from functools import partial
 from cm_core.config.home import Home
 from cm_core.model.note import Note
 from cm_core.model.results.search import Hit
-from cm_core.model.vocab import GLOBAL
+from cm_core.model.vocab import GLOBAL, ROLES
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading
 from cm_core.providers.gateway import Gateway, Passage
@@ -16,7 +16,7 @@ from cm_core.text.markdown import plain_text
 from cm_core.text.privacy import secrets
 
 # Speakers that are not a person's name, and so need no pseudonym.
-_GENERIC_SPEAKERS = ("user", "assistant", "system", "human", "tool", "ai", "bot", "claude", "agent", "subagent")
+_GENERIC_SPEAKERS = (*ROLES, "ai", "bot", "claude", "agent")
 # This many characters of a snippet are enough to find its place in the whole text.
 _SNIPPET_START = 60
 

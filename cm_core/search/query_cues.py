@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from cm_core.model.note import Note
 from cm_core.model.query import day_of
+from cm_core.model.vocab import ROLES
 from cm_core.search.documents import Floats, file_stem
 from cm_core.text import date_mentions, naming, terms, word_overlap
 from cm_core.text.pasted import log_lines
@@ -18,8 +19,6 @@ from cm_core.text.terms import Word
 _TOLD_WITHIN = timedelta(days=3)
 # Later days are cut back to this one, so that adding to them cannot pass the last date that Python has.
 _LATEST_DAY = "9000-01-01"
-# These are speakers in transcripts, but in a query they are ordinary words.
-_ROLES = ("user", "assistant", "subagent", "system", "human")
 # Such as ECONNRESET, retry_after, getStock and CVE-2024.
 _CODE = re.compile(r"[A-Z\d]{7,}|\w+_\w+|[a-z]+[A-Z][a-z]+\w*|[A-Z]+-?\d{3,}")
 # Each is looked for in every candidate, and a pasted log can have hundreds.
@@ -57,7 +56,8 @@ class QueryCues:
         if speaker not in self._is_named_by_speaker:
             first_name = next(iter(word_overlap.sequence(speaker)), "")
             is_in_query = first_name in self._plain_words or f"{first_name}s" in self._plain_words
-            self._is_named_by_speaker[speaker] = is_in_query and first_name not in _ROLES
+            # In a query, a role such as "user" is an ordinary word.
+            self._is_named_by_speaker[speaker] = is_in_query and first_name not in ROLES
         return self._is_named_by_speaker[speaker]
 
     def is_name_of(self, note: Note) -> bool:

@@ -9,9 +9,8 @@ from typing import Any
 
 from cm_core.formats.messages import Said
 from cm_core.model.results.work import WorkStep
+from cm_core.model.vocab import SUBAGENT
 
-# The speaker of a subagent's report.
-SUBAGENT = "subagent"
 # A client may cut a long report where it passes it on, so only its start goes into its id.
 _IDENTIFYING_CHARACTERS = 200
 

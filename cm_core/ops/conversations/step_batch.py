@@ -8,9 +8,10 @@ from functools import cache
 from sqlite3 import DatabaseError
 
 from cm_core.formats.messages import Said, time_of
-from cm_core.formats.transcripts.reader import SUBAGENT, Did
+from cm_core.formats.transcripts.reader import Did
 from cm_core.model.errors import BadInput
 from cm_core.model.results.work import CHANGE, WorkStep
+from cm_core.model.vocab import SUBAGENT
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages, step_checks
 from cm_core.ops.notes.drafts import Draft

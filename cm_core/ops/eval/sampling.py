@@ -9,6 +9,7 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.results.conversations import Message
 from cm_core.model.results.eval import EvalQueries, EvalQuery
+from cm_core.model.vocab import MACHINE_SPEAKERS
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages
 from cm_core.ops.declaration import operation
@@ -77,7 +78,7 @@ def _usable_messages(caller: Caller, seen_texts: set[str], randomness: random.Ra
 
 
 def _could_be_a_query(message: Message) -> bool:
-    if message.speaker in ("assistant", "subagent", "system") or len(message.text) > _MAX_CHARACTERS:
+    if message.speaker in MACHINE_SPEAKERS or len(message.text) > _MAX_CHARACTERS:
         return False
     return len(terms.query_words(message.text)) >= _MIN_WORDS
 

@@ -6,12 +6,13 @@ from typing import NamedTuple
 from cm_core.formats import imports
 from cm_core.formats.imports.records import Placed, Remark, StepRecord
 from cm_core.formats.messages import Said
-from cm_core.formats.transcripts.reader import SUBAGENT, Did
+from cm_core.formats.transcripts.reader import Did
 from cm_core.model.errors import BadInput, reason
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress
 from cm_core.model.results.exchange import Skipped
+from cm_core.model.vocab import SUBAGENT
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages
 from cm_core.ops.conversations.messages import Outcome

@@ -10,8 +10,6 @@ from cm_core.search.corpus import Corpus
 from cm_core.search.documents import WITH_SPANS, Document, Floats, Turn, chunk_key, number_of, position_of
 from cm_core.search.meaning import Scale
 
-# The speakers who are no person. What they say is often a guess, an example or an echo.
-_MACHINES = frozenset(["assistant", "subagent", "system", "tool"])
 _TITLE_LENGTH = 100
 _WORDS_OF_A_FACT = 3
 
@@ -51,7 +49,8 @@ class Place:
     def is_by_person(self) -> bool:
         """Whether it is in a message that a person wrote."""
         turn = self.turn
-        return turn is not None and turn.speaker.lower() not in _MACHINES
+        # What a machine says is often a guess, an example or an echo.
+        return turn is not None and turn.speaker.lower() not in vocab.MACHINE_SPEAKERS
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from cm_core.model.query import Query
 from cm_core.model.task_messages import TaskMessages
+from cm_core.model.vocab import USER
 from cm_core.search import query_words
 from cm_core.search.corpus import Corpus
 from cm_core.search.meaning import Meaning
@@ -20,7 +21,7 @@ from cm_core.search.work.card_matches import CardMatch
 from cm_core.search.work.card_results import Tasks
 from cm_core.text.pasted import outline, sentences
 from cm_core.text.work import requests
-from cm_core.text.work.tasks import USER, asks_for_chore, asks_for_fact
+from cm_core.text.work.tasks import asks_for_chore, asks_for_fact
 
 _CARDS_WEIGHED = 6
 # A line belongs to a template if this many tasks began with it, and this share of all.

@@ -28,8 +28,8 @@ _LONGEST_PATH = 4096
 _LONGEST_ARGUMENT = 2000
 # A text about code is no code.
 _PROSE_SUFFIXES = (".md", ".txt", ".rst")
-# A command of these opens the files that it names.
-_READING_PROGRAMS = ("cat", "head", "tail", "sed", "nl", "less", "bat")
+# A command of these shows the files that it names.
+VIEWERS = ("cat", "head", "tail", "less", "more", "bat", "nl")
 # A push with a remote and nothing more is about the current branch.
 _OPERANDS_OF_PLAIN_PUSH = 2
 
@@ -90,7 +90,7 @@ class Call:
             self._commands.setdefault(command.program, []).append(_Arguments(command, self._branch))
             for file in command.changed_files():
                 self._add_path(folder, file)
-            if command.program in _READING_PROGRAMS:
+            if command.program in VIEWERS or command.program == "sed":
                 for file in operands:
                     self._add_file(folder, file)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from cm_core.model.results.work import CHANGE, READ
 from cm_core.text.rules import shell
+from cm_core.text.rules.calls import VIEWERS
 from cm_core.text.rules.shell import Command
 from cm_core.text.work import commands
 
@@ -13,7 +14,6 @@ _MOST_FILES = 20
 _LONGEST_PATH = 500
 # A name with one of these is worked out by the shell, or is a script.
 _NO_PLAIN_NAME = re.compile(rf"[$*?{{}}\n|;{commands.LEFT_OUT}]|^/dev/|^[-+]?\d*$")
-_VIEWERS = ("cat", "head", "tail", "less", "more", "bat", "nl")
 # These only prepare the shell, and seldom fail.
 _HARMLESS = ("cd", "pushd", "export", "source", ".", "set", "mkdir", "echo", "printf", "true", ":")
 # To remove what a tool has generated changes nothing in the project.
@@ -77,7 +77,7 @@ class CommandLine:
 
 
 def _files_read_by(command: Command) -> list[str]:
-    if command.program in _VIEWERS:
+    if command.program in VIEWERS:
         return command.operands()
     if command.program == "sed" and "-n" in command.arguments:
         return _files_after_script(command)

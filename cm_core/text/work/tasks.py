@@ -12,14 +12,11 @@ from itertools import pairwise, zip_longest
 
 from cm_core.model.results.conversations import Message
 from cm_core.model.results.work import CHANGE, WorkStep
+from cm_core.model.vocab import ASSISTANT, SUBAGENT, USER
 from cm_core.text import word_overlap
 from cm_core.text.pasted import harness, sentences
 from cm_core.text.stopwords import STOP_WORDS
 from cm_core.text.work import cues, narration
-
-USER = "user"
-ASSISTANT = "assistant"
-SUBAGENT = "subagent"
 
 _BARE_COMMAND = re.compile(r"/[\w:-]+\s*")
 _NAME_OR_NUMBER = re.compile(r"\d|`|\w[_/.]\w|[a-z][A-Z]")
