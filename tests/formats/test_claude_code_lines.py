@@ -6,6 +6,7 @@ import random
 import pytest
 from support import ROOT, cm, first_release, write
 from support.claude_code import Conversation
+from support.samples import damaged
 
 from cm_core import Memory
 from cm_core.formats.transcripts.lines import Lines
@@ -154,20 +155,9 @@ def test_what_nobody_typed_is_left_out(record):
 def test_a_field_of_an_unknown_shape_breaks_nothing():
     chance = random.Random(1)
     lines = RECORDED.read_text().splitlines()
-    oddities = [None, 7, True, "", "text", [], [None], [[]], {}, {"kind": []}]
-
-    def damaged(value):
-        if chance.random() < 0.1:
-            return chance.choice(oddities)
-        if isinstance(value, dict):
-            return {name: damaged(inner) for name, inner in value.items()}
-        if isinstance(value, list):
-            return [damaged(item) for item in value]
-        return value
-
     for line in lines * 30:
         try:
-            message = read(damaged(json.loads(line)))
+            message = read(damaged(json.loads(line), chance, 0.1))
         except BadInput:
             continue
         assert message is None or message[1].strip()

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pytest
 from support import KEY, ROOT, folder_of, git, holders_of, write
+from support.samples import damaged
 from support.transcripts import Transcript, stored_steps
 
 from cm_core import BadInput, Memory
@@ -185,21 +186,10 @@ def test_a_damaged_line_of_steps_is_reported_and_the_others_are_read(memory, pla
 def test_a_field_of_an_unknown_shape_breaks_nothing():
     chance = random.Random(1)
     records = [json.loads(line) for line in (RECORDED / "fork.jsonl").read_text().splitlines()]
-    oddities = [None, 7, True, "", "text", [], [None], [[]], {}, {"kind": []}]
-
-    def damaged(value):
-        if chance.random() < 0.05:
-            return chance.choice(oddities)
-        if isinstance(value, dict):
-            return {name: damaged(inner) for name, inner in value.items()}
-        if isinstance(value, list):
-            return [damaged(item) for item in value]
-        return value
-
     count = 0
     for _ in range(100):
         lines = Lines("talk")
         for record in records:
             with suppress(BadInput):
-                count += len(lines.read(json.dumps(damaged(record))).contents)
+                count += len(lines.read(json.dumps(damaged(record, chance, 0.05))).contents)
     assert count > 100

@@ -134,3 +134,14 @@ def log_standup(memory):
         "2026-03-02": "Fine. Support has only 2 people on Friday.",
     }
     return [memory.log(text, conversation="standup", speaker="Ada", at=day).id for day, text in texts.items()]
+
+
+def damaged(value, chance, rate):
+    """A copy of a JSON value in which this share of the parts has another shape."""
+    if chance.random() < rate:
+        return chance.choice([None, 7, True, "", "text", [], [None], [[]], {}, {"kind": []}])
+    if isinstance(value, dict):
+        return {name: damaged(inner, chance, rate) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [damaged(item, chance, rate) for item in value]
+    return value
