@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import pytest
 from support import ROOT
+from support.samples import damaged
 
 from cm_core.formats.messages import Said
 from cm_core.formats.transcripts import reader_for
@@ -114,16 +115,6 @@ def test_a_new_reader_at_every_line_reads_the_same(name):
     assert items == read(records)
 
 
-def damaged(value, chance):
-    if chance.random() < 0.04:
-        return chance.choice([None, 7, "text", [], [None], {}, {"type": []}, True])
-    if isinstance(value, dict):
-        return {key: damaged(inner, chance) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [damaged(inner, chance) for inner in value]
-    return value
-
-
 def test_a_line_of_any_form_is_read_or_refused():
     chance = random.Random(16)
     transcripts = [records_of(version) for version in VERSIONS]
@@ -132,5 +123,6 @@ def test_a_line_of_any_form_is_read_or_refused():
         reader = reader_for(records[0], "default")
         for place, record in enumerate(records):
             with suppress(BadInput):
-                count += len(list(reader.read({key: damaged(value, chance) for key, value in record.items()}, place)))
+                odd_record = {key: damaged(value, chance, 0.04) for key, value in record.items()}
+                count += len(list(reader.read(odd_record, place)))
     assert count > 200
