@@ -296,6 +296,7 @@ def test_a_thought_is_saved_at_once_and_enriched_behind(remote):
     assert told == [False] * 10 + [True]
 
 
+@pytest.mark.thorough
 def test_judges_that_agree_are_halved_and_a_failed_call_is_no_score(remote):
     server, memory = remote
     texts = {f"d{n}": "good" if n % 2 else "bad" for n in range(50)}

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from statistics import mean
 
+import pytest
 from support import data
 
 from bench import datasets
@@ -24,6 +25,7 @@ def mean_recalls(by_question):
     return {rank: mean(shares) for rank, shares in zip(RANKS, by_rank, strict=True)}
 
 
+@pytest.mark.thorough
 def test_recall_on_technical_notes(live):
     """These notes are in the repository, so this runs in any clone. It leaves the held-out queries unasked."""
     collection = searchable(datasets.technical().for_tuning())

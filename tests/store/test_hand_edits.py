@@ -72,6 +72,7 @@ def test_a_renamed_folder_is_not_embedded_again(live):
 
 
 @pytest.mark.small_models
+@pytest.mark.thorough
 def test_the_index_follows_a_checkout_of_a_thousand_files(memory):
     folder = folder_of(memory)
     git(folder, "checkout", "-b", "many")

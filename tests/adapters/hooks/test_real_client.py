@@ -24,6 +24,7 @@ def test_the_briefing_arrives_and_the_conversation_is_kept(live, claude, install
 
 
 @pytest.mark.parametrize("install", [ClaudeCode.set_up, ClaudeCode.install_plugin])
+@pytest.mark.thorough
 def test_a_reminder_comes_with_the_result_and_a_guard_stops_the_call(live, claude, install, monkeypatch):
     claude.enter(monkeypatch)
     live.add("We use uv here, never pip.", type="convention")
@@ -56,6 +57,7 @@ def test_a_reminder_comes_with_the_result_and_a_guard_stops_the_call(live, claud
     assert match.text == str(migration)
 
 
+@pytest.mark.thorough
 def test_an_installation_without_the_hook_gets_it_and_its_guards_work(live, claude, monkeypatch):
     claude.enter(monkeypatch).set_up()
     file = claude.home / ".claude/settings.json"

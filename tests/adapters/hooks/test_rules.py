@@ -173,6 +173,7 @@ def test_a_long_note_arrives_with_the_passage_that_the_call_concerns(shop, new_s
     assert '"- Never force push."' in new_session().before_command("git push --force")
 
 
+@pytest.mark.thorough
 def test_a_damaged_file_and_odd_events_do_no_harm(shop, new_session, place):
     add_rule(shop)
     session = new_session()

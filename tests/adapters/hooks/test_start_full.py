@@ -75,6 +75,7 @@ def test_the_steps_of_a_conversation_that_the_first_release_kept_are_offered(pro
     assert offer_in(project) == "earlier conversations"
 
 
+@pytest.mark.thorough
 def test_no_hook_repeats_an_instruction_file_to_the_client_that_loads_it(no_daemon, project, shop, new_session):
     write(project / "CLAUDE.md", "Never use pip here. See @docs/git.md")
     write(project / "docs/git.md", "Never use git push --force.")

@@ -223,6 +223,7 @@ def test_the_graph_can_be_walked(page, visit, live):
 
 
 @pytest.mark.small_models
+@pytest.mark.thorough
 def test_thoughts_written_offline_survive_a_reload_and_arrive_exactly_once(page):
     with served() as server:
         page.goto(f"{server.url}capture?token={TOKEN}")

@@ -70,6 +70,7 @@ def test_one_model_cannot_be_both_judges(memory, place):
         memory.eval_judge()
 
 
+@pytest.mark.thorough
 def test_the_whole_loop_runs_with_no_key_and_a_damaged_ranking_trips_the_drift_warning(live, place):
     collection = min(datasets.locomo_messages(data("locomo")), key=lambda conversation: len(conversation.messages))
     live.import_(write(place.folder / "in.jsonl", "\n".join(map(json.dumps, collection.messages))))

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from statistics import mean
 
+import pytest
+
 from bench import changed_facts, rivals
 
 
@@ -11,6 +13,7 @@ def one_for_tuning(workspaces, name, live):
     return replace(chosen, name=live.workspace)
 
 
+@pytest.mark.thorough
 def test_changed_notes(live):
     outcomes = rivals.measure_notes(one_for_tuning(changed_facts.notes(), "notes-tuning-analytics", live))
     assert mean(outcomes["changes: the later is first"]) >= 0.65
