@@ -37,7 +37,7 @@ def imported(memory, folder):
 
 def test_a_task_comes_back_as_its_conclusion(live, tmp_path):
     logout, photos = imported(live, tmp_path)
-    live.index()
+    assert live.index().messages == live.status().messages
     assert live.status().pending == 0
 
     for query in ("people are signed out too early", "Redis evicting keys"):

@@ -19,6 +19,8 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Report
 from cm_core.model.results.daemon import DaemonStatus, Indexed
+from cm_core.store.catalog.catalog import open_catalog
+from cm_core.store.catalog.segments import Segments
 
 
 @dataclass(frozen=True)
@@ -147,4 +149,6 @@ def _index_keywords(mirror: Mirror, rebuild: bool, report: Report) -> EmbeddingQ
 
 
 def _count_messages(queue: EmbeddingQueue) -> int:
-    return sum(len(document.turns) for document in list(queue.partition.documents.values()))
+    """Narration counts too, as it does for `status`, although the index leaves it out."""
+    with open_catalog(queue.workspace) as catalog:
+        return sum(conversation.messages for conversation in Segments(catalog).conversations())
