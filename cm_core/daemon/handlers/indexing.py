@@ -19,8 +19,8 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Report
 from cm_core.model.results.daemon import DaemonStatus, Indexed
-from cm_core.store.catalog.catalog import open_catalog
-from cm_core.store.catalog.segments import Segments
+from cm_core.ops.caller import Caller
+from cm_core.ops.reader import reading
 
 
 @dataclass(frozen=True)
@@ -150,5 +150,6 @@ def _index_keywords(mirror: Mirror, rebuild: bool, report: Report) -> EmbeddingQ
 
 def _count_messages(queue: EmbeddingQueue) -> int:
     """Narration counts too, as it does for `status`, although the index leaves it out."""
-    with open_catalog(queue.workspace) as catalog:
-        return sum(conversation.messages for conversation in Segments(catalog).conversations())
+    workspace = queue.workspace
+    with reading(Caller.of_task(workspace.home, workspace.name, "daemon"), workspace) as reader:
+        return sum(conversation.messages for conversation in reader.dialogue.conversations())
