@@ -97,6 +97,8 @@ def test_a_note_that_changes_while_it_is_shown_is_shown_again(memory):
         assert "Not done:" in shown
         assert "In staging." in shown
         terminal.process.send_signal(signal.SIGINT)
+        # Python misses a signal that comes just before a read, until that read returns. This key means nothing.
+        terminal.press("0", until="")
     assert memory.get(earlier).status == "active"
 
 
