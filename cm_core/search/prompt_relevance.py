@@ -15,7 +15,6 @@ from cm_core.search.scored import Scored
 from cm_core.text import terms, word_overlap
 from cm_core.text.pasted import outline, sentences
 from cm_core.text.pasted.outline import Kind, Outline
-from cm_core.text.stopwords import STOP_WORDS
 
 # Takes pairs of a query and a passage, and returns the cross-encoder's logit for each.
 Logits = Callable[[list[tuple[str, str]]], list[float]]
@@ -48,8 +47,6 @@ _LEAST_WORDS = 2
 # bring back an earlier way of saying the same.
 _NEW_WORDS_FOR_QUESTION = 1
 _NEW_WORDS_FOR_STATEMENT = 4
-# Words count as the same if they begin with the same letters, so that another ending makes no new word.
-_WORD_START = 5
 
 
 @dataclass(frozen=True)
@@ -114,8 +111,8 @@ def may_arrive(result: Scored, query: str, own: OwnConversation) -> bool:
     if own.has_in_context(result):
         return False
     statements = [part for part in sentences.split(result.excerpt.snippet) if not sentences.is_question(part)]
-    told_words = _word_starts(" ".join(statements))
-    new_words = told_words - _word_starts(query)
+    told_words = word_overlap.keyword_starts(" ".join(statements))
+    new_words = told_words - word_overlap.keyword_starts(query)
     least_new_words = _NEW_WORDS_FOR_QUESTION if sentences.asks(query) else _NEW_WORDS_FOR_STATEMENT
     return len(told_words) >= _LEAST_WORDS and len(new_words) >= least_new_words
 
@@ -225,7 +222,3 @@ def _has_later_note(message: Candidate, notes: list[Candidate]) -> bool:
     turn = message.result.turn
     assert turn is not None
     return any(blending.is_later(note.result.document.note, turn.at) for note in notes)
-
-
-def _word_starts(text: str) -> set[str]:
-    return {word[:_WORD_START] for word in word_overlap.words(text) - STOP_WORDS}

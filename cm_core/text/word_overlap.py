@@ -10,6 +10,7 @@ from cm_core.text.stopwords import STOP_WORDS
 # How much of a text's start stands for it.
 _SAMPLE_LENGTH = 20_000
 _SKETCH_SIZE = 8
+_WORD_START = 5
 # A text gives a line away only if it has more than this share of the line's words.
 _REVEALING_SHARE = 0.3
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
@@ -23,6 +24,11 @@ _BEYOND_LATIN_1 = re.compile(r"[^\x00-\xff]")
 def words(text: str) -> frozenset[str]:
     """The distinct words in the start of a text."""
     return frozenset(sequence(text[:_SAMPLE_LENGTH]))
+
+
+def keyword_starts(text: str, ignored: frozenset[str] = frozenset()) -> set[str]:
+    """The first letters of each word that is no stop word, so that another ending makes no new word."""
+    return {word[:_WORD_START] for word in words(text) - STOP_WORDS - ignored}
 
 
 def sequence(text: str) -> list[str]:

@@ -15,7 +15,6 @@ from cm_core.model.results.work import CHANGE, WorkStep
 from cm_core.model.vocab import ASSISTANT, SUBAGENT, USER
 from cm_core.text import word_overlap
 from cm_core.text.pasted import harness, sentences
-from cm_core.text.stopwords import STOP_WORDS
 from cm_core.text.work import cues, narration
 
 _BARE_COMMAND = re.compile(r"/[\w:-]+\s*")
@@ -28,8 +27,6 @@ _MOST_OTHER_KEYWORDS_IN_CHORE = 3
 # A prompt with fewer keywords has no subject of its own, and an answer with fewer explains nothing.
 _LEAST_KEYWORDS_FOR_SUBJECT = 3
 _LEAST_KEYWORDS_FOR_EXPLANATION = 5
-# Words count as the same if they begin with the same letters.
-_WORD_START = 5
 # An exchange follows up if this share of its keywords stands in the task so far.
 _LEAST_SHARED_KEYWORDS = 0.15
 # Or this many, if it has no steps that could show whether it is about the same files.
@@ -59,8 +56,8 @@ class Exchange:
         """The last reply that explains something and is no guess, or else the last."""
         own_replies = [reply for reply in self.replies if reply.speaker != SUBAGENT]
         replies = own_replies or self.replies
-        if not replies or _explains(replies[-1]):
-            return replies[-1] if replies else None
+        if not replies:
+            return None
         for reply in reversed(replies):
             if _explains(reply):
                 return replies[-1] if _is_guess(reply) else reply
@@ -335,4 +332,4 @@ def _names_cause(reply: Message) -> bool:
 
 
 def _keywords(text: str) -> set[str]:
-    return {word[:_WORD_START] for word in word_overlap.words(text) - STOP_WORDS - _WORDS_OF_ANY_ANSWER}
+    return word_overlap.keyword_starts(text, ignored=_WORDS_OF_ANY_ANSWER)
