@@ -80,5 +80,7 @@ def _weighted_texts(task: Task, card: Card) -> Iterator[tuple[str, int]]:
 def _chunks(card: Card) -> list[str]:
     """Where one of the three is missing, another stands in."""
     files = ", ".join(card.changed[:_FILES_IN_CHUNK])
-    texts = [card.task or card.outcome or files, card.outcome or card.task or files, files or card.outcome or card.task]
-    return [text[: chunks.LONGEST] for text in texts]
+    task_text = card.task or card.outcome or files
+    outcome_text = card.outcome or task_text
+    files_text = files or outcome_text
+    return [text[: chunks.LONGEST] for text in (task_text, outcome_text, files_text)]

@@ -28,6 +28,8 @@ _SIMILARITY_PER_WORDS = 0.8
 _LEAST_SIMILARITY = 0.1
 # A card gets at least this share of what the best message of its task scores more.
 _SHARE_OF_MESSAGE = 0.3
+# It gets all of that if the message has this score by keywords.
+_KEYWORDS_FOR_FULL_SHARE = 0.5
 # One result leads for each task. The others keep this share of their scores, so that other tasks get their turn.
 _SHARE_BESIDE_LEADER = 0.8
 # Only this many of the best messages are looked up, or four times the hits that are asked for.
@@ -153,7 +155,8 @@ def _is_beyond_start(message: Scored, turn: Turn) -> bool:
 
 def _share_for(message: Scored) -> float:
     """A message that has most of the query's words is what was looked for, whatever the rest of its task is about."""
-    return min(max(message.parts.get("keyword", 0) * 2, _SHARE_OF_MESSAGE), 1)
+    by_keywords = message.parts.get("keyword", 0) / _KEYWORDS_FOR_FULL_SHARE
+    return min(max(by_keywords, _SHARE_OF_MESSAGE), 1)
 
 
 def _give_score(card: Scored, match: CardMatch, weights: Weights) -> None:

@@ -69,20 +69,26 @@ class PromptCards:
         matches.sort(key=lambda match: (-_rank(match), match.document.path))
         # By how much each card passes its threshold, by its path.
         self._margins = {match.document.path: self._margin(match, words) - by_chance for match in matches}
-        self.passing: list[Scored] = []
-        best = matches[:_CARDS_WEIGHED]
+        self.passing = self._passing_among(matches[:_CARDS_WEIGHED], is_in_context)
+
+    def _passing_among(self, best: list[CardMatch], is_in_context: Callable[[Scored], bool]) -> list[Scored]:
+        """The results for those of the best matches that are good enough, in the same order."""
+        passing: list[Scored] = []
         least_margin = 0.0
         if self._is_report and any(self._margins[match.document.path] >= 0 for match in best):
             least_margin = -_ALLOWANCE_IN_PROJECT
         for match in best:
-            task = tasks.of_match(match) if self._margins[match.document.path] >= least_margin else None
-            card = tasks.result_for(task) if task else None
+            if self._margins[match.document.path] < least_margin:
+                continue
+            task = self._tasks.of_match(match)
+            card = self._tasks.result_for(task) if task else None
             if card is None or is_in_context(card):
                 continue
             card.score = _rank(match)
             card.strength = match.similarity or 0
-            if not self.passing or card.score >= _LEAST_SHARE_OF_BEST * self.passing[0].score:
-                self.passing.append(card)
+            if not passing or card.score >= _LEAST_SHARE_OF_BEST * passing[0].score:
+                passing.append(card)
+        return passing
 
     def standing_for(self, message: Scored, query: str) -> Scored | None:
         """What may arrive for a message that matches a part of the prompt: itself, its task's card, or nothing."""
