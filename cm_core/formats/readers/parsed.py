@@ -33,7 +33,9 @@ class Parsed:
     description: str = ""
     # A Markdown file's header.
     header: dict[str, Any] = field(default_factory=dict)
-    # A sentence for each thing that could not be read.
+    # How many pictures, charts and so on are marked in the text as left out, by their kind.
+    left_out: dict[str, int] = field(default_factory=dict)
+    # A sentence for each other thing that could not be read, or may have been misread.
     gaps: list[str] = field(default_factory=list)
 
     @property

@@ -1,0 +1,6 @@
+"""What a document shows, in one form for every format, and how that is written as Markdown.
+
+A reader turns its format into the `blocks`, and hands them to the `writer`. So struck text, merged cells and what was
+left out look the same in every note. The writer uses `styles` for runs of text, `literal` to keep text from being
+taken for markup, and `grid` for tables. `numbering` has the labels of lists.
+"""
