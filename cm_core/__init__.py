@@ -82,6 +82,7 @@ __all__ = [
     "Neighbors",
     "NotFound",
     "Note",
+    "Omission",
     "Problem",
     "Progress",
     "Recalled",
@@ -156,6 +157,7 @@ if TYPE_CHECKING:
         Imported,
         ImportedInto,
         Ingested,
+        Omission,
         Skipped,
         Validated,
         Written,
@@ -240,7 +242,17 @@ else:
                 | "Unlabelled"
             ):
                 from cm_core.model.results import eval as module
-            case "Exported" | "Flaw" | "Imported" | "ImportedInto" | "Ingested" | "Skipped" | "Validated" | "Written":
+            case (
+                "Exported"
+                | "Flaw"
+                | "Imported"
+                | "ImportedInto"
+                | "Ingested"
+                | "Omission"
+                | "Skipped"
+                | "Validated"
+                | "Written"
+            ):
                 from cm_core.model.results import exchange as module
             case "Branch" | "Neighbors" | "Related" | "Route" | "Step" | "Topic" | "Topics" | "Tree" | "Unrelated":
                 from cm_core.model.results import graph as module

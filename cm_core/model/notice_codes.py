@@ -168,6 +168,7 @@ class Code(Enum):
     NOTHING_TO_CURATE_ON_FOCUS = "{folder} has nothing to note on {focus}."
     UNCHANGED = "{subject} is unchanged."
     PARTLY_READ = "{path}: {gap}"
+    MARKED_AS_LEFT_OUT = "{path}: Left out, and marked in the note: {things}."
     PARTLY_IMPORTED = "{remark}"
     FILE_NAMED_LIKE_CLIENT = "This read {path}. For that coding agent's history, run: cm import {name} --history"
     NO_HISTORY = "{client} has kept nothing in {root}."

@@ -120,6 +120,7 @@ _READERS: dict[str, _ValueReader] = {
     "sources_revision": _text,
     "conflict_of": _id,
     "source_revision": _text,
+    "source_reading": _text,
     "imported_from": _text,
     "generated_revision": _text,
     "earlier_history": _texts,

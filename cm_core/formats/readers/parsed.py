@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
+from cm_core.formats.readers.content.blocks import Kind
+
 # As ISO, PDF and EXIF write a day.
 _DAY = re.compile(r"(?:D:)?(\d{4})[-:]?(\d\d)[-:]?(\d\d)")
 # Programs write an earlier year, such as 1970 or 1980, for "unknown".
@@ -37,6 +39,10 @@ class Parsed:
     left_out: dict[str, int] = field(default_factory=dict)
     # A sentence for each other thing that could not be read, or may have been misread.
     gaps: list[str] = field(default_factory=list)
+
+    @property
+    def has_pictures(self) -> bool:
+        return not self.left_out.keys().isdisjoint([Kind.PICTURE, Kind.SCANNED_PAGE])
 
     @property
     def text(self) -> str:

@@ -1,7 +1,8 @@
 """Cuts a document into the notes below its own."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from cm_core.formats.readers.parsed import Parsed, Part
@@ -13,6 +14,8 @@ _CHARACTERS = 2_400_000
 # How far before that limit a cut may be moved, to keep a word whole.
 _MAX_WORD_LENGTH = 1000
 _MAX_HEADING_LENGTH = 200
+# Such as "2.1", "b)", "IV." and "Article 3".
+_HEADING_NUMBER = re.compile(r"\A(?:(?:\S+ )??\(?(?:\d[\d.]*|[IVX]+\b)[.):]?|\(?[A-Za-z][.)][\d.]*) +")
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Piece:
     text: str
     # Goes into the note's header, as in `page: 3`.
     place: dict[str, str]
+    # The first release left out the numbers that Word puts before headings, and so had another key.
+    key_without_number: str = ""
 
 
 def split_up(parsed: Parsed, mode: str, mask: Callable[[str], str]) -> tuple[str, list[Piece]]:
@@ -70,13 +75,20 @@ def _piece_of_part(part: Part, unit: str) -> Piece:
 
 
 def _pieces_of_sections(sections: list[tuple[str, str]]) -> Iterator[Piece]:
+    headings = [plain_text.of(f"# {markdown_heading}") for markdown_heading, _ in sections]
+    titles = _made_unique(headings)
+    bare_titles = _made_unique(_HEADING_NUMBER.sub("", heading) for heading in headings)
+    for (_, text), heading, title, bare_title in zip(sections, headings, titles, bare_titles, strict=True):
+        place = {"section": heading[:_MAX_HEADING_LENGTH]}
+        yield Piece(f"section {title}", title, text, place, f"section {bare_title}")
+
+
+def _made_unique(headings: Iterable[str]) -> Iterator[str]:
     """A heading that occurs again gets a number."""
     occurrences: Counter[str] = Counter()
-    for markdown_heading, text in sections:
-        heading = plain_text.of(f"# {markdown_heading}")
+    for heading in headings:
         occurrences[heading] += 1
-        title = heading if occurrences[heading] == 1 else f"{heading} ({occurrences[heading]})"
-        yield Piece(f"section {title}", title, text, {"section": heading[:_MAX_HEADING_LENGTH]})
+        yield heading if occurrences[heading] == 1 else f"{heading} ({occurrences[heading]})"
 
 
 def _pointer_to_pieces(count: int, unit: str) -> str:

@@ -57,6 +57,15 @@ class Written:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Omission:
+    """How many things of one kind, such as "chart", are marked in a file's notes as left out."""
+
+    path: str
+    kind: str
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Ingested:
     """`nodes` are the notes that are new or changed. `removed` are those whose part of the source is gone."""
 
@@ -67,6 +76,7 @@ class Ingested:
     dry_run: bool
     redacted: list[str]
     warnings: list[Notice]
+    left_out: list[Omission] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

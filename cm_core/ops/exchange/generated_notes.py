@@ -4,7 +4,7 @@ A person's edits are never overwritten. To tell them from our own writing, each 
 `generated_revision`: a digest of the title and text that we wrote, and a short hash of each value that we set.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Self
@@ -13,7 +13,7 @@ from cm_core.config.home import short_hash
 from cm_core.model.note import Reference
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.model.results.exchange import Ingested, Skipped, Written
+from cm_core.model.results.exchange import Ingested, Omission, Skipped, Written
 from cm_core.ops.caller import Caller
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import Reader, reading_in
@@ -23,6 +23,7 @@ from cm_core.store.notefile import NoteFile
 from cm_core.store.workspace import Workspace
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
+from cm_core.text.plural import counted
 
 _DEFAULTS: dict[str, Value] = {"type": "reference", "tags": None, "status": "active", "relevance": "medium"}
 _MAX_TITLE_CHARACTERS = 200
@@ -80,6 +81,7 @@ class Run:
     removed: list[Reference] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
+    left_out: list[Omission] = field(default_factory=list)
     _reader: Reader = field(init=False)
 
     @contextmanager
@@ -99,6 +101,16 @@ class Run:
         """Lists a source as unchanged. This reason has a code, so that an adapter can show just their number."""
         subject = self.draft.text(title) if title else "It"
         self.skipped.append(Skipped(path=self.draft.text(str(path)), reason=Notice(Code.UNCHANGED, subject=subject)))
+
+    def report_gaps(self, path: object, left_out: Mapping[str, int], gaps: Iterable[str]) -> None:
+        """Lists what could not be read of a source: how many things of each kind, and a sentence for anything else."""
+        shown_path = self.draft.text(str(path))
+        self.left_out += [Omission(path=shown_path, kind=kind, count=count) for kind, count in left_out.items()]
+        if left_out:
+            things = ", ".join(counted(count, kind) for kind, count in left_out.items())
+            self.warnings.append(Notice(Code.MARKED_AS_LEFT_OUT, path=shown_path, things=things))
+        for gap in gaps:
+            self.warnings.append(Notice(Code.PARTLY_READ, path=shown_path, gap=self.draft.text(gap)))
 
     def put(
         self,
@@ -159,6 +171,7 @@ class Run:
             dry_run=self.dry_run,
             redacted=self.draft.redacted,
             warnings=self.warnings,
+            left_out=self.left_out,
         )
 
     def _list_as_written(self, wanted: _WantedNote, file: NoteFile, *, created: bool) -> None:

@@ -9,14 +9,13 @@ from datetime import date
 from pathlib import Path
 
 from cm_core.formats import folders
+from cm_core.formats.readers import ocr
 from cm_core.formats.readers.parsed import Parsed
 from cm_core.formats.readers.splitting import SPLITS, Piece, split_up
 from cm_core.formats.readers.worker import Worker
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput
 from cm_core.model.note import Note
-from cm_core.model.notice import Notice
-from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress
 from cm_core.model.results.exchange import Ingested
 from cm_core.ops import lookup
@@ -28,7 +27,7 @@ from cm_core.ops.exchange.ingested_files import IngestedFiles, Revision, Unchang
 from cm_core.ops.notes import drafts
 from cm_core.ops.notes.drafts import Draft, Tags
 from cm_core.ops.reader import Reader, reading_in
-from cm_core.store import fields, note_ids
+from cm_core.store import fields, note_ids, note_writing
 from cm_core.store.change import Change
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
@@ -54,6 +53,7 @@ class _Document:
 
     id: str
     revision: Revision
+    reading: str
     values: dict[str, Value]
     body: str
     pieces: list[Piece]
@@ -163,7 +163,9 @@ def _read_documents(
             except Unchanged:
                 run.skip_unchanged(file)
             except BadInput as error:
-                run.skip(file, str(error))
+                earlier_note = ingested.note_of(file)
+                remark = f" Its note {earlier_note.id} stays as it was, and may be wrong." if earlier_note else ""
+                run.skip(file, f"{error}{remark}")
             except OSError as error:
                 run.skip(file, f"It cannot be read: {error.strerror}.")
     return documents
@@ -175,10 +177,10 @@ def _prepare_document(run: Run, file: Path, parsed: Parsed, note_id: str, revisi
     # The other half of the header is left for what the caller and we ourselves add.
     if len(repr(values)) > vocab.MAX_HEADER_BYTES // 2:
         raise BadInput("Its title and properties are too long for a note's header.")
-    for gap in parsed.gaps:
-        run.warnings.append(Notice(Code.PARTLY_READ, path=draft.text(str(file)), gap=draft.text(gap)))
+    run.report_gaps(file, parsed.left_out, parsed.gaps)
     body, pieces = split_up(parsed, revision.split, draft.long_text)
-    return _Document(note_id, revision, values, body, pieces)
+    reading = revision.reading(lacked_ocr=parsed.has_pictures and not ocr.is_available())
+    return _Document(note_id, revision, reading, values, body, pieces)
 
 
 def _header_values(draft: Draft, file: Path, parsed: Parsed) -> dict[str, Value]:
@@ -237,16 +239,26 @@ def _write_document(reader: Reader, run: Run, change: Change, document: _Documen
     if not main_file:
         return
 
-    parts = {note_ids.stable_id("ref", document.id, piece.key): piece for piece in document.pieces}
+    parts = _parts_by_id(change, document)
     parts_are_up_to_date = _write_parts(run, change, document, main_file.note, parts)
     _remove_vanished_parts(reader, run, change, document.id, parts)
-    if main_is_up_to_date and parts_are_up_to_date:
-        _record_revision(change, document.id, document.revision)
-    else:
-        # Until all its notes are up to date, the file counts as changed, and is reported in each run.
-        _record_revision(change, document.id, document.revision.left_behind())
+    _record_revision(change, document, is_up_to_date=main_is_up_to_date and parts_are_up_to_date)
     if run.count_reported() == reported_before:
         run.skip_unchanged(document.values["source"])
+
+
+def _parts_by_id(change: Change, document: _Document) -> dict[str, Piece]:
+    """A section whose heading has gained a number keeps its note, and stays forgotten if that was."""
+    keys = {piece.key for piece in document.pieces}
+    parts = {}
+    for piece in document.pieces:
+        note_id = note_ids.stable_id("ref", document.id, piece.key)
+        earlier_id = note_ids.stable_id("ref", document.id, piece.key_without_number)
+        may_take_over = piece.key_without_number not in keys and not change.knows(note_id)
+        if may_take_over and (change.knows(earlier_id) or change.workspace.has_forgotten(earlier_id)):
+            note_id = earlier_id
+        parts[note_id] = piece
+    return parts
 
 
 def _write_parts(run: Run, change: Change, document: _Document, main_note: Note, parts: dict[str, Piece]) -> bool:
@@ -288,10 +300,22 @@ def _remove_vanished_parts(
             run.remove(change, file)
 
 
-def _record_revision(change: Change, document_id: str, revision: Revision) -> None:
-    file = generated_notes.load(change, document_id)
-    if file and not file.header.broken:
-        change.edit(file, {"source_revision": revision.render()})
+def _record_revision(change: Change, document: _Document, *, is_up_to_date: bool) -> None:
+    """Until all its notes are up to date, the file counts as changed or as read badly, and is reported in each run."""
+    file = generated_notes.load(change, document.id)
+    if not file or file.header.broken:
+        return
+    revision = document.revision
+    if is_up_to_date:
+        values = {"source_revision": revision.render(), "source_reading": document.reading}
+    elif file.header.values.get("source_revision") != revision.render():
+        values = {"source_revision": revision.left_behind().render()}
+    else:
+        return
+    # Not `change.edit`: a note whose text is the same must not look updated.
+    data = note_writing.edit(file, values)
+    if data != file.data:
+        change.put(file.path, data, file)
 
 
 def _commit_message(documents: list[_Document]) -> str:

@@ -18,6 +18,9 @@ from cm_core.text.markdown.header import Value
 
 _CONTENT_HASH_LENGTH = 20
 _DEFAULT_SPLIT = "single"
+# Raise this when the readers or the masking have been mended, and each file is read again by the next ingest.
+_READERS_VERSION = 2
+_HASH_LENGTH_IN_READING = 6
 
 
 class Unchanged(Exception):
@@ -39,6 +42,14 @@ class Revision:
     def render(self) -> str:
         return f"{self.content_hash}-{self.split}"
 
+    def reading(self, *, lacked_ocr: bool) -> str:
+        """How these bytes were read, for the header's `source_reading`.
+
+        The first release keeps that key as it is when it reads a changed file, so the value names the bytes too.
+        """
+        reading = f"{self.content_hash[:_HASH_LENGTH_IN_READING]}-v{_READERS_VERSION}"
+        return f"{reading}-no-ocr" if lacked_ocr else reading
+
     def left_behind(self) -> Self:
         """A revision that matches no file, for a document of which some note could not be updated."""
         return replace(self, content_hash="behind")
@@ -50,6 +61,16 @@ class _Earlier:
 
     note: Note
     stored_revision: str
+    stored_reading: str
+
+    def is_read_well(self) -> bool:
+        """Whether reading the same bytes again would give nothing better."""
+        revision = Revision.parse(self.stored_revision)
+        if self.stored_reading == revision.reading(lacked_ocr=True):
+            from cm_core.formats.readers import ocr
+
+            return not ocr.is_available()
+        return self.stored_reading == revision.reading(lacked_ocr=False)
 
 
 class IngestedFiles:
@@ -63,9 +84,10 @@ class IngestedFiles:
         if not run.workspace.exists:
             return
         with reading(caller.as_owner(), run.workspace, refresh=True) as reader:
+            readings = {note.id: reading for reading, note in reader.marked_as("reading:")}
             for stored_revision, note in reader.marked_as("file:"):
                 path = note.source or ""
-                self._by_path[path] = _Earlier(note, stored_revision)
+                self._by_path[path] = _Earlier(note, stored_revision, readings.get(note.id, ""))
                 self._note_ids.add(note.id)
                 self.add(path, Revision.parse(stored_revision))
 
@@ -87,11 +109,16 @@ class IngestedFiles:
         note = earlier.note
         earlier_split = Revision.parse(earlier.stored_revision).split
         revision = Revision(content_hash, split or earlier_split)
-        if note.source == path and earlier.stored_revision == revision.render():
+        if note.source == path and earlier.stored_revision == revision.render() and earlier.is_read_well():
             wanted = with_tags_added(given, note.tags)
             if all(getattr(note, name) == value for name, value in wanted.items()):
                 raise Unchanged
         return note.id, revision
+
+    def note_of(self, file: Path) -> Note | None:
+        """The note that an earlier ingest made of the file at this path."""
+        earlier = self._by_path.get(self._draft.text(str(file)))
+        return earlier.note if earlier else None
 
     def _take_moved(self, content_hash: str) -> _Earlier | None:
         """Finds the note of a file with this content that is no longer at its path. Each is handed out only once."""

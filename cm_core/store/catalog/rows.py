@@ -196,6 +196,8 @@ def _marks_of_file(file: NoteFile) -> list[str]:
         marks.append("generated")
     if source_revision := file.header.values.get("source_revision"):
         marks.append(f"file:{source_revision}")
+    if source_reading := file.header.values.get("source_reading"):
+        marks.append(f"reading:{source_reading}")
     if "followed_on" in file.header.values:
         marks.append("followed")
     clients = file.header.values.get("loaded_by")

@@ -82,6 +82,15 @@ def test_ingesting_again_follows_the_file_and_keeps_what_a_person_edited(memory,
     assert Path(memory.get(d.id).source).name == "moved.md"
 
 
+def test_a_section_whose_heading_gains_a_number_keeps_its_note_or_stays_forgotten(memory, place):
+    file = write(place.folder / "guide.md", "## Goals\n\none\n\n## Risks\n\nquokka\n")
+    _, goals, risks = memory.ingest(file, split="sections").nodes
+    memory.forget(risks.id, yes=True)
+    result = memory.ingest(write(file, "## 1.1 Goals\n\none\n\n## 1.2 Risks\n\nquokka\n"))
+    assert [note.id for note in result.nodes] == [goals.id]
+    assert not holders_of("quokka", place.home)
+
+
 def test_header_values_follow_the_file_until_a_person_sets_them_and_parts_inherit(memory, place):
     file = write(
         place.folder / "a.md", "---\nstatus: active\nowner: Ada\ndate: 2024-01-01\n---\n## A\n\none\n\n## B\n\ntwo"
