@@ -6,13 +6,12 @@
 import re
 from collections.abc import Iterator
 
-from cm_core.text.privacy import secret_rules
-from cm_core.text.privacy.secret_values import compiled
+from cm_core.text.privacy.secret_matching import VALUE, compiled
 
 # A command's arguments end at a separator outside quotes, or at a backtick in prose.
 _ARGUMENTS = r"""(?:"[^"\n]{0,500}+"|'[^'\n]{0,500}+'|\\\n|[^\n;|&`]){0,2000}+"""
 # Another option, a redirection and a pair of ports are no values.
-_VALUE = rf"(?![-<>|&;]|\d>|\d+:\d){secret_rules.VALUE}"
+_VALUE = rf"(?![-<>|&;]|\d>|\d+:\d){VALUE}"
 _OPTIONS = r"(?:-\S+ +){0,8}"
 _OPERAND = r"[^\s-]\S* +"
 _EACH_ASSIGNMENT = r"""(?:\A| )["']?\w[\w.-]{0,80}=(?!@)"""

@@ -4,15 +4,10 @@ A pattern is tried wherever one of its clues stands. To keep that linear, a repe
 and then fail has a bound.
 """
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-# What a value has to show to be masked:
-#   format    nothing, the pattern is proof enough
-#   literal   that it is no placeholder, since it stands where only a credential can
-#   unusual   also a digit or a symbol, since it could be a word or code
-#   mixed     also the mix of characters that password policies ask for
-#   random    that a machine made it
-Evidence = Literal["format", "literal", "unusual", "mixed", "random"]
+from cm_core.text.privacy.secret_matching import BARE, QUOTED, VALUE
+from cm_core.text.privacy.secret_values import Evidence
 
 
 class Rule(NamedTuple):
@@ -34,11 +29,6 @@ def _prefixed(kind: str, prefixes: str, body: str, evidence: Evidence = "format"
     return Rule(kind, tuple(prefixes.lower().split()), rf"(?<![\w-])(?:{choice}){body}", evidence)
 
 
-# The backslash is for JSON inside a JSON string, which is how tool output is often captured.
-_QUOTED = r"(?P<quote>\\?[\"'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|.))*+)(?P=quote)"
-# It ends at the next field of a query or a connection string, at a closing tag and at an escaped line break.
-_BARE = r"(?P<bare>(?:(?![;&,]\w{1,40}(?: \w{1,20})?=|</|<br|\\[nr\"])[^\s\"'`])++)"
-VALUE = rf"(?:{_QUOTED}|{_BARE})"
 # The arguments of a command up to the one that is looked for, also over continued lines.
 _ARGUMENTS = r"(?:(?: \\\n)? {1,20}+[^\s|;&]{1,200}+){0,16}?(?: \\\n)? {1,20}+"
 
@@ -113,19 +103,19 @@ RULES = (
     Rule(
         "password",
         ("curl ",),
-        rf"curl{_ARGUMENTS}(?:-[a-zA-Z]{{0,5}}u *|--(?:proxy-)?user[ =])[\"']?[^\s:\"']{{0,100}}:{_BARE}",
+        rf"curl{_ARGUMENTS}(?:-[a-zA-Z]{{0,5}}u *|--(?:proxy-)?user[ =])[\"']?[^\s:\"']{{0,100}}:{BARE}",
         "literal",
     ),
     Rule(
         "password",
         ("identified ",),
-        rf"(?:IDENTIFIED(?: WITH \w+)? BY|identified(?: with \w+)? by(?= '[^'\n]{{1,200}}' ?;)) +(?!`){_QUOTED}",
+        rf"(?:IDENTIFIED(?: WITH \w+)? BY|identified(?: with \w+)? by(?= '[^'\n]{{1,200}}' ?;)) +(?!`){QUOTED}",
         "literal",
     ),
     Rule(
         "password",
         ("password ",),
-        rf"(?:PASSWORD|(?<=with )password|(?<=encrypted )password|(?<=login )password) +(?=')(?!'\s){_QUOTED}",
+        rf"(?:PASSWORD|(?<=with )password|(?<=encrypted )password|(?<=login )password) +(?=')(?!'\s){QUOTED}",
         "literal",
     ),
 )
@@ -143,7 +133,6 @@ _LINKS = (
     r"(?P<said>[\"'`*]{0,3}(?: (?:for|für|of|von|vom|zum|zur)(?: [\w.-]{1,40}){1,3}?)?"
     r"(?: (?:is|was|ist|lautet|war)(?: now| jetzt)?:?|:) )",
     r"(?P<element>>(?=[^<\s]{1,500}+</))",
-    r"(?P<cell>[`*]{0,3} {1,80}+\| {1,80}+(?=[^\s|]{1,500}+ {0,80}\|))",
     # Kubernetes, ECS and .NET put the name and the value in two fields.
     r"(?P<field>[\"']?,?\s{1,80}[\"']?[Vv]alue[\"']? ?[:=] ?)",
     r"(?P<argument>[\"'], ?(?=[\"']))",
@@ -175,43 +164,6 @@ HARMLESS_NAME = (
 )
 ACCOUNT = r"(?i)\b(?:user(?:name)?|login|benutzer(?:name)?)[\"'*]{0,3} ?[:=]"
 
-# The rest describe values.
-PLACEHOLDER = (
-    r"\$[({].*|\$\$?(?:[A-Z_][A-Z0-9_]*|[A-Za-z_:]+\d?|\d)(?:[./\[].*|->.*)?|%(?:\w+%|\(.*|s)"
-    r"|[<(\[{].*[>)\]}]|[<(\[{]+[^\W\d]*|\{.*\}.*|\{[{%].*|<[%?].*|#\{.*"
-    r"|.*(?:\.\.\.|…|\*\*\*|xxxx|XXXX).*|(.)\1*|[\W_]+"
-    r"|(?i:(?:your|deine?|ihr|example|insert|enter|replace)(?:[_ -].*|[a-z]*(?:key|token|secret|passwor[dt])))"
-    r"|(?i:[a-z_-]+[_-]here)"
-)
-POINTER = (
-    r"[A-Za-z][a-z0-9+.-]*://.*|(?:arn|urn|vault|env|file|ssm|keychain):.*|![A-Za-z][a-z_]*(?: .*)?|[*&][a-z_-]+"
-    r"|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[a-z][a-z._+-]*@[a-z0-9-]+(?:\.[a-z]+)+|--?[a-z][a-z-]*"
-    # The name of a secret, as opposed to the secret.
-    r"|(?i:(?:[a-z][a-z0-9]*[_./-])*(?:my|api|access)?(?:pass(?:word|wort|wd)?|pwd?|secret|token|key|credentials))"
-)
-PATH = r"(?:~|\.\.?)?/[\w./@-]*|[A-Z]:\\.*|[\w./-]+\.(?:pem|key|txt|json|ya?ml|env|md|p12|kdbx|gpg)"
-CODE = (
-    # `Abc(123)xyz` is no call, because a word follows the bracket. Nor is `Ab(c#1`, with its stray symbol.
-    r"(?!.*(?:[)\]>]\w|[@#%^]|\w[!&$]\w))[A-Za-z_][\w.:?]*[(\[<].*"
-    # `Summer.Time99` is no attribute, because names seldom end in a number.
-    r"|(?!.*\d\d\Z)[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)+!?|(?:self|this)\..*"
-    r"|\w*(?:Private|Public)Key\w*"
-)
-NUMBER = r"[~<>+-]?v?\d[\d.,:/TZ+-]*%?"
-# Their digits are no sign of a password.
-TERM = (
-    r"(?i)(?<![a-z\d])(?:(?:sha|md|aes|rsa|hs|rs|es|ed|base|utf|u?int|float|bytes|pbkdf|argon|blake|oauth|pkcs|erc"
-    r"|rfc|iso|wpa|x\.?)[#-]?(?:[1-58]|12|16|20|32|58|64|128|256|384|509|512|2048|4096|25519)|2fa|v\d|1password"
-    r"|\d{1,4}[+-]?(?:bits?|bytes?|char(?:acter)?s?|digits?|days?|hours?|min(?:ute)?s?|weeks?|months?|years?"
-    r"|zeichen|stellig|tagen?|stunden?|minuten?|monaten?)(?![a-z]))(?!\d)"
-)
-# What documents and schemas say about a secret, in the place where it would stand.
-DESCRIPTION = (
-    r"(?i)required|optional|string|boolean|integer|secretstr|true|false|none|null|undefined|default|empty|unset"
-    r"|enabled|disabled|missing|invalid|incorrect|wrong|correct|expired|unknown|hidden|masked|redacted|removed"
-    r"|encrypted|hashed|generated|random|rotated|changed|unchanged|change_?me|placeholder|example|dummy|todo|value"
-    r"|option|flag|argument|parameter|prompt|erforderlich|falsch|abgelaufen|unbekannt|geändert|kennwort|passphrase"
-)
 RESOURCE = r"[a-z]+(?:-[a-z]+)+-?\d{0,3}"
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 GIT_HASH = r"[0-9a-f]{40}"

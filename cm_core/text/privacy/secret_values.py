@@ -1,10 +1,19 @@
 """Judges whether a value looks like a secret, or like a word, a placeholder or code."""
 
-import re
-from functools import cache
+from typing import Literal
 
-from cm_core.text.privacy import secret_rules
-from cm_core.text.privacy.secret_rules import Evidence
+from cm_core.text.privacy import secret_words
+from cm_core.text.privacy.secret_matching import compiled
+
+# What a value has to show to be masked:
+#   format    nothing, the pattern is proof enough
+#   literal   that it is no placeholder, since it stands where only a credential can
+#   plain     also that it is no remark, such as "never" or "see the vault"
+#   unusual   a digit or a symbol, since it could be a word or code
+#   coined    also that it is no name of a host, a file or a ticket, since only a sentence points to it
+#   mixed     the mix of characters that password policies ask for
+#   random    that a machine made it
+Evidence = Literal["format", "literal", "plain", "unusual", "coined", "mixed", "random"]
 
 # Below this length, a value is more often a word than a secret.
 MIN_LENGTH = 6
@@ -26,11 +35,47 @@ _MAX_SHARE_IN_WORDS = 0.55
 _MIN_WORD_LENGTH = 3
 _PRONOUNCEABLE = r"(?:[^aeiouy\d]{0,3}[aeiouy]{1,2}+)++[^aeiouy\d]{0,3}"
 
-
-@cache
-def compiled(pattern: str) -> re.Pattern[str]:
-    """Compiles a pattern when it is first needed. Most texts need few of them."""
-    return re.compile(pattern)
+_PLACEHOLDER = (
+    r"\$[({].*|\$\$?(?:[A-Z_][A-Z0-9_]*|[A-Za-z_:]+\d?|[a-z\d]+_\w+|env:\w+|\d)(?:[./\[].*|->.*)?|%(?:\w+%|\(.*|s)"
+    r"|[<(\[{].*[>)\]}]|[<(\[{]+[^\W\d]*|\{.*\}.*|\{[{%].*|<[%?].*|#\{.*|@[A-Za-z_.]+@|__\w+__"
+    r"|.*(?:\.\.\.|…|\*\*\*|xxxx|XXXX).*|(.)\1*|[\W_]+"
+    r"|(?i:(?:your|deine?|ihr|example|insert|enter|replace)(?:[_ -].*|[a-z]*(?:key|token|secret|passwor[dt])))"
+    r"|(?i:[a-z_-]+[_-]here|change[_-]?(?:me|this)(?:[_-][a-z_-]*)?)"
+)
+_POINTER = (
+    r"[A-Za-z][a-z0-9+.-]*://.*|(?:arn|urn|vault|env|file|ssm|keychain):.*|![A-Za-z][A-Za-z_]*(?: .*)?|[*&][a-z_-]+"
+    r"|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[a-z][a-z\d._+-]*@[a-z0-9-]+(?:\.[a-z]+)+|--?[a-z][a-z-]*"
+    r"|(?:projects/[\w-]+/secrets|secrets?|kv)/[\w/#.-]+|@Microsoft\.KeyVault\(.*|ENC[\[(].*|[:@](?:[a-z]+_)*p[a-z]*\d?"
+    # The name of a secret, as opposed to the secret.
+    r"|(?i:(?:[a-z][a-z0-9]*[_./-])*(?:my|api|access)?(?:pass(?:word|wort|wd)?|pwd?|secret|token|key|credentials))"
+    r"|(?:[a-z][a-z0-9]*_)+(?:password|secret|token|key)\d|[a-z]+\d{0,2}(?:[A-Z][a-z]+)*(?:Password|Token|Key)\d?"
+)
+_PATH = r"(?:~|\.\.?)?/[\w./@-]*|[A-Z]:\\.*|[\w./-]+\.(?:pem|key|txt|json|ya?ml|env|md|p12|kdbx|gpg)"
+CODE = (
+    # `Abc(123)xyz` is no call, because a word follows the bracket. Nor is `Ab(c#1`, with its stray symbol.
+    r"(?!.*(?:[)\]>]\w|[@#%^]|\w[!&$]\w))[A-Za-z_][\w.:?]*[(\[<].*"
+    # `Summer.Time99` is no attribute, because names seldom end in a number.
+    r"|(?!.*\d\d\Z)[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)+!?|(?:self|this)\..*"
+    r"|\w*(?:Private|Public)Key\w*"
+)
+_NUMBER = r"[~<>≥≤+-]?v?\d[\d.,_:/TZ+–-]*%?|\d{1,5}(?:[kKMsmhd]|ms)"
+_SIZE = r"(?:[1-58]|12|16|20|32|58|64|128|160|192|224|256|384|448|509|512|521|1024|1305|2048|3072|4096|25519)"
+# Their digits are no sign of a password: algorithms and types, licences, products, and amounts.
+_TERM = (
+    r"(?i)(?<![a-z\d])(?:(?:sha|md|aes|rsa|hs|rs|es|ps|ed|base|utf|u?int|float|bytes|pbkdf|argon|blake|oauth|pkcs|erc"
+    r"|rfc|iso|wpa|x\.?|x?chacha|x?salsa|poly|curve|sec[pt]|prime|nistp|p(?=-)|rc|crc|ripemd|camellia|fido|n?varchar)"
+    rf"[#_-]?{_SIZE}(?:[krv]1|id|[bdis](?![a-z]))?(?:[_/-]{_SIZE})?"
+    r"|(?:apache|[al]?gpl|[em]pl|eupl|bsd|cc0|cc-by[a-z-]{0,6}|cddl|bu?sl|sspl|elastic|artistic|ofl)[- ]?v?\d(?:\.\d)?"
+    r"|2fa|3des|v\d|1password|keepass2|(?:n?varchar2?|n?char|(?:var)?binary|string|raw) ?\((?:\d{1,4}|max)\)"
+    r"|\d{1,4}(?:-\d{1,4})?[+-]?(?:bits?|bytes?|char(?:acter)?s?|digits?|days?|hours?|min(?:ute)?s?|weeks?|months?"
+    r"|years?|zeichen|stellig(?:e[nrs]?)?|tagen?|stunden?|minuten?|monaten?)(?![a-z]))(?!\d)"
+)
+# As in `db01`, `prod-eu-1`, `notes_2.txt`, `JIRA-4821`, `#1234`, `Ubuntu22.04` and `size=12`.
+_NAME = (
+    r"[a-z]{1,8}0\d|[a-z]{1,4}\d{1,3}|[a-z\d]+(?:[_./:-][a-z\d]+)+|[A-Z]+(?:-\d+)+|\W?[A-Za-z]*#\d+\W?"
+    r"|[A-Za-z-]+\d+(?:\.\d+)+|[a-z_-]+=.*|[(\[<].*|[%&*@$]\w+"
+)
+_WORD = r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])"
 
 
 def fits(pattern: str, value: str) -> bool:
@@ -38,46 +83,97 @@ def fits(pattern: str, value: str) -> bool:
     return bool(compiled(pattern).fullmatch(value[:_SAMPLE_LENGTH]))
 
 
+def words_of(text: str) -> list[str]:
+    """The words of a phrase or a name, in lower case: two each in "API key", `api_key` and `apiKey`."""
+    return [word.lower() for word in compiled(_WORD).findall(text[:_SAMPLE_LENGTH])]
+
+
 def shows(value: str, evidence: Evidence) -> bool:
-    """Whether the value shows this much evidence of being a secret. `secret_rules` explains the levels."""
+    """Whether the value shows this much evidence of being a secret."""
     if evidence == "format":
         return True
     if not value or "[REDACTED:" in value:
         return False
     value = value[:_SAMPLE_LENGTH]
-    if _is_stand_in(value):
+    # Most values fail here, before the long patterns of the stand-ins are compiled.
+    return _has_the_characters(value, evidence) and not _is_stand_in(value)
+
+
+def is_passphrase(value: str, min_words: int) -> bool:
+    """Whether it is a row of unrelated words, as opposed to a sentence or a description."""
+    if not fits(r"[^\W\d_]{3,}(?:[ -][^\W\d_]{3,})+", value):
         return False
-    if evidence == "literal":
+    words = value[:_SAMPLE_LENGTH].lower().replace("-", " ").split()
+    if len(words) < min_words or not secret_words.FUNCTION_WORDS.isdisjoint(words):
+        return False
+    # Among many words drawn by chance, one may be a "correct" or a "long".
+    remarks = [word for word in words if word in secret_words.REMARKS]
+    return len(remarks) <= len(words) // 4 and secret_words.TRANSLATIONS.isdisjoint(words)
+
+
+def _has_the_characters(value: str, evidence: Evidence) -> bool:
+    if evidence == "literal" or _looks_random(value):
         return True
-    if fits(secret_rules.CODE, value) and not _looks_random(value):
+    if evidence == "random":
         return False
-    if evidence == "unusual":
-        return any(_is_unusual(word) for word in value.split())
-    return _looks_random(value) or (evidence == "mixed" and _is_mixed(value))
+    if evidence == "plain":
+        return not _is_remark(value)
+    if not any(_is_unusual(word) for word in value.split()) or fits(CODE, value):
+        return False
+    if evidence == "coined":
+        return not fits(_NAME, value)
+    return evidence == "unusual" or _is_mixed(value)
 
 
 def _is_stand_in(value: str) -> bool:
     """Whether it is a placeholder, a description or a pointer to where the secret is kept."""
-    for pattern in (secret_rules.PLACEHOLDER, secret_rules.DESCRIPTION, secret_rules.POINTER):
-        if fits(pattern, value):
-            return True
-    if not fits(secret_rules.PATH, value):
+    if value.lower() in secret_words.STAND_INS or fits(_PLACEHOLDER, value) or fits(_POINTER, value):
+        return True
+    if _is_technical_name(value):
+        return True
+    if not fits(_PATH, value):
         return False
     # Base64 can start with a slash too.
     is_base64 = "." not in value and _looks_random(value.replace("/", ""))
     return not is_base64
 
 
+def _is_technical_name(value: str) -> bool:
+    """As in `AES-256-GCM`, `BSD-3-Clause` and `VARCHAR(255)`."""
+    rest = compiled(_TERM).sub(" ", value)
+    return secret_words.TECHNICAL.issuperset(compiled(r"[^\s_/+-]+").findall(rest.lower()))
+
+
+def _is_remark(value: str) -> bool:
+    """Whether it is what a form or a policy says in the place of a secret: "n/a", "every 90 days", "ask Ann"."""
+    if fits(r"\d{4,}", value):
+        return False
+    if fits(_NUMBER, value):
+        return True
+    if " " not in value:
+        if _is_unusual(value):
+            return False
+        words = compiled(r"[^\W_]+").findall(value.lower())
+        return all(len(word) == 1 or word in secret_words.REMARKS for word in words)
+    if is_passphrase(value, min_words=4):
+        return False
+    words = words_of(value)
+    if words and words[0] in secret_words.POINTING:
+        return True
+    return not secret_words.REMARKS.isdisjoint(words)
+
+
 def _is_unusual(word: str) -> bool:
     """Tells `hunter22` from `required`, `SHA-256` and `2026-01-31`."""
     if len(word) < MIN_LENGTH:
         return False
-    if fits(secret_rules.NUMBER, word):
+    digit_or_symbol = compiled(r"\d|[!@#$%^&]\w|[@#$%^&]\Z")
+    if not digit_or_symbol.search(word):
+        return _looks_random(word)
+    if fits(_NUMBER, word):
         # Digits alone may be a PIN. With punctuation they are a date, a version or an amount.
         return word.isdigit()
-    without_terms = compiled(secret_rules.TERM).sub("", word)
-    has_digit_or_symbol = compiled(r"\d|[!@#$%^&]\w|[@#$%^&]\Z").search(without_terms)
-    return bool(has_digit_or_symbol) or _looks_random(word)
+    return bool(digit_or_symbol.search(compiled(_TERM).sub("", word))) or _looks_random(word)
 
 
 def _is_mixed(value: str) -> bool:
@@ -85,7 +181,7 @@ def _is_mixed(value: str) -> bool:
     if len(value) < _MIN_MIXED_LENGTH or compiled(r"[ _.-]").search(value):
         return False
     classes = [pattern for pattern in _CHARACTER_CLASSES if compiled(pattern).search(value)]
-    return len(classes) >= _MIN_CHARACTER_CLASSES and _is_unusual(value)
+    return len(classes) >= _MIN_CHARACTER_CLASSES
 
 
 def _looks_random(value: str) -> bool:

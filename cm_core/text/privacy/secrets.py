@@ -7,14 +7,16 @@ lot. Randomness alone is never a reason, so hashes and UUIDs stay. Masking canno
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
-from cm_core.text.privacy import command_secrets, secret_rules, secret_values
-from cm_core.text.privacy.secret_rules import Evidence
-from cm_core.text.privacy.secret_values import compiled, fits, shows
+from cm_core.text.privacy import command_secrets, secret_rules, secret_tables, secret_values
+from cm_core.text.privacy.markup import PlainView
+from cm_core.text.privacy.secret_matching import Secret, compiled, fold, matches, value_in
+from cm_core.text.privacy.secret_values import Evidence, fits, shows
+
+__all__ = ["MASK", "Secret", "find", "mask", "mask_command", "mask_repeated", "mask_values"]
 
 MASK = re.compile(r"\[REDACTED:[a-z0-9-]+\]")
 
@@ -24,13 +26,6 @@ _NAME_CONTEXT_LENGTH = 30
 # How many characters of a word are shown to detect-secrets.
 _MAX_TOKEN_LENGTH = 2000
 _MAX_MASKING_ROUNDS = 4
-
-
-@dataclass(frozen=True)
-class Secret:
-    kind: str
-    start: int
-    end: int
 
 
 class _Label(NamedTuple):
@@ -46,28 +41,34 @@ class _Label(NamedTuple):
 
 def find(text: str) -> list[Secret]:
     """The secrets in order, none overlapping. Where two rules meet, the more specific one names the kind."""
-    folded = _folded(text)
-    candidates = [*_find_by_vendor(text), *_find_by_rule(text, folded), *_find_by_label(text, folded)]
-    return _merged([*candidates, *_find_in_commands(text, folded, is_command=False)])
+    view = PlainView(text)
+    found = []
+    for secret in _find_in_plain_text(view.text):
+        found.append(Secret(secret.kind, *view.span_in_source(secret.start, secret.end)))
+    return _merged(found)
+
+
+def _find_in_plain_text(text: str) -> Iterator[Secret]:
+    folded = fold(text)
+    yield from _find_by_vendor(text)
+    yield from _find_by_rule(text, folded)
+    yield from _find_by_label(text, folded)
+    yield from secret_tables.find(text, folded)
+    yield from _find_in_commands(text, folded, is_command=False)
 
 
 def mask_command(command: str) -> str:
     """Masks what `mask` leaves in a text that surely is a command: a plain word in the place of a credential."""
-    return _replace(command, _merged(_find_in_commands(command, _folded(command), is_command=True)))
+    return _replace(command, _merged(_find_in_commands(command, fold(command), is_command=True)))
 
 
 def mask_repeated(output: str, command: str) -> str:
     """Masks the secrets of a command in its output, where nothing around them may give them away."""
-    for secret in [*find(command), *_find_in_commands(command, _folded(command), is_command=True)]:
+    for secret in [*find(command), *_find_in_commands(command, fold(command), is_command=True)]:
         value = command[secret.start : secret.end]
         if len(value) >= secret_values.MIN_LENGTH:
             output = output.replace(value, f"[REDACTED:{secret.kind}]")
     return output
-
-
-def _folded(text: str) -> str:
-    """Unlike `str.lower`, this keeps every character at its offset."""
-    return text.encode("ascii", "replace").lower().decode()
 
 
 def _merged(candidates: Iterable[Secret]) -> list[Secret]:
@@ -142,34 +143,10 @@ def _replace(text: str, secrets: list[Secret]) -> str:
     return "".join(pieces) + text[position:]
 
 
-def _matches(pattern: str, clues: tuple[str, ...], text: str, folded: str) -> Iterator[re.Match[str]]:
-    """Tries the pattern only at its clues: `str.find` is many times faster than a regular expression."""
-    for clue in clues:
-        position = folded.find(clue)
-        while position >= 0:
-            if match := compiled(pattern).match(text, position):
-                yield match
-                # A value may hold the next label, as in `auth: password=X`. Rereading all of it would be quadratic.
-                position = max(position, match.end() - _CONTEXT_LENGTH)
-            position = folded.find(clue, position + 1)
-
-
-def _value_in(match: re.Match[str]) -> tuple[int, str]:
-    """Where the value starts, and the value without the punctuation of the text around it."""
-    group = match.lastgroup or 0
-    value = match[group]
-    if group == "bare":
-        value = value.rstrip(".,;:|\\").removesuffix("**")
-        # A closing bracket belongs to the value only if that has an opening one.
-        if value.endswith((")", "]", "}")) and not compiled(r"[(\[{]").search(value):
-            value = value.rstrip(".,;)]}")
-    return match.start(group), value
-
-
 def _find_by_rule(text: str, folded: str) -> Iterator[Secret]:
     for rule in secret_rules.RULES:
-        for match in _matches(rule.pattern, rule.clues, text, folded):
-            start, value = _value_in(match)
+        for match in matches(rule.pattern, rule.clues, text, folded):
+            start, value = value_in(match)
             if shows(value, rule.evidence):
                 yield Secret(rule.kind, start, start + len(value))
 
@@ -177,14 +154,14 @@ def _find_by_rule(text: str, folded: str) -> Iterator[Secret]:
 def _find_in_commands(text: str, folded: str, *, is_command: bool) -> Iterator[Secret]:
     """In prose, a command's name may be followed by any word, as in "vault login fails"."""
     for offset, match in command_secrets.places_in(text, folded, is_command=is_command):
-        start, value = _value_in(match)
+        start, value = value_in(match)
         if shows(value, "literal" if is_command else "unusual"):
             yield Secret("password", offset + start, offset + start + len(value))
 
 
 def _find_by_label(text: str, folded: str) -> Iterator[Secret]:
-    for match in _matches(secret_rules.LABEL, secret_rules.LABEL_CLUES, text, folded):
-        start, value = _value_in(match)
+    for match in matches(secret_rules.LABEL, secret_rules.LABEL_CLUES, text, folded):
+        start, value = value_in(match)
         if len(value) < secret_values.MIN_LENGTH:
             continue
         evidence = _evidence_needed(_read_label(match), value)
@@ -253,14 +230,12 @@ def _is_strong(label: _Label) -> bool:
 def _is_literal(label: _Label, value: str) -> bool:
     """Whether even a plain word is the secret here. After `password:` it could be prose or a variable."""
     match = label.match
-    if match["cell"]:
-        return False
     if match["quoted"]:
         # Backticks set off names as often as values, and words in quotes are mostly a message or a prompt.
         return match["quote"] != "`" and (" " not in value or label.name.lower().endswith("passphrase"))
     if match["element"] or match["field"]:
         return True
-    if fits(secret_rules.CODE, value):
+    if fits(secret_values.CODE, value):
         return False
     link = match["assigned"] or ""
     if link == "=":
