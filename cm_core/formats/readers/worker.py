@@ -4,9 +4,11 @@ import json
 import os
 import resource
 import select
+import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,8 @@ from cm_core.model.errors import BadInput, reason
 
 _TIMEOUT_SECONDS = 10 * 60
 _MAX_MEMORY_BYTES = 6 * 1024**3
+_SIGN_OF_LIFE = b" "
+_CHUNK_BYTES = 1024**2
 _STDOUT = 1
 _STDERR = 2
 
@@ -25,6 +29,7 @@ class Worker:
     """Starts the process when it is first needed, and again after a crash.
 
     The process gets a file's path in one line of JSON. It replies with the document, or with why it cannot be read.
+    A long scan may take hours, so the process sends a space whenever it starts Tesseract, which renews the time limit.
     """
 
     def __init__(self) -> None:
@@ -37,15 +42,11 @@ class Worker:
         with suppress(BrokenPipeError):
             child.stdin.write(json.dumps(str(file)).encode() + b"\n")
             child.stdin.flush()
-        readable, _, _ = select.select([child.stdout], [], [], _TIMEOUT_SECONDS)
-        if not readable:
+        try:
+            reply = json.loads(_next_line(child.stdout.fileno()))
+        except BadInput:
             self.close()
-            raise BadInput("Reading it took more than ten minutes.")
-        line = child.stdout.readline()
-        if not line.endswith(b"\n"):
-            self.close()
-            raise BadInput("Its reader crashed. The file is damaged, or needs too much memory.")
-        reply = json.loads(line)
+            raise
         if isinstance(reply, str):
             raise BadInput(reply)
         reply["parts"] = [Part(**part) for part in reply["parts"]]
@@ -54,7 +55,9 @@ class Worker:
     def close(self) -> None:
         if child := self._process:
             self._process = None
-            child.kill()
+            # The group includes Tesseract. macOS refuses to signal one whose processes have all ended.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
             with suppress(BrokenPipeError):
                 child.communicate()
 
@@ -66,8 +69,22 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 cwd="/",
+                process_group=0,
             )
         return self._process
+
+
+def _next_line(replies: int) -> bytearray:
+    line = bytearray()
+    while not line.endswith(b"\n"):
+        readable, _, _ = select.select([replies], [], [], _TIMEOUT_SECONDS)
+        if not readable:
+            raise BadInput("Reading it took more than ten minutes.")
+        chunk = os.read(replies, _CHUNK_BYTES)
+        if not chunk:
+            raise BadInput("Its reader crashed. The file is damaged, or needs too much memory.")
+        line += chunk
+    return line
 
 
 def main() -> None:
@@ -79,6 +96,7 @@ def main() -> None:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
     sys.addaudithook(_stay_offline)
+    sys.addaudithook(partial(_show_life, replies.fileno()))
     for line in sys.stdin:
         reply = _read_or_explain(Path(json.loads(line)))
         print(json.dumps(reply, default=vars), file=replies, flush=True)
@@ -96,3 +114,13 @@ def _read_or_explain(file: Path) -> Parsed | str:
 def _stay_offline(event: str, arguments: Any) -> None:
     if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto"):
         raise OSError("a reader may not use the network")
+
+
+def _show_life(replies: int, event: str, arguments: Any) -> None:
+    if event != "subprocess.Popen":
+        return
+    try:
+        os.write(replies, _SIGN_OF_LIFE)
+    except BrokenPipeError:
+        # Whoever asked has been killed, so nobody wants the remaining pages.
+        os._exit(1)

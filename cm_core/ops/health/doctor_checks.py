@@ -17,6 +17,7 @@ from typing import Literal
 
 from cm_core.config.settings import CLAUDE_CODE, Role
 from cm_core.formats.histories.codex import codex_folder
+from cm_core.formats.readers import ocr
 from cm_core.index.postgres import binaries
 from cm_core.model.errors import BadInput, Unavailable, reason
 from cm_core.model.notice_codes import Code
@@ -274,6 +275,15 @@ def _restart_daemon(caller: Caller) -> str:
     return "Started the daemon anew, and brought the index up to date."
 
 
+def _check_ocr(caller: Caller) -> Iterator[Finding]:
+    if not ocr.is_available():
+        yield Finding("optional", "Without Tesseract, cm ingest cannot read scans and photos.", ocr.HOW_TO_INSTALL)
+    elif missing := ocr.missing_languages():
+        yield Finding("optional", f"Tesseract lacks {missing[0]}, and misreads scans in it.", ocr.HOW_TO_INSTALL)
+    else:
+        yield Finding("ok", "Tesseract reads scans and photos in German and English.")
+
+
 def _check_hooks(caller: Caller) -> Iterator[Finding]:
     has_plugin, hook_programs = claude_settings.installed()
     missing = [program for program in hook_programs if not os.access(program, os.X_OK)]
@@ -386,6 +396,7 @@ PARTS = (
     Part("Permissions", _check_permissions, repair=_close_to_others),
     Part("Postgres", _check_postgres, repair=_restart_daemon),
     Part("Model", _check_model),
+    Part("OCR", _check_ocr),
     Part("Hooks", _check_hooks),
     Part("Hook calls", _check_hook_calls),
     Part("Codex", _check_codex),

@@ -1,0 +1,50 @@
+"""Reads the pictures within a document, in a bounded time."""
+
+import hashlib
+import io
+import time
+
+from cm_core.config import deadlines
+from cm_core.formats.readers.ocr import tesseract
+
+_SECONDS_PER_DOCUMENT = 120
+_SECONDS_PER_ATTEMPT = 20
+# Icons and rules are smaller, in pixels.
+_LEAST_HEIGHT = 24
+_LEAST_PIXELS = 10_000
+# Pillow would hand other formats, such as EPS, to other programs.
+_FORMATS = ("PNG", "JPEG", "GIF", "TIFF", "BMP", "WEBP", "AVIF", "JPEG2000", "PPM")
+
+
+class Pictures:
+    """Reads the pictures of one document."""
+
+    def __init__(self) -> None:
+        self._texts: dict[bytes, str] = {}
+        self._seconds_left = deadlines.stretched(_SECONDS_PER_DOCUMENT)
+
+    def text_of(self, data: bytes) -> str:
+        """The text in a picture's file, or "" if it has none, cannot be read, or the document's time is used up."""
+        key = hashlib.sha256(data).digest()
+        if key not in self._texts and self._seconds_left > 0 and tesseract.is_available():
+            started = time.monotonic()
+            self._texts[key] = _read(data)
+            self._seconds_left -= time.monotonic() - started
+        return self._texts.get(key, "")
+
+
+def is_worth_reading(width: int, height: int) -> bool:
+    return min(width, height) >= _LEAST_HEIGHT and width * height >= _LEAST_PIXELS
+
+
+def _read(data: bytes) -> str:
+    try:
+        from PIL import Image
+
+        from cm_core.formats.readers.ocr import reading
+
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+            return reading.read(image, _SECONDS_PER_ATTEMPT).text if is_worth_reading(*image.size) else ""
+    except Exception:
+        # Pillow raises all kinds for a broken picture, which has its marker in the note anyway.
+        return ""
