@@ -54,12 +54,19 @@ def all_readers() -> tuple[Reader, ...]:
     """Every format that is read. Where two signatures match, the first wins."""
     # Only the process that reads documents needs these modules.
     from cm_core.formats.readers import data, html_epub, images, mail, office, pdf, plain, tables
+    from cm_core.formats.readers.ooxml.slides import deck
+    from cm_core.formats.readers.ooxml.word import document
 
     binary = partial(Reader, is_binary=True)
     return (
         binary("PDF", pdf.read, ".pdf", _PDF),
-        binary("Word", office.word, ".docx .docm .dotx", rb"\Azip.* word/document\d*\.xml"),
-        binary("PowerPoint", office.slides, ".pptx .pptm", rb"\Azip.* ppt/presentation\.xml"),
+        binary(
+            "Word",
+            partial(document.read, read_included=read),
+            ".docx .docm .dotx .dotm",
+            rb"\Azip.* word/document\d*\.xml",
+        ),
+        binary("PowerPoint", deck.read, ".pptx .pptm .ppsx .ppsm .potx .potm", rb"\Azip.* ppt/presentation\.xml"),
         binary("Excel", tables.workbook, ".xlsx .xlsm .xlsb", rb"\Azip.* xl/workbook\."),
         binary("Excel", tables.workbook, ".xls", rb"\Aole.* (?:Workbook|Book) "),
         binary("OpenDocument", tables.workbook, ".ods", rb"\Azip \S*opendocument\.spreadsheet"),

@@ -1,57 +1,22 @@
-"""Word, PowerPoint, OpenDocument text and RTF."""
+"""OpenDocument text and RTF, and the title and date of any office document."""
 
 import html
 import io
 import re
-from collections.abc import Iterator
 
 from cm_core.formats import zips
-from cm_core.formats.readers import html_epub
 from cm_core.formats.readers.parsed import Parsed, Part, day_of
 from cm_core.formats.zips import HAS_PASSWORD
 from cm_core.model.errors import BadInput
 from cm_core.text import naming
 
-# Comments are part of what a document says.
-_WORD_STYLES = "p[style-name='Title'] => h1:fresh\ncomment-reference => sup"
-_WORD_TEXT_RUN = re.compile(r"<w:t(?: [^>]*)?>([^<]*)")
-_SLIDE_START = re.compile(r"(?m)^<!-- Slide number: (\d+) -->$")
 _RTF_DAY = re.compile(r"tim\\yr(\d{4})\\mo(\d+)\\dy(\d+)")
 _METADATA_DAY = re.compile(r"<(?:dcterms:created|dcterms:modified|dc:date|meta:creation-date)\b[^>]*>([^<]+)")
 _METADATA_TITLE = re.compile(r"<dc:title\b[^>/]*>([^<]+)")
 
-# How many of a Word file's page headers are read, and how many of its footers.
-_MAX_PAGE_HEADERS = 6
-_MAX_DESCRIPTION_LENGTH = 2000
 _MAX_MEMBER_BYTES = 1_000_000
 # How far from the start an RTF file's dates are looked for.
 _RTF_HEAD_LENGTH = 100_000
-
-
-def word(data: bytes, name: str) -> Parsed:
-    text = html_epub.convert("DocxConverter", data, style_map=_WORD_STYLES).text
-    title, day = title_and_day(data)
-    # The converter leaves out what stands at the top and the bottom of each page.
-    description = " · ".join(dict.fromkeys(_header_and_footer_lines(data)))[:_MAX_DESCRIPTION_LENGTH]
-    return Parsed([Part(text)], description=description, title=title or _opening_heading(text), day=day)
-
-
-def slides(data: bytes, name: str) -> Parsed:
-    _, *numbers_and_texts = _SLIDE_START.split(html_epub.convert("PptxConverter", data).text)
-    texts = dict(zip(numbers_and_texts[::2], numbers_and_texts[1::2], strict=True))
-    parts = []
-    blank_slides = []
-    for number, text in texts.items():
-        text = text.replace("\v", "\n").strip()
-        if text:
-            parts.append(Part(text, place=number, title=naming.first_heading(text, deepest=1) or ""))
-        else:
-            blank_slides.append(number)
-    gaps = []
-    if blank_slides:
-        gaps.append(f"These slides have no text: {', '.join(blank_slides)}.")
-    title, day = title_and_day(data)
-    return Parsed(parts, unit="slide", title=title, day=day, gaps=gaps)
 
 
 def open_document(data: bytes, name: str) -> Parsed:
@@ -63,7 +28,7 @@ def open_document(data: bytes, name: str) -> Parsed:
     markdown = str(Document(io.BytesIO(data)).to_markdown())
     # odfdo escapes these everywhere, and `retry\_after\_ms` would not be found.
     text = re.sub(r"\\([_*~.+-])", r"\1", markdown)
-    return Parsed([Part(text.strip())], title=title or _opening_heading(text), day=day)
+    return Parsed([Part(text.strip())], title=title or opening_heading(text), day=day)
 
 
 def rich_text(data: bytes, name: str) -> Parsed:
@@ -87,17 +52,7 @@ def title_and_day(data: bytes) -> tuple[str, str]:
     return title, day_of(*sorted(days, reverse=True))
 
 
-def _header_and_footer_lines(data: bytes) -> Iterator[str]:
-    """The lines in a Word file's page headers and footers, except for those that are only a page number."""
-    for kind in ("header", "footer"):
-        for number in range(1, _MAX_PAGE_HEADERS + 1):
-            for paragraph in _member_text(data, f"word/{kind}{number}.xml").split("</w:p>"):
-                line = "".join(_WORD_TEXT_RUN.findall(paragraph))
-                if re.search(r"[^\W\d]", line):
-                    yield html.unescape(line).strip()
-
-
-def _opening_heading(text: str) -> str:
+def opening_heading(text: str) -> str:
     """The heading in the first line, without markup, or ""."""
     from cm_core.text.markdown import plain_text
 

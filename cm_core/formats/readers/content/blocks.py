@@ -1,6 +1,6 @@
 """The things that a document is made of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -13,10 +13,12 @@ class Kind(StrEnum):
     DRAWING = "drawing"
     EMBEDDED_OBJECT = "embedded object"
     EQUATION = "equation"
+    FIELD = "field"
     HIDDEN_TEXT = "hidden passage"
     PICTURE = "picture"
     RECORDING = "recording"
     SCANNED_PAGE = "scanned page"
+    SYMBOL = "symbol"
 
 
 @dataclass(frozen=True)
@@ -121,12 +123,25 @@ class Table:
     rows: Sequence[Sequence[Cell]]
 
 
-Block = Paragraph | Heading | ListItem | Quote | Code | Table
+@dataclass(frozen=True)
+class Included:
+    """A document within this one, which another reader has written already."""
+
+    markdown: str
+    left_out: Mapping[str, int]
+
+
+Block = Paragraph | Heading | ListItem | Quote | Code | Table | Included
 
 
 def paragraph(text: str) -> Paragraph:
     return Paragraph([Text(text)])
 
 
-def comment(author: str, blocks: Sequence[Block]) -> Aside:
-    return Aside(f"Comment by {author}" if author.strip() else "Comment", blocks)
+def comment(author: str, blocks: Sequence[Block], *, is_resolved: bool = False) -> Aside:
+    label = "Resolved comment" if is_resolved else "Comment"
+    return Aside(f"{label} by {author}" if author.strip() else label, blocks)
+
+
+def has_content(inlines: Iterable[Inline]) -> bool:
+    return any(not isinstance(inline, Text) or inline.text.strip() for inline in inlines)

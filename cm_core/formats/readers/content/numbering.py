@@ -20,6 +20,7 @@ _ROMAN = {
 }
 # Beyond this there are no Roman numerals, and repeated letters would fill the page.
 _LARGEST_IN_LETTERS = 3999
+_TICKS_AND_BOXES = frozenset("✓✔✗✘✕✖☐☑☒✅❌")
 
 
 class Numerals(Enum):
@@ -42,6 +43,12 @@ def numeral(number: int, numerals: Numerals, *, is_upper: bool = False) -> str:
         repeats, position = divmod(number - 1, len(ascii_lowercase))
         text = ascii_lowercase[position] * (repeats + 1)
     return text.upper() if is_upper else text
+
+
+def bullet_label(sign: str) -> str:
+    """A bullet needs no label, unless it says something: it is a tick, a cross, a check box or a word."""
+    sign = sign.strip()
+    return sign if sign in _TICKS_AND_BOXES or (len(sign) > 1 and any(map(str.isalpha, sign))) else ""
 
 
 def _roman(number: int) -> str:

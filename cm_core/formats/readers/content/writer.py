@@ -16,6 +16,7 @@ from cm_core.formats.readers.content.blocks import (
     Code,
     Equation,
     Heading,
+    Included,
     Inline,
     Kind,
     LeftOut,
@@ -71,6 +72,10 @@ class Writer:
                 return self._table(rows)
             case ListItem():
                 return self._list([block])
+            case Included(markdown, left_out):
+                for kind, count in left_out.items():
+                    self.left_out[kind] += count
+                return markdown
 
     def _as_line(self, block: Block) -> str:
         match block:
@@ -86,6 +91,8 @@ class Writer:
             case ListItem(blocks, label):
                 text = self.line(blocks)
                 return f"{literal.words(label) or '•'} {text}" if text else ""
+            case Included():
+                return self._block(block)
 
     def _list(self, items: Iterable[ListItem]) -> str:
         lines = []
