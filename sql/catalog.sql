@@ -17,7 +17,7 @@ CREATE TABLE IF NOT EXISTS files (
     id TEXT,                    -- the same, unless an older file claims that too
     digest TEXT,                -- a hash of title and text, to find exact repeats
     touched TEXT,               -- when it last changed, by us or by hand
-    note TEXT,                  -- JSON, without the text and the properties
+    note TEXT,                  -- JSON, without the text and the properties. Its title is as a reader sees it
     indexed TEXT,               -- the revision whose keywords and vectors are in Postgres
     compared INTEGER            -- set once its rivals and duplicates have been looked for
 );

@@ -22,7 +22,13 @@ const STEM_LENGTH = 6;
 // [[target]] or [[target|text]], and [text](address). The group is what a reader sees.
 const WIKILINK = /!?\[\[(?:[^\]|]*\|)?([^\]]*)\]\]/g;
 const MARKDOWN_LINK = /!?\[([^\]]*)\]\([^)]*\)/g;
-const HEADING_BOLD_OR_FENCE = /^#+ |\*\*|```\w*/gm;
+const HEADING_OR_FENCE = /^#+ |```\w*/gm;
+// Only in pairs, and not the stars of 2**10.
+const BOLD = /(?<![\w\\])\*\*(?=\S)(.+?)\*\*/g;
+// Code and formulas are shown as they are. An escape loses its backslash, but "\~" keeps it, or it would seem struck.
+const VERBATIM = /((?<!`)`[^`\n]+`(?!`)|\$[^\s$][^$\n]*\$(?!\d)|\\[!-/:-@[-`{-}])/;
+// Stands for such a piece while the markup around it is removed.
+const PLACEHOLDER = "\u0000";
 
 export function hitList(hits, query = "") {
   const cards = hits.map((hit) => hitCard(hit, query));
@@ -75,13 +81,23 @@ function scoreExplanation(hit) {
 
 /** Removes the commonest Markdown, and puts the items of a list on one line. */
 function withoutMarkdown(markdown) {
-  return markdown
-    .replace(WIKILINK, "$1")
-    .replace(MARKDOWN_LINK, "$1")
-    .replace(HEADING_BOLD_OR_FENCE, "")
+  const pieces = markdown.split(VERBATIM);
+  const kept = pieces.filter((_, position) => position % 2 === 1);
+  const prose = pieces.filter((_, position) => position % 2 === 0).join(PLACEHOLDER);
+  return prose
+    .replace(WIKILINK, keepingPlaceholders)
+    .replace(MARKDOWN_LINK, keepingPlaceholders)
+    .replace(HEADING_OR_FENCE, "")
+    .replace(BOLD, "$1")
     .replace(/^- /, "")
     .replaceAll("\n- ", " · ")
+    .replaceAll(PLACEHOLDER, () => kept.shift().replace(/^\\/, ""))
     .trim();
+}
+
+/** Returns a link's label, or the whole link if a placeholder would be lost with the rest of it. */
+function keepingPlaceholders(link, label) {
+  return link.replace(label, "").includes(PLACEHOLDER) ? link : label;
 }
 
 /** Returns the text in pieces, with each word marked that begins like a word of the query. */

@@ -12,7 +12,7 @@ from cm_core.ops.reader import reading
 from cm_core.providers.gateway import Gateway, Passage
 from cm_core.store.workspace import Workspace
 from cm_core.text import naming, quoting
-from cm_core.text.markdown import plain_text
+from cm_core.text.markdown import marked_spans, plain_text, shown
 from cm_core.text.privacy import secrets
 
 # Speakers that are not a person's name, and so need no pseudonym.
@@ -43,7 +43,7 @@ def _passage(caller: Caller, hit: Hit, characters: int) -> Passage:
     workspace = Workspace.open(caller.home, hit.workspace)
     with reading(caller.as_agent(), workspace) as reader:
         if hit.kind == "message":
-            text = "".join(message.text for message in reader.sources([hit.id]).messages)
+            text = shown.of_message("".join(message.text for message in reader.sources([hit.id]).messages))
             heading = ", ".join([hit.title, *quoting.caveat_marks(hit)])
             return Passage(hit.id, f"{heading}: {_excerpt(text, hit.snippet, characters)}", private=False)
         if file := reader.load(hit.id, scan=False):
@@ -52,11 +52,12 @@ def _passage(caller: Caller, hit: Hit, characters: int) -> Passage:
 
 
 def _note_passage(note: Note, hit: Hit, characters: int) -> Passage:
-    text = "\n".join([*plain_text.properties(note.properties), note.content])
+    content = shown.of(note.content)
+    text = "\n".join([*plain_text.properties(note.properties), content])
     # Secrets are masked before the text is cut, since half a secret is not recognised.
     text, _ = secrets.mask(text)
     # A title that was taken from the text is left out for the same reason: it may have been cut anywhere.
-    is_title_from_text = note.title.removesuffix("…") in " ".join(note.content.split())
+    is_title_from_text = naming.without_cut(note.title) in naming.one_line(content)
     title = "" if is_title_from_text else note.title
     facts = [hit.type, hit.date]
     if hit.status != "active":
@@ -71,11 +72,11 @@ def _excerpt(text: str, snippet: str, characters: int) -> str:
     one_line = " ".join(text.split())
     if len(one_line) <= characters:
         return text
-    snippet_start = " ".join(snippet.split())[:_SNIPPET_START]
+    snippet_start = naming.one_line(snippet).removeprefix("~~")[:_SNIPPET_START]
     start = max(one_line.find(snippet_start) - characters // 4, 0)
     if start > 0:
         start = naming.last_gap(one_line, start) + 1
-    return naming.shorten(one_line[start:], characters)
+    return naming.shorten(marked_spans.part(one_line, start, len(one_line)), characters)
 
 
 def _names_of_people(home: Home, workspace_name: str) -> Iterator[str]:

@@ -25,9 +25,10 @@ from cm_core.model.query import day_of
 from cm_core.model.results.conversations import Message
 from cm_core.model.vocab import BRANCH_KEY, CARD, CODING, COMMIT_KEY
 from cm_core.text import chunks, date_mentions, terms
+from cm_core.text.markdown import marked_spans, shown
 
 # Raise this when chunks, terms or postings come out differently. Keywords are then indexed again.
-RECIPE = 5
+RECIPE = 6
 # Ends the path of a note's second document, which has the text in <private> tags too.
 WITH_SPANS = "#private"
 
@@ -201,6 +202,7 @@ def joined_ranges(starts: Integers, sizes: Integers) -> Integers:
 
 def analyse(number: int, path: str, note: Note) -> Analysis:
     """Cuts a note into chunks, and counts their terms."""
+    note = replace(note, content=shown.of(note.content))
     opening = _title_chunks(note) + _property_chunks(note)
     body = chunks.split(note.content)
     texts = (opening + body)[:_MOST_CHUNKS_PER_NOTE] or [note.title]
@@ -325,7 +327,7 @@ def _title_chunks(note: Note) -> list[str]:
     name = _name(note)
     start = terms.fold(note.content[:_START_LENGTH])
     # A title that was cut from the text ends in an ellipsis.
-    if terms.fold(name).rstrip("…") in start[: len(name) + _TITLE_OFFSET]:
+    if terms.fold(name).removesuffix("~~").rstrip("…") in start[: len(name) + _TITLE_OFFSET]:
         return []
     if note.tags:
         return chunks.split(f"{name} ({', '.join(note.tags)})")
@@ -360,7 +362,8 @@ def _texts_in(value: Any) -> Iterator[str]:
 def _day_it_is_about(note: Note) -> str:
     if note.source_date or note.valid_from:
         return note.date
-    for period in date_mentions.stated(f"{note.title}\n{note.content[:_DATE_WITHIN]}"):
+    opening = f"{note.title}\n{marked_spans.part(note.content, 0, _DATE_WITHIN)}"
+    for period in date_mentions.stated(marked_spans.without_struck(opening)):
         if period.first == period.last:
             return period.first
     return note.date
@@ -372,7 +375,7 @@ def _speakers(body: list[str]) -> tuple[str, ...]:
 
 
 def _message_chunks(message: Message) -> list[str]:
-    text = f"{message.speaker}: {message.text.strip()}"
+    text = f"{message.speaker}: {shown.of_message(message.text).strip()}"
     if len(text.encode()) <= chunks.LONGEST:
         return [text]
     return chunks.split(text)[:_MOST_CHUNKS_PER_MESSAGE]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cm_core.text import naming
-from cm_core.text.markdown import structure
+from cm_core.text.markdown import marked_spans, structure
 
 # Sizes are in bytes of UTF-8, which follow a tokenizer's count across scripts better than characters do.
 TARGET = 300
@@ -20,7 +20,10 @@ _HEADING = re.compile(r" {0,3}#{1,6}\s")
 # A turn of a conversation, such as "Ada: Hello" or "**Ada:** Hello".
 _SPOKEN = re.compile(r"\**[A-ZÄÖÜ][\w.'-]{0,20}(?: [\w.'-]{1,20})?\**:\** \S")
 _ITEM = re.compile(r"\s*([-*+>|]|\d+[.)])\s")
-_SENTENCE_END = re.compile(r"(?<=[^\s.]{2}[.!?])\s+(?=[^a-zäöü])|(?<=[.!?][\"”»)])\s+|(?<=[。！？])")
+# The number of a step, as in "12. Open the valve", ends no sentence.
+_SENTENCE_END = re.compile(
+    r"(?<=[^\s.]{2}[.!?])(?<!^\d\d\.)(?<!^\d{3}\.)\s+(?=[^a-zäöü])|(?<=[.!?][\"”»)])\s+|(?<=[。！？])(?!~~|\])"
+)
 
 
 class _Block(NamedTuple):
@@ -32,19 +35,25 @@ class _Block(NamedTuple):
 
 
 def split(text: str) -> list[str]:
-    """Cuts a text into chunks. Every word of it is in exactly one chunk, in order."""
+    """Cuts a text into chunks. Every word of it is in exactly one chunk, in order. Struck text is marked in each."""
     chunks: list[str] = []
     current = ""
-    for block in _blocks(text):
+    for block in _blocks(marked_spans.line_by_line(text)):
         if _size(current) >= block.new_chunk_from and not _is_heading_of(current, block.text):
             chunks.append(current)
             current = ""
         separator = "\n"
+        marked = marked_spans.MarkedText(block.text)
+        end = 0
         for piece in _pieces(block.text):
+            start = block.text.index(piece, end)
+            end = start + len(piece)
             if current and not _fits(piece, current):
-                chunks.append(current)
-                current = ""
-            current = f"{current}{separator}{piece}" if current else piece
+                closings, openings = marked.open_at(start)
+                chunks.append(current + closings)
+                current = openings + piece
+            else:
+                current = f"{current}{separator}{piece}" if current else piece
             separator = " "
     chunks.append(current)
     return [chunk for chunk in chunks if chunk]

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.vocab import TYPE_OF_PLAIN_TEXT, TYPES
-from cm_core.text.markdown.structure import prose_only
+from cm_core.text.markdown import marked_spans, shown
+from cm_core.text.markdown.structure import prose_only, unescaped
 from cm_core.text.privacy.private_spans import without_private
 
 UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"})
@@ -25,26 +26,27 @@ _SORTED_DIGITS = 9
 _TYPO_SIMILARITY = 0.75
 
 _HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]+(\S.*)$", re.MULTILINE)
-# What starts a heading, an item, a task or a quotation.
-_LINE_MARKUP = re.compile(r"^\s*(#{1,6} |[-*>] (\[.\] )?)")
+# What starts a heading, an item or a quotation. The box of a task stays, since it says whether that is done.
+_LINE_MARKUP = re.compile(r"^\s*(#{1,6} |[-*>] )")
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{3}[.!?]) (?=[A-ZÄÖÜ])")
 _GAP_IN_NUMBER = re.compile(r"[\d)/–-] [\d(/–-]")
 
 
 def first_heading(text: str, deepest: int) -> str | None:
     """The text of the first heading, or None if there is none or its level is deeper than this."""
-    match = _HEADING.search(prose_only(text, keep_spans=True))
+    match = _HEADING.search(prose_only(shown.of(text), keep_spans=True))
     if not match or len(match[1]) > deepest:
         return None
-    return re.sub(r" #+$", "", match[2].strip())
+    return unescaped(re.sub(r" #+$", "", match[2].strip()))
 
 
 def default_title(text: str) -> str:
     """The first sentence of the first line that says something."""
-    line = _first_line_with_words(without_private(text[:_TITLE_SAMPLE_LENGTH]))
+    opening = marked_spans.part(shown.of(without_private(text)), 0, _TITLE_SAMPLE_LENGTH)
+    line = _first_line_with_words(marked_spans.line_by_line(opening))
     line = " ".join(_LINE_MARKUP.sub("", line).split())
     sentence = _SENTENCE_END.split(line, maxsplit=1)[0].removesuffix(".")
-    return shorten(sentence, _MAX_TITLE_LENGTH) or "Untitled"
+    return shorten(marked_spans.part(line, 0, len(sentence)), _MAX_TITLE_LENGTH) or "Untitled"
 
 
 def _first_line_with_words(text: str) -> str:
@@ -61,7 +63,15 @@ def shorten(text: str, length: int) -> str:
         return text
     gap = last_gap(text, length)
     end = gap if gap >= length // 2 else length - 1
-    return text[:end].rstrip(",;: ") + "…"
+    shortened = marked_spans.part(text, 0, len(text[:end].rstrip(",;: ")), "…")
+    excess = len(shortened) - length
+    # The marks that close struck text need room too.
+    return shorten(text, length - excess) if 0 < excess < length else shortened
+
+
+def without_cut(title: str) -> str:
+    """A title without what a cut has added to it: an ellipsis, and the mark that ends struck text."""
+    return title.removesuffix("~~").removesuffix("…")
 
 
 def one_line(text: str) -> str:
@@ -70,7 +80,7 @@ def one_line(text: str) -> str:
 
 def opening_line(text: str, length: int) -> str:
     """The start of a text on one line, in at most this many characters. Of a long text, only the start is read."""
-    return shorten(one_line(text[:_OPENING_SAMPLE_LENGTH]), length)
+    return shorten(one_line(marked_spans.part(text, 0, _OPENING_SAMPLE_LENGTH)), length)
 
 
 def first_few(names: list[str], most: int) -> str:

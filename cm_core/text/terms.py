@@ -34,6 +34,8 @@ _PART_BOUNDARY = re.compile(
     r"(?<=[a-zäöü])(?=[A-ZÄÖÜ])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])"
 )
 _VERSION = re.compile(r"\d+(?:\.\d+)+")
+# Where a number meets an exponent, an index or a fraction. Normalised as one, 10⁶ would be 106.
+_END_OF_NUMBER = re.compile(r"(?<=[0-9])(?=[⁰¹²³⁴-⁹₀-₉¼-¾⅐-⅞])")
 _MAX_TERM_LENGTH = 100
 # Unicode does not take these letters apart into a base and an accent.
 _STROKED = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -106,7 +108,11 @@ def as_typed(token: str) -> str:
 
 def _tokens(text: str) -> list[str]:
     soft_hyphen = "\u00ad"
+    if not text.isascii():
+        text = _END_OF_NUMBER.sub(" ", text)
     plain = unicodedata.normalize("NFKC", text).replace("’", "'").replace(soft_hyphen, "")
+    # In Markdown, an identifier may be written `retry\_after`.
+    plain = plain.replace("\\_", "_")
     return [token.removesuffix("'s") for token in _TOKEN.findall(plain)]
 
 

@@ -9,7 +9,7 @@ from html import escape
 
 from cm_core.config.home import bundled
 from cm_core.formats.exports.contents import Contents
-from cm_core.text.markdown import html, links
+from cm_core.text.markdown import html, links, shown
 
 # Runs after the web page's own modules.
 _START_SCRIPT = """
@@ -64,7 +64,7 @@ def _nodes(contents: Contents) -> list[dict[str, object]]:
             "type": note.type,
             "current": note.id in contents.current,
             "topic": topic if topic in contents.knowledge else None,
-            "html": html.render(note.content, address_of),
+            "html": html.render(shown.of(note.content), address_of),
         }
         nodes.append(node)
     return nodes

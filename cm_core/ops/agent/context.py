@@ -250,7 +250,7 @@ def _read_text(reader: Reader, listed_note: Note) -> str:
     note = next(reader.read([listed_note]), listed_note)
     if note.type == "checkpoint":
         return checkpoints.text_of(reader, note)
-    return quoting.joined(note.title, note.content)
+    return quoting.of_note(note)
 
 
 def _is_worth_showing(hit: Hit, readers: list[Reader]) -> bool:

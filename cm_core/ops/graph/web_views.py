@@ -19,7 +19,7 @@ from cm_core.ops.notes import drafts, get
 from cm_core.ops.reader import Reader, reading
 from cm_core.store.workspace import Workspace, names
 from cm_core.text import naming
-from cm_core.text.markdown import html, plain_text
+from cm_core.text.markdown import html, marked_spans, plain_text, shown
 from cm_core.version import VERSION
 
 _MAX_DOTS = 2000
@@ -41,9 +41,9 @@ def note_view(caller: Caller, id: str) -> View:
             linked = reader.linked_as(link_target, note_path)
             return f"/note/{quote(linked.id)}" if linked else None
 
-        text = note.content
+        text = shown.of(note.content) if isinstance(note, FullNote) else shown.of_message(note.content)
         if len(text) > _MAX_RENDERED_CHARACTERS:
-            text = text[:_MAX_RENDERED_CHARACTERS] + "\n\n*The file has the rest.*"
+            text = marked_spans.part(text, 0, _MAX_RENDERED_CHARACTERS) + "\n\n*The file has the rest.*"
 
         # A message has none of these.
         ancestors = []

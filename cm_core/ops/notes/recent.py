@@ -14,10 +14,9 @@ from cm_core.ops.reader import Reader, reading
 from cm_core.ops.search import filters
 from cm_core.ops.search.filters import Day, Names
 from cm_core.text import naming
+from cm_core.text.markdown import shown
 
 _SNIPPET_CHARACTERS = 200
-# A note can be very long, so only its beginning is tidied for the snippet.
-_CHARACTERS_TIDIED = 2000
 
 
 @operation
@@ -55,5 +54,4 @@ def _matching_notes(reader: Reader, note_filter: Filter) -> Iterator[Note]:
 
 def listed_hit(note: Note, today: str) -> Hit:
     """Returns the hit for a note that no query has found. Its snippet is how the note begins."""
-    one_line = " ".join(note.content[:_CHARACTERS_TIDIED].split())
-    return hit_of(note, today, naming.shorten(one_line, _SNIPPET_CHARACTERS))
+    return hit_of(note, today, naming.opening_line(shown.of(note.content), _SNIPPET_CHARACTERS))

@@ -26,6 +26,7 @@ from cm_core.ops.rules.proposals import Proposal, accept_proposal
 from cm_core.store import answers, note_ids
 from cm_core.store.change import Change
 from cm_core.text import naming, passages, quoting, word_overlap
+from cm_core.text.markdown import shown
 from cm_core.text.markdown.header import Value
 from cm_core.text.plural import counted
 from cm_core.text.stopwords import STOP_WORDS
@@ -228,7 +229,7 @@ def _whole_note(reader: Reader, note_id: str) -> Note | None:
 
 def _statement(note: Note) -> InboxStatement:
     """A note's text, after its title unless that only repeats the text's beginning."""
-    text = note.content.strip()
+    text = shown.of(note.content).strip()
     if note.title != naming.default_title(text):
         text = f"{note.title}\n{text}".strip()
     return InboxStatement(note.id, note.date, _cut(text))

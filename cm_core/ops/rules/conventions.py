@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from cm_core.model.note import Note
+from cm_core.text.markdown import marked_spans, shown
 from cm_core.text.pasted import sentences
 from cm_core.text.rules import stance
 from cm_core.text.rules.stance import Stance
@@ -58,11 +59,13 @@ class Conventions:
 
 
 def _convention(note: Note) -> Convention:
-    text = note.content[:_CHARACTERS_READ].strip()
+    # What is struck out no longer holds.
+    text = marked_spans.without_struck(shown.of(note.content))[:_CHARACTERS_READ].strip()
     passages = [sentence for sentence in sentences.split(_LIST_ITEM.sub("", text)) if sentence.strip()]
     is_short = len(passages) <= _MOST_SENTENCES_OF_ONE_RULE
-    if not text.startswith(note.title.removesuffix("…")):
-        passages.append(note.title)
+    title = marked_spans.without_struck(note.title).strip()
+    if not text.startswith(title.removesuffix("…")):
+        passages.append(title)
     if is_short:
         passages.append(text)
     return Convention(note, [(passage, stance.stance_of(passage)) for passage in dict.fromkeys(passages)])

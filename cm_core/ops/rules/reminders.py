@@ -48,7 +48,7 @@ def is_rule(reader: Reader, note: Note) -> bool:
 
 
 def text_of(note: Note) -> str:
-    return quoting.joined(note.title, note.content)
+    return quoting.of_note(note)
 
 
 def label_of(note: Note, later: list[Statement]) -> str:

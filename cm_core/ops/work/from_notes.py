@@ -16,6 +16,7 @@ from cm_core.store.local.work import tool_index
 from cm_core.store.local.work.tool_index import Hint
 from cm_core.store.local.work.tool_index_writer import Lookup, Source, Writer
 from cm_core.text import passages, quoting
+from cm_core.text.markdown import marked_spans, shown
 
 _PREFIX = "note "
 _TOKENS_PER_LINE = 110
@@ -126,10 +127,10 @@ def _passage(note: Note, text: str, subject: str) -> str:
     """A short note whole. Of a long one, the title, and the text from the sentence that has the subject on."""
     if len(text) <= _LONGEST_WHOLE_NOTE:
         return text
-    content = note.content[:_LONGEST_NOTE]
+    content = marked_spans.part(shown.of(note.content), 0, _LONGEST_NOTE)
     position = content.find(subject)
     if position < 0:
         return quoting.joined(note.title, passages.closest(content, subject, _LONGEST_WHOLE_NOTE))
     start = max(content.rfind(ending, 0, position) for ending in (". ", "\n")) + 1
     start = max(start, position - _LONGEST_WHOLE_NOTE // 2)
-    return quoting.joined(note.title, content[start : start + 2 * _LONGEST_WHOLE_NOTE].strip())
+    return quoting.joined(note.title, marked_spans.part(content, start, start + 2 * _LONGEST_WHOLE_NOTE))

@@ -5,49 +5,46 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from cm_core.text.markdown import links
+from cm_core.text.markdown import links, parser
 
 # Takes a link's folded target, and gives the address of that note if there is one.
 Resolve = Callable[[str], str | None]
 
-_WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,400})\]\]")
 _EXTERNAL_ADDRESS = re.compile(r"(?i)https?://|mailto:")
-_CHECKBOX = re.compile(r"(?<=<li>)(\s*<p>)?\[([ xX])\] ")
+_CHECKBOX = re.compile(r"(<li(?: value=\"\d+\")?>(?:\s*<p>)?)\[([ xX])\] ")
 _MAX_SHOWN_ADDRESS_LENGTH = 200
 
 
 def render(markdown: str, resolve: Resolve, *, inline: bool = False) -> str:
-    """Renders a note's text, or with `inline`, a single line with no paragraph around it."""
+    """Renders what is `shown` of a note, or with `inline`, a single line with no paragraph around it."""
     render_with = _PARSER.renderInline if inline else _PARSER.render
     html: str = render_with(markdown, {"resolve": resolve})
     return _CHECKBOX.sub(_show_checkbox, html)
 
 
 def _show_checkbox(match: re.Match[str]) -> str:
-    paragraph_tag, tick = match.groups(default="")
+    tags, tick = match.groups()
     box = "☐" if tick == " " else "☑"
-    return f"{paragraph_tag}{box} "
+    return f"{tags}{box} "
 
 
-def _parse_wikilink(state: StateInline, silent: bool) -> bool:
-    """A rule for markdown-it. With `silent`, it is only asked whether a wikilink starts here."""
-    match = _WIKILINK.match(state.src, state.pos, state.posMax)
-    if not match:
-        return False
-    if not silent:
-        state.push("wikilink", "", 0).content = match[1]
-    state.pos = match.end()
-    return True
+def _show_item(renderer: Any, tokens: list[Token], index: int, options: Any, env: Any) -> str:
+    """A browser counts up by itself, so it has to be told where the numbers jump."""
+    item = tokens[index]
+    if item.meta.get("jumps"):
+        item.attrSet("value", item.meta["number"])
+    return str(renderer.renderToken(tokens, index, options, env))
+
+
+def _show_verbatim(renderer: Any, tokens: list[Token], index: int, options: Any, env: Any) -> str:
+    return escape(tokens[index].content)
 
 
 def _show_wikilink(renderer: Any, tokens: list[Token], index: int, options: Any, env: dict[str, Resolve]) -> str:
-    typed = tokens[index].content
-    label = typed.rpartition("|")[2].lstrip("#")
-    return _link_to_note(f"[[{typed}]]", env) + escape(label) + "</a>"
+    link = tokens[index]
+    return _link_to_note(f"[[{link.content}]]", env) + escape(parser.wikilink_label(link)) + "</a>"
 
 
 def _show_link(renderer: Any, tokens: list[Token], index: int, options: Any, env: dict[str, Resolve]) -> str:
@@ -72,8 +69,9 @@ def _show_image(renderer: Any, tokens: list[Token], index: int, options: Any, en
 
 
 # A note's own HTML is shown as text. Cells get no style attribute, which the page's policy forbids.
-_PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
-_PARSER.inline.ruler.before("link", "wikilink", _parse_wikilink)
+_PARSER = parser.new(breaks=True)
+_PARSER.add_render_rule("list_item_open", _show_item)
+_PARSER.add_render_rule("verbatim", _show_verbatim)
 _PARSER.add_render_rule("wikilink", _show_wikilink)
 _PARSER.add_render_rule("link_open", _show_link)
 _PARSER.add_render_rule("image", _show_image)
