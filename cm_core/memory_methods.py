@@ -15,8 +15,10 @@ import cm_core
 from cm_core.ops.caller import Caller
 
 if TYPE_CHECKING:
+    from cm_core.model.notice import Notice
     from cm_core.model.results.derived import Thought
     from cm_core.model.results.eval import Judged
+    from cm_core.model.results.graph import Graph
     from cm_core.model.results.web import Picture, Setting, Transcription, View
 
 
@@ -540,8 +542,8 @@ class MemoryMethods(ABC):
     ) -> "cm_core.Ingested":
         """Write a few related notes about a code repository, or update the ones from an earlier run.
 
-        `focus` limits the run to some topics, separated by commas, such as `build,ci`. `depth` is how many levels of
-        folders are read and described.
+        `focus` limits the run to some topics, separated by commas, such as `build,ci`. Any other word picks the topics
+        that mention it. `depth` is how many levels of folders are read and described.
         """
         from cm_core.ops.exchange.curate import curate as operation
 
@@ -551,7 +553,7 @@ class MemoryMethods(ABC):
     def export(
         self,
         format: str,
-        output: str | PathLike[str],
+        output: str | PathLike[str] | None = None,
         *,
         type: str | Sequence[str] | None = None,
         tag: str | Sequence[str] | None = None,
@@ -562,6 +564,8 @@ class MemoryMethods(ABC):
         all: bool = False,
     ) -> "cm_core.Exported":
         """Write the workspace to a file. The format `all` writes one file for each format into a folder.
+
+        Without `output`, the files go into the current folder, with names such as `shop.knowledge.json`.
 
         Notes that are no longer current are included and marked. Only the format `chunks` leaves them out, unless the
         argument `all` is set.
@@ -643,6 +647,13 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller)
 
+    def _all_relations(self) -> "Graph":
+        """List every relation and link of the workspace, each under the note that holds it."""
+        from cm_core.ops.graph.neighbors import all_relations as operation
+
+        with self._calling() as caller:
+            return operation(caller)
+
     def neighbors(
         self, id: str, *, depth: int = 1, relation: str | None = None, direction: str = "both", limit: int | None = None
     ) -> "cm_core.Neighbors":
@@ -663,12 +674,12 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, start, end, depth=depth)
 
-    def tree(self, id: str | None = None) -> "cm_core.Tree":
+    def tree(self, id: str | None = None, *, _with_times: bool = False) -> "cm_core.Tree":
         """List the notes, each below its parent: the whole workspace, or with `id` one note and everything below it."""
         from cm_core.ops.graph.neighbors import tree as operation
 
         with self._calling() as caller:
-            return operation(caller, id)
+            return operation(caller, id, _with_times=_with_times)
 
     def relate(
         self,
@@ -744,6 +755,24 @@ class MemoryMethods(ABC):
 
         with self._calling() as caller:
             return operation(caller, fix=fix)
+
+    def _projects_to_take_over(self) -> "list[Notice]":
+        """Say how to take over each of the skill's projects that lies in the home."""
+        from cm_core.ops.health.earlier_projects import projects_to_take_over as operation
+
+        with self._calling() as caller:
+            return operation(caller)
+
+    def _workspace_of_project(self, project: str) -> str:
+        """Return the name of a project's workspace.
+
+        To the skill, "Web Shop" and "web_shop" were one project, so either finds the other. A new workspace is named as
+        typed, if it can be.
+        """
+        from cm_core.ops.health.earlier_projects import workspace_of_project as operation
+
+        with self._calling() as caller:
+            return operation(caller, project)
 
     def index(self, *, rebuild: bool = False) -> "cm_core.Indexed":
         """Wait until the index is up to date, for the workspace and for `global`. Returns the workspace's counts.
@@ -951,17 +980,21 @@ class MemoryMethods(ABC):
                 allow_secrets=allow_secrets,
             )
 
-    def cleanup(self, *, older_than: int | str = 90, auto_mark: bool = False) -> "cm_core.Review":
+    def cleanup(
+        self, *, older_than: int | str = 90, status: str | None = None, auto_mark: bool = False
+    ) -> "cm_core.Review":
         """List what needs a review: stale, expired, orphaned, duplicate and contradicting notes, and dangling relations.
 
         A note is stale if it has not changed for `older_than`, which is a number of days, an age such as `6m`, or a date.
         The least used notes come first. What was dismissed in a review is left out. Nothing is changed, unless
         `auto_mark` marks the stale notes as outdated.
+
+        `status` keeps to the notes that have it. With `outdated` or `superseded`, those are the ones that can be stale.
         """
         from cm_core.ops.notes.cleanup import cleanup as operation
 
         with self._calling() as caller:
-            return operation(caller, older_than=older_than, auto_mark=auto_mark)
+            return operation(caller, older_than=older_than, status=status, auto_mark=auto_mark)
 
     def delete(self, id: str) -> "cm_core.Deleted":
         """Remove a note and its relations. Its children move up to its parent. `restore` brings it back."""

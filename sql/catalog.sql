@@ -6,6 +6,7 @@
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 -- One row for each file. It stays, with no stamp, when its file is gone, so that the indexer learns of the deletion.
+-- Raise this number when a header is read in another way: 1.
 CREATE TABLE IF NOT EXISTS files (
     path TEXT PRIMARY KEY,
     sequence INTEGER NOT NULL,  -- rises with every change of a row

@@ -191,6 +191,10 @@ class Code(Enum):
     FILES_NOT_COMMITTED = "The files are not committed yet: {reason}."
     VAULT_IS_GLOBAL = "As the workspace global, this vault is part of every project's searches."
     FOLDER_NOT_LINKED = "This folder still uses the workspace {current}. To change that: cm link {workspace}"
+    FOLDER_OF_EARLIER_SKILL = (
+        "{home}/{folder} belongs to the earlier Context Memory skill, and is left as it is. "
+        'To take over its notes, run: cm import "{home}/{folder}" -w "{workspace}"'
+    )
     WORKSPACE_IS_NEW = "The workspace {workspace} does not exist yet. Its first note creates it."
 
     # Evaluation

@@ -10,6 +10,8 @@ from typing import Any
 
 from cm_core.config.home import Home, bundled, read_toml
 from cm_core.model.errors import BadInput, StoreError
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.vocab import FORMAT, GLOBAL
 from cm_core.store import files
 from cm_core.store.local import bindings, vault_presence
@@ -51,11 +53,8 @@ class Workspace:
             workspace = cls(home, binding, Path(vault["path"]), VAULT + vault["folder"])
         else:
             workspace = cls(home, binding)
-        if not workspace.exists and os.path.exists(f"{workspace.path}/index.json"):
-            raise StoreError(
-                f"{workspace.path} belongs to the earlier Context Memory skill, and is left as it is. "
-                f'To take over its notes, run: cm import "{workspace.path}" -w "{binding.name}"'
-            )
+        if _belongs_to_earlier_skill(workspace.path):
+            raise StoreError(notice_of_earlier_skill(home, binding.name))
         return workspace
 
     @property
@@ -203,3 +202,32 @@ def names(home: Home) -> list[str]:
         return []
     folders = home.path.iterdir()
     return sorted(folder.name for folder in folders if is_name(folder.name) and os.path.exists(folder / SETTINGS))
+
+
+def names_of_earlier_skill(home: Home) -> list[str]:
+    """The names of the earlier skill's folders in the home that have not been taken over, in order."""
+    if not home.path.is_dir():
+        return []
+    folders = [folder for folder in home.path.iterdir() if not folder.name.endswith(".legacy")]
+    return sorted(folder.name for folder in folders if _belongs_to_earlier_skill(folder))
+
+
+def notice_of_earlier_skill(home: Home, name: str) -> Notice:
+    """Says how to take over the earlier skill's folder of this name."""
+    # Its folder for notes of no project, `_default`, has a name that no workspace can have.
+    new_name = name if is_name(name) else GLOBAL
+    return Notice(Code.FOLDER_OF_EARLIER_SKILL, home=home.path, folder=name, workspace=new_name)
+
+
+def is_memory_file(home: Home, path: Path) -> bool:
+    """Whether a path is among the home's own files. The earlier skill let a project's folder be the home."""
+    if path == home.path or not path.is_relative_to(home.path):
+        return False
+    top_name = path.relative_to(home.path).parts[0]
+    top = home.path / top_name
+    is_workspace = os.path.exists(top / SETTINGS) or os.path.exists(top / "index.json")
+    return is_workspace or top_name.startswith(".") or top_name == "config.toml"
+
+
+def _belongs_to_earlier_skill(folder: Path) -> bool:
+    return not os.path.exists(f"{folder}/{SETTINGS}") and os.path.exists(f"{folder}/index.json")

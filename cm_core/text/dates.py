@@ -45,6 +45,7 @@ _ALL_FORMS = (
     r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d\d)",
     rf"(?P<month>\d\d?)[./]{_YEAR}",
 )
+_QUARTER_FORMS = (rf"q(?P<quarter>[1-4])[ /-]{_YEAR}", rf"{_YEAR}[ /-]?q(?P<quarter>[1-4])")
 # In 2/3/2026, the day or the month may come first.
 _EITHER_ORDER = r"(\d\d?)[/-](\d\d?)[/-](\d{4}|\d\d)"
 _TIME_OF_DAY = r",? (?:at |um )?\d\d?:\d\d(?::\d\d)?(?: ?(?:am|pm|uhr))?$"
@@ -52,7 +53,7 @@ _TIME_OF_DAY = r",? (?:at |um )?\d\d?:\d\d(?::\d\d)?(?: ?(?:am|pm|uhr))?$"
 
 @dataclass(frozen=True)
 class Period:
-    """A day, a month or a year, as its first and last day."""
+    """A day, a month, a quarter or a year, as its first and last day."""
 
     first: str
     last: str
@@ -75,6 +76,9 @@ def parse(text: str, today: str | None = None) -> Period:
         for form in _ALL_FORMS:
             if match := re.fullmatch(form, typed):
                 return period_of(match)
+        for form in _QUARTER_FORMS:
+            if match := re.fullmatch(form, typed):
+                return _quarter(int(match["year"]), int(match["quarter"]))
     except ValueError as error:
         raise BadInput(f'"{text}" is not a day of the calendar.') from error
     raise BadInput(f'"{text}" is not a date. Write it as 2026-03-02, 2.3.2026 or March 2, 2026.')
@@ -120,6 +124,12 @@ def _iso_moment(text: str) -> datetime | None:
 
 def _day(day: date) -> Period:
     return Period(day.isoformat(), day.isoformat())
+
+
+def _quarter(year: int, number: int) -> Period:
+    last_month = 3 * number
+    _, days_in_month = calendar.monthrange(year, last_month)
+    return Period(date(year, last_month - 2, 1).isoformat(), date(year, last_month, days_in_month).isoformat())
 
 
 def _only_reading(text: str, first: int, second: int, year: int) -> Period:

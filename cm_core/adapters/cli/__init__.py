@@ -36,11 +36,7 @@ def run(*, is_script: bool, event: bytes | None = None) -> "NoReturn":
         running.main(event)
     from cm_core.adapters.cli import app
 
-    if is_script:
-        from cm_core.adapters.cli import scripts
-
-        app.main(scripts.translate(sys.argv[1], sys.argv[2:]))
-    app.main()
+    app.main(is_script=is_script)
 
 
 def _collect_garbage_rarely() -> None:

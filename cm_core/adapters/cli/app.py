@@ -19,6 +19,12 @@ _FAILED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 
+# These take the earlier skill's flags as `cm COMMAND` too. Elsewhere, `-n 5` or `-p 8080` is more likely a mistake.
+_COMMANDS_OF_EARLIER_SKILL = (
+    *("add", "search", "update", "delete", "relate", "tree", "cleanup"),
+    *("ingest", "curate", "export", "import", "init", "stats"),
+)
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -66,12 +72,16 @@ def cm() -> None:
     """
 
 
-def main(arguments: Sequence[str] | None = None) -> NoReturn:
+def main(arguments: Sequence[str] | None = None, *, is_script: bool = False) -> NoReturn:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     before_text = takewhile(lambda word: word != "--", arguments)
     as_json = "--json" in before_text
     output.use_utf8()
     try:
+        if arguments and (is_script or arguments[0] in _COMMANDS_OF_EARLIER_SKILL):
+            from cm_core.adapters.cli import earlier_flags
+
+            arguments = earlier_flags.translate(arguments[0], arguments[1:])
         sys.exit(cm.main(arguments or ["--help"], "cm", standalone_mode=False) or 0)
     except click.UsageError as error:
         hint = f" See {error.ctx.command_path} --help." if error.ctx else ""

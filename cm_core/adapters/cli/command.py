@@ -99,7 +99,7 @@ def command(show: Callable[[R], None], name: str | None = None) -> Callable[[Cal
             else:
                 show(result)
                 for warning in getattr(result, "warnings", ()):
-                    output.line(output.styled("Note:", fg="yellow"), warning, err=True)
+                    output.warning(warning)
             return 0 if getattr(result, "ok", True) else 1
 
         command = click.command(name, cls=_Command)(run)

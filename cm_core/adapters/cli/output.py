@@ -65,6 +65,10 @@ def _printable(part: str) -> str:
     return spelled_out(worded(part, WORDING))
 
 
+def warning(notice: str) -> None:
+    line(styled("Note:", fg="yellow"), notice, err=True)
+
+
 def local_time(at: str, layout: str = "%Y-%m-%d %H:%M") -> str:
     try:
         return datetime.fromisoformat(at).astimezone().strftime(layout)

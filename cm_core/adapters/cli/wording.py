@@ -23,6 +23,10 @@ WORDING: Wording = {
     Code.COPIES_REMAIN: (
         "The copies still hold the text. Forget them by their ids; for backups, repeat this with --copies."
     ),
+    Code.FOLDER_OF_EARLIER_SKILL: (
+        "{home}/{folder} belongs to the earlier Context Memory skill, and is left as it is. "
+        'To take over its notes, run: cm import "{home}/{folder}" -w "{workspace}" -p "{home}"'
+    ),
     Code.REPOSITORY_USES_OTHER_WORKSPACE: (
         "Work inside {folder} uses the workspace {workspace}. To curate into that, add -w {workspace}."
     ),

@@ -5,7 +5,7 @@
 import encodings.utf_8_sig
 import tomllib
 
-import cm_core.adapters.cli.scripts
+import cm_core.adapters.cli.earlier_flags
 import cm_core.adapters.hooks.running
 import cm_core.client.daemon
 import cm_core.ops.agent.before_tool
@@ -18,6 +18,7 @@ import cm_core.ops.agent.session_workspace
 import cm_core.ops.conversations.messages
 import cm_core.ops.graph.neighbors
 import cm_core.ops.graph.relate
+import cm_core.ops.health.earlier_projects
 import cm_core.ops.notes.add
 import cm_core.ops.notes.get
 import cm_core.ops.notes.recent

@@ -56,13 +56,32 @@ class Branch:
     status: str
     parent: str | None
     depth: int
+    relevance: str
+    tags: list[str]
+    # Only in a detailed tree, so that two trees of the same notes are otherwise equal.
+    updated: str | None
 
 
 @dataclass(frozen=True)
 class Tree:
-    """In reading order: each note is followed by its children."""
+    """In reading order: each note is followed by its children. `types` counts them, the most frequent first."""
 
     tree: list[Branch]
+    types: dict[str, int]
+
+
+@dataclass(frozen=True)
+class RelatedNote:
+    """A note with the relations and links that it holds."""
+
+    id: str
+    title: str
+    relations: list[Neighbor]
+
+
+@dataclass(frozen=True)
+class Graph:
+    graph: list[RelatedNote]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,7 +29,7 @@ from cm_core.text.markdown.header import Value
 
 _FOCUSES = ("overview", "dependencies", "build", "conventions", "ci", "decisions", "history")
 # These are accepted too, though the error message does not suggest them.
-_OTHER_FOCUSES = ("testing", "architecture", "instructions", "reverts", "fixes")
+_OTHER_FOCUSES = ("testing", "architecture", "instructions", "reverts", "fixes", "config")
 _MAX_DEPTH = 10
 _TAG = "curated"
 
@@ -53,8 +53,8 @@ def curate(
 ) -> Ingested:
     """Write a few related notes about a code repository, or update the ones from an earlier run.
 
-    `focus` limits the run to some topics, separated by commas, such as `build,ci`. `depth` is how many levels of
-    folders are read and described.
+    `focus` limits the run to some topics, separated by commas, such as `build,ci`. Any other word picks the topics
+    that mention it. `depth` is how many levels of folders are read and described.
     """
     root = caller.locate(folder)
     if not root.is_dir():
@@ -116,16 +116,22 @@ def _topics_in_focus(topics: list[Topic], focus: str | None) -> list[Topic]:
     known_names = [*_FOCUSES, *_OTHER_FOCUSES]
     for topic in topics:
         known_names += f"{topic.type} {topic.words}".split()
-    for word in words:
-        if not _begins_a_name(word, known_names):
+    other_words = [word for word in words if not _begins_a_name(word, known_names)]
+    for word in other_words:
+        if not any(_mentions(topic, word) for topic in topics):
             raise BadInput(f'"{word}" is no focus. Use some of {", ".join(_FOCUSES)}.')
 
     chosen = []
     for topic in topics:
         names = f"{topic.key} {topic.type} {topic.words}".split()
-        if any(_begins_a_name(word, names) for word in words):
+        is_named = any(_begins_a_name(word, names) for word in words)
+        if is_named or any(_mentions(topic, word) for word in other_words):
             chosen.append(topic)
     return chosen
+
+
+def _mentions(topic: Topic, word: str) -> bool:
+    return word in topic.title.lower() or word in topic.text.lower()
 
 
 def _begins_a_name(word: str, names: list[str]) -> bool:

@@ -23,7 +23,7 @@ from cm_core.ops.search import filters
 from cm_core.ops.search.filters import Day, Names
 from cm_core.store import files
 from cm_core.store.notefile import without_spans
-from cm_core.store.workspace import Workspace
+from cm_core.store.workspace import Workspace, is_memory_file
 from cm_core.text.privacy.private_spans import values_without_private
 
 _ALL_FORMATS = "all"
@@ -33,7 +33,7 @@ _ALL_FORMATS = "all"
 def export(
     caller: Caller,
     format: str,
-    output: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
     *,
     type: Names = None,
     tag: Names = None,
@@ -44,6 +44,8 @@ def export(
     all: bool = False,
 ) -> Exported:
     """Write the workspace to a file. The format `all` writes one file for each format into a folder.
+
+    Without `output`, the files go into the current folder, with names such as `shop.knowledge.json`.
 
     Notes that are no longer current are included and marked. Only the format `chunks` leaves them out, unless the
     argument `all` is set.
@@ -57,12 +59,13 @@ def export(
     if not workspace.exists:
         raise NotFound(f"The workspace {workspace.name} has no notes yet. cm init --list shows those that have.")
 
-    target = caller.locate(output)
+    target = caller.locate("." if output is None else output)
     writers = WRITERS if name == _ALL_FORMATS else {name: WRITERS[name]}
     is_folder = name == _ALL_FORMATS or target.is_dir() or str(output).endswith("/")
     outputs = []
     for format_name, writer in writers.items():
-        path = target / writer.file if is_folder else target
+        file_name = writer.default_file(workspace.name) if output is None else writer.file
+        path = target / file_name if is_folder else target
         _check_path(caller, workspace, writer, path)
         outputs.append(_Output(format_name, writer, path))
 
@@ -106,7 +109,7 @@ def _check_path(caller: Caller, workspace: Workspace, writer: Writer, path: Path
     if writer.belongs_in_vault and path.suffix == Path(writer.file).suffix:
         return
     would_be_a_note = path.suffix == ".md" and path.is_relative_to(workspace.notes_path)
-    if path.is_relative_to(caller.home.path) or would_be_a_note:
+    if is_memory_file(caller.home, path) or would_be_a_note:
         raise BadInput(f"{path} lies among the memory's own files. Choose a place outside them.")
     if os.path.lexists(path) and not path.is_file():
         raise BadInput(f"{path} is no regular file. Name a file or a folder.")

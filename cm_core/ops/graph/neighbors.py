@@ -1,6 +1,7 @@
-"""Reads the graph: a note's neighbours, the path between two notes, and the tree of parents."""
+"""Reads the graph: a note's neighbours, the path between two notes, the tree of parents, and all relations."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice, pairwise
@@ -11,11 +12,11 @@ from cm_core.model.errors import BadInput
 from cm_core.model.graph import Edge
 from cm_core.model.note import Note
 from cm_core.model.query import status_on
-from cm_core.model.results.graph import Branch, Neighbors, Route, Step, Tree
+from cm_core.model.results.graph import Branch, Graph, Neighbors, RelatedNote, Route, Step, Tree
 from cm_core.model.results.search import Hit, Neighbor
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
-from cm_core.ops.declaration import operation
+from cm_core.ops.declaration import internal_operation, operation
 from cm_core.ops.notes import drafts
 from cm_core.ops.reader import Reader, reading
 from cm_core.store.workspace import Workspace
@@ -79,7 +80,7 @@ def path(caller: Caller, start: str, end: str, *, depth: int = vocab.MAX_DEPTH) 
 
 
 @operation
-def tree(caller: Caller, id: str | None = None) -> Tree:
+def tree(caller: Caller, id: str | None = None, *, _with_times: bool = False) -> Tree:
     """List the notes, each below its parent: the whole workspace, or with `id` one note and everything below it."""
     if id:
         workspace, top_file = lookup.find_named(caller, id)
@@ -87,7 +88,7 @@ def tree(caller: Caller, id: str | None = None) -> Tree:
         workspace = caller.workspace()
         top_file = None
     if not workspace.exists:
-        return Tree([])
+        return Tree([], {})
     with reading(caller, workspace, refresh=True) as reader:
         notes = [note for note in reader.notes() if note.type not in vocab.RECORDS]
     notes.sort(key=lambda note: (naming.natural(note.title), note.id))
@@ -103,7 +104,27 @@ def tree(caller: Caller, id: str | None = None) -> Tree:
 
     # Parents that someone typed can form a cycle, which no root leads to. So every note is tried after the roots.
     starts = [top_file.note] if top_file else roots + notes
-    return Tree(_depth_first(starts, children, caller.today))
+    branches = _depth_first(starts, children, caller.today, with_times=_with_times)
+    types = Counter(branch.type for branch in branches)
+    return Tree(branches, dict(types.most_common()))
+
+
+@internal_operation
+def all_relations(caller: Caller) -> Graph:
+    """List every relation and link of the workspace, each under the note that holds it."""
+    workspace = caller.workspace()
+    if not workspace.exists:
+        return Graph([])
+    related_notes = []
+    with reading(caller, workspace, refresh=True) as reader:
+        holder_ids = {source for source, _, _, _ in reader.edges()}
+        holders = [note for note in reader.notes() if note.id in holder_ids]
+        holders.sort(key=lambda note: (naming.natural(note.title), note.id))
+        for note in holders:
+            steps = [(1, note.id, edge) for edge in reader.visible_edges_of(note.id) if edge.outgoing]
+            if others := list(_as_neighbors(reader, steps)):
+                related_notes.append(RelatedNote(note.id, note.title, others))
+    return Graph(related_notes)
 
 
 def most_telling(reader: Reader, note_id: str, limit: int) -> list[Neighbor]:
@@ -179,7 +200,7 @@ class _Visit(NamedTuple):
     depth: int
 
 
-def _depth_first(starts: list[Note], children: dict[str, list[Note]], today: str) -> list[Branch]:
+def _depth_first(starts: list[Note], children: dict[str, list[Note]], today: str, *, with_times: bool) -> list[Branch]:
     """Lists each note once, followed by all below it. It keeps its own stack, since a tree can be very deep."""
     branches: dict[str, Branch] = {}
     stack = [_Visit(note, parent_id=None, depth=0) for note in reversed(starts)]
@@ -189,7 +210,15 @@ def _depth_first(starts: list[Note], children: dict[str, list[Note]], today: str
             continue
         status = status_on(note, today)
         branches[note.id] = Branch(
-            id=note.id, title=note.title, type=note.type, status=status, parent=parent_id, depth=depth
+            id=note.id,
+            title=note.title,
+            type=note.type,
+            status=status,
+            parent=parent_id,
+            depth=depth,
+            relevance=note.relevance,
+            tags=note.tags,
+            updated=note.updated if with_times else None,
         )
         for child in reversed(children.get(note.id, [])):
             stack.append(_Visit(child, note.id, depth + 1))

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from cm_core.model import relations
+from cm_core.model import relations, vocab
 from cm_core.model.errors import BadInput
 from cm_core.model.note import Note
 from cm_core.model.pair import DUPLICATE, RIVAL
@@ -11,6 +12,7 @@ from cm_core.model.query import day_of, is_current, status_on
 from cm_core.model.results.history import Finding, Review
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
+from cm_core.ops.notes import drafts
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import near_copies, pairs
 from cm_core.ops.review.stale import last_stale_day, stale_notes
@@ -28,13 +30,19 @@ _REASONS = {RIVAL: "a later statement may replace it", DUPLICATE: "the same in o
 
 
 @operation
-def cleanup(caller: Caller, *, older_than: int | str = 90, auto_mark: bool = False) -> Review:
+def cleanup(
+    caller: Caller, *, older_than: int | str = 90, status: str | None = None, auto_mark: bool = False
+) -> Review:
     """List what needs a review: stale, expired, orphaned, duplicate and contradicting notes, and dangling relations.
 
     A note is stale if it has not changed for `older_than`, which is a number of days, an age such as `6m`, or a date.
     The least used notes come first. What was dismissed in a review is left out. Nothing is changed, unless
     `auto_mark` marks the stale notes as outdated.
+
+    `status` keeps to the notes that have it. With `outdated` or `superseded`, those are the ones that can be stale.
     """
+    if status:
+        status = drafts.choice("status", status, vocab.STATUSES)
     last_day = _last_stale_day(str(older_than), caller.today)
     workspace = caller.workspace()
     if not workspace.exists:
@@ -48,8 +56,13 @@ def cleanup(caller: Caller, *, older_than: int | str = 90, auto_mark: bool = Fal
         notes = list(reader.knowledge())
         notes.sort(key=lambda note: (used.relative_salience(note.id), changed_at[note.id], note.id))
         current = {note.id: note for note in notes if is_current(note, caller.today)}
-        stale_ids = {old.note.id for old in stale_notes(reader, last_day)}
-        stale = [note for note in current.values() if note.id in stale_ids]
+        if status:
+            notes = [note for note in notes if note.status == status]
+        if status in ("outdated", "superseded"):
+            stale = [note for note in notes if day_of(changed_at[note.id]) <= last_day]
+        else:
+            stale_ids = {old.note.id for old in stale_notes(reader, last_day)}
+            stale = [note for note in notes if note.id in stale_ids]
         expired = [note for note in notes if status_on(note, caller.today) == "expired"]
         pairs_by_kind = _pairs(reader, current)
         recorded_contradictions = list(_recorded_contradictions(reader, current))
@@ -57,11 +70,11 @@ def cleanup(caller: Caller, *, older_than: int | str = 90, auto_mark: bool = Fal
         dangling = list(_dangling_relations(reader))
 
     marked = []
-    if auto_mark and stale:
+    if auto_mark and any(note.status == "active" for note in stale):
         with changing(workspace, caller.client) as change:
             marked = _mark_outdated(change, stale)
         warnings += change.warnings
-    return Review(
+    review = Review(
         stale=[Finding(note.id, note.title, f"unchanged since {day_of(changed_at[note.id])}") for note in stale],
         expired=[Finding(note.id, note.title, f"valid until {note.valid_until}") for note in expired],
         orphaned=orphaned,
@@ -70,6 +83,22 @@ def cleanup(caller: Caller, *, older_than: int | str = 90, auto_mark: bool = Fal
         dangling=dangling,
         marked=marked,
         warnings=warnings,
+    )
+    return _only_about(review, notes) if status else review
+
+
+def _only_about(review: Review, notes: list[Note]) -> Review:
+    note_ids = {note.id for note in notes}
+
+    def kept(findings: list[Finding]) -> list[Finding]:
+        return [finding for finding in findings if finding.id in note_ids]
+
+    return replace(
+        review,
+        orphaned=kept(review.orphaned),
+        duplicates=kept(review.duplicates),
+        contradictions=kept(review.contradictions),
+        dangling=kept(review.dangling),
     )
 
 

@@ -6,6 +6,7 @@ from cm_core.adapters.cli import output
 from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
+from cm_core.model import vocab
 from cm_core.model.results.history import Finding, Review
 from cm_core.text.plural import counted
 
@@ -35,6 +36,7 @@ def _show_kind(kind: str, findings: list[Finding]) -> None:
 @listed(Section.HISTORY, 5)
 @command(show)
 @click.option("--older-than", metavar="AGE", default="90", show_default=True, help="Days, 12w, 6m, 1y, or a date.")
+@click.option("--status", metavar="|".join(vocab.STATUSES), help="Only the notes with this status.")
 @click.option("--auto-mark", is_flag=True, help="Mark the stale notes as outdated.")
 def cleanup(memory: Memory, **options: Any) -> Review:
     """List stale, expired, orphaned, repeated and contradicting notes.

@@ -24,7 +24,9 @@ def show(result: Exported) -> None:
 @listed(Section.IN_AND_OUT, 4)
 @command(show)
 @click.option("--format", default="json", show_default=True, help=f"{', '.join(WRITERS)} or all.")
-@click.option("--output", "-o", metavar="PATH", required=True, type=click.Path(), help="A file, or for all a folder.")
+@click.option(
+    "--output", "-o", metavar="PATH", type=click.Path(), help="A file, or for all a folder. Default: this folder."
+)
 @narrowing()
 @click.option("--as-of", metavar="DATE", help="Only what was valid on that day.")
 @click.option("--kind", type=click.Choice(["note", "message"]), help="Only notes, or only messages.")

@@ -35,4 +35,8 @@ def init(memory: Memory, path: str | None, folder: str | None, list_them: bool) 
       cm init brain --path ~/Obsidian/Brain --folder Inbox
       cm init --list
     """
-    return memory.workspaces() if list_them else memory.init(path=path, folder=folder)
+    if not list_them:
+        return memory.init(path=path, folder=folder)
+    for notice in memory._projects_to_take_over():
+        output.warning(notice)
+    return memory.workspaces()

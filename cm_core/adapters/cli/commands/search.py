@@ -9,6 +9,9 @@ from cm_core.adapters.cli.options import filters
 from cm_core.memory import Memory
 from cm_core.model.results.search import Hits
 
+# The shares of the vector, keyword and graph channels in the earlier skill's full-text search.
+_ONLY_KEYWORDS = (0, 1, 0)
+
 
 @listed(Section.EVERY_DAY, 2)
 @command(output.hits)
@@ -21,7 +24,8 @@ from cm_core.model.results.search import Hits
 @click.option("--kind", type=click.Choice(["note", "message"]), help="Only notes, or only messages.")
 @click.option("--as-of", metavar="DATE", help="Answer with what was valid on that day.")
 @click.option("--with-relations", is_flag=True, help="Show what each hit depends on, fixes or contradicts.")
-def search(memory: Memory, query: tuple[str, ...], **options: Any) -> Hits:
+@click.option("--deep-only", is_flag=True, hidden=True)
+def search(memory: Memory, query: tuple[str, ...], deep_only: bool, **options: Any) -> Hits:
     """Find notes and messages by their words and their meaning.
 
     The query is plain text, in German or English. It covers the workspace and global.
@@ -35,4 +39,4 @@ def search(memory: Memory, query: tuple[str, ...], **options: Any) -> Hits:
     """
     if not query and options["file"] is None:
         raise click.UsageError("Missing argument 'QUERY...'.", click.get_current_context())
-    return memory.search(" ".join(query), **options)
+    return memory.search(" ".join(query), _mix=_ONLY_KEYWORDS if deep_only else (), **options)
