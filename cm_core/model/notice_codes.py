@@ -164,6 +164,7 @@ class Code(Enum):
     REPOSITORY_USES_OTHER_WORKSPACE = (
         "Work inside {folder} uses the workspace {workspace}. To curate into that, name it."
     )
+    PARTS_JOINED = "{path} may have only {most} notes, so the last of them holds {count} parts. No text was left out."
     NOTHING_TO_CURATE = "{folder} has nothing to note."
     NOTHING_TO_CURATE_ON_FOCUS = "{folder} has nothing to note on {focus}."
     UNCHANGED = "{subject} is unchanged."

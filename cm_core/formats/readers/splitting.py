@@ -30,13 +30,20 @@ class Piece:
     place: dict[str, str]
     # The first release left out the numbers that Word puts before headings, and so had another key.
     key_without_number: str = ""
+    # How many parts it holds, if it has taken all that were left.
+    joined_count: int = 0
 
 
-def split_up(parsed: Parsed, mode: str, mask: Callable[[str], str]) -> tuple[str, list[Piece]]:
+def split_up(
+    parsed: Parsed, mode: str, mask: Callable[[str], str], max_notes: int | None = None
+) -> tuple[str, list[Piece]]:
     """The text of the document's own note, and the pieces.
 
     A folder holds all sorts of files, so each is cut at what it has: its pages, slides or sheets, else its sections.
+    `max_notes` counts the document's own note too.
     """
+    if max_notes == 1:
+        mode = "single"
     parsed = replace(parsed, parts=[_masked(part, mask) for part in parsed.parts])
     text = parsed.text
     opening = ""
@@ -58,10 +65,15 @@ def split_up(parsed: Parsed, mode: str, mask: Callable[[str], str]) -> tuple[str
         unit = "part"
         pieces = [Piece(key="", title="", text=text, place={})]
 
+    count = len(pieces)
+    if max_notes and 1 < max_notes <= len(pieces):
+        first_joined = max_notes - 2
+        pieces[first_joined:] = [_joined(parsed, pieces, first_joined)]
+
     fitting: list[Piece] = []
     for piece in pieces:
         fitting.extend(_cut_to_fit(piece))
-    return opening or _pointer_to_pieces(len(fitting), unit), fitting
+    return opening or _pointer_to_pieces(max(count, len(fitting)), unit), fitting
 
 
 def _masked(part: Part, mask: Callable[[str], str]) -> Part:
@@ -72,6 +84,17 @@ def _piece_of_part(part: Part, unit: str) -> Piece:
     key = f"{unit} {part.place}"
     title = f"{key}: {part.title}".removesuffix(": ")
     return Piece(key, title, part.text, {unit: part.place})
+
+
+def _joined(parsed: Parsed, pieces: list[Piece], start: int) -> Piece:
+    """One piece with the text of all from `start` on. Each page, slide or sheet in it gets its heading."""
+    if parsed.unit:
+        texts = [parsed.heading(part) + part.text for part in parsed.parts[start:]]
+    else:
+        texts = [piece.text for piece in pieces[start:]]
+    first = pieces[start]
+    key = f"from {first.key}"
+    return Piece(key, f"from {first.title}", "\n\n".join(texts), {}, key, joined_count=len(texts))
 
 
 def _pieces_of_sections(sections: list[tuple[str, str]]) -> Iterator[Piece]:

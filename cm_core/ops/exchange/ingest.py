@@ -16,6 +16,8 @@ from cm_core.formats.readers.worker import Worker
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput
 from cm_core.model.note import Note
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress
 from cm_core.model.results.exchange import Ingested
 from cm_core.ops import lookup
@@ -23,12 +25,14 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.exchange import generated_notes
 from cm_core.ops.exchange.generated_notes import Run
+from cm_core.ops.exchange.ingest_choices import Choices
 from cm_core.ops.exchange.ingested_files import IngestedFiles, Revision, Unchanged, with_tags_added
 from cm_core.ops.notes import drafts
 from cm_core.ops.notes.drafts import Draft, Tags
 from cm_core.ops.reader import Reader, reading_in
 from cm_core.store import fields, note_ids, note_writing
 from cm_core.store.change import Change
+from cm_core.store.workspace import Workspace, is_memory_file
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 from cm_core.text.privacy.private_spans import has_private, is_open_after, without_private
@@ -70,12 +74,20 @@ def ingest(
     relevance: str | None = None,
     parent: str | None = None,
     private: bool = False,
+    title: str | None = None,
+    description: str | None = None,
+    max_nodes: int | None = None,
+    force: bool = False,
     dry_run: bool = False,
 ) -> Ingested:
     """Save files, and the files in folders, as notes, in one commit. A file that cannot be read is listed as skipped.
 
     `split` says how a file is divided into notes: single, sections, slides, sheets or pages. By default a file is
-    divided as it was last time, and a new file becomes a single note.
+    divided as it was last time, and a new file becomes a single note. `max_nodes` is the most notes that a file gets,
+    its main one included. The last of them then has all the remaining parts.
+
+    `title` and `description` are for a single file. Like `max_nodes`, they hold for later runs too. `force` also reads
+    a file that is unchanged, or a copy of another. A note that a person has edited is kept even so.
     """
     if split:
         split = drafts.choice("way to split", split, SPLITS)
@@ -90,7 +102,10 @@ def ingest(
         lookup.require_in(caller, run.workspace, parent)
 
     files = _files_to_read(caller, run, _locate_all(caller, paths))
-    documents = _read_documents(caller, run, files, split, given)
+    if (title or description) and len(files) > 1:
+        raise BadInput(f"A title or a description is for one file, and these are {len(files):,}. Name one.")
+    choices = Choices.checked(run.draft, title, description, max_nodes)
+    documents = _read_documents(caller, run, files, split, given, choices, force=force)
     if documents:
         with run.changing(caller) as change:
             if parent:
@@ -119,21 +134,20 @@ def _locate_all(caller: Caller, paths: Paths) -> list[Path]:
 
 def _files_to_read(caller: Caller, run: Run, paths: Sequence[Path]) -> list[Path]:
     """The named files and the files in the named folders, each once. Those that are refused are listed as skipped."""
-    memory_folders = [caller.home.path, run.workspace.notes_path]
     files = []
     for path in paths:
         candidates = folders.walk(path) if path.is_dir() else [(path, None)]
         for file, refusal_by_walk in candidates:
-            if refusal := _refusal(file, refusal_by_walk, memory_folders):
+            if refusal := _refusal(file, refusal_by_walk, run.workspace):
                 run.skip(file, refusal)
             else:
                 files.append(file)
     return list(dict.fromkeys(files))
 
 
-def _refusal(file: Path, refusal_by_walk: str | None, memory_folders: list[Path]) -> str | None:
+def _refusal(file: Path, refusal_by_walk: str | None, workspace: Workspace) -> str | None:
     """Why the file is not read, or None if it is."""
-    if file.suffix == ".md" and any(file.is_relative_to(folder) for folder in memory_folders):
+    if file.suffix == ".md" and (is_memory_file(workspace.home, file) or file.is_relative_to(workspace.notes_path)):
         return "It is a note of this memory already."
     if refusal_by_walk:
         return refusal_by_walk
@@ -148,17 +162,27 @@ def _refusal(file: Path, refusal_by_walk: str | None, memory_folders: list[Path]
 
 
 def _read_documents(
-    caller: Caller, run: Run, files: list[Path], split: str | None, given: dict[str, Value]
+    caller: Caller,
+    run: Run,
+    files: list[Path],
+    split: str | None,
+    given: dict[str, Value],
+    choices: Choices,
+    *,
+    force: bool,
 ) -> list[_Document]:
     """Reads the files that are new or have changed. The others are listed as skipped."""
-    ingested = IngestedFiles(caller, run)
+    ingested = IngestedFiles(caller, run, takes_copies=force, takes_unchanged=force or choices != Choices())
     documents = []
     with closing(Worker()) as worker:
         for done, file in enumerate(files):
             caller.report(Progress("Reading files", done, len(files)))
             try:
                 note_id, revision = ingested.identify(file, split, given)
-                documents.append(_prepare_document(run, file, worker.read(file), note_id, revision))
+                own_choices = choices
+                if ingested.has_note(note_id):
+                    own_choices = choices.over(Choices.kept_in(caller, run.workspace, note_id))
+                documents.append(_prepare_document(run, file, worker.read(file), note_id, revision, own_choices))
                 ingested.add(file, revision)
             except Unchanged:
                 run.skip_unchanged(file)
@@ -171,16 +195,21 @@ def _read_documents(
     return documents
 
 
-def _prepare_document(run: Run, file: Path, parsed: Parsed, note_id: str, revision: Revision) -> _Document:
+def _prepare_document(
+    run: Run, file: Path, parsed: Parsed, note_id: str, revision: Revision, choices: Choices
+) -> _Document:
     draft = run.draft
-    values = _header_values(draft, file, parsed)
+    values = _header_values(draft, file, parsed) | choices.header_values()
     # The other half of the header is left for what the caller and we ourselves add.
     if len(repr(values)) > vocab.MAX_HEADER_BYTES // 2:
         raise BadInput("Its title and properties are too long for a note's header.")
     run.report_gaps(file, parsed.left_out, parsed.gaps)
-    body, pieces = split_up(parsed, revision.split, draft.long_text)
+    body, pieces = split_up(parsed, revision.split, draft.long_text, choices.max_nodes)
+    if pieces and pieces[-1].joined_count:
+        count = pieces[-1].joined_count
+        run.warnings.append(Notice(Code.PARTS_JOINED, path=values["source"], count=count, most=choices.max_nodes))
     reading = revision.reading(lacked_ocr=parsed.has_pictures and not ocr.is_available())
-    return _Document(note_id, revision, reading, values, body, pieces)
+    return _Document(note_id, revision, reading, values, choices.described(body), pieces)
 
 
 def _header_values(draft: Draft, file: Path, parsed: Parsed) -> dict[str, Value]:

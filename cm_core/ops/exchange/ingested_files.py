@@ -76,8 +76,10 @@ class _Earlier:
 class IngestedFiles:
     """The files that the workspace has notes of, by path and by content."""
 
-    def __init__(self, caller: Caller, run: Run) -> None:
+    def __init__(self, caller: Caller, run: Run, *, takes_copies: bool, takes_unchanged: bool) -> None:
         self._draft = run.draft
+        self._takes_copies = takes_copies
+        self._takes_unchanged = takes_unchanged
         self._by_path: dict[str, _Earlier] = {}
         self._paths_by_hash: dict[str, list[str]] = {}
         self._note_ids: set[str] = set()
@@ -109,11 +111,16 @@ class IngestedFiles:
         note = earlier.note
         earlier_split = Revision.parse(earlier.stored_revision).split
         revision = Revision(content_hash, split or earlier_split)
+        if self._takes_unchanged:
+            return note.id, revision
         if note.source == path and earlier.stored_revision == revision.render() and earlier.is_read_well():
             wanted = with_tags_added(given, note.tags)
             if all(getattr(note, name) == value for name, value in wanted.items()):
                 raise Unchanged
         return note.id, revision
+
+    def has_note(self, note_id: str) -> bool:
+        return note_id in self._note_ids
 
     def note_of(self, file: Path) -> Note | None:
         """The note that an earlier ingest made of the file at this path."""
@@ -124,9 +131,10 @@ class IngestedFiles:
         """Finds the note of a file with this content that is no longer at its path. Each is handed out only once."""
         moved = None
         for other_path in self._paths_by_hash.get(content_hash, ()):
-            if os.path.exists(other_path):
+            if not os.path.exists(other_path):
+                moved = self._by_path.pop(other_path, moved)
+            elif not self._takes_copies:
                 raise BadInput(f"It is a copy of {other_path}.")
-            moved = self._by_path.pop(other_path, moved)
         return moved
 
     def _new_id(self, file: Path, content_hash: str) -> str:

@@ -160,6 +160,15 @@ def table(memory):
         ("curate --path shop --focus express -d 1 --dry-run --json", titles, ["shop: dependencies"]),
         ("curate --path shop --focus structure -d 0 --json", lambda result: "deep" in text_of(memory, result), False),
         ("curate --path shop --focus structure -d 3 --json", lambda result: "deep" in text_of(memory, result), True),
+        (
+            "ingest -f guide.md -s sections --max-nodes 3 --title Manual -d 'Our shop' -t api -r low --tags x --json",
+            lambda result: [
+                pick(vars(memory.get(id)), "title", "type", "relevance", "tags") for id in ids(result["nodes"])
+            ],
+            [[title, "api", "low", ["x"]] for title in ("Manual", "Manual, One", "Manual, from Two")],
+        ),
+        ("ingest --file copy.md --dry-run --json", titles, []),
+        ("ingest --file copy.md --dry-run --force --json", lambda result: len(result["nodes"]), 1),
         ("init -l --json", lambda result: memory.workspace in str(result["workspaces"]), True),
     ]
 
@@ -172,6 +181,8 @@ def test_every_flag_has_its_effect(live, call):
     write_export(Path("old.json"), NODES, EDGES)
     write_export(Path("more.json"), {"bug-001": NODES["bug-001"] | {"title": "Retries"}, "cfg-001": NODES["cfg-001"]})
     write(Path("text.md"), "From a file\n")
+    for name in ("guide.md", "copy.md"):
+        write(Path(name), "## One\n\nFirst\n\n## Two\n\nSecond\n\n## Three\n\nThird\n")
     write(Path("shop/package.json"), '{"name": "shop", "dependencies": {"express": "5"}}')
     write(Path("shop/src/deep/app.js"), "export {}")
     for line, look, expected in table(live):
@@ -217,6 +228,7 @@ def test_an_agent_sees_nothing_private_in_the_new_views(live, call):
         ("relate --path dec-001", "--path needs two values"),
         ("add -f missing.md", "cannot be read"),
         ("cleanup --status old", "active, outdated, superseded"),
+        ("ingest . --max-nodes 0", "at least 1"),
         ("recent -n 5", "No such option"),
     ],
 )

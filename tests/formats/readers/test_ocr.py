@@ -1,8 +1,5 @@
 import os
-import threading
-from contextlib import closing
 
-import pytest
 from support import scans
 from support.scans import needs_tesseract, picture, saved
 

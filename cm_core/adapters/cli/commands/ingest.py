@@ -16,11 +16,15 @@ from cm_core.model.results.exchange import Ingested
 @click.option(
     "--split", metavar="MODE", help="single, sections, slides, sheets or pages. Default: as last time, else single."
 )
+@click.option("--max-nodes", type=int, metavar="N", help="At most this many notes a file. The last takes the rest.")
+@click.option("--title", help="For a single file. Default: its own title.")
+@click.option("--description", metavar="TEXT", help="What a single file shows, such as a photo.")
 @click.option("--type", metavar="TYPE", help="Default: reference.")
 @click.option("--tags", metavar="A,B", multiple=True, callback=joined, help="Tags, separated by commas.")
 @click.option("--relevance", help="critical, high, medium or low.")
 @click.option("--parent", metavar="ID", help="The note to put them below.")
 @click.option("--private", is_flag=True, help="Keep them from agents and providers.")
+@click.option("--force", is_flag=True, help="Also read unchanged files, and copies. Your edits are kept.")
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing.")
 def ingest(memory: Memory, paths: tuple[str, ...], **options: Any) -> Ingested:
     """Save documents as notes: PDF, Office, e-books, web pages, e-mail, tables, code.
