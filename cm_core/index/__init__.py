@@ -7,5 +7,6 @@ to a search. The daemon's indexer fills them with what `document_sources` reads 
 A search reads from memory what it can. `read_cache` says what is kept there, and how much. The vectors are in a
 `vector_copy`, which stores them as `byte_vectors`, and finds the nearest among many through a `sign_index`.
 
-The tables are defined in sql/migrations, and the longer queries are in sql/queries.
+`pooler` checks a connection pooler in front of a shared server. The tables are defined in sql/migrations, and the
+longer queries are in sql/queries.
 """

@@ -4,7 +4,7 @@ import os
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -13,6 +13,7 @@ from pgvector.psycopg import register_vector
 from psycopg import sql
 
 from cm_core.config.home import APPLICATION, Home, bundled, short_hash
+from cm_core.index import pooler
 from cm_core.model.errors import Unavailable, reason
 
 Connection = psycopg.Connection[tuple[Any, ...]]
@@ -59,16 +60,21 @@ class Database:
         self._address = address or {}
         self._idle: list[Connection] = []
         self._slots = threading.Semaphore(_MOST_CONNECTIONS)
+        self._is_pooled = False
         try:
             # This connection only holds the lock that makes this daemon the one writer.
             self._owner = self._connect()
         except psycopg.Error as error:
             raise Unavailable(_why_unreachable(error, is_shared=not address)) from None
         try:
+            if not address:
+                self._check_pooler()
             self._become_only_writer(self._owner)
             self._search_path = _migrate(self._owner)
         except BaseException as error:
-            self._owner.close()
+            self._close_owner()
+            if isinstance(error, pooler.PoolIsFull):
+                raise Unavailable(str(error)) from None
             if isinstance(error, psycopg.Error):
                 raise Broken(error) from error
             raise
@@ -96,19 +102,45 @@ class Database:
 
     def close(self) -> None:
         self.failure = self.failure or Broken(psycopg.OperationalError("it was stopped"))
-        for connection in (*self._idle, self._owner):
+        for connection in list(self._idle):
             connection.close()
+        self._close_owner()
+
+    def _check_pooler(self) -> None:
+        """Refuses a pooler that shares sessions, before anything is locked or set."""
+        if not pooler.is_in_between(self._owner):
+            return
+        with closing(self._connect()) as second:
+            pooler.require_sessions(self._owner, second)
+        self._is_pooled = True
+        self._owner.prepare_threshold = None
+
+    def _close_owner(self) -> None:
+        if self._is_pooled:
+            with suppress(psycopg.Error):
+                pooler.release_locks(self._owner)
+        self._owner.close()
 
     def _take(self) -> Connection:
         """An idle connection, or else a new one."""
-        # Another thread could take the last one between a test and the pop.
-        with suppress(IndexError):
-            return self._idle.pop()
-        connection = self._connect()
-        settings = _SESSION_SETTINGS | {"search_path": self._search_path}
-        for name, value in settings.items():
-            connection.execute("SELECT set_config(%s, %s, false)", (name, value))
-        register_vector(connection)
+        while True:
+            # Another thread could take the last one between a test and the pop.
+            with suppress(IndexError):
+                return self._idle.pop()
+            if connection := self._open_for_work():
+                return connection
+
+    def _open_for_work(self) -> Connection | None:
+        """A new connection. None if one of ours has become idle while a full pool kept the new one waiting."""
+        with ExitStack() as unless_ready:
+            connection = unless_ready.enter_context(closing(self._connect()))
+            if self._is_pooled and not pooler.wait_for_server(connection, is_needed=lambda: not self._idle):
+                return None
+            settings = _SESSION_SETTINGS | {"search_path": self._search_path}
+            for name, value in settings.items():
+                connection.execute("SELECT set_config(%s, %s, false)", (name, value))
+            register_vector(connection)
+            unless_ready.pop_all()
         return connection
 
     def _give_back(self, connection: Connection) -> None:
@@ -123,6 +155,9 @@ class Database:
             "application_name": APPLICATION,
             "client_encoding": "UTF8",
         }
+        if self._is_pooled:
+            # The session may still have statements of the same names, from whoever had it before.
+            options["prepare_threshold"] = None
         options.update(self._address)
         return psycopg.connect(self._url, autocommit=True, **options)
 

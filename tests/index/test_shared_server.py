@@ -2,61 +2,20 @@
 
 import json
 import os
-import shutil
-import socket
 import subprocess
 import sys
 
-import psycopg
 import pytest
-from support import CACHE, eventually, folder_of, holders_of, ids, temporary_place, write
+from support import eventually, folder_of, holders_of, ids, temporary_place, write
+from support.shared_postgres import Postgres
 
 from cm_core import Memory
-from cm_core.config.home import Home
-from cm_core.index.postgres import binaries
 from tests.ops.search.test_search import *  # noqa: F403
 from tests.store.test_hand_edits import (  # noqa: F401
     test_a_renamed_folder_is_not_embedded_again,
     test_of_two_files_with_one_id_the_older_keeps_it,
     test_saving_by_rename_updates_one_note,
 )
-
-PASSWORD = "horse-battery"
-
-
-class Postgres:
-    def __init__(self, folder):
-        self.programs = binaries.folder(Home(folder, folder, CACHE, None, None), print)
-        self.data = folder / "server"
-        self.user = "nobody" if os.geteuid() == 0 else None
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        self.data.mkdir()
-        if self.user:
-            shutil.chown(self.data, self.user)
-        self.run("initdb", "--no-sync", "-U", "admin", "--auth-host=scram-sha-256", "-E", "UTF8", "--locale=C")
-        self.control("start")
-        self.administer("postgres", f"CREATE ROLE team LOGIN PASSWORD '{PASSWORD}'")
-        for name in ("memory", "bare"):
-            self.administer("postgres", f"CREATE DATABASE {name} OWNER team")
-        self.administer("memory", "CREATE EXTENSION vector")
-
-    def url(self, database="memory", password=PASSWORD):
-        return f"postgresql://team:{password}@127.0.0.1:{self.port}/{database}"
-
-    def run(self, program, *arguments):
-        command = [self.programs / program, "-D", self.data, *arguments]
-        subprocess.run(command, user=self.user, cwd="/", check=True, stdout=subprocess.DEVNULL)
-
-    def control(self, action):
-        self.run("pg_ctl", action, "-l", self.data / "log", "-o", f"-p {self.port} -h 127.0.0.1 -k {self.data} -F")
-
-    def administer(self, database, statement):
-        with psycopg.connect(
-            host=str(self.data), port=self.port, user="admin", dbname=database, autocommit=True
-        ) as connection:
-            cursor = connection.execute(statement)
-            return cursor.fetchall() if cursor.description else None
 
 
 @pytest.fixture(scope="module")
