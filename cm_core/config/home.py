@@ -40,8 +40,9 @@ class Home:
         home = absolute(path or os.environ.get("CM_HOME") or "~/.context-memory")
         return cls(
             path=home,
-            state=_from_environment("CM_STATE") or _default_folder("state") / short_hash(str(home)),
-            cache=_from_environment("CM_CACHE") or _default_folder("cache"),
+            # Without links, since the daemon gets both as variables, and has to arrive at the same paths.
+            state=_from_environment("CM_STATE") or absolute(_default_folder("state") / short_hash(str(home))),
+            cache=_from_environment("CM_CACHE") or absolute(_default_folder("cache")),
             database_url=os.environ.get("CM_DATABASE_URL") or None,
             postgres_bin=_from_environment("CM_POSTGRES_BIN"),
         )

@@ -30,7 +30,7 @@ def state_folder() -> str:
     if chosen := os.environ.get("CM_STATE"):
         return absolute(chosen)
     home = absolute(os.environ.get("CM_HOME") or "~/.context-memory")
-    return f"{_state_of_all_programs()}/context-memory/{short_hash(home)}"
+    return absolute(f"{_state_of_all_programs()}/context-memory/{short_hash(home)}")
 
 
 def _state_of_all_programs() -> str:

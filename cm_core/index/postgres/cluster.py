@@ -121,7 +121,7 @@ class Cluster:
                 os.chown(folder, account.pw_uid, account.pw_gid)
             folder.chmod(0o700)
         if account:
-            for folder in (self._folder, self._sockets, programs):
+            for folder in (self._folder, self._sockets, programs, programs.resolve()):
                 _check_can_enter(account, folder)
 
     def _run_or_replace(self, programs: Path) -> None:
