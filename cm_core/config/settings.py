@@ -97,6 +97,9 @@ class Settings:
             if _describes_role(table, entries):
                 role_entries = {key: value for key, value in entries.items() if key not in _LOCAL_KEYS}
                 roles.append(_role(file, table, role_entries))
+                for key in _LOCAL_KEYS.keys() & entries.keys():
+                    # Here, so that an error names the key as the file has it.
+                    _checked(file, f"{table}.{key}", str, entries[key])
                 entries = {name: entries[key] for key, name in _LOCAL_KEYS.items() if key in entries}
             for key, value in entries.items():
                 values[f"{table}_{key}"] = _setting(file, table, key, value)
@@ -224,5 +227,7 @@ def _checked(file: Path, name: str, field_type: Any, value: Any) -> Any:
         is_right = isinstance(value, str)
         wanted = "text in quotes"
     if not is_right:
+        if isinstance(value, str) and field_type in (float, float | None, int, bool):
+            wanted += ", without quotes"
         raise BadInput(f'{file}: "{name}" must be {wanted}.')
     return tuple(value) if isinstance(value, list) else value

@@ -37,8 +37,11 @@ class Weights:
     @classmethod
     def of(cls, table: object, workspace: Path) -> "Weights":
         """Reads the table `[ranking]` of a workspace's settings. Keys of a later version are ignored."""
-        if not table or not isinstance(table, dict):
+        if not table:
             return cls()
+        if not isinstance(table, dict):
+            file = workspace / "memory.toml"
+            raise BadInput(f'{file}: "ranking" must be a table, such as [ranking] with graph = 0.5 below it.')
         settings = {field.name: table[field.name] for field in fields(cls) if field.name in table}
         for name, value in settings.items():
             _check_setting(name, value, workspace / "memory.toml")
@@ -64,4 +67,4 @@ def _check_setting(name: str, value: object, file: Path) -> None:
         if value not in ("scores", "rrf"):
             raise BadInput(f'{file}: "ranking.fusion" must be "scores" or "rrf".')
     elif isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= _LARGEST_SETTING:
-        raise BadInput(f'{file}: "ranking.{name}" must be a number from 0 to {_LARGEST_SETTING}.')
+        raise BadInput(f'{file}: "ranking.{name}" must be a number from 0 to {_LARGEST_SETTING}, without quotes.')

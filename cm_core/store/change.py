@@ -275,6 +275,10 @@ def _apply(change: Change, client: str) -> None:
     with suppress(DatabaseError, OSError, StoreError):
         change.catalog.refresh(change.after.keys())
     change.warnings += commit_queue.flush(workspace)
+    if to_write:
+        # Last, so that it covers the commit too.
+        for root in workspace.roots().values():
+            files.settle(root)
 
 
 def _queue_earlier_versions(change: Change, paths: Iterable[str]) -> None:

@@ -291,3 +291,4 @@ def _append_bytes(file: Path, lines: bytes) -> None:
         stream.write(lines)
         stream.flush()
         os.fsync(stream.fileno())
+    files.settle(file)

@@ -1,4 +1,7 @@
-"""Reads, writes and locks files. A write is atomic, and is on disk by the time it returns."""
+"""Reads, writes and locks files. A write is atomic, and is on disk by the time it returns.
+
+On a Mac, that means only that the drive has it in its cache. What must survive a power cut is followed by `settle`.
+"""
 
 import fcntl
 import os
@@ -53,7 +56,8 @@ def write_all(contents: Mapping[Path, bytes | None] | Mapping[str, bytes | None]
 
     Nothing is replaced until every new content is on disk, so a full disk changes nothing.
     """
-    in_bulk = len(contents) > _MAX_SINGLE_SYNCS
+    # On a Mac, `sync` may return before the data is written, and `fsync` costs little.
+    in_bulk = len(contents) > _MAX_SINGLE_SYNCS and not hasattr(fcntl, "F_FULLFSYNC")
     to_write = {os.fspath(file): data for file, data in contents.items() if data is not None}
     to_remove = [os.fspath(file) for file, data in contents.items() if data is None]
     for folder in _folders_of(to_write):
@@ -73,6 +77,23 @@ def write_all(contents: Mapping[Path, bytes | None] | Mapping[str, bytes | None]
     _for_all(to_remove, _remove)
     for folder in _folders_of([*to_write, *to_remove]):
         _sync_folder(folder)
+
+
+def settle(place: Path) -> None:
+    """Have the drive with this file or folder store all that has been synced. Only a Mac needs to be asked.
+
+    That takes far longer than an `fsync`, and covers every file of the drive. So call it once for a whole save.
+    """
+    request = getattr(fcntl, "F_FULLFSYNC", None)
+    if request is None:
+        return
+    # Network drives refuse it, and the data has been synced as far as they allow.
+    with suppress(OSError):
+        descriptor = os.open(place, os.O_RDONLY)
+        try:
+            fcntl.fcntl(descriptor, request)
+        finally:
+            os.close(descriptor)
 
 
 def make_folders(folder: Path) -> None:

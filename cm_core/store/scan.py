@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from cm_core.config import spellings
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.problem import Problem
@@ -108,7 +109,7 @@ def everything(workspace: Workspace) -> Listing:
             listing.problems.append(Problem(folder, None, Notice(Code.FOLDER_UNREADABLE, reason=error.strerror)))
             continue
         for entry in entries:
-            path = prefix + entry.name
+            path = prefix + spellings.preferred(folder, entry.name)
             is_folder = entry.is_dir(follow_symlinks=False)
             if is_hidden(path) or is_ignored(path + "/" if is_folder else path):
                 continue
@@ -129,6 +130,8 @@ def only(workspace: Workspace, paths: Iterable[str]) -> Listing:
     is_ignored = ignore_rule(workspace)
     for path in paths:
         if not is_managed(path) or is_ignored(path) or not is_direct(workspace, path):
+            continue
+        if workspace.preferred_spelling(path) != path:
             continue
         if file_stamp := stamp_of(workspace.location(path)):
             listing.stamps[path] = file_stamp
@@ -159,18 +162,19 @@ def is_direct(workspace: Workspace, path: str) -> bool:
 
 def template_folders(workspace: Workspace) -> tuple[str, ...]:
     """Obsidian's template folder, the Templater plugin's, and Obsidian's excluded files, as absolute prefixes."""
-    prefixes = []
+    paths = []
     with suppress(*_BAD_SETTINGS):
         filters = _obsidian_setting(workspace, "app.json", "userIgnoreFilters")
         # A filter between slashes is a regular expression, not a path.
-        excluded = [path for path in filters if path and not path.startswith("/")]
-        prefixes = [f"{workspace.notes_path}/{path}" for path in excluded]
+        paths = [path for path in filters if path and not path.startswith("/")]
     for file_name, key in _TEMPLATE_SETTINGS:
         with suppress(*_BAD_SETTINGS):
             folder = _obsidian_setting(workspace, file_name, key).strip("/")
             if folder:
-                prefixes.append(f"{workspace.notes_path}/{folder}/")
-    return tuple(prefixes)
+                paths.append(f"{folder}/")
+    # The settings and the disk need not spell a name alike.
+    spelled = {*paths, *map(spellings.composed, paths), *map(spellings.decomposed, paths)}
+    return tuple(f"{workspace.notes_path}/{path}" for path in sorted(spelled))
 
 
 def ignore_rule(workspace: Workspace) -> Callable[[str], bool]:
@@ -186,11 +190,13 @@ def ignore_rule(workspace: Workspace) -> Callable[[str], bool]:
         return lambda path: False
     from cm_core.text import gitignore
 
-    patterns = gitignore.spec("\n".join(encoding.text_of(data) for data in contents))
+    lines = "\n".join(encoding.text_of(data) for data in contents)
+    # A person cannot see how a name is spelled, and means to hide it in either spelling.
+    patterns = gitignore.spec(spellings.composed(lines))
 
     def is_ignored(path: str) -> bool:
         can_be_ignored = is_note(path) or path.endswith("/")
-        return can_be_ignored and patterns.match_file(path.removeprefix(VAULT))
+        return can_be_ignored and patterns.match_file(spellings.composed(path.removeprefix(VAULT)))
 
     return is_ignored
 

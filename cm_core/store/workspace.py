@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from cm_core.config import spellings
 from cm_core.config.home import Home, bundled, read_toml
 from cm_core.model.errors import BadInput, StoreError
 from cm_core.model.notice import Notice
@@ -46,7 +47,7 @@ class Workspace:
         """The workspace of this name. Nothing is created: one that does not exist yet reads as empty."""
         if isinstance(binding, str):
             name = GLOBAL if binding.lower() == GLOBAL else binding
-            binding = Binding(name)
+            binding = Binding(name if is_name(name) else spellings.composed(name))
         if not is_name(binding.name):
             raise BadInput(f'"{binding.name}" cannot name a workspace. Use letters, digits and hyphens, as in my-app.')
         if vault := bindings.load(home)["vaults"].get(binding.name):
@@ -82,13 +83,16 @@ class Workspace:
     def id(self) -> str:
         """The id in the settings, which every clone shares. Raises an error if the store's format is not ours."""
         settings = self.settings()
-        stored_format = settings.get("format", FORMAT)
+        stored_format = format_in(settings, str(self.path / SETTINGS))
         if stored_format != FORMAT:
             raise StoreError(
                 f"{self.path} has store format {stored_format}, and this version reads format {FORMAT}. "
                 "Upgrade Context Memory."
             )
-        return str(settings.get("id") or self.name)
+        stored_id = settings.get("id", "")
+        if type(stored_id) not in (str, int):
+            raise StoreError(f'{self.path / SETTINGS}: "id" must be text in quotes. git log shows the earlier one.')
+        return str(stored_id or self.name)
 
     def roots(self) -> dict[str, Path]:
         """The workspace's folder and its vault, each by the prefix that paths in it have."""
@@ -108,6 +112,12 @@ class Workspace:
         if self.vault and path.startswith(VAULT):
             return f"{self.vault}/{path.removeprefix(VAULT)}"
         return f"{self.path}/{path}"
+
+    def preferred_spelling(self, path: str) -> str:
+        """The path under which a scan lists this file. On a Mac, a decomposed name is listed as composed."""
+        if self.vault and path.startswith(VAULT):
+            return VAULT + spellings.preferred(self.vault, path.removeprefix(VAULT))
+        return spellings.preferred(self.path, path)
 
     def relative(self, file: Path | str) -> str:
         """The path within the workspace of a file on disk. It is the reverse of `locate`."""
@@ -191,6 +201,16 @@ class Workspace:
         return vault_presence.is_present(vault, self.local / vault_presence.FILE, self.path / ".vault.git")
 
 
+def format_in(settings: dict[str, Any], file: str) -> int:
+    """The store format that a workspace's settings name. `file` is only named in errors."""
+    stated = str(settings.get("format", FORMAT)).strip()
+    # It may be in quotes, or written as 1.0.
+    number = re.fullmatch(r"([1-9][0-9]{0,8})(?:\.0+)?", stated)
+    if not number:
+        raise StoreError(f'{file}: "format" must be a whole number above 0. This version writes: format = {FORMAT}')
+    return int(number[1])
+
+
 def is_name(name: str) -> bool:
     """Whether a workspace can have this name."""
     return bool(_NAME.fullmatch(name)) and not name.endswith((".legacy", ".toml"))
@@ -200,8 +220,9 @@ def names(home: Home) -> list[str]:
     """The names of the workspaces that exist, in order."""
     if not home.path.is_dir():
         return []
-    folders = home.path.iterdir()
-    return sorted(folder.name for folder in folders if is_name(folder.name) and os.path.exists(folder / SETTINGS))
+    # A Mac may list "café" with a mark of its own for the accent, which no name has.
+    listed = [name if is_name(name) else spellings.preferred(home.path, name) for name in os.listdir(home.path)]
+    return sorted(name for name in listed if is_name(name) and os.path.exists(home.path / name / SETTINGS))
 
 
 def names_of_earlier_skill(home: Home) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import psycopg
 import pytest
 from support import eventually, ids, temporary_place
-from support.shared_postgres import Postgres, pgbouncer
+from support.platforms.shared_postgres import Postgres, pgbouncer
 
 from cm_core import Memory, Unavailable
 from cm_core.config.home import Home

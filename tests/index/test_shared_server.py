@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from support import eventually, folder_of, holders_of, ids, temporary_place, write
-from support.shared_postgres import Postgres
+from support.platforms.shared_postgres import Postgres
 
 from cm_core import Memory
 from tests.ops.search.test_search import *  # noqa: F403

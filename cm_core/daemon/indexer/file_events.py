@@ -2,6 +2,7 @@
 
 import time
 
+from cm_core.config import spellings
 from cm_core.daemon.indexer.mirror import Mirror
 from cm_core.store import dialogue, scan
 
@@ -18,18 +19,20 @@ def pass_to(mirror: Mirror, path: str, is_folder: bool) -> None:
         _pass_to_messages(mirror, path, is_folder)
         return
     for prefix, root in mirror.workspace.roots().items():
-        _pass_to_notes(mirror, prefix, f"{root}/", path, is_folder)
+        _pass_to_notes(mirror, prefix, str(root), path, is_folder)
 
 
 def _pass_to_notes(mirror: Mirror, prefix: str, root: str, path: str, is_folder: bool) -> None:
-    if is_folder and root.startswith(f"{path}/"):
+    if is_folder and spellings.below(path, f"{root}/") is not None:
         mirror.reconcile(None)
         return
-    if not path.startswith(root):
+    # A Mac reports a folder as the disk spells it, which may not be how the user has typed it.
+    below_root = spellings.below(root, path)
+    if below_root is None:
         return
-    inner_path = prefix + path.removeprefix(root)
+    inner_path = prefix + below_root
     if scan.is_hidden(inner_path):
-        if path == root + scan.IGNORE_FILE:
+        if below_root == scan.IGNORE_FILE:
             mirror.reconcile(None)
         return
     may_hold_notes = is_folder and not inner_path.startswith(dialogue.FOLDER)

@@ -10,6 +10,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
+from cm_core.config import spellings
 from cm_core.model.errors import reason
 
 # Without a filter, our own reads would raise events.
@@ -54,10 +55,16 @@ class Watcher(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         is_folder = event.is_directory or isinstance(event, events.EventsLostEvent)
+        source = os.fsdecode(event.src_path)
         # Editors save by renaming, which shows only in `dest_path`.
-        for path in (event.src_path, event.dest_path):
+        destination = os.fsdecode(event.dest_path)
+        if destination and spellings.folded(source) == spellings.folded(destination):
+            # On a Mac the old name still leads to the file, so only a listing shows that it is gone.
+            self._on_change(os.path.dirname(destination), True)
+            return
+        for path in (source, destination):
             if path:
-                self._on_change(os.fsdecode(path), is_folder)
+                self._on_change(path, is_folder)
 
     def _watch_anew(self, folder: Path, old_watch: ObservedWatch | None) -> ObservedWatch | None:
         if old_watch:

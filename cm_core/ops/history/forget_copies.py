@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cm_core.config import spellings
 from cm_core.model import relations, vocab
 from cm_core.model.note import Note
 from cm_core.model.results.history import Copy
@@ -257,7 +258,7 @@ def _other_files(reader: Reader) -> Iterator[Path]:
             for name in sorted(names):
                 if not _is_text_file(name):
                     continue
-                file = Path(folder, name)
+                file = root / spellings.preferred(root, os.path.relpath(f"{folder}/{name}", root))
                 if str(file) not in note_paths and scan.stamp_of(file) and file.stat().st_size <= vocab.MAX_NOTE_BYTES:
                     yield file
 

@@ -46,7 +46,7 @@ _NO_HEAD = 128
 # What a git host puts into a repository that it creates.
 _FILE_OF_A_NEW_REPOSITORY = re.compile(r"(?i)(readme|licen[sc]e|\.git\w+)(\.\w+)?")
 _FILE_OF_A_DIALOGUE = re.compile(rf"\d+/\d+/[^/]+\.jsonl|{TOMBSTONES}(message|conversation)-\w+")
-_FORMAT_SETTING = re.compile(rb"(?m)^format\s*=\s*(\d+)")
+_FORMAT_SETTING = re.compile(rb"""(?m)^format\s*=\s*["']?(\d+)""")
 
 
 @dataclass

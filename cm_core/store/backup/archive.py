@@ -64,6 +64,7 @@ def write(workspace: Workspace, target: Path) -> list[Notice]:
                 os.fsync(stream.fileno())
             unpack(packed, Path(scratch, "check"))
             packed.replace(target)
+        files.settle(target)
         ownership.record(workspace, target)
     return warnings + missing_notes.warnings(workspace, missing)
 

@@ -60,7 +60,7 @@ def _notes_on_disk(workspace: Workspace) -> Iterator[str]:
             relative_folder = f"{folder}/".removeprefix(f"{root}/")
             for name in names:
                 if scan.is_note(name) and not name.startswith(".") and scan.stamp_of(f"{folder}/{name}"):
-                    yield prefix + relative_folder + name
+                    yield workspace.preferred_spelling(prefix + relative_folder + name)
 
 
 def _is_unchanged(workspace: Workspace, path: str, committed_blob: str) -> bool:

@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from cm_core.config import spellings
 from cm_core.model.errors import BadInput, StoreError, reason
 from cm_core.model.note import Note
 from cm_core.model.notice import Notice
@@ -96,8 +97,11 @@ class Catalog:
         """Read these paths again, or else whichever files have changed. Returns what stood in the scan's way."""
         self.workspace.check()
         if paths is not None:
-            listing = scan.only(self.workspace, paths)
-            self._read_again(list(paths), listing, report)
+            # The file may be known by its composed name. If it has been deleted, the disk can no longer tell.
+            other_spellings = {spellings.composed(path) for path in paths}.difference(paths)
+            all_paths = [*paths, *other_spellings]
+            listing = scan.only(self.workspace, all_paths)
+            self._read_again(all_paths, listing, report)
             return listing.problems
         listing = scan.everything(self.workspace)
         stale_paths = self._stale_paths(listing)

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from cm_core.config import spellings
 from cm_core.model.errors import Unavailable, reason
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
@@ -217,9 +218,15 @@ def _missing_notes(repository: Repository, head: str, commits: list[Commit]) -> 
     queued_paths: set[str] = set()
     for commit in commits:
         queued_paths.update(commit.files)
+    queued_by_fold = {spellings.folded(path): path for path in queued_paths}
     missing = {}
     for path in committed.keys() - queued_paths:
-        if scan.is_note(path) and is_gone(repository.work_tree / path) and scan.is_managed(path):
+        if not scan.is_note(path) or not scan.is_managed(path):
+            continue
+        file = repository.work_tree / path
+        # On a Mac, the old name still leads to the file if only its spelling or its case has changed.
+        new_path = queued_by_fold.get(spellings.folded(path))
+        if is_gone(file) or (new_path and spellings.is_one_file(file, repository.work_tree / new_path)):
             missing[path] = committed[path]
     return missing
 

@@ -1,8 +1,10 @@
 """Commits what people changed in the files themselves."""
 
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
+from cm_core.config import spellings
 from cm_core.model.errors import BadInput
 from cm_core.model.notice import Notice
 from cm_core.store import files, notefile, scan
@@ -33,11 +35,23 @@ def uncommitted(catalog: Catalog) -> list[str]:
     blobs = committed(workspace)
     # A file's revision is the start of its blob's name.
     paths = [path for path, revision in revisions.items() if not blobs.get(path, "").startswith(revision)]
-    for path in blobs:
-        # A file that is only ignored, or in a folder that cannot be read, was not deleted.
-        if path not in revisions and scan.is_managed(path) and commit_queue.is_gone(workspace.locate(path)):
-            paths.append(path)
-    return sorted(paths)
+    unlisted = [path for path in blobs if path not in revisions and scan.is_managed(path)]
+    # A file that is only ignored, or in a folder that cannot be read, was not deleted.
+    deleted = {path for path in unlisted if commit_queue.is_gone(workspace.locate(path))}
+    former_spellings = _former_spellings(workspace, set(unlisted) - deleted, revisions)
+    return sorted([*paths, *deleted, *former_spellings])
+
+
+def _former_spellings(workspace: Workspace, paths: Iterable[str], listed: Collection[str]) -> Iterator[str]:
+    """The paths that still lead to a file only because the disk takes them for its new name, as "A.md" for "a.md"."""
+    unlisted = [path for path in paths if path not in listed]
+    if not unlisted:
+        return
+    listed_by_fold = {spellings.folded(path): path for path in listed}
+    for path in unlisted:
+        new_path = listed_by_fold.get(spellings.folded(path))
+        if new_path and spellings.is_one_file(workspace.location(path), workspace.location(new_path)):
+            yield path
 
 
 def commit_in(workspace: Workspace) -> list[Notice]:
@@ -61,9 +75,11 @@ def commit(catalog: Catalog) -> list[Notice]:
             ignored_notes.follow_gitignore(repository)
         batch: dict[str, bytes | None] = {}
         batch_bytes = 0
-        for path in uncommitted(catalog):
+        paths = uncommitted(catalog)
+        former_spellings = set(_former_spellings(workspace, paths, catalog.revisions()))
+        for path in paths:
             with suppress(BadInput, OSError):
-                data = files.read(workspace.locate(path))
+                data = None if path in former_spellings else files.read(workspace.locate(path))
                 if data is None or not _holds_secret(workspace, path, data):
                     batch[path] = data
                     batch_bytes += len(data or b"")

@@ -5,6 +5,7 @@ import io
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -35,6 +36,8 @@ _SETTINGS = {
     "core.fsync": "committed",
     "core.ignoreCase": "false",
     "core.logAllRefUpdates": "true",
+    # On a Mac, git would compose the paths in its arguments, and then miss a decomposed one in a commit.
+    "core.precomposeUnicode": "false",
     "core.quotePath": "false",
     "gc.autoDetach": "false",
     "log.showSignature": "false",
@@ -252,6 +255,9 @@ class Repository:
     def create(self) -> None:
         files.make_folders(self.folder)
         self.run("init", "--quiet", "--template=", f"--initial-branch={BRANCH}")
+        if sys.platform == "darwin":
+            # The user's own git has to compose names as we do. Our setting has kept `init` from writing this.
+            self.run("config", "core.precomposeUnicode", "true")
         # The bytes in history are the bytes on disk, whatever `core.autocrlf` or a filter would make of them.
         files.write(self.folder / "info" / "attributes", b"* -text -filter -ident -working-tree-encoding\n")
         if self.folder.parent == self.work_tree:

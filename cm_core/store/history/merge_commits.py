@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from cm_core.config import spellings
 from cm_core.model.errors import Conflict
 from cm_core.store import files, scan
 from cm_core.store.git import ignored_notes
@@ -70,6 +71,11 @@ def write_safely(root: Path, contents: Mapping[str, bytes | None]) -> None:
     for file in safe:
         if file.resolve() != root.resolve() / file.relative_to(root):
             raise Conflict(f"{file} is behind a symbolic link. Make it a real folder or file, then try again.")
+    _refuse_namesakes(root, contents)
+    for old_path, new_path in _respelled(root, contents).items():
+        # Removing the old path would remove the new file.
+        del safe[root / old_path]
+        _respell(root, old_path, new_path)
     files.write_all(safe)
 
 
@@ -80,6 +86,46 @@ def is_safe_path(path: str) -> bool:
 
 def _may_be_written(path: str) -> bool:
     return is_safe_path(path) and not scan.is_hidden(path)
+
+
+def _written_by_fold(contents: Mapping[str, bytes | None]) -> dict[str, str]:
+    written = [path for path, data in contents.items() if data is not None and _may_be_written(path)]
+    return {spellings.folded(path): path for path in written}
+
+
+def _refuse_namesakes(root: Path, contents: Mapping[str, bytes | None]) -> None:
+    """Raises if one file would overwrite another, as "a.md" does "A.md" on a Mac."""
+    written = _written_by_fold(contents)
+    for path, data in contents.items():
+        other = written.get(spellings.folded(path))
+        if data is None or other is None or contents[other] == data:
+            continue
+        files.make_folders(root)
+        if spellings.would_be_one_file(root, path, other):
+            raise Conflict(
+                f'"{path}" and "{other}" are two files, and this disk takes their names for one. '
+                "Rename one of them on the machine that has both, then try again."
+            )
+
+
+def _respelled(root: Path, contents: Mapping[str, bytes | None]) -> dict[str, str]:
+    """For each path to delete that leads to the same file as a path to write: that path."""
+    written = _written_by_fold(contents)
+    new_paths = {}
+    for path, data in contents.items():
+        new_path = written.get(spellings.folded(path))
+        if data is None and new_path and spellings.is_one_file(root / path, root / new_path):
+            new_paths[path] = new_path
+    return new_paths
+
+
+def _respell(root: Path, old_path: str, new_path: str) -> None:
+    """Renames the file, and its folders too, since writing below one would leave its name as it is."""
+    folder = root
+    for old_name, new_name in zip(old_path.split("/"), new_path.split("/"), strict=True):
+        if old_name != new_name:
+            (folder / old_name).rename(folder / new_name)
+        folder /= new_name
 
 
 def _merged_contents(
@@ -110,12 +156,21 @@ def _without(contents: Contents, paths: set[str]) -> Contents:
     return {path: data for path, data in contents.items() if path not in paths}
 
 
+def _namesakes_that_stay(root: Path, contents: Contents, committed: dict[str, str]) -> Contents:
+    """The files that a merge leaves alone, and whose paths fold like one that it writes."""
+    written = _written_by_fold(contents)
+    untouched = [path for path in committed if path not in contents and _may_be_written(path)]
+    return {path: files.read(root / path) for path in untouched if spellings.folded(path) in written}
+
+
 def _refuse_to_overwrite_edits(root: Path, contents: Contents, committed: dict[str, str]) -> None:
+    _refuse_namesakes(root, _namesakes_that_stay(root, contents, committed) | contents)
+    old_paths = {new_path: old_path for old_path, new_path in _respelled(root, contents).items()}
     for path, data in contents.items():
         if not _may_be_written(path):
             continue
         on_disk = object_name(files.read(root / path))
-        if on_disk not in (committed.get(path, NOTHING), object_name(data)):
+        if on_disk not in (committed.get(old_paths.get(path, path), NOTHING), object_name(data)):
             raise Conflict(
                 f"{root / path} has changes that are not committed, and the remote has changed it too. Nothing was "
                 "merged. See cm status, then sync again."

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cm_core.config import git_folders
+from cm_core.config import git_folders, spellings
 from cm_core.config.home import Home, short_hash
 from cm_core.model.errors import StoreError, reason
 from cm_core.model.vocab import GLOBAL
@@ -80,7 +80,7 @@ def for_folder(home: Home, start: Path) -> Binding:
         if str(folder) in names_by_folder:
             return Binding(names_by_folder[str(folder)])
         if folder.parent == home.path and (folder / "memory.toml").exists():
-            return Binding(folder.name)
+            return Binding(spellings.preferred(home.path, folder.name))
         if git_folder := _common_git_folder(folder):
             return _for_repository(home, git_folder, stored["repositories"])
     return Binding(GLOBAL)
