@@ -30,8 +30,8 @@ def variables():
 def _programs_beside(real_programs):
     initdb = real_programs / "initdb"
     script = _SCRIPT.read_text().replace("@INITDB@", shlex.quote(str(initdb)))
-    # Another script or another download must not use the clusters of this one.
-    folder = CACHE / f"quick-postgres-{short_hash(f'{script}{initdb.stat().st_mtime_ns}')}"
+    # Another script, download or account must not use the clusters of this one. Installing PgBouncer adds an account.
+    folder = CACHE / f"quick-postgres-{short_hash(f'{script}{initdb.stat().st_mtime_ns}{_account_for_root()}')}"
     if folder.exists():
         return folder
     draft = Path(tempfile.mkdtemp(dir=CACHE))
