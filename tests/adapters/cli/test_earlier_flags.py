@@ -90,6 +90,7 @@ def table(memory):
         ("search -q Postgres -v --json", lambda result: bool(result["hits"][0]["explanation"]), True),
         ("search -q Postgres --verbose --json", lambda result: bool(result["hits"][0]["explanation"]), True),
         ("search -q 'Postgres database' --deep-only --json", listed("hits"), ["dec-001"]),
+        ("search -q Checkout --deep-only --json", listed("hits"), ["arch-001"]),
         ("search --verbose --limit 1 --json", listed("hits"), ["bug-001"]),
         ("search -q --verbose -l 1 --json", listed("hits"), ["bug-001"]),
         (

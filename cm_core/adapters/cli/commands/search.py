@@ -9,7 +9,7 @@ from cm_core.adapters.cli.options import filters
 from cm_core.memory import Memory
 from cm_core.model.results.search import Hits
 
-# The shares of the vector, keyword and graph channels in the earlier skill's full-text search.
+# The weights of the vector, keyword and graph channels in the earlier skill's full-text search.
 _ONLY_KEYWORDS = (0, 1, 0)
 
 
@@ -39,4 +39,4 @@ def search(memory: Memory, query: tuple[str, ...], deep_only: bool, **options: A
     """
     if not query and options["file"] is None:
         raise click.UsageError("Missing argument 'QUERY...'.", click.get_current_context())
-    return memory.search(" ".join(query), _mix=_ONLY_KEYWORDS if deep_only else (), **options)
+    return memory.search(" ".join(query), _weights=_ONLY_KEYWORDS if deep_only else (), **options)
