@@ -53,9 +53,10 @@ class Reader:
 def all_readers() -> tuple[Reader, ...]:
     """Every format that is read. Where two signatures match, the first wins."""
     # Only the process that reads documents needs these modules.
-    from cm_core.formats.readers import data, html_epub, images, mail, office, pdf, plain, tables
     from cm_core.formats.readers.ooxml.slides import deck
     from cm_core.formats.readers.ooxml.word import document
+    from cm_core.formats.readers import data, images, mail, notebook, office, pdf, plain, tables
+    from cm_core.formats.readers.web import epub, html
 
     binary = partial(Reader, is_binary=True)
     return (
@@ -71,13 +72,13 @@ def all_readers() -> tuple[Reader, ...]:
         binary("Excel", tables.workbook, ".xls", rb"\Aole.* (?:Workbook|Book) "),
         binary("OpenDocument", tables.workbook, ".ods", rb"\Azip \S*opendocument\.spreadsheet"),
         binary("OpenDocument", office.open_document, ".odt", rb"\Azip \S*opendocument\.text"),
-        binary("EPUB", html_epub.epub, ".epub", rb"\Azip.* META-INF/container\.xml"),
+        binary("EPUB", epub.read, ".epub", rb"\Azip.* META-INF/container\.xml"),
         binary("Outlook", partial(mail.outlook, read_attachment=read), ".msg", rb"\Aole.* __properties_version1"),
         binary("image", images.read, ".jpg .jpeg .png .gif .tif .tiff .webp .bmp .avif", _IMAGE),
         binary("RTF", office.rich_text, ".rtf", rb"\A\{\\rtf"),
-        Reader("HTML", html_epub.html, ".html .htm .xhtml", _HTML),
+        Reader("HTML", html.read, ".html .htm .xhtml", _HTML),
         Reader("e-mail", partial(mail.internet, read_attachment=read), ".eml", _MAIL),
-        Reader("notebook", plain.notebook, ".ipynb"),
+        Reader("notebook", notebook.read, ".ipynb"),
         Reader("template", plain.text, _TEMPLATE_SUFFIXES),
         Reader("table", tables.separated, ".csv .tsv .tab"),
         Reader("Markdown", plain.markdown, ".md .markdown .mdx"),

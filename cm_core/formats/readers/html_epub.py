@@ -2,13 +2,9 @@
 
 import io
 import re
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from cm_core.formats.readers import plain
-from cm_core.formats.readers.parsed import Parsed, Part, day_of
 from cm_core.model.vocab import MAX_UNPACKED_BYTES
-from cm_core.text import encoding
 from cm_core.text.markdown import structure
 
 _DATE_IN_META = re.compile(
@@ -32,23 +28,6 @@ class Converted(NamedTuple):
     text: str
 
 
-def html(data: bytes, name: str) -> Parsed:
-    source = _decode_page(data)
-    title, text = from_html(source)
-    day = day_of(*_DATE_IN_META.findall(source), *_DATE_IN_BODY.findall(source))
-    return Parsed([Part(text)], title=title, day=day)
-
-
-def epub(data: bytes, name: str) -> Parsed:
-    title, text = convert("EpubConverter", data)
-    day = day_of(*_DATE_IN_EPUB.findall(text[:_EPUB_HEAD_LENGTH]))
-    return Parsed([Part(text)], title=title, day=day)
-
-
-def from_html(source: str) -> Converted:
-    return convert("HtmlConverter", source.encode(errors="replace"))
-
-
 def convert(converter_name: str, data: bytes, **options: Any) -> Converted:
     """Runs one of markitdown's converters. Left to choose, markitdown may take one that fetches addresses."""
     import markitdown.converters
@@ -68,15 +47,3 @@ def _tidy(markdown: str) -> str:
     for line, is_code in structure.lines(markdown):
         lines.append(line if is_code else _IMAGE_OR_ANCHOR.sub(r"\1", line))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
-
-
-def _decode_page(data: bytes) -> str:
-    """The declared charset counts only where the bytes are no Unicode, since editors convert a file and leave it."""
-    declared = _DECLARED_CHARSET.search(data[:_HTML_HEAD_BYTES])
-    # Pages that declare ISO-8859-1 mean Windows-1252, as browsers know.
-    if declared and declared[1].lower() != b"iso-8859-1":
-        _, stored_as = encoding.decode(data)
-        if stored_as.codec == "cp1252":
-            with suppress(LookupError, ValueError):
-                return encoding.clean(data.decode(declared[1].decode()))
-    return plain.decoded(data)

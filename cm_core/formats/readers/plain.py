@@ -1,9 +1,7 @@
-"""Text, Markdown, source code and notebooks."""
+"""Text, Markdown and source code."""
 
-import json
 import re
 from pathlib import PurePath
-from typing import Any
 
 from cm_core.formats.readers.parsed import Parsed, Part
 from cm_core.model.errors import BadInput
@@ -14,7 +12,6 @@ from cm_core.text.markdown.structure import fenced
 _PROSE_SUFFIXES = ("", ".txt", ".text", ".rst", ".adoc", ".org")
 # For any other suffix, the language of the code block is the suffix itself.
 _LANGUAGES = {".py": "python", ".rs": "rust", ".rb": "ruby", ".kt": "kotlin", ".cs": "csharp", ".h": "c"}
-_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 # A file is binary if its start has a zero, or more of these than a log would.
 _CONTROL_CHARACTER = re.compile("[\x01-\x08\x0e-\x1a]")
@@ -54,33 +51,3 @@ def markdown(data: bytes, name: str) -> Parsed:
     # With no description, a file that is only a header would be refused as empty.
     description = stem if head.values and not body.strip() else ""
     return Parsed([Part(body)], title=title, header=head.values, description=description)
-
-
-def notebook(data: bytes, name: str) -> Parsed:
-    stored = json.loads(decoded(data))
-    metadata = stored.get("metadata", {})
-    language = metadata.get("language_info", {}).get("name") or metadata.get("kernelspec", {}).get("language", "")
-    blocks = []
-    for cell in stored["cells"]:
-        blocks += _cell_blocks(cell, language)
-    content = "\n\n".join(blocks)
-    title = metadata.get("title") or naming.first_heading(content, deepest=1) or ""
-    return Parsed([Part(content)], title=str(title))
-
-
-def _cell_blocks(cell: dict[str, Any], language: str) -> list[str]:
-    """A notebook's cell as Markdown: its source, and then the text that it put out."""
-    blocks = []
-    if source := _join_lines(cell.get("source", "")):
-        blocks.append(source if cell["cell_type"] == "markdown" else fenced(source, language))
-    for output in cell.get("outputs", ()):
-        printed = output.get("text") or output.get("data", {}).get("text/plain") or output.get("evalue", "")
-        printed_text = _TERMINAL_COLOUR.sub("", _join_lines(printed))
-        if printed:
-            blocks.append(fenced(printed_text, "text"))
-    return blocks
-
-
-def _join_lines(lines: str | list[str]) -> str:
-    """A notebook stores a text either whole or as a list of lines."""
-    return "".join(lines).strip("\n")

@@ -185,4 +185,4 @@ def test_no_reader_fetches_anything(memory, place):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
-    assert memory.get(page.id).content == "Logo\n\nText"
+    assert memory.get(page.id).content == '[Left out: picture "Logo"]\n\nText'
