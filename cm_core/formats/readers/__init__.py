@@ -53,9 +53,9 @@ class Reader:
 def all_readers() -> tuple[Reader, ...]:
     """Every format that is read. Where two signatures match, the first wins."""
     # Only the process that reads documents needs these modules.
+    from cm_core.formats.readers import data, images, mail, notebook, office, pdf, plain, tables
     from cm_core.formats.readers.ooxml.slides import deck
     from cm_core.formats.readers.ooxml.word import document
-    from cm_core.formats.readers import data, images, mail, notebook, office, pdf, plain, tables
     from cm_core.formats.readers.web import epub, html
 
     binary = partial(Reader, is_binary=True)
