@@ -550,6 +550,50 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, folder, focus=focus, depth=depth, dry_run=dry_run)
 
+    def ingest(
+        self,
+        paths: str | PathLike[str] | Iterable[str | PathLike[str]],
+        *,
+        split: str | None = None,
+        type: str | None = None,
+        tags: str | Iterable[str] | None = None,
+        relevance: str | None = None,
+        parent: str | None = None,
+        private: bool = False,
+        title: str | None = None,
+        description: str | None = None,
+        max_nodes: int | None = None,
+        force: bool = False,
+        dry_run: bool = False,
+    ) -> "cm_core.Ingested":
+        """Save files, and the files in folders, as notes, in one commit. A file that cannot be read is listed as skipped.
+
+        `split` says how a file is divided into notes: single, sections, slides, sheets or pages. By default a file is
+        divided as it was last time, and a new file becomes a single note. `max_nodes` is the most notes that a file gets,
+        its main one included. The last of them then has all the remaining parts.
+
+        `title` and `description` are for a single file. Like `max_nodes`, they hold for later runs too. `force` also reads
+        a file that is unchanged, or a copy of another. A note that a person has edited is kept even so.
+        """
+        from cm_core.ops.exchange.documents.ingest import ingest as operation
+
+        with self._calling() as caller:
+            return operation(
+                caller,
+                paths,
+                split=split,
+                type=type,
+                tags=tags,
+                relevance=relevance,
+                parent=parent,
+                private=private,
+                title=title,
+                description=description,
+                max_nodes=max_nodes,
+                force=force,
+                dry_run=dry_run,
+            )
+
     def export(
         self,
         format: str,
@@ -597,50 +641,6 @@ class MemoryMethods(ABC):
 
         with self._calling() as caller:
             return operation(caller, path, overwrite=overwrite, history=history, all=all, dry_run=dry_run)
-
-    def ingest(
-        self,
-        paths: str | PathLike[str] | Iterable[str | PathLike[str]],
-        *,
-        split: str | None = None,
-        type: str | None = None,
-        tags: str | Iterable[str] | None = None,
-        relevance: str | None = None,
-        parent: str | None = None,
-        private: bool = False,
-        title: str | None = None,
-        description: str | None = None,
-        max_nodes: int | None = None,
-        force: bool = False,
-        dry_run: bool = False,
-    ) -> "cm_core.Ingested":
-        """Save files, and the files in folders, as notes, in one commit. A file that cannot be read is listed as skipped.
-
-        `split` says how a file is divided into notes: single, sections, slides, sheets or pages. By default a file is
-        divided as it was last time, and a new file becomes a single note. `max_nodes` is the most notes that a file gets,
-        its main one included. The last of them then has all the remaining parts.
-
-        `title` and `description` are for a single file. Like `max_nodes`, they hold for later runs too. `force` also reads
-        a file that is unchanged, or a copy of another. A note that a person has edited is kept even so.
-        """
-        from cm_core.ops.exchange.ingest import ingest as operation
-
-        with self._calling() as caller:
-            return operation(
-                caller,
-                paths,
-                split=split,
-                type=type,
-                tags=tags,
-                relevance=relevance,
-                parent=parent,
-                private=private,
-                title=title,
-                description=description,
-                max_nodes=max_nodes,
-                force=force,
-                dry_run=dry_run,
-            )
 
     def consolidate(self) -> "cm_core.Consolidated":
         """Do now what the daemon does about once a day.

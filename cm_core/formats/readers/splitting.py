@@ -76,6 +76,12 @@ def split_up(
     return opening or _pointer_to_pieces(max(count, len(fitting)), unit), fitting
 
 
+def possible_keys(parsed: Parsed) -> list[str]:
+    """The keys that the document's pieces have, or had in the first release, when it is split in full."""
+    _, pieces = split_up(parsed, "sections", mask=str)
+    return [key for piece in pieces for key in (piece.key, piece.key_without_number) if key]
+
+
 def _masked(part: Part, mask: Callable[[str], str]) -> Part:
     return Part(text=mask(part.text), title=mask(part.title), place=mask(part.place))
 

@@ -1,8 +1,7 @@
 """Brings material into a workspace, and writes a workspace out.
 
-- `ingest` makes notes of documents, and `curate` makes notes about a code repository. Both write through
-  `generated_notes`, which updates such notes without overwriting a person's edits. `ingested_files` recognises
-  the files that were ingested before.
+- `documents/` makes notes of documents, and `curate` makes notes about a code repository. Both write through
+  `generated_notes`, which updates such notes without overwriting a person's edits.
 - `import_` brings in what another tool or another home has kept. `import_dialogue` stores its messages and steps, and
   `import_writer` merges the rest with what is there.
 - `history_import` brings in a coding agent's history, as `history_plan` and `history_workspaces` decide.

@@ -195,6 +195,12 @@ def is_generated(file: NoteFile) -> bool:
     return bool(_Revision.recorded_in(file).text_digest)
 
 
+def is_private_by_choice(file: NoteFile) -> bool:
+    """Whether a generated note is private because someone made it so, and not because its source says so."""
+    recorded = _Revision.recorded_in(file)
+    return file.note.private and bool(recorded.text_digest) and "private" not in recorded.value_hashes
+
+
 def is_edited(file: NoteFile) -> bool:
     """Whether the title or text differs from what we wrote. A broken header counts as an edit."""
     if file.header.broken:

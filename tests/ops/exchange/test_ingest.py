@@ -5,7 +5,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from support import KEY, cm, data, folder_of, git, holders_of, samples, write
+from support import KEY, cm, data, first_release, folder_of, git, holders_of, samples, write
 
 from cm_core import BadInput
 
@@ -89,6 +89,44 @@ def test_a_section_whose_heading_gains_a_number_keeps_its_note_or_stays_forgotte
     result = memory.ingest(write(file, "## 1.1 Goals\n\none\n\n## 1.2 Risks\n\nquokka\n"))
     assert [note.id for note in result.nodes] == [goals.id]
     assert not holders_of("quokka", place.home)
+
+
+def test_splitting_anew_exposes_no_private_or_forgotten_part(memory, place):
+    file = write(place.folder / "guide.md", "## Goals\n\nocelot\n\n## Risks\n\nquokka\n")
+    top, goals, risks = memory.ingest(file, split="sections").nodes
+    memory.update(goals.id, private=True)
+    assert "is private" in memory.ingest(file, split="single").skipped[0].reason
+    memory.forget(risks.id, yes=True)
+    assert "forgotten" in memory.ingest(file, max_nodes=2, private=True).skipped[0].reason
+    assert "ocelot" not in memory.get(top.id).content
+    assert not holders_of("quokka", place.home)
+
+
+def test_what_the_first_release_misread_is_renewed_unless_it_was_edited(memory, place):
+    for name in ("kept", "renewed"):
+        write(place.folder / f"in/{name}.md", f"# {name}\n\nLicense key: Apache-2.0\n")
+    write(place.folder / "in/same.txt", "Nothing to mend.")
+    first = first_release.installed() | {"CM_WORKSPACE": memory.init().workspace}
+    kept, renewed, same = cm("ingest", "in", env=first)["nodes"]
+    assert "REDACTED" in memory.get(renewed["id"]).content
+    write(Path(kept["path"]), Path(kept["path"]).read_text() + "My remark.")
+    updated = memory.get(same["id"]).updated
+
+    result = memory.ingest("in")
+    assert [note.id for note in result.nodes] == [renewed["id"]]
+    assert memory.get(renewed["id"]).content.endswith("License key: Apache-2.0")
+    assert "edited" in reasons(result)["kept.md"]
+    assert memory.get(kept["id"]).content.endswith("My remark.")
+    assert memory.get(same["id"]).updated == updated
+    assert reasons(memory.ingest("in"))["renewed.md"] == "It is unchanged."
+    assert cm("ingest", "in", env=first)["nodes"] == []
+
+
+def test_what_is_left_out_is_counted(memory, place):
+    file = write(place.folder / "a.html", '<p>Sales <img src="a.png"> <img src="b.png"> <canvas></canvas>')
+    result = memory.ingest(file)
+    assert [(item.kind, item.count) for item in result.left_out] == [("picture", 2), ("drawing", 1)]
+    assert result.warnings == [f"{file}: Left out, and marked in the note: 2 pictures, 1 drawing."]
 
 
 def test_header_values_follow_the_file_until_a_person_sets_them_and_parts_inherit(memory, place):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from cm_core.config import spellings
 from cm_core.model import vocab
 from cm_core.model.errors import BadInput
 from cm_core.model.note import Note
@@ -104,7 +105,7 @@ class IngestedFiles:
         """
         content_hash = _content_hash(file)
         path = self._draft.text(str(file))
-        earlier = self._by_path.get(path) or self._take_moved(content_hash)
+        earlier = self._at(path) or self._take_moved(content_hash)
         if earlier is None:
             return self._new_id(file, content_hash), Revision(content_hash, split or _DEFAULT_SPLIT)
 
@@ -124,8 +125,15 @@ class IngestedFiles:
 
     def note_of(self, file: Path) -> Note | None:
         """The note that an earlier ingest made of the file at this path."""
-        earlier = self._by_path.get(self._draft.text(str(file)))
+        earlier = self._at(self._draft.text(str(file)))
         return earlier.note if earlier else None
+
+    def _at(self, path: str) -> _Earlier | None:
+        """On a Mac, the file may have been ingested under another spelling of its name."""
+        for spelling in (path, spellings.composed(path), spellings.decomposed(path)):
+            if spelling in self._by_path and (spelling == path or spellings.is_one_file(spelling, path)):
+                return self._by_path[spelling]
+        return None
 
     def _take_moved(self, content_hash: str) -> _Earlier | None:
         """Finds the note of a file with this content that is no longer at its path. Each is handed out only once."""
