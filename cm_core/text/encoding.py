@@ -8,7 +8,7 @@ its `private: true`. So a byte order mark is believed, and so is UTF-8 with stra
 import codecs
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, TextIO
 
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
@@ -16,12 +16,16 @@ _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _NOTE_CODECS = (*_WIDE, "cp1252")
 _DOCUMENT_CODECS = (
     *_NOTE_CODECS,
+    "cp1250",  # Central European
     *("cp1251", "koi8-r", "cp866", "iso8859-5"),  # Cyrillic
     *("cp1253", "cp1255", "cp1256", "cp874"),  # Greek, Hebrew, Arabic, Thai
     *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),  # Japanese, Chinese, Korean
 )
 # Below this, chardet takes the few accents and currency signs of a Western table for another script.
-_MIN_CONFIDENCE = 0.15
+_MIN_CONFIDENCE = 0.02
+# It takes them for these more readily.
+_HIGHER_MIN_CONFIDENCE = {"cp1250": 0.05, "big5hkscs": 0.05, **dict.fromkeys(_WIDE, 0.15)}
+_SURE = 0.5
 # chardet does not look for UTF-16 in less, so a shorter text is shown to it several times over.
 _MIN_SAMPLE_BYTES = 10
 _STREAM_SAMPLE_BYTES = 2000
@@ -38,6 +42,8 @@ class Encoding:
 
     codec: str = "utf-8"
     mark: bytes = b""
+    # Whether the bytes could well mean something else.
+    is_guess: bool = field(default=False, compare=False)
 
     @property
     def is_wide(self) -> bool:
@@ -132,21 +138,22 @@ def _encoding_of(data: bytes, candidates: tuple[str, ...]) -> Encoding:
     if data.startswith(b"---"):
         # A header's dashes, one byte each. chardet would take the zero bytes that a crash leaves for a sign of UTF-16.
         candidates = tuple(codec for codec in candidates if codec not in _WIDE)
-    codec = _detect(data, candidates)
-    if codec not in _WIDE and _is_mostly_utf8(data):
-        return Encoding("utf-8")
-    return Encoding(codec)
+    detected = _detect(data, candidates)
+    if not detected.is_wide and _is_mostly_utf8(data):
+        return Encoding("utf-8", is_guess=not data.isascii())
+    return detected
 
 
-def _detect(data: bytes, candidates: tuple[str, ...]) -> str:
+def _detect(data: bytes, candidates: tuple[str, ...]) -> Encoding:
     import chardet
 
     if len(data) < _MIN_SAMPLE_BYTES:
         data *= _MIN_SAMPLE_BYTES
     guess = chardet.detect(data, include_encodings=candidates, compat_names=False)
-    if guess["encoding"] and guess["confidence"] >= _MIN_CONFIDENCE:
-        return guess["encoding"]
-    return "cp1252"
+    codec, confidence = guess["encoding"], guess["confidence"]
+    if codec and confidence >= _HIGHER_MIN_CONFIDENCE.get(codec, _MIN_CONFIDENCE):
+        return Encoding(codec, is_guess=confidence < _SURE)
+    return Encoding("cp1252", is_guess=True)
 
 
 def _is_plain_utf8(data: bytes) -> bool:

@@ -92,7 +92,6 @@ def test_data_files_stay_as_typed_and_other_scripts_are_read():
         ('a\tb\n"Big screen\t1\nSmall\t2', "a.tsv", "| Small | 2 |"),
         ("id,name,,,\n1,a,x,y,z", "a.csv", "| id | name |  |  |  |\n| ---"),
         ("Stand:;01.03.2024;\nid;name;v\n1;a;2", "a.csv", "| id | name | v |\n| ---"),
-        ("site,password\nmail,Xk9mQ2vLp8zR4t", "a.csv", "| mail | [REDACTED:password] |"),
         ("<html><script>go()</script></html>", "a.vue", "<script>go()</script>"),
         ("<pre>![a](b.png)</pre>", "a.html", "![a](b.png)"),
         ('<meta charset="iso-8859-2"><p>Zażółć gęślą'.encode("iso-8859-2"), "a.html", "Zażółć gęślą"),

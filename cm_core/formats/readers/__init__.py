@@ -7,7 +7,7 @@ line to `all_readers`. Import a library inside the function that needs it: it ma
 import io
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import PurePath
 
@@ -53,9 +53,11 @@ class Reader:
 def all_readers() -> tuple[Reader, ...]:
     """Every format that is read. Where two signatures match, the first wins."""
     # Only the process that reads documents needs these modules.
-    from cm_core.formats.readers import data, images, mail, notebook, office, pdf, plain, tables
+    from cm_core.formats.readers import data, images, mail, notebook, office, pdf, plain
     from cm_core.formats.readers.ooxml.slides import deck
     from cm_core.formats.readers.ooxml.word import document
+    from cm_core.formats.readers.sheets import ods, separated
+    from cm_core.formats.readers.sheets.excel import xls, xlsb, xlsx
     from cm_core.formats.readers.web import epub, html
 
     binary = partial(Reader, is_binary=True)
@@ -68,9 +70,10 @@ def all_readers() -> tuple[Reader, ...]:
             rb"\Azip.* word/document\d*\.xml",
         ),
         binary("PowerPoint", deck.read, ".pptx .pptm .ppsx .ppsm .potx .potm", rb"\Azip.* ppt/presentation\.xml"),
-        binary("Excel", tables.workbook, ".xlsx .xlsm .xlsb", rb"\Azip.* xl/workbook\."),
-        binary("Excel", tables.workbook, ".xls", rb"\Aole.* (?:Workbook|Book) "),
-        binary("OpenDocument", tables.workbook, ".ods", rb"\Azip \S*opendocument\.spreadsheet"),
+        binary("Excel", xlsb.read, ".xlsb", rb"\Azip.* xl/workbook\.bin"),
+        binary("Excel", xlsx.read, ".xlsx .xlsm .xltx .xltm", rb"\Azip.* xl/workbook\."),
+        binary("Excel", xls.read, ".xls", rb"\Aole.* (?:Workbook|Book) "),
+        binary("OpenDocument", ods.read, ".ods .ots", rb"\Azip \S*opendocument\.spreadsheet"),
         binary("OpenDocument", office.open_document, ".odt", rb"\Azip \S*opendocument\.text"),
         binary("EPUB", epub.read, ".epub", rb"\Azip.* META-INF/container\.xml"),
         binary("Outlook", partial(mail.outlook, read_attachment=read), ".msg", rb"\Aole.* __properties_version1"),
@@ -80,7 +83,7 @@ def all_readers() -> tuple[Reader, ...]:
         Reader("e-mail", partial(mail.internet, read_attachment=read), ".eml", _MAIL),
         Reader("notebook", notebook.read, ".ipynb"),
         Reader("template", plain.text, _TEMPLATE_SUFFIXES),
-        Reader("table", tables.separated, ".csv .tsv .tab"),
+        Reader("table", separated.read, ".csv .tsv .tab"),
         Reader("Markdown", plain.markdown, ".md .markdown .mdx"),
         Reader("JSON", data.json_text, ".json .jsonl .ndjson .geojson"),
         Reader("YAML", data.yaml_text, ".yaml .yml"),
@@ -96,7 +99,7 @@ def read(data: bytes, name: str) -> Parsed:
         raise BadInput("The file is empty.")
     reader = _choose_reader(data, name)
     try:
-        parsed = reader.read(data, name)
+        parsed = _with_guesses(reader, data, name)
     except BadInput:
         raise
     except ImportError as error:
@@ -112,6 +115,14 @@ def read(data: bytes, name: str) -> Parsed:
     if not parsed.description and not any(part.text.strip() for part in parsed.parts):
         raise BadInput("It holds no text.")
     return parsed
+
+
+def _with_guesses(reader: Reader, data: bytes, name: str) -> Parsed:
+    from cm_core.formats.readers import plain
+
+    with plain.noting_guesses() as guesses:
+        parsed = reader.read(data, name)
+    return replace(parsed, gaps=[*guesses, *parsed.gaps])
 
 
 def _choose_reader(data: bytes, name: str) -> Reader:

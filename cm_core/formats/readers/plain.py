@@ -1,6 +1,9 @@
 """Text, Markdown and source code."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import PurePath
 
 from cm_core.formats.readers.parsed import Parsed, Part
@@ -13,19 +16,42 @@ _PROSE_SUFFIXES = ("", ".txt", ".text", ".rst", ".adoc", ".org")
 # For any other suffix, the language of the code block is the suffix itself.
 _LANGUAGES = {".py": "python", ".rs": "rust", ".rb": "ruby", ".kt": "kotlin", ".cs": "csharp", ".h": "c"}
 
-# A file is binary if its start has a zero, or more of these than a log would.
+# A file is binary if its start has more of these than a log would, or more zeros than a careless export.
 _CONTROL_CHARACTER = re.compile("[\x01-\x08\x0e-\x1a]")
 _MAX_CONTROL_CHARACTERS = 40
+_MAX_STRAY_SHARE = 0.01
 _START_LENGTH = 8000
+
+_guesses: ContextVar[list[str]] = ContextVar("guesses")
+
+
+@contextmanager
+def noting_guesses() -> Iterator[list[str]]:
+    """Collects a warning for each encoding that `decoded` guesses, so that no reader can forget to pass it on."""
+    guesses: list[str] = []
+    token = _guesses.set(guesses)
+    try:
+        yield guesses
+    finally:
+        _guesses.reset(token)
 
 
 def decoded(data: bytes) -> str:
     """The text of a document, ready to be stored. Raises BadInput for binary data."""
-    content, _ = encoding.decode_document(data)
-    start = content[:_START_LENGTH]
-    if "\0" in start or len(_CONTROL_CHARACTER.findall(start)) > _MAX_CONTROL_CHARACTERS:
+    content, stored_as = encoding.decode_document(data)
+    if _is_binary(content[:_START_LENGTH]):
         raise BadInput("This is binary data of a kind that is not read.")
+    guesses = _guesses.get([])
+    warning = f"Its encoding was guessed to be {stored_as.codec}. If letters look wrong, save the file as UTF-8."
+    if stored_as.is_guess and warning not in guesses:
+        guesses.append(warning)
     return encoding.clean(content)
+
+
+def _is_binary(start: str) -> bool:
+    zeros = start.count("\0")
+    controls = zeros + len(_CONTROL_CHARACTER.findall(start))
+    return controls > _MAX_CONTROL_CHARACTERS or (zeros > 0 and controls > _MAX_STRAY_SHARE * len(start))
 
 
 def text(data: bytes, name: str) -> Parsed:

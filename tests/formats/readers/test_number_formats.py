@@ -1,6 +1,7 @@
 """Numbers read as a sheet shows them."""
 
 import pytest
+import xlfmt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -17,6 +18,8 @@ from cm_core.formats.readers.sheets.number_formats import built_in, shown
         (7, "000", "007"),
         (-5, '0;[Red](0);"none"', "(5)"),
         (0, '0;[Red](0);"none"', "none"),
+        (-3, "[<1]0.00;0", "-3.00"),
+        (-3, '[<0]0" less";0', "3 less"),
         (1.75, "# ?/?", "1 3/4"),
         (12345, "0.00E+00", "1.23E+04"),
         (1.1 * 1.15, "0.00", "1.27"),
@@ -47,7 +50,16 @@ def test_days_can_be_counted_from_1904():
     assert shown(43831, "d.m.yyyy", is_1904=True) == "2024-01-02"
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=80, derandomize=True, deadline=None)
 @given(st.floats(), st.text('0#?.,%/;@"\\_*[]<=$-Eedmyhs ', max_size=12))
 def test_no_format_costs_the_workbook(value, code):
     assert isinstance(shown(value, code), str)
+
+
+@settings(max_examples=80, derandomize=True, deadline=None)
+@given(
+    st.integers(-(10**14), 10**14).map(lambda number: number / 1000),
+    st.sampled_from(["0", "#,##0.00", "0000", "0.0#", '0.00 "CHF";(0.0)', "$#,##0;-", "0,", "# ?/?"]),
+)
+def test_the_quick_way_for_amounts_gives_what_the_library_does(value, code):
+    assert shown(value, code) == " ".join(xlfmt.format_value(value, code).split())

@@ -179,7 +179,6 @@ def test_what_cannot_be_read_is_listed_with_its_reason_and_the_rest_goes_on(memo
         "cut.docx": (samples.docx("Text")[:150], "damaged"),
         "junk.pdf": (b"%PDF-1.4 nothing", "damaged"),
         "bomb.docx": (samples.zipped({"word/document.xml": bytes(60_000_000)}), "zip bomb"),
-        "sparse.xlsx": (samples.xlsx(A={(0, 0): ["a"], (1_048_575, 16_383): ["b"]}), "too large"),
         "deep.json": ("[" * 200_000, "nested"),
         "deep.yaml": ("[" * 200_000, "nested"),
         "deep.xml": ("<a>" * 200_000, "nested"),

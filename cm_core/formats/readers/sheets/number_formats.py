@@ -3,7 +3,9 @@
 import math
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache, partial
 
 GENERAL = "General"
@@ -46,6 +48,12 @@ _NOT_A_DATE_CODE = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general|a
 _QUOTED_WORD = re.compile(r"[A-Za-z]{3}")
 _DAY_OF_MONTH = re.compile(r"(?<!d)dd?(?!d)")
 _MINUTES = re.compile(r"h\W*m+|m+\W*s")
+
+_CONDITION = re.compile(r"\[[<>=]")
+_ONLY_NEGATIVE = re.compile(r"\[(?:<0\]|<?=?-)")
+_SAMPLE = 987654.0
+_SAMPLE_AS_AMOUNT = re.compile(r"(?P<before>\D*)987(?P<grouping>,?)654(?P<decimals>\.0+|)(?P<after>\D*)")
+_CHECKS = (1.0, 1.23456789, 123456789012.0)
 
 _SECONDS_A_DAY = 86_400
 # Excel counts a 29 February 1900, which there was not, so its days are right only from this one on.
@@ -96,7 +104,7 @@ def _formatter(code: str, is_1904: bool) -> Callable[[float], str]:
     elif "h" in parts or "s" in parts or "[m" in parts:
         formatter = partial(_as_time, code, is_1904, "s" in parts)
     else:
-        formatter = partial(_by_code, code, is_1904)
+        formatter = partial(_as_number, code, is_1904)
     # A column often repeats its values.
     return lru_cache(maxsize=4096)(formatter)
 
@@ -133,6 +141,46 @@ def _as_time(code: str, is_1904: bool, has_seconds: bool, days: float) -> str:
         length = (seconds - seconds % step) / _SECONDS_A_DAY
     sign = "-" if days < 0 else ""
     return sign + _by_code(code, is_1904, length)
+
+
+@dataclass(frozen=True)
+class _Amount:
+    """The commonest kind of format: a fixed number of decimals, with text around them."""
+
+    before: str
+    grouping: str
+    step: Decimal
+    after: str
+
+    def shown(self, value: float) -> str:
+        rounded = Decimal(f"{abs(value):.15g}").quantize(self.step, ROUND_HALF_UP)
+        return f"{self.before}{rounded:{self.grouping}f}{self.after}"
+
+
+def _as_number(code: str, is_1904: bool, value: float) -> str:
+    # xlfmt parses the format anew for each value, which would be most of the time that a large sheet takes.
+    if abs(value) >= 1 and (amount := _amount(code, 1 if value > 0 else -1)):
+        return amount.shown(value)
+    text = _by_code(code, is_1904, value)
+    return f"-{text}" if value < 0 and _lacks_its_sign(text, code) else text
+
+
+def _lacks_its_sign(text: str, code: str) -> bool:
+    """Under a condition such as [<1], xlfmt drops the minus. That is right only where no positive number meets it."""
+    if not _CONDITION.search(code) or _ONLY_NEGATIVE.search(code):
+        return False
+    return bool(re.search("[1-9]", text)) and not re.search("[-(]", text)
+
+
+@lru_cache(maxsize=1000)
+def _amount(code: str, sign: int) -> _Amount | None:
+    """Learns the format from what xlfmt makes of one number, and checks that on others."""
+    match = _SAMPLE_AS_AMOUNT.fullmatch(_by_code(code, False, sign * _SAMPLE))
+    if not match or _CONDITION.search(code):
+        return None
+    amount = _Amount(match["before"], match["grouping"], Decimal(f"1{match['decimals']}"), match["after"])
+    is_alike = all(amount.shown(value) == _by_code(code, False, sign * value) for value in _CHECKS)
+    return amount if is_alike else None
 
 
 def _by_code(code: str, is_1904: bool, value: float) -> str:

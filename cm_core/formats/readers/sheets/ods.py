@@ -1,0 +1,212 @@
+"""OpenDocument spreadsheets. A cell is stored with the text that it shows, so no number format has to be applied."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from cm_core.formats.readers.content.blocks import Aside, Inline, Text, comment
+from cm_core.formats.readers.ooxml.package import Package
+from cm_core.formats.readers.parsed import Parsed
+from cm_core.formats.readers.sheets import cells, formulas, number_formats, ods_text, page_margins, workbooks
+from cm_core.formats.readers.sheets.cells import Font
+from cm_core.formats.readers.sheets.ods_shapes import Shapes
+from cm_core.formats.readers.sheets.sheet import SPARKLINES, Area, Place, Sheet, Value, check_size
+from cm_core.formats.readers.sheets.xml_elements import Element, attribute, name_of, streamed
+from cm_core.formats.zips import HAS_PASSWORD
+from cm_core.model.errors import BadInput
+
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+_PARAGRAPH = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}p"
+_STYLE = f"{_TABLE}style-name"
+_DEFAULT_STYLE = f"{_TABLE}default-cell-style-name"
+_REPEATED_COLUMNS = f"{_TABLE}number-columns-repeated"
+_SPANNED_COLUMNS = f"{_TABLE}number-columns-spanned"
+_SPANNED_ROWS = f"{_TABLE}number-rows-spanned"
+_FORMULA = f"{_TABLE}formula"
+_DATE = f"{_OFFICE}date-value"
+_KIND = f"{_OFFICE}value-type"
+_NUMBER = f"{_OFFICE}value"
+_OTHER_VALUES = [f"{_OFFICE}{kind}-value" for kind in ("string", "date", "time", "boolean")]
+
+_MARGINS = {"header": page_margins.HEADER, "footer": page_margins.FOOTER}
+_FIELDS = ("page-number", "page-count", "sheet-name", "date", "time", "title", "file-name")
+# A date in digits alone, which is read differently from country to country, and the time after it.
+_NUMERIC_DATE = re.compile(r"\d{1,4}([./-])\d\d?\1\d{1,4}(?P<time>\s+\d\d?:\d\d(?P<seconds>:\d\d)?(?:\s[AP]M)?)?")
+
+
+def read(data: bytes, name: str) -> Parsed:
+    package = Package(data)
+    if b"encryption-data" in package.member("META-INF/manifest.xml").data:
+        raise BadInput(HAS_PASSWORD)
+    if not package.member("content.xml"):
+        raise BadInput("It is damaged: content.xml is missing.")
+    return workbooks.document(_Reader(package).sheets(), data)
+
+
+class _Reader:
+    def __init__(self, package: Package) -> None:
+        self._package = package
+        self._styles = ods_text.Styles()
+        self._shapes = Shapes(package, self._styles)
+        self._margins: dict[str, list[Aside]] = {}
+        self._cell_count = 0
+        self._begin_sheet()
+
+    def sheets(self) -> Iterator[Sheet]:
+        for element in streamed(self._package.member("styles.xml").data, "style", "master-page"):
+            if name_of(element) == "style":
+                self._styles.add(element)
+            else:
+                self._margins[attribute(element, "name")] = list(_page_margins(element))
+
+        readers = {
+            "style": self._styles.add,
+            "forms": self._shapes.add_controls,
+            "shapes": self._read_shapes,
+            "sparkline-group": self._read_sparklines,
+            "table-column": self._read_column,
+            "table-row": self._read_row,
+        }
+        for element in streamed(self._package.read("content.xml"), *readers, "table"):
+            if reader := readers.get(name_of(element)):
+                reader(element)
+                continue
+            # A link to another program keeps its values in a table without a name.
+            if attribute(element, "name"):
+                yield self._finished_sheet(element)
+            self._begin_sheet()
+
+    def _begin_sheet(self) -> None:
+        self._sheet = Sheet()
+        self._row = 0
+        # Where each run of like columns starts, and the style of its cells.
+        self._column_starts = [0]
+        self._column_styles = [""]
+
+    def _finished_sheet(self, table: Element) -> Sheet:
+        sheet = self._sheet
+        style_name = table.get(_STYLE, "")
+        sheet.name = attribute(table, "name")
+        sheet.is_hidden = self._styles.setting(style_name, "display") == "false"
+        sheet.page_margins = self._margins.get(self._styles.setting(style_name, "master-page-name"), [])
+        for condition in table.iter("{*}condition"):
+            sheet.has_conditional_meaning |= self._styles.font(attribute(condition, "apply-style-name")).style.struck
+        return sheet
+
+    def _read_shapes(self, shapes: Element) -> None:
+        self._sheet.floating += self._shapes.among(shapes, place=None)
+
+    def _read_sparklines(self, _: Element) -> None:
+        self._sheet.floating.append(SPARKLINES)
+
+    def _read_column(self, column: Element) -> None:
+        start = self._column_starts[-1]
+        end = start + int(column.get(_REPEATED_COLUMNS, "1"))
+        if _is_hidden(column):
+            self._sheet.hide_columns(start, end - 1)
+        self._column_styles[-1] = column.get(_DEFAULT_STYLE, "")
+        self._column_starts.append(end)
+        self._column_styles.append("")
+
+    def _read_row(self, row: Element) -> None:
+        repeats = int(row.get(f"{_TABLE}number-rows-repeated", "1"))
+        row_style = row.get(_DEFAULT_STYLE)
+        values: dict[int, Value] = {}
+        column = 0
+        for cell in row:
+            width = int(cell.get(_REPEATED_COLUMNS, "1"))
+            if value := self._read_cell(cell, column, row_style):
+                self._cell_count += width * repeats
+                check_size(self._cell_count)
+                values.update(dict.fromkeys(range(column, column + width), value))
+            column += width
+        # An empty row is often repeated to the end of the sheet.
+        if values:
+            numbers = range(self._row, self._row + repeats)
+            self._sheet.rows.update((number, values) for number in numbers)
+            if _is_hidden(row):
+                self._sheet.hidden_rows.update(numbers)
+        self._row += repeats
+
+    def _read_cell(self, cell: Element, column: int, row_style: str | None) -> Value:
+        formula = cell.get(_FORMULA)
+        if not len(cell) and not formula and not cell.get(_KIND):
+            return ""
+        style_name = cell.get(_STYLE) or row_style or self._column_styles[bisect_right(self._column_starts, column) - 1]
+        font = self._styles.font(style_name)
+        if cell.get(_SPANNED_ROWS) or cell.get(_SPANNED_COLUMNS):
+            self._sheet.merged.append(_merged_area(cell, Place(self._row, column)))
+        if formula:
+            self._sheet.add_link_of_formula(Place(self._row, column), formula.partition("=")[2])
+        if len(cell) == 1 and cell[0].tag == _PARAGRAPH and not len(cell[0]):
+            text = cell[0].text
+            return font.applied(_shown(cell, text)) if text else _unshown(cell)
+
+        self._read_attached(cell, Place(self._row, column))
+        if inlines := self._inlines(cell, font):
+            return inlines
+        if formula and not cell.get(_KIND):
+            self._sheet.formulas_without_result += 1
+            return font.applied(formulas.of_open_document(formula))
+        return font.applied(_stored(cell))
+
+    def _inlines(self, cell: Element, font: Font) -> list[Inline]:
+        inlines: list[Inline] = []
+        for paragraph in ods_text.paragraphs(cell, self._styles, font):
+            inlines += [*paragraph.inlines, Text(" ")]
+        return inlines
+
+    def _read_attached(self, cell: Element, place: Place) -> None:
+        for note in cell.iterchildren("{*}annotation"):
+            author = note.findtext("{*}creator", "")
+            self._sheet.comments[place].append(comment(author, ods_text.paragraphs(note, self._styles)))
+        self._sheet.floating += self._shapes.among(cell, place)
+
+
+def _is_hidden(row_or_column: Element) -> bool:
+    return row_or_column.get(f"{_TABLE}visibility") in ("collapse", "filter")
+
+
+def _merged_area(cell: Element, first: Place) -> Area:
+    rows = int(cell.get(_SPANNED_ROWS, "1"))
+    columns = int(cell.get(_SPANNED_COLUMNS, "1"))
+    return Area(first, Place(first.row + rows - 1, first.column + columns - 1))
+
+
+def _shown(cell: Element, text: str) -> str:
+    if (date := cell.get(_DATE)) and (match := _NUMERIC_DATE.fullmatch(text)):
+        day, _, time = str(date).partition("T")
+        if not match["time"]:
+            return day
+        clock = (time or "00:00:00")[: len("12:00:00" if match["seconds"] else "12:00")]
+        return f"{day} {clock}"
+    if text == cell.get(_NUMBER):
+        # A script writes the bare number here.
+        return _stored(cell)
+    return text
+
+
+def _unshown(cell: Element) -> Value:
+    """A format can hide any number. To hide zeros is only tidy."""
+    return "" if cell.get(_NUMBER, "0") == "0" else cells.HIDDEN
+
+
+def _stored(cell: Element) -> str:
+    number = cell.get(_NUMBER)
+    if not number:
+        return next(filter(None, map(cell.get, _OTHER_VALUES)), "")
+    if cell.get(_KIND) == "percentage":
+        return f"{number_formats.general(float(number) * 100)}%"
+    return f"{number} {cell.get(f'{_OFFICE}currency', '')}"
+
+
+def _page_margins(page: Element) -> Iterator[Aside]:
+    for margin in page:
+        label = _MARGINS.get(name_of(margin).partition("-")[0])
+        if not label or attribute(margin, "display") == "false":
+            continue
+        for field in margin.iter(*(f"{{*}}{name}" for name in _FIELDS)):
+            field.text = page_margins.FIELD
+        lines = ["".join(map(str, paragraph.itertext())) for paragraph in margin.iter(_PARAGRAPH)]
+        yield from page_margins.aside(label, [Text(" ".join(lines))])
