@@ -22,6 +22,9 @@ _INHERITED_BY_PARTS = ("type", "tags", "relevance", "private", "status", "valid_
 # How much of the document's title begins the title of each part.
 _TITLE_CHARACTERS_IN_PARTS = 50
 
+_WOULD_REVIVE = "A part of it has been forgotten, and would come back in another note. Split it as it was."
+_WOULD_EXPOSE = "A part of it is private, and would land in a note that is not. Split it as it was, or make it private."
+
 
 @dataclass(frozen=True)
 class Document:
@@ -42,10 +45,11 @@ def write(caller: Caller, run: Run, change: Change, document: Document, given: d
     reported_before = run.count_reported()
     old = generated_notes.load(change, document.id)
     parts = _parts_by_id(change, document)
-    if old and (
-        exposure := _exposure(caller, change, document, parts, is_private=old.note.private or "private" in given)
-    ):
-        run.skip(document.values["source"], exposure)
+    if old and _revives_a_part(change, document, parts):
+        run.skip(document.values["source"], _WOULD_REVIVE)
+        return
+    if old and not (old.note.private or "private" in given) and _exposes_a_part(caller, change, document, parts):
+        run.skip(document.values["source"], _WOULD_EXPOSE)
         return
 
     overrides = with_tags_added(given, old.note.tags if old else document.values["tags"])
@@ -75,26 +79,24 @@ def _parts_by_id(change: Change, document: Document) -> dict[str, Piece]:
     return parts
 
 
-def _exposure(
-    caller: Caller, change: Change, document: Document, parts: dict[str, Piece], *, is_private: bool
-) -> str | None:
-    """Why the document must not be divided in this way: a forgotten or private part's text would land elsewhere."""
-    for key in document.possible_keys:
-        note_id = _part_id(document, key)
-        if note_id not in parts and change.workspace.has_forgotten(note_id):
-            return "A part of it has been forgotten, and would come back in another note. Split it as it was."
-    if is_private:
-        return None
+def _revives_a_part(change: Change, document: Document, parts: dict[str, Piece]) -> bool:
+    """Whether the text of a forgotten part would now be in another note."""
+    possible_ids = (_part_id(document, key) for key in document.possible_keys)
+    return any(note_id not in parts and change.workspace.has_forgotten(note_id) for note_id in possible_ids)
+
+
+def _exposes_a_part(caller: Caller, change: Change, document: Document, parts: dict[str, Piece]) -> bool:
+    """Whether the text of a part that someone has made private would now be in another note."""
     for note in reading_in(caller.as_owner(), change).marked(f"parent:{document.id}"):
-        file = generated_notes.load(change, note.id) if note.private and note.id not in parts else None
-        if file and generated_notes.is_private_by_choice(file) and _has_text_of(document, file.body):
-            return (
-                "A part of it is private, and would land in a note that is not. Split it as it was, or make it private."
-            )
-    return None
+        if note.id in parts or not note.private:
+            continue
+        file = generated_notes.load(change, note.id)
+        if file and generated_notes.is_private_by_choice(file) and _shares_a_line(document, file.body):
+            return True
+    return False
 
 
-def _has_text_of(document: Document, part_text: str) -> bool:
+def _shares_a_line(document: Document, part_text: str) -> bool:
     texts = [document.body, *(piece.text for piece in document.pieces)]
     lines = {line for text in texts for line in text.split("\n")}
     return any(line in lines for line in part_text.split("\n") if re.search(r"\w", line))
