@@ -9,6 +9,7 @@ from cm_core.formats.readers.ooxml.package import Member
 from cm_core.formats.readers.ooxml.tree import Node
 from cm_core.model.errors import BadInput
 
+FRAMED = ("c:chart", "cx:chart", "dgm:relIds", "p:oleObj")
 _RECORDINGS = ("a:videoFile", "a:audioFile", "a:wavAudioFile", "a:quickTimeFile", "a:audioCd", "p14:media")
 # Without text or an arrowhead, these only frame or divide what is around them.
 _DECORATIONS = ("rect", "roundRect", "line", "straightConnector1")
@@ -49,8 +50,8 @@ def is_decoration(shape_properties: Node) -> bool:
 
 
 def framed(frame: Node, member: Member, description: str) -> list[Block]:
-    """What a graphic frame holds, other than a table or shapes."""
-    content = frame.first("c:chart", "cx:chart", "dgm:relIds", "p:oleObj")
+    """What a graphic frame holds, other than a table or shapes. It may also be given that content itself."""
+    content = frame if frame.tag in FRAMED else frame.first(*FRAMED)
     if content.tag == "p:oleObj":
         return [Paragraph([embedded_object(content.get("progId"), description)])]
     if content.tag.endswith(":chart"):

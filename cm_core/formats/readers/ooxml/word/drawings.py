@@ -25,9 +25,7 @@ def content(drawing: Node, member: Member, read_text_box: ReadTextBox) -> list[I
         return [LeftOut(Kind.HIDDEN_TEXT)]
 
     description = graphics.description(properties) if drawing.tag == "w:drawing" else ""
-    parts = list(
-        drawing.below("pic:pic", "c:chart", "cx:chart", "dgm:relIds", *_SHAPES, *_VML_FIGURES, *_VML_DECORATIONS)
-    )
+    parts = list(drawing.below("pic:pic", *graphics.FRAMED, *_SHAPES, *_VML_FIGURES, *_VML_DECORATIONS))
     found: list[Inline | Block] = []
     for part in parts:
         found += _part(part, drawing, member, read_text_box, description if len(parts) == 1 else "")
