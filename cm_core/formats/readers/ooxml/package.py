@@ -35,6 +35,14 @@ class Package:
             raise BadInput(f"It is damaged: {usual_name} is missing.")
         return main
 
+    @cached_property
+    def content_types(self) -> dict[str, str]:
+        """By a member's name, or by a suffix."""
+        types = {}
+        for node in self.member("[Content_Types].xml").root.children:
+            types[_comparable(node.get("PartName") or f".{node.get('Extension')}")] = node.get("ContentType")
+        return types
+
     def has(self, name: str) -> bool:
         return name in self._entries
 
@@ -73,6 +81,12 @@ class Member:
             return tree.parse(self.package.read(self.name)) if self else MISSING
         except ExpatError as error:
             raise _damaged(self.name, error) from error
+
+    @property
+    def content_type(self) -> str:
+        return self.package.content_types.get(self.name) or self.package.content_types.get(
+            posixpath.splitext(self.name)[1], ""
+        )
 
     def target(self, relationship_id: str) -> "Member":
         return self._member_at(self._relationships.get(relationship_id))

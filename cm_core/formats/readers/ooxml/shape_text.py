@@ -85,7 +85,7 @@ def _inlines(paragraph: Node, member: Member, defaults: Sequence[Node]) -> Itera
             yield Text("\n")
         elif node.tag == "m:oMath":
             yield equations.of(node)
-        else:
+        elif node.get("type") != "slidenum":
             looks = [node.child("a:rPr"), *filter(None, defaults)]
             yield from _run(node.child("a:t").text, looks, member)
 

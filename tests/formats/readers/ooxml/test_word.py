@@ -3,7 +3,7 @@
 import pytest
 from support import samples
 from support.locations import ROOT
-from support.ooxml import paragraph, run, style, value, word, xml
+from support.ooxml import paragraph, run, style, value, word, word_members, xml
 
 from cm_core.formats import readers
 
@@ -92,6 +92,7 @@ def test_files_that_were_once_misread(file, expected):
         ('<w:r><w:pict><v:shape alt="Map"><v:imagedata/></v:shape></w:pict></w:r>', '[Left out: picture "Map"]'),
         ("<w:r>" + drawing("<pic:pic/>", 'descr="Rack"') + "</w:r>", '[Left out: picture "Rack"]'),
         ("<w:r>" + drawing("<c:chart/>", 'title="Churn"') + "</w:r>", '[Left out: chart "Churn"]'),
+        ("<w:del><w:r>" + drawing("<pic:pic/>") + "</w:r></w:del>", "[Deleted: [Left out: picture]]"),
         ("<w:r>" + drawing("<future:model/>") + "</w:r>", "[Left out: drawing]"),
     ],
 )
@@ -123,6 +124,24 @@ def test_headings_go_by_name_or_outline_level_in_any_language():
     parsed = read(*(paragraph("Plan", settings=value("pStyle", name)) for name in names), styles=styles)
     assert parsed.text == "# Plan\n\n## Plan\n\n### Plan\n\nPlan"
     assert parsed.title == "Plan"
+
+
+def test_a_title_has_no_struck_text():
+    assert (
+        read(paragraph("Launch ", run("4 May ", STRUCK), "11 May", settings=value("pStyle", "Title"))).title
+        == "Launch 11 May"
+    )
+
+
+def test_a_comment_with_no_place_stands_at_the_end():
+    comments = f'<w:comment w:id="0" w:author="Ada">{paragraph("Agreed")}</w:comment>'
+    assert read(paragraph("Rent"), comments=comments).text == "Rent\n\n[Comment by Ada: Agreed]"
+
+
+def test_an_included_file_is_read_by_its_stated_type():
+    members = word_members('<w:altChunk r:id="chunk"/>', {"chunk.dat": "<p><s>4 May</s></p>"})
+    members["[Content_Types].xml"] = '<Types><Default Extension="dat" ContentType="text/html"/></Types>'
+    assert readers.read(samples.zipped(members), "a.docx").text == "~~4 May~~"
 
 
 def test_a_listing_keeps_its_indents():

@@ -110,8 +110,7 @@ class Runs:
         elif node.tag in KIND_OF_REFERENCE:
             yield self._notes.aside(node, is_deleted=context.is_deleted)
         elif node.tag in _DRAWINGS:
-            inside = Context(is_deleted=context.is_deleted)
-            yield from drawings.content(node, self._member, lambda box: self._read_text_box(box, inside))
+            yield from self._drawing(node, Context(is_deleted=context.is_deleted))
         elif node.tag == "w:contentPart":
             yield LeftOut(Kind.DRAWING)
         elif node.tag == "w:ruby":
@@ -119,6 +118,12 @@ class Runs:
             yield from [Text("(", style), *self._within(node.child("w:rt"), context), Text(")", style)]
         elif node.tag == "m:oMath":
             yield equations.of(node, is_struck=style.struck)
+
+    def _drawing(self, node: Node, context: Context) -> list[Inline | Block]:
+        found = drawings.content(node, self._member, lambda box: self._read_text_box(box, context))
+        if not context.is_deleted:
+            return found
+        return [Aside("Deleted", [Paragraph([item]) if isinstance(item, Inline) else item for item in found])]
 
 
 def is_unfilled(node: Node) -> bool:

@@ -92,7 +92,7 @@ class Styles:
             lowered=position == "subscript" or shift < 0,
             link=context.link,
         )
-        return Look(style, nearest.get("w:rFonts", MISSING).get("w:ascii"), is_toggled("w:vanish"))
+        return Look(style, _font([direct, *reversed(layers)]), is_toggled("w:vanish"))
 
     def _settings(self, style_id: str, tag: str) -> Settings:
         if (style_id, tag) not in self._inherited:
@@ -105,6 +105,15 @@ class Styles:
 
 def _by_tag(properties: Node) -> Settings:
     return {setting.tag: setting for setting in properties.children}
+
+
+def _font(layers: list[Settings]) -> str:
+    """A layer may name only the font for other scripts. That of the theme is never one of symbols."""
+    for layer in layers:
+        fonts = layer.get("w:rFonts", MISSING)
+        if font := fonts.get("w:asciiTheme") or fonts.get("w:ascii"):
+            return font
+    return ""
 
 
 def _shift(run: Settings, paragraph: Settings) -> int:
