@@ -88,6 +88,10 @@ class Member:
             posixpath.splitext(self.name)[1], ""
         )
 
+    def release(self) -> None:
+        """Frees the tree, which the garbage collector would otherwise go through again and again."""
+        self.__dict__.pop("root", None)
+
     def target(self, relationship_id: str) -> "Member":
         return self._member_at(self._relationships.get(relationship_id))
 

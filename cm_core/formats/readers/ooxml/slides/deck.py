@@ -23,11 +23,13 @@ def read(data: bytes, name: str) -> Parsed:
     blank_slides = []
     damaged_slides = []
     for number, entry in enumerate(presentation.root.child("p:sldIdLst").all("p:sldId"), 1):
+        slide = presentation.target(entry.get("r:id"))
         try:
-            text = writer.markdown(deck.blocks(presentation.target(entry.get("r:id"))))
+            text = writer.markdown(deck.blocks(slide))
         except BadInput:
             damaged_slides.append(str(number))
             continue
+        slide.release()
         if text:
             parts.append(Part(text, place=str(number), title=naming.first_heading(text, deepest=1) or ""))
         else:
