@@ -47,7 +47,7 @@ def load() -> None:
         command_table.load(name)
     wire.build()
     # This compiles the patterns that every save needs.
-    secrets.mask("A note with a password, a key and a token, such as example_2026: https://example.com/a")
+    secrets.mask("A **note** with a password, a key and a token,\nsuch as example_2026: https://example.com/documents")
     mentions.paths_in("See `src/app.py:3`, (docs/a) and .env, Makefile or https://example.com, in `a/b` and `a`.")
     # This reads the word lists and the weights that every prompt needs.
     detection.stated_rules("We use uv here, never pip.")

@@ -8,7 +8,7 @@ from cm_core.text.privacy.secret_matching import compiled
 # Each group is markup, and goes. A pattern is compiled only for a text that holds its clue.
 _MARKUP_BY_CLUE = {
     # Before a quote or a bar, the backslash tells where a value or a cell ends.
-    "\\": r"\\\\|(\\)[!#-&(-/:-@\[\]-{}~]",
+    "\\": r"\\\\|(\\)[!#-&(-/:-@\[\]^_`{}~]",
     "*": r"(?<![*\\])(\*{1,3}+)(?!\s)(?:\\.|[^*\\\n])++(?<!\s)(\1)(?!\*)",
     "~~": r"(~~)[^~\n]++(~~)",
     " _": r" (__?+)[^\s_][^\n_]*+(\1)(?!\w)",

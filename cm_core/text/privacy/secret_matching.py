@@ -12,6 +12,25 @@ from typing import NamedTuple
 # How many characters around a match are read.
 CONTEXT_LENGTH = 80
 
+# Every name or heading of a secret has one of these, in a text that `fold` has treated.
+CLUES = (
+    "pass",
+    "pw",
+    "kennw",
+    "secret",
+    "geheim",
+    "token",
+    "key",
+    "schl",
+    "auth",
+    "psk",
+    "cred",
+    "otp",
+    "pin",
+    "puk",
+    "zugang",
+)
+
 # The backslash is for JSON inside a JSON string, which is how tool output is often captured.
 QUOTED = r"(?P<quote>\\?[\"']|`{1,3}+)(?P<quoted>(?:(?!(?P=quote))(?:\\.|.))*+)(?P=quote)"
 # It ends at the next field of a query or a connection string, at a tag and at an escaped line break.

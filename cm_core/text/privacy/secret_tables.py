@@ -5,21 +5,25 @@ should not hold a secret that the whole did not.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from cm_core.text.privacy import secret_words
-from cm_core.text.privacy.secret_matching import Secret, compiled, password_at
+from cm_core.text.privacy.secret_matching import CLUES, Secret, compiled, password_at
 from cm_core.text.privacy.secret_values import Evidence, fits, is_passphrase, shows, words_of
 
-# What a heading says of its cells. A "key" may also be listed by its name, and a "token" may be anything.
-_Content = Literal["password", "key", "token", "pin"]
+# What a heading says of its cells. A "key" may also be listed by its name, a "token" may be anything, and
+# "credentials" are a password among other words.
+_Content = Literal["password", "key", "token", "pin", "credentials"]
 
-_CLUES = ("pass", "pw", "kennw", "secret", "geheim", "token", "key", "schl", "otp", "pin", "puk")
 _MAX_HEADING_LENGTH = 60
 _MAX_HEADING_WORDS = 4
 _ROWS_THAT_TELL_THE_SHAPE = 5
 # What may follow the noun of a heading, as in "Password (old)" and "Passwort für VPN".
-_HEADING_END = r"(?i)\s*(?:\(.*\)|\b(?:for|für|of|von)\b.*|[ _-](?:old|new|alt|neu|prod|test|dev|staging))?[\s\d:*]*\Z"
+_HEADING_END = (
+    r"(?i)\s*(?:\(.*\)|\b(?:for|für|of|von)\b.*|[ _-](?:old|new|alt|neu|prod|test|dev|staging)"
+    r"|/ ?(?:pin|key|token|code))?[\s\d:*]*\Z"
+)
 # These are matched against the words of a heading.
 _CONTENTS: dict[_Content, str] = {
     "password": r".*(?:pass ?(?:word|wort|wd|phrase|code)s?|passwörter|kennwort|kennwörter)"
@@ -27,8 +31,9 @@ _CONTENTS: dict[_Content, str] = {
     "key": r"(?:.* )?(?:secret|totp|psk|(?:api|access|secret|private|auth|license|licence|recovery|wifi|shared) ?key"
     r"|(?:api|access|auth|bearer|bot|refresh|zugangs|zugriffs) ?token"
     r"|(?:api|zugangs|lizenz|wlan|netzwerk|geheim) ?schlüssel)",
-    "token": r"(?:.* )?(?:token|pass|geheimnis)|(?!.*(?:public|primary|foreign|cache|host|site|sort|gpg|pgp)).+ key",
+    "token": r"(?:.* )?(?:token|geheimnis)|(?!.*(?:pub|primary|foreign|cache|host|site|sort|gpg|pgp|ssh))(?:.* )?key",
     "pin": r"(?:sim )?(?:pin|puk)",
+    "credentials": r"(?:.* )?(?:credentials?|zugang|zugangsdaten|pass)",
 }
 _RULE = r"[\s>]*+(?=.*[-─=])[-─=:|+┼├┤│\s]+"
 _CELL_BY_DELIMITER = {
@@ -53,8 +58,6 @@ class _Line(NamedTuple):
 
 
 def find(text: str, folded: str) -> Iterator[Secret]:
-    if not any(clue in folded for clue in _CLUES):
-        return
     lines = list(_lines(text))
     for block in _blocks_with_bars(lines):
         if _has_clue(block, folded):
@@ -71,7 +74,7 @@ def _lines(text: str) -> Iterator[_Line]:
 
 def _has_clue(lines: list[_Line], folded: str) -> bool:
     passage = folded[lines[0].start : lines[-1].start + len(lines[-1].text)]
-    return any(clue in passage for clue in _CLUES)
+    return any(clue in passage for clue in CLUES)
 
 
 def _blocks_with_bars(lines: list[_Line]) -> Iterator[list[_Line]]:
@@ -118,7 +121,7 @@ def _find_in_table(block: list[_Line]) -> Iterator[Secret]:
     for position, row in enumerate(rows):
         rows_below = rows[position + 1 : position + 1 + _ROWS_THAT_TELL_THE_SHAPE]
         if _is_header(row, rows_below, is_first=has_header and position == 0, is_at_top=is_at_top):
-            columns = _secret_columns(row)
+            columns = _columns_under(row)
         else:
             yield from _find_in_columns(row, columns)
             if not columns:
@@ -177,9 +180,16 @@ def _secret_columns(row: list[_Cell]) -> dict[int, _Content]:
     return columns
 
 
+def _columns_under(header: list[_Cell]) -> dict[int, _Content]:
+    columns = _secret_columns(header)
+    if secret_words.COMPARING_HEADINGS.isdisjoint(words_of(header[0].text)):
+        return columns
+    return dict.fromkeys(columns, "credentials")
+
+
 def _content_of(heading: str) -> _Content | None:
     """What stands under or beside this heading, if that is a secret."""
-    if len(heading) > _MAX_HEADING_LENGTH or not any(clue in heading.lower() for clue in _CLUES):
+    if len(heading) > _MAX_HEADING_LENGTH or not any(clue in heading.lower() for clue in CLUES):
         return None
     name = compiled(_HEADING_END).sub("", heading.replace("<br>", " "))
     if not fits(r"[\w ./:>›–-]+", name):
@@ -195,8 +205,13 @@ def _content_of(heading: str) -> _Content | None:
 
 def _find_in_columns(row: list[_Cell], columns: dict[int, _Content]) -> Iterator[Secret]:
     for column, content in columns.items():
-        if column < len(row):
-            yield from _find_in_cell(row[column], content)
+        if column >= len(row):
+            continue
+        cell = row[column]
+        if content == "password" and cell.text.lower() in secret_words.FAVOURITES:
+            yield password_at(cell.start, cell.text)
+        else:
+            yield from _find_in_cell(cell, content)
 
 
 def _find_beside_labels(row: list[_Cell], titles: list[str], *, is_whole: bool) -> Iterator[Secret]:
@@ -233,7 +248,7 @@ def _find_in_cell(cell: _Cell, content: _Content) -> Iterator[Secret]:
         start = cell.start + position + line.find(value)
         if _is_secret(value, content):
             yield password_at(start, value)
-        elif content == "password":
+        elif content in ("password", "credentials"):
             yield from _find_in_remark(cell.start + position, line)
         position = gap.end()
 
@@ -242,7 +257,10 @@ def _is_secret(value: str, content: _Content) -> bool:
     if content == "pin":
         return fits(r"\d{4,8}", value)
     if content == "token":
-        return shows(value, "random") and not fits(r"[0-9a-f-]{36}|[0-9a-f]{40}", value)
+        is_generated = shows(value, "random") or (fits(r".*\d\D+\d.*", value) and shows(value, "mixed"))
+        return is_generated and not fits(r"[0-9a-f-]{36}|[0-9a-f]{40}", value)
+    if content == "credentials":
+        return " " not in value and shows(value, "coined")
     if content == "key" and fits(r"[a-z]+(?:[_./-][a-z]+\d?)+-?\d{0,3}", value):
         return False
     return shows(value, "plain")
@@ -260,7 +278,7 @@ def _find_in_separated(lines: list[_Line], folded: str) -> Iterator[Secret]:
     delimiter = ""
     width = 0
     columns: dict[int, _Content] = {}
-    for line in lines:
+    for line, line_below in pairwise([*lines, _Line(0, "")]):
         if columns:
             row = _cells(line, delimiter)
             # An empty last cell is not counted.
@@ -268,19 +286,19 @@ def _find_in_separated(lines: list[_Line], folded: str) -> Iterator[Secret]:
                 yield from _find_in_columns(row, columns)
                 continue
             columns = {}
-        delimiter = _delimiter_of_header(line, folded)
+        delimiter = _delimiter_of_header(line, line_below, folded)
         if delimiter:
             header = _cells(line, delimiter)
             width = len(header)
             columns = _secret_columns(header)
 
 
-def _delimiter_of_header(line: _Line, folded: str) -> str:
+def _delimiter_of_header(line: _Line, line_below: _Line, folded: str) -> str:
     """The delimiter if the line is a header with a column of secrets. A list of arguments in code is none."""
     if line.text.startswith((" ", "\t")) or line.text.endswith((",", ".")):
         return ""
     delimiter = next((candidate for candidate in ("\t", ";", ",", "  ") if candidate in line.text), "")
-    if not delimiter or not _has_clue([line], folded):
+    if not delimiter or delimiter not in line_below.text or not _has_clue([line], folded):
         return ""
     row = _cells(line, delimiter)
     if not all(len(cell.text) <= _MAX_HEADING_LENGTH and fits(r"[\w ./#()-]*", cell.text) for cell in row):

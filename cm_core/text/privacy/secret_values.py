@@ -33,21 +33,26 @@ _MIN_PIECES = 4
 _MAX_MEAN_PIECE_LENGTH = 6
 _MAX_SHARE_IN_WORDS = 0.55
 _MIN_WORD_LENGTH = 3
+_MIN_SCRAMBLED_LENGTH = 10
+_MAX_SCRAMBLED_SHARE_IN_WORDS = 0.35
 _PRONOUNCEABLE = r"(?:[^aeiouy\d]{0,3}[aeiouy]{1,2}+)++[^aeiouy\d]{0,3}"
 
 _PLACEHOLDER = (
     r"\$[({].*|\$\$?(?:[A-Z_][A-Z0-9_]*|[A-Za-z_:]+\d?|[a-z\d]+_\w+|env:\w+|\d)(?:[./\[].*|->.*)?|%(?:\w+%|\(.*|s)"
-    r"|[<(\[{].*[>)\]}]|[<(\[{]+[^\W\d]*|\{.*\}.*|\{[{%].*|<[%?].*|#\{.*|@[A-Za-z_.]+@|__\w+__"
+    r"|[<(\[{].*[>)\]}]|[<(\[{]+[^\W\d]*|\{.*\}.*|\{[{%].*|<[%?].*|#\{.*|@[A-Za-z_.]+@|@[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|@[A-Z]+|__\w+__|'?`.*`'?"
     r"|.*(?:\.\.\.|…|\*\*\*|xxxx|XXXX).*|(.)\1*|[\W_]+"
     r"|(?i:(?:your|deine?|ihr|example|insert|enter|replace)(?:[_ -].*|[a-z]*(?:key|token|secret|passwor[dt])))"
     r"|(?i:[a-z_-]+[_-]here|change[_-]?(?:me|this)(?:[_-][a-z_-]*)?)"
 )
 _POINTER = (
     r"[A-Za-z][a-z0-9+.-]*://.*|(?:arn|urn|vault|env|file|ssm|keychain):.*|![A-Za-z][A-Za-z_]*(?: .*)?|[*&][a-z_-]+"
-    r"|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[a-z][a-z\d._+-]*@[a-z0-9-]+(?:\.[a-z]+)+|--?[a-z][a-z-]*"
+    r"|(?![A-Z]+_\d{4}\Z)[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"
+    r"|[a-z][a-z\d._+-]*@[a-z0-9-]+(?:\.[a-z]+)+|--?[a-z][a-z-]*"
     r"|(?:projects/[\w-]+/secrets|secrets?|kv)/[\w/#.-]+|@Microsoft\.KeyVault\(.*|ENC[\[(].*|[:@](?:[a-z]+_)*p[a-z]*\d?"
     # The name of a secret, as opposed to the secret.
-    r"|(?i:(?:[a-z][a-z0-9]*[_./-])*(?:my|api|access)?(?:pass(?:word|wort|wd)?|pwd?|secret|token|key|credentials))"
+    r"|(?i:(?:[a-z][a-z0-9]*[_./-]+)*(?:my|api|access)?(?:pass(?:word|wort|wd)?|pwd?|secret|token|key|credentials"
+    r"|schlüssel|kennwort|auth)(?:[_-](?:value|name))?)"
+    r"|\w*(?:Private|Public)Key\w*"
     r"|(?:[a-z][a-z0-9]*_)+(?:password|secret|token|key)\d|[a-z]+\d{0,2}(?:[A-Z][a-z]+)*(?:Password|Token|Key)\d?"
 )
 _PATH = r"(?:~|\.\.?)?/[\w./@-]*|[A-Z]:\\.*|[\w./-]+\.(?:pem|key|txt|json|ya?ml|env|md|p12|kdbx|gpg)"
@@ -56,24 +61,26 @@ CODE = (
     r"(?!.*(?:[)\]>]\w|[@#%^]|\w[!&$]\w))[A-Za-z_][\w.:?]*[(\[<].*"
     # `Summer.Time99` is no attribute, because names seldom end in a number.
     r"|(?!.*\d\d\Z)[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)+!?|(?:self|this)\..*"
-    r"|\w*(?:Private|Public)Key\w*"
+    # Minified JavaScript, and a debugger's addresses and flags.
+    r"|![01][,}].*|(?:\w+@entry=)?0x[0-9a-f]{1,12}"
 )
 _NUMBER = r"[~<>≥≤+-]?v?\d[\d.,_:/TZ+–-]*%?|\d{1,5}(?:[kKMsmhd]|ms)"
 _SIZE = r"(?:[1-58]|12|16|20|32|58|64|128|160|192|224|256|384|448|509|512|521|1024|1305|2048|3072|4096|25519)"
 # Their digits are no sign of a password: algorithms and types, licences, products, and amounts.
 _TERM = (
     r"(?i)(?<![a-z\d])(?:(?:sha|md|aes|rsa|hs|rs|es|ps|ed|base|utf|u?int|float|bytes|pbkdf|argon|blake|oauth|pkcs|erc"
-    r"|rfc|iso|wpa|x\.?|x?chacha|x?salsa|poly|curve|sec[pt]|prime|nistp|p(?=-)|rc|crc|ripemd|camellia|fido|n?varchar)"
+    r"|rfc|iso|wpa|x\.?|x?chacha|x?salsa|poly|curve|sec[pt]|prime|nistp|p(?=-?(?:256|384|521))|rc|crc|ripemd|camellia|fido|n?varchar)"
     rf"[#_-]?{_SIZE}(?:[krv]1|id|[bdis](?![a-z]))?(?:[_/-]{_SIZE})?"
     r"|(?:apache|[al]?gpl|[em]pl|eupl|bsd|cc0|cc-by[a-z-]{0,6}|cddl|bu?sl|sspl|elastic|artistic|ofl)[- ]?v?\d(?:\.\d)?"
-    r"|2fa|3des|v\d|1password|keepass2|(?:n?varchar2?|n?char|(?:var)?binary|string|raw) ?\((?:\d{1,4}|max)\)"
+    r"|2fa|3des|v\d|1password|keepass2|yubikey\d|(?:nist|fips)[\d-]{3,8}[a-d]?"
+    r"|(?:n?varchar2?|n?char|(?:var)?binary|string|raw) ?\((?:\d{1,4}|max)\)"
     r"|\d{1,4}(?:-\d{1,4})?[+-]?(?:bits?|bytes?|char(?:acter)?s?|digits?|days?|hours?|min(?:ute)?s?|weeks?|months?"
     r"|years?|zeichen|stellig(?:e[nrs]?)?|tagen?|stunden?|minuten?|monaten?)(?![a-z]))(?!\d)"
 )
 # As in `db01`, `prod-eu-1`, `notes_2.txt`, `JIRA-4821`, `#1234`, `Ubuntu22.04` and `size=12`.
 _NAME = (
     r"[a-z]{1,8}0\d|[a-z]{1,4}\d{1,3}|[a-z\d]+(?:[_./:-][a-z\d]+)+|[A-Z]+(?:-\d+)+|\W?[A-Za-z]*#\d+\W?"
-    r"|[A-Za-z-]+\d+(?:\.\d+)+|[a-z_-]+=.*|[(\[<].*|[%&*@$]\w+"
+    r"|[A-Za-z-]+\d+(?:\.\d+)+|[a-z_-]+=.*|[(\[<].*|[#%&*@$][A-Za-z_]+"
 )
 _WORD = r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])"
 
@@ -122,7 +129,7 @@ def _has_the_characters(value: str, evidence: Evidence) -> bool:
         return False
     if evidence == "coined":
         return not fits(_NAME, value)
-    return evidence == "unusual" or _is_mixed(value)
+    return evidence == "unusual" or (_is_mixed(value) and not fits(_NAME, value))
 
 
 def _is_stand_in(value: str) -> bool:
@@ -158,9 +165,10 @@ def _is_remark(value: str) -> bool:
     if is_passphrase(value, min_words=4):
         return False
     words = words_of(value)
-    if words and words[0] in secret_words.POINTING:
+    is_list_or_amount = compiled(r", |\A\d{1,3} ").search(value)
+    if is_list_or_amount or not secret_words.POINTING.isdisjoint(words[:1]):
         return True
-    return not secret_words.REMARKS.isdisjoint(words)
+    return not secret_words.REMARKS.isdisjoint(set(words) - secret_words.FUNCTION_WORDS)
 
 
 def _is_unusual(word: str) -> bool:
@@ -169,11 +177,22 @@ def _is_unusual(word: str) -> bool:
         return False
     digit_or_symbol = compiled(r"\d|[!@#$%^&]\w|[@#$%^&]\Z")
     if not digit_or_symbol.search(word):
-        return _looks_random(word)
+        return _looks_random(word) or _is_scrambled(word)
     if fits(_NUMBER, word):
         # Digits alone may be a PIN. With punctuation they are a date, a version or an amount.
         return word.isdigit()
     return bool(digit_or_symbol.search(compiled(_TERM).sub("", word))) or _looks_random(word)
+
+
+def _is_scrambled(word: str) -> bool:
+    """One generated password in ten happens to have no digit. Its case changes at places where no word begins."""
+    if len(word) < _MIN_SCRAMBLED_LENGTH or not fits(r"(?=.*[a-z][A-Z])[A-Za-z]+", word):
+        return False
+    if fits(r"[a-z]*(?:[A-Z][a-z]{2,})+", word):
+        # A name in code, with an abbreviation such as `Gpg` in it.
+        return False
+    in_words = sum(len(piece) for piece in compiled(_WORD).findall(word) if _is_word(piece) and not piece.isupper())
+    return in_words < _MAX_SCRAMBLED_SHARE_IN_WORDS * len(word)
 
 
 def _is_mixed(value: str) -> bool:

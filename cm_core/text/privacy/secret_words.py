@@ -17,7 +17,7 @@ STAND_INS = TRANSLATIONS | _words(
     "required optional string boolean integer secretstr true false none null undefined default empty unset enabled",
     "disabled missing invalid incorrect wrong correct expired unknown hidden masked redacted removed encrypted hashed",
     "generated random rotated changed unchanged changeme placeholder example dummy todo tbd fixme value option flag",
-    "argument parameter prompt erforderlich falsch abgelaufen unbekannt geändert platzhalter zugriffstoken",
+    "argument parameter prompt something erforderlich falsch abgelaufen unbekannt geändert platzhalter zugriffstoken",
 )
 # What is left of the name of an algorithm, a licence or a type once the parts with a number are gone.
 TECHNICAL = _words(
@@ -46,9 +46,10 @@ REMARKS = (
         "forgot forgotten lost leaked compromised deprecated ignored unused omitted accepted rejected failed error",
         "auto automatic automatically manual manually managed inherited custom standard various varies other any done",
         "daily weekly monthly quarterly yearly annually hours days weeks months years characters chars digits letters",
-        "symbols length minimum maximum least must should cannot please enter type choose confirm repeat retype change",
-        "update show hide continue proceed match matches something anything nothing whatever below above here",
-        "attached user users username login account authentication credential credentials key keys token tokens api",
+        "digit upper lower symbols length minimum maximum least must should cannot please enter type choose",
+        "confirm repeat retype change update show hide continue proceed match matches something anything nothing",
+        "whatever below above here attached user users username login account authentication",
+        "credential credentials key keys token tokens api",
         "field input label form file variable env environment setting settings config configuration policy manager",
         "sso saml ldap oauth oidc mfa otp totp kerberos passkey certificate passwordless email mail sms phone",
         "vault keychain keyring keepass keepassxc bitwarden vaultwarden lastpass dashlane keeper enpass passbolt",
@@ -69,15 +70,19 @@ FUNCTION_WORDS = POINTING | _words(
     "of for and or but if when then than too so into your you our we my me his her their they which what who all",
     "der die das den dem des ein eine einen einem einer ist sind war wird werden wurde hat haben kann darf soll zu",
     "zum zur für mit und oder aber wenn dann auf an ich du sie wir ihr ihre dein mein es noch schon",
+    "during before once twice very again until while because also sehr leider immer wieder bis weil auch",
     "de la le les du el los del di il het een van för och",
 )
+
+# Elsewhere these are placeholders, but in a column of passwords they are what people really chose.
+FAVOURITES = _words("password passwort secret pass changeme")
 
 # A name that begins with one of these is about a secret, and holds none: `forgotPassword`, "requires secret".
 ABOUT_A_SECRET = _words(
     "reset forgot forgotten change changed update show hide toggle enter ask prompt require requires required need",
     "needs has is use uses allow allows enable no with without missing invalid wrong bad weak incorrect empty min max",
-    "last remember save store send check validate verify generate rotate label msg message err error hint title",
-    "placeholder supports ohne mit kein hat braucht benötigt letztes",
+    "last remember save send check validate verify generate rotate confirm repeat label msg message err",
+    "error hint title placeholder supports ohne mit kein hat braucht benötigt letztes",
 )
 # The headings that stand beside that of a password.
 ACCOUNT_HEADINGS = _words(
@@ -85,6 +90,11 @@ ACCOUNT_HEADINGS = _words(
     "service system device app application database db domain environment env role ssid network title note notes",
     "comment comments owner benutzer benutzername nutzer nutzername anmeldename kennung konto zugang rechner adresse",
     "dienst gerät anwendung datenbank umgebung rolle netzwerk seite webseite titel notiz bemerkung kommentar",
+)
+# A table that begins with one of these compares things, so its column "Password" has statements about passwords.
+COMPARING_HEADINGS = _words(
+    "rule policy requirement criterion criteria feature property aspect method threat attack language locale regel",
+    "richtlinie anforderung kriterium merkmal eigenschaft methode sprache",
 )
 # Under these headings, the cell beside "Password" describes or translates it.
 DESCRIBING_HEADINGS = _words(

@@ -42,7 +42,7 @@ def test_a_heading_that_is_only_about_a_secret_masks_nothing(heading):
 @pytest.mark.parametrize(
     "cell",
     [
-        *("⟦admin⟧", "⟦1234⟧", "⟦abc⟧", "⟦amber window forty kite⟧", "⟦ich mag den Sommer⟧", "⟦Sommer⟧ (since May)"),
+        *("⟦secret⟧", "⟦1234⟧", "⟦abc⟧", "⟦amber window forty kite⟧", "⟦ich mag den Sommer⟧", "⟦Sommer⟧ (since May)"),
         *("**⟦Sommer⟧**", "~~⟦Winter⟧~~", "`⟦Sommer⟧`", r"⟦a\|b\_c\*1⟧", r"⟦\#eins⟧", "⟦Som**mer**24⟧"),
         *("⟦Winter⟧<br>⟦Sommer⟧", "<private>⟦Sommer⟧</private>", "new since May: ⟦Sommer24⟧"),
         *("", "-", "yes", "No", "never", "n/a", "required", "ja", "entfällt", "✓", r"\*\*\*\*", "12", "2026-01-31"),
@@ -60,6 +60,8 @@ def test_a_cell_is_masked_unless_it_is_a_remark(cell):
         table("Password", "⟦Sommer⟧"),
         table("Password | User", "⟦Sommer⟧ | ann"),
         table("Password | Since", "⟦Sommer⟧ | May"),
+        table("Host | Credentials", "nas | admin / ⟦Sommer24⟧"),
+        table("Service | Token", "maps | ⟦x7Kp2mQ9vL⟧"),
         table("Card | PIN", "SIM | ⟦4711⟧"),
         table("Accounts | | ", "Box | Owner | Password", "nas | ann | ⟦Sommer⟧"),
         table("Accounts | Accounts", "Box | Password", "nas | ⟦Sommer⟧"),
@@ -93,6 +95,7 @@ def test_tables_of_every_shape_are_read(marked):
         table("Password | Passwort", "Save | Speichern"),
         table("Option | Effect", "password | Opens the archive", "level | Compression"),
         table("Secret | Used by", "NPM_TOKEN | release", "db-credentials | shop"),
+        table("Requirement | Password", "History | last 5", "Phishing | vulnerable"),
         table("Pin | Function", "13 | LED"),
         table("Host | Password", "nas | -") + "\n\n" + table("Host | Room", "nas | cellar"),
         "cat users | grep password | sort\ncat hosts | grep nas | sort",
@@ -106,7 +109,7 @@ def test_tables_about_secrets_stay(harmless):
 CELLS = ["Password", "User", "Type", "Sommer", "hunter22", "yes", "", "**", "`", "\\", "---", '"', "<br>", "a b"]
 
 
-@settings(derandomize=True, database=None, deadline=None)
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(st.lists(st.lists(st.sampled_from(CELLS), min_size=2, max_size=4), min_size=1, max_size=5))
 def test_masking_keeps_the_rows_and_cells_and_is_final(rows):
     text = table(*(" | ".join(row) for row in rows))

@@ -238,8 +238,15 @@ def test_nested_values_are_judged_with_their_keys():
     assert kinds == ["password"]
 
 
+SLOW_UNITS = ["password is ", "**a", " _a", "-eyJ", "| password |\n", "user,password\n", ":5432:a", "<password>a</"]
+
+
 @pytest.mark.parametrize(
-    "unit", ["key=", 'key="', "key>", "key|", "://a:", "mysql ", "curl -", "sk-", "eyJ", "a1", "aB", " ", ")", "\\"]
+    "unit",
+    [
+        *("key=", 'key="', "key>", "key|", "://a:", "mysql ", "curl -", "sk-", "eyJ", "a1", "aB", " ", ")", "\\"),
+        *(pytest.param(unit, marks=pytest.mark.thorough) for unit in SLOW_UNITS),
+    ],
 )
 def test_repetitive_text_takes_linear_time(unit):
     """One long text costs about as much as a hundred short ones. In quadratic time it would cost 100 times that."""
