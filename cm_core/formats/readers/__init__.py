@@ -78,6 +78,7 @@ def all_readers() -> tuple[Reader, ...]:
         binary("EPUB", epub.read, ".epub", rb"\Azip.* META-INF/container\.xml"),
         binary("Outlook", partial(mail.outlook, read_attachment=read), ".msg", rb"\Aole.* __properties_version1"),
         binary("image", images.read, ".jpg .jpeg .png .gif .tif .tiff .webp .bmp .avif", _IMAGE),
+        binary("HEIC", images.refuse_heic, ".heic .heif", rb"(?s)\A....ftyp(?:hei[cxms]|hev[cx]|mif1|msf1)"),
         binary("RTF", office.rich_text, ".rtf", rb"\A\{\\rtf"),
         Reader("HTML", html.read, ".html .htm .xhtml", _HTML),
         Reader("e-mail", partial(mail.internet, read_attachment=read), ".eml", _MAIL),

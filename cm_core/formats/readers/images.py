@@ -1,10 +1,23 @@
-"""What an image says about itself. Its pixels are not read, and neither is where it was taken."""
+"""What an image says about itself, and the text in it. Where it was taken is not read."""
 
 import html
 import io
 import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from cm_core.formats.readers import ocr
+from cm_core.formats.readers.content.blocks import Kind, LeftOut, Paragraph
+from cm_core.formats.readers.content.writer import Writer
+from cm_core.formats.readers.layout import scans
+from cm_core.formats.readers.layout.hyphens import Hyphens
+from cm_core.formats.readers.ocr import reading, tesseract
+from cm_core.formats.readers.ocr.reading import Reading
 from cm_core.formats.readers.parsed import Parsed, Part, day_of
+from cm_core.model.errors import BadInput, reason
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _EXIF_TAGS = {
     "Title": 0x9C9B,
@@ -30,20 +43,96 @@ _XMP_ELEMENTS = {"Title": "title", "Description": "description", "Author": "crea
 def read(data: bytes, name: str) -> Parsed:
     from PIL import Image
 
-    with Image.open(io.BytesIO(data)) as image:
-        exif = image.getexif()
-        facts = {"Image": f"{image.format}, {image.width} × {image.height} pixels"}
-        for label, tag in _EXIF_TAGS.items():
-            if tag in exif:
-                facts[label] = _one_line(exif[tag], "utf-16-le" if tag in _WINDOWS_TAGS else "utf-8")
-        for key, value in image.info.items():
-            if str(key).lower() in _INFO_KEYS:
-                facts[str(key).title()] = _one_line(value)
-        facts |= _xmp_facts(_one_line(image.info.get("xmp", "")))
-        day = day_of(exif.get_ifd(_EXIF_DETAILS).get(_EXIF_TAKEN), exif.get(_EXIF_CHANGED))
-    facts["Taken"] = day
-    lines = [f"- {label}: {value}" for label, value in facts.items() if value]
-    return Parsed([Part("\n".join(lines))], title=facts.get("Title") or name, day=day)
+    try:
+        image = Image.open(io.BytesIO(data))
+    except Image.DecompressionBombError as error:
+        raise BadInput("The image is too large. Save it with fewer than 170 million pixels.") from error
+    with image:
+        facts = _facts(image)
+        metadata = "\n".join(f"- {label}: {value}" for label, value in facts.items() if value)
+        pages = _Pages()
+        texts = [pages.read(frame) for frame in _frames(image)]
+    parts = [Part(f"{metadata}\n\n{texts[0]}".strip(), place="1" if texts[1:] else "")]
+    parts += [Part(text, place=str(number)) for number, text in enumerate(texts[1:], 2) if text]
+    return Parsed(
+        parts,
+        unit="page" if texts[1:] else "",
+        title=facts.get("Title") or name,
+        day=facts["Taken"],
+        left_out=pages.writer.left_out,
+        gaps=pages.gaps(),
+    )
+
+
+def refuse_heic(data: bytes, name: str) -> Parsed:
+    """Its only decoders are under the LGPL, and covered by patents."""
+    raise BadInput(
+        "HEIC is not read. Save the photo as JPEG: sips -s format jpeg IN --out OUT on macOS, or heif-convert IN OUT."
+    )
+
+
+class _Pages:
+    """Reads the pages of one image, of which only a TIFF has several."""
+
+    def __init__(self) -> None:
+        self.writer = Writer()
+        self._hyphens = Hyphens()
+        self._readings: list[Reading] = []
+        self._problems: list[str] = []
+        self._count = 0
+
+    def read(self, image: "Image") -> str:
+        self._count += 1
+        marker = Paragraph([LeftOut(Kind.PICTURE)])
+        found = self._reading(image)
+        if not found or not found.lines:
+            return self.writer.markdown([marker])
+        self._readings.append(found)
+        return self.writer.markdown(scans.blocks(found, self._hyphens))
+
+    def gaps(self) -> list[str]:
+        from_ocr = ["Its text was read by OCR, which may have made mistakes."] if self._readings else []
+        return [*from_ocr, *scans.gaps(self._readings), *dict.fromkeys(self._problems)]
+
+    def _reading(self, image: "Image") -> Reading | None:
+        if not ocr.is_available():
+            self._problems.append(f"Any text in it was not read, since that needs OCR. {ocr.HOW_TO_INSTALL}")
+            return None
+        if self._count > scans.MOST_PAGES:
+            self._problems.append(f"OCR stops after {scans.MOST_PAGES:,} pages. Split the file.")
+            return None
+        try:
+            found = reading.read(image)
+        except tesseract.Failed as error:
+            self._problems.append(f"Its text was not read, because {error}.")
+            return None
+        except OSError as error:
+            self._problems.append(f"Its pixels are damaged ({reason(error)}).")
+            return None
+        if found.is_illegible:
+            self._problems.append("It may have writing that OCR could not read.")
+        return found
+
+
+def _frames(image: "Image") -> Iterator["Image"]:
+    """The further frames of other formats are an animation or a preview."""
+    from PIL import ImageSequence
+
+    yield from ImageSequence.Iterator(image) if image.format == "TIFF" else [image]
+
+
+def _facts(image: "Image") -> dict[str, str]:
+    exif = image.getexif()
+    facts = {"Image": f"{image.format}, {image.width} × {image.height} pixels"}
+    for label, tag in _EXIF_TAGS.items():
+        if tag in exif:
+            facts[label] = _one_line(exif[tag], "utf-16-le" if tag in _WINDOWS_TAGS else "utf-8")
+    for key, value in image.info.items():
+        if str(key).lower() in _INFO_KEYS:
+            facts[str(key).title()] = _one_line(value)
+    facts |= _xmp_facts(_one_line(image.info.get("xmp", "")))
+    facts["Taken"] = day_of(exif.get_ifd(_EXIF_DETAILS).get(_EXIF_TAKEN), exif.get(_EXIF_CHANGED))
+    return facts
 
 
 def _xmp_facts(xmp: str) -> dict[str, str]:

@@ -1,11 +1,15 @@
+import json
 import os
+from contextlib import closing
 
-from support import scans
+from support import pdfs, scans
 from support.scans import needs_tesseract, picture, saved
 
+from cm_core.formats import readers
 from cm_core.formats.readers import ocr
 from cm_core.formats.readers.content.blocks import Paragraph, Picture
 from cm_core.formats.readers.content.writer import Writer
+from cm_core.formats.readers.worker import Worker
 from cm_core.ops.health import doctor_checks
 
 
@@ -57,3 +61,50 @@ def test_the_doctor_says_how_to_get_tesseract(monkeypatch):
 def test_the_doctor_names_a_missing_language(tmp_path, monkeypatch):
     install_tesseract(tmp_path, monkeypatch, "", languages="eng osd")
     assert "lacks German" in doctors_finding().detail
+
+
+def test_what_tesseract_is_unsure_of_is_marked(tmp_path, monkeypatch):
+    words = [(1, 95, "Total"), (1, 40, "4,500"), (2, 5, "xq"), (2, 9, "zzv"), (3, 92, "Thank"), (3, 90, "you")]
+    rows = [
+        f"5\t1\t1\t1\t{line}\t1\t{50 * number}\t{30 * line}\t45\t20\t{confidence}\t{word}"
+        for number, (line, confidence, word) in enumerate(words)
+    ]
+    (tmp_path / "words").write_text("\n".join(rows))
+    install_tesseract(tmp_path, monkeypatch, f"cat {tmp_path}/words", languages="eng")
+    parsed = readers.read(saved(picture("Total")), "bill.png")
+    assert parsed.text.endswith("Total 4,500[?]\n[illegible]\nThank you")
+    assert parsed.gaps[1] == "Places where OCR was unsure are marked [?] or [illegible]: 2."
+    assert "lacks German" in parsed.gaps[2]
+
+
+def test_a_page_at_which_tesseract_hangs_costs_only_itself(tmp_path, monkeypatch):
+    install_tesseract(tmp_path, monkeypatch, "exec sleep 600")
+    assert ocr.is_available()
+    monkeypatch.setattr(ocr.tesseract.deadlines, "stretched", lambda seconds: 0.05)
+    parsed = readers.read(pdfs.document(pdfs.lines("Cover"), pdfs.image(picture("Scan"))), "a.pdf")
+    assert parsed.parts[1].text == "[Left out: scanned page]"
+    assert parsed.gaps == ["These pages were not read, because Tesseract took too long: 2."]
+
+
+def test_closing_the_worker_ends_tesseract(tmp_path, monkeypatch):
+    os.mkfifo(tmp_path / "alive")
+    install_tesseract(tmp_path, monkeypatch, f"exec sleep 600 > {tmp_path}/alive")
+    (tmp_path / "scan.png").write_bytes(saved(picture("Scan")))
+    worker = Worker()
+    child = worker._running_process()
+    child.stdin.write(json.dumps(str(tmp_path / "scan.png")).encode() + b"\n")
+    child.stdin.flush()
+    # Opening waits until Tesseract runs, and reading until it has ended.
+    with open(tmp_path / "alive") as alive:
+        worker.close()
+        assert alive.read() == ""
+
+
+def test_each_start_of_tesseract_renews_the_workers_time(tmp_path, monkeypatch):
+    install_tesseract(tmp_path, monkeypatch, "exit 1")
+    (tmp_path / "scan.png").write_bytes(saved(picture("Scan")))
+    with closing(Worker()) as worker:
+        child = worker._running_process()
+        child.stdin.write(json.dumps(str(tmp_path / "scan.png")).encode() + b"\n")
+        child.stdin.flush()
+        assert child.stdout.readline().startswith(b"  {")

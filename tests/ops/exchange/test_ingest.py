@@ -8,6 +8,7 @@ import pytest
 from support import KEY, cm, data, first_release, folder_of, git, holders_of, samples, write
 
 from cm_core import BadInput
+from cm_core.formats.readers import ocr
 
 
 def reasons(result):
@@ -16,7 +17,7 @@ def reasons(result):
 
 def test_every_real_document_is_found_by_a_phrase_from_inside_it(live):
     result = live.ingest(data("documents"))
-    assert ["scan" in skipped.reason for skipped in result.skipped] == [True]
+    assert ["scan" in skipped.reason for skipped in result.skipped] == ([] if ocr.is_available() else [True])
     phrases = {
         "REPAIR-2022-INV-001_multipage.pdf": "preliminary estimate for the visible damage",
         "test.docx": "314b0a30-5b04-470b-b9f7-eed2c2bec74a",
@@ -50,7 +51,6 @@ def test_a_split_makes_children_that_name_their_source_and_place(memory, place):
     assert page.parent == notes["report.pdf"].id
     assert page.source == str(place.folder / "in/report.pdf")
     assert page.tags == ["shop"]
-    assert "no text, and may be scans: 2" in result.warnings[0]
     slide = next(note for note in notes.values() if note.properties == {"slide": "2"})
     assert "Mention the pool" in slide.content
     assert "| max_pool_size | 007 |" in slide.content
@@ -173,7 +173,7 @@ def test_a_dry_run_writes_nothing_and_says_what_a_real_one_does(memory, place):
 def test_what_cannot_be_read_is_listed_with_its_reason_and_the_rest_goes_on(memory, place):
     laughs = '<!DOCTYPE a [<!ENTITY a "ha"><!ENTITY b "&a;&a;&a;">]><a>&b;</a>'
     bad = {
-        "scan.pdf": (samples.pdf(""), "scan"),
+        "blank.pdf": (samples.pdf(""), "no text"),
         "locked.pdf": (samples.pdf("Secret", locked=True), "password"),
         "locked.docx": (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
         "cut.docx": (samples.docx("Text")[:150], "damaged"),

@@ -18,6 +18,7 @@ class Kind(StrEnum):
     PICTURE = "picture"
     RECORDING = "recording"
     SCANNED_PAGE = "scanned page"
+    UNREADABLE_PAGE = "unreadable page"
     SYMBOL = "symbol"
 
 

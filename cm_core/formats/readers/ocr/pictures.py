@@ -5,7 +5,7 @@ import io
 import time
 
 from cm_core.config import deadlines
-from cm_core.formats.readers.ocr import tesseract
+from cm_core.formats.readers.ocr import reading, tesseract
 
 _SECONDS_PER_DOCUMENT = 120
 _SECONDS_PER_ATTEMPT = 20
@@ -40,8 +40,6 @@ def is_worth_reading(width: int, height: int) -> bool:
 def _read(data: bytes) -> str:
     try:
         from PIL import Image
-
-        from cm_core.formats.readers.ocr import reading
 
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             return reading.read(image, _SECONDS_PER_ATTEMPT).text if is_worth_reading(*image.size) else ""

@@ -60,6 +60,11 @@ def levelled(gray: Image.Image) -> Image.Image:
     return gray.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=WHITE)
 
 
+def modest(gray: Image.Image) -> Image.Image:
+    """At a size at which Tesseract is soon through with a photo's grain."""
+    return gray.reduce(2) if gray.width * gray.height > 1.5 * _ENOUGH_PIXELS else gray
+
+
 def without_specks(gray: Image.Image) -> Image.Image:
     return gray.filter(ImageFilter.MedianFilter(3))
 

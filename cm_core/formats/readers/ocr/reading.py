@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
-from PIL import Image
-
-from cm_core.formats.readers.ocr import pixels, tesseract
+from cm_core.formats.readers.ocr import tesseract
 from cm_core.formats.readers.ocr.tesseract import Found
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 UNSURE = "[?]"
 ILLEGIBLE = "[illegible]"
@@ -41,8 +43,10 @@ class Reading:
         return "\n".join(" ".join(word.text for word in line) for line in self.lines)
 
 
-def read(image: Image.Image, seconds: float = tesseract.SECONDS_PER_PAGE) -> Reading:
+def read(image: "Image", seconds: float = tesseract.SECONDS_PER_PAGE) -> Reading:
     """Raises `tesseract.Failed`. `seconds` limits each of up to four attempts."""
+    from cm_core.formats.readers.ocr import pixels
+
     gray = pixels.prepared(image)
     if pixels.is_blank(gray):
         return Reading([])
@@ -53,18 +57,22 @@ def read(image: Image.Image, seconds: float = tesseract.SECONDS_PER_PAGE) -> Rea
     return Reading([line for line in lines if line])
 
 
-def _best_attempt(gray: Image.Image, seconds: float) -> list[Found]:
+def _best_attempt(gray: "Image", seconds: float) -> list[Found]:
     """Tesseract's own detection of the orientation needs a page full of text, and takes as long as reading it."""
+    from cm_core.formats.readers.ocr import pixels
 
-    def attempt(image: Image.Image, *, is_one_block: bool = False) -> list[Found]:
+    def attempt(image: "Image", *, is_one_block: bool = False) -> list[Found]:
         found = tesseract.words_in(pixels.as_file(pixels.levelled(image)), seconds, is_one_block=is_one_block)
         return [word for word in found if not _RULE.fullmatch(word.text)]
 
     best = attempt(gray)
     if not best:
         # The search for blocks overlooks a word or two that stand alone, and takes speckled text for a picture.
-        gray = pixels.without_specks(gray)
+        gray = pixels.without_specks(pixels.modest(gray))
         best = attempt(gray, is_one_block=True)
+        if len(best) >= _WORDS_OF_A_TEXT and _is_noise(best):
+            # It is a picture after all.
+            return []
     upright = gray
     turns = (90, 270) if _runs_down(best) else (180,)
     for degrees in turns:

@@ -1,0 +1,218 @@
+"""Finds tables by the way their values line up."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import median
+
+from cm_core.formats.readers.content.blocks import Cell, Paragraph, Table
+from cm_core.formats.readers.layout import paragraphs
+from cm_core.formats.readers.layout.hyphens import Hyphens
+from cm_core.formats.readers.layout.items import Box, Word
+from cm_core.formats.readers.layout.rows import Row
+
+# Distances between baselines, in multiples of the font's size.
+_FARTHEST_ROW = 4.5
+_ROOMY_ROW = 1.8
+_FARTHEST_LINE_OF_A_CELL = 1.4
+_MOST_SPANNING_SHARE = 0.25
+
+_Column = tuple[float, float]
+
+
+@dataclass
+class _Cell:
+    columns: range
+    lines: list[Row] = field(default_factory=list)
+
+
+def runs(rows: Sequence[Row]) -> Iterator[tuple[Sequence[Row], bool]]:
+    """All rows in groups, each with whether it may be a table."""
+    done = 0
+    number = 0
+    while number < len(rows):
+        stop = _end_of_table(rows, number)
+        if stop - number < 2:
+            number += 1
+            continue
+        yield rows[done:number], False
+        yield rows[number:stop], True
+        done = number = stop
+    yield rows[done:], False
+
+
+def table(rows: Sequence[Row], hyphens: Hyphens) -> Table | None:
+    """None if the gaps in the rows do not line up after all."""
+    columns = _columns(rows)
+    if len(columns) < 2 or any(word.is_field for word in rows[0].words):
+        # A form has no header, and reads well line by line.
+        return None
+    grid = [_cells(row, columns) for row in rows]
+    cells = [cell for row in grid for cell in row]
+    if sum(len(cell.columns) > 1 for cell in cells) > _MOST_SPANNING_SHARE * len(cells):
+        return None
+    if len(columns) == 2 and all(row[0].lines[0].text.endswith(":") for row in grid if len(row) == 2):
+        # Labels with their values read well as lines, and have no header.
+        return None
+    return Table([_finished(row, len(columns), hyphens) for row in _with_wrapped_lines_joined(grid, columns)])
+
+
+def _has_cells(row: Row) -> bool:
+    phrases = row.phrases
+    return len(phrases) > 2 or (len(phrases) == 2 and not paragraphs.is_label(phrases[0].text))
+
+
+def _end_of_table(rows: Sequence[Row], start: int) -> int:
+    if not _has_cells(rows[start]):
+        return start
+    fullest = latest = rows[start]
+    stop = start + 1
+    longest_step = 0.0
+    shortest_step = _ROOMY_ROW
+    is_set_off = False
+    for number in range(start + 1, len(rows)):
+        row = rows[number]
+        step = (row.baseline - rows[number - 1].baseline) / min(row.size, rows[number - 1].size)
+        is_set_off |= step > 1.7 * shortest_step
+        if step > _FARTHEST_ROW or (is_set_off and not _lines_up(row, [*fullest.phrases, *latest.phrases])):
+            break
+        if _has_cells(row):
+            stop = number + 1
+            latest = row
+            fullest = max(row, fullest, key=lambda row: len(row.phrases))
+            is_set_off = False
+        elif row.box.left < fullest.phrases[0].box.right and row.box.right > fullest.phrases[1].box.left:
+            break
+        elif stop == number and _may_be_last_row(row, fullest, step, longest_step):
+            stop = number + 1
+        elif row.size > 1.15 * fullest.size:
+            break
+        longest_step = max(longest_step, step)
+        shortest_step = min(shortest_step, max(step, 1.1))
+    return stop if sum(map(_has_cells, rows[start:stop])) >= 2 else start
+
+
+def _lines_up(row: Row, earlier: Sequence[Row]) -> bool:
+    """Whether the row's values stand flush with earlier ones, or centred below them. Only the first may be indented."""
+
+    def is_flush(box: Box) -> bool:
+        for other in (phrase.box for phrase in earlier):
+            offsets = (box.left - other.left, box.right - other.right, box.centre[0] - other.centre[0])
+            if min(map(abs, offsets)) < row.size:
+                return True
+        return False
+
+    is_in_first_column = row.box.left < earlier[0].box.right
+    return all(is_flush(phrase.box) for phrase in row.phrases[1 if is_in_first_column else 0 :])
+
+
+def _may_be_last_row(row: Row, fullest: Row, step: float, longest_step: float) -> bool:
+    """A value alone in a later column, such as a total or the rest of a cell's text."""
+    return row.box.left > fullest.phrases[0].box.right and step <= max(1.1 * longest_step, _FARTHEST_LINE_OF_A_CELL)
+
+
+def _columns(rows: Sequence[Row]) -> list[_Column]:
+    """The fullest rows set the columns, so that a heading across two of them does not join them."""
+    columns: list[_Column] = []
+    for row in sorted(rows, key=lambda row: -len(row.phrases)):
+        for phrase in row.phrases:
+            met = _met(phrase, columns)
+            if not met:
+                columns = sorted([*columns, (phrase.box.left, phrase.box.right)])
+            elif len(met) == 1:
+                left, right = columns[met[0]]
+                columns[met[0]] = (min(left, phrase.box.left), max(right, phrase.box.right))
+    return _with_headings_over_their_values(columns, rows)
+
+
+def _met(phrase: Row, columns: Sequence[_Column]) -> list[int]:
+    box = phrase.box
+    return [number for number, (left, right) in enumerate(columns) if left <= box.right and box.left <= right]
+
+
+def _with_headings_over_their_values(columns: list[_Column], rows: Sequence[Row]) -> list[_Column]:
+    """A heading at the left of its column need not overlap the numbers at the right."""
+    headed = {number for phrase in rows[0].phrases for number in _met(phrase, columns)}
+    filled = {number for row in rows[1:] for phrase in row.phrases for number in _met(phrase, columns)}
+    joined = dict(enumerate(columns))
+    for number in sorted(headed - filled):
+        neighbours = [other for other in (number + 1, number - 1) if other in joined and other not in headed]
+        if neighbours:
+            edges = (*joined.pop(neighbours[0]), *joined[number])
+            joined[number] = (min(edges), max(edges))
+    return sorted(joined.values())
+
+
+def _cells(row: Row, columns: Sequence[_Column]) -> list[_Cell]:
+    cells: list[_Cell] = []
+    for phrase in row.phrases:
+        for part in _cut_at_columns(phrase, columns):
+            met = _met(part, columns) or [max(sum(right < part.box.left for _, right in columns) - 1, 0)]
+            if cells and met[0] < cells[-1].columns.stop:
+                before = cells.pop()
+                part = Row([*before.lines[0].words, *part.words])
+                met = [before.columns.start, max(met[-1], before.columns[-1])]
+            cells.append(_Cell(range(met[0], met[-1] + 1), [part]))
+    return cells
+
+
+def _cut_at_columns(phrase: Row, columns: Sequence[_Column]) -> list[Row]:
+    """A long value may come closer to the next one than a column's usual gap."""
+    met = _met(phrase, columns)
+    if len(met) < 2:
+        return [phrase]
+    groups: list[list[Word]] = [[phrase.words[0]]]
+    for before, word in pairwise(phrase.words):
+        is_wide = word.box.left - before.box.right > 0.4 * word.size
+        is_at_start = any(abs(word.box.left - columns[number][0]) < 0.05 * word.size for number in met[1:])
+        is_between = _met(Row([before]), columns) != _met(Row([word]), columns)
+        if is_at_start or (is_wide and is_between):
+            groups.append([])
+        groups[-1].append(word)
+    return [Row(group) for group in groups]
+
+
+def _with_wrapped_lines_joined(grid: Sequence[list[_Cell]], columns: Sequence[_Column]) -> list[list[_Cell]]:
+    steps = [_step(above, row) for above, row in pairwise(grid)]
+    full_steps = [step for step, row in zip(steps, grid[1:], strict=True) if row[0].columns.start == 0 and row[1:]]
+    usual_step = median(full_steps or steps)
+    joined = [grid[0]]
+    for step, row in zip(steps, grid[1:], strict=True):
+        above = {cell.columns: cell for cell in joined[-1]}
+        is_closer = step < 0.85 * usual_step
+        is_sparser = len(row) < len(above)
+        may_continue = step <= _FARTHEST_LINE_OF_A_CELL and all(cell.columns in above for cell in row)
+        if may_continue and (is_closer or is_sparser) and _continues(row, above, columns, is_closer):
+            for cell in row:
+                above[cell.columns].lines += cell.lines
+        else:
+            joined.append(row)
+    return joined
+
+
+def _step(above: Sequence[_Cell], row: Sequence[_Cell]) -> float:
+    line = row[0].lines[0]
+    return (line.baseline - above[0].lines[0].baseline) / line.size
+
+
+def _continues(row: Sequence[_Cell], above: dict[range, _Cell], columns: Sequence[_Column], is_closer: bool) -> bool:
+    """Whether each text is in a new line only because the line above had no room for it."""
+    for cell in row:
+        last, line = above[cell.columns].lines[-1], cell.lines[0]
+        room = columns[cell.columns[-1]][1] - columns[cell.columns[0]][0] - last.box.width
+        is_running_text = last.text.count(" ") >= 2 and line.text[:1].islower()
+        are_two_values = line.text[:1].isdigit() and last.text[:1].isdigit()
+        may_be_text = is_closer and not are_two_values and (" " in last.text or line.text[:1].islower())
+        if room > line.words[0].box.width + line.size or not (may_be_text or is_running_text):
+            return False
+    return True
+
+
+def _finished(row: Sequence[_Cell], width: int, hyphens: Hyphens) -> list[Cell]:
+    cells = []
+    column = 0
+    for cell in row:
+        cells += [Cell([])] * (cell.columns.start - column)
+        cells.append(Cell([Paragraph(paragraphs.joined(cell.lines, hyphens))], columns=len(cell.columns)))
+        column = cell.columns.stop
+    return cells + [Cell([])] * (width - column)
