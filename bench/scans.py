@@ -42,10 +42,11 @@ _TEXTS = {
         "no fault costs $65.00, which we will add to your next invoice.",
         "The committee met on 9 February 2025 to review the move of the archive. Ms Okafor reported that 1,260 boxes "
         "have been catalogued, and that roughly 15% of them show signs of damp. The quote for drying them is "
-        "$8,450.75, including transport. Members agreed to postpone the purchase of new shelving until the floor has been "
-        "surveyed. Visitors will be admitted on Tuesdays and Fridays only, between 10:00 and 15:30. The insurer has "
-        "asked for a list of everything older than 1900, quoting policy 55902. Finally, the chair thanked the "
-        "volunteers, whose work saved the equivalent of eleven weeks, and closed the meeting shortly before six.",
+        "$8,450.75, including transport. Members agreed to postpone the purchase of new shelving until the floor "
+        "has been surveyed. Visitors will be admitted on Tuesdays and Fridays only, between 10:00 and 15:30. The "
+        "insurer has asked for a list of everything older than 1900, quoting policy 55902. Finally, the chair "
+        "thanked the volunteers, whose work saved the equivalent of eleven weeks, and closed the meeting "
+        "shortly before six.",
     ),
 }
 _FONTS = (b"Times-Roman", b"Helvetica", b"Courier")
