@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from cm_core.formats.readers.content import plain_text
-from cm_core.formats.readers.content.blocks import Block, Cell, Kind, LeftOut, Paragraph, Table, paragraph
+from cm_core.formats.readers.content import chart_values, plain_text
+from cm_core.formats.readers.content.blocks import Block, paragraph
+from cm_core.formats.readers.content.chart_values import Points, Series
 from cm_core.formats.readers.ooxml import shape_text
 from cm_core.formats.readers.ooxml.package import Member
 from cm_core.formats.readers.ooxml.tree import MISSING, Node
@@ -13,20 +13,7 @@ from cm_core.formats.readers.sheets import number_formats
 from cm_core.model.errors import BadInput
 
 _GENERAL = "General"
-_EXACT_PERCENT = "0.0#####%"
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[Ee][-+]?\d{1,2})?")
-
-# A text for each point, by its position.
-_Points = dict[int, str]
-
-
-@dataclass(frozen=True)
-class _Series:
-    name: str
-    categories: _Points
-    values: _Points
-    # The title of the axis with the categories.
-    category_title: str = ""
 
 
 def blocks(chart: Member, description: str = "") -> list[Block]:
@@ -37,9 +24,8 @@ def blocks(chart: Member, description: str = "") -> list[Block]:
         root = MISSING
         notes = []
     title = _text(root.child("c:chart", "c:title") or root.child("cx:chart", "cx:title"), chart)
-    marker = LeftOut(Kind.CHART, ": ".join(dict.fromkeys(filter(None, [title, description]))))
     series = [*_Chart(chart, root).series(), *_extended_series(root, chart)]
-    return [Paragraph([marker]), *_tables(series), *map(paragraph, notes)]
+    return [*chart_values.blocks(title, description, series), *map(paragraph, notes)]
 
 
 class _Chart:
@@ -49,21 +35,20 @@ class _Chart:
         self._area = root.child("c:chart", "c:plotArea")
         self._axes = {axis.child("c:axId").value: axis for axis in self._area.all("c:catAx", "c:dateAx", "c:valAx")}
 
-    def series(self) -> Iterator[_Series]:
+    def series(self) -> Iterator[Series]:
         for plot in self._area.children:
             axes = [self._axes.get(axis.value, MISSING) for axis in plot.all("c:axId")]
             x_axis, y_axis, *_ = [*axes, MISSING, MISSING]
             x_title, y_title = (_text(axis.child("c:title"), self._member) for axis in (x_axis, y_axis))
             for number, series in enumerate(plot.all("c:ser"), 1):
-                name = _text(series.child("c:tx"), self._member)
-                name = f"{name} ({y_title})" if name and y_title and name != y_title else name or y_title
+                name = chart_values.series_name(_text(series.child("c:tx"), self._member), y_title)
                 categories = self._points(series.child("c:cat") or series.child("c:xVal"), _own_format(x_axis))
                 values = series.child("c:val") or series.child("c:yVal")
                 values_format = _format_of_values(series, plot, y_axis)
-                yield _Series(name or f"Series {number}", categories, self._points(values, values_format), x_title)
-                yield _Series(f"{name} size".strip(), categories, self._points(series.child("c:bubbleSize")), x_title)
+                yield Series(name or f"Series {number}", categories, self._points(values, values_format), x_title)
+                yield Series(f"{name} size".strip(), categories, self._points(series.child("c:bubbleSize")), x_title)
 
-    def _points(self, source: Node, shown_format: str = "") -> _Points:
+    def _points(self, source: Node, shown_format: str = "") -> Points:
         if levels := list(source.below("c:lvl")):
             return _nested([_texts(level) for level in levels])
         numbers = source.first("c:numCache", "c:numLit")
@@ -90,11 +75,10 @@ def _format_of_values(series: Node, plot: Node, axis: Node) -> str:
         return _own_format(labels)
     is_share = plot.child("c:grouping").value == "percentStacked"
     is_plain = (series.child("c:val") or series.child("c:yVal")).first("c:formatCode").text in ("", _GENERAL)
-    # An axis has round numbers, so its format would round the values.
-    return _EXACT_PERCENT if is_plain and not is_share and re.search("[0#] ?%", _own_format(axis)) else ""
+    return chart_values.EXACT_PERCENT if is_plain and not is_share and re.search("[0#] ?%", _own_format(axis)) else ""
 
 
-def _extended_series(root: Node, member: Member) -> Iterator[_Series]:
+def _extended_series(root: Node, member: Member) -> Iterator[Series]:
     """Those of the newer kinds, such as waterfall and treemap."""
     sources = {data.get("id"): data for data in root.child("cx:chartData").all("cx:data")}
     for number, series in enumerate(root.below("cx:series"), 1):
@@ -105,18 +89,18 @@ def _extended_series(root: Node, member: Member) -> Iterator[_Series]:
         ]
         numbers = data.child("cx:numDim", "cx:lvl")
         values = {point.number("idx"): _formatted(point.text, numbers.get("formatCode")) for point in numbers.children}
-        yield _Series(_text(series.child("cx:tx"), member) or f"Series {number}", _nested(levels), values)
+        yield Series(_text(series.child("cx:tx"), member) or f"Series {number}", _nested(levels), values)
 
 
 def _formatted(text: str, code: str, *, is_1904: bool = False) -> str:
     return number_formats.shown(float(text), code or _GENERAL, is_1904=is_1904) if _NUMBER.fullmatch(text) else text
 
 
-def _texts(source: Node) -> _Points:
+def _texts(source: Node) -> Points:
     return {point.number("idx"): point.child("c:v").text for point in source.below("c:pt")}
 
 
-def _nested(levels: list[_Points]) -> _Points:
+def _nested(levels: list[Points]) -> Points:
     """Such as "2024 Q1". The innermost level comes first. An outer one is stored only where it changes."""
     current = [""] * len(levels)
     categories = {}
@@ -131,17 +115,3 @@ def _text(node: Node, member: Member) -> str:
     typed = node if node.child("a:p") else node.first("c:rich", "cx:rich")
     lines = list(plain_text.lines(shape_text.blocks(typed, member)))
     return " ".join(lines or [value.text for value in node.below("c:v", "cx:v")])
-
-
-def _tables(all_series: list[_Series]) -> Iterator[Table]:
-    """Series with the same categories share a table."""
-    groups: dict[tuple[tuple[int, str], ...], list[_Series]] = {}
-    for series in all_series:
-        if series.values:
-            groups.setdefault(tuple(series.categories.items()), []).append(series)
-    for group in groups.values():
-        rows = [[group[0].category_title or "Category", *(series.name for series in group)]]
-        for position in sorted({position for series in group for position in (*series.categories, *series.values)}):
-            category = group[0].categories.get(position, "") if group[0].categories else str(position + 1)
-            rows.append([category, *(series.values.get(position, "") for series in group)])
-        yield Table([[Cell([paragraph(text)]) for text in row] for row in rows])

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from cm_core.formats.readers.content.blocks import Aside, Block, Cell, Kind, LeftOut, Paragraph, Table, paragraph
+from cm_core.formats.readers.content import slides
+from cm_core.formats.readers.content.blocks import Aside, Block, Cell, Kind, LeftOut, Paragraph, Table
 from cm_core.formats.readers.ooxml import graphics, shape_text
 from cm_core.formats.readers.ooxml.package import Member
 from cm_core.formats.readers.ooxml.slides import layout, reading_order
@@ -10,7 +11,6 @@ from cm_core.formats.readers.ooxml.slides.reading_order import Box
 from cm_core.formats.readers.ooxml.tree import Node
 
 _SHAPES = ("p:sp", "p:grpSp", "p:pic", "p:graphicFrame", "p:cxnSp", "p:contentPart")
-_FIGURE = Paragraph([LeftOut(Kind.DRAWING)])
 _MARGIN_LABELS = {"dt": "Date", "ftr": "Footer", "hdr": "Header"}
 
 
@@ -21,10 +21,7 @@ class Shapes:
         self._member = member
 
     def blocks(self, shapes: list[Node]) -> list[Block]:
-        """All the arrows and figures that have no text get one marker together, at the end."""
-        found = list(self._in_order(shapes))
-        others = [block for block in found if block is not _FIGURE]
-        return others if len(others) == len(found) else [*others, _FIGURE]
+        return slides.with_one_figure(list(self._in_order(shapes)))
 
     def backdrop(self) -> list[Block]:
         """The picture in the background, and controls such as a check box, which are not among the shapes."""
@@ -40,9 +37,9 @@ class Shapes:
         placed = []
         for shape in shapes:
             blocks = list(self._shape(shape))
-            if blocks == [_FIGURE]:
+            if blocks == [slides.FIGURE]:
                 # An arrow between two columns would join them.
-                yield _FIGURE
+                yield slides.FIGURE
             elif blocks:
                 placed.append((self._box(shape), blocks))
         for blocks in reading_order.ordered(placed):
@@ -75,7 +72,7 @@ class Shapes:
         else:
             yield from self._text_shape(shape, description)
         if address := self._member.address(properties.child("a:hlinkClick").get("r:id")):
-            yield Paragraph([Aside("Link", [paragraph(address)])])
+            yield slides.link(address)
 
     def _text_shape(self, shape: Node, description: str) -> Iterator[Block]:
         text = shape_text.blocks(shape.child("p:txBody"), self._member, self.layout.text_styles(shape))
@@ -85,7 +82,7 @@ class Shapes:
         elif not text and description:
             yield Paragraph([LeftOut(Kind.DRAWING, description)])
         elif not text and not graphics.is_decoration(shape.child("p:spPr")):
-            yield _FIGURE
+            yield slides.FIGURE
         if role not in layout.MARGINS:
             yield from text
         elif role in _MARGIN_LABELS:

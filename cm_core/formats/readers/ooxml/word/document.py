@@ -1,28 +1,23 @@
 """Reads a Word file."""
 
-import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from cm_core.formats.readers import office
-from cm_core.formats.readers.content import plain_text
-from cm_core.formats.readers.content.blocks import Aside, Block, Heading, Included, Kind, LeftOut, Paragraph, Text
-from cm_core.formats.readers.content.writer import Writer
+from cm_core.formats.readers.content import text_document
+from cm_core.formats.readers.content.blocks import Aside, Block, Included, Kind, LeftOut, Paragraph
 from cm_core.formats.readers.ooxml.package import Member, Package
 from cm_core.formats.readers.ooxml.tree import Node
-from cm_core.formats.readers.ooxml.word.drawings import WATERMARK
 from cm_core.formats.readers.ooxml.word.lists import Lists
 from cm_core.formats.readers.ooxml.word.notes import Notes
 from cm_core.formats.readers.ooxml.word.story import Shared, Story
 from cm_core.formats.readers.ooxml.word.styles import Context, Styles
-from cm_core.formats.readers.parsed import Parsed, Part
+from cm_core.formats.readers.parsed import Parsed
 from cm_core.model.errors import BadInput
 
-_MARGINS = {"w:headerReference": "Page header", "w:footerReference": "Page footer"}
-_PAGE_NUMBER = re.compile(r"(?i)\W*(?:page|seite)?\W*(?:\d{1,3}\W*)?(?:(?:of|von)\s*\d{0,4}|(?<=/)\s*\d{1,3})?\W*")
+_MARGINS = {"w:headerReference": text_document.HEADER, "w:footerReference": text_document.FOOTER}
 # An included file may have any name.
 _SUFFIXES = {"text/html": ".html", "application/xhtml+xml": ".html", "text/plain": ".txt"}
-_LONGEST_PAGE_NUMBER = 30
-_MAX_DESCRIPTION_LENGTH = 2000
 
 ReadFile = Callable[[bytes, str], Parsed]
 
@@ -30,23 +25,10 @@ ReadFile = Callable[[bytes, str], Parsed]
 def read(data: bytes, name: str, read_included: ReadFile) -> Parsed:
     document = _Document(Package(data).main("word/document.xml"), read_included)
     body = document.body()
-    watermarks, margins = document.margins()
-    writer = Writer()
-    opening = writer.markdown(Paragraph([watermark]) for watermark in watermarks)
-    text = writer.markdown(body)
-    closing = writer.markdown(Paragraph([aside]) for aside in [*document.remaining_comments(), *margins])
-
+    margins = document.margins()
     title, day = office.title_and_day(data)
-    # In a document that is split, the description is what its own note has of the headers and footers.
-    lines = dict.fromkeys(line for margin in margins for line in plain_text.lines(margin.blocks))
-    return Parsed(
-        [Part("\n\n".join(filter(None, [opening, text, closing])))],
-        title=title or _opening_heading(body),
-        day=day,
-        description=" · ".join(lines)[:_MAX_DESCRIPTION_LENGTH],
-        left_out=writer.left_out,
-        gaps=document.gaps,
-    )
+    parsed = text_document.document(body, margins, title, day, document.remaining_comments())
+    return replace(parsed, gaps=document.gaps)
 
 
 class _Document:
@@ -67,20 +49,11 @@ class _Document:
     def remaining_comments(self) -> list[Aside]:
         return self._shared.notes.remaining_comments()
 
-    def margins(self) -> tuple[list[Aside], list[Aside]]:
-        """The watermarks, and the rest of the headers and footers. What several sections repeat is given once."""
-        watermarks: dict[tuple[str, ...], Aside] = {}
-        margins = {}
+    def margins(self) -> text_document.Margins:
+        margins = text_document.Margins()
         for member, label in dict(self._shown_margins()).items():
-            blocks = []
-            has_page_number = _has_page_field(member.root)
-            for block in self._story(member.root, member):
-                marks, rest = _without_watermarks(block)
-                watermarks |= {tuple(plain_text.lines(mark.blocks)): mark for mark in marks}
-                if not (has_page_number and _is_page_number(rest)):
-                    blocks.append(rest)
-            margins[label, repr(blocks)] = Aside(label, blocks)
-        return list(watermarks.values()), list(margins.values())
+            margins.add(label, self._story(member.root, member), has_page_number=_has_page_field(member.root))
+        return margins
 
     def _shown_margins(self) -> Iterator[tuple[Member, str]]:
         """A section takes over those of the one before it, unless it has its own."""
@@ -109,27 +82,7 @@ class _Document:
         return self._included[member]
 
 
-def _opening_heading(body: list[Block]) -> str:
-    is_heading = body and isinstance(body[0], Heading) and body[0].level == 1
-    return " ".join(plain_text.lines(body[:1])) if is_heading else ""
-
-
-def _without_watermarks(block: Block) -> tuple[list[Aside], Block]:
-    if not isinstance(block, Paragraph):
-        return [], block
-    marks = [inline for inline in block.inlines if isinstance(inline, Aside) and inline.label == WATERMARK]
-    return marks, Paragraph([inline for inline in block.inlines if inline not in marks])
-
-
 def _has_page_field(margin: Node) -> bool:
     return any(
         "PAGE" in (node.text + node.get("w:instr")).upper() for node in margin.below("w:instrText", "w:fldSimple")
     )
-
-
-def _is_page_number(block: Block) -> bool:
-    """The file has that of whichever page Word laid out last."""
-    if not isinstance(block, Paragraph) or not all(isinstance(inline, Text) for inline in block.inlines):
-        return False
-    text = " ".join(plain_text.lines([block]))
-    return len(text) <= _LONGEST_PAGE_NUMBER and bool(_PAGE_NUMBER.fullmatch(text))

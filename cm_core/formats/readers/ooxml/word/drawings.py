@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
+from cm_core.formats.readers.content import paragraphs
 from cm_core.formats.readers.content.blocks import Aside, Block, Inline, Kind, LeftOut, Paragraph, paragraph
+from cm_core.formats.readers.content.text_document import WATERMARK
 from cm_core.formats.readers.ooxml import graphics
 from cm_core.formats.readers.ooxml.package import Member
 from cm_core.formats.readers.ooxml.tree import Node
 
-WATERMARK = "Watermark"
 _VML_FIGURES = ("v:shape", "v:oval", "v:polyline", "v:curve", "v:arc")
 _VML_DECORATIONS = ("v:rect", "v:roundrect", "v:line", "v:image")
 _SHAPES = ("wps:wsp", "wp:wsp")
@@ -31,7 +32,7 @@ def content(drawing: Node, member: Member, read_text_box: ReadTextBox) -> list[I
         found += _part(part, drawing, member, read_text_box, description if len(parts) == 1 else "")
     if (not parts and drawing.first("a:graphic", "w14:contentPart")) or (len(parts) > 1 and description):
         found.insert(0, LeftOut(Kind.DRAWING, description))
-    return _with_one_marker_for_shapes(found)
+    return paragraphs.with_one_marker_for_shapes(found)
 
 
 def _part(
@@ -68,11 +69,3 @@ def _vml_shape(shape: Node, member: Member, read_text_box: ReadTextBox) -> Itera
     elif not text and (shape.tag in _VML_FIGURES or shape.get("alt") or shape.child("v:stroke").get("endarrow")):
         yield LeftOut(Kind.DRAWING, shape.get("alt"))
     yield from text
-
-
-def _with_one_marker_for_shapes(found: list[Inline | Block]) -> list[Inline | Block]:
-    """A figure can be made of hundreds of shapes."""
-    shape = LeftOut(Kind.DRAWING)
-    others = [item for item in found if item != shape]
-    is_marked = any(isinstance(item, LeftOut) and item.kind is Kind.DRAWING for item in others)
-    return others if is_marked or len(others) == len(found) else [shape, *others]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from cm_core.formats.readers.content import symbol_fonts
 from cm_core.formats.readers.content.numbering import bullet_label
+from cm_core.formats.readers.content.paragraphs import Label
 from cm_core.formats.readers.ooxml.tree import MISSING, Node
 from cm_core.formats.readers.ooxml.word import number_formats
 from cm_core.formats.readers.ooxml.word.styles import Styles
@@ -14,13 +15,6 @@ _LEVELS = range(9)
 # Half an inch.
 _USUAL_INDENT = 720
 _PLACEHOLDER = re.compile(r"%([1-9])")
-
-
-@dataclass(frozen=True)
-class Label:
-    # Empty for a bullet.
-    text: str
-    depth: int
 
 
 @dataclass(frozen=True)

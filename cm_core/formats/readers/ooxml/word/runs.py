@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from cm_core.formats.readers.content import symbol_fonts
+from cm_core.formats.readers.content import paragraphs
 from cm_core.formats.readers.content.blocks import Aside, Block, Inline, Kind, LeftOut, Paragraph, Text
 from cm_core.formats.readers.ooxml import equations
 from cm_core.formats.readers.ooxml.package import Member
@@ -13,12 +13,8 @@ from cm_core.formats.readers.ooxml.word import drawings, fields
 from cm_core.formats.readers.ooxml.word.notes import KIND_OF_REFERENCE, Notes
 from cm_core.formats.readers.ooxml.word.styles import Context, Look, Styles
 
-HIDDEN = LeftOut(Kind.HIDDEN_TEXT)
 DELETIONS = ("w:del", "w:moveFrom")
-NOT_FILLED_IN = "Not filled in"
 _CHARACTERS = {"w:br": "\n", "w:cr": "\n", "w:noBreakHyphen": "-", "w:ptab": "\t", "w:tab": "\t"}
-# With these, a search would not find the word.
-_SPECIAL_HYPHENS = str.maketrans({"\u00ad": "", "\u2011": "-"})
 _DRAWINGS = ("w:drawing", "w:object", "w:pict")
 _HEXADECIMAL = re.compile(r"[0-9A-Fa-f]{1,4}")
 
@@ -57,7 +53,7 @@ class Runs:
                 yield LeftOut(Kind.EMBEDDED_OBJECT, self._member.address(node.get("r:id")))
             elif is_unfilled(node):
                 prompt = [item for item in self._within(node, context) if isinstance(item, Inline)]
-                yield Aside(NOT_FILLED_IN, [Paragraph(prompt)])
+                yield Aside(paragraphs.NOT_FILLED_IN, [Paragraph(prompt)])
             elif not node.tag.endswith("Pr"):
                 yield from self._within(node, context)
 
@@ -82,10 +78,7 @@ class Runs:
                 yield self._notes.aside(node, is_deleted=context.is_deleted)
             elif node.tag != "w:rPr" and self._fields.is_shown():
                 found += self._content(node, look, context)
-            if not look.is_hidden:
-                yield from found
-            elif any(not isinstance(item, Text) or item.text.strip() for item in found):
-                yield HIDDEN
+            yield from paragraphs.hidden(found) if look.is_hidden else found
 
     def _field_character(self, node: Node, look: Look) -> list[Inline]:
         match node.get("w:fldCharType"):
@@ -100,8 +93,7 @@ class Runs:
     def _content(self, node: Node, look: Look, context: Context) -> Iterator[Inline | Block]:
         style = replace(look.style, link=self._fields.link) if self._fields.link else look.style
         if node.tag in ("w:t", "w:delText"):
-            for inline in symbol_fonts.inlines(node.text, look.font, style):
-                yield Text(inline.text.translate(_SPECIAL_HYPHENS), style) if isinstance(inline, Text) else inline
+            yield from paragraphs.run(node.text, look.font, style)
         elif node.tag in _CHARACTERS:
             yield Text(_CHARACTERS[node.tag], style)
         elif node.tag == "w:sym":
@@ -121,9 +113,7 @@ class Runs:
 
     def _drawing(self, node: Node, context: Context) -> list[Inline | Block]:
         found = drawings.content(node, self._member, lambda box: self._read_text_box(box, context))
-        if not context.is_deleted:
-            return found
-        return [Aside("Deleted", [Paragraph([item]) if isinstance(item, Inline) else item for item in found])]
+        return [paragraphs.deleted(found)] if context.is_deleted else found
 
 
 def is_unfilled(node: Node) -> bool:

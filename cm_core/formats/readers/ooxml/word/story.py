@@ -1,33 +1,24 @@
 """A flow of paragraphs and tables, such as the body, a header or a footnote."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 
+from cm_core.formats.readers.content import paragraphs
 from cm_core.formats.readers.content.blocks import (
     Aside,
     Block,
-    Code,
-    Equation,
-    Heading,
     Inline,
-    ListItem,
     Paragraph,
-    Quote,
     Text,
     has_content,
 )
 from cm_core.formats.readers.ooxml.package import Member
 from cm_core.formats.readers.ooxml.tree import Node
 from cm_core.formats.readers.ooxml.word import runs, tables
-from cm_core.formats.readers.ooxml.word.lists import Counter, Label, Lists
+from cm_core.formats.readers.ooxml.word.lists import Counter, Lists
 from cm_core.formats.readers.ooxml.word.notes import Notes
 from cm_core.formats.readers.ooxml.word.styles import Context, Styles
-
-_CODE_STYLE = re.compile(r"(?:source ?)?code(?: ?block)?|html ?preformatted|preformatted ?text")
-_QUOTE_STYLE = re.compile(r"(?:intense ?|block ?)?quote|quotations")
 
 
 @dataclass(frozen=True)
@@ -54,7 +45,7 @@ class Story:
         carried: list[Inline | Block] = []
         for node, inner in _block_nodes(container, context):
             if node.tag != "w:p":
-                found += [*_as_paragraph(carried), self._other_block(node, inner)]
+                found += [*paragraphs.blocks(carried), self._other_block(node, inner)]
                 carried = []
                 continue
             inner = replace(inner, paragraph_style=self._styles.of_paragraph(node))
@@ -63,7 +54,7 @@ class Story:
             if not _runs_into_next(node, content):
                 found += self._paragraph(node, carried, inner)
                 carried = []
-        return _joined([*found, *_as_paragraph(carried)])
+        return paragraphs.with_listings_joined([*found, *paragraphs.blocks(carried)])
 
     @cached_property
     def _text_boxes(self) -> "Story":
@@ -75,27 +66,19 @@ class Story:
             return tables.table(node, context, self.blocks)
         if node.tag == "w:altChunk":
             return self._shared.read_included(self._member.target(node.get("r:id")))
-        return Paragraph([Aside(runs.NOT_FILLED_IN, self.blocks(node, context))])
+        return Paragraph([Aside(paragraphs.NOT_FILLED_IN, self.blocks(node, context))])
 
     def _paragraph(self, node: Node, content: list[Inline | Block], context: Context) -> Iterator[Block]:
-        inlines = _inlines(content)
+        inlines = paragraphs.inlines(content)
         label = self._counter.next_label(node) if self._is_counted(node, inlines, context) else None
         style_name = self._styles.name(context.paragraph_style)
-        if level := self._styles.heading_level(node):
-            yield from _heading(level, label, inlines)
-        elif label and has_content(inlines):
-            yield ListItem([Paragraph(inlines)], label.text, label.depth)
-        elif _CODE_STYLE.fullmatch(style_name) and all(map(_fits_in_code, inlines)):
-            yield Code("".join(inline.text for inline in inlines if isinstance(inline, Text)))
-        elif has_content(inlines):
-            yield Quote([Paragraph(inlines)]) if _QUOTE_STYLE.fullmatch(style_name) else Paragraph(inlines)
-        yield from (item for item in content if isinstance(item, Block))
+        return paragraphs.blocks(content, style_name, self._styles.heading_level(node), label)
 
     def _is_counted(self, paragraph: Node, inlines: list[Inline], context: Context) -> bool:
         """The numbers are those that hold once the tracked changes are accepted."""
         if context.is_deleted or _mark(paragraph).all(*runs.DELETIONS):
             return False
-        if has_content(inline for inline in inlines if inline != runs.HIDDEN):
+        if has_content(inline for inline in inlines if inline != paragraphs.HIDDEN):
             return True
         is_section_break = bool(paragraph.child("w:pPr", "w:sectPr"))
         return not is_section_break and not self._styles.look(_mark(paragraph), context).is_hidden
@@ -125,42 +108,3 @@ def _runs_into_next(paragraph: Node, content: list[Inline | Block]) -> bool:
     if not _mark(paragraph).all(*runs.DELETIONS):
         return False
     return any(isinstance(item, Text) and item.text.strip() and not item.style.struck for item in content)
-
-
-def _inlines(content: Iterable[Inline | Block]) -> list[Inline]:
-    """A hidden passage has one marker, however many runs it is cut into."""
-    inlines: list[Inline] = []
-    for item in content:
-        if isinstance(item, Inline) and not (item is runs.HIDDEN and inlines[-1:] == [item]):
-            inlines.append(item)
-    return inlines
-
-
-def _as_paragraph(content: list[Inline | Block]) -> list[Block]:
-    return [Paragraph(_inlines(content)), *(item for item in content if isinstance(item, Block))] if content else []
-
-
-def _heading(level: int, label: Label | None, inlines: list[Inline]) -> Iterator[Block]:
-    """A heading becomes the title of a note, so its comments and pictures go below it."""
-    words = [inline for inline in inlines if isinstance(inline, Text | Equation)]
-    others = [inline for inline in inlines if not isinstance(inline, Text | Equation)]
-    number = [Text(f"{label.text} ")] if label else []
-    if has_content([*number, *words]):
-        yield Heading(level, [*number, *words])
-    if others:
-        yield Paragraph(others)
-
-
-def _fits_in_code(inline: Inline) -> bool:
-    return isinstance(inline, Text) and not (inline.style.struck or inline.style.raised or inline.style.lowered)
-
-
-def _joined(blocks: list[Block]) -> list[Block]:
-    """Each line of a listing is a paragraph."""
-    joined: list[Block] = []
-    for is_code, group in groupby(blocks, lambda block: isinstance(block, Code)):
-        if is_code:
-            joined.append(Code("\n".join(block.text for block in group if isinstance(block, Code))))
-        else:
-            joined += group
-    return joined

@@ -1,14 +1,11 @@
 """Works out what a paragraph or a run of text looks like, through the styles that it inherits from."""
 
-import re
 from dataclasses import dataclass
 
+from cm_core.formats.readers.content import paragraphs
 from cm_core.formats.readers.content.blocks import Style
 from cm_core.formats.readers.ooxml.tree import MISSING, Node
 
-# Word stores the English name in every language. Other programs store the translation.
-_HEADING_NAME = re.compile(r"(?:heading|ü?berschrift) ?([1-9])")
-_TITLE_NAMES = ("title", "titel")
 _BODY_TEXT_LEVEL = 9
 # Styles may be based on each other in a circle.
 _LONGEST_CHAIN = 30
@@ -60,11 +57,8 @@ class Styles:
     def heading_level(self, paragraph: Node) -> int:
         """0 for a paragraph that is no heading."""
         style_id = self.of_paragraph(paragraph)
-        name = self.name(style_id)
-        if match := _HEADING_NAME.fullmatch(name):
-            return int(match[1])
-        if name in _TITLE_NAMES:
-            return 1
+        if level := paragraphs.level_of_style(self.name(style_id)):
+            return level
         outline = paragraph.child("w:pPr", "w:outlineLvl") or self._settings(style_id, "w:pPr").get("w:outlineLvl")
         level = outline.number("w:val", _BODY_TEXT_LEVEL) if outline else _BODY_TEXT_LEVEL
         return level + 1 if 0 <= level < _BODY_TEXT_LEVEL else 0
