@@ -5,7 +5,7 @@ from datetime import date
 from email.message import EmailMessage
 
 import pytest
-from support import samples
+from support import opendocument, samples
 
 from cm_core.formats import readers
 
@@ -26,7 +26,7 @@ def test_each_format_is_known_by_its_content_whatever_its_name():
         samples.docx("Use retry_after_ms."),
         samples.pptx(("Retries", "Mention retry_after_ms")),
         samples.xlsx(Limits=[["key", "value"], ["retry_after_ms", 5]]),
-        samples.odt("Retries", "Use retry_after_ms."),
+        opendocument.document(opendocument.paragraph("Use retry_after_ms.")),
         rb"{\rtf1\ansi F\'fcr retry_after_ms\par}",
         b"<!DOCTYPE html><script>track()</script><p>Use <b>retry_after_ms</b></p>",
         bytes(mail),

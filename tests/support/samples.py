@@ -79,17 +79,6 @@ def xlsx(**sheets):
     return data.getvalue()
 
 
-def odt(heading, text):
-    from odfdo import Document, Header, Paragraph
-
-    document = Document("text")
-    document.body.clear()
-    document.body.extend([Header(1, heading), Paragraph(text)])
-    data = io.BytesIO()
-    document.save(data)
-    return data.getvalue()
-
-
 def chatgpt(name, *texts):
     """With a hidden prompt, a tool call, a part that is a picture, and a branch that was abandoned."""
 

@@ -30,6 +30,9 @@ _PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
 
 _PDF = rb"(?:\A|\A[^a-z]{1,1000})%PDF-\d"
 _IMAGE = rb"\A(?:\xff\xd8\xff|\x89PNG|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0|....ftypavif)"
+# A script may not state the type.
+_OPEN_DOCUMENT = rb"\Azip (?:\S*opendocument\.(?:text|presentation|graphics)|(?=.* content\.xml) .*META-INF/manifest)"
+_FLAT_OPEN_DOCUMENT = rb"\A\W*(?:<\?xml[^>]*>\s*)?<office:document\s"
 _HTML = rb"(?i)\A\W*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)"
 _MAIL = (
     rb"\A(?=(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?(?i:message-id|mime-version|received):)(?i:from|received|return-path|mime-)"
@@ -56,6 +59,7 @@ def all_readers() -> tuple[Reader, ...]:
     from cm_core.formats.readers import data, images, mail, notebook, office, pdf, plain
     from cm_core.formats.readers.ooxml.slides import deck
     from cm_core.formats.readers.ooxml.word import document
+    from cm_core.formats.readers.opendocument import document as open_document
     from cm_core.formats.readers.sheets import ods, separated
     from cm_core.formats.readers.sheets.excel import xls, xlsb, xlsx
     from cm_core.formats.readers.web import epub, html
@@ -74,12 +78,18 @@ def all_readers() -> tuple[Reader, ...]:
         binary("Excel", xlsx.read, ".xlsx .xlsm .xltx .xltm", rb"\Azip.* xl/workbook\."),
         binary("Excel", xls.read, ".xls", rb"\Aole.* (?:Workbook|Book) "),
         binary("OpenDocument", ods.read, ".ods .ots", rb"\Azip \S*opendocument\.spreadsheet"),
-        binary("OpenDocument", office.open_document, ".odt", rb"\Azip \S*opendocument\.text"),
+        binary(
+            "OpenDocument",
+            open_document.read,
+            ".odt .ott .odm .odp .otp .odg .otg",
+            _OPEN_DOCUMENT,
+        ),
         binary("EPUB", epub.read, ".epub", rb"\Azip.* META-INF/container\.xml"),
         binary("Outlook", partial(mail.outlook, read_attachment=read), ".msg", rb"\Aole.* __properties_version1"),
         binary("image", images.read, ".jpg .jpeg .png .gif .tif .tiff .webp .bmp .avif", _IMAGE),
         binary("HEIC", images.refuse_heic, ".heic .heif", rb"(?s)\A....ftyp(?:hei[cxms]|hev[cx]|mif1|msf1)"),
         binary("RTF", office.rich_text, ".rtf", rb"\A\{\\rtf"),
+        Reader("OpenDocument", open_document.read, ".fodt .fodp .fodg", _FLAT_OPEN_DOCUMENT),
         Reader("HTML", html.read, ".html .htm .xhtml", _HTML),
         Reader("e-mail", partial(mail.internet, read_attachment=read), ".eml", _MAIL),
         Reader("notebook", notebook.read, ".ipynb"),

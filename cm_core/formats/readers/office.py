@@ -1,4 +1,4 @@
-"""OpenDocument text and RTF, and the title and date of any office document."""
+"""RTF, and the title and date of any office document."""
 
 import html
 import io
@@ -6,8 +6,6 @@ import re
 
 from cm_core.formats import zips
 from cm_core.formats.readers.parsed import Parsed, Part, day_of
-from cm_core.formats.zips import HAS_PASSWORD
-from cm_core.model.errors import BadInput
 from cm_core.text import naming
 
 _RTF_DAY = re.compile(r"tim\\yr(\d{4})\\mo(\d+)\\dy(\d+)")
@@ -17,18 +15,6 @@ _METADATA_TITLE = re.compile(r"<dc:title\b[^>/]*>([^<]+)")
 _MAX_MEMBER_BYTES = 1_000_000
 # How far from the start an RTF file's dates are looked for.
 _RTF_HEAD_LENGTH = 100_000
-
-
-def open_document(data: bytes, name: str) -> Parsed:
-    from odfdo import Document
-
-    if "encryption-data" in _member_text(data, "META-INF/manifest.xml"):
-        raise BadInput(HAS_PASSWORD)
-    title, day = title_and_day(data)
-    markdown = str(Document(io.BytesIO(data)).to_markdown())
-    # odfdo escapes these everywhere, and `retry\_after\_ms` would not be found.
-    text = re.sub(r"\\([_*~.+-])", r"\1", markdown)
-    return Parsed([Part(text.strip())], title=title or opening_heading(text), day=day)
 
 
 def rich_text(data: bytes, name: str) -> Parsed:

@@ -4,6 +4,6 @@ A reader turns its format into the `blocks`, and hands them to the `writer`. So 
 left out look the same in every note. The writer uses `styles` for runs of text, `literal` to keep text from being
 taken for markup, and `grid` for tables. `numbering` has the labels of lists.
 
-The formats of one kind share more: word processors `paragraphs` and `text_document`, presentations `slides`, and both
-`chart_values`.
+The formats of one kind share more: word processors `paragraphs` and `text_document`, presentations `slides` and
+`reading_order`, and both `chart_values`.
 """

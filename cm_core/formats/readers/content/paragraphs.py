@@ -68,6 +68,11 @@ def inlines(content: Content) -> list[Inline]:
     return found
 
 
+def as_blocks(content: Content) -> list[Block]:
+    """Each marker in a paragraph of its own."""
+    return [Paragraph([item]) if isinstance(item, Inline) else item for item in content]
+
+
 def level_of_style(style_name: str) -> int:
     """The level of heading that this name, in lower case, stands for, or 0."""
     if match := _HEADING_STYLE.fullmatch(style_name):
@@ -86,7 +91,7 @@ def hidden(content: Content) -> list[Inline]:
 
 def deleted(drawing: Content) -> Aside:
     """A drawing that a tracked change deletes. It cannot be struck out as text is."""
-    return Aside("Deleted", [Paragraph([item]) if isinstance(item, Inline) else item for item in drawing])
+    return Aside("Deleted", as_blocks(drawing))
 
 
 def with_one_marker_for_shapes(drawing: Content) -> list[Inline | Block]:

@@ -1,8 +1,9 @@
 """What the presentations of all programs share: a slide's title, marks and notes, and the document of all slides."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from cm_core.formats.readers.content import reading_order
 from cm_core.formats.readers.content.blocks import (
     Aside,
     Block,
@@ -15,6 +16,7 @@ from cm_core.formats.readers.content.blocks import (
     Text,
     paragraph,
 )
+from cm_core.formats.readers.content.reading_order import Box
 from cm_core.formats.readers.content.writer import Writer
 from cm_core.formats.readers.parsed import Parsed, Part
 from cm_core.model.errors import BadInput
@@ -81,6 +83,19 @@ def as_template(blocks: Sequence[Block]) -> Paragraph:
 def link(address: str) -> Paragraph:
     """Where a click on a shape leads."""
     return Paragraph([Aside("Link", [paragraph(address)])])
+
+
+def in_order(shapes: Iterable[tuple[Box, list[Block]]]) -> Iterator[Block]:
+    """The blocks of these shapes, as a person reads them."""
+    placed = []
+    for box, blocks in shapes:
+        if blocks == [FIGURE]:
+            # An arrow between two columns would join them.
+            yield FIGURE
+        elif blocks:
+            placed.append((box, blocks))
+    for blocks in reading_order.ordered(placed):
+        yield from blocks
 
 
 def with_one_figure(blocks: Sequence[Block]) -> list[Block]:

@@ -4,16 +4,18 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from cm_core.formats.readers.content.blocks import Aside, Inline, Text, comment
-from cm_core.formats.readers.ooxml.package import Package
+from cm_core.formats.readers.content import paragraphs
+from cm_core.formats.readers.content.blocks import Aside, Inline, Text
+from cm_core.formats.readers.opendocument.file import File
+from cm_core.formats.readers.opendocument.review import Review
+from cm_core.formats.readers.opendocument.shapes import is_shape
+from cm_core.formats.readers.opendocument.story import Story
+from cm_core.formats.readers.opendocument.styles import DEFINITIONS, PLAIN_LOOK, Styles
 from cm_core.formats.readers.parsed import Parsed
-from cm_core.formats.readers.sheets import cells, formulas, number_formats, ods_text, page_margins, workbooks
+from cm_core.formats.readers.sheets import cells, formulas, number_formats, page_margins, workbooks
 from cm_core.formats.readers.sheets.cells import Font
-from cm_core.formats.readers.sheets.ods_shapes import Shapes
-from cm_core.formats.readers.sheets.sheet import SPARKLINES, Area, Place, Sheet, Value, check_size
+from cm_core.formats.readers.sheets.sheet import SPARKLINES, Area, Floating, Place, Sheet, Value, check_size
 from cm_core.formats.readers.sheets.xml_elements import Element, attribute, name_of, streamed
-from cm_core.formats.zips import HAS_PASSWORD
-from cm_core.model.errors import BadInput
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -36,39 +38,35 @@ _NUMERIC_DATE = re.compile(r"\d{1,4}([./-])\d\d?\1\d{1,4}(?P<time>\s+\d\d?:\d\d(
 
 
 def read(data: bytes, name: str) -> Parsed:
-    package = Package(data)
-    if b"encryption-data" in package.member("META-INF/manifest.xml").data:
-        raise BadInput(HAS_PASSWORD)
-    if not package.member("content.xml"):
-        raise BadInput("It is damaged: content.xml is missing.")
-    return workbooks.document(_Reader(package).sheets(), data)
+    return workbooks.document(_Reader(File(data)).sheets(), data)
 
 
 class _Reader:
-    def __init__(self, package: Package) -> None:
-        self._package = package
-        self._styles = ods_text.Styles()
-        self._shapes = Shapes(package, self._styles)
+    def __init__(self, file: File) -> None:
+        self._file = file
+        self._styles = Styles(has_emphasis=False)
+        self._story = Story(file, self._styles, Review())
+        self._fonts: dict[str, Font] = {}
         self._margins: dict[str, list[Aside]] = {}
         self._cell_count = 0
         self._begin_sheet()
 
     def sheets(self) -> Iterator[Sheet]:
-        for element in streamed(self._package.member("styles.xml").data, "style", "master-page"):
-            if name_of(element) == "style":
+        for element in streamed(self._file.member("styles.xml"), *DEFINITIONS, "master-page"):
+            if name_of(element) in DEFINITIONS:
                 self._styles.add(element)
             else:
                 self._margins[attribute(element, "name")] = list(_page_margins(element))
 
         readers = {
-            "style": self._styles.add,
-            "forms": self._shapes.add_controls,
+            **dict.fromkeys(DEFINITIONS, self._styles.add),
+            "forms": self._story.shapes.add_controls,
             "shapes": self._read_shapes,
             "sparkline-group": self._read_sparklines,
             "table-column": self._read_column,
             "table-row": self._read_row,
         }
-        for element in streamed(self._package.read("content.xml"), *readers, "table"):
+        for element in streamed(self._file.member("content.xml"), *readers, "table"):
             if reader := readers.get(name_of(element)):
                 reader(element)
                 continue
@@ -86,16 +84,16 @@ class _Reader:
 
     def _finished_sheet(self, table: Element) -> Sheet:
         sheet = self._sheet
-        style_name = table.get(_STYLE, "")
+        settings = self._styles.settings("table", table.get(_STYLE, ""))
         sheet.name = attribute(table, "name")
-        sheet.is_hidden = self._styles.setting(style_name, "display") == "false"
-        sheet.page_margins = self._margins.get(self._styles.setting(style_name, "master-page-name"), [])
+        sheet.is_hidden = settings.get("display") == "false"
+        sheet.page_margins = self._margins.get(settings.get("master-page-name", ""), [])
         for condition in table.iter("{*}condition"):
-            sheet.has_conditional_meaning |= self._styles.font(attribute(condition, "apply-style-name")).style.struck
+            sheet.has_conditional_meaning |= self._font(attribute(condition, "apply-style-name")).style.struck
         return sheet
 
     def _read_shapes(self, shapes: Element) -> None:
-        self._sheet.floating += self._shapes.among(shapes, place=None)
+        self._sheet.floating += self._floating(shapes, place=None)
 
     def _read_sparklines(self, _: Element) -> None:
         self._sheet.floating.append(SPARKLINES)
@@ -134,7 +132,7 @@ class _Reader:
         if not len(cell) and not formula and not cell.get(_KIND):
             return ""
         style_name = cell.get(_STYLE) or row_style or self._column_styles[bisect_right(self._column_starts, column) - 1]
-        font = self._styles.font(style_name)
+        font = self._font(style_name)
         if cell.get(_SPANNED_ROWS) or cell.get(_SPANNED_COLUMNS):
             self._sheet.merged.append(_merged_area(cell, Place(self._row, column)))
         if formula:
@@ -144,24 +142,35 @@ class _Reader:
             return font.applied(_shown(cell, text)) if text else _unshown(cell)
 
         self._read_attached(cell, Place(self._row, column))
-        if inlines := self._inlines(cell, font):
+        if inlines := self._inlines(cell, style_name):
             return inlines
         if formula and not cell.get(_KIND):
             self._sheet.formulas_without_result += 1
             return font.applied(formulas.of_open_document(formula))
         return font.applied(_stored(cell))
 
-    def _inlines(self, cell: Element, font: Font) -> list[Inline]:
+    def _font(self, style_name: str) -> Font:
+        if style_name not in self._fonts:
+            look = self._styles.look("table-cell", style_name)
+            self._fonts[style_name] = Font(look.font, look.style)
+        return self._fonts[style_name]
+
+    def _inlines(self, cell: Element, style_name: str) -> list[Inline]:
+        look = self._styles.look("table-cell", style_name)
         inlines: list[Inline] = []
-        for paragraph in ods_text.paragraphs(cell, self._styles, font):
-            inlines += [*paragraph.inlines, Text(" ")]
+        for child in cell.iterchildren(_PARAGRAPH, "{*}h", "{*}list"):
+            for paragraph in child.iter(_PARAGRAPH, "{*}h"):
+                inlines += [*paragraphs.inlines(self._story.runs.of_paragraph(paragraph, look)), Text(" ")]
         return inlines
 
     def _read_attached(self, cell: Element, place: Place) -> None:
         for note in cell.iterchildren("{*}annotation"):
-            author = note.findtext("{*}creator", "")
-            self._sheet.comments[place].append(comment(author, ods_text.paragraphs(note, self._styles)))
-        self._sheet.floating += self._shapes.among(cell, place)
+            self._sheet.comments[place].append(self._story.runs.comment(note))
+        self._sheet.floating += self._floating(cell, place)
+
+    def _floating(self, parent: Element, place: Place | None) -> Iterator[Floating]:
+        for shape in filter(is_shape, parent):
+            yield Floating(paragraphs.as_blocks(self._story.runs.drawing(shape, PLAIN_LOOK)), place)
 
 
 def _is_hidden(row_or_column: Element) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from cm_core.formats.readers.content import slides
 from cm_core.formats.readers.content.blocks import Aside, Block, Cell, Kind, LeftOut, Paragraph, Table
+from cm_core.formats.readers.content.reading_order import Box
 from cm_core.formats.readers.ooxml import graphics, shape_text
 from cm_core.formats.readers.ooxml.package import Member
-from cm_core.formats.readers.ooxml.slides import layout, reading_order
-from cm_core.formats.readers.ooxml.slides.reading_order import Box
+from cm_core.formats.readers.ooxml.slides import layout
 from cm_core.formats.readers.ooxml.tree import Node
 
 _SHAPES = ("p:sp", "p:grpSp", "p:pic", "p:graphicFrame", "p:cxnSp", "p:contentPart")
@@ -34,16 +34,7 @@ class Shapes:
         return found
 
     def _in_order(self, shapes: list[Node]) -> Iterator[Block]:
-        placed = []
-        for shape in shapes:
-            blocks = list(self._shape(shape))
-            if blocks == [slides.FIGURE]:
-                # An arrow between two columns would join them.
-                yield slides.FIGURE
-            elif blocks:
-                placed.append((self._box(shape), blocks))
-        for blocks in reading_order.ordered(placed):
-            yield from blocks
+        return slides.in_order((self._box(shape), list(self._shape(shape))) for shape in shapes)
 
     def _box(self, shape: Node) -> Box:
         for source in (shape, *self.layout.ancestors(shape)):
