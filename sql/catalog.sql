@@ -6,7 +6,7 @@
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 -- One row for each file. It stays, with no stamp, when its file is gone, so that the indexer learns of the deletion.
--- Raise this number when a header is read in another way: 1.
+-- Raise this number when a header is read in another way: 2.
 CREATE TABLE IF NOT EXISTS files (
     path TEXT PRIMARY KEY,
     sequence INTEGER NOT NULL,  -- rises with every change of a row
@@ -38,7 +38,7 @@ CREATE TABLE IF NOT EXISTS departed (
 );
 
 -- What a note can be looked up by, besides its id. cm_core/store/catalog/rows.py lists the marks.
--- Raise this number when they are made in another way: 1.
+-- Raise this number when they are made in another way: 2.
 CREATE TABLE IF NOT EXISTS marks (mark TEXT, path TEXT, PRIMARY KEY (mark, path)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS marks_by_path ON marks (path);
 

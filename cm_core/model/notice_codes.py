@@ -171,6 +171,7 @@ class Code(Enum):
     PARTLY_READ = "{path}: {gap}"
     MARKED_AS_LEFT_OUT = "{path}: Left out, and marked in the note: {things}."
     PARTLY_IMPORTED = "{remark}"
+    MESSAGES_KEPT_AS_IMPORTED = "An earlier import stored {messages} with another text. Messages are never changed."
     FILE_NAMED_LIKE_CLIENT = "This read {path}. For that coding agent's history, run: cm import {name} --history"
     NO_HISTORY = "{client} has kept nothing in {root}."
     NO_HISTORY_HERE = "{client} has kept nothing of {folder}. To bring in all projects, run: cm import {name} --all"

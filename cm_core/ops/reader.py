@@ -48,7 +48,7 @@ class Reader(Visibility):
 
     def is_template(self, note: Note | Hit) -> bool:
         """Whether the note is a template, or is among the files that Obsidian is told to exclude."""
-        return note.path.startswith(self._template_folders)
+        return self._template_rule(note.path)
 
     # One note. The result is None if there is no such note, or if the caller may not see it.
 
@@ -319,8 +319,8 @@ class Reader(Visibility):
         return Grounding(self._catalog)
 
     @cached_property
-    def _template_folders(self) -> tuple[str, ...]:
-        return scan.template_folders(self.workspace)
+    def _template_rule(self) -> Callable[[str], bool]:
+        return scan.template_rule(self.workspace)
 
 
 @contextmanager

@@ -28,7 +28,7 @@ from cm_core.text import chunks, date_mentions, terms
 from cm_core.text.markdown import marked_spans, shown
 
 # Raise this when chunks, terms or postings come out differently. Keywords are then indexed again.
-RECIPE = 6
+RECIPE = 7
 # Ends the path of a note's second document, which has the text in <private> tags too.
 WITH_SPANS = "#private"
 

@@ -33,7 +33,7 @@ from cm_core.model.query import day_of
 from cm_core.store import fields, note_ids, note_problems, privacy_line
 from cm_core.store.git import repository
 from cm_core.store.local import first_days
-from cm_core.store.workspace import Workspace
+from cm_core.store.workspace import VAULT, Workspace
 from cm_core.text import dates, encoding, naming, word_overlap
 from cm_core.text.markdown import header
 from cm_core.text.privacy import secrets
@@ -115,7 +115,7 @@ def parse(workspace: Workspace, path: str, data: bytes, modified: str, note_id: 
     file_revision = revision(data)
     header_id = parts.our_fields.get("id")
 
-    stated_day = _stated_day(name, parts.properties)
+    stated_day = _stated_day(workspace, path, parts)
     is_undated = not stated_day and parts.our_fields.keys().isdisjoint(_DATE_FIELDS)
     if stated_day:
         created = dates.parse_time(stated_day)
@@ -235,12 +235,14 @@ def _cleaned(value: Any) -> Any:
     return encoding.clean(value)
 
 
-def _stated_day(name: str, properties: Mapping[str, Any]) -> str | None:
+def _stated_day(workspace: Workspace, path: str, parts: _Parts) -> str | None:
     """The day in a meeting's `date`, or in a daily note's name. It beats the file's time, which any copy changes."""
-    if day := fields.first_day(properties.get("date")):
-        return day
-    may_start_with_day = name.startswith("-", len("YYYY-MM"))
-    return fields.first_day(name[: len("YYYY-MM-DD")]) if may_start_with_day else None
+    if "created" in parts.our_fields:
+        return None
+    from cm_core.text.markdown import note_dates, vault_settings
+
+    periodic = vault_settings.periodic_notes(vault_settings.in_folder(workspace.notes_path))
+    return note_dates.stated_day(path.removeprefix(VAULT), parts.properties, periodic)
 
 
 def _note_values(parts: _Parts, name: str, created: str, modified: str) -> dict[str, Any]:
@@ -262,7 +264,7 @@ def _guess_title(parts: _Parts, name: str) -> str:
     # Below a header, a lesser heading opens a section, such as "## Quotes", and does not name the note.
     deepest = 1 if parts.head.values else _DEEPEST_HEADING
     heading = naming.first_heading(parts.public_content, deepest=deepest)
-    return naming.shorten(heading or name, _MAX_GUESSED_TITLE_CHARACTERS)
+    return naming.shorten(heading or name.removesuffix(".excalidraw"), _MAX_GUESSED_TITLE_CHARACTERS)
 
 
 def _public_title(title: str, content: str, public_content: str) -> str:

@@ -3,15 +3,12 @@
 A file's *stamp* is a text made from `stat`. It changes whenever the file does, so it tells which files to read again.
 """
 
-import json
 import os
 import re
 import stat
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from cm_core.config import spellings
 from cm_core.model.notice import Notice
@@ -33,10 +30,6 @@ _ASKED = r"answers/asked/[a-z]+-[a-z2-7]{10}(?:\.[0-9]+\.[0-9]+)?"
 # Obsidian's tables and boards.
 _VIEW_SUFFIXES = (".base", ".canvas")
 _EDITOR_LEFTOVER_SUFFIXES = ("~", ".tmp")
-# The files in `.obsidian/` that name a template folder, each with its key: Obsidian's own, and the Templater plugin's.
-_TEMPLATE_SETTINGS = (("templates.json", "folder"), ("plugins/templater-obsidian/data.json", "templates_folder"))
-# What a settings file of Obsidian's raises if it is missing, or is not as we expect it.
-_BAD_SETTINGS = (OSError, ValueError, KeyError, TypeError, AttributeError)
 
 
 @dataclass
@@ -160,21 +153,19 @@ def is_direct(workspace: Workspace, path: str) -> bool:
     return True
 
 
-def template_folders(workspace: Workspace) -> tuple[str, ...]:
-    """Obsidian's template folder, the Templater plugin's, and Obsidian's excluded files, as absolute prefixes."""
-    paths = []
-    with suppress(*_BAD_SETTINGS):
-        filters = _obsidian_setting(workspace, "app.json", "userIgnoreFilters")
-        # A filter between slashes is a regular expression, not a path.
-        paths = [path for path in filters if path and not path.startswith("/")]
-    for file_name, key in _TEMPLATE_SETTINGS:
-        with suppress(*_BAD_SETTINGS):
-            folder = _obsidian_setting(workspace, file_name, key).strip("/")
-            if folder:
-                paths.append(f"{folder}/")
-    # The settings and the disk need not spell a name alike.
-    spelled = {*paths, *map(spellings.composed, paths), *map(spellings.decomposed, paths)}
-    return tuple(f"{workspace.notes_path}/{path}" for path in sorted(spelled))
+def template_rule(workspace: Workspace) -> Callable[[str], bool]:
+    """A function that tells whether an absolute path is that of a template, or of a file that Obsidian excludes."""
+    from cm_core.text.markdown import vault_settings
+
+    excluded = vault_settings.excluded(vault_settings.in_folder(workspace.notes_path))
+    top = f"{workspace.notes_path}/"
+    imported = f"{workspace.locate(imported_templates_folder(workspace))}/"
+    return lambda path: path.startswith(imported) or (path.startswith(top) and excluded.has(path.removeprefix(top)))
+
+
+def imported_templates_folder(workspace: Workspace) -> str:
+    """An import leaves a vault's settings behind, and a template's header is often no YAML that could take a mark."""
+    return f"{workspace.notes_folder.rstrip('/')}/_excluded/"
 
 
 def ignore_rule(workspace: Workspace) -> Callable[[str], bool]:
@@ -199,11 +190,6 @@ def ignore_rule(workspace: Workspace) -> Callable[[str], bool]:
         return can_be_ignored and patterns.match_file(spellings.composed(path.removeprefix(VAULT)))
 
     return is_ignored
-
-
-def _obsidian_setting(workspace: Workspace, file_name: str, key: str) -> Any:
-    file = workspace.notes_path / ".obsidian" / file_name
-    return json.loads(file.read_bytes())[key]
 
 
 def _problem_with(workspace: Workspace, entry: os.DirEntry[str]) -> Notice | None:

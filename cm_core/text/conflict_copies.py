@@ -2,18 +2,29 @@
 
 import re
 
-_CONFLICT = r"conflicted copy|case conflict|konfliktkopie|in konflikt stehende kopie"
+_CONFLICT = (
+    r"conflicted copy|case conflict|konfliktkopie|in konflikt stehende kopie|copie en conflit|copia en conflicto"
+    r"|copia in conflitto|sfconflict|# (?:edit conflict|name clash)"
+)
 _MARKS = (
     # Syncthing
     r"\.sync-conflict-\d{8}-\d{6}(?:-\w+)?",
-    # Dropbox, Nextcloud and Obsidian Sync, as in "(Ada's conflicted copy 2026-03-01)"
+    # Dropbox, Nextcloud, Obsidian Sync, Seafile and Proton Drive, as in "(Ada's conflicted copy 2026-03-01)"
     rf" ?\([^()/]*(?:{_CONFLICT})[^()/]*(?:\(\d+\))?\)",
     # ownCloud
-    r"_conflict-\d{8}-\d{6}",
+    r"_conflict-(?:[^/_]+-)?\d{8}-\d{6}",
+    # Synology Drive
+    r"_[^/_]+_[a-z]{3}-\d\d-\d{6}-\d{4}_(?:case)?conflict(?:_\d+)?",
+    # pCloud
+    r" [(\[]conflicted(?: \d+)?[)\]]",
+    # rclone and Resilio Sync
+    r"\.conflict\d*",
 )
 _MARKED = re.compile(rf"(?i)(?:{'|'.join(_MARKS)})+$")
 # iCloud and Google Drive only count up, as people do too: "Plan 2", "Plan (1)".
-_NUMBERED = re.compile(r"(?: \d{1,2}| ?\(\d{1,2}\))$")
+# OneDrive adds the computer's name, which is recognised if it is the one that Windows or macOS gave it.
+_COMPUTER = r"-(?:(?:DESKTOP|LAPTOP)-[A-Z0-9]{7,8}|(?:[\w’']+[ -])?(?:MacBook|iMac)(?:[ -](?:Pro|Air))?)(?:-\d{1,2})?"
+_NUMBERED = re.compile(rf"(?: \d{{1,2}}| ?\(\d{{1,2}}\)|{_COMPUTER})$")
 
 
 def original_of(path: str) -> str | None:

@@ -7,6 +7,7 @@ import pytest
 from support import folder_of, ids, write
 
 from cm_core import Memory
+from cm_core.text import conflict_copies
 
 PLAN = "The walnut plan is for small teams, is billed each month, and costs {} euros.\n"
 NAMES = [
@@ -15,6 +16,7 @@ NAMES = [
     "Plan 2.md",
     "Plan.sync-conflict-20260301-101500-ABCDEFG.md",
     "Plan (Conflicted copy Laptop 202603011015).md",
+    "Plan-DESKTOP-4F7K2QX.md",
 ]
 
 
@@ -51,6 +53,19 @@ def test_a_forget_of_another_note_does_not_make_it_public(memory):
     original.unlink()
     memory.forget(memory.add("The quokka sleeps under the stairs.").id, yes=True)
     assert Memory("project", agent=True).recent(all=True).hits == []
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        " (SFConflict ada@example.org 2026-03-01-10-15-00)",
+        "_Laptop_Mar-01-101500-2026_Conflict",
+        " [conflicted]",
+        ".conflict1",
+    ],
+)
+def test_the_marks_of_other_services_are_known(mark):
+    assert conflict_copies.original_of(f"My_Plan{mark}.md") == "My_Plan.md"
 
 
 def test_a_numbered_note_with_a_text_of_its_own_is_none(memory):

@@ -62,8 +62,8 @@ def test_html_keeps_the_meaning(markdown, part):
         ('- a\n\n%% kanban:settings\n```\n{"kanban-plugin":"board"}\n```\n%%', "- a\n\n"),
         (f"a ![tap](data:image/png;base64,{ENCODED}) b", 'a [Left out: picture "tap"] b'),
         (f'<img alt="" src="data:image/png;base64,{ENCODED}">', "[Left out: picture]"),
-        (f"[1]: <data:image/png;base64,{ENCODED}>", "[1]: <[Left out: encoded data]>"),
-        (f"```\n{WRAPPED}\n```", "```\n[Left out: encoded data]\n```"),
+        (f"[1]: <data:image/png;base64,{ENCODED}>", "[1]: <[Left out: encoded file]>"),
+        (f"```\n{WRAPPED}\n```", "```\n[Left out: encoded file]\n```"),
         ('<svg><path d="M0 0"/>\n<text x="1">Shed</text></svg>', '[Left out: picture "Shed"]'),
         (
             "%%\n# Excalidraw Data\n## Text Elements\nPond ^aB3dE9fG\n\n## Drawing\n```json\n{}\n```\n%%",

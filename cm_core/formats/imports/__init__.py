@@ -2,24 +2,37 @@
 
 To add a format, write a generator from a `Source` to records (see `records.py`) in a module of this package. Add a
 line to `IMPORTERS`, and name the format in `FORMATS`.
+
+`chats.py` reads a chat export. `chatgpt.py`, with `chatgpt_markers.py` and `canvases.py`, and `claude_ai.py` each make
+`turns.py` of a conversation. `archives.py` opens the zip archives that exports come in.
 """
 
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from cm_core.formats import folders, zips
-from cm_core.formats.imports import chats, earlier_skill, knowledge_graph, markdown_files, own_export
+from cm_core.formats.imports import (
+    archives,
+    chats,
+    claude_projects,
+    earlier_skill,
+    knowledge_graph,
+    markdown_files,
+    own_export,
+)
 from cm_core.formats.imports.records import Placed, Remark, Source, skipped
 from cm_core.formats.transcripts.compression import open_transcript
 from cm_core.formats.transcripts.lines import subagent_files
 from cm_core.model.errors import BadInput, reason
-from cm_core.text import dates
+from cm_core.text import dates, naming
+from cm_core.text.markdown import vault_settings
 
 Importer = Callable[[Source], Iterator[Placed]]
 
@@ -32,6 +45,14 @@ IMPORTERS: tuple[tuple[str, Importer], ...] = (
     (r'\{(?=[^\n]*"(?:entityType|relationType)")', knowledge_graph.read),
     (r'\[\s*\{[\s\S]*"(?:mapping|chat_messages|current_node)"\s*:', chats.export),
     (r'\{[ \t]*"[^\n]*"(?:speaker|sessionId|leafUuid)"', chats.lines),
+    (r'[\[\s]*\{[^{]*"(?:conversations_memory|project_memories)"\s*:', claude_projects.memories),
+    (r'[\[\s]*\{[\s\S]*"(?:is_starter_project"\s*:|docs"\s*:\s*\[\s*\{[^{]*"filename")', claude_projects.projects),
+    (r'[\[\s]*\{\s*"uuid"[^{]*"prompt_template"\s*:', claude_projects.projects),
+    # A single conversation, or a list of them within an object.
+    (r'\{[\s\S]*"(?:chat_messages|current_node)"\s*:', chats.export),
+    (r'\{[\s\S]*"mapping"\s*:\s*\{\s*"[^"]*"\s*:\s*\{\s*"(?:id|message|parent|children)"', chats.export),
+    (r'[\[\s]*\{[\s\S]*"messages"\s*:\s*\[\s*\{[^{]*"sender"\s*:\s*"(?:human|assistant)"', chats.export),
+    (r'\{\s*"uuid"[^{]*"summary"\s*:', chats.export),
 )
 # For the message about a file in no known format.
 FORMATS = (
@@ -42,7 +63,7 @@ FORMATS = (
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
 _JSON_SUFFIXES = (".json", ".jsonl")
-_HIDDEN_IN_ZIP = re.compile(r"(^|/)(\.|__MACOSX/)")
+_SETTINGS_FOLDER = f"{vault_settings.FOLDER}/"
 _READ_ERRORS = (BadInput, OSError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 _MAX_NAMES_IN_REMARK = 5
 
@@ -53,10 +74,21 @@ def read(path: Path) -> Iterator[Placed]:
         yield from _read_folder(path)
     elif _is_zip(path):
         with zips.opened(path) as archive:
-            sources = {source.name: source for source in _sources_in_zip(path, archive)}
-            yield from _read_collection(path.stem, sources, left_out=[])
+            yield from _read_archive(path, archive)
     else:
         yield from _read_single_file(path)
+
+
+def _read_archive(path: Path, archive: zipfile.ZipFile) -> Iterator[Placed]:
+    everything = {source.name: source for source in archives.sources_in(str(path), archive)}
+
+    def read_setting(file: str) -> bytes:
+        with suppress(*_READ_ERRORS):
+            return everything[_SETTINGS_FOLDER + file].text().encode()
+        return b""
+
+    sources = {name: source for name, source in everything.items() if f"/{_SETTINGS_FOLDER}" not in f"/{name}"}
+    yield from _read_collection(path.stem, sources, [], read_setting)
 
 
 def _read_folder(folder: Path) -> Iterator[Placed]:
@@ -72,7 +104,7 @@ def _read_folder(folder: Path) -> Iterator[Placed]:
     if name == "memory":
         # Every project of Claude Code has a folder of this name.
         name = f"{folder.parent.name.lstrip('-')}/memory"
-    yield from _read_collection(name, sources, left_out)
+    yield from _read_collection(name, sources, left_out, vault_settings.in_folder(folder))
 
 
 def _read_single_file(file: Path) -> Iterator[Placed]:
@@ -92,7 +124,9 @@ def _read_single_file(file: Path) -> Iterator[Placed]:
         yield from _read_or_skip(chats.lines, _source_of_file(subagent_file, file.name))
 
 
-def _read_collection(name: str, sources: dict[str, Source], left_out: list[str]) -> Iterator[Placed]:
+def _read_collection(
+    name: str, sources: dict[str, Source], left_out: list[str], read_setting: vault_settings.Read
+) -> Iterator[Placed]:
     """Reads the files of a folder or an archive, and ends with a remark on those that were left out."""
     if "index.json" in sources and ("tree.json" in sources or "history.json" in sources):
         yield from earlier_skill.folder(sources)
@@ -100,23 +134,65 @@ def _read_collection(name: str, sources: dict[str, Source], left_out: list[str])
     if own_export.FILE in sources and _importer_for(sources[own_export.FILE]) is own_export.export:
         # What lies beside it says the same in other formats.
         sources = {own_export.FILE: sources[own_export.FILE]}
-    is_workspace = "memory.toml" in sources
+    if "memory.toml" in sources:
+        yield from _read_workspace(sources)
+    else:
+        notes = [source for source in sources.values() if source.name.lower().endswith(_MARKDOWN_SUFFIXES)]
+        others = [source for source in sources.values() if not source.name.lower().endswith(_MARKDOWN_SUFFIXES)]
+        yield from _read_notes(name, notes, sources, read_setting)
+        yield from _read_other_files(others, left_out)
+    if left_out:
+        yield name, None, Remark(f"These files were left out: {_listed(left_out)}. cm ingest reads documents.")
+
+
+def _read_workspace(sources: dict[str, Source]) -> Iterator[Placed]:
     for source in sources.values():
-        if is_workspace and source.name.startswith(("relations/", "eval/")):
+        if source.name.startswith(("relations/", "eval/")):
             yield from _read_or_skip(own_export.part_of_workspace, source)
         elif source.name.lower().endswith(_MARKDOWN_SUFFIXES):
-            is_auto_memory = _is_auto_memory(source, name, sources)
-            importer = markdown_files.auto_memory if is_auto_memory else markdown_files.markdown
-            if not is_workspace:
-                # It goes into a folder of the collection's name, below the folder for new notes.
-                source = replace(source, name=f"/{name.lstrip('.')}/{source.name}")
-            yield from _read_or_skip(importer, source)
-        elif source.name.endswith(_JSON_SUFFIXES) and _may_be_known(source):
+            yield from _read_or_skip(markdown_files.markdown, source)
+        elif source.name.endswith(_JSON_SUFFIXES):
             yield from _read_or_skip(_read_if_known, source)
-        elif not is_workspace:
-            left_out.append(source.name)
-    if left_out:
-        yield name, None, _remark_on(left_out)
+
+
+def _read_notes(
+    name: str, notes: list[Source], sources: dict[str, Source], read_setting: vault_settings.Read
+) -> Iterator[Placed]:
+    """Each goes into a folder of the collection's name, below the folder for new notes."""
+    excluded = vault_settings.excluded(read_setting)
+    periodic = vault_settings.periodic_notes(read_setting)
+    excluded_names = []
+    for source in notes:
+        importer: Importer = partial(markdown_files.markdown, periodic=periodic)
+        if excluded.has(source.name):
+            excluded_names.append(source.name)
+            importer = markdown_files.excluded
+        elif _is_auto_memory(source, name, sources):
+            importer = markdown_files.auto_memory
+        yield from _read_or_skip(importer, replace(source, name=f"/{name.lstrip('.')}/{source.name}"))
+    if excluded_names:
+        yield name, None, Remark(f"Obsidian's templates and excluded files rank last: {_listed(excluded_names)}.")
+
+
+def _read_other_files(sources: list[Source], left_out: list[str]) -> Iterator[Placed]:
+    """Reads those in a known format, also in the archives that a chat export comes in. Adds the rest to `left_out`."""
+    with ExitStack() as stack:
+        unpacked = []
+        for source in sources:
+            try:
+                inner = archives.chat_export_in(source, stack) if archives.is_archive(source) else []
+            except _READ_ERRORS as error:
+                yield skipped(source, None, reason(error))
+            else:
+                unpacked += inner or [source]
+        known = []
+        for source in unpacked:
+            if source.name.endswith(_JSON_SUFFIXES) and _may_be_known(source):
+                known.append(source)
+            else:
+                left_out.append(source.name)
+        for source in known:
+            yield from _read_or_skip(partial(_read_if_known, beside=known), source)
 
 
 def _is_auto_memory(source: Source, collection_name: str, sources: dict[str, Source]) -> bool:
@@ -125,11 +201,8 @@ def _is_auto_memory(source: Source, collection_name: str, sources: dict[str, Sou
     return has_index and PurePosixPath(collection_name, source.name).parent.name == "memory"
 
 
-def _remark_on(left_out: list[str]) -> Remark:
-    names = ", ".join(left_out[:_MAX_NAMES_IN_REMARK])
-    if len(left_out) > _MAX_NAMES_IN_REMARK:
-        names += f" and {len(left_out) - _MAX_NAMES_IN_REMARK:,} more"
-    return Remark(f"These files were left out: {names}. cm ingest reads documents.")
+def _listed(names: list[str]) -> str:
+    return naming.first_few(names, _MAX_NAMES_IN_REMARK)
 
 
 def _may_be_known(source: Source) -> bool:
@@ -140,9 +213,19 @@ def _may_be_known(source: Source) -> bool:
         return True
 
 
-def _read_if_known(source: Source) -> Iterator[Placed]:
-    if importer := _importer_for(source):
+def _read_if_known(source: Source, beside: Sequence[Source] = ()) -> Iterator[Placed]:
+    importer = _importer_for(source)
+    if importer is claude_projects.memories:
+        projects = [other for other in beside if _holds_projects(other)]
+        yield from claude_projects.memories(source, claude_projects.names(projects))
+    elif importer:
         yield from importer(source)
+
+
+def _holds_projects(source: Source) -> bool:
+    with suppress(*_READ_ERRORS):
+        return _importer_for(source) is claude_projects.projects
+    return False
 
 
 def _importer_for(source: Source) -> Importer | None:
@@ -187,26 +270,3 @@ def _source_of_file(file: Path, name: str) -> Source:
     status = file.stat()
     modified = dates.stamp(datetime.fromtimestamp(status.st_mtime, UTC))
     return Source(str(file), name, lambda: open_transcript(file), status.st_size, modified)
-
-
-def _sources_in_zip(path: Path, archive: zipfile.ZipFile) -> Iterator[Source]:
-    files = [member for member in archive.infolist() if not member.is_dir()]
-    members = [member for member in files if not _HIDDEN_IN_ZIP.search(member.filename)]
-    members.sort(key=lambda member: member.filename)
-    read_suffixes = _JSON_SUFFIXES + _MARKDOWN_SUFFIXES
-    try:
-        zips.check(member for member in members if member.filename.lower().endswith(read_suffixes))
-    except BadInput as error:
-        raise BadInput(f"{path} is refused. {error}") from error
-
-    # An archive that holds a single folder is read as that folder.
-    top_folders = {member.filename.partition("/")[0] + "/" for member in members}
-    prefix = top_folders.pop() if len(top_folders) == 1 else ""
-    for member in members:
-        yield Source(
-            label=f"{path}/{member.filename}",
-            name=member.filename.removeprefix(prefix).lstrip("/"),
-            open=partial(archive.open, member),
-            size=member.file_size,
-            modified="{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z".format(*member.date_time),
-        )

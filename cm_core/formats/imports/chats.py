@@ -1,30 +1,28 @@
 """Conversations: the exports of ChatGPT and Claude.ai, and JSON Lines."""
 
-import json
-import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import PurePath, PurePosixPath
 from typing import Any
 
 from cm_core.config.home import short_hash
 from cm_core.formats import messages
-from cm_core.formats.imports.records import Placed, Record, Source, convert_each, require_text
-from cm_core.formats.json_stream import JsonStream
+from cm_core.formats.imports import chatgpt, claude_ai, turns
+from cm_core.formats.imports.records import Placed, Record, Remark, Source, convert_each, entries_in
+from cm_core.formats.imports.turns import ExportedMessage, Gap, Gaps, Turn
 from cm_core.formats.messages import Said
 from cm_core.formats.transcripts import claude_code_subagents
 from cm_core.formats.transcripts.lines import Lines
 from cm_core.model.errors import BadInput
-
-# ChatGPT marks its citations with characters from Unicode's private area.
-_CITATION = re.compile("\ue200(?:cite|filecite|navlist|i)\ue202[^\ue201]*\ue201|[\ue200-\ue206]")
-_SPEAKERS = {"user": "user", "human": "user", "assistant": "assistant"}
+from cm_core.text.plural import counted
 
 
 def export(source: Source) -> Iterator[Placed]:
-    """Reads a JSON list of conversations from ChatGPT or Claude.ai, or of messages in our own format."""
+    """Reads conversations from ChatGPT or Claude.ai, or a JSON list of messages in our own format."""
+    reader = _ExportReader()
     with source.reading() as text:
-        yield from convert_each(source, JsonStream(text).items(), _conversation)
+        yield from convert_each(source, entries_in(text, "conversations", "items", "data"), reader.read)
+    for record in reader.finish(PurePosixPath(source.name).name):
+        yield source.label, None, record
 
 
 def lines(source: Source) -> Iterator[Placed]:
@@ -46,129 +44,69 @@ def lines(source: Source) -> Iterator[Placed]:
             yield source.label, None, reader.in_sequence(report)
 
 
-def _conversation(stored: Any) -> Iterator[Said]:
-    if "mapping" in stored:
-        conversation_id = stored.get("conversation_id") or stored.get("id")
-        title = stored.get("title")
-        turns = _chatgpt_messages(stored)
-    elif "chat_messages" in stored:
-        conversation_id = stored.get("uuid")
-        title = stored.get("name")
-        turns = _claude_messages(stored)
-    elif "speaker" in stored:
-        yield messages.ours(stored)
-        return
-    else:
-        raise BadInput('this is no conversation of ChatGPT or Claude.ai, which has "mapping" or "chat_messages"')
+class _ExportReader:
+    """Reads the conversations of one file, and collects what belongs to none of them."""
 
-    time = messages.time_of(stored.get("create_time") or stored.get("created_at"))
-    conversation = str(conversation_id or f"chat-{short_hash(repr((title, time)))}")
-    for position, message in enumerate(turns):
-        metadata = message.metadata
-        if position == 0:
-            time = message.at or time
-            if title:
-                metadata = {"title": title} | metadata
+    def __init__(self) -> None:
+        self._gaps = Gaps()
+        # The time and the text of ChatGPT's latest instructions and memories, by their titles.
+        self._standing_texts: dict[str, tuple[str, str]] = {}
+
+    def read(self, stored: Any) -> Iterator[Said]:
+        if "mapping" in stored:
+            conversation_id = stored.get("conversation_id") or stored.get("id")
+            title = stored.get("title")
+            spoken = list(chatgpt.turns(stored, self._gaps))
+        elif "chat_messages" in stored:
+            conversation_id = stored.get("uuid")
+            title = stored.get("name")
+            spoken = list(claude_ai.turns(stored, self._gaps))
+        elif "speaker" in stored:
+            yield messages.ours(stored)
+            return
+        elif "messages" in stored:
+            conversation_id = stored.get("uuid") or stored.get("id")
+            title = stored.get("name") or stored.get("title")
+            # With none of these, only its messages tell it from the next conversation.
+            if not (conversation_id or title or stored.get("created_at")):
+                conversation_id = f"chat-{short_hash(repr(stored['messages']))}"
+            spoken = list(claude_ai.turns(stored, self._gaps))
         else:
-            # Messages are ordered by time, and an export's times are often missing or out of step.
-            time = max(time or "", message.at or "")
-        message_id = message.id or str(position)
-        yield replace(message, conversation=conversation, id=message_id, at=time or None, metadata=metadata)
+            raise BadInput('this is no conversation of ChatGPT or Claude.ai, which has "mapping" or "chat_messages"')
+
+        time = messages.time_of(stored.get("create_time") or stored.get("created_at"))
+        conversation = str(conversation_id or f"chat-{short_hash(repr((title, time)))}")
+        yield from _messages(spoken, conversation, title, time)
+        if "mapping" in stored:
+            self._keep_if_later(chatgpt.standing_texts(stored), time or "")
+
+    def finish(self, file_name: str) -> Iterator[Record]:
+        for title, (time, text) in self._standing_texts.items():
+            yield turns.note((title, text), title, text, "ChatGPT", time or None)
+        if things := [counted(self._gaps[kind], kind) for kind in Gap if self._gaps[kind]]:
+            yield Remark(f"Left out of {file_name}: {', '.join(things)}.")
+
+    def _keep_if_later(self, texts: dict[str, str], time: str) -> None:
+        for title, text in texts.items():
+            self._standing_texts[title] = max((time, text), self._standing_texts.get(title, ("", "")))
 
 
-def _chatgpt_messages(stored: dict[str, Any]) -> Iterator[Said]:
-    """The messages that the user last saw, without tool calls and hidden prompts."""
-    for key, message in _current_branch(stored):
-        if not message or message["author"]["role"] not in _SPEAKERS:
+def _messages(spoken: list[Turn], conversation: str, title: object, time: str | None) -> Iterator[Said]:
+    is_first = True
+    for turn in spoken:
+        text = turn.text
+        if not text.strip():
             continue
-        metadata = message.get("metadata") or {}
-        if metadata.get("is_visually_hidden_from_conversation"):
-            continue
-        recipient = message.get("recipient")
-        is_canvas = str(recipient).startswith("canmore.create")
-        if not is_canvas and recipient not in (None, "all"):
-            continue
-        text = _chatgpt_text(message.get("content") or {})
-        text = _canvas_text(text) if is_canvas else require_text(text)
-        text = _CITATION.sub("", text)
-        if text.strip():
-            yield _message(message["author"]["role"], text, message.get("id") or key, message.get("create_time"))
-
-
-def _current_branch(stored: dict[str, Any]) -> list[tuple[str, Any]]:
-    """The key and the message of each node from the root to the current one. An edited prompt starts a new branch."""
-    tree = stored["mapping"]
-    key: Any = stored.get("current_node")
-    if key not in tree:
-        key = _latest_leaf(tree)
-    branch: dict[str, Any] = {}
-    while key in tree and key not in branch:
-        branch[key] = tree[key].get("message")
-        key = tree[key].get("parent")
-    return list(reversed(branch.items()))
-
-
-def _latest_leaf(tree: dict[str, Any]) -> str | None:
-    def time_of(key: str) -> Any:
-        message = tree[key].get("message") or {}
-        return message.get("create_time") or 0
-
-    # Of leaves with the same time, the last one wins.
-    leaves = [key for key, node in reversed(tree.items()) if not node.get("children")]
-    return max(leaves, key=time_of, default=None)
-
-
-def _chatgpt_text(content: dict[str, Any]) -> Any:
-    paragraphs = []
-    for part in content.get("parts") or ():
-        text = part.get("text") if isinstance(part, dict) else part
-        if text and isinstance(text, str):
-            paragraphs.append(text)
-    return "\n\n".join(paragraphs) or content.get("text") or ""
-
-
-def _canvas_text(call: str) -> str:
-    """A document that ChatGPT wrote, which is stored as the argument of a tool call."""
-    try:
-        document = json.loads(call)
-        return f"[{document.get('name', 'Canvas')}]\n{document['content']}"
-    except (ValueError, KeyError, TypeError):
-        return call
-
-
-def _claude_messages(stored: dict[str, Any]) -> Iterator[Said]:
-    for message in stored["chat_messages"]:
-        blocks = [_claude_block_text(block) for block in message.get("content") or ()]
-        paragraphs = ["\n\n".join(filter(None, blocks)) or message.get("text") or ""]
-        # A long paste arrives as an attachment, and is often what the conversation is about.
-        for attachment in message.get("attachments") or ():
-            if pasted := attachment.get("extracted_content"):
-                paragraphs.append(f"[{attachment.get('file_name') or 'Attachment'}]\n{pasted}")
-        text = "\n\n".join(filter(None, paragraphs))
-        if text.strip():
-            yield _message(message["sender"], text, message.get("uuid"), message.get("created_at"))
-
-
-def _claude_block_text(block: dict[str, Any]) -> str:
-    """The text of a block, or the document that Claude wrote in it. Any other block gives ""."""
-    if block.get("type") == "text":
-        return str(block.get("text") or "")
-    writes_document = block.get("type") == "tool_use" and block.get("name") in ("artifacts", "create_file")
-    arguments = block.get("input")
-    if not writes_document or not isinstance(arguments, dict):
-        return ""
-    document = arguments.get("content") or arguments.get("file_text") or arguments.get("new_str")
-    if not document:
-        return ""
-    return f"[{arguments.get('title') or 'Artifact'}]\n{document}"
-
-
-def _message(role: str, text: str, message_id: object, time: object) -> Said:
-    """A message whose conversation is still to be filled in."""
-    return Said(
-        conversation="",
-        speaker=_SPEAKERS.get(role, require_text(role)),
-        text=text,
-        id=str(message_id) if message_id else None,
-        at=messages.time_of(time),
-    )
+        stated_time = messages.time_of(turn.time)
+        # Messages are ordered by time, and an export's times are often missing or out of step.
+        time = stated_time or time if is_first else max(time or "", stated_time or "")
+        metadata = {"title": title} if title and is_first else {}
+        yield ExportedMessage(
+            conversation=conversation,
+            speaker=turn.speaker,
+            text=text,
+            id=str(turn.id),
+            at=time or None,
+            metadata=metadata,
+        )
+        is_first = False

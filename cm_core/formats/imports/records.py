@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Any, TextIO
 
+from cm_core.formats.json_stream import JsonStream
 from cm_core.formats.messages import Said
 from cm_core.formats.transcripts.reader import Did
 from cm_core.model.errors import BadInput, reason
@@ -61,6 +62,8 @@ class NoteRecord:
     origin: str = ""
     # Whether a note that is there already gets the lines that it lacks, as an entity does.
     accumulates: bool = False
+    # Whether it is a template, or a file that Obsidian is told to exclude.
+    is_excluded: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,25 @@ def convert_each(
         yield skipped(source, position + 1, f"{reason(error)}, and nothing after it was read")
         return False
     return True
+
+
+def entries_in(text: TextIO, *list_names: str) -> Iterator[Any]:
+    """The entries of a JSON file: those of a list, of a list under one of these names, or each object by itself."""
+    stream = JsonStream(text)
+    if stream.peek() != "{":
+        yield from stream.items()
+        return
+    while stream.peek():
+        entry = {}
+        has_list = False
+        for key in stream.keys():  # noqa: SIM118
+            if key in list_names and stream.peek() == "[":
+                has_list = True
+                yield from stream.items()
+            else:
+                entry[key] = stream.value()
+        if not has_list:
+            yield entry
 
 
 def skipped(source: Source, position: int | None, why: str) -> Placed:

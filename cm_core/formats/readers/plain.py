@@ -9,7 +9,7 @@ from pathlib import PurePath
 from cm_core.formats.readers.parsed import Parsed, Part
 from cm_core.model.errors import BadInput
 from cm_core.text import encoding, naming
-from cm_core.text.markdown import header
+from cm_core.text.markdown import blobs, comments, header
 from cm_core.text.markdown.structure import fenced
 
 _PROSE_SUFFIXES = ("", ".txt", ".text", ".rst", ".adoc", ".org")
@@ -71,9 +71,12 @@ def markdown(data: bytes, name: str) -> Parsed:
     head = header.read(content)
     # What a broken header says must not be lost, so it stays in the text.
     body = content if head.broken else content[head.body :]
-    body = body.strip("\n")
-    stem = PurePath(name).stem
+    # A comment that was cut into sections would be no comment any more, so comments go here and not only when shown.
+    seen = blobs.left_out(comments.without(blobs.without_drawing(body)))
+    left_out = blobs.markers_in(seen) - blobs.markers_in(body)
+    body = seen.strip("\n")
+    stem = PurePath(name).stem.removesuffix(".excalidraw")
     title = naming.first_heading(body, deepest=1) or stem
     # With no description, a file that is only a header would be refused as empty.
     description = stem if head.values and not body.strip() else ""
-    return Parsed([Part(body)], title=title, header=head.values, description=description)
+    return Parsed([Part(body)], title=title, header=head.values, description=description, left_out=dict(left_out))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cm_core.formats import imports
 from cm_core.formats.imports.records import Placed, Remark, StepRecord
+from cm_core.formats.imports.turns import ExportedMessage
 from cm_core.formats.messages import Said
 from cm_core.formats.transcripts.reader import Did
 from cm_core.model.errors import BadInput, reason
@@ -19,6 +20,7 @@ from cm_core.ops.conversations.messages import Outcome
 from cm_core.ops.conversations.step_batch import StepBatch
 from cm_core.ops.exchange.import_writer import Tally
 from cm_core.store import steps
+from cm_core.text.plural import counted
 
 # They are stored in batches, so that a large archive need not fit into memory.
 _BATCH_CHARACTERS = 4_000_000
@@ -50,6 +52,9 @@ def store_from(caller: Caller, source: Path, tally: Tally) -> list[Placed]:
         else:
             other_records.append(placed)
     batch.store()
+    if batch.kept_as_imported:
+        kept = counted(batch.kept_as_imported, "message")
+        tally.warnings.append(Notice(Code.MESSAGES_KEPT_AS_IMPORTED, messages=kept))
     return other_records
 
 
@@ -62,6 +67,7 @@ class _Batch:
         self._characters = 0
         self._file = ""
         self._conversation = ""
+        self.kept_as_imported = 0
 
     def add(self, file: str, position: int | None, record: Said | Did | StepRecord) -> None:
         if file != self._file:
@@ -93,6 +99,9 @@ class _Batch:
         for placed, (message, outcome) in zip(self._messages, stored, strict=True):
             if outcome is Outcome.NEW:
                 tally.messages += 1
+            elif outcome is Outcome.DIFFERS and isinstance(placed.message, ExportedMessage):
+                tally.repeated += 1
+                self.kept_as_imported += 1
             # A hook and a transcript may have a report in different lengths.
             elif outcome is Outcome.DIFFERS and message.speaker != SUBAGENT:
                 tally.differing_messages += 1

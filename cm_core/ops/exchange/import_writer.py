@@ -201,6 +201,8 @@ class ImportWriter:
         path = file.path
         if workspace.vault and not path.startswith((workspace.notes_folder, "records/")):
             path = f"{workspace.notes_folder.rstrip('/')}/{path.removeprefix('nodes/')}"
+        if record.is_excluded:
+            path = scan.imported_templates_folder(workspace) + path.removeprefix(workspace.notes_folder).lstrip("/")
         if record.path and self._can_hold_a_note(path) and self._change.read(path) is None:
             return path
         return self._change.path_for(note_id, file.note.title, file.note.type)

@@ -99,9 +99,9 @@ def _refresh_and_find_problems(reader: Reader) -> list[Problem]:
     problems = list(reader.refresh())
 
     # A template's header is full of placeholders, which are not YAML until Obsidian fills them in.
-    template_folders = scan.template_folders(workspace)
+    is_template = scan.template_rule(workspace)
     for problem in reader.statistics.problems(with_private=not caller.is_agent):
-        if not problem.path.startswith(template_folders):
+        if not is_template(problem.path):
             problems.append(problem)
 
     reader.dialogue.refresh(report=caller.report)

@@ -103,9 +103,9 @@ def _basis(catalog: Catalog) -> str:
 
 def _eligible_notes(catalog: Catalog) -> set[str]:
     """The ids of the notes that can be in a topic: the active ones, less the templates."""
-    templates = scan.template_folders(catalog.workspace)
+    is_template = scan.template_rule(catalog.workspace)
     notes = (entry.note for entry in catalog.entries())
-    return {note.id for note in notes if note.status == "active" and not note.path.startswith(templates)}
+    return {note.id for note in notes if note.status == "active" and not is_template(note.path)}
 
 
 def _weighted_edges(catalog: Catalog) -> list[tuple[str, str, float]]:

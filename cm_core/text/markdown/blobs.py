@@ -1,12 +1,14 @@
 """Puts a marker in the place of data that no one reads: inline pictures, drawings and other encoded bytes."""
 
 import re
+from collections import Counter
 
 from cm_core.text.markdown import structure
 
 _PICTURE = "[Left out: picture]"
 _DRAWING = "[Left out: drawing]"
-_DATA = "[Left out: encoded data]"
+_DATA = "[Left out: encoded file]"
+_MARKER = re.compile(r"\[Left out: (picture|drawing|encoded file)")
 
 _INLINE_PICTURE = re.compile(r"!\[([^\[\]\n]{0,300})\]\(<?data:(?:[^()\n]|\([^()\n]*\))*+\)?")
 _PICTURE_TAG = re.compile(r"""(?i)<img\s[^<>]{0,300}?src=["']?data:[^<>]*+>""")
@@ -54,6 +56,11 @@ def left_out(markdown: str) -> str:
     if len(markdown) >= _MIN_ENCODED_LENGTH:
         markdown = _BASE64.sub(_data_marker, markdown)
     return markdown
+
+
+def markers_in(markdown: str) -> Counter[str]:
+    """How many there are of each kind."""
+    return Counter(_MARKER.findall(markdown))
 
 
 def _picture_marker(picture: str) -> str:

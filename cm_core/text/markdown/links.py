@@ -10,7 +10,17 @@ from urllib.parse import unquote
 from cm_core.text.markdown.structure import prose_only
 
 _WIKILINK = re.compile(r"\[\[([^\[\]\n]{1,400})\]\]")
-_MARKDOWN_LINK = re.compile(r"\]\((?:<([^<>\n:]{1,400}\.md)(?:#[^<>\n]*)?>|([^\s():]{1,400}\.md)(?:#[^\s()]*)?)\)")
+# In angle brackets, or with no spaces and only pairs of parentheses.
+_ADDRESS = r"(?:<([^<>\n]{1,400})>|((?:[^\s()<>]|\([^\s()]{0,400}\)){1,400}+))"
+_TITLE = r"""(?:[ \t]+(?:"[^"\n]{0,400}"|'[^'\n]{0,400}'|\([^()\n]{0,400}\)))?[ \t]*"""
+_MARKDOWN_LINK = re.compile(rf"\]\([ \t]*{_ADDRESS}{_TITLE}\)")
+# What `[text][label]` refers to.
+_DEFINITION = re.compile(rf"(?m)^ {{0,3}}\[(?!\^)[^\[\]\n]{{1,400}}\]:[ \t]+{_ADDRESS}{_TITLE}\r?$")
+# Obsidian finds `[text](Roof)` without the suffix. After a letter it would be code, as in `handlers[kind](event)`.
+_NAME = r"(?:<(\w[^<>\n.:?#]{0,400})(?:#[^<>\n]{0,400})?>|(\w[^\s().:?#]{0,400}+)(?:#[^\s()]{0,400})?)"
+_LINK_WITHOUT_SUFFIX = re.compile(rf"(?<![\w\])!])\[[^\[\]\n]{{0,400}}\]\({_NAME}{_TITLE}\)")
+_OBSIDIAN_ADDRESS = re.compile(r"obsidian://open\?(?:[^&]*&)*?file=([^&]+)")
+_ESCAPED_BRACKET = re.compile(r"\\[\\\[\]]")
 
 
 def find(content: str, properties: Mapping[str, Any]) -> dict[str, str]:
@@ -71,11 +81,25 @@ def _as_target(path: str) -> str:
 
 
 def _targets_in(text: str) -> list[str]:
+    text = _ESCAPED_BRACKET.sub("_", text)
     # An alias, a heading or a block may follow the name. In a table, the bar before an alias is written `\|`.
     typed = [re.split(r"\\?\||[#^]", inner)[0] for inner in _WIKILINK.findall(text)]
-    typed += [unquote(in_brackets or plain) for in_brackets, plain in _MARKDOWN_LINK.findall(text)]
+    for in_brackets, plain in _MARKDOWN_LINK.findall(text) + _DEFINITION.findall(text):
+        typed.append(_note_at(in_brackets or plain))
+    for in_brackets, plain in _LINK_WITHOUT_SUFFIX.findall(text):
+        name = unquote(in_brackets or plain)
+        if not name.endswith("/"):
+            typed.append(name)
     targets = [fold(target).removesuffix(".md") for target in typed]
     return [target for target in targets if target]
+
+
+def _note_at(address: str) -> str:
+    """The path of the note that an address leads to, or "" if it leads to something else."""
+    if in_obsidian := _OBSIDIAN_ADDRESS.match(address):
+        return unquote(in_obsidian[1]).partition("#")[0]
+    path = re.sub(r"\\(?=[()_])", "", address.partition("#")[0])
+    return unquote(path) if path.lower().endswith(".md") and ":" not in path else ""
 
 
 def _texts_in(value: Any) -> Iterator[str]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from cm_core.formats import folders
+from cm_core.formats import folders, vaults
 from cm_core.model.errors import BadInput
 from cm_core.ops.caller import Caller
 from cm_core.ops.exchange.generated_notes import Run
@@ -31,7 +31,10 @@ def files_to_read(caller: Caller, run: Run, paths: Sequence[Path]) -> list[Path]
     for path in paths:
         candidates = folders.walk(path) if path.is_dir() else [(path, None)]
         for file, refusal_by_walk in candidates:
-            if refusal := _refusal(file, refusal_by_walk, run.workspace):
+            refusal = _refusal(file, refusal_by_walk, run.workspace)
+            if not refusal and file != path:
+                refusal = vaults.reason_to_leave_out(file, path)
+            if refusal:
                 run.skip(file, refusal)
             else:
                 files.append(file)

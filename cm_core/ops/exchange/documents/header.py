@@ -4,6 +4,7 @@ import re
 from datetime import date
 from pathlib import Path
 
+from cm_core.formats import vaults
 from cm_core.formats.readers.parsed import Parsed
 from cm_core.ops.notes.drafts import Draft
 from cm_core.store import fields
@@ -22,9 +23,9 @@ def values_of(draft: Draft, file: Path, parsed: Parsed) -> dict[str, Value]:
     """What the file says about itself, as values for its note's header."""
     known_fields = fields.ours(parsed.header)
     properties = fields.theirs(parsed.header)
-    name_as_date = file.name[: len("2024-01-31")]
+    day_of_place = vaults.stated_day(file, properties)
     stated_day = _first_full_date(
-        known_fields.get("source_date"), properties.get("date"), known_fields.get("created"), parsed.day, name_as_date
+        known_fields.get("source_date"), properties.get("date"), known_fields.get("created"), parsed.day, day_of_place
     )
 
     values: dict[str, Value] = {name: known_fields[name] for name in _FROM_HEADER if name in known_fields}
