@@ -6,10 +6,22 @@ _FONTS = (
     "/F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >> "
     "/Mono << /Type /Font /Subtype /Type1 /BaseFont /Courier >> "
     "/Ligatures << /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding << /Differences [65 /fi] >> >> "
+    "/Symbol << /Type /Font /Subtype /Type1 /BaseFont /Symbol >> "
+    "/Bullets << /Type /Font /Subtype /Type1 /BaseFont /OpenSymbol /Encoding << /Differences [65 /uniF0B7] >> "
+    "/FirstChar 65 /LastChar 65 /Widths [400] >> "
+    "/Small << /Type /Font /Subtype /Type3 /FontBBox [0 -200 400 800] /FontMatrix [.001 0 0 .001 0 0] "
+    "/FirstChar 65 /LastChar 66 /Widths [400 400] /Encoding << /Differences [65 /three /two] >> "
+    "/CharProcs << /three 900 0 R /two 901 0 R >> /ToUnicode 902 0 R >> "
     "/Nameless << /Type /Font /Subtype /Type0 /BaseFont /Nameless /Encoding /Identity-H /DescendantFonts [<< "
     "/Type /Font /Subtype /CIDFontType2 /BaseFont /Nameless /CIDToGIDMap /Identity /DW 500 "
     "/CIDSystemInfo << /Registry (Adobe) /Ordering (Identity) /Supplement 0 >> >>] >>"
 )
+# The two characters of the font Small are a raised and a lowered block.
+_GLYPHS = "".join(
+    f"{number} 0 obj\n<< >>\nstream\n400 0 0 {foot} 350 {foot + 400} d1 0 {foot} 350 400 re f\nendstream\nendobj\n"
+    for number, foot in ((900, 350), (901, -150))
+)
+_GLYPHS += "902 0 obj\n<< >>\nstream\n2 beginbfchar <41> <0033> <42> <0032> endbfchar\nendstream\nendobj\n"
 
 
 def text(x, y, words, size=10, font="F"):
@@ -53,4 +65,4 @@ def document(*pages, annotations=(), page="", catalog="", is_form=False):
         kids.append(f"{len(objects)} 0 R")
     objects[1] = f"<< /Type /Pages /MediaBox [0 0 600 800] /Kids [{' '.join(kids)}] /Count {len(kids)} >>"
     body = "".join(f"{number} 0 obj\n{content}\nendobj\n" for number, content in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R >>\n%%EOF\n".encode("cp1252")
+    return f"%PDF-1.4\n{body}{_GLYPHS}trailer\n<< /Root 1 0 R >>\n%%EOF\n".encode("cp1252")

@@ -170,8 +170,16 @@ def _are_columns(left_items: Sequence[Item], right_items: Sequence[Item]) -> boo
     if is_prose and (is_flowing or (_is_dense(left) and _is_dense(right))):
         return True
     shared_lines = len(left) + len(right) - len(rows_of(word for row in (*left, *right) for word in row.words))
+    if shared_lines:
+        shared_lines += _centred_lines(left, right) + _centred_lines(right, left)
     is_beside_running_text = any(_has_long_lines(side) and _flows(side) and _is_dense(side) for side in (left, right))
     return shared_lines < 0.6 * fewer_lines or (is_beside_running_text and fewer_lines > 4)
+
+
+def _centred_lines(rows: Sequence[Row], others: Sequence[Row]) -> int:
+    """How many stand halfway between two lines of the other side, as in a cell that is as high as both."""
+    halfway = [(above.baseline + below.baseline) / 2 for above, below in pairwise(others)]
+    return sum(any(abs(row.baseline - middle) < 0.2 * row.size for middle in halfway) for row in rows)
 
 
 def _text_rows(items: Sequence[Item]) -> list[Row]:

@@ -12,12 +12,14 @@ from cm_core.formats.readers.layout.items import Box, Nearby, Placed, Word, arou
 from cm_core.formats.readers.layout.rows import rows_of
 
 
-def blocks(items: Sequence[Item], hyphens: Hyphens, *, has_headings: bool = True) -> list[Block]:
+def blocks(
+    items: Sequence[Item], hyphens: Hyphens, level_rules: Sequence[Box] = (), *, has_headings: bool = True
+) -> list[Block]:
     sizes = [item.size for item in items if isinstance(item, Word) for _ in item.text]
     body_size = median(sizes) if sizes and has_headings else float("inf")
     found: list[Block] = []
     for region in columns.in_reading_order(items):
-        placed = sorted(_blocks_of_region(region, body_size, hyphens), key=lambda pair: pair[0])
+        placed = sorted(_blocks_of_region(region, body_size, hyphens, level_rules), key=lambda pair: pair[0])
         following = [block for _, block in placed]
         if found and following and (whole := _across_columns(found[-1], following[0], hyphens)):
             found.pop()
@@ -44,14 +46,16 @@ def with_ruled_tables(page: Box, items: Sequence[Item], grids: Sequence[Sequence
     return list(remaining.values())
 
 
-def _blocks_of_region(items: Sequence[Item], body_size: float, hyphens: Hyphens) -> Iterator[tuple[float, Block]]:
+def _blocks_of_region(
+    items: Sequence[Item], body_size: float, hyphens: Hyphens, level_rules: Sequence[Box]
+) -> Iterator[tuple[float, Block]]:
     placed = sorted((item for item in items if isinstance(item, Placed)), key=lambda item: item.box.left)
     for item in placed:
         for block in item.blocks:
             yield item.box.top, block
     rows = rows_of(item for item in items if isinstance(item, Word))
     for run, may_be_table in aligned_tables.runs(rows):
-        if may_be_table and (table := aligned_tables.table(run, hyphens)):
+        if may_be_table and (table := aligned_tables.table(run, hyphens, level_rules)):
             yield run[0].box.top, table
         else:
             yield from paragraphs.blocks(run, body_size, hyphens)

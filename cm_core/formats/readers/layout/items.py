@@ -77,6 +77,8 @@ class Word:
     # Whether the file goes on in a lower line. Whatever stands to the right is then another cell, however close.
     ends_line: bool = False
     is_field: bool = False
+    # Whether its font is one for formulas.
+    is_mathematical: bool = False
 
 
 @dataclass(frozen=True)

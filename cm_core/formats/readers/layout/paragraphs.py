@@ -9,8 +9,10 @@ from cm_core.formats.readers.content.blocks import PLAIN, Block, Code, Heading, 
 from cm_core.formats.readers.layout.hyphens import Hyphens
 from cm_core.formats.readers.layout.rows import Row, style_between
 
-_BULLET = re.compile("[•◦▪▫■●○‣⁃∙·➢➤►▶❖*+–-]")
+_BULLET = re.compile("[•◦▪▫■●○‣⁃∙·➢➤►▶⮚❖*+–-]")
 _NUMBER = re.compile(r"\d{1,3}[.)]|\(?(?:[a-z]|[ivx]{2,4})\)|\(\d{1,3}\)|[a-z]\.")
+# These are labels only before a tab. Word's second level of bullets is the letter o.
+_LABEL_BEFORE_A_TAB = re.compile(r"\d{1,2}(?:\.\d{1,2}){0,4}\.?|\(?(?:[A-Z]|[IVX]{2,4}|[ivx]{2,4})[.)]|[o\ufffd]")
 _ENDS_A_SENTENCE = (".", ":", "!", "?")
 _WITHOUT_SPACES = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
 # In a note of several pages, the levels above are the document's and the page's.
@@ -36,7 +38,7 @@ def blocks(rows: Sequence[Row], body_size: float, hyphens: Hyphens) -> Iterator[
     indents: list[float] = []
     for lines in _groups(rows):
         first = lines[0]
-        is_large = first.size >= _HEADING_SIZE * body_size
+        is_large = max(first.words, key=lambda word: len(word.text)).size >= _HEADING_SIZE * body_size
         block: Block
         if _is_indented_code(lines):
             block = _code(lines)
@@ -47,7 +49,7 @@ def blocks(rows: Sequence[Row], body_size: float, hyphens: Hyphens) -> Iterator[
             and _is_only_text(lines)
         ):
             block = Heading(_HEADING_LEVEL, joined(lines, hyphens))
-        elif _starts_item(first):
+        elif starts_item(first):
             indents = [left for left in indents if left < first.box.left - first.size] + [first.box.left]
             block = _list_item(lines, len(indents) - 1, hyphens)
         else:
@@ -77,9 +79,15 @@ def _line_break(before: Row, line: Row, right: float) -> Text:
 def _wraps(before: Row, line: Row, right: float) -> bool:
     """Whether the line begins only because the one before had no room for its first word."""
     shortest = _SHORTEST_WRAPPED_LINE if line.text[:1].islower() else _SHORTEST_WRAPPED_BEFORE_A_CAPITAL
-    if len(before.text) < shortest or len(before.phrases) > 1 or _is_monospaced(before):
+    if len(before.text) < shortest or _has_columns(before) or _is_monospaced(before):
+        return False
+    if before.text.endswith(":") and _is_monospaced(line):
         return False
     return right - before.box.right < line.words[0].box.width + line.size
+
+
+def _has_columns(row: Row) -> bool:
+    return len(row.phrases) > (2 if starts_item(row) else 1)
 
 
 def _groups(rows: Sequence[Row]) -> Iterator[list[Row]]:
@@ -112,17 +120,21 @@ def _starts_paragraph(group: Sequence[Row], row: Row, right: float) -> bool:
     is_mid_sentence = _wraps(before, row, right) and not before.text.endswith(_ENDS_A_SENTENCE)
     if _is_monospaced(before) and _is_monospaced(row):
         return False
-    if _starts_item(row):
+    if _is_monospaced(before) and len(group) > 1 and all(map(_is_monospaced, group)):
+        return True
+    if starts_item(row):
         # A line may begin with a dash, or with the day of a German date.
-        is_in_list = _starts_item(group[0]) and row.box.left < group[0].words[1].box.left - row.size / 2
+        is_in_list = starts_item(group[0]) and row.box.left < group[0].words[1].box.left - row.size / 2
         return is_in_list or not is_mid_sentence or row.words[0].text == "•"
-    if _starts_item(group[0]):
+    if starts_item(group[0]):
         return row.box.left < group[0].box.left + row.size / 2 and not is_mid_sentence
     is_indented = row.size * 0.8 < row.box.left - before.box.left < row.size * 4
     return is_indented and before.text.endswith(_ENDS_A_SENTENCE)
 
 
-def _starts_item(row: Row) -> bool:
+def starts_item(row: Row) -> bool:
+    if len(row.phrases) == 2 and _LABEL_BEFORE_A_TAB.fullmatch(row.phrases[0].text):
+        return row.phrases[1].text[:1].isalpha() and len(row.phrases[0].words) == 1
     if len(row.words) < 2 or not is_label(row.words[0].text) or not row.text.startswith(f"{row.words[0].text} "):
         return False
     # Before a number, it may be a sign.
@@ -132,7 +144,8 @@ def _starts_item(row: Row) -> bool:
 def _list_item(lines: Sequence[Row], depth: int, hyphens: Hyphens) -> ListItem:
     label, *words = lines[0].words
     inlines = [*joined([Row(words), *lines[1:]], hyphens), *label.extras]
-    return ListItem([Paragraph(inlines)], "" if _BULLET.fullmatch(label.text) else label.text, depth)
+    is_bullet = label.text == "o" or _BULLET.fullmatch(label.text)
+    return ListItem([Paragraph(inlines)], "" if is_bullet else label.text, depth)
 
 
 def _is_only_text(lines: Sequence[Row]) -> bool:

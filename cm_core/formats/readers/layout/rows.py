@@ -22,7 +22,7 @@ _LEAST_RISE = 0.15
 _LEAST_DROP = 0.08
 _FARTHEST_FROM_ITS_WORD = 0.4
 
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
 @dataclass(frozen=True)
@@ -89,12 +89,12 @@ class Row:
 
     def _read_from_the_right(self) -> list[tuple[int, int]]:
         """Where the passages in Hebrew or Arabic start and stop."""
-        letters = len(_RIGHT_TO_LEFT.findall(self.text))
+        letters = len(RIGHT_TO_LEFT.findall(self.text))
         if not letters:
             return []
         if 2 * letters > len(self.text):
             return [(0, len(self.words))]
-        directions = "".join("<" if _RIGHT_TO_LEFT.search(word.text) else ">" for word in self.words)
+        directions = "".join("<" if RIGHT_TO_LEFT.search(word.text) else ">" for word in self.words)
         return [passage.span() for passage in re.finditer("<+", directions)]
 
     def _is_justified(self) -> bool:

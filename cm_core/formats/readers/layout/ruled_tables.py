@@ -72,6 +72,7 @@ def table(rules: Sequence[Box], items: Sequence[Item], read: Callable[[Sequence[
     if any(map(_has_columns_of_its_own, contents.values())):
         return None
 
+    contents = dict(part for area, content in contents.items() for part in _unmerged(area, content, down))
     rows: list[list[_Area]] = [[] for _ in range(len(across))]
     for area in contents:
         rows[area.rows.start].append(area)
@@ -97,6 +98,20 @@ def _areas(across: _Lines, down: _Lines) -> dict[_Place, _Area]:
             area = _Area(range(row, bottom), range(column, right))
             areas |= {(inner_row, inner_column): area for inner_row in area.rows for inner_column in area.columns}
     return areas
+
+
+def _unmerged(area: _Area, items: list[Item], down: _Lines) -> list[tuple[_Area, list[Item]]]:
+    """A row that is drawn without the rules between its cells still has cells, if each text keeps to its column."""
+    if len(area.columns) == 1:
+        return [(area, items)]
+    boxes = [phrase.box for line in _lines(items) for phrase in line.phrases]
+    spaces = [(down.space_of(box.left + 1), down.space_of(box.right - 1)) for box in boxes]
+    if len(set(spaces)) < 2 or any(first != last for first, last in spaces):
+        return [(area, items)]
+    by_column: dict[int, list[Item]] = defaultdict(list)
+    for item in items:
+        by_column[down.space_of(item.box.centre[0])].append(item)
+    return [(_Area(area.rows, range(column, column + 1)), by_column[column]) for column in area.columns]
 
 
 def _lines(items: Iterable[Item]) -> list[Row]:

@@ -14,6 +14,7 @@ from cm_core.formats.readers.pdf.sheet import Sheet, string
 
 _NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _DRAWN = (raw.FPDF_ANNOT_INK, raw.FPDF_ANNOT_LINE, raw.FPDF_ANNOT_POLYLINE, raw.FPDF_ANNOT_POLYGON)
+_PATCHES = (raw.FPDF_ANNOT_SQUARE, raw.FPDF_ANNOT_HIGHLIGHT, raw.FPDF_ANNOT_REDACT, raw.FPDF_ANNOT_INK)
 _RECORDINGS = (raw.FPDF_ANNOT_SOUND, raw.FPDF_ANNOT_MOVIE, raw.FPDF_ANNOT_SCREEN, raw.FPDF_ANNOT_RICHMEDIA)
 # A stroke of the pen is a line if it is no higher than this many points.
 _FLAT = 6
@@ -35,6 +36,8 @@ class Annotations:
     struck: list[Box] = field(default_factory=list)
     # Level lines, which strike the text that they run through.
     lines: list[Box] = field(default_factory=list)
+    # What may black out the text below it.
+    patches: list[Box] = field(default_factory=list)
     links: list[tuple[Box, str]] = field(default_factory=list)
     fields: list[Field] = field(default_factory=list)
 
@@ -66,6 +69,8 @@ def _add(found: Annotations, sheet: Sheet, annotation: Any) -> None:
             found.links += [(part, link) for part in boxes]
         return
 
+    if kind in _PATCHES:
+        found.patches += boxes
     text = _value(annotation, "Contents") or _rich_text(annotation)
     if kind == raw.FPDF_ANNOT_STRIKEOUT:
         found.struck += boxes
@@ -74,7 +79,7 @@ def _add(found: Annotations, sheet: Sheet, annotation: Any) -> None:
     elif marker := _marker(annotation, kind, text):
         found.remarks.append(Remark(box, marker, stands_alone=True))
     if text and kind != raw.FPDF_ANNOT_STAMP:
-        aside = comment(_value(annotation, "T"), [paragraph(text)])
+        aside = comment(_value(annotation, "T").rstrip(","), [paragraph(text)])
         if kind == raw.FPDF_ANNOT_CARET:
             aside = Aside(aside.label.replace("Comment", "Inserted", 1), aside.blocks)
         found.remarks.append(Remark(boxes[-1], aside, stands_alone=kind == raw.FPDF_ANNOT_FREETEXT))

@@ -4,7 +4,7 @@ import ctypes
 import math
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pypdfium2 import raw
@@ -20,13 +20,24 @@ UNKNOWN = "\ufffd"
 _HYPHEN_MARKS = (0x02, 0xFFFE)
 _LINE_ENDS = (0x0A, 0x0D)
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+# Letters in the styles of mathematics, which no search would find.
+_STYLED_LETTERS = {code: unicodedata.normalize("NFKC", chr(code)) for code in (0x210E, *range(0x1D400, 0x1D504))}
+# LibreOffice draws Word's bullets in a font of its own, and keeps their codes from Symbol and Wingdings.
+_BULLETS = dict(zip("\uf0b7\uf0a7\uf0d8\uf076\uf0fc\uf0a8\uf0fd\uf0fe", "•▪➢❖✓☐☒☑", strict=True))
 _FIXED_PITCH = 1
+_MATHEMATICAL = re.compile(r"(?i)math|^(?:cm|lm|tx|px)(?:mi|sy|ex)|mt-?extra")
 _MONOSPACED = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|cmtt|sftt|typewriter|code")
 _SYMBOL_FONT = re.compile(r"(symbol|webdings|wingdings)[ -]?([23])?(?:mt|-regular)?")
 _ALMOST_WHITE = 245
 _MOST_SLANT_DEGREES = 8
 # The gap that ends a piece, in multiples of the font's size.
 _GAP = 0.4
+# A font's own raised and lowered characters, by their ink above the baseline in multiples of the font's size.
+_LOWEST_RAISED_FOOT = 0.2
+_LOWEST_RAISED_SIGN = 0.38
+_HIGHEST_LOWERED_HEAD = 0.37
+_SIGNS = "+-−"
+_MAY_BE_RAISED = frozenset("0123456789" + _SIGNS)
 
 
 @dataclass(frozen=True)
@@ -39,9 +50,12 @@ class Pen:
     # As `symbol_fonts` calls it, or "" for an ordinary font.
     symbol_font: str
     is_monospaced: bool
+    is_mathematical: bool
     is_level: bool
     is_invisible: bool
     is_white: bool
+    # How far the font itself raises the characters, in points.
+    rise: float = 0
 
 
 @dataclass
@@ -95,10 +109,18 @@ def pieces(sheet: Sheet) -> list[Piece]:
         if not math.isfinite(sum(box)):
             continue
         if follows_space or not _continues(found[-1], pen, box):
-            found.append(Piece(pen, _baseline(sheet, index), follows_space))
+            baseline = _baseline(sheet, index)
+        else:
+            baseline = found[-1].baseline + found[-1].pen.rise
+        if pen.is_level and character in _MAY_BE_RAISED:
+            pen = _by_ink(sheet, index, character, pen, baseline)
+        if follows_space or not _continues(found[-1], pen, box) or found[-1].pen.rise != pen.rise:
+            found.append(Piece(pen, round(baseline - pen.rise, 2), follows_space))
         piece = found[-1]
         if pen.symbol_font and (is_unmapped or _is_private(character) or pen.symbol_font != "symbol"):
             character = symbol_fonts.shown(character, pen.symbol_font)
+        elif pen.font == "OpenSymbol" and character in _BULLETS:
+            character = _BULLETS[character]
         elif is_unmapped:
             piece.unmapped.append(len(piece.characters))
         piece.characters.append(UNKNOWN if _is_private(character) else character)
@@ -114,7 +136,12 @@ def tidy(text: str) -> str:
         return text
     text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     text = text[:-1].replace(SOFT_HYPHEN, "") + text[-1:]
-    return unicodedata.normalize("NFC", text.translate(_LIGATURES))
+    return unicodedata.normalize("NFC", text.translate(_LIGATURES).translate(_STYLED_LETTERS))
+
+
+def has_styled_letters(text: str) -> bool:
+    """pdfium gives those of mathematics whole, or in two halves."""
+    return not text.isascii() and any(letter == "\ud835" or ord(letter) in _STYLED_LETTERS for letter in text)
 
 
 def _character(code: int, is_unmapped: bool) -> str:
@@ -135,7 +162,7 @@ def _symbol_font(name: str) -> str:
 
 
 def _continues(piece: Piece, pen: Pen, box: Box) -> bool:
-    if piece.pen is not pen:
+    if piece.pen.address != pen.address:
         return False
     last = piece.boxes[-1]
     return not pen.is_level or max(box.left - last.right, last.left - box.right) < _GAP * pen.size
@@ -145,6 +172,22 @@ def _baseline(sheet: Sheet, index: int) -> float:
     x, y = ctypes.c_double(), ctypes.c_double()
     raw.FPDFText_GetCharOrigin(sheet.text.raw, index, x, y)
     return round(sheet.point(x.value, y.value)[1], 2)
+
+
+def _by_ink(sheet: Sheet, index: int, character: str, pen: Pen, baseline: float) -> Pen:
+    """Many fonts have small digits of their own for an exponent. The file calls them ordinary ones, on the baseline."""
+    left, right, bottom, top = (ctypes.c_double() for _ in range(4))
+    raw.FPDFText_GetCharBox(sheet.text.raw, index, left, right, bottom, top)
+    ink = sheet.box_of(left.value, bottom.value, right.value, top.value)
+    foot, head = (baseline - ink.bottom) / pen.size, (baseline - ink.top) / pen.size
+    is_sign = character in _SIGNS
+    if not is_sign and not 0.2 < head - foot < 0.55:
+        return pen
+    if foot > (_LOWEST_RAISED_SIGN if is_sign else _LOWEST_RAISED_FOOT):
+        return replace(pen, size=round(0.7 * pen.size, 2), rise=round(0.35 * pen.size, 2))
+    if not is_sign and head < _HIGHEST_LOWERED_HEAD and foot < -0.05:
+        return replace(pen, size=round(0.7 * pen.size, 2), rise=round(-0.15 * pen.size, 2))
+    return pen
 
 
 def _pen(sheet: Sheet, index: int, drawn: Any, fonts: dict[int, tuple[str, bool]]) -> Pen:
@@ -174,6 +217,7 @@ def _pen(sheet: Sheet, index: int, drawn: Any, fonts: dict[int, tuple[str, bool]
         font=name,
         symbol_font=_symbol_font(name),
         is_monospaced=is_monospaced,
+        is_mathematical=bool(_MATHEMATICAL.search(name)),
         is_level=abs(slant) <= _MOST_SLANT_DEGREES,
         is_invisible=mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or (bool(has_colour) and opacity.value == 0),
         is_white=min(red.value, green.value, blue.value) >= _ALMOST_WHITE,

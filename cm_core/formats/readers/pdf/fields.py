@@ -10,8 +10,8 @@ from cm_core.formats.readers.content.blocks import Aside, paragraph
 from cm_core.formats.readers.layout.items import ASCENT, DESCENT, Box, Nearby, Word
 from cm_core.formats.readers.pdf.sheet import Sheet, string
 
-_CHECKED = "☒"
-_UNCHECKED = "☐"
+CHECKED = "☒"
+UNCHECKED = "☐"
 _SWITCHES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _CHOICES = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 # In points.
@@ -44,7 +44,7 @@ def of(sheet: Sheet, widget: Any, box: Box) -> Field | None:
     if kind == raw.FPDF_FORMFIELD_RADIOBUTTON:
         name = f"{tooltip or name}, {string(raw.FPDFAnnot_GetFormFieldExportValue, form, widget)}"
     if kind in _SWITCHES:
-        return Field(box, _CHECKED if _is_on(form, widget) else _UNCHECKED, name, tooltip, is_switch=True)
+        return Field(box, CHECKED if _is_on(form, widget) else UNCHECKED, name, tooltip, is_switch=True)
     return Field(box, _value(form, widget, kind), name, tooltip)
 
 
@@ -78,7 +78,7 @@ def _without_form(widget: Any, box: Box) -> Field:
         string(raw.FPDFAnnot_GetStringValue, widget, key) for key in (b"V", b"AS", b"T", b"TU")
     )
     if state:
-        return Field(box, _UNCHECKED if state == "Off" else _CHECKED, name, tooltip, is_switch=True)
+        return Field(box, UNCHECKED if state == "Off" else CHECKED, name, tooltip, is_switch=True)
     return Field(box, value, name, tooltip)
 
 
@@ -89,7 +89,7 @@ def _as_word(field: Field, printed: Nearby[Word], order: int) -> Word:
     baseline = label.baseline if label else box.top + min(box.height, size)
     place = Box(box.left, baseline - ASCENT * size, box.right, baseline + DESCENT * size)
     is_near = label and max(label.box.left - box.right, box.left - label.box.right) <= _FARTHEST_LABEL_OF_A_SWITCH
-    if field.is_switch and (is_near or field.value == _UNCHECKED):
+    if field.is_switch and (is_near or field.value == UNCHECKED):
         return Word(field.value, place, baseline, size, order, is_field=True)
     name = field.tooltip or field.name
     if label and not field.is_switch and (not field.tooltip or label.text.strip(":") in field.tooltip):

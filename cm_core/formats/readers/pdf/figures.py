@@ -10,6 +10,7 @@ from cm_core.formats.readers import ocr
 from cm_core.formats.readers.content.blocks import Aside, Inline, Kind, LeftOut, Paragraph, Picture, paragraph
 from cm_core.formats.readers.layout.columns import Item
 from cm_core.formats.readers.layout.items import ASCENT, DESCENT, Box, Nearby, Placed, Word, around, clusters
+from cm_core.formats.readers.layout.paragraphs import is_label
 from cm_core.formats.readers.layout.rows import Row, rows_of
 from cm_core.formats.readers.ocr import pictures, pixels
 from cm_core.formats.readers.pdf.graphics import Graphics
@@ -17,6 +18,7 @@ from cm_core.formats.readers.pdf.sheet import Sheet
 
 # In points.
 _LARGEST_BULLET = 6.5
+_LARGEST_SQUARE_BULLET = 5
 _LARGEST_ICON = 24
 _SMALLEST_FIGURE = 40
 _LABELS_REACH = 28
@@ -56,7 +58,7 @@ def with_drawings(page: Box, graphics: Graphics, grids: list[list[Box]], words: 
     if not graphics.curves and not graphics.panels:
         return list(words)
     nearby = Nearby(page, ((word.box, word) for word in words))
-    markers: list[Item] = []
+    markers = [bullet for panel in graphics.panels if _is_tiny(panel) for bullet in _icon(panel, nearby)]
     taken: set[int] = set()
     for figure in _figures(page, graphics, grids, nearby):
         box = figure.box
@@ -89,7 +91,7 @@ def _thinned(boxes: Sequence[Box]) -> list[Box]:
 
 
 def _figures(page: Box, graphics: Graphics, grids: Sequence[Sequence[Box]], words: Nearby[Word]) -> Iterator[_Figure]:
-    bars = list(_bars(graphics.panels, words))
+    bars = [_with_grid_lines(box, graphics, words) for box in _bars(graphics.panels, words)]
     marks = _thinned(graphics.curves) + bars
     nearby_marks = Nearby(page, ((mark, mark) for mark in marks))
     axes = []
@@ -125,6 +127,22 @@ def _bars(panels: Sequence[Box], words: Nearby[Word]) -> Iterator[Box]:
             yield around(group)
 
 
+def _with_grid_lines(bars: Box, graphics: Graphics, words: Nearby[Word]) -> Box:
+    """The scale stands at the end of those, which may be far from the first bar."""
+    level = [rule.box for rule in graphics.rules if rule.box.width > bars.width]
+    ends = {(round(line.left), round(line.right)) for line in level if line.touches(bars)}
+    whole = bars
+    for line in sorted(level, key=lambda line: abs(line.top - bars.bottom)):
+        is_next = (round(line.left), round(line.right)) in ends and line.touches(whole.grown(bars.height / 2))
+        if is_next and line.top <= bars.bottom + 1:
+            whole = around([whole, line])
+    return whole if all(_NUMBER.fullmatch(word.text) for word in _within(whole, words)) else bars
+
+
+def _is_tiny(box: Box) -> bool:
+    return min(box.width, box.height) > 2 and max(box.width, box.height) <= _LARGEST_SQUARE_BULLET
+
+
 def _within(box: Box, words: Nearby[Word]) -> list[Word]:
     return [word for word in words.touching(box) if box.holds(word.box.centre)]
 
@@ -136,11 +154,14 @@ def _labels(page: Box, figure: _Figure, words: Nearby[Word]) -> list[Row]:
         return []
     reach = box.grown(_LABELS_REACH)
     strip = Box(page.left, reach.top, page.right, reach.bottom)
-    phrases = [phrase for row in rows_of(_within(strip, words)) for phrase in row.phrases]
+    rows = rows_of(_within(strip, words))
+    phrases = [phrase for row in rows for phrase in row.phrases]
     inside = [phrase for phrase in phrases if box.holds(phrase.box.centre)]
     if sum(map(_is_sentence, inside)) > 1:
         return []
+    listed = {id(word) for row in rows if is_label(row.words[0].text) for word in row.words}
     near = [phrase for phrase in phrases if reach.touches(phrase.box) and not _is_sentence(phrase)]
+    near = [phrase for phrase in near if phrase in inside or id(phrase.words[0]) not in listed]
     has_scale = sum(bool(_NUMBER.fullmatch(phrase.words[0].text)) for phrase in near) >= 3
     is_diagram = figure.parts >= 3 and box.area < 0.4 * page.area and page.grown(-_LABELS_REACH).within(box) == box
     if not (figure.is_chart or has_scale or is_diagram):

@@ -1,11 +1,11 @@
-"""Writes a fraction on one line. Read row by row, its two halves would end up in other sentences."""
+"""Writes a fraction or a root on one line. Read row by row, its parts would end up in other sentences."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from cm_core.formats.readers.content.blocks import Text
 from cm_core.formats.readers.layout.items import Box, Nearby, Word, around
-from cm_core.formats.readers.layout.rows import rows_of
+from cm_core.formats.readers.layout.rows import Row, rows_of
 
 # In points.
 _LONGEST_BAR = 300
@@ -19,13 +19,26 @@ def on_one_line(page: Box, words: Sequence[Word], lone_rules: Sequence[Box]) -> 
     # A fraction within another comes first.
     for bar in sorted(bars, key=lambda bar: bar.width):
         near = [word for word in nearby.touching(bar.grown(_REACH)) if id(word) in remaining]
-        if found := _fraction(bar, near):
+        if found := _root(bar, near) or _fraction(bar, near):
             fraction, halves = found
             for word in halves:
                 del remaining[id(word)]
             remaining[id(fraction)] = fraction
             nearby.add(fraction.box, fraction)
     return list(remaining.values())
+
+
+def _root(bar: Box, near: Sequence[Word]) -> tuple[Word, list[Word]] | None:
+    y = bar.centre[1]
+    signs = [word for word in near if word.text == "√" and abs(word.box.right - bar.left) < 0.3 * word.size]
+    below = [
+        word for word in near if bar.left < word.box.centre[0] < bar.right and 0 < word.baseline - y < 1.3 * word.size
+    ]
+    if not signs or not below or any(word.extras for word in below):
+        return None
+    main = Row(below).main_word
+    box = main.box._replace(left=signs[0].box.left, right=bar.right)
+    return replace(main, text=f"√{_half(below)}", box=box, follows_space=signs[0].follows_space), [signs[0], *below]
 
 
 def _fraction(bar: Box, near: Sequence[Word]) -> tuple[Word, list[Word]] | None:
@@ -44,7 +57,8 @@ def _fraction(bar: Box, near: Sequence[Word]) -> tuple[Word, list[Word]] | None:
         return None
     box = neighbour.box._replace(left=bar.left, right=bar.right)
     text = f"{_half(above)}/{_half(below)}"
-    return replace(neighbour, text=f"({text})", box=box, follows_space=True, extras=()), above + below
+    fraction = replace(neighbour, text=f"({text})", box=box, order=above[0].order, follows_space=True, extras=())
+    return fraction, above + below
 
 
 def _half(words: Sequence[Word]) -> str:

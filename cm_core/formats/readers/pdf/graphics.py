@@ -3,19 +3,22 @@
 import ctypes
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
 from pypdfium2 import PdfMatrix, raw
 
-from cm_core.formats.readers.layout.items import Box
+from cm_core.formats.readers.layout.items import Box, around
 from cm_core.formats.readers.pdf.sheet import Sheet, address
 
 # In points.
 _THICKEST_RULE = 3.0
 _SHORTEST_RULE = 2.0
 _STRAIGHT = 0.6
+_THICKEST_DASH = 1.6
+_LONGEST_DASH = 6
+_WIDEST_GAP_IN_DASHES = 3
 _MOST_SEGMENTS = 5000
 _DEEPEST_NESTING = 15
 _ALMOST_WHITE = 250
@@ -38,16 +41,29 @@ class Bitmap:
 class Graphics:
     # Level and upright lines.
     rules: list[Shape] = field(default_factory=list)
+    # White ones, which show only between shaded cells.
+    white_rules: list[Box] = field(default_factory=list)
+    # What may be part of a dashed or dotted line.
+    dashes: list[Shape] = field(default_factory=list)
     # Coloured rectangles: a cell's shade, or a chart's bar.
     panels: list[Box] = field(default_factory=list)
     # Rectangles through which nothing shows.
     covers: list[Shape] = field(default_factory=list)
     # Whatever has curves or slopes.
     curves: list[Box] = field(default_factory=list)
+    # The circles among these: those with a line around them, and the filled ones.
+    rings: list[Box] = field(default_factory=list)
+    dots: list[Box] = field(default_factory=list)
     bitmaps: list[Bitmap] = field(default_factory=list)
     texts: list[Any] = field(default_factory=list)
     # By the address of a text object.
     layers: dict[int, int] = field(default_factory=dict)
+
+    def without(self, areas: Sequence[Box]) -> "Graphics":
+        """Without the curves that lie in these areas."""
+        margins = [area.grown(2) for area in areas]
+        curves = [curve for curve in self.curves if not any(curve.within(area) == curve for area in margins)]
+        return replace(self, curves=curves)
 
 
 @dataclass
@@ -61,6 +77,13 @@ class _Outline:
     def box(self) -> Box:
         xs, ys = zip(*self.points, strict=True)
         return Box(min(xs), min(ys), max(xs), max(ys))
+
+    @property
+    def is_circle(self) -> bool:
+        """The points include those that steer a curve, which lie a little outside it."""
+        box = self.box
+        distances = [math.dist(point, box.centre) for point in self.points]
+        return not self.edges and 0.47 * box.width < min(distances) and max(distances) < 0.6 * box.width
 
     def lead_to(self, point: tuple[float, float], *, is_curve: bool = False) -> None:
         (x1, y1), (x2, y2) = self.points[-1], point
@@ -89,6 +112,7 @@ def of(sheet: Sheet) -> Graphics:
             graphics.curves.append(box.within(sheet.box))
         elif kind == raw.FPDF_PAGEOBJ_PATH:
             _add_path(graphics, sheet, drawn, outer, layer)
+    graphics.rules += _dashed_lines(graphics.dashes)
     return graphics
 
 
@@ -139,12 +163,18 @@ def _add_path(graphics: Graphics, sheet: Sheet, drawn: Any, outer: PdfMatrix | N
         box = outline.box
         if not math.isfinite(sum(box)) or not box.touches(sheet.box):
             continue
+        if box.height <= _THICKEST_DASH and box.width <= _LONGEST_DASH and (has_colour or has_border):
+            graphics.dashes.append(Shape(box, layer))
         if _is_thin(box) and not (has_curves and is_filled):
             if has_colour or has_border:
                 graphics.rules.append(Shape(box, layer))
+            else:
+                graphics.white_rules.append(box)
         elif outline.other_length > sum(edge.width + edge.height for edge in outline.edges) or _has_slopes(outline):
             if has_colour or has_border:
                 graphics.curves.append(box.within(sheet.box))
+                if outline.is_circle and len(outlines) == 1:
+                    (graphics.dots if has_colour else graphics.rings).append(box)
         else:
             if has_border:
                 graphics.rules += [Shape(edge, layer) for edge in outline.edges]
@@ -152,6 +182,16 @@ def _add_path(graphics: Graphics, sheet: Sheet, drawn: Any, outer: PdfMatrix | N
                 graphics.panels.append(box.within(sheet.box))
             if is_filled and not outer and len(outlines) == 1 and len(outline.edges) == 4 and _is_opaque(drawn):
                 graphics.covers.append(Shape(box, layer))
+
+
+def _dashed_lines(dashes: Sequence[Shape]) -> list[Shape]:
+    """The level lines that these make. Browsers draw each dash by itself."""
+    lines = [[dash] for dash in dashes[:1]]
+    for before, dash in pairwise(dashes):
+        if dash.box.top != before.box.top or not 0 < dash.box.left - before.box.right <= _WIDEST_GAP_IN_DASHES:
+            lines.append([])
+        lines[-1].append(dash)
+    return [Shape(around(dash.box for dash in line), line[-1].layer) for line in lines if len(line) > 2]
 
 
 def _is_thin(box: Box) -> bool:

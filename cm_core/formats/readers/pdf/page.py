@@ -8,16 +8,29 @@ from cm_core.formats.readers.content.blocks import Block, Kind, LeftOut, Paragra
 from cm_core.formats.readers.layout import flow, ruled_tables, scans
 from cm_core.formats.readers.layout.columns import Item
 from cm_core.formats.readers.layout.hyphens import Hyphens
-from cm_core.formats.readers.layout.items import Box, Nearby, Placed, Word, clusters
+from cm_core.formats.readers.layout.items import Box, Nearby, Placed, Word, around, clusters
 from cm_core.formats.readers.ocr import pixels, reading, tesseract
 from cm_core.formats.readers.ocr.reading import Reading
-from cm_core.formats.readers.pdf import annotations, characters, fields, figures, fractions, graphics, scanned, words
+from cm_core.formats.readers.pdf import (
+    annotations,
+    characters,
+    checkboxes,
+    equations,
+    fields,
+    figures,
+    fractions,
+    graphics,
+    scanned,
+    words,
+)
 from cm_core.formats.readers.pdf.annotations import Remark
 from cm_core.formats.readers.pdf.sheet import Sheet
 
 _FROM_TEXT_LAYER = "[Read by OCR when it was scanned, which may have made mistakes.]"
 _PIXELS_PER_POINT = 300 / 72
 _MOST_RULES = 6000
+# In points.
+_UNDERLINE_OVERHANG = 4
 # A longer turned passage is a note in the margin or a watermark, and no heading of a table. In points.
 _LONGEST_TURNED_HEADING = 110
 
@@ -109,25 +122,48 @@ class Page:
         self._hyphens.learn(" ".join(word.text for word in level))
 
         level, remarks = _with_remarks(page, level, self._annotations.remarks)
-        has_neighbours = self._annotations.fields or self._graphics.bitmaps
-        nearby = Nearby(page, ((word.box, word) for word in level if has_neighbours))
-        level += fields.as_words(self._annotations.fields, nearby, len(level))
-        items: list[Item] = [*level, *remarks]
+        printed = Nearby(page, ((word.box, word) for word in level))
+        level += fields.as_words(self._annotations.fields, printed, len(level))
         if with_figures:
-            groups = self._connected_rules(found.strikes)
-            grids = [rules for rules in groups if len(rules) > 1]
-            level = fractions.on_one_line(page, level, [rules[0] for rules in groups if len(rules) == 1])
-            items = [*figures.with_drawings(page, self._graphics, grids, level), *remarks]
-            items += figures.picture_markers(self._sheet, self._graphics, nearby)
-            items = flow.with_ruled_tables(page, items, grids, self._hyphens)
-        blocks = flow.blocks(items, self._hyphens, has_headings=with_figures)
+            blocks = self._with_figures(level, remarks, printed, found.strikes)
+        else:
+            blocks = flow.blocks([*level, *remarks], self._hyphens, has_headings=False)
         return blocks + [Paragraph([Text(word.text, word.style), *word.extras]) for word in apart]
 
+    def _with_figures(
+        self, level: list[Word], remarks: Sequence[Placed], printed: Nearby[Word], strikes: set[Box]
+    ) -> list[Block]:
+        page = self._sheet.box
+        groups = self._connected_rules(strikes)
+        grids = [rules for rules in groups if len(rules) > 1]
+        widgets = Nearby(page, ((field.box, field) for field in self._annotations.fields))
+        boxes = list(checkboxes.drawn(self._sheet, self._graphics, grids, printed))
+        level = level + fields.as_words([box for box in boxes if not widgets.touching(box.box)], printed, len(level))
+        drawn = self._graphics.without([box.box for box in boxes])
+
+        level = fractions.on_one_line(page, level, [rules[0] for rules in groups if len(rules) == 1])
+        items: list[Item] = [*figures.with_drawings(page, drawn, grids, equations.marked(level)), *remarks]
+        items += figures.picture_markers(self._sheet, drawn, printed)
+        items = flow.with_ruled_tables(page, items, grids, self._hyphens)
+        level_rules = [rule for rules in groups for rule in rules if rule.width > rule.height]
+        return flow.blocks(items, self._hyphens, _without_underlines(level_rules, printed))
+
     def _connected_rules(self, strikes: set[Box]) -> list[list[Box]]:
-        rules = list(dict.fromkeys(rule.box for rule in self._graphics.rules if rule.box not in strikes))
+        panels = Nearby(self._sheet.box, ((panel, panel) for panel in self._graphics.panels))
+        rules = [rule.box for rule in self._graphics.rules if rule.box not in strikes]
+        rules += [rule for rule in self._graphics.white_rules if panels.touching(rule.grown(1))]
+        rules = list(dict.fromkeys(rules))
         if len(rules) > _MOST_RULES:
             return []
         return clusters(self._sheet.box, rules, ruled_tables.SAME_LINE / 2)
+
+
+def _without_underlines(rules: Sequence[Box], printed: Nearby[Word]) -> list[Box]:
+    def underlines(rule: Box) -> bool:
+        above = [word.box for word in printed.touching(rule.grown(1))]
+        return bool(above) and abs(around(above).width - rule.width) < _UNDERLINE_OVERHANG
+
+    return [rule for rule in rules if not underlines(rule)]
 
 
 def _with_remarks(page: Box, level: list[Word], remarks: Sequence[Remark]) -> tuple[list[Word], list[Placed]]:
@@ -160,7 +196,8 @@ def _end_of_nearest_phrase(level: Sequence[Word], candidates: Sequence[int], box
     is_caret = box.width < level[number].size and box.touches(level[number].box)
     while not is_caret and number + 1 < len(level):
         word, following = level[number], level[number + 1]
-        if abs(following.baseline - word.baseline) > word.size / 2 or following.box.left - word.box.right > word.size:
+        size = max(word.size, following.size)
+        if abs(following.baseline - word.baseline) > 0.6 * size or following.box.left - word.box.right > size:
             break
         number += 1
     return number

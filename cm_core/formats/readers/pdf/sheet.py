@@ -45,8 +45,8 @@ class Sheet:
         x2, y2 = self.point(right, bottom)
         return Box(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
 
-    def pixels(self, box: Box, scale: float, without: Sequence[Any] = ()) -> Image.Image:
-        """That part of the page in gray, with `scale` pixels to a point, and without annotations and these objects."""
+    def pixels(self, box: Box, scale: float, without: Sequence[Any] = (), *, annotated: bool = False) -> Image.Image:
+        """That part of the page in gray, with `scale` pixels to a point, and without these objects."""
         scale = min(scale, math.sqrt(_MOST_PIXELS / max(box.area, 1)))
         width, height = max(round(box.width * scale), 1), max(round(box.height * scale), 1)
         bitmap = pypdfium2.PdfBitmap.new_native(width, height, raw.FPDFBitmap_Gray)
@@ -54,7 +54,7 @@ class Sheet:
         place = [round(length * scale) for length in (-box.left, -box.top, self.box.width, self.box.height)]
         for drawn in without:
             raw.FPDFPageObj_SetIsActive(drawn, False)
-        raw.FPDF_RenderPageBitmap(bitmap, self.page, *place, 0, raw.FPDF_GRAYSCALE)
+        raw.FPDF_RenderPageBitmap(bitmap, self.page, *place, 0, raw.FPDF_GRAYSCALE | annotated * raw.FPDF_ANNOT)
         for drawn in without:
             raw.FPDFPageObj_SetIsActive(drawn, True)
         image: Image.Image = bitmap.to_pil().copy()

@@ -11,7 +11,9 @@ from PIL import Image
 
 from cm_core.formats.readers.content.blocks import PLAIN, Kind, LeftOut, Style
 from cm_core.formats.readers.layout.items import ASCENT, DESCENT, Box, Nearby, Word, around
-from cm_core.formats.readers.pdf import characters
+from cm_core.formats.readers.layout.rows import RIGHT_TO_LEFT
+from cm_core.formats.readers.ocr.pixels import WHITE
+from cm_core.formats.readers.pdf import characters, spelling
 from cm_core.formats.readers.pdf.annotations import Annotations
 from cm_core.formats.readers.pdf.characters import Piece
 from cm_core.formats.readers.pdf.graphics import Graphics, Shape
@@ -23,7 +25,11 @@ _LOWEST_STRIKE = 0.12
 _HIGHEST_STRIKE = 0.58
 _TOP_LAYER = 1 << 60
 _LEAST_CONTRAST = 12
+_LIGHTEST_BLACK = 60
 _SCALE = 1.5
+# In points. Nobody is meant to read smaller text.
+_SMALLEST_SIZE = 1.1
+_LONGEST_UNDERSCORE = 12
 _LEAST_LEADING_DOTS = 6
 # TeX draws an accent and its letter separately.
 _ACCENTS = dict(zip("¨´`ˆ˜ˇ˚¸", "\u0308\u0301\u0300\u0302\u0303\u030c\u030a\u0327", strict=True))
@@ -39,7 +45,11 @@ class Words:
         lines = [rule for rule in graphics.rules if rule.box.width > rule.box.height]
         lines += [Shape(box, _TOP_LAYER) for box in annotations.lines]
         self._lines = Nearby(sheet.box, ((line.box, line) for line in lines))
+        self._short_lines = Nearby(
+            sheet.box, ((line.box, line.box) for line in lines if line.box.width < _LONGEST_UNDERSCORE)
+        )
         self._covers = Nearby(sheet.box, ((cover.box, cover) for cover in graphics.covers))
+        self._patches = Nearby(sheet.box, ((box, box) for box in (*graphics.panels, *annotations.patches)))
         self._struck = Nearby(sheet.box, ((box, box) for box in annotations.struck))
         self._links = Nearby(sheet.box, ((link[0], link) for link in annotations.links))
         # The lines that strike text, and so are no rules of a table.
@@ -56,7 +66,8 @@ class Words:
                 self.level += _joined(words)
             else:
                 self.turned += _passages(_joined(words))
-        self.level = list(_without_leaders(_with_line_ends(self.level)))
+        whole = spelling.without_letter_spacing(spelling.with_underscores(self.level, self._short_lines))
+        self.level = list(_without_leaders(_with_line_ends(list(whole))))
 
     def _of_piece(self, piece: Piece, order: int, trusts_invisible_text: bool) -> Iterator[Word]:
         box = piece.box()
@@ -67,7 +78,7 @@ class Words:
             styles = [None] * len(piece.boxes)
         elif pen.is_invisible and trusts_invisible_text:
             styles = [PLAIN] * len(piece.boxes)
-        elif (pen.is_invisible or pen.is_white) and self._shows_nothing(box):
+        elif self._cannot_be_seen(piece, box):
             styles = [None] * len(piece.boxes)
         else:
             styles = self._styles(piece, box)
@@ -79,7 +90,16 @@ class Words:
             follows_space = piece.follows_space and not start
             extras = () if style else _HIDDEN
             yield Word(
-                text, place, piece.baseline, pen.size, order, style or PLAIN, follows_space, pen.is_monospaced, extras
+                text,
+                place,
+                piece.baseline,
+                pen.size,
+                order,
+                style or PLAIN,
+                follows_space,
+                pen.is_monospaced,
+                extras,
+                is_mathematical=pen.is_mathematical or characters.has_styled_letters(text),
             )
             start = stop
 
@@ -121,16 +141,34 @@ class Words:
 
     @cached_property
     def _pixels(self) -> Image.Image:
-        return self._sheet.pixels(self._sheet.box, _SCALE)
+        return self._sheet.pixels(self._sheet.box, _SCALE, annotated=True)
+
+    def _cannot_be_seen(self, piece: Piece, box: Box) -> bool:
+        if piece.pen.size < _SMALLEST_SIZE:
+            return True
+        if piece.pen.is_invisible or piece.pen.is_white:
+            return self._shows_nothing(box)
+        return self._is_blacked_out(piece, box)
+
+    def _is_blacked_out(self, piece: Piece, box: Box) -> bool:
+        """Whether the text is as dark as what lies under or over it."""
+        if not any(patch.holds(box.centre) for patch in self._patches.touching(box)):
+            return False
+        core = box.grown(-0.25 * min(box.width, box.height))
+        return any(map(str.isalnum, piece.text)) and self._tones(core)[-1] < _LIGHTEST_BLACK
 
     def _shows_nothing(self, box: Box) -> bool:
+        tones = self._tones(box)
+        return tones[-1] - tones[0] < _LEAST_CONTRAST
+
+    def _tones(self, box: Box) -> list[int]:
+        """Those that occur in this part of the page, from the darkest."""
         if not box.touches(self._sheet.box):
-            return True
+            return [WHITE]
         scale = self._pixels.width / self._sheet.box.width
         left, top, right, bottom = (round(edge * scale) for edge in box.within(self._sheet.box))
         counts = self._pixels.crop((left, top, right + 1, bottom + 1)).histogram()
-        tones = [tone for tone, count in enumerate(counts) if count]
-        return tones[-1] - tones[0] < _LEAST_CONTRAST
+        return [tone for tone, count in enumerate(counts) if count]
 
 
 def _joined(pieces: Sequence[Word]) -> list[Word]:
@@ -142,7 +180,9 @@ def _joined(pieces: Sequence[Word]) -> list[Word]:
             if last.baseline == piece.baseline:
                 words[-1] = replace(last, box=around([last.box, piece.box]))
         elif last and _is_same_word(last, piece):
-            words[-1] = replace(last, text=last.text + piece.text, box=around([last.box, piece.box]))
+            box = around([last.box, piece.box])
+            is_mathematical = last.is_mathematical or piece.is_mathematical
+            words[-1] = replace(last, text=last.text + piece.text, box=box, is_mathematical=is_mathematical)
         else:
             words.append(piece)
     return [word if word.text.isascii() else replace(word, text=_tidy(word.text)) for word in words]
@@ -169,7 +209,8 @@ def _is_same_word(start: Word, end: Word) -> bool:
         return False
     has_accent = start.text[-1] in _ACCENTS or end.text[0] in _ACCENTS
     is_on_line = abs(start.baseline - end.baseline) < (0.4 if has_accent else 0.05) * end.size
-    return is_on_line and -end.size < end.box.left - start.box.right < 0.17 * end.size
+    gap = start.box.left - end.box.right if RIGHT_TO_LEFT.match(end.text) else end.box.left - start.box.right
+    return is_on_line and -end.size < gap < 0.17 * end.size
 
 
 def _tidy(text: str) -> str:
@@ -205,4 +246,4 @@ def on_a_line(passage: Word) -> Word:
     """A turned passage as a word at its foot, where the row of a table's turned headings is."""
     box = passage.box
     baseline = box.bottom - DESCENT * passage.size
-    return replace(passage, box=box._replace(top=baseline - ASCENT * passage.size), baseline=baseline)
+    return replace(passage, box=box._replace(top=baseline - ASCENT * passage.size), baseline=baseline, ends_line=True)
