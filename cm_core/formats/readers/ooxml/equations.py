@@ -1,49 +1,12 @@
 """Writes Office's equations (OMML) as TeX."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 
-from cm_core.formats.readers.content import symbol_fonts
+from cm_core.formats.readers.content import symbol_fonts, tex
 from cm_core.formats.readers.content.blocks import Equation, Kind, LeftOut
 from cm_core.formats.readers.ooxml.tree import Node
 
-_ESCAPES = str.maketrans(
-    {sign: f"\\{sign}" for sign in "{}#$%&_"}
-    | {"\\": r"\backslash ", "^": r"\hat{}", "~": r"\sim ", "−": "-"}
-    # Signs that are not shown.
-    | dict.fromkeys("\u200b\u2061\u2062\u2063〖〗", "")
-)
-_OPERATORS = {
-    "∫": r"\int",
-    "∬": r"\iint",
-    "∭": r"\iiint",
-    "∮": r"\oint",
-    "∑": r"\sum",
-    "∏": r"\prod",
-    "∐": r"\coprod",
-    "⋃": r"\bigcup",
-    "⋂": r"\bigcap",
-    "⋁": r"\bigvee",
-    "⋀": r"\bigwedge",
-}
-_ACCENTS = {
-    r"\grave": "\u0300`",
-    r"\acute": "\u0301´",
-    r"\hat": "\u0302^ˆ",
-    r"\tilde": "\u0303~˜",
-    r"\bar": "\u0304\u0305¯‾",
-    r"\breve": "\u0306˘",
-    r"\dot": "\u0307˙",
-    r"\ddot": "\u0308¨",
-    r"\dddot": "\u20db",
-    r"\check": "\u030cˇ",
-    r"\overleftarrow": "\u20d6",
-    r"\vec": "\u20d7\u20d1→",
-    r"\overleftrightarrow": "\u20e1",
-}
-_ALPHABETS = {"double-struck": r"\mathbb", "script": r"\mathcal", "fraktur": r"\mathfrak"}
-_FUNCTION = re.compile(r"(?:arc)?(?:sin|cos|tan)|(?:sin|cos|tan|cot)h|cot|sec|csc|log|ln|lg|exp|lim|min|max|det|gcd")
 _STRIKES = ("m:strikeH", "m:strikeV", "m:strikeBLTR", "m:strikeTLBR")
 _WRAPPERS = ("w:ins", "w:moveTo", "w:sdt", "w:sdtContent", "w:smartTag", "w:customXml", "w:hyperlink", "w:fldSimple")
 _PLAIN_IN_A_RUN = re.compile(r"\w+:(?:t|delText|rPr|br|tab|lastRenderedPageBreak|fldChar|instrText|\w+Reference)")
@@ -56,19 +19,19 @@ class _Unknown(Exception):
 
 def of(equation: Node, *, is_struck: bool = False) -> Equation | LeftOut:
     try:
-        tex = _sequence(equation)
+        written = _sequence(equation)
     except _Unknown:
         return LeftOut(Kind.EQUATION)
-    return Equation(_cancelled(tex) if is_struck else tex)
+    return Equation(tex.cancelled(written) if is_struck else written)
 
 
 def _sequence(node: Node) -> str:
     pieces = []
     for child in node.children:
         if child.tag in _WRITERS:
-            tex = _WRITERS[child.tag](child)
+            written = _WRITERS[child.tag](child)
             is_deleted = child.child(f"{child.tag}Pr", "m:ctrlPr", "w:del")
-            pieces.append(_cancelled(tex) if is_deleted else tex)
+            pieces.append(tex.cancelled(written) if is_deleted else written)
         elif child.tag in _WRAPPERS:
             pieces.append(_sequence(child))
         elif not _NOT_SHOWN.fullmatch(child.tag):
@@ -90,10 +53,6 @@ def _character(node: Node, tag: str, default: str) -> str:
     return setting.value if setting else default
 
 
-def _cancelled(tex: str) -> str:
-    return rf"\cancel{{{tex}}}" if tex else ""
-
-
 def _run(run: Node) -> str:
     # A tracked change stands within the run here.
     content = run.first("w:ins", "w:del") if run.all("w:ins", "w:del") else run
@@ -104,43 +63,26 @@ def _run(run: Node) -> str:
     text = symbol_fonts.shown(text, look.child("w:rFonts").get("w:ascii"))
     if look.child("w:vanish").is_on or look.child("w:vertAlign").value.endswith("script"):
         raise _Unknown
-    tex = _in_alphabet("".join(map(_without_italics, text)).translate(_ESCAPES), content.child("m:rPr"))
+    alphabet = content.child("m:rPr", "m:scr").value
+    written = tex.word(tex.escaped(text), alphabet, is_text=content.child("m:rPr", "m:nor").is_on)
     is_struck = look.child("w:strike").is_on or look.child("w:dstrike").is_on or content.tag == "w:del"
-    return _cancelled(tex) if is_struck or content.child("a:rPr").get("strike").endswith("lStrike") else tex
-
-
-def _without_italics(character: str) -> str:
-    """PowerPoint stores x as 𝑥, which no search would find."""
-    is_italic = character == "ℎ" or unicodedata.name(character, "").startswith("MATHEMATICAL ITALIC")
-    return unicodedata.normalize("NFKC", character) if is_italic else character
-
-
-def _in_alphabet(tex: str, settings: Node) -> str:
-    if _FUNCTION.fullmatch(tex):
-        return f"\\{tex} "
-    if settings.child("m:nor").is_on and any(map(str.isalpha, tex)):
-        return rf"\text{{{tex}}}"
-    alphabet = _ALPHABETS.get(settings.child("m:scr").value)
-    return f"{alphabet}{{{tex}}}" if alphabet else tex
+    return tex.cancelled(written) if is_struck or content.child("a:rPr").get("strike").endswith("lStrike") else written
 
 
 def _fraction(node: Node) -> str:
-    command = r"\genfrac{}{}{0pt}{}" if _setting(node, "m:type").value == "noBar" else r"\frac"
-    return command + _argument(node, "m:num") + _argument(node, "m:den")
+    has_bar = _setting(node, "m:type").value != "noBar"
+    return tex.fraction(_sequence(node.child("m:num")), _sequence(node.child("m:den")), has_bar=has_bar)
 
 
 def _base(node: Node) -> str:
-    tex = _sequence(node.child("m:e"))
-    return tex if len(tex) == 1 or _FUNCTION.fullmatch(tex.strip("\\ ")) else f"{{{tex}}}"
+    return tex.base(_sequence(node.child("m:e")))
 
 
 def _indices(node: Node) -> str:
-    tex = ""
-    for tag, operator in (("m:sub", "_"), ("m:sup", "^")):
-        index = _sequence(node.child(tag))
-        if index and not _setting(node, f"{tag}Hide").is_on:
-            tex += f"{operator}{{{index}}}"
-    return tex
+    indices = [
+        _sequence(node.child(tag)) if not _setting(node, f"{tag}Hide").is_on else "" for tag in ("m:sub", "m:sup")
+    ]
+    return tex.indices(*indices)
 
 
 def _with_indices(node: Node) -> str:
@@ -154,22 +96,21 @@ def _root(node: Node) -> str:
 
 def _large_operator(node: Node) -> str:
     sign = _character(node, "m:chr", "∫") or "∫"
-    return f"{_OPERATORS.get(sign, sign.translate(_ESCAPES))}{_indices(node)} {_sequence(node.child('m:e'))}"
+    return f"{tex.OPERATORS.get(sign, tex.escaped(sign))}{_indices(node)} {_sequence(node.child('m:e'))}"
 
 
 def _brackets(node: Node) -> str:
-    opening = _character(node, "m:begChr", "(").translate(_ESCAPES)
-    separator = _character(node, "m:sepChr", "|").translate(_ESCAPES)
-    closing = _character(node, "m:endChr", ")").translate(_ESCAPES)
+    opening = tex.escaped(_character(node, "m:begChr", "("))
+    separator = tex.escaped(_character(node, "m:sepChr", "|"))
+    closing = tex.escaped(_character(node, "m:endChr", ")"))
     return opening + separator.join(map(_sequence, node.all("m:e"))) + closing
 
 
 def _accent(node: Node) -> str:
-    sign = _character(node, "m:chr", "") or "\u0302"
-    for command, signs in _ACCENTS.items():
-        if sign in signs:
-            return command + _argument(node, "m:e")
-    raise _Unknown
+    command = tex.accent(_character(node, "m:chr", "") or "\u0302")
+    if not command:
+        raise _Unknown
+    return command + _argument(node, "m:e")
 
 
 def _bar(node: Node) -> str:
@@ -177,7 +118,7 @@ def _bar(node: Node) -> str:
 
 
 def _grouped(node: Node) -> str:
-    sign = _character(node, "m:chr", "⏟").translate(_ESCAPES)
+    sign = tex.escaped(_character(node, "m:chr", "⏟"))
     side = "over" if _setting(node, "m:pos").value == "top" else "under"
     command = f"\\{side}brace" if sign in ("⏟", "⏞") else f"\\{side}set{{{sign}}}"
     return command + _argument(node, "m:e")
@@ -202,17 +143,12 @@ def _phantom(node: Node) -> str:
 
 def _matrix(node: Node) -> str:
     rows = [" & ".join(map(_sequence, row.all("m:e"))) for row in node.all("m:mr")]
-    return _environment("matrix", rows)
+    return tex.environment("matrix", rows)
 
 
 def _array(node: Node) -> str:
     """Here an ampersand is not shown, and marks where the lines are aligned."""
-    return _environment("aligned", [_sequence(line).replace(r"\&", "&") for line in node.all("m:e")])
-
-
-def _environment(name: str, lines: list[str]) -> str:
-    body = r" \\ ".join(lines)
-    return rf"\begin{{{name}}} {body} \end{{{name}}}"
+    return tex.environment("aligned", [_sequence(line).replace(r"\&", "&") for line in node.all("m:e")])
 
 
 _WRITERS: dict[str, Callable[[Node], str]] = {
@@ -237,7 +173,7 @@ _WRITERS: dict[str, Callable[[Node], str]] = {
     "m:sSub": _with_indices,
     "m:sSubSup": _with_indices,
     "m:sSup": _with_indices,
-    "w:del": lambda node: _cancelled(_sequence(node)),
-    "w:moveFrom": lambda node: _cancelled(_sequence(node)),
+    "w:del": lambda node: tex.cancelled(_sequence(node)),
+    "w:moveFrom": lambda node: tex.cancelled(_sequence(node)),
     "w:r": _run,
 }

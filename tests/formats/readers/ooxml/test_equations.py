@@ -25,7 +25,7 @@ X = m("e", "x")
     [
         (m("f", m("num", "a+1"), m("den", "2")), r"\frac{a+1}{2}"),
         (m("d", m("e", m("f", m("num", "n"), m("den", "k"), type="noBar"))), r"(\genfrac{}{}{0pt}{}{n}{k})"),
-        (m("sSup", m("e", "10"), m("sup", "−6")), "{10}^{-6}"),
+        (m("sSup", m("e", "10"), m("sup", "−6")), "10^{-6}"),
         (m("sSubSup", X, m("sub", "i"), m("sup", "2")), "x_{i}^{2}"),
         (m("sPre", m("sub", "6"), m("sup", "14"), m("e", "C")), "{}_{6}^{14}C"),
         (m("rad", m("deg", "3"), X), r"\sqrt[3]{x}"),
