@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from cm_core.formats.readers.content import mathml, paragraphs
+from cm_core.formats.readers.content import mathml, paragraphs, plain_text
 from cm_core.formats.readers.content.blocks import Aside, Block, Inline, Kind, LeftOut, Paragraph, Picture, Text
 from cm_core.formats.readers.content.text_document import WATERMARK
 from cm_core.formats.readers.opendocument import charts
@@ -46,13 +46,14 @@ class Shapes:
         self._file = file
         self._styles = styles
         self._read_text = read_text
-        self._controls: dict[str, list[Inline]] = {}
+        self._controls: dict[str, Inline] = {}
 
     def add_controls(self, forms: Element) -> None:
         """A form's controls are listed apart from the shapes that place them."""
         for control in forms.iterfind(".//{*}form/*"):
             if shown := _control(control):
-                self._controls[attribute(control, "id")] = shown
+                # A control is a box of its own, so it does not run into its neighbours.
+                self._controls[attribute(control, "id")] = Text(f" {shown} ")
 
     def content(self, shape: Element) -> paragraphs.Content:
         """What stands in the shape's place in a line, and the blocks that follow it."""
@@ -94,7 +95,7 @@ class Shapes:
     def _single(self, shape: Element) -> paragraphs.Content:
         description = description_of(shape)
         if name_of(shape) == "control":
-            return self._controls.get(attribute(shape, "control"), [LeftOut(Kind.EMBEDDED_OBJECT, "form control")])
+            return [self._controls.get(attribute(shape, "control"), LeftOut(Kind.EMBEDDED_OBJECT, "form control"))]
         # An object, a recording or a table comes with a picture of itself.
         for placeholder in shape.iterchildren(*_OBJECTS):
             return self._object(placeholder, description)
@@ -151,11 +152,10 @@ def _is_decoration(shape: Element, settings: dict[str, str]) -> bool:
     return kind in _DECORATIONS and not has_arrowhead
 
 
-def _control(control: Element) -> list[Inline]:
+def _control(control: Element) -> str:
     label = attribute(control, "label")
     if name_of(control) in ("checkbox", "radio"):
         is_checked = attribute(control, "current-state") == "checked" or is_on(control, "current-selected")
-        return [*check_box(label, is_checked=is_checked).inlines]
+        return " ".join(plain_text.lines([check_box(label, is_checked=is_checked)]))
     chosen = [attribute(option, "label") for option in control if is_on(option, "current-selected")]
-    text = label or attribute(control, "current-value") or ", ".join(chosen)
-    return [Text(text)] if text else []
+    return label or attribute(control, "current-value") or ", ".join(chosen)

@@ -86,7 +86,8 @@ class Story:
         label = None
         if name_of(paragraph) == "h" and self._is_counted(paragraph, content, context):
             label = context.lists.heading_label(paragraph, _level(paragraph, "outline-level"))
-        context.lists.interrupt()
+        if has_content(paragraphs.inlines(content)):
+            context.lists.interrupt()
         yield from self._paragraph(paragraph, content, label)
 
     def _paragraph(self, paragraph: Element, content: paragraphs.Content, label: Label | None) -> Iterator[Block]:

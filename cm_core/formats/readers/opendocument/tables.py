@@ -8,7 +8,7 @@ from cm_core.formats.readers.sheets.xml_elements import Element, attribute, name
 from cm_core.model.errors import BadInput
 
 _ROW_GROUPS = ("table-header-rows", "table-rows", "table-row-group")
-_MAX_CELLS = 2_000_000
+_MAX_CELLS = 500_000
 # A table that is pasted from a sheet may repeat an empty cell or row to the sheet's end.
 _MAX_EMPTY_REPEATS = 256
 

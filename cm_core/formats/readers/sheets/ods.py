@@ -159,7 +159,7 @@ class _Reader:
         look = self._styles.look("table-cell", style_name)
         inlines: list[Inline] = []
         for child in cell.iterchildren(_PARAGRAPH, "{*}h", "{*}list"):
-            for paragraph in child.iter(_PARAGRAPH, "{*}h"):
+            for paragraph in child.iter(_PARAGRAPH) if name_of(child) == "list" else [child]:
                 inlines += [*paragraphs.inlines(self._story.runs.of_paragraph(paragraph, look)), Text(" ")]
         return inlines
 
