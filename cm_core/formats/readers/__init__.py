@@ -33,6 +33,7 @@ _IMAGE = rb"\A(?:\xff\xd8\xff|\x89PNG|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM...
 # A script may not state the type.
 _OPEN_DOCUMENT = rb"\Azip (?:\S*opendocument\.(?:text|presentation|graphics)|(?=.* content\.xml) .*META-INF/manifest)"
 _FLAT_OPEN_DOCUMENT = rb"\A\W*(?:<\?xml[^>]*>\s*)?<office:document\s"
+_RTF = rb"\A(?:\xef\xbb\xbf)?\s*\{\\rtf"
 _HTML = rb"(?i)\A\W*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)"
 _MAIL = (
     rb"\A(?=(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?(?i:message-id|mime-version|received):)(?i:from|received|return-path|mime-)"
@@ -56,10 +57,11 @@ class Reader:
 def all_readers() -> tuple[Reader, ...]:
     """Every format that is read. Where two signatures match, the first wins."""
     # Only the process that reads documents needs these modules.
-    from cm_core.formats.readers import data, images, mail, notebook, office, pdf, plain
+    from cm_core.formats.readers import data, images, mail, notebook, pdf, plain
     from cm_core.formats.readers.ooxml.slides import deck
     from cm_core.formats.readers.ooxml.word import document
     from cm_core.formats.readers.opendocument import document as open_document
+    from cm_core.formats.readers.rtf import document as rtf
     from cm_core.formats.readers.sheets import ods, separated
     from cm_core.formats.readers.sheets.excel import xls, xlsb, xlsx
     from cm_core.formats.readers.web import epub, html
@@ -88,7 +90,7 @@ def all_readers() -> tuple[Reader, ...]:
         binary("Outlook", partial(mail.outlook, read_attachment=read), ".msg", rb"\Aole.* __properties_version1"),
         binary("image", images.read, ".jpg .jpeg .png .gif .tif .tiff .webp .bmp .avif", _IMAGE),
         binary("HEIC", images.refuse_heic, ".heic .heif", rb"(?s)\A....ftyp(?:hei[cxms]|hev[cx]|mif1|msf1)"),
-        binary("RTF", office.rich_text, ".rtf", rb"\A\{\\rtf"),
+        binary("RTF", rtf.read, ".rtf", _RTF),
         Reader("OpenDocument", open_document.read, ".fodt .fodp .fodg", _FLAT_OPEN_DOCUMENT),
         Reader("HTML", html.read, ".html .htm .xhtml", _HTML),
         Reader("e-mail", partial(mail.internet, read_attachment=read), ".eml", _MAIL),

@@ -1,6 +1,6 @@
 """Office's XML as a tree in which a name has its usual prefix, such as "w:p", however the file spells it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from xml.parsers import expat
 
@@ -102,6 +102,17 @@ class Node:
 
 
 MISSING = Node("", {})
+
+
+def element(tag: str, *children: Node, attributes: Mapping[str, object] | None = None) -> Node:
+    """For what is translated from another notation."""
+    node = Node(tag, {name: str(value) for name, value in (attributes or {}).items()})
+    node.children += children
+    return node
+
+
+def setting(tag: str, value: object) -> Node:
+    return element(tag, attributes={f"{tag.partition(':')[0]}:val": value})
 
 
 def parse(xml: bytes) -> Node:

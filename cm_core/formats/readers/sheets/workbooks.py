@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from cm_core.formats.readers import office
+from cm_core.formats.readers import office_metadata
 from cm_core.formats.readers.content.writer import Writer
 from cm_core.formats.readers.parsed import Parsed, Part
 from cm_core.formats.readers.sheets import layout
@@ -23,7 +23,7 @@ def document(sheets: Iterable[Sheet], data: bytes) -> Parsed:
             parts.append(Part(result.text, place=sheet.name))
         else:
             parts.append(Part(result.text_with_caption, place=sheet.name))
-    title, day = office.title_and_day(data)
+    title, day = office_metadata.title_and_day(data)
     gaps = _gaps(written)
     return Parsed(parts, "sheet", title, day, description, left_out=writer.left_out, gaps=gaps)
 

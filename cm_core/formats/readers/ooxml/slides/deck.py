@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cm_core.formats.readers import office
+from cm_core.formats.readers import office_metadata
 from cm_core.formats.readers.content import slides
 from cm_core.formats.readers.content.blocks import Block
 from cm_core.formats.readers.ooxml.package import Member, Package
@@ -16,7 +16,7 @@ def read(data: bytes, name: str) -> Parsed:
     presentation = Package(data).main("ppt/presentation.xml")
     entries = presentation.root.child("p:sldIdLst").all("p:sldId")
     members = [presentation.target(entry.get("r:id")) for entry in entries]
-    return slides.document(members, _Deck(presentation).blocks, *office.title_and_day(data))
+    return slides.document(members, _Deck(presentation).blocks, *office_metadata.title_and_day(data))
 
 
 class _Deck:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from cm_core.formats.readers import office
+from cm_core.formats.readers import office_metadata
 from cm_core.formats.readers.content import text_document
 from cm_core.formats.readers.content.blocks import Aside, Block, Included, Kind, LeftOut, Paragraph
 from cm_core.formats.readers.ooxml.package import Member, Package
@@ -26,7 +26,7 @@ def read(data: bytes, name: str, read_included: ReadFile) -> Parsed:
     document = _Document(Package(data).main("word/document.xml"), read_included)
     body = document.body()
     margins = document.margins()
-    title, day = office.title_and_day(data)
+    title, day = office_metadata.title_and_day(data)
     parsed = text_document.document(body, margins, title, day, document.remaining_comments())
     return replace(parsed, gaps=document.gaps)
 

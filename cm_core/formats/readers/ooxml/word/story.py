@@ -14,7 +14,7 @@ from cm_core.formats.readers.content.blocks import (
     has_content,
 )
 from cm_core.formats.readers.ooxml.package import Member
-from cm_core.formats.readers.ooxml.tree import Node
+from cm_core.formats.readers.ooxml.tree import Node, element
 from cm_core.formats.readers.ooxml.word import runs, tables
 from cm_core.formats.readers.ooxml.word.lists import Counter, Lists
 from cm_core.formats.readers.ooxml.word.notes import Notes
@@ -89,9 +89,7 @@ def _block_nodes(container: Node, context: Context) -> Iterator[tuple[Node, Cont
         if node.tag in ("w:p", "w:tbl", "w:altChunk") or runs.is_unfilled(node):
             yield node, context
         elif node.tag in ("m:oMath", "w:r"):
-            paragraph = Node("w:p", {})
-            paragraph.children.append(node)
-            yield paragraph, context
+            yield element("w:p", node), context
         elif not node.tag.endswith("Pr"):
             yield from _block_nodes(node, replace(context, is_deleted=context.is_deleted or node.tag in runs.DELETIONS))
 
