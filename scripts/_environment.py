@@ -3,6 +3,7 @@
 import fcntl
 import glob
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,10 @@ from typing import List, Optional
 _NO_PYTHON = (
     "It needs Python 3.11 or newer, and found none. Install one from python.org or with your package manager "
     "(apt install python3 python3-venv, brew install python), or install uv, which fetches one by itself."
+)
+_NO_PYTHON_FOR_OLDER_MAC = (
+    "On an Intel Mac and on macOS 13, it needs Python 3.11, 3.12 or 3.13, and found none. "
+    "Install one (brew install python@3.13), or install uv, which fetches one by itself."
 )
 _LIST_DEPENDENCIES = """
 import sys, tomllib
@@ -55,13 +60,15 @@ def build(folder: str, ready: str, root: str, extras: List[str]) -> None:
 
 def _create(folder: str, python: str) -> List[str]:
     """Makes an empty environment. Returns the command that installs packages into it."""
-    base_python = _find_python()
+    is_older_mac = _is_older_mac()
+    base_python = _find_python(is_older_mac)
     uv = shutil.which("uv")
     if uv:
-        _call([uv, "venv", "--quiet", "--no-project", "--python", base_python or ">=3.11", folder])
+        versions = ">=3.11,<3.14" if is_older_mac else ">=3.11"
+        _call([uv, "venv", "--quiet", "--no-project", "--python", base_python or versions, folder])
         return [uv, "pip", "install", "--quiet", "--python", python]
     if not base_python:
-        raise RuntimeError(_NO_PYTHON)
+        raise RuntimeError(_NO_PYTHON_FOR_OLDER_MAC if is_older_mac else _NO_PYTHON)
     try:
         _call([base_python, "-m", "venv", folder])
     except RuntimeError as error:
@@ -69,24 +76,31 @@ def _create(folder: str, python: str) -> List[str]:
     return [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"]
 
 
-def _find_python() -> Optional[str]:
-    """The first Python on this machine that is new enough."""
+def _is_older_mac() -> bool:
+    """Whether this is a Mac for which onnxruntime has no wheels with Python 3.14 or later."""
+    macos, _, processor = platform.mac_ver()
+    return bool(macos) and (processor == "x86_64" or int(macos.split(".")[0]) < 14)
+
+
+def _find_python(is_older_mac: bool) -> Optional[str]:
+    """The first Python on this machine that will do."""
     candidates: List[Optional[str]] = [sys.executable]
     candidates += [shutil.which(name) for name in _PYTHON_NAMES]
     for pattern in _PYTHON_PATTERNS:
         candidates += sorted(glob.glob(os.path.expanduser(pattern)), reverse=True)
     for candidate in candidates:
-        if candidate and _is_new_enough(candidate):
+        if candidate and _will_do(candidate, is_older_mac):
             return candidate
     return None
 
 
-def _is_new_enough(python: str) -> bool:
+def _will_do(python: str, is_older_mac: bool) -> bool:
     try:
-        _call([python, "-c", "import sys; sys.exit(sys.version_info < (3, 11))"])
-    except (OSError, RuntimeError):
+        printed = _call([python, "-c", "import sys; print('%d %d' % sys.version_info[:2])"])
+        version = tuple(int(number) for number in printed.split()[-2:])
+    except (OSError, RuntimeError, ValueError):
         return False
-    return True
+    return version >= (3, 11) and not (is_older_mac and version >= (3, 14))
 
 
 def _call(command: List[str], folder: str = "/") -> str:
