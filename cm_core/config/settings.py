@@ -4,7 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from cm_core.model.errors import BadInput
 
@@ -16,16 +16,27 @@ _ADDRESS = r"https?://(?:[^\s/@]+@)?(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?
 _KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 # The default models: for each provider, and for the roles that only OpenAI's API can fill.
 _CHAT_MODELS = {"anthropic": "claude-haiku-4-5", "openai": "gpt-5.4-mini", CLAUDE_CODE: "haiku"}
-_OPENAI_ONLY = {"embedder": "text-embedding-3-small", "transcriber": "gpt-4o-mini-transcribe"}
+_OPENAI_ONLY = {"embedder": "text-embedding-3-small", "transcriber": "gpt-transcribe"}
 # Claude Code has to start before it can ask.
 _CLAUDE_CODE_TIMEOUT_SECONDS = 60.0
 # These two keep a local model beside a provider, for hooks, private notes and outages.
 _ROLES_WITH_LOCAL_MODEL = ("embedder", "reranker")
 # The keys for that model in a table with a provider, and their names in a table without one.
-_LOCAL_KEYS = {"local_model": "model", "query_prefix": "query_prefix", "passage_prefix": "passage_prefix"}
+_LOCAL_KEYS = {"local_model": "model", "local_query_prefix": "query_prefix", "local_passage_prefix": "passage_prefix"}
+# The keys that only one role has.
+_ROLE_OF_KEY = {"query_prefix": "embedder", "passage_prefix": "embedder", "minute_price": "transcriber"}
+# E5 models were trained with a prefix before each text, and are known by their names.
+_E5_NAME = re.compile(r"(?i)(?<![a-z0-9])e5(?![a-z0-9])")
 _FINGERPRINT_LENGTH = 16
 # No setting needs a number this large, and TOML would allow `inf`.
 _NUMBER_LIMIT = 1e9
+
+
+def prefix(kind: Literal["query", "passage"], configured: str | None, model: str) -> str:
+    """What an embedder expects before each text of this kind."""
+    if configured is not None:
+        return configured
+    return f"{kind}: " if _E5_NAME.search(Path(model).name) else ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +54,16 @@ class Role:
     send_audio: bool = False
     # The program of the provider claude-code.
     command: str | None = None
+    # The environment variable that holds more headers for the server.
+    headers_env: str | None = None
+    # False asks the server not to let the model think.
+    thinking: bool = True
+    # True asks the server to hold the model to the schema of each reply.
+    force_json: bool = False
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
+    # Euros for a minute of speech.
+    minute_price: float | None = None
 
     @property
     def key_variable(self) -> str | None:
@@ -58,6 +79,7 @@ class Role:
     def fingerprint(self) -> str:
         """Tells this model from others, such as in the key of its stored vectors."""
         identity = ascii((self.provider, self.model, self.base_url))
+        identity += prefix("passage", self.passage_prefix, self.model)
         return hashlib.sha256(identity.encode()).hexdigest()[:_FINGERPRINT_LENGTH]
 
 
@@ -173,9 +195,14 @@ def _role(file: Path, name: str, entries: dict[str, Any]) -> Role:
         if "key" in unknown_keys[0]:
             message += " A key belongs in an environment variable."
         raise BadInput(message)
+    for key in entries:
+        if _ROLE_OF_KEY.get(key, name) != name:
+            raise BadInput(f'{file}: remove "{name}.{key}". Only the {_ROLE_OF_KEY[key]} has that setting.')
     values = {key: _checked(file, f"{name}.{key}", types[key], value) for key, value in entries.items()}
     if "base_url" in values and not re.fullmatch(_ADDRESS, values["base_url"]):
         raise BadInput(f'{file}: "{name}.base_url" must be an address such as "http://localhost:11434/v1".')
+    if "force_json" in values and provider != "openai":
+        raise BadInput(f'{file}: "{name}.force_json" is only for the provider openai.')
     if provider == CLAUDE_CODE:
         _check_claude_code_role(file, name, values)
         values.setdefault("timeout_seconds", _CLAUDE_CODE_TIMEOUT_SECONDS)
@@ -186,9 +213,11 @@ def _role(file: Path, name: str, entries: dict[str, Any]) -> Role:
 
 
 def _check_claude_code_role(file: Path, name: str, values: dict[str, Any]) -> None:
-    for key in ("base_url", "api_key_env"):
+    for key in ("base_url", "api_key_env", "headers_env"):
         if key in values:
             raise BadInput(f'{file}: remove "{name}.{key}". Claude Code uses its own address and login.')
+    if "thinking" in values:
+        raise BadInput(f'{file}: remove "{name}.thinking". It is not for Claude Code.')
     command = values.get("command", "")
     # A relative path would name another program in each project.
     if "/" in command and not command.startswith(("/", "~/")):

@@ -14,7 +14,7 @@ from itertools import chain
 import numpy as np
 
 from cm_core.config.home import Home
-from cm_core.config.settings import Role
+from cm_core.config.settings import Role, prefix
 from cm_core.daemon import waiting
 from cm_core.daemon.indexer import second_vectors
 from cm_core.index.partition import Partition
@@ -31,6 +31,8 @@ from cm_core.search.meaning import PROBES, Meaning, Scale, texts_to_embed
 from cm_core.store.workspace import Workspace
 
 _CHUNKS_PER_STEP = 1000
+# A server on the user's own processor would not finish that many before the timeout.
+_CHUNKS_PER_STEP_AT_OTHER_SERVER = 32
 # After a failure, searches do not each wait for the provider.
 _PAUSE_SECONDS = 30
 _REPORT_SECONDS = 0.2
@@ -68,6 +70,9 @@ class ProviderVectors:
     def __init__(self, home: Home, role: Role) -> None:
         self._home = home
         self._model = role.fingerprint
+        self._query_prefix = prefix("query", role.query_prefix, role.model)
+        self._passage_prefix = prefix("passage", role.passage_prefix, role.model)
+        self._chunks_per_step = _CHUNKS_PER_STEP_AT_OTHER_SERVER if role.base_url else _CHUNKS_PER_STEP
         self._thread = ThreadPoolExecutor(1)
         self._lock = threading.Lock()
         # The latest for each partition's id.
@@ -118,14 +123,17 @@ class ProviderVectors:
     def _embed_queries(
         self, gateway: Gateway, queries: Sequence[str], report: Report
     ) -> tuple[list[Meaning | None], Scale]:
-        """The first request also takes some unrelated texts along, to learn the model's scale."""
+        """The first time, some unrelated texts are embedded too, to learn the model's scale."""
         texts_by_query = [texts_to_embed(without_secrets(query)) for query in queries]
         texts = list(chain.from_iterable(texts_by_query))
-        probes = [] if self._scale else PROBES
-        # The client takes a silent daemon for one that hangs.
-        vectors = waiting.for_work(partial(self._embed, gateway, [*texts, *probes]), "Asking the provider", report)
+
+        def embed(prefix: str, texts: Sequence[str]) -> Floats:
+            # The client takes a silent daemon for one that hangs.
+            return waiting.for_work(partial(self._embed, gateway, prefix, texts), "Asking the provider", report)
+
         if self._scale is None:
-            self._scale = Scale.of(vectors[len(texts) :])
+            self._scale = Scale.of(embed(self._passage_prefix, PROBES))
+        vectors = embed(self._query_prefix, texts)
         vector_of = dict(zip(texts, vectors, strict=False))
         meanings: list[Meaning | None] = []
         for query_texts in texts_by_query:
@@ -168,13 +176,13 @@ class ProviderVectors:
         with reading(Caller.of_task(self._home, workspace.name, "gateway").as_agent(), workspace) as reader:
             withheld = {document.note.path for document in notes if not _may_be_sent(reader, document)}
         due = [document for document in due if document.note.path not in withheld]
-        second_vectors.make(vectors, due, partial(self._embed, gateway), _CHUNKS_PER_STEP)
+        second_vectors.make(vectors, due, partial(self._embed, gateway, self._passage_prefix), self._chunks_per_step)
         return _Fetched(vectors, withheld)
 
-    def _embed(self, gateway: Gateway, texts: list[str]) -> Floats:
+    def _embed(self, gateway: Gateway, prefix: str, texts: Sequence[str]) -> Floats:
         if not texts:
             return np.zeros((0, 1), np.float32)
-        vectors = np.array(gateway.embed(texts), np.float32)
+        vectors = np.array(gateway.embed(texts, prefix), np.float32)
         has_other_size = self._scale is not None and vectors.shape[1] != len(self._scale.common)
         if has_other_size or not np.isfinite(vectors).all():
             raise Unavailable("the embedder's reply is malformed")

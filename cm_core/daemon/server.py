@@ -8,14 +8,13 @@ import socket
 import threading
 import time
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 from cm_core.client import first_release_signature, protocol, wire
 from cm_core.config import process
 from cm_core.config.home import Home, time_zone
-from cm_core.config.settings import FIRST_RELEASE_EMBEDDER, Settings
+from cm_core.config.settings import Settings
 from cm_core.daemon import jobs
 from cm_core.daemon.accepting import ClientThreads
 from cm_core.daemon.handlers.routes import routes
@@ -48,11 +47,7 @@ class Server:
         self._lock_path = home.state / "daemon.lock"
         self._lock_file = os.fstat(lock)
         self._socket_file = _stat(self._socket_path)
-        self._signatures = {wire.signature(home), first_release_signature.signature(home, settings)}
-        if settings.embedder_model == Settings().embedder_model:
-            # From the same config.toml, the first release reads its own default.
-            as_first_release = replace(settings, embedder_model=FIRST_RELEASE_EMBEDDER)
-            self._signatures.add(first_release_signature.signature(home, as_first_release))
+        self._signatures = {wire.signature(home), *first_release_signature.signatures(home, settings)}
         self._ending = threading.Event()
         self._clients: set[socket.socket] = set()
         self._last_used = time.monotonic()

@@ -41,6 +41,13 @@ class Code(Enum):
     INSIGHT_LEFT_OUT = "An insight was left out: {reason}."
     ABOUT_INSIGHT = "{id}: {warning}"
     PRICE_UNKNOWN = "The price of {model} is not known. Set input_price and output_price for it."
+    MINUTE_PRICE_UNKNOWN = "The price of {model} is not known. Set minute_price, or input_price and output_price."
+    REPLY_LIMIT_IGNORED = "The server of {model} has ignored the limit of {limit} tokens for a reply."
+    ASKED_WITHOUT_THINKING = (
+        "The {role} spent its reply on thinking, and was asked again without. "
+        "To save the first call, set thinking = false in [{role}]."
+    )
+    FEWER_PASSAGES = "The model saw only the best {shown} of {found} passages, because its context is too small."
     BUDGET_REACHED = "The budget of {budget:g} EUR is used up. No more calls are made."
     BUDGET_EXCEEDED = "The budget of {budget:g} EUR is used up. To stop there, set stop = true in [costs]."
     BACKGROUND_NOT_UNDONE = "{id} was left as it is: {reason}."

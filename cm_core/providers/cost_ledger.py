@@ -30,6 +30,8 @@ _LIST_PRICES = {
     "text-embedding-3-small": _Prices(input=0.02, output=0.0),
 }
 _TOKENS_PER_PRICE = 1_000_000
+# Likewise, for a minute of speech.
+_LIST_MINUTE_PRICES = {"gpt-transcribe": 0.0045}
 # Embedding one word costs less than a millionth of a euro.
 _DECIMALS = 8
 
@@ -52,15 +54,18 @@ def this_month() -> str:
     return f"{datetime.now():%Y-%m}"
 
 
-def cost(role: Role, input_tokens: int, output_tokens: int, reported: float | None = None) -> float | None:
+def cost(
+    role: Role, input_tokens: int, output_tokens: int, reported: float | None = None, seconds: float | None = None
+) -> float | None:
     """What a call cost in euros, or None if that is not known. The role's own prices count before a reported cost."""
     if reported is not None and role.input_price is None and role.output_price is None:
         return round(reported, _DECIMALS)
+    if role.name == "transcriber" and not input_tokens:
+        return _cost_of_speech(role, seconds)
     prices = _prices(role)
     if prices is None:
-        # A call that used no tokens was free. Only speech may be billed by the minute instead.
-        was_free = not input_tokens and role.name != "transcriber"
-        return 0.0 if was_free else None
+        # A call that used no tokens was free.
+        return None if input_tokens else 0.0
     return round((prices.input * input_tokens + prices.output * output_tokens) / _TOKENS_PER_PRICE, _DECIMALS)
 
 
@@ -88,6 +93,18 @@ def spent(home: Home) -> float:
 
 def _file(home: Home, month: str) -> Path:
     return home.path / ".costs" / f"{month}.jsonl"
+
+
+def _cost_of_speech(role: Role, seconds: float | None) -> float | None:
+    """For a call that is not billed by its tokens. A server of one's own often reports no duration either."""
+    price = role.minute_price
+    if price == 0 or (price is None and _prices(role) == _Prices(input=0, output=0)):
+        return 0.0
+    if price is None:
+        price = next((listed for name, listed in _LIST_MINUTE_PRICES.items() if role.model.startswith(name)), None)
+    if price is None or seconds is None:
+        return None
+    return round(price * seconds / 60, _DECIMALS)
 
 
 def _prices(role: Role) -> _Prices | None:

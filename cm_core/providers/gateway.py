@@ -19,8 +19,8 @@ from cm_core.config.settings import CLAUDE_CODE, Role
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.providers import claude_program, cost_ledger, daily_calls
-from cm_core.providers.remote import Failure, Reply
+from cm_core.providers import claude_program, cost_ledger, daily_calls, embedding_inputs, reply_schemas
+from cm_core.providers.remote import Failure, Fault, Reply, cut_prompts
 from cm_core.text import dates, encoding, llm_replies
 from cm_core.text.privacy import secrets
 from cm_core.text.privacy.private_spans import without_private
@@ -30,10 +30,17 @@ from cm_core.text.privacy.pseudonyms import Pseudonyms
 _RETRY_PAUSES = (0.5, 1.5)
 _LONGEST_PAUSE = 15
 
-# OpenAI embeds 2,048 inputs in one request, 8,192 tokens of each and 300,000 in all. A token has at least one byte.
-_INPUTS_PER_REQUEST = 2048
-_BYTES_PER_INPUT = 8000
-_BYTES_PER_REQUEST = 290_000
+# A text is not divided for an embedder into parts that are shorter than this.
+_SHORTEST_PART = 100
+
+# What the user can do about a fault, if the server is their own.
+_REMEDIES: dict[str, str] = {
+    Fault.TIMEOUT: "Raise timeout_seconds in [{role}], or for a model that thinks set thinking = false",
+    Fault.TOO_LONG: "Give the server a larger one, with OLLAMA_CONTEXT_LENGTH or llama.cpp's --ctx-size",
+    Fault.CUT_OFF: "The model may be repeating itself, or the server's context may be too small",
+    Fault.NOT_JSON: 'A small model may need force_json = true in [{role}], with provider = "openai"',
+    Fault.ONLY_THOUGHT: "Name a model in [{role}] that can do without, or give the server a larger context",
+}
 
 _PSEUDONYM_KEY_FILE = ".pseudonym-key"
 _PSEUDONYM_KEY_BYTES = 32
@@ -48,6 +55,14 @@ class OverLimit(Unavailable):
 
 class UnusableReply(Unavailable):
     """The model was reached and paid, but it refused, or did not answer as it was asked to."""
+
+
+class _OnlyThought(UnusableReply):
+    """The model has thought until no room was left for its answer."""
+
+
+class TooLong(Unavailable):
+    """The server has refused the text for its length, or has read only a part of it. A shorter one may work."""
 
 
 @dataclass(frozen=True)
@@ -100,24 +115,31 @@ class Gateway:
         parts = [_tagged(name, self._safe(text)) for name, text in texts.items()]
         for number, passage in enumerate(passages, 1):
             parts.append(_tagged("passage", self._safe(passage.text), attributes=f' number="{number}"'))
-        instructions = prompt("common") + "\n" + prompt(purpose)
 
-        def send(access: str) -> Reply:
-            reply = _send_chat(self.role, access, instructions, "\n\n".join(parts), most_tokens)
+        def send(role: Role, access: str) -> Reply:
+            reply = _send_chat(role, access, purpose, "\n\n".join(parts), most_tokens)
+            if reply.exceeds_limit:
+                self._warn(Notice(Code.REPLY_LIMIT_IGNORED, model=role.model, limit=most_tokens))
             answer = llm_replies.object_in(reply.value, key)
             fault = reply.fault
             if not fault and not answer:
-                fault = "its reply is not the JSON that was asked for"
+                fault = Fault.NOT_JSON
             return replace(reply, value=answer, fault=fault)
 
-        return dict(self._with_real_names(self._call(purpose, send)))
+        try:
+            answer = self._call(purpose, partial(send, self.role))
+        except _OnlyThought:
+            if not self.role.thinking:
+                raise
+            answer = self._call_without_thinking(purpose, send)
+        return dict(self._with_real_names(answer))
 
-    def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        """Returns a vector for each text. The caller has to leave private notes out."""
-        inputs = [_as_input(self._safe(text)) for text in texts]
+    def embed(self, texts: Sequence[str], prefix: str = "") -> list[list[float]]:
+        """Returns a vector for each text, with the prefix before it. The caller has to leave private notes out."""
+        inputs = [embedding_inputs.as_input(self._safe(text)) for text in texts]
         vectors: list[list[float]] = []
-        for batch in _batches(inputs):
-            vectors += self._call("embed", partial(_send_texts, self.role, texts=batch))
+        for batch in embedding_inputs.batches(inputs, prefix):
+            vectors += self._embed_batch(batch, prefix)
         return vectors
 
     def transcribe(self, audio: bytes, media_type: str) -> str:
@@ -129,6 +151,38 @@ class Gateway:
     @property
     def _name(self) -> str:
         return f"the {self.role.name} {self.role.model}"
+
+    def _warn(self, warning: Notice) -> None:
+        """One warning of a kind is enough, however many calls there are."""
+        self.warnings[:] = [earlier for earlier in self.warnings if earlier.code is not warning.code]
+        self.warnings.append(warning)
+
+    def _call_without_thinking(self, purpose: str, send: Callable[[Role, str], Reply]) -> Any:
+        # For the later calls too, which would go the same way.
+        self.role = replace(self.role, thinking=False)
+        try:
+            answer = self._call(purpose, partial(send, self.role))
+        except _OnlyThought:
+            raise
+        except Unavailable as error:
+            raise type(error)(f"{self._name} spent its reply on thinking. Asked without, {reason(error)}") from error
+        self._warn(Notice(Code.ASKED_WITHOUT_THINKING, role=self.role.name))
+        return answer
+
+    def _embed_batch(self, texts: list[str], prefix: str) -> list[list[float]]:
+        """A text that the server finds too long is singled out, and gets the sum of the vectors of its halves."""
+        try:
+            inputs = [prefix + text for text in texts]
+            return list(self._call("embed", partial(_send_texts, self.role, texts=inputs)))
+        except TooLong:
+            if len(texts) > 1:
+                middle = len(texts) // 2
+                return self._embed_batch(texts[:middle], prefix) + self._embed_batch(texts[middle:], prefix)
+            middle = len(texts[0]) // 2
+            if middle < _SHORTEST_PART:
+                raise
+            first, second = self._embed_batch([texts[0][:middle], texts[0][middle:]], prefix)
+            return [[one + other for one, other in zip(first, second, strict=False)]]
 
     def _safe(self, text: str) -> str:
         """The text without private spans and secrets, and with pseudonyms for people."""
@@ -157,8 +211,10 @@ class Gateway:
         reply = _send_with_retries(partial(send, access), self._may_try_again)
         self._log(purpose, reply)
         if reply.fault:
-            error_type = UnusableReply if reply.input_tokens else Unavailable
-            raise error_type(f"{self._name} failed: {reply.fault}")
+            message = f"{self._name} failed: {reply.fault}"
+            if self.role.base_url and reply.fault in _REMEDIES:
+                message += ". " + _REMEDIES[reply.fault].format(role=self.role.name)
+            raise _error_type(reply)(message)
         return reply.value
 
     def _count_call(self) -> None:
@@ -218,8 +274,7 @@ class Gateway:
                 f"{self._name} was not asked, because this month's calls have cost {spent:.2f} EUR, "
                 f"and the budget is {budget:g} EUR"
             )
-        # One such warning is enough, however many calls there are.
-        self.warnings[:] = [Notice(Code.CALLED_OVER_BUDGET, spent=spent, budget=budget)]
+        self._warn(Notice(Code.CALLED_OVER_BUDGET, spent=spent, budget=budget))
 
     def _log(self, purpose: str, reply: Reply) -> None:
         call = cost_ledger.Call(
@@ -229,7 +284,7 @@ class Gateway:
             model=self.role.model,
             input_tokens=reply.input_tokens,
             output_tokens=reply.output_tokens,
-            cost=cost_ledger.cost(self.role, reply.input_tokens, reply.output_tokens, reply.cost),
+            cost=cost_ledger.cost(self.role, reply.input_tokens, reply.output_tokens, reply.cost, reply.seconds),
             failure=reply.fault,
         )
         try:
@@ -264,10 +319,20 @@ def prompt(name: str) -> str:
     return text
 
 
+def _error_type(reply: Reply) -> type[Unavailable]:
+    if reply.fault is Fault.TOO_LONG:
+        return TooLong
+    if reply.fault is Fault.ONLY_THOUGHT:
+        return _OnlyThought
+    is_fault_of_model = reply.input_tokens and reply.fault is not Fault.PERHAPS_CUT
+    return UnusableReply if is_fault_of_model else Unavailable
+
+
 # An SDK is slow to import, so each of these three loads only the one that it needs.
 
 
-def _send_chat(role: Role, access: str, instructions: str, text: str, most_tokens: int) -> Reply:
+def _send_chat(role: Role, access: str, purpose: str, text: str, most_tokens: int) -> Reply:
+    instructions = prompt("common") + "\n" + prompt(purpose)
     if role.provider == CLAUDE_CODE:
         from cm_core.providers.remote import claude_code
 
@@ -275,10 +340,15 @@ def _send_chat(role: Role, access: str, instructions: str, text: str, most_token
     if role.provider == "anthropic":
         from cm_core.providers.remote import anthropic_api
 
-        return anthropic_api.chat(role, access, instructions, text, most_tokens)
-    from cm_core.providers.remote import openai_api
+        ask = partial(anthropic_api.chat, role, access, instructions)
+    else:
+        from cm_core.providers.remote import openai_api
 
-    return openai_api.chat(role, access, instructions, text, most_tokens)
+        schema = reply_schemas.BY_PURPOSE[purpose] if role.force_json else None
+        ask = partial(openai_api.chat, role, access, instructions, schema=schema)
+    if role.base_url:
+        return cut_prompts.checked(ask, instructions, text, most_tokens)
+    return ask(text, most_tokens)
 
 
 def _send_texts(role: Role, api_key: str, texts: list[str]) -> Reply:
@@ -305,7 +375,7 @@ def _send_with_retries(send: Callable[[], Reply], may_try_again: Callable[[], bo
             asked_pause = failure.retry_after or 0
             is_hopeless = not failure.is_temporary or not pauses or asked_pause > _LONGEST_PAUSE
             if is_hopeless or not may_try_again():
-                return Reply(value=None, input_tokens=0, fault=str(failure))
+                return Reply(value=None, input_tokens=0, fault=failure.fault, seconds=0)
             time.sleep(max(asked_pause, pauses.pop(0)))
 
 
@@ -313,28 +383,6 @@ def _tagged(name: str, text: str, attributes: str = "") -> str:
     # The text must not be able to close its tag.
     inert = text.replace(f"</{name}", "‹/")
     return f"<{name}{attributes}>\n{inert}\n</{name}>"
-
-
-def _as_input(text: str) -> str:
-    """Cuts a text to the length that can be embedded. An empty one would fail the whole request."""
-    start = text.encode()[:_BYTES_PER_INPUT].decode(errors="ignore")
-    return start.strip() or "-"
-
-
-def _batches(texts: list[str]) -> Iterator[list[str]]:
-    """Groups the texts so that each group fits one request."""
-    batch: list[str] = []
-    batch_bytes = 0
-    for text in texts:
-        text_bytes = len(text.encode())
-        if len(batch) == _INPUTS_PER_REQUEST or batch_bytes + text_bytes > _BYTES_PER_REQUEST:
-            yield batch
-            batch = []
-            batch_bytes = 0
-        batch.append(text)
-        batch_bytes += text_bytes
-    if batch:
-        yield batch
 
 
 def _pseudonym_key(home: Home) -> bytes:

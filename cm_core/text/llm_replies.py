@@ -8,11 +8,24 @@ from typing import Any
 _DECODER = json.JSONDecoder(strict=False)
 # At how many opening braces an object is looked for.
 _MAX_ATTEMPTS = 200
+_THOUGHT_START = re.compile(r"\s*(<(think|thinking|thought)>|\[THINK\])")
+_THOUGHT_END = re.compile(r"</(think|thinking|thought)>|\[/THINK\]")
+
+
+def after_thought(reply: str) -> str:
+    """What follows a model's thought. That is nothing if the thought never ends, since a draft in it is no answer."""
+    if reply.lstrip().startswith(("{", "```")):
+        # An answer may quote the tags.
+        return reply
+    # The start may be missing, because some servers put it into the prompt.
+    if end := _THOUGHT_END.search(reply):
+        return reply[end.end() :]
+    return "" if _THOUGHT_START.match(reply) else reply
 
 
 def object_in(reply: str, key: str) -> dict[str, Any] | None:
     """The first object with this key, also in a code block, after prose or thinking, or with a trailing comma."""
-    text = reply.rpartition("</think>")[2]
+    text = after_thought(reply)
     without_trailing_commas = re.sub(r",(\s*[}\]])", r"\1", text)
     for candidate in (text, without_trailing_commas):
         for brace in islice(re.finditer(r"\{", candidate), _MAX_ATTEMPTS):

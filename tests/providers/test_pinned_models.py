@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 
 from cm_core.config.settings import Settings
 from cm_core.model.errors import Unavailable
-from cm_core.providers.local import hub, models, word_table
+from cm_core.providers.local import conversion, hub, models, word_table
 from cm_core.providers.local.embedder import Embedder
 from cm_core.providers.local.lean_tokenizer import LeanTokenizer
 from cm_core.providers.local.pins import PINS
@@ -46,7 +46,7 @@ def test_the_default_models_are_pinned():
 @pytest.mark.parametrize("name", PINS)
 def test_the_conversion_gives_the_pinned_numbers(name, tmp_path):
     """Converts anew, since a model in the cache would hide a change to the converter."""
-    models.convert_pinned(PINS[name], published_files(name), tmp_path)
+    conversion.convert_pinned(PINS[name], published_files(name), tmp_path)
     assert models.in_folder(tmp_path).fingerprint == PINS[name].fingerprint
     shutil.rmtree(tmp_path)
 
@@ -58,7 +58,7 @@ def test_a_conversion_that_gives_other_numbers_is_refused(tmp_path):
     (source / "config.json").unlink()
     (source / "config.json").write_text(json.dumps(config | {"layer_norm_eps": 1e-5}))
     with pytest.raises(Unavailable, match="other numbers"):
-        models.convert_pinned(PINS[EMBEDDER], source, tmp_path)
+        conversion.convert_pinned(PINS[EMBEDDER], source, tmp_path)
     assert models.in_folder(tmp_path) is None
 
 

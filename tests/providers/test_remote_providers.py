@@ -19,18 +19,13 @@ KINDS = pytest.mark.parametrize("kind", ["anthropic", "openai"])
 RATED = {"reward": 0.9, "reasoning": "Fine."}
 
 
-@pytest.fixture
-def provider():
-    with Provider() as server:
-        yield server
-
-
 @pytest.fixture(scope="module")
 def configured():
     """One daemon for the tests that search, with every role at one server."""
     with Provider() as server, temporary_place() as shared_place:
         roles = [server.table(role, "anthropic") for role in ("answerer", "reranker", "judge_a")]
-        roles += [server.table(role) for role in ("embedder", "evaluator", "enricher", "judge_b")]
+        roles += [server.table(role) for role in ("evaluator", "enricher", "judge_b")]
+        roles.append(server.table("embedder", more='query_prefix = "? "\npassage_prefix = "! "'))
         shared_place.configure("".join(roles) + '[privacy]\nnames = ["Zaphod"]\n')
         yield server, shared_place
 
@@ -41,6 +36,7 @@ def remote(place, configured, monkeypatch, request):
     shared_place.enter(monkeypatch)
     server.script = []
     server.usual = {}
+    server.intercept = lambda body: None
     server.requests = []
     monkeypatch.setenv("CM_WORKSPACE", request.node.name[5:40])
     return server, Memory()
@@ -241,6 +237,34 @@ def test_remote_vectors_serve_a_search_and_local_ones_hooks_and_outages(remote, 
     server.usual = {}
     assert memory.index().warnings == []
     assert memory.search("quokka").warnings == []
+
+
+def test_the_providers_embedder_gets_its_prefixes(remote):
+    server, memory = remote
+    memory.add("Teapot.")
+    memory.search("quokka")
+    inputs = [text for request in server.requests for text in request["body"]["input"]]
+    assert [text[:2] for text in inputs if "quokka" in text] == ["? "]
+    assert {text[:2] for text in inputs if "quokka" not in text} == {"! "}
+
+
+def test_an_answer_comes_from_the_passages_that_fit_the_context_and_says_so(remote):
+    server, memory = remote
+    for port in range(4):
+        memory.add(f"Service {port} listens on port 844{port}.")
+
+    def refuse_more_than_two(body):
+        if "messages" in body and len(passages(body["messages"][-1]["content"])) > 2:
+            return 400, {"error": {"message": "prompt is too long: 900 tokens > 800 maximum"}}
+        return None
+
+    server.intercept = refuse_more_than_two
+    server.usual = {"answer": "On that one [2]."}
+    answer = memory.ask("Which port?")
+    assert answer.citations == [answer.hits[1].id]
+    assert "only the best 2 of 4 passages" in answer.warnings[0]
+    server.usual = {"answer": None}
+    assert memory.ask("Which port?").answer is None
 
 
 def test_a_deep_search_takes_the_models_order_or_else_the_local_one(remote):

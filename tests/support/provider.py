@@ -20,7 +20,8 @@ class Provider(ThreadingHTTPServer):
     """Each request takes the next step of `script`, and `usual` once that is empty.
 
     A step is an HTTP status, `hang`, `refusal`, `cut`, `garbage`, what the model says, or a function that makes
-    that from the user's text.
+    that from the user's text. A server with habits of its own is played by `intercept`: it takes a request's body, and
+    returns a status and a body, or None to leave the request to the script.
     """
 
     daemon_threads = True
@@ -29,6 +30,7 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = []
         self.usual = {}
+        self.intercept = lambda body: None
         self.requests = []
         self.closed = threading.Event()
         threading.Thread(target=self.serve_forever, args=[_SHUTDOWN_POLL_SECONDS], daemon=True).start()
@@ -61,6 +63,9 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(raw) if "json" in self.headers["content-type"] else {}
         text = json.dumps(body, ensure_ascii=False) if body else raw.decode(errors="replace")
         self.server.requests.append({"body": body, "text": text, "headers": self.headers, "at": time.monotonic()})
+        if intercepted := self.server.intercept(body):
+            self.send(*intercepted)
+            return
         step = self.server.script.pop(0) if self.server.script else self.server.usual
         if isinstance(step, int):
             self.send(step, {"error": {"message": "No."}})

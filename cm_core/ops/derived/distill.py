@@ -18,7 +18,7 @@ from cm_core.ops.conversations import messages
 from cm_core.ops.declaration import operation
 from cm_core.ops.notes import add
 from cm_core.ops.reader import Reader, reading
-from cm_core.providers.gateway import Gateway, Passage
+from cm_core.providers.gateway import Gateway, Passage, TooLong
 from cm_core.text import llm_replies, naming
 
 # The model is shown the conversation in windows of this size, one in each call.
@@ -103,8 +103,23 @@ def windows(conversation: list[Message]) -> list[list[Passage]]:
 
 def propose(gateway: Gateway, window: list[Passage]) -> list[dict[str, Any]]:
     """Asks the model for the insights in one window. Nothing in them has been checked."""
-    reply = gateway.chat("distill", "insights", {}, window, most_tokens=_REPLY_TOKENS)
+    try:
+        reply = gateway.chat("distill", "insights", {}, window, most_tokens=_REPLY_TOKENS)
+    except TooLong:
+        if len(window) == 1:
+            raise
+        middle = len(window) // 2
+        return _propose_for_part(gateway, window, 0, middle) + _propose_for_part(gateway, window, middle, len(window))
     return llm_replies.objects(reply["insights"])
+
+
+def _propose_for_part(gateway: Gateway, window: list[Passage], start: int, end: int) -> list[dict[str, Any]]:
+    """Shows the model only a part of the window, and gives the sources their numbers in the whole of it."""
+    proposals = propose(gateway, window[start:end])
+    for proposal in proposals:
+        positions, invented = llm_replies.positions(proposal.get("sources"), end - start)
+        proposal["sources"] = [] if invented else [start + position + 1 for position in positions]
+    return proposals
 
 
 def cited_ids(proposal: dict[str, Any], window: list[Passage]) -> list[str]:

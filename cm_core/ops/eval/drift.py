@@ -141,7 +141,7 @@ def _state_hashes(eval_set: EvalSet) -> dict[str, str]:
     """A hash of each thing that search results depend on, so that a later run can say which of them has changed."""
     settings = eval_set.caller.home.settings()
     remote_embedder = settings.remote("embedder")
-    remote_fingerprint = remote_embedder.fingerprint if remote_embedder else None
+    remote_fingerprint = remote_embedder.fingerprint + (remote_embedder.query_prefix or "") if remote_embedder else None
     with reading(eval_set.caller, eval_set.workspace) as reader:
         file_revisions = []
         for path, revision in sorted(reader.statistics.revisions().items()):

@@ -31,8 +31,11 @@ def costs(caller: Caller, month: str | None = None) -> Costs:
     spending = [_spending(purpose, model, calls) for (purpose, model), calls in sorted(calls_by_use.items())]
     total = round(sum(cost_by_day.values()), _DECIMALS)
 
-    unpriced_models = dict.fromkeys(row.model for row in spending if row.cost is None)
-    warnings = [Notice(Code.PRICE_UNKNOWN, model=model) for model in unpriced_models]
+    purpose_by_unpriced_model = {row.model: row.purpose for row in spending if row.cost is None}
+    warnings = []
+    for model, purpose in purpose_by_unpriced_model.items():
+        code = Code.MINUTE_PRICE_UNKNOWN if purpose == "transcribe" else Code.PRICE_UNKNOWN
+        warnings.append(Notice(code, model=model))
     if spending and total >= settings.costs_budget:
         if settings.costs_stop:
             warnings.append(Notice(Code.BUDGET_REACHED, budget=settings.costs_budget))

@@ -13,7 +13,7 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.derived.episodes import lessons
 from cm_core.ops.search import search
-from cm_core.providers.gateway import Passage
+from cm_core.providers.gateway import Gateway, Passage, TooLong
 from cm_core.text import llm_replies
 
 _MOST_HITS = 8
@@ -46,16 +46,19 @@ def ask(caller: Caller, question: str) -> Answer:
     if not passages:
         return _hits_only(results.hits, warnings)
 
+    found_count = len(passages)
     try:
-        reply = gateway.chat("ask", "answer", {"question": question, "today": caller.today}, passages)
+        reply, passages = _ask_with_those_that_fit(gateway, {"question": question, "today": caller.today}, passages)
     except Unavailable as error:
         return _hits_only(results.hits, [*results.warnings, Notice(Code.PASSAGES_ONLY, reason=reason(error))])
     warnings += gateway.warnings
+    if len(passages) < found_count:
+        warnings.append(Notice(Code.FEWER_PASSAGES, shown=len(passages), found=found_count))
 
     text = reply["answer"]
     if not isinstance(text, str) or not text.strip():
-        if has_private_hits:
-            # A private note may have the answer, so we cannot say that the memory has none.
+        if len(passages) < len(hits):
+            # A passage that the model has not seen may have the answer, so we cannot say that the memory has none.
             return _hits_only(results.hits, warnings)
         return _no_answer(hits, warnings)
 
@@ -73,6 +76,18 @@ def ask(caller: Caller, question: str) -> Answer:
         hits=hits,
         warnings=warnings,
     )
+
+
+def _ask_with_those_that_fit(
+    gateway: Gateway, texts: dict[str, str], passages: list[Passage]
+) -> tuple[dict[str, Any], list[Passage]]:
+    """Returns the reply, and the passages that the model has seen. If they are too long, the worse half is left out."""
+    try:
+        return gateway.chat("ask", "answer", texts, passages), passages
+    except TooLong:
+        if len(passages) == 1:
+            raise
+        return _ask_with_those_that_fit(gateway, texts, passages[: len(passages) // 2])
 
 
 def _hits_only(hits: list[Hit], warnings: list[Notice]) -> Answer:

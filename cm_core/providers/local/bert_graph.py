@@ -221,6 +221,9 @@ def build(weights_file: Path, config: dict[str, Any], target: Path) -> None:
         raise BadInput(
             f"it has no ONNX file, and only BERT and XLM-R models can be converted, not {config.get('model_type')}"
         )
+    positions = config.get("position_embedding_type", "absolute")
+    if positions != "absolute":
+        raise BadInput(f"it has no ONNX file, and its position_embedding_type {positions} cannot be converted")
     with safe_open(weights_file, framework="np") as weights:
         graph = _Graph(weights, config)
         value = graph.embeddings(graph.word_embeddings(), "input_ids")

@@ -1,7 +1,6 @@
 """The local embedder: text in, unit vector out."""
 
 import math
-import re
 import threading
 from concurrent.futures import Future
 from pathlib import Path
@@ -9,21 +8,23 @@ from pathlib import Path
 import numpy as np
 
 from cm_core.config.home import short_hash
-from cm_core.config.settings import Settings
+from cm_core.config.settings import Settings, prefix
+from cm_core.model.errors import BadInput
 from cm_core.model.progress import Report
 from cm_core.providers.local import models
 from cm_core.providers.local.encoder import Encoder
 from cm_core.providers.local.models import Model
+from cm_core.providers.local.pooling import pooled
 from cm_core.search.documents import Floats
 from cm_core.search.meaning import PROBES, Scale
 from cm_core.search.ranking import unit
 
 _REMEMBERED_QUERIES = 64
 _FINGERPRINT_LENGTH = 16
-# E5 models were trained with a prefix before each text, and are known by their names.
-_E5_NAME = re.compile(r"(?i)(?<![a-z0-9])e5(?![a-z0-9])")
 # Each input of the model has an opening and a closing token.
 _SPECIAL_TOKENS = 2
+# A model that gives no more numbers than this for a text is a classifier.
+_MOST_SCORES = 3
 # One on each line. Like the `PROBES`, they have nothing in common.
 _PROBE_PARAGRAPHS = Path(__file__).with_name("probe_paragraphs.txt")
 # These say what any programmer asks for or answers, and nothing about a certain program.
@@ -35,13 +36,15 @@ class Embedder:
         """Runs the model that the settings name, or else the given one."""
         self.model = model or models.prepare(settings.embedder_model, cache, report)
         self._encoder = Encoder(self.model)
-        self._query_prefix = _prefix(settings.embedder_query_prefix, settings.embedder_model, for_e5="query: ")
+        self._query_prefix = prefix("query", settings.embedder_query_prefix, settings.embedder_model)
         self._passage_prefix = _passage_prefix(settings)
         self.fingerprint = fingerprint(self.model, settings)
         self._lock = threading.Lock()
         self._recent_queries: dict[str, Future[Floats]] = {}
         probes = np.stack([self.passage(text) for text in PROBES])
         self.dimensions: int = probes.shape[1]
+        if self.dimensions <= _MOST_SCORES:
+            raise BadInput(f"{settings.embedder_model} gives scores and not vectors, so it cannot be the embedder")
         # For comparing a query with texts.
         tasks = [self.passage(text) for text in _PROBE_TASKS.read_text(encoding="utf-8").splitlines()]
         self.scale = Scale.of(probes).with_tasks(np.stack(tasks))
@@ -72,23 +75,21 @@ class Embedder:
 
     def _embed(self, text: str) -> Floats:
         """A text that overflows the model's window is read in equal parts, so that none of it is cut off."""
-        opening, *tokens, closing = self._encoder.tokenizer.encode(text).ids
+        tokenizer = self._encoder.tokenizer
+        # A model that adds no tokens of its own has none for an empty text.
+        ids = tokenizer.encode(text).ids or tokenizer.encode("-").ids
+        if len(ids) <= self.model.window:
+            return unit(pooled(self._encoder.run(ids), self.model.pooling))
+        opening, *tokens, closing = ids
         tokens_per_part = self.model.window - _SPECIAL_TOKENS
-        parts = max(1, math.ceil(len(tokens) / tokens_per_part))
+        parts = math.ceil(len(tokens) / tokens_per_part)
         vectors = []
         for part in range(parts):
             start = len(tokens) * part // parts
             end = len(tokens) * (part + 1) // parts
             states = self._encoder.run([opening, *tokens[start:end], closing])
-            vectors.append(self._pooled(states))
+            vectors.append(pooled(states, self.model.pooling))
         return unit(np.mean(vectors, axis=0))
-
-    def _pooled(self, states: Floats) -> Floats:
-        """Makes one vector of those of all tokens, unless the model has done so itself."""
-        if states.ndim == 1:
-            return states
-        pooled: Floats = states[0] if self.model.pooling == "first" else states.mean(axis=0)
-        return pooled
 
 
 def fingerprint(model: Model, settings: Settings) -> str:
@@ -97,10 +98,4 @@ def fingerprint(model: Model, settings: Settings) -> str:
 
 
 def _passage_prefix(settings: Settings) -> str:
-    return _prefix(settings.embedder_passage_prefix, settings.embedder_model, for_e5="passage: ")
-
-
-def _prefix(configured: str | None, model: str, for_e5: str) -> str:
-    if configured is not None:
-        return configured
-    return for_e5 if _E5_NAME.search(Path(model).name) else ""
+    return prefix("passage", settings.embedder_passage_prefix, settings.embedder_model)

@@ -20,6 +20,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 _LOG_ONLY_ERRORS = 3
+# What a graph may take in place of 64-bit integers.
+_OTHER_INTEGER_TYPES = {"tensor(int32)": np.int32, "tensor(bool)": np.bool_}
 
 
 class _LibraryTokenizer:
@@ -46,6 +48,9 @@ class Encoder:
         self._session = onnxruntime.InferenceSession(model.folder / "model.onnx", options, ["CPUExecutionProvider"])
         self._inputs = [argument.name for argument in self._session.get_inputs()]
         self._outputs = [result.name for result in self._session.get_outputs()]
+        self._input_types = {argument.name: argument.type for argument in self._session.get_inputs()}
+        self._output = model.output or self._outputs[0]
+        self._first_position = model.first_position
         self._words = None
         self._no_adapter: Matrices = {}
         if model.is_lean:
@@ -58,8 +63,8 @@ class Encoder:
         return bool(self._no_adapter)
 
     def run(self, ids: list[int], types: list[int] | None = None) -> Floats:
-        """Returns the model's first output. For most models that has a row for each token."""
-        return self._run(ids, types, {}, self._outputs[0])
+        """Returns the model's output. For most models that has a row for each token."""
+        return self._run(ids, types, {}, self._output)
 
     def run_adapted(self, ids: list[int], matrices: Matrices) -> Floats:
         """Returns the model's second output, as it is with this adapter in the layers."""
@@ -72,12 +77,16 @@ class Encoder:
             "input_ids": tokens,
             "attention_mask": np.ones_like(tokens),
             "token_type_ids": np.array([types], np.int64) if types else np.zeros_like(tokens),
+            "position_ids": np.arange(len(ids), dtype=np.int64)[None] + self._first_position,
             **self._no_adapter,
             **matrices,
         }
         if self._words:
             offered["words"] = self._words.look_up(ids)[None]
         inputs = {name: offered[name] for name in self._inputs}
+        for name, input_type in self._input_types.items():
+            if input_type in _OTHER_INTEGER_TYPES:
+                inputs[name] = inputs[name].astype(_OTHER_INTEGER_TYPES[input_type])
         (batch,) = self._session.run([output_name], inputs)
-        output: Floats = batch[0]
+        output: Floats = batch[0].astype(np.float32, copy=False)
         return output

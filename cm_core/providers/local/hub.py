@@ -1,17 +1,20 @@
-"""Downloads a model's files from the Hugging Face hub, resuming where an earlier attempt stopped."""
+"""Downloads a model's files from the Hugging Face hub, resuming where an earlier attempt stopped.
+
+With HF_HUB_OFFLINE, no request is made, and the files come from the cache that the hub's own tools fill.
+"""
 
 import hashlib
 import os
 import platform
-from pathlib import Path
+import shutil
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from cm_core.model.errors import Unavailable
 from cm_core.model.progress import Progress, Report
+from cm_core.providers.local import model_files
 from cm_core.providers.local.pins import Pin
 
-# The files of a model beside its weights. It need not have them all.
-DESCRIPTIONS = ("config.json", "tokenizer.json", "sentence_bert_config.json", "1_Pooling/config.json")
 _FOR_THIS_CPU = "model_qint8_arm64" if platform.machine() in ("arm64", "aarch64") else "model_quint8_avx2"
 # The first of these that a model has is used.
 WEIGHTS = (
@@ -27,18 +30,25 @@ _MEGABYTE = 1 << 20
 _SHA256_DIGITS = 64
 
 
-def download(name: str, folder: Path, report: Report) -> None:
+def download(name: str, folder: Path, report: Report, *, with_weights: bool = True) -> None:
     """Downloads those files of the model that are needed, and are not in the folder yet."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import HfApi
+    revision, offered = _listing(name)
 
-    model = HfApi().model_info(name, timeout=_TIMEOUT_SECONDS)
-    offered = {sibling.rfilename for sibling in model.siblings or ()}
-    descriptions = [file for file in DESCRIPTIONS if file in offered]
-    weights = [file for file in WEIGHTS if file in offered]
-    for file in descriptions + weights[:1]:
-        if not (folder / file).exists():
-            _fetch(name, model.sha, file, folder / file, report)
+    def fetch(*files: str) -> None:
+        for file in files:
+            if file in offered and not (folder / file).exists():
+                _fetch(name, revision, file, folder / file, report)
+
+    fetch(*model_files.DESCRIPTIONS)
+    fetch(model_files.pooling_file(folder))
+    weights = next((file for file in WEIGHTS if file in offered), None)
+    if weights is None or not with_weights:
+        return
+    fetch(weights)
+    if weights.endswith(".onnx"):
+        for data_file in model_files.graph(folder / weights).data_files:
+            fetch(str(PurePosixPath(weights).parent / data_file))
 
 
 def download_pinned(name: str, pin: Pin, folder: Path, report: Report) -> None:
@@ -57,7 +67,42 @@ def download_pinned(name: str, pin: Pin, folder: Path, report: Report) -> None:
             )
 
 
+def _listing(name: str) -> tuple[str | None, set[str]]:
+    """The revision of the model's main branch, and the files that can be had of it."""
+    from huggingface_hub import HfApi, is_offline_mode
+
+    if is_offline_mode():
+        snapshot = _in_hub_cache(name, None, "config.json").parent
+        return snapshot.name, {file.relative_to(snapshot).as_posix() for file in snapshot.rglob("*")}
+    model = HfApi().model_info(name, timeout=_TIMEOUT_SECONDS)
+    return model.sha, {sibling.rfilename for sibling in model.siblings or ()}
+
+
+def _in_hub_cache(name: str, revision: str | None, file: str) -> Path:
+    from huggingface_hub import try_to_load_from_cache
+
+    found = try_to_load_from_cache(name, file, revision=revision)
+    if not isinstance(found, str):
+        raise Unavailable(
+            f"HF_HUB_OFFLINE is set, and Hugging Face's cache lacks {file} of {name}. "
+            "Unset the variable and run cm daemon stop, or name a model's folder in config.toml"
+        )
+    return Path(found)
+
+
 def _fetch(name: str, revision: str | None, file: str, target: Path, report: Report) -> None:
+    from huggingface_hub import is_offline_mode
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f"{target.name}.part")
+    if is_offline_mode():
+        shutil.copyfile(_in_hub_cache(name, revision, file), partial)
+    else:
+        _download_file(name, revision, file, partial, report)
+    partial.replace(target)
+
+
+def _download_file(name: str, revision: str | None, file: str, partial: Path, report: Report) -> None:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
     from huggingface_hub.file_download import http_get
     from huggingface_hub.utils import build_hf_headers, tqdm  # type: ignore[attr-defined]
@@ -65,9 +110,7 @@ def _fetch(name: str, revision: str | None, file: str, target: Path, report: Rep
     url = hf_hub_url(name, file, revision=revision)
     metadata = get_hf_file_metadata(url, timeout=_TIMEOUT_SECONDS)
     size = metadata.size or 0
-    target.parent.mkdir(parents=True, exist_ok=True)
     # `hf_hub_download` throws a partial file away, and these are up to 470 MB.
-    partial = target.with_name(f"{target.name}.part")
     if partial.exists() and partial.stat().st_size > size:
         partial.unlink()
     with partial.open("ab") as stream:
@@ -88,7 +131,6 @@ def _fetch(name: str, revision: str | None, file: str, target: Path, report: Rep
     if _is_damaged(partial, metadata.etag):
         partial.unlink()
         raise Unavailable(f"{file} arrived damaged, and will be downloaded again")
-    partial.replace(target)
 
 
 def _is_damaged(file: Path, etag: str | None) -> bool:

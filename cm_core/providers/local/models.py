@@ -1,32 +1,36 @@
 """Makes a model ready to run, once, in the cache: from the hub, or from a folder of the user's.
 
-The default models are pinned (`pins.py`), and get a lean form that takes far less memory. Any other model is
-prepared just as the first release did it, so that its vectors stay valid.
+The default models are pinned (`pins.py`), and get a lean form that takes far less memory. Any other model that
+the first release ran correctly gets the same fingerprint as there, so that its vectors stay valid.
 """
 
-import hashlib
 import json
 import re
 import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from cm_core.config import process
 from cm_core.config.home import absolute, make_folder, short_hash
-from cm_core.model.errors import BadInput, Unavailable
+from cm_core.config.settings import FIRST_RELEASE_EMBEDDER
+from cm_core.model.errors import BadInput
 from cm_core.model.progress import Progress, Report
-from cm_core.providers.local import hub
-from cm_core.providers.local.pins import PINS, Pin
+from cm_core.providers.local import conversion, hub, model_files
+from cm_core.providers.local.pins import PINS
 
 # Raise this when a model that is not pinned would come out differently.
-_RECIPE = 1
-# A longer window would be slow, and chunks are much shorter anyway. In tokens.
-_LONGEST_WINDOW = 512
+_RECIPE = 2
+_FIRST_RECIPE = 1
+# The files of a folder by which the first release noticed a change.
+_FIRST_RELEASE_FILES = (
+    "config.json",
+    "tokenizer.json",
+    "sentence_bert_config.json",
+    "1_Pooling/config.json",
+    *hub.WEIGHTS,
+)
 _VERSION_LENGTH = 8
-# Several accounts may share a cache.
-_READABLE_BY_ALL = 0o644
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 
 
@@ -37,29 +41,36 @@ class Model:
     fingerprint: str
     # How many tokens the model reads at once.
     window: int
-    # How a text's vector is made from those of its tokens: "first" or "mean".
+    # How a text's vector is made from those of its tokens: a name in `pooling.py`, or several joined by "+".
     pooling: str
     # Whether the folder also has the files of `word_table.py` and `lean_tokenizer.py`.
     is_lean: bool
+    # The graph's output that is read, unless that is the first.
+    output: str | None = None
+    # Where its input `position_ids` begins, if it has that.
+    first_position: int = 0
 
 
 def prepare(name: str, cache: Path, report: Report) -> Model:
     """Returns the model with this hub name or absolute path. The first time, it is downloaded and converted."""
-    if model := prepared(name, cache):
-        return model
     folder = _folder_in_cache(name, cache)
+    if model := in_folder(folder):
+        return model
     make_folder(folder.parent)
     process.run_task(__name__, str(_local_folder(name) or name), str(folder), report=report)
     return _described(folder)
 
 
 def prepared(name: str, cache: Path) -> Model | None:
-    """The model with this name, if it is ready to run."""
-    return in_folder(_folder_in_cache(name, cache))
+    """The model with this name, if it needs no download. `prepare` may still have to check it."""
+    model = in_folder(_folder_in_cache(name, cache))
+    if model or name in PINS:
+        return model
+    return prepared_by_first_release(name, cache)
 
 
 def prepared_by_first_release(name: str, cache: Path) -> Model | None:
-    return in_folder(_unpinned_folder(name, cache))
+    return in_folder(_unpinned_folder(name, cache, _FIRST_RECIPE))
 
 
 def in_folder(folder: Path) -> Model | None:
@@ -69,23 +80,33 @@ def in_folder(folder: Path) -> Model | None:
 
 def _described(folder: Path) -> Model:
     about = json.loads((folder / "model.json").read_text())
-    return Model(folder, about["fingerprint"], about["window"], about["pooling"], about.get("lean", False))
+    return Model(
+        folder,
+        about["fingerprint"],
+        about["window"],
+        about["pooling"],
+        is_lean=about.get("lean", False),
+        output=about.get("output"),
+        first_position=about.get("first_position", 0),
+    )
 
 
 def _folder_in_cache(name: str, cache: Path) -> Path:
     if name in PINS:
         return _named_folder(name, PINS[name].fingerprint[:_VERSION_LENGTH], cache)
-    return _unpinned_folder(name, cache)
+    # That one is known to come out the same.
+    recipe = _FIRST_RECIPE if name == FIRST_RELEASE_EMBEDDER else _RECIPE
+    return _unpinned_folder(name, cache, recipe)
 
 
-def _unpinned_folder(name: str, cache: Path) -> Path:
+def _unpinned_folder(name: str, cache: Path, recipe: int) -> Path:
     source = _local_folder(name)
     stamps = []
     if source:
         name = source.name
         # A local model is prepared again when its files change.
-        stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in _files(source)]
-    return _named_folder(name, short_hash(str((_RECIPE, source, stamps)), _VERSION_LENGTH), cache)
+        stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in _files(source, recipe)]
+    return _named_folder(name, short_hash(str((recipe, source, stamps)), _VERSION_LENGTH), cache)
 
 
 def _named_folder(name: str, version: str, cache: Path) -> Path:
@@ -110,8 +131,12 @@ def _local_folder(name: str) -> Path | None:
     return folder
 
 
-def _files(source: Path) -> list[Path]:
-    return [source / name for name in (*hub.DESCRIPTIONS, *hub.WEIGHTS) if (source / name).exists()]
+def _files(source: Path, recipe: int) -> list[Path]:
+    if recipe == _FIRST_RECIPE:
+        return [source / name for name in _FIRST_RELEASE_FILES if (source / name).exists()]
+    # The files with a graph's weights and with a module's settings can have any name.
+    nearby = [*source.glob("[!.]*"), *source.glob("[!.]*/[!.]*")]
+    return sorted(file for file in nearby if file.is_file())
 
 
 def _is_complete(folder: Path) -> bool:
@@ -135,88 +160,49 @@ def _prepare(name: str, folder: Path, report: Report) -> None:
         if pin:
             hub.download_pinned(name, pin, downloads, report)
         elif local_folder is None:
-            hub.download(name, downloads, report)
+            earlier = _whole_copy_of_first_release(name, cache=folder.parent.parent)
+            if earlier is None:
+                hub.download(name, downloads, report)
+            elif not _download_around(earlier, name, downloads, report):
+                _adopt(earlier, folder)
+                return
         report(Progress(f"Preparing {name}"))
         folder.mkdir(exist_ok=True)
         try:
             if pin:
-                convert_pinned(pin, downloads, folder)
+                conversion.convert_pinned(pin, downloads, folder)
             else:
-                _convert(local_folder or downloads, folder)
+                conversion.convert(local_folder or downloads, folder)
         finally:
             # After a failure too, since a damaged file would fail every later attempt.
             shutil.rmtree(downloads, ignore_errors=True)
 
 
-def _convert(source: Path, folder: Path) -> None:
-    """Puts the model's graph, its tokenizer and its description into the folder."""
-    weights = next((source / name for name in hub.WEIGHTS if (source / name).exists()), None)
-    if weights is None or not (source / "tokenizer.json").exists():
-        raise BadInput("a model needs tokenizer.json, and either model.onnx or model.safetensors")
-    config = _json(source / "config.json")
-    if weights.suffix == ".onnx":
-        shutil.copyfile(weights, folder / "model.onnx")
-    else:
-        from cm_core.providers.local import bert_graph
-
-        bert_graph.build(weights, config, folder / "model.onnx")
-    shutil.copyfile(source / "tokenizer.json", folder / "tokenizer.json")
-    _describe(folder, window=_window(source, config), pooling=_pooling(source))
+def _whole_copy_of_first_release(name: str, cache: Path) -> Model | None:
+    """That release left the weights behind if they lay beside the graph."""
+    earlier = prepared_by_first_release(name, cache)
+    if earlier is None or model_files.graph(earlier.folder / "model.onnx").data_files:
+        return None
+    return earlier
 
 
-def convert_pinned(pin: Pin, source: Path, folder: Path) -> None:
-    """Puts the lean form of a model into the folder. Raises Unavailable unless it comes out as pinned."""
-    from cm_core.providers.local import bert_graph, lean_tokenizer, word_table
-    from cm_core.store import files
-
-    config = _json(source / "config.json")
-    lean = bert_graph.build_lean(source / "model.safetensors", config)
-    contents = {word_table.FILE: lean.word_table} | lean_tokenizer.files_for(_json(source / "tokenizer.json"))
-    about: dict[str, Any] = {"window": _window(source, config), "pooling": _pooling(source), "lean": True}
-    digest = hashlib.sha256(json.dumps(about).encode() + lean.graph_digest)
-    for data in contents.values():
-        digest.update(data)
-    if digest.hexdigest() != pin.fingerprint:
-        raise Unavailable(
-            f"its files are right, but the conversion gave other numbers ({digest.hexdigest()}) than the pinned ones "
-            f"({pin.fingerprint}). Please report that, with your versions of numpy and onnx. "
-            "Until it is mended, name another model in config.toml"
-        )
-    contents["model.onnx"] = lean.graph
-    contents["tokenizer.json"] = (source / "tokenizer.json").read_bytes()
-    about["fingerprint"] = pin.fingerprint
-    about["sizes"] = {name: len(data) for name, data in contents.items()}
-    contents["model.json"] = json.dumps(about).encode()
-    # Each file is replaced and not overwritten, because another daemon may have mapped the old one into memory.
-    for name, data in contents.items():
-        files.write(folder / name, data)
-        (folder / name).chmod(_READABLE_BY_ALL)
+def _download_around(earlier: Model, name: str, downloads: Path, report: Report) -> bool:
+    """Fetches only the descriptions of a model whose weights are here already. Returns False if that fails."""
+    downloads.mkdir(parents=True, exist_ok=True)
+    for file in ("model.onnx", "tokenizer.json"):
+        shutil.copyfile(earlier.folder / file, downloads / file)
+    try:
+        hub.download(name, downloads, report, with_weights=False)
+    except BadInput:
+        raise
+    except Exception:
+        # The hub's client raises the errors of several libraries.
+        shutil.rmtree(downloads)
+        return False
+    return True
 
 
-def _window(source: Path, config: dict[str, Any]) -> int:
-    window: int = min(config.get("max_position_embeddings", _LONGEST_WINDOW), _LONGEST_WINDOW)
-    trained_length = _json(source / "sentence_bert_config.json").get("max_seq_length")
-    return min(trained_length or window, window)
-
-
-def _pooling(source: Path) -> str:
-    uses_first_token = _json(source / "1_Pooling/config.json").get("pooling_mode_cls_token")
-    return "first" if uses_first_token else "mean"
-
-
-def _describe(folder: Path, window: int, pooling: str) -> None:
-    """Writes model.json. It comes last, and the sizes in it show later whether the other files are complete."""
-    about: dict[str, Any] = {"window": window, "pooling": pooling}
-    fingerprint = hashlib.sha256(json.dumps(about).encode())
-    sizes = {}
-    for name in ("model.onnx", "tokenizer.json"):
-        data = (folder / name).read_bytes()
-        fingerprint.update(data)
-        sizes[name] = len(data)
-    about["fingerprint"] = fingerprint.hexdigest()
-    about["sizes"] = sizes
-    (folder / "model.json").write_text(json.dumps(about))
-
-
-def _json(file: Path) -> dict[str, Any]:
-    return dict(json.loads(file.read_bytes())) if file.exists() else {}
+def _adopt(earlier: Model, folder: Path) -> None:
+    """Takes a model as the first release prepared it, so that a machine without the hub goes on working."""
+    for file in ("model.onnx", "tokenizer.json", "model.json"):
+        shutil.copyfile(earlier.folder / file, folder / file)

@@ -6,10 +6,12 @@ With an adapter, the default one also reads two statements together, and says wh
 from pathlib import Path
 
 from cm_core.config.settings import Settings
+from cm_core.model.errors import BadInput
 from cm_core.model.progress import Report
 from cm_core.providers.local import adapter, models
 from cm_core.providers.local.encoder import Encoder
 from cm_core.providers.local.models import Model
+from cm_core.search.documents import Floats
 from cm_core.search.rivals.verdict import Verdict
 from cm_core.text.changes import restating, signs
 
@@ -27,12 +29,17 @@ class Reranker:
         self.model = model or models.prepare(settings.reranker_model, cache, report)
         self._encoder = Encoder(self.model)
         # The first run is slow, so no search should be the one to make it.
-        self.logit("first", "run")
+        scores = self._scores("first", "run")
+        if scores.size != 1:
+            raise BadInput(f"{settings.reranker_model} gives {scores.size} numbers, and a reranker gives one score")
 
     def logit(self, query: str, passage: str) -> float:
         """Above 0 for a passage that answers the query, and far below for one that does not."""
+        return float(self._scores(query, passage).item())
+
+    def _scores(self, query: str, passage: str) -> Floats:
         pair = self._encoder.tokenizer.encode([query[:_QUERY_CHARACTERS], passage])
-        return float(self._encoder.run(_shortened(pair.ids), pair.type_ids[:_MOST_TOKENS]).ravel()[0])
+        return self._encoder.run(_shortened(pair.ids), pair.type_ids[:_MOST_TOKENS])
 
     @property
     def can_compare(self) -> bool:
