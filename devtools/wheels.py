@@ -5,13 +5,11 @@
 It only resolves, and runs nothing that was built for another platform.
 """
 
-import asyncio
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
@@ -27,7 +25,7 @@ class Unresolved(Exception):
 
 
 def main() -> None:
-    problems = []
+    problems: list[str] = []
     for platform in PLATFORMS:
         print(f"Checking {platform}", flush=True)
         problems += wheel_problems(platform)
