@@ -3,6 +3,7 @@
 import html
 import io
 import re
+import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -37,6 +38,7 @@ _EXIF_TAKEN = 0x9003
 _EXIF_CHANGED = 0x0132
 # The texts that PNG and GIF keep outside EXIF.
 _INFO_KEYS = ("title", "description", "comment", "author")
+_DESCRIBING = ("Title", "Description", "Subject", "Comment", "Keywords")
 _XMP_ELEMENTS = {"Title": "title", "Description": "description", "Author": "creator", "Keywords": "subject"}
 
 
@@ -44,11 +46,13 @@ def read(data: bytes, name: str) -> Parsed:
     from PIL import Image
 
     try:
-        image = Image.open(io.BytesIO(data))
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(io.BytesIO(data))
     except Image.DecompressionBombError as error:
         raise BadInput("The image is too large. Save it with fewer than 170 million pixels.") from error
     with image:
         facts = _facts(image)
+        _refuse_if_unreadable(image, is_described=any(facts.get(label) for label in _DESCRIBING))
         metadata = "\n".join(f"- {label}: {value}" for label, value in facts.items() if value)
         pages = _Pages()
         texts = [pages.read(frame) for frame in _frames(image)]
@@ -112,6 +116,20 @@ class _Pages:
         if found.is_illegible:
             self._problems.append("It may have writing that OCR could not read.")
         return found
+
+
+def _refuse_if_unreadable(image: "Image", *, is_described: bool) -> None:
+    """Without OCR, a photo or an image with a description still makes a note. A bare scan would only seem to."""
+    from cm_core.formats.readers.ocr import pixels
+
+    try:
+        image.load()
+    except OSError as error:
+        raise BadInput(f"This image file is damaged or cut short ({reason(error)}).") from error
+    if is_described or ocr.is_available():
+        return
+    if pixels.share_of_written_rows(pixels.in_gray(image)) >= pixels.SHARE_OF_ONE_LINE:
+        raise BadInput(ocr.NEEDED_FOR_A_SCAN)
 
 
 def _frames(image: "Image") -> Iterator["Image"]:

@@ -72,7 +72,8 @@ def test_what_tesseract_is_unsure_of_is_marked(tmp_path, monkeypatch):
     (tmp_path / "words").write_text("\n".join(rows))
     install_tesseract(tmp_path, monkeypatch, f"cat {tmp_path}/words", languages="eng")
     parsed = readers.read(saved(picture("Total")), "bill.png")
-    assert parsed.text.endswith("Total 4,500[?]\n[illegible]\nThank you")
+    # The ink in the image lies elsewhere than these words.
+    assert parsed.text.endswith("Total 4,500[?]\n[illegible]\nThank you\n\n[Left out: picture]")
     assert parsed.gaps[1] == "Places where OCR was unsure are marked [?] or [illegible]: 2."
     assert "lacks German" in parsed.gaps[2]
 

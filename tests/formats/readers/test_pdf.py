@@ -1,4 +1,5 @@
 import re
+import zlib
 from pathlib import Path
 
 import pytest
@@ -214,14 +215,51 @@ def test_a_font_that_does_not_name_its_letters_gives_no_gibberish(monkeypatch):
         read(page)
 
 
+def with_compressed_page(*other_pages, spoil=bytes):
+    content = text(50, 700, "The second page")
+    packed = spoil(zlib.compress(content.encode()))
+    plain = f"<< /Length {len(content)} >>\nstream\n{content}".encode()
+    compressed = b"<< /Filter /FlateDecode /Length %d >>\nstream\n%s" % (len(packed), packed)
+    return document(*other_pages, content).replace(plain, compressed)
+
+
+@pytest.mark.parametrize("place", [0, 20])
+def test_damage_within_a_page_is_told(place):
+    def spoil(packed):
+        return packed[:place] + bytes(4) + packed[place + 4 :]
+
+    assert not readers.read(with_compressed_page(lines("Cover")), "a.pdf").gaps
+    assert "damaged" in readers.read(with_compressed_page(lines("Cover"), spoil=spoil), "a.pdf").gaps[-1]
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (document(lines("Cover"))[:200], "damaged or cut short"),
+        (with_compressed_page(spoil=lambda packed: bytes(len(packed))), "damaged or cut short"),
+        (document(lines("Cover")).replace(b"/Root", b"/Encrypt << /Filter /Adobe.PubSec >> /Root"), "certificate"),
+    ],
+    ids=["cut", "spoilt", "certificate"],
+)
+def test_a_file_that_cannot_be_read_is_refused_with_the_reason(data, reason):
+    with pytest.raises(BadInput, match=reason):
+        readers.read(data, "a.pdf")
+
+
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(
-    st.dictionaries(st.tuples(st.integers(1, 8), st.integers(1, 14)), st.sampled_from([7, 10, 16]), min_size=1),
+    st.dictionaries(
+        st.tuples(st.integers(1, 8), st.integers(2, 28).map(lambda half: half / 2)),
+        st.sampled_from([7, 10, 16]),
+        min_size=1,
+    ),
     st.lists(st.tuples(st.integers(0, 9), st.integers(0, 15), st.booleans()), max_size=12),
 )
 def test_no_word_is_lost_wherever_words_and_rules_lie(places, rules):
     words = {f"w{number}x": place for number, place in enumerate(places.items())}
     page = "".join(text(55 * x, 700 - 13 * y, word, size) for word, ((x, y), size) in words.items())
     for x, y, is_level in rules:
-        page += rule(50, 697 - 13 * y, 500, 697 - 13 * y) if is_level else rule(55 * x - 3, 500, 55 * x - 3, 700)
+        page += (
+            rule(55 * x - 3, 697 - 13 * y, 500, 697 - 13 * y) if is_level else rule(55 * x - 3, 500, 55 * x - 3, 700)
+        )
     assert set(re.findall(r"w\d+x", read(page).text)) == words.keys()

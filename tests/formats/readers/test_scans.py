@@ -1,8 +1,9 @@
 import random
+import re
 from pathlib import Path
 
 import pytest
-from PIL import Image, ImageFilter, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 from support import scans
 from support.pdfs import document, image, lines, text
 from support.scans import needs_tesseract, picture, saved
@@ -40,8 +41,9 @@ def test_the_case_of_a_stamped_scan_is_read_and_marked():
         document(image(PAPER)),
         document(STRIPS),
         document(image(PAPER) + text(250, 400, "PAID", 30)),
+        saved(PAPER, "TIFF"),
     ],
-    ids=["footer", "plain", "strips", "stamp"],
+    ids=["footer", "plain", "strips", "stamp", "image"],
 )
 def test_without_tesseract_a_scan_is_refused_with_the_way_to_get_it(no_tesseract, scan):
     with pytest.raises(BadInput, match=r"It is a scan.*apt install tesseract-ocr.*brew install"):
@@ -69,10 +71,49 @@ def test_a_slide_with_a_background_is_no_scan(no_tesseract):
     assert not parsed.gaps
 
 
-def test_without_tesseract_an_image_keeps_its_metadata(no_tesseract):
-    parsed = read(saved(picture(WORDS)))
-    assert parsed.text == "- Image: PNG, 420 × 110 pixels\n\n[Left out: picture]"
+def test_without_tesseract_a_photo_keeps_its_metadata(no_tesseract):
+    parsed = read(saved(Image.linear_gradient("L")))
+    assert parsed.text == "- Image: PNG, 256 × 256 pixels\n\n[Left out: picture]"
     assert "brew install tesseract" in parsed.gaps[0]
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "BMP"])
+def test_an_image_that_is_cut_short_is_refused(format):
+    data = saved(PAPER, format)
+    with pytest.raises(BadInput, match="damaged"):
+        read(data[: len(data) * 2 // 3])
+
+
+@needs_tesseract
+def test_a_scanned_page_keeps_its_strikes_and_cells_and_marks_its_picture():
+    page = Image.new("L", (900, 1200), "white")
+    draw = ImageDraw.Draw(page)
+    font = ImageFont.load_default(22)
+    draw.text((60, 60), "Delivery is on Monday Friday at noon", font=font)
+    start, end = (60 + font.getlength(words) for words in ("Delivery is on ", "Delivery is on Monday"))
+    draw.line((start, 76, end, 76))
+    draw.rectangle((60, 150, 660, 200), fill=60)
+    for y, row in ((162, "Team Service Port"), (212, "Payments billing 8410"), (262, " refunds 8420")):
+        for x, word in zip((75, 275, 475), row.split(" "), strict=True):
+            draw.text((x, y), word, font=font, fill=255 if y < 200 else 0)
+    for line in [(x, 200, x, 300) for x in (60, 260, 460, 660)] + [(260, 250, 660, 250), (60, 300, 660, 300)]:
+        draw.line(line)
+    draw.ellipse((100, 400, 300, 600), fill=90)
+    parsed = read(saved(page))
+    sentence, table, marker = parsed.text.split("\n\n")[2:]
+    assert re.fullmatch(r"Delivery is on ~~\S+~~ Friday at noon", sentence)
+    assert table.splitlines()[::3] == ["| Team | Service | Port |", "| Payments | refunds | 8420 |"]
+    assert (marker, parsed.left_out) == ("[Left out: picture]", {"picture": 1})
+
+
+@needs_tesseract
+@pytest.mark.thorough
+def test_dust_on_a_scan_is_not_read_as_punctuation():
+    page = picture(WORDS).resize((840, 220), Image.Resampling.BICUBIC)
+    chance = random.Random(1)
+    for _ in range(400):
+        page.putpixel((chance.randrange(840), chance.randrange(220)), 0)
+    assert re.fullmatch(r"The lease[a-z ]+June", read(saved(page)).text.partition(f"{MARK}\n\n")[2])
 
 
 def test_heic_is_refused_with_the_way_out():

@@ -11,6 +11,9 @@ from cm_core.formats.readers.layout.hyphens import Hyphens
 from cm_core.formats.readers.layout.items import Box, Nearby, Placed, Word, around
 from cm_core.formats.readers.layout.rows import rows_of
 
+# In points.
+_UNDERLINE_OVERHANG = 4
+
 
 def blocks(
     items: Sequence[Item], hyphens: Hyphens, level_rules: Sequence[Box] = (), *, has_headings: bool = True
@@ -44,6 +47,17 @@ def with_ruled_tables(page: Box, items: Sequence[Item], grids: Sequence[Sequence
             remaining[id(placed)] = placed
             nearby.add(frame, placed)
     return list(remaining.values())
+
+
+def without_underlines(page: Box, rules: Sequence[Box], words: Sequence[Word]) -> list[Box]:
+    """The level rules that may lie between a table's rows."""
+    nearby = Nearby(page, ((word.box, word.box) for word in words if rules))
+
+    def is_underline(rule: Box) -> bool:
+        above = nearby.touching(rule.grown(1))
+        return bool(above) and abs(around(above).width - rule.width) < _UNDERLINE_OVERHANG
+
+    return [rule for rule in rules if rule.width > rule.height and not is_underline(rule)]
 
 
 def _blocks_of_region(

@@ -79,6 +79,8 @@ class Word:
     is_field: bool = False
     # Whether its font is one for formulas.
     is_mathematical: bool = False
+    # Whether its size and baseline are guesses, from which it cannot be told to be raised.
+    is_estimated: bool = False
 
 
 @dataclass(frozen=True)

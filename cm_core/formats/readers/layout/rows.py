@@ -106,7 +106,7 @@ class Row:
 
     def _with_raised_parts(self) -> list[Word]:
         words = list(self.words)
-        if all(word.baseline == words[0].baseline for word in words):
+        if words[0].is_estimated or all(word.baseline == words[0].baseline for word in words):
             return words
         host = None
         for number, word in enumerate(self.words):

@@ -72,9 +72,10 @@ def table(rules: Sequence[Box], items: Sequence[Item], read: Callable[[Sequence[
     if any(map(_has_columns_of_its_own, contents.values())):
         return None
 
-    contents = dict(part for area, content in contents.items() for part in _unmerged(area, content, down))
+    contents = dict(part for area, content in contents.items() for part in _by_column(area, content, down))
+    contents = dict(part for area, content in contents.items() for part in _by_row(area, content, across))
     rows: list[list[_Area]] = [[] for _ in range(len(across))]
-    for area in contents:
+    for area in sorted(contents, key=lambda area: area.columns.start):
         rows[area.rows.start].append(area)
     if len(rows) <= 3 and any(_holds_several_rows([contents[area] for area in row]) for row in rows):
         return Table([cells for row in rows for cells in _line_by_line(row, contents, read)])
@@ -100,7 +101,7 @@ def _areas(across: _Lines, down: _Lines) -> dict[_Place, _Area]:
     return areas
 
 
-def _unmerged(area: _Area, items: list[Item], down: _Lines) -> list[tuple[_Area, list[Item]]]:
+def _by_column(area: _Area, items: list[Item], down: _Lines) -> list[tuple[_Area, list[Item]]]:
     """A row that is drawn without the rules between its cells still has cells, if each text keeps to its column."""
     if len(area.columns) == 1:
         return [(area, items)]
@@ -112,6 +113,19 @@ def _unmerged(area: _Area, items: list[Item], down: _Lines) -> list[tuple[_Area,
     for item in items:
         by_column[down.space_of(item.box.centre[0])].append(item)
     return [(_Area(area.rows, range(column, column + 1)), by_column[column]) for column in area.columns]
+
+
+def _by_row(area: _Area, items: list[Item], across: _Lines) -> list[tuple[_Area, list[Item]]]:
+    """Likewise a column that has numbers in several rows. In a scan, its rules may be too faint to be found."""
+    if len(area.rows) == 1:
+        return [(area, items)]
+    by_row: dict[int, list[Item]] = defaultdict(list)
+    for item in items:
+        by_row[across.space_of(item.box.centre[1])].append(item)
+    numbers = sum(not any(map(str.isalpha, line.text)) for line in _lines(items))
+    if len(by_row) < 2 or numbers < max(len(by_row) - 1, 2):
+        return [(area, items)]
+    return [(_Area(range(row, row + 1), area.columns), by_row[row]) for row in area.rows]
 
 
 def _lines(items: Iterable[Item]) -> list[Row]:

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 
 from cm_core.formats.readers.layout.items import Box
 from cm_core.formats.readers.layout.rows import Row
+from cm_core.formats.readers.layout.ruled_tables import SAME_LINE
 
 # Its left and right edge.
 Column = tuple[float, float]
@@ -33,7 +34,7 @@ def by_rules(grid: Grid, columns: Sequence[Column], rules: Sequence[Box]) -> Gri
     """The rows as the level rules between them show them, or None if not every row has a rule."""
     inner = [rule for rule in rules if grid[0][0].middle < rule.centre[1] < grid[-1][0].middle]
     heights = [_heights(inner, column) for column in columns]
-    borders = sorted({height for of_column in heights for height in of_column})
+    borders = _distinct([height for of_column in heights for height in of_column])
     bands = [list(lines) for _, lines in groupby(grid, lambda line: bisect(borders, line[0].middle))]
     if len(bands) < 3 or not all(_is_one_row(band, columns) for band in bands):
         return None
@@ -72,18 +73,23 @@ def _taken(line: Sequence[Entry]) -> set[int]:
     return {column for entry in line for column in entry.columns}
 
 
-def _heights(rules: Sequence[Box], column: Column) -> list[int]:
-    """Of the rules that cross this column. A double rule counts once."""
+def _heights(rules: Sequence[Box], column: Column) -> list[float]:
+    """Of the rules that cross this column."""
     middle = sum(column) / 2
-    heights = sorted(round(rule.centre[1]) for rule in rules if rule.left <= middle <= rule.right)
-    return heights[:1] + [height for above, height in pairwise(heights) if height - above > 3]
+    return _distinct([rule.centre[1] for rule in rules if rule.left <= middle <= rule.right])
 
 
-def _rows_between_rules(entry: Entry, heights: Sequence[int], borders: Sequence[int]) -> range:
+def _distinct(heights: Sequence[float]) -> list[float]:
+    """From the top. A double rule counts once."""
+    ordered = sorted(heights)
+    return ordered[:1] + [height for above, height in pairwise(ordered) if height - above > SAME_LINE]
+
+
+def _rows_between_rules(entry: Entry, heights: Sequence[float], borders: Sequence[float]) -> range:
     """`heights` are the rules in the entry's column, and `borders` those in any."""
     below = bisect(heights, entry.middle)
-    start = borders.index(heights[below - 1]) + 1 if below else 0
-    stop = borders.index(heights[below]) + 1 if below < len(heights) else len(borders) + 1
+    start = bisect(borders, heights[below - 1]) if below else 0
+    stop = bisect(borders, heights[below]) if below < len(heights) else len(borders) + 1
     return range(start, stop)
 
 

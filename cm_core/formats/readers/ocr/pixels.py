@@ -2,11 +2,16 @@
 
 import io
 import math
+from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageFilter, ImageOps, ImageStat
 
 WHITE = 255
+# For `share_of_written_rows`: the pixels across that it needs, and the least that a line of text on a page gives.
+WIDTH_OF_A_GLANCE = 800
+SHARE_OF_ONE_LINE = 0.003
 
 # A4 at 350 dots an inch.
 _MOST_PIXELS = 12_000_000
@@ -23,10 +28,14 @@ _FAINTEST_INK = 210
 _STEEPEST_DEGREES = 12
 _DEGREES_PER_STEP = 0.2
 _INK_SAMPLES = 20_000
+_CONTRAST_OF_INK = 40
+_EDGES_IN_A_LINE_OF_TEXT = 10
+_CONTRAST_OF_DUST = 45
+_LEAST_SHARE_OF_DUSTY_PATCHES = 0.08
 
 
 def prepared(image: Image.Image) -> Image.Image:
-    gray = _resized(in_gray(ImageOps.exif_transpose(image)), image.info.get("dpi"))
+    gray = _resized(_without_dust(in_gray(ImageOps.exif_transpose(image))), image.info.get("dpi"))
     if _is_light_on_dark(gray):
         gray = ImageOps.invert(gray)
     return _evenly_lit(gray)
@@ -50,6 +59,17 @@ def in_gray(image: Image.Image) -> Image.Image:
 
 def is_blank(gray: Image.Image) -> bool:
     return gray.point(_ink_as_white).getbbox() is None
+
+
+def share_of_written_rows(gray: Image.Image) -> float:
+    """How many rows of pixels cross dark letters. It is 0 unless most of the image is light, as paper is."""
+    tones = np.asarray(gray.reduce(max(gray.width // WIDTH_OF_A_GLANCE, 1)), dtype=np.int16)
+    paper = np.median(tones)
+    if paper < 140 or (tones > paper - _CONTRAST_OF_INK).mean() < 0.65:
+        return 0
+    is_ink = tones < paper - _CONTRAST_OF_INK
+    edges = (is_ink[:, 1:] != is_ink[:, :-1]).sum(axis=1)
+    return float((edges >= _EDGES_IN_A_LINE_OF_TEXT).mean())
 
 
 def levelled(gray: Image.Image) -> Image.Image:
@@ -79,6 +99,27 @@ def _ink_as_white(tone: int) -> int:
     return WHITE if tone < _FAINTEST_INK else 0
 
 
+def _without_dust(gray: Image.Image) -> Image.Image:
+    """Tesseract reads single dark pixels as full stops. They are that, unless many lie far from any letter."""
+    if gray.width * gray.height > _MOST_PIXELS:
+        return gray
+    tones = np.asarray(gray, dtype=np.int16)
+    padded = np.pad(tones, 1, constant_values=WHITE)
+    darkest_neighbour = np.full_like(tones, WHITE)
+    for down, across in product(range(3), repeat=2):
+        if (down, across) != (1, 1):
+            neighbour = padded[down : down + gray.height, across : across + gray.width]
+            np.minimum(darkest_neighbour, neighbour, out=darkest_neighbour)
+    dusted = np.where(tones < darkest_neighbour - _CONTRAST_OF_DUST, darkest_neighbour, tones)
+    has_only_dust = _darkest_in_patches(dusted) - _darkest_in_patches(tones) > _CONTRAST_OF_DUST
+    return Image.fromarray(dusted.astype(np.uint8)) if has_only_dust.mean() > _LEAST_SHARE_OF_DUSTY_PATCHES else gray
+
+
+def _darkest_in_patches(tones: NDArray[np.int16]) -> NDArray[np.int16]:
+    by_rows = np.minimum.reduceat(tones, range(0, tones.shape[0], _PATCH), axis=0)
+    return np.minimum.reduceat(by_rows, range(0, tones.shape[1], _PATCH), axis=1)
+
+
 def _resized(gray: Image.Image, dots_per_inch: tuple[float, float] | None) -> Image.Image:
     width, height = gray.size
     if dots_per_inch and min(dots_per_inch) > 1:
@@ -106,7 +147,9 @@ def _is_light_on_dark(gray: Image.Image) -> bool:
 
 def _evenly_lit(gray: Image.Image) -> Image.Image:
     """Tesseract has one threshold for the whole image, so a shadow would swallow the text in it."""
-    paper = gray.reduce(_PATCH).filter(ImageFilter.MaxFilter(5)).resize(gray.size, Image.Resampling.BILINEAR)
+    # What is dark and narrower than the first filter, such as a table's header, is no shadow.
+    patches = gray.reduce(_PATCH).filter(ImageFilter.MaxFilter(11)).filter(ImageFilter.MinFilter(7))
+    paper = patches.resize(gray.size, Image.Resampling.BILINEAR)
     light = np.maximum(np.asarray(paper), _DARKEST_PAPER)
     even = np.asarray(gray, dtype=np.uint16) * WHITE // light
     return Image.fromarray(even.clip(0, WHITE).astype(np.uint8))

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from cm_core.formats.readers.ocr import tesseract
 from cm_core.formats.readers.ocr.tesseract import Found
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+    from cm_core.formats.readers.ocr.strokes import Area
 
 UNSURE = "[?]"
 ILLEGIBLE = "[illegible]"
@@ -26,8 +28,12 @@ _LEAST_SHARE = 0.3
 _REAL_WORD = re.compile(r"[^\W_]{3}")
 # What Tesseract makes of a table's rules.
 _RULE = re.compile(r"[|_¦]+")
+# What it makes of an exponent, and is sure of.
+_MISREAD_EXPONENT = re.compile(r"(?:\d|\b[ck]?m)[°®?*][.,]?$")
 # So many unsure words are text that could not be read, and no longer the grain of a photo.
 _WORDS_OF_A_TEXT = 15
+# A word that is struck for less of its width is partly an old value and partly a new one.
+WHOLLY_STRUCK = 0.75
 
 
 @dataclass(frozen=True)
@@ -37,54 +43,72 @@ class Reading:
     lines: list[list[Found]]
     # Whether there seems to be writing, of which nothing could be read.
     is_illegible: bool = False
+    rules: Sequence["Area"] = ()
+    # Small squares with ink in which no word was found, and the width and height of the whole.
+    unread: Sequence["Area"] = ()
+    size: tuple[int, int] = (0, 0)
 
     @property
     def text(self) -> str:
         return "\n".join(" ".join(word.text for word in line) for line in self.lines)
 
 
+class _Attempt(NamedTuple):
+    words: list[Found]
+    rules: list["Area"]
+    # What Tesseract was given.
+    image: "Image"
+
+
 def read(image: "Image", seconds: float = tesseract.SECONDS_PER_PAGE) -> Reading:
     """Raises `tesseract.Failed`. `seconds` limits each of up to four attempts."""
-    from cm_core.formats.readers.ocr import pixels
+    from cm_core.formats.readers.ocr import pixels, strokes
 
     gray = pixels.prepared(image)
     if pixels.is_blank(gray):
         return Reading([])
-    words = _best_attempt(gray, seconds)
+    words, rules, bare = _best_attempt(gray, seconds)
     if _is_noise(words):
         return Reading([], is_illegible=len(words) >= _WORDS_OF_A_TEXT)
     lines = [_marked(list(line)) for _, line in groupby(words, attrgetter("line"))]
-    return Reading([line for line in lines if line])
+    unread = strokes.unread_squares(words, bare)
+    return Reading([line for line in lines if line], rules=rules, unread=unread, size=bare.size)
 
 
-def _best_attempt(gray: "Image", seconds: float) -> list[Found]:
+def _best_attempt(gray: "Image", seconds: float) -> _Attempt:
     """Tesseract's own detection of the orientation needs a page full of text, and takes as long as reading it."""
     from cm_core.formats.readers.ocr import pixels
 
-    def attempt(image: "Image", *, is_one_block: bool = False) -> list[Found]:
-        found = tesseract.words_in(pixels.as_file(pixels.levelled(image)), seconds, is_one_block=is_one_block)
-        return [word for word in found if not _RULE.fullmatch(word.text)]
-
-    best = attempt(gray)
-    if not best:
+    best = _attempt(gray, seconds)
+    if not best.words:
         # The search for blocks overlooks a word or two that stand alone, and takes speckled text for a picture.
         gray = pixels.without_specks(pixels.modest(gray))
-        best = attempt(gray, is_one_block=True)
-        if len(best) >= _WORDS_OF_A_TEXT and _is_noise(best):
+        best = _attempt(gray, seconds, is_one_block=True)
+        if len(best.words) >= _WORDS_OF_A_TEXT and _is_noise(best.words):
             # It is a picture after all.
-            return []
+            return best._replace(words=[])
     upright = gray
-    turns = (90, 270) if _runs_down(best) else (180,)
+    turns = (90, 270) if _runs_down(best.words) else (180,)
     for degrees in turns:
-        if not best or _is_good(best):
+        if not best.words or _is_good(best.words):
             return best
         turned = gray.rotate(degrees, expand=True)
-        words = attempt(turned)
-        if _worth(words) > _worth(best):
-            best, upright = words, turned
-    if _is_good(best):
+        attempt = _attempt(turned, seconds)
+        if _worth(attempt) > _worth(best):
+            best, upright = attempt, turned
+    if _is_good(best.words):
         return best
-    return max(best, attempt(pixels.without_specks(upright)), key=_worth)
+    return max(best, _attempt(pixels.without_specks(upright), seconds), key=_worth)
+
+
+def _attempt(gray: "Image", seconds: float, *, is_one_block: bool = False) -> _Attempt:
+    from cm_core.formats.readers.ocr import pixels, strokes
+
+    level = pixels.levelled(gray)
+    bare, rules = strokes.without_rules(level)
+    found = tesseract.words_in(pixels.as_file(bare), seconds, is_one_block=is_one_block)
+    words = [word for word in found if not _RULE.fullmatch(word.text)]
+    return _Attempt(strokes.with_strikes(words, level), rules, bare)
 
 
 def _runs_down(words: Sequence[Found]) -> bool:
@@ -92,9 +116,9 @@ def _runs_down(words: Sequence[Found]) -> bool:
     return 2 * sum(word.height > word.width for word in long_words) > len(long_words)
 
 
-def _worth(words: Sequence[Found]) -> float:
+def _worth(attempt: _Attempt) -> float:
     """Tesseract reads some text on its side, but then gives no usable places."""
-    return _sure_characters(words) * (0.5 if _runs_down(words) else 1)
+    return _sure_characters(attempt.words) * (0.5 if _runs_down(attempt.words) else 1)
 
 
 def _sure_characters(words: Sequence[Found]) -> int:
@@ -132,7 +156,8 @@ def _marked(line: list[Found]) -> list[Found]:
 
 
 def _with_mark(word: Found) -> Found:
-    if word.confidence >= _SURE or not any(map(str.isalnum, word.text)):
+    is_suspect = 0 < word.struck_share < WHOLLY_STRUCK or _MISREAD_EXPONENT.search(word.text)
+    if (word.confidence >= _SURE and not is_suspect) or not any(map(str.isalnum, word.text)):
         return word
     is_worth_showing = word.confidence >= _GUESSED or _REAL_WORD.search(word.text)
     return replace(word, text=word.text + UNSURE if is_worth_showing else UNSURE)

@@ -36,6 +36,8 @@ class Found:
     height: int
     # The same for all words of a line.
     line: tuple[str, ...]
+    # How much of its width a line runs through, from 0 to 1.
+    struck_share: float = 0
 
 
 def is_available() -> bool:

@@ -15,6 +15,7 @@ from cm_core.formats.readers.layout import scans
 from cm_core.formats.readers.layout.hyphens import SOFT_HYPHEN, Hyphens
 from cm_core.formats.readers.ocr.reading import Reading
 from cm_core.formats.readers.parsed import Parsed, Part, day_of
+from cm_core.formats.readers.pdf import damage
 from cm_core.formats.readers.pdf.characters import UNKNOWN
 from cm_core.formats.readers.pdf.page import Outcome, Page, Result
 from cm_core.formats.readers.pdf.sheet import Sheet
@@ -23,6 +24,9 @@ from cm_core.model.errors import BadInput
 
 _XFA = (raw.FORMTYPE_XFA_FULL, raw.FORMTYPE_XFA_FOREGROUND)
 _XFA_GAP = "It is an XFA form, whose fields may be missing. Print it to a new PDF in Adobe Reader, and ingest that."
+_DAMAGE_GAP = "Parts of the file are damaged, so text or pictures may be missing. Get another copy of it."
+_DAMAGED = "This PDF file is damaged or cut short. Get another copy of it."
+_NOT_ENCRYPTED = -1
 _BY_OCR = (Outcome.OCR, Outcome.OCR_FAILED, Outcome.OCR_FOUND_NOTHING)
 # Where Tesseract hangs, each further page would cost minutes.
 _MOST_FAILURES = 3
@@ -33,11 +37,17 @@ def read(data: bytes) -> Parsed:
         pages = _Pages()
         for number in range(1, len(document) + 1):
             pages.read(document, number)
+        is_encrypted = raw.FPDF_GetSecurityHandlerRevision(document) != _NOT_ENCRYPTED
+        is_damaged = not is_encrypted and damage.has_broken_stream(data)
+        if is_damaged and not pages.has_text:
+            raise BadInput(_DAMAGED)
         pages.refuse_if_unread()
         pages.mark_attachments(
             [document.get_attachment(index).get_name() for index in range(document.count_attachments())]
         )
         gaps = list(pages.gaps())
+        if is_damaged:
+            gaps.append(_DAMAGE_GAP)
         if document.get_formtype() in _XFA:
             gaps.append(_XFA_GAP)
         metadata = document.get_metadata_dict()
@@ -50,9 +60,11 @@ def _opened(data: bytes) -> pypdfium2.PdfDocument:
     try:
         document = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
-        if "password" in str(error).lower():
+        if error.err_code == raw.FPDF_ERR_PASSWORD:
             raise BadInput(HAS_PASSWORD) from error
-        raise
+        if error.err_code == raw.FPDF_ERR_SECURITY:
+            raise BadInput("It is encrypted with a certificate or by DRM. Save a copy without that.") from error
+        raise BadInput(_DAMAGED) from error
     document.init_forms()
     return document
 
@@ -68,7 +80,7 @@ class _Pages:
         self._damaged: list[int] = []
         self._readings: list[Reading] = []
         self._failure = ""
-        self._has_text = False
+        self.has_text = False
 
     def read(self, document: pypdfium2.PdfDocument, number: int) -> None:
         try:
@@ -80,7 +92,7 @@ class _Pages:
             result = Result(Outcome.TEXT, [Paragraph([LeftOut(Kind.UNREADABLE_PAGE)])])
         else:
             was_read = result.outcome not in (Outcome.SCAN_NOT_READ, Outcome.FONT_NOT_READ, Outcome.OCR_FAILED)
-            self._has_text |= (was_read and page.has_text) or result.outcome is Outcome.OCR
+            self.has_text |= (was_read and page.has_text) or result.outcome is Outcome.OCR
         self._numbers[result.outcome].append(number)
         self._failure = result.reason or self._failure
         if result.reading:
@@ -96,18 +108,18 @@ class _Pages:
         self.parts.append(Part(f"{last.text}\n\n{markers}".lstrip(), last.place))
 
     def refuse_if_unread(self) -> None:
-        if self._has_text:
+        if self.has_text:
             return
         if self._failure:
             raise BadInput(f"It is a scan, and OCR failed: {self._failure}.")
         if self._numbers[Outcome.SCAN_NOT_READ]:
-            raise BadInput(f"It is a scan, and reading that needs OCR. {ocr.HOW_TO_INSTALL}")
+            raise BadInput(ocr.NEEDED_FOR_A_SCAN)
         if self._numbers[Outcome.FONT_NOT_READ]:
             raise BadInput(f"Its fonts do not say which letters they show, so it needs OCR. {ocr.HOW_TO_INSTALL}")
         if self._numbers[Outcome.OCR_FOUND_NOTHING]:
             raise BadInput("It is a scan or a picture, and OCR could read no text in it.")
         if self._damaged:
-            raise BadInput("This PDF file is damaged: its pages cannot be opened.")
+            raise BadInput(_DAMAGED)
         if self.parts and not ocr.is_available():
             raise BadInput(f"It has only pictures or drawings, and any text in them needs OCR. {ocr.HOW_TO_INSTALL}")
 

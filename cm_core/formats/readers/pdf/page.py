@@ -8,7 +8,7 @@ from cm_core.formats.readers.content.blocks import Block, Kind, LeftOut, Paragra
 from cm_core.formats.readers.layout import flow, ruled_tables, scans
 from cm_core.formats.readers.layout.columns import Item
 from cm_core.formats.readers.layout.hyphens import Hyphens
-from cm_core.formats.readers.layout.items import Box, Nearby, Placed, Word, around, clusters
+from cm_core.formats.readers.layout.items import Box, Nearby, Placed, Word, clusters
 from cm_core.formats.readers.ocr import pixels, reading, tesseract
 from cm_core.formats.readers.ocr.reading import Reading
 from cm_core.formats.readers.pdf import (
@@ -29,8 +29,6 @@ from cm_core.formats.readers.pdf.sheet import Sheet
 _FROM_TEXT_LAYER = "[Read by OCR when it was scanned, which may have made mistakes.]"
 _PIXELS_PER_POINT = 300 / 72
 _MOST_RULES = 6000
-# In points.
-_UNDERLINE_OVERHANG = 4
 # A longer turned passage is a note in the margin or a watermark, and no heading of a table. In points.
 _LONGEST_TURNED_HEADING = 110
 
@@ -145,8 +143,8 @@ class Page:
         items: list[Item] = [*figures.with_drawings(page, drawn, grids, equations.marked(level)), *remarks]
         items += figures.picture_markers(self._sheet, drawn, printed)
         items = flow.with_ruled_tables(page, items, grids, self._hyphens)
-        level_rules = [rule for rules in groups for rule in rules if rule.width > rule.height]
-        return flow.blocks(items, self._hyphens, _without_underlines(level_rules, printed))
+        level_rules = flow.without_underlines(page, [rule for rules in groups for rule in rules], level)
+        return flow.blocks(items, self._hyphens, level_rules)
 
     def _connected_rules(self, strikes: set[Box]) -> list[list[Box]]:
         panels = Nearby(self._sheet.box, ((panel, panel) for panel in self._graphics.panels))
@@ -156,14 +154,6 @@ class Page:
         if len(rules) > _MOST_RULES:
             return []
         return clusters(self._sheet.box, rules, ruled_tables.SAME_LINE / 2)
-
-
-def _without_underlines(rules: Sequence[Box], printed: Nearby[Word]) -> list[Box]:
-    def underlines(rule: Box) -> bool:
-        above = [word.box for word in printed.touching(rule.grown(1))]
-        return bool(above) and abs(around(above).width - rule.width) < _UNDERLINE_OVERHANG
-
-    return [rule for rule in rules if not underlines(rule)]
 
 
 def _with_remarks(page: Box, level: list[Word], remarks: Sequence[Remark]) -> tuple[list[Word], list[Placed]]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cm_core.formats.readers.layout.items import Box
+from cm_core.formats.readers.ocr import pixels
 from cm_core.formats.readers.pdf.characters import UNKNOWN, Piece
 from cm_core.formats.readers.pdf.graphics import Graphics
 from cm_core.formats.readers.pdf.sheet import Sheet
@@ -19,9 +20,6 @@ _MOST_WORDS_IN_MARGINS = 120
 _GRID = 50
 _LEAST_OUTLINES = 40
 _MOST_UNKNOWN_SHARE = 0.15
-_PIXELS_ACROSS = 800
-_CONTRAST_OF_INK = 40
-_EDGES_IN_A_LINE_OF_TEXT = 10
 
 
 def has_text_layer(sheet: Sheet, pieces: Sequence[Piece], graphics: Graphics) -> bool:
@@ -51,8 +49,9 @@ def is_scan(sheet: Sheet, pieces: Sequence[Piece], graphics: Graphics) -> bool:
     if is_upright and not in_body and covered >= _WHOLE_PAGE:
         return True
     # A slide's background may have a logo, but not many lines.
-    least_share = 0.003 if is_upright else 0.08 if in_body else 0.02
-    return _share_of_written_rows(sheet, graphics) >= least_share
+    least_share = pixels.SHARE_OF_ONE_LINE if is_upright else 0.08 if in_body else 0.02
+    image = sheet.pixels(page, pixels.WIDTH_OF_A_GLANCE / page.width, without=graphics.texts)
+    return pixels.share_of_written_rows(image) >= least_share
 
 
 def is_drawn_text(pieces: Sequence[Piece], graphics: Graphics) -> bool:
@@ -73,15 +72,3 @@ def _covered_share(page: Box, graphics: Graphics) -> float:
         left, top, right, bottom = bitmap.box
         covered[round(top * rows) : round(bottom * rows), round(left * columns) : round(right * columns)] = True
     return float(covered.mean())
-
-
-def _share_of_written_rows(sheet: Sheet, graphics: Graphics) -> float:
-    """How many rows of pixels cross dark letters. It is 0 unless most of the page is light, as paper is."""
-    image = sheet.pixels(sheet.box, _PIXELS_ACROSS / sheet.box.width, without=graphics.texts)
-    tones = np.asarray(image, dtype=np.int16)
-    paper = np.median(tones)
-    if paper < 140 or (tones > paper - _CONTRAST_OF_INK).mean() < 0.65:
-        return 0
-    is_ink = tones < paper - _CONTRAST_OF_INK
-    edges = (is_ink[:, 1:] != is_ink[:, :-1]).sum(axis=1)
-    return float((edges >= _EDGES_IN_A_LINE_OF_TEXT).mean())
