@@ -22,8 +22,8 @@ _LINKS = (
     # The value has a line of its own, as in YAML's `name: |`.
     r"(?P<below>:(?: [|>][+-]?)? {0,8}(?:\r?\n){1,2} {0,40})",
     # `name: X`, `env["name"] = X`, `name: str = X`, `${name:-X}`
-    r"(?P<assigned>\\?[\"'`*]{0,3}\]?(?:: ?(?:str|string|String)(?= ?=))?[ \t]{0,40}(?:=>|[:?]=|:-|:(?![:?])|=(?![:=]))"
-    r"[ \t]{0,40}(?:b(?=[\"']))?)",
+    r"(?P<assigned>\\?[\"'`*]{0,3}(?:\[\d{0,3})?\]?(?:: ?(?:str|string|String)(?= ?=))?[ \t]{0,40}"
+    r"(?:=>|[:?]=|:-|<-(?= [\"'])|:(?![:?])|=(?![:=]))[ \t]{0,40}(?:b(?=[\"']))?)",
     # Kubernetes, ECS, .NET and Terraform put the name and the value in two fields.
     r"(?P<field>[\"']?,?\s{1,80}[\"']?[Vv]alue[\"']? ?[:=] ?|\" \{[^{}]{0,300}?\sdefault {1,20}= )",
     r"(?P<argument>[\"'], ?(?=[\"'])|\((?=[\"']))",
@@ -32,7 +32,7 @@ _LINKS = (
 _LABEL = rf"{NOUN}(?P<purpose>_[A-Z\d]{{2,20}})?\b(?:{'|'.join(_LINKS)}){VALUE}"
 # What must stand before the name for a link to count: `("a_key", "b_key")` is a list and `key value` is prose.
 _BEFORE_ARGUMENT = r"(?i:define|(?:set|put)\w{0,20}|env(?:iron)?(?:\.get)?)\( ?[\"']\Z"
-_BEFORE_FLAG = r"(?:--|(?m:^)ENV |(?:config|configure) set )\Z"
+_BEFORE_FLAG = r"(?:--|(?m:^)ENV |#define |(?:config|configure) set )\Z"
 # `API_KEY_WEATHER` holds a key, and `API_KEY_ID` does not.
 _PROPERTY = r"_(?:U?U?ID|NAME|FILE|PATH|UR[LI]|ARN|HASH|SALT|SHA\d*|DIGEST|FINGERPRINT|VERSION|REGEXP?|PATTERN|CHARS)"
 
@@ -72,17 +72,22 @@ def _lacks_opener(match: re.Match[str], name: Name) -> bool:
     if match["flag"]:
         return not compiled(_BEFORE_FLAG).search(name.before)
     if match["argument"] == "(":
-        return not fits(r"(?:.*\.)?(?:set|with)_?\w+", name.text)
+        # Of several arguments, the first is mostly a service or a user.
+        is_only_argument = match.string.startswith((")", ".to", ".get", ".encode"), match.end())
+        return not is_only_argument or not fits(r"(?:.*\.)?(?:set|with)_?\w+", name.text)
     return bool(match["argument"]) and not compiled(_BEFORE_ARGUMENT).search(name.before)
 
 
 def _is_secret(match: re.Match[str], name: Name, value: str) -> bool:
+    # As in `exports.MD5Password = MD5Password`.
+    if match["bare"] and name.text.endswith(f".{value}"):
+        return False
     if match["purpose"]:
         return name.is_strong and not fits(_PROPERTY, match["purpose"]) and shows(value, "mixed")
     if match["below"] and not _ends_line(match, value):
         return False
     evidence = secret_names.evidence_needed(name, value, if_strong=_evidence_of_place(match, name, value))
-    if evidence == "random" and name.text.lower() in ("pass", "secret", "geheimnis"):
+    if evidence == "random" and fits(r"(?i:pass|secret|geheimnis)|\w+_PASS", name.text):
         evidence = "mixed"
     return evidence is not None and shows(value, evidence)
 
@@ -96,10 +101,11 @@ def _evidence_of_place(match: re.Match[str], name: Name, value: str) -> Evidence
         # Backticks set off names as often as values.
         is_maybe_name = match["quote"].startswith("`") and " " not in value
         return "unusual" if is_maybe_name else secret_names.evidence_for_quoted(name, value)
-    if match["field"]:
-        return "literal"
     if fits(secret_values.CODE, value):
         return "unusual"
+    if match["field"]:
+        # With spaces around the sign and no quotes, it is the next line of a program.
+        return "unusual" if match["field"].endswith(" = ") else "literal"
     link = match["assigned"] or ""
     # An environment variable, a field of a connection string, or a flag.
     if link in ("=", ":-") and (name.is_constant or name.before.endswith((";", "--"))):

@@ -17,7 +17,10 @@ NOUN = (
 _NAME_CONTEXT_LENGTH = 30
 
 # The next four are searched in `Name.squeezed`.
-_SERVICE = r"(?:db|database|sql|pg|postgres|redis|mongo|smtp|mail|imap|ftp|ssh|ldap|proxy|admin|root|user|wifi|wlan)"
+_SERVICE = (
+    r"(?:db|database|sql|pg|postgres|redis|mongo|smtp|mail|imap|ftp|ssh|ldap|proxy|admin|root|user|wifi|wlan|vpn|mqtt"
+    r"|rabbitmq|auth|sudo|become|vault|keystore)"
+)
 _SERVICE_PASSWORD = rf"{_SERVICE}(?:pass(?:word|wd)?|pwd?)\Z"
 _STRONG = (
     rf"(?:pass(?:word|wort|wd|phrase|code)|kennwort|pwd?|psk|{_SERVICE}pass"
@@ -37,7 +40,9 @@ _ACCOUNT = r"(?i)\b(?:user(?:name)?|login|benutzer(?:name)?)[\"'*]{0,3} ?[:=]"
 _RESOURCE = r"[a-z]+(?:-[a-z]+)+-?\d{0,3}"
 # As in `gpt-4o-mini` and `cl100k_base`.
 _SHORT_NAME = r"[a-z][a-z\d]{0,6}(?:[_.-][a-z\d]{1,7})+"
-_AMOUNT = r"\d{1,11}|0x[0-9A-Fa-f]{1,8}"
+_AMOUNT = r"\d{1,11}(?:\.\d+)?(?:[eE][+-]?\d{1,2})?|0x[0-9A-Fa-f]{1,8}"
+# An algorithm with its size or a licence with its version, as in `Kyber768` and `PSF-2.0`.
+_KIND_OF_KEY = r"(?:[A-Za-z]{1,12}-){0,2}[A-Za-z]{1,12}-?(?:128|192|256|384|512|768|1024|2048|4096|\d\.\d(?:\.\d)?)"
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _GIT_HASH_OR_KEY_ID = r"[0-9a-f]{40}|0x[0-9A-Fa-f]{16}|[0-9A-F]{16}|[0-9A-F]{40}"
 # A question, a prompt, or a word in another script.
@@ -112,6 +117,8 @@ def evidence_needed(name: Name, value: str, *, if_strong: Evidence) -> Evidence 
     if compiled(_HARMLESS).search(name.squeezed):
         return None
     if not name.is_password and fits(_AMOUNT, value):
+        return None
+    if name.noun in ("key", "schlüssel") and fits(_KIND_OF_KEY, value):
         return None
     # Keys and secrets have names, such as `kms-prod-01`. A password could look like that.
     if not name.is_password and not name.is_constant and fits(_RESOURCE, value):

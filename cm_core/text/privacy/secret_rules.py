@@ -51,7 +51,7 @@ _RULES = (
         "url-password",
         ("://",),
         # In `host:3000?to=a@b.de` and `image:tag@sha256:` the colon starts no password.
-        r"://[^\s:/?#\[\"'<>]{0,200}+:(?!(?:\d{1,5}|(?i:\$?\w{0,20}port))[/?#,;]|/)"
+        r"://[^\s:/?#\[\"'<>]{0,200}+:(?!(?:\d{1,5}|(?i:\$?\w{0,20}port))[/?#,;]|/|pserver:)"
         r"(?P<secret>[^\s@\"<>`]{1,200}+(?:@[^\s@/?#,\"'<>`]{1,100}+){0,3})@(?!sha\d+:)(?=[\w\[$<{])",
         "literal",
     ),
@@ -64,7 +64,10 @@ _RULES = (
         "unusual",
     ),
     _Rule(
-        "authorization", ("authorization",), r"(?i:authorization)[\"']?: *[\"']?(?P<bare>[\w.~+/-]{16,}=*)", "random"
+        "authorization",
+        ("authorization",),
+        r"(?i:authorization)[\"']?: *[\"']?(?:[A-Za-z-]{2,15} )?(?P<bare>[\w.~+/-]{16,}=*)",
+        "random",
     ),
     _Rule(
         "authorization",
@@ -98,6 +101,9 @@ _RULES = (
         r"(?= *(?:[\r\n`\"'#]|\Z|login |account |machine ))",
         "literal",
     ),
+    # What the QR codes for a second factor and for a wireless network hold.
+    _Rule("password", ("otpauth://",), r"otpauth://[^\s\"']{1,300}?[?&]secret=(?P<secret>[A-Za-z2-7]{16,})", "literal"),
+    _Rule("password", ("wifi:",), r"WIFI:(?:[A-Z]:[^;\n]{0,100};){0,3}P:(?P<secret>(?:\\;|[^;\n]){1,100});", "literal"),
     # Redis and OpenLDAP put only a space after the name.
     _Rule(
         "password",
@@ -118,6 +124,7 @@ _RULES = (
         rf"\w+=?\(([\"'])[^\"'\n]{{1,100}}\1, ?{QUOTED}",
         "unusual",
     ),
+    _Rule("password", ("set_password(",), rf"\w+\((?:[^,()\n]{{1,100}}, ?){{1,2}}{QUOTED}(?=\))", "unusual"),
     _Rule("password", ("securestring ",), rf"(?i:securestring (?:-string )?){QUOTED}(?= (?i:-asplaintext))", "literal"),
     _Rule(
         "password",

@@ -43,7 +43,7 @@ _IN_SENTENCE = r"(?:(?!\. )[^\n]){0,50}\Z"
 _IS = r"(?:is|was|ist|war|remains|bleibt|(?:should|will|must) be)"
 _FROM = rf"{_WHICH}(?: (?:was|has been))?(?: {_CHANGED})? (?:from|von) "
 _TAKE = r"(?: (?:nimm|nimmst|nehmen|verwende|verwenden|nutze|du|sie|bitte)){1,3} "
-_WITH = r"(?:,|\b(?:with|using|use|and|new|mit|und|neue[ms]?)(?: the| dem| das)?) \Z"
+_WITH = r"(?:, |\(|\b(?:with|using|use|and|new|mit|und|neue[ms]?)(?: the| dem| das)? )\Z"
 
 _WORDINGS = (
     _Wording(("lautet", "heißt"), rf"{_WHICH} (?:lautete?|heißt){_ADVERBS}:? ", "unusual", is_certain=True),
@@ -63,6 +63,8 @@ _WORDINGS = (
         rf"{_WHICH} (?:{_CHANGED}|{_GEAENDERT})(?::|, (?:it is|it's|es ist){_ADVERBS}) ",
         "coined",
     ),
+    _Wording((", it",), rf"{_WHICH}, (?:it is|it's){_ADVERBS} ", "coined"),
+    _Wording((" = ",), rf"(?= (?:for|für) ){_WHICH} = ", "coined"),
     # "Auf" may also say on which machine it was changed.
     _Wording(("ge",), rf"{_WHICH}(?: wurde| ist)?{_ADVERBS} (?:auf|in|zu) ", "coined", after=rf" {_GEAENDERT}"),
     _Wording(("ge",), rf"{_WHICH}(?: wurde)?{_ADVERBS} {_GEAENDERT} (?:auf|in|zu):? ", "coined"),

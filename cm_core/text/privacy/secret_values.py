@@ -33,6 +33,8 @@ _MIN_PIECES = 4
 _MAX_MEAN_PIECE_LENGTH = 6
 _MAX_SHARE_IN_WORDS = 0.55
 _MIN_WORD_LENGTH = 3
+# Letters of one case form syllables by chance, but no name has this many numbers between them.
+_MIN_NUMBERS = 4
 _MIN_SCRAMBLED_LENGTH = 10
 _MAX_SCRAMBLED_SHARE_IN_WORDS = 0.35
 _PRONOUNCEABLE = r"(?:[^aeiouy\d]{0,3}[aeiouy]{1,2}+)++[^aeiouy\d]{0,3}"
@@ -52,7 +54,7 @@ _POINTER = (
     # The name of a secret, as opposed to the secret.
     r"|(?i:(?:[a-z][a-z0-9]*[_./-]+)*(?:my|api|access)?(?:pass(?:word|wort|wd)?|pwd?|secret|token|key|credentials"
     r"|schlüssel|kennwort|auth)(?:[_-](?:value|name))?)"
-    r"|\w*(?:Private|Public)Key\w*"
+    r"|\w*(?:Private|Public)Key\w*|id_(?:[rd]sa|ecdsa|ed25519)[\w.-]*"
     r"|(?:[a-z][a-z0-9]*_)+(?:password|secret|token|key)\d|[a-z]+\d{0,2}(?:[A-Z][a-z]+)*(?:Password|Token|Key)\d?"
 )
 _PATH = r"(?:~|\.\.?)?/[\w./@-]*|[A-Z]:\\.*|[\w./-]+\.(?:pem|key|txt|json|ya?ml|env|md|p12|kdbx|gpg)"
@@ -61,22 +63,27 @@ CODE = (
     r"(?!.*(?:[)\]>]\w|[@#%^]|\w[!&$]\w))[A-Za-z_][\w.:?]*[(\[<].*"
     # `Summer.Time99` is no attribute, because names seldom end in a number.
     r"|(?!.*\d\d\Z)[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)+!?|(?:self|this)\..*"
-    # Minified JavaScript, and a debugger's addresses and flags.
-    r"|![01][,}].*|(?:\w+@entry=)?0x[0-9a-f]{1,12}"
+    # Generated JavaScript, and a debugger's addresses and flags.
+    r"|![01][,}].*|_[\w$]+\[\d+\]|(?:\w+@entry=)?0x[0-9a-f]{1,12}"
 )
 _NUMBER = r"[~<>≥≤+-]?v?\d[\d.,_:/TZ+–-]*%?|\d{1,5}(?:[kKMsmhd]|ms)"
-_SIZE = r"(?:[1-58]|12|16|20|32|58|64|128|160|192|224|256|384|448|509|512|521|1024|1305|2048|3072|4096|25519)"
-# Their digits are no sign of a password: algorithms and types, licences, products, and amounts.
-_TERM = (
-    r"(?i)(?<![a-z\d])(?:(?:sha|md|aes|rsa|hs|rs|es|ps|ed|base|utf|u?int|float|bytes|pbkdf|argon|blake|oauth|pkcs|erc"
-    r"|rfc|iso|wpa|x\.?|x?chacha|x?salsa|poly|curve|sec[pt]|prime|nistp|p(?=-?(?:256|384|521))|rc|crc|ripemd|camellia|fido|n?varchar)"
-    rf"[#_-]?{_SIZE}(?:[krv]1|id|[bdis](?![a-z]))?(?:[_/-]{_SIZE})?"
-    r"|(?:apache|[al]?gpl|[em]pl|eupl|bsd|cc0|cc-by[a-z-]{0,6}|cddl|bu?sl|sspl|elastic|artistic|ofl)[- ]?v?\d(?:\.\d)?"
-    r"|2fa|3des|v\d|1password|keepass2|yubikey\d|(?:nist|fips)[\d-]{3,8}[a-d]?"
-    r"|(?:n?varchar2?|n?char|(?:var)?binary|string|raw) ?\((?:\d{1,4}|max)\)"
-    r"|\d{1,4}(?:-\d{1,4})?[+-]?(?:bits?|bytes?|char(?:acter)?s?|digits?|days?|hours?|min(?:ute)?s?|weeks?|months?"
-    r"|years?|zeichen|stellig(?:e[nrs]?)?|tagen?|stunden?|minuten?|monaten?)(?![a-z]))(?!\d)"
+_SIZE = r"(?:[1-58]|12|16|20|32|58|64|96|128|160|192|224|256|384|448|509|512|521|768|1024|1305|2048|3072|4096|25519)"
+_COLUMN_TYPE = r"(?:n?varchar2?|n?char|(?:var)?binary|string|text|raw) ?\((?:\d{1,4}|max)(?: char| byte)?\)"
+_ALGORITHM = (
+    r"(?:sha|md|aes|rsa|hs|rs|es|ps|ed|base|utf|u?int|float|bytes|pbkdf|argon|blake|oauth|pkcs|erc|rfc|iso|wpa|x\.?"
+    r"|x?chacha|x?salsa|poly|curve|sec[pt]|prime|nistp|brainpoolp|p(?=-?(?:256|384|521))|rc|crc|gcm|ripemd|camellia"
+    rf"|fido|uuidv?|n?varchar)[#_-]?{_SIZE}(?:[krv]1|id|[bdis](?![a-z]))?(?:[_/-]{_SIZE})?"
 )
+_LICENCE = (
+    r"(?:apache|[al]?gpl|[em]pl|eupl|bsd|cc0|cc-by[a-z-]{0,6}|cddl|bu?sl|sspl|elastic|artistic|ofl)[- ]?v?\d(?:\.\d)?"
+)
+_PRODUCT = r"2fa|3des|v\d|1password|keepass2|yubikey\d|(?:nist|fips)[\d-]{3,8}[a-d]?"
+_QUANTITY = (
+    r"\d{1,4}(?:-\d{1,4})?[+-]?(?:bits?|bytes?|char(?:acter)?s?|digits?|days?|hours?|min(?:ute)?s?|weeks?|months?"
+    r"|years?|zeichen|stellig(?:e[nrs]?)?|tagen?|stunden?|minuten?|monaten?)(?![a-z])"
+)
+# The digits of these are no sign of a password.
+_TERM = rf"(?i)(?<![a-z\d])(?:{_COLUMN_TYPE}|{_ALGORITHM}|{_LICENCE}|{_PRODUCT}|{_QUANTITY})(?!\d)"
 # As in `db01`, `prod-eu-1`, `notes_2.txt`, `JIRA-4821`, `#1234`, `Ubuntu22.04` and `size=12`.
 _NAME = (
     r"[a-z]{1,8}0\d|[a-z]{1,4}\d{1,3}|[a-z\d]+(?:[_./:-][a-z\d]+)+|[A-Z]+(?:-\d+)+|\W?[A-Za-z]*#\d+\W?"
@@ -134,7 +141,7 @@ def _has_the_characters(value: str, evidence: Evidence) -> bool:
 
 def _is_stand_in(value: str) -> bool:
     """Whether it is a placeholder, a description or a pointer to where the secret is kept."""
-    if value.lower() in secret_words.STAND_INS or fits(_PLACEHOLDER, value) or fits(_POINTER, value):
+    if value.lower().rstrip("*") in secret_words.STAND_INS or fits(_PLACEHOLDER, value) or fits(_POINTER, value):
         return True
     if _is_technical_name(value):
         return True
@@ -216,6 +223,8 @@ def _looks_random(value: str) -> bool:
         return False
     if fits(r"[0-9a-f]{16,}|[0-9A-F]{16,}", in_runs):
         return not in_runs.isdigit()
+    if fits(r"[a-z\d]+|[A-Z\d]+", value) and len(compiled(r"\d+").findall(value)) >= _MIN_NUMBERS:
+        return True
     pieces = compiled(r"[A-Z]?[a-z]+|[A-Z]+|\d+").findall(" ".join(runs))
     if len(pieces) < _MIN_PIECES or len(in_runs) > _MAX_MEAN_PIECE_LENGTH * len(pieces):
         return False
