@@ -192,7 +192,9 @@ def _find_with_detect_secrets(text: str, words: list[re.Match[str]]) -> Iterator
 
 
 def _is_token_like(word: str) -> bool:
-    """Dates, versions and most paths are not: their digits stand in short runs."""
+    """Dates, versions and most paths are not: their digits stand in short runs. Nor is a hash or a UUID."""
+    if compiled(r"(?:sha\d+:)?[0-9a-f.:-]+").fullmatch(word):
+        return False
     runs = compiled(r"[A-Za-z0-9]{8,}").findall(word)
     return any(compiled(r"\d|[A-Z]{4}|[a-z][A-Z].*[a-z][A-Z].*[a-z][A-Z]").search(run) for run in runs)
 

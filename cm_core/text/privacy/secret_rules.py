@@ -38,7 +38,7 @@ _RULES = (
         r"(?:(?:(?!-----)[\s\S]){0,20000}+-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
         r"|(?:(?:\s|\\n)++[A-Za-z0-9+/=]{16,}+)+)",
     ),
-    _Rule("private-key", ("private-lines: ",), r"Private-Lines: \d+\s+(?P<secret>(?:\s*+[A-Za-z0-9+/=]++(?![-:]))+)"),
+    _Rule("private-key", ("private-lines: ",), r"Private-Lines: \d+\s++(?P<secret>(?:\s*+[A-Za-z0-9+/=]++(?![-:]))+)"),
     _Rule("azure-key", ("code=",), r"(?<=[?&])code=(?P<secret>[\w%+/-]{54}(?:==|%3D%3D))", "random"),
     _Rule(
         "slack-token", ("hooks.slack.",), r"hooks\.slack\.com/(?:workflows|triggers)/(?P<secret>[\w/]{40,})", "random"
@@ -108,7 +108,7 @@ _RULES = (
     _Rule(
         "password",
         ("requirepass ", "masterauth ", "rootpw", "bindpw"),
-        rf"\w+[ \t]+{VALUE}(?= *(?:[\r\n`]|\Z))",
+        rf"\w{{6,11}}[ \t]+{VALUE}(?= *(?:[\r\n`]|\Z))",
         "plain",
     ),
     _Rule("password", ("bundle_",), r"BUNDLE_\w{1,80}__[A-Z]{2,10}(?:=|: )[\"']?(?P<secret>\w+:[\w-]+)", "unusual"),
@@ -140,7 +140,7 @@ _RULES = (
     _Rule(
         "password",
         ("seed phrase", "recovery phrase", "mnemonic"),
-        r"(?i:\w+(?: phrase)?)[\"']?(?: is:?|:| ?=) ?[\"'`]?(?P<secret>[a-z]{3,8}(?: [a-z]{3,8}){11,23})\b",
+        r"(?i:\w{4,15}(?: phrase)?)[\"']?(?: is:?|:| ?=) ?[\"'`]?(?P<secret>[a-z]{3,8}(?: [a-z]{3,8}){11,23})\b",
         "plain",
     ),
     # These flags mean a password only to these commands. The exceptions are `find /var/lib/mysql -print` and ports.

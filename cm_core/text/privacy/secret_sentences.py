@@ -70,6 +70,8 @@ _WORDINGS = (
     _Wording(("ge",), rf"{_WHICH}(?: wurde)?{_ADVERBS} {_GEAENDERT} (?:auf|in|zu):? ", "coined"),
     _Wording((" ",), _TAKE, "coined", before=r"\bals \Z"),
     _Wording((" ",), " ", "coined", before=_WITH),
+    # A line of Gradle, and two cells that were copied from a sheet.
+    _Wording((' "', " '", "\t"), r"(?: (?=[\"'])|\t)", "coined", before=r"(?m)^[ \t]*\Z", after=r";? *(?:[\r\n]|\Z)"),
     _Wording((" ",), " ", "mixed"),
 )
 _NOUN_IN_SENTENCE = rf"{secret_names.NOUN}[\"'`]?(?=[\s,!]|\.(?!\w)|(?<=')s |\Z)"

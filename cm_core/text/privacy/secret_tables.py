@@ -16,6 +16,7 @@ from cm_core.text.privacy.secret_values import Evidence, fits, is_passphrase, sh
 # "credentials" are a password among other words.
 _Content = Literal["password", "key", "token", "pin", "credentials"]
 
+_CLUE = "|".join(CLUES)
 _MAX_HEADING_LENGTH = 60
 _MAX_HEADING_WORDS = 4
 _ROWS_THAT_TELL_THE_SHAPE = 5
@@ -73,8 +74,7 @@ def _lines(text: str) -> Iterator[_Line]:
 
 
 def _has_clue(lines: list[_Line], folded: str) -> bool:
-    passage = folded[lines[0].start : lines[-1].start + len(lines[-1].text)]
-    return any(clue in passage for clue in CLUES)
+    return bool(compiled(_CLUE).search(folded, lines[0].start, lines[-1].start + len(lines[-1].text)))
 
 
 def _blocks_with_bars(lines: list[_Line]) -> Iterator[list[_Line]]:
@@ -189,7 +189,7 @@ def _columns_under(header: list[_Cell]) -> dict[int, _Content]:
 
 def _content_of(heading: str) -> _Content | None:
     """What stands under or beside this heading, if that is a secret."""
-    if len(heading) > _MAX_HEADING_LENGTH or not any(clue in heading.lower() for clue in CLUES):
+    if len(heading) > _MAX_HEADING_LENGTH or not compiled(_CLUE).search(heading.lower()):
         return None
     name = compiled(_HEADING_END).sub("", heading.replace("<br>", " "))
     if not fits(r"[\w ./:>›–-]+", name):
@@ -268,9 +268,10 @@ def _is_secret(value: str, content: _Content) -> bool:
 
 def _find_in_remark(start: int, remark: str) -> Iterator[Secret]:
     """As in "new since May: Sommer24"."""
-    for word in compiled(r"[^\s()`]+(?<![,;.])").finditer(remark):
-        if word[0] != remark and shows(word[0], "coined"):
-            yield password_at(start + word.start(), word[0])
+    for match in compiled(r"[^\s()`]+").finditer(remark):
+        word = match[0].rstrip(",;.")
+        if word != remark and shows(word, "coined"):
+            yield password_at(start + match.start(), word)
 
 
 def _find_in_separated(lines: list[_Line], folded: str) -> Iterator[Secret]:

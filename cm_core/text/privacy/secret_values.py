@@ -40,7 +40,7 @@ _MAX_SCRAMBLED_SHARE_IN_WORDS = 0.35
 _PRONOUNCEABLE = r"(?:[^aeiouy\d]{0,3}[aeiouy]{1,2}+)++[^aeiouy\d]{0,3}"
 
 _PLACEHOLDER = (
-    r"\$[({].*|\$\$?(?:[A-Z_][A-Z0-9_]*|[A-Za-z_:]+\d?|[a-z\d]+_\w+|env:\w+|\d)(?:[./\[].*|->.*)?|%(?:\w+%|\(.*|s)"
+    r"\$[({].*|\$\$?(?:[A-Z_][A-Z0-9_]*|[A-Za-z_:]+\d?|[a-z\d]+_\w+|env:\w+|\d)(?:[./\[{].*|->.*)?|%(?:\w+%|\(.*|s)"
     r"|[<(\[{].*[>)\]}]|[<(\[{]+[^\W\d]*|\{.*\}.*|\{[{%].*|<[%?].*|#\{.*|@[A-Za-z_.]+@|@[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|@[A-Z]+|__\w+__|'?`.*`'?"
     r"|.*(?:\.\.\.|…|\*\*\*|xxxx|XXXX).*|(.)\1*|[\W_]+"
     r"|(?i:(?:your|deine?|ihr|example|insert|enter|replace)(?:[_ -].*|[a-z]*(?:key|token|secret|passwor[dt])))"

@@ -249,12 +249,25 @@ SLOW_UNITS = ["password is ", "**a", " _a", "-eyJ", "| password |\n", "user,pass
     ],
 )
 def test_repetitive_text_takes_linear_time(unit):
+    assert_linear("password: ", unit)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("start", "unit"),
+    [("", "bindpw"), ("", "mnemonic"), ("Private-Lines: 2", " "), ("| Password |\n| --- |\n| ", ",")],
+)
+def test_a_run_that_never_becomes_a_secret_takes_linear_time(start, unit):
+    assert_linear(start, unit)
+
+
+def assert_linear(start, unit):
     """One long text costs about as much as a hundred short ones. In quadratic time it would cost 100 times that."""
     short = unit * (2000 // len(unit))
     # The least of up to three tries counts, because a pause for garbage collection may fall into one.
     for _ in range(3):
-        in_pieces = sum(work_of_masking(f"password: {short}") for _ in range(100))
-        at_once = work_of_masking(f"password: {short * 100}")
+        in_pieces = sum(work_of_masking(start + short) for _ in range(100))
+        at_once = work_of_masking(start + short * 100)
         if at_once < 10 * in_pieces:
             break
     assert at_once < 10 * in_pieces
@@ -268,7 +281,7 @@ def work_of_masking(text):
 
 
 def test_a_harmless_note_does_not_load_detect_secrets():
-    note = "The key point is in https://example.org/notes/2026-01-31"
+    note = "The key point is in https://example.org/notes/2026-01-31, as of " + "0123456789abcdef" * 2
     code = f"import sys; from cm_core.text.privacy import secrets; secrets.mask({note!r}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
     assert "detect_secrets" not in loaded
