@@ -32,7 +32,7 @@ _LINKS = (
 _LABEL = rf"{NOUN}(?P<purpose>_[A-Z\d]{{2,20}})?\b(?:{'|'.join(_LINKS)}){VALUE}"
 # What must stand before the name for a link to count: `("a_key", "b_key")` is a list and `key value` is prose.
 _BEFORE_ARGUMENT = r"(?i:define|(?:set|put)\w{0,20}|env(?:iron)?(?:\.get)?)\( ?[\"']\Z"
-_BEFORE_FLAG = r"(?:--|(?m:^)ENV |#define |(?:config|configure) set )\Z"
+_BEFORE_FLAG = r"(?:--|(?m:^)ENV |(?:config|configure) set )\Z"
 # `API_KEY_WEATHER` holds a key, and `API_KEY_ID` does not.
 _PROPERTY = r"_(?:U?U?ID|NAME|FILE|PATH|UR[LI]|ARN|HASH|SALT|SHA\d*|DIGEST|FINGERPRINT|VERSION|REGEXP?|PATTERN|CHARS)"
 
@@ -70,7 +70,8 @@ def _find_after_label(match: re.Match[str]) -> Iterator[Secret]:
 def _lacks_opener(match: re.Match[str], name: Name) -> bool:
     """Whether the link between the name and the value counts only after something that does not stand there."""
     if match["flag"]:
-        return not compiled(_BEFORE_FLAG).search(name.before)
+        is_text_of_macro = match["quoted"] and name.before.endswith("#define ")
+        return not is_text_of_macro and not compiled(_BEFORE_FLAG).search(name.before)
     if match["argument"] == "(":
         # Of several arguments, the first is mostly a service or a user.
         is_only_argument = match.string.startswith((")", ".to", ".get", ".encode"), match.end())
@@ -81,6 +82,8 @@ def _lacks_opener(match: re.Match[str], name: Name) -> bool:
 def _is_secret(match: re.Match[str], name: Name, value: str) -> bool:
     # As in `exports.MD5Password = MD5Password`.
     if match["bare"] and name.text.endswith(f".{value}"):
+        return False
+    if name.is_verdict and match["assigned"] == ": " and fits(r"[\w/.:#-]+", value):
         return False
     if match["purpose"]:
         return name.is_strong and not fits(_PROPERTY, match["purpose"]) and shows(value, "mixed")

@@ -84,6 +84,17 @@ class Name(NamedTuple):
         return self.text.endswith("_SECRET") or bool(compiled(_STRONG).search(self.squeezed))
 
     @property
+    def is_verdict(self) -> bool:
+        """As in the `--- PASS: TestHTTP2Server` of a test run."""
+        begins_line = not self.before.rpartition("\n")[2].strip(" -")
+        return self.text == "PASS" and begins_line and not self.follows_account
+
+    @property
+    def is_in_resource_name(self) -> bool:
+        """As in `arn:aws:secretsmanager:eu-west-1:1:secret:shop`."""
+        return self.before.endswith(":") and bool(compiled(r"\b[au]rn:[\w:.-]*\Z").search(self.before))
+
+    @property
     def is_about_a_secret(self) -> bool:
         """As in `forgotPassword`."""
         return not secret_words.ABOUT_A_SECRET.isdisjoint(words_of(self.text)[:1])
@@ -114,7 +125,7 @@ def evidence_needed(name: Name, value: str, *, if_strong: Evidence) -> Evidence 
     if name.before.endswith("[REDACTED:"):
         # The kind in a mask would otherwise be the label of the next word, and that word's mask of the one after it.
         return None
-    if compiled(_HARMLESS).search(name.squeezed):
+    if name.is_in_resource_name or compiled(_HARMLESS).search(name.squeezed):
         return None
     if not name.is_password and fits(_AMOUNT, value):
         return None

@@ -42,8 +42,10 @@ _PRONOUNCEABLE = r"(?:[^aeiouy\d]{0,3}[aeiouy]{1,2}+)++[^aeiouy\d]{0,3}"
 _PLACEHOLDER = (
     r"\$[({].*|\$\$?(?:[A-Z_][A-Z0-9_]*|[A-Za-z_:]+\d?|[a-z\d]+_\w+|env:\w+|\d)(?:[./\[{].*|->.*)?|%(?:\w+%|\(.*|s)"
     r"|[<(\[{].*[>)\]}]|[<(\[{]+[^\W\d]*|\{.*\}.*|\{[{%].*|<[%?].*|#\{.*|@[A-Za-z_.]+@|@[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|@[A-Z]+|__\w+__|'?`.*`'?"
+    # An escaped tag, and a regular expression.
+    r"|&(?:lt|#x3[Cc]|#60);.*|/\^.*|\\[sdw][*+].*"
     r"|.*(?:\.\.\.|…|\*\*\*|xxxx|XXXX).*|(.)\1*|[\W_]+"
-    r"|(?i:(?:your|deine?|ihr|example|insert|enter|replace)(?:[_ -].*|[a-z]*(?:key|token|secret|passwor[dt])))"
+    r"|(?i:(?:your|deine?|ihr|example|insert|enter|replace)(?:[_ -].*|[a-z]*(?:key|token|secret|passwor[dt]|here)))"
     r"|(?i:[a-z_-]+[_-]here|change[_-]?(?:me|this)(?:[_-][a-z_-]*)?)"
 )
 _POINTER = (
@@ -54,6 +56,7 @@ _POINTER = (
     # The name of a secret, as opposed to the secret.
     r"|(?i:(?:[a-z][a-z0-9]*[_./-]+)*(?:my|api|access)?(?:pass(?:word|wort|wd)?|pwd?|secret|token|key|credentials"
     r"|schlüssel|kennwort|auth)(?:[_-](?:value|name))?)"
+    r"|[a-z]{2,6}:(?:password|[a-z]+(?:Key|Token))"
     r"|\w*(?:Private|Public)Key\w*|id_(?:[rd]sa|ecdsa|ed25519)[\w.-]*"
     r"|(?:[a-z][a-z0-9]*_)+(?:password|secret|token|key)\d|[a-z]+\d{0,2}(?:[A-Z][a-z]+)*(?:Password|Token|Key)\d?"
 )
