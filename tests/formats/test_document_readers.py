@@ -41,6 +41,10 @@ def test_each_format_is_known_by_its_content_whatever_its_name():
     assert "Attached terms" in parsed.text
 
 
+def test_one_stray_zero_does_not_make_a_short_text_binary():
+    assert text_of(b"Keys at the desk.\0\n", "note.txt").startswith("Keys at the desk.")
+
+
 def test_an_image_gives_its_metadata():
     from PIL import Image
 

@@ -51,7 +51,7 @@ def decoded(data: bytes) -> str:
 def _is_binary(start: str) -> bool:
     zeros = start.count("\0")
     controls = zeros + len(_CONTROL_CHARACTER.findall(start))
-    return controls > _MAX_CONTROL_CHARACTERS or (zeros > 0 and controls > _MAX_STRAY_SHARE * len(start))
+    return controls > _MAX_CONTROL_CHARACTERS or (zeros > 0 and controls > max(_MAX_STRAY_SHARE * len(start), 1))
 
 
 def text(data: bytes, name: str) -> Parsed:

@@ -47,6 +47,8 @@ def row(cells, layout):
         (r"Gr\'fc\'dfe {\f2 \'e4\'e0} {\f3 \'94\'4c\'95\\} 5 {\f1 m}m", "Grüße да 猫表 5 μm"),
         (r"\u8364\'80 \u-10179?\u-8704? {\uc2\u29483\'94\'4c}\uc0\u228 x\u8232 y", "€ 😀 猫äx\ny"),
         ("Sil\\-be a\\_b \\{c\\}\\emdash\\\nnext\r\n line", "Silbe a-b {c}—\n\nnext line"),
+        ("Grüße".encode().decode("latin-1") + r" \'fc", "Grüße ü"),
+        ("Grüße", "Grüße"),
         (r"{\upr{?}{\*\ud\u955?}}{\*\unknown skipped}{\*\bkmkstart b}{\xe index}", "λ"),
         (r"\s1 Plan\par\pard\s3 Goals\par\pard\outlinelevel2 Cost", "# Plan\n\n## Goals\n\n### Cost"),
         (field(' HYPERLINK "https://example.org/a"', "the plan"), "[the plan](https://example.org/a)"),

@@ -117,6 +117,8 @@ class _Parser:
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._position = data.index(b"{") + 1
+        # RTF escapes all but ASCII. A script that fills in a template may write UTF-8 instead.
+        self._is_utf_8 = data.decode(errors="ignore").encode() == data
         self._root = Group()
         self._open = [self._root]
         # A Unicode character is followed by a substitute for older programs. Each open group says how long that is.
@@ -130,7 +132,8 @@ class _Parser:
             if kind == "word":
                 self._word(_word_of(token[0]))
             elif kind == "text":
-                self._text(token[0].translate(None, b"\r\n\0"))
+                text = token[0].translate(None, b"\r\n\0")
+                self._text(text.decode(errors="replace") if self._is_utf_8 and not text.isascii() else text)
             elif kind == "brace":
                 self._brace(token[0])
             elif kind == "byte":
