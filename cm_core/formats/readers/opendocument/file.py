@@ -72,8 +72,17 @@ class File:
 def _parsed(xml: bytes, name: str) -> Element:
     from lxml import etree
 
-    # A picture in a flat file can be longer than a text may usually be.
-    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
+    class NoOtherFiles(etree.Resolver):  # type: ignore[misc]
+        """Without `collect_ids`, lxml would open the file that a document type names."""
+
+        def resolve(self, address: str, public_id: str, context: object) -> object:
+            return self.resolve_string("", context)
+
+    # A picture in a flat file can be longer than a text may usually be. And a script that copies a list copies its id.
+    parser = etree.XMLParser(
+        resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False
+    )
+    parser.resolvers.add(NoOtherFiles())
     try:
         root = etree.fromstring(xml, parser)
     except etree.XMLSyntaxError as error:

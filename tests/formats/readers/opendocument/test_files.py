@@ -41,10 +41,20 @@ def without(name):
         zipped(MEMBERS | {"meta.xml": "<cut"}),
         with_content(MEMBERS["content.xml"].encode("utf-16")),
         with_content(re.sub(r"\btext(?=:[a-z-]+[ =>]|=)", "t", MEMBERS["content.xml"])),
+        document(BODY + '<text:list xml:id="a"/>' * 2, styles=STRUCK),
         flat(BODY),
         b'\xef\xbb\xbf<?xml version="1.0"?>\r\n' + flat(f"\r\n  {BODY}\r\n"),
     ],
-    ids=["template", "no type", "damaged metadata", "UTF-16", "other prefix", "flat", "flat from Windows"],
+    ids=[
+        "template",
+        "no type",
+        "damaged metadata",
+        "UTF-16",
+        "other prefix",
+        "an id twice",
+        "flat",
+        "flat from Windows",
+    ],
 )
 def test_the_way_of_saving_makes_no_difference(data):
     assert readers.read(data, "download").text == "Grüße ~~4 May~~"
@@ -60,6 +70,12 @@ def test_a_flat_file_has_its_equations_and_pictures_inside():
     equation = frame('<draw:object><math xmlns="http://www.w3.org/1998/Math/MathML"><mi>x</mi></math> </draw:object>')
     picture = frame("<draw:image><office:binary-data>iVBORw0KGgo=</office:binary-data></draw:image>")
     assert readers.read(flat(paragraph(equation + picture)), "a.fodt").text == "$x$ [Left out: picture]"
+
+
+def test_no_other_file_is_opened_for_a_document_type(tmp_path):
+    (tmp_path / "office.dtd").write_text("<!cut")
+    data = with_content(f'<!DOCTYPE a SYSTEM "{tmp_path}/office.dtd">' + MEMBERS["content.xml"])
+    assert readers.read(data, "a.odt").text == "Grüße ~~4 May~~"
 
 
 def test_a_damaged_object_costs_only_itself():
