@@ -91,7 +91,7 @@ def all_readers() -> tuple[Reader, ...]:
         binary("image", images.read, ".jpg .jpeg .png .gif .tif .tiff .webp .bmp .avif", _IMAGE),
         binary("HEIC", images.refuse_heic, ".heic .heif", rb"(?s)\A....ftyp(?:hei[cxms]|hev[cx]|mif1|msf1)"),
         binary("RTF", rtf.read, ".rtf", _RTF),
-        Reader("OpenDocument", open_document.read, ".fodt .fodp .fodg", _FLAT_OPEN_DOCUMENT),
+        Reader("OpenDocument", open_document.read, ".fodt .fodp .fodg .fods", _FLAT_OPEN_DOCUMENT),
         Reader("HTML", html.read, ".html .htm .xhtml", _HTML),
         Reader("e-mail", partial(mail.internet, read_attachment=read), ".eml", _MAIL),
         Reader("notebook", notebook.read, ".ipynb"),

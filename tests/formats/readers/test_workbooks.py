@@ -96,6 +96,7 @@ def test_what_lies_above_the_cells_is_read_or_marked(suffix):
     assert "At E2: [Left out: picture" in sheets_of(parsed)["Extras"]
     assert "At E5: Figures are provisional\n\nAt E15: [Left out: chart" in sheets_of(parsed)["Extras"]
     assert "[Left out: chart" in sheets_of(parsed)["Trend"]
+    assert "|" not in sheets_of(parsed)["Trend"]
     assert parsed.left_out == {"chart": 2, "picture": 1, "hidden passage": 1}
     assert 'Conditional formats in the sheet "Plan"' in parsed.gaps[1]
 

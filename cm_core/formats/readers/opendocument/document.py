@@ -1,8 +1,9 @@
-"""Reads an OpenDocument text, presentation or drawing, as whichever of them its body is."""
+"""Reads an OpenDocument file as a text, a presentation, a drawing or a spreadsheet, whichever its body is."""
 
 from cm_core.formats.readers.opendocument import deck, pages
 from cm_core.formats.readers.opendocument.file import File
 from cm_core.formats.readers.parsed import Parsed
+from cm_core.formats.readers.sheets import ods
 from cm_core.formats.readers.sheets.xml_elements import name_of
 from cm_core.model.errors import BadInput
 
@@ -15,5 +16,5 @@ def read(data: bytes, name: str) -> Parsed:
         if name_of(body) in _READERS:
             return _READERS[name_of(body)](file, body)
         if name_of(body) == "spreadsheet":
-            raise BadInput("A spreadsheet is not read in this form. Save it as ODS.")
+            return ods.read(data, name)
     raise BadInput("It is damaged, or is no OpenDocument text, presentation or drawing.")

@@ -28,6 +28,10 @@ class File:
         """One that is not in the file is empty."""
         return self._package.member(name).data if self._package else b""
 
+    def xml(self, name: str) -> bytes:
+        """The member, or all of a flat file."""
+        return self.member(name) if self._package else self._data
+
     @cached_property
     def content(self) -> Element:
         return self._root("content.xml") if self._package else _parsed(self._data, "its XML")

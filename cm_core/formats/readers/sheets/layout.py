@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from cm_core.formats.readers.content import grid, literal
-from cm_core.formats.readers.content.blocks import Aside, Block, Inline, Kind, LeftOut, Paragraph, Picture, Text
+from cm_core.formats.readers.content.blocks import Aside, Block, Inline, Kind, LeftOut, Paragraph, Picture, Table, Text
 from cm_core.formats.readers.content.writer import Writer
 from cm_core.formats.readers.sheets import headers
 from cm_core.formats.readers.sheets.sheet import Area, Floating, Place, Sheet, Value, check_size, column_letters
@@ -113,7 +113,7 @@ class _Table:
             if place and self._is_in_data(place) and _fits_a_cell(blocks):
                 cells = self.rows[place.row]
                 cells[place.column] = f"{cells.get(place.column, '')} {self._writer.line(blocks)}".strip()
-            elif text := self._writer.markdown(blocks):
+            elif text := self._writer.markdown(_without_chart_values(blocks)):
                 around.append(self._with_place(text, place))
         return around
 
@@ -216,6 +216,11 @@ def _fits_a_cell(blocks: Sequence[Block]) -> bool:
         case [Paragraph([first, *_])]:
             return isinstance(first, Aside | Picture)
     return False
+
+
+def _without_chart_values(blocks: Sequence[Block]) -> list[Block]:
+    """They are a copy of the workbook's cells, which may be out of date or lack their format. No shape has a table."""
+    return [block for block in blocks if not isinstance(block, Table)]
 
 
 def _reading_order(floating: Floating) -> tuple[bool, Place]:

@@ -31,6 +31,8 @@ _KIND = f"{_OFFICE}value-type"
 _NUMBER = f"{_OFFICE}value"
 _OTHER_VALUES = [f"{_OFFICE}{kind}-value" for kind in ("string", "date", "time", "boolean")]
 
+# In a flat file, a chart lies in this element with its own styles and its own table.
+_EMBEDDED = "object"
 _MARGINS = {"header": page_margins.HEADER, "footer": page_margins.FOOTER}
 _FIELDS = ("page-number", "page-count", "sheet-name", "date", "time", "title", "file-name")
 # A date in digits alone, which is read differently from country to country, and the time after it.
@@ -52,7 +54,7 @@ class _Reader:
         self._begin_sheet()
 
     def sheets(self) -> Iterator[Sheet]:
-        for element in streamed(self._file.member("styles.xml"), *DEFINITIONS, "master-page"):
+        for element in streamed(self._file.xml("styles.xml"), *DEFINITIONS, "master-page", outside=_EMBEDDED):
             if name_of(element) in DEFINITIONS:
                 self._styles.add(element)
             else:
@@ -66,7 +68,7 @@ class _Reader:
             "table-column": self._read_column,
             "table-row": self._read_row,
         }
-        for element in streamed(self._file.member("content.xml"), *readers, "table"):
+        for element in streamed(self._file.xml("content.xml"), *readers, "table", outside=_EMBEDDED):
             if reader := readers.get(name_of(element)):
                 reader(element)
                 continue

@@ -8,8 +8,11 @@ from typing import Any
 Element = Any
 
 
-def streamed(xml: bytes, *names: str) -> Iterator[Element]:
-    """The elements with these names, in any namespace. Each is emptied when the next is asked for."""
+def streamed(xml: bytes, *names: str, outside: str = "") -> Iterator[Element]:
+    """The elements with these names, in any namespace. Each is emptied when the next is asked for.
+
+    Those within an element of the name `outside` are left as they are.
+    """
     from lxml import etree
 
     if not xml:
@@ -17,8 +20,9 @@ def streamed(xml: bytes, *names: str) -> Iterator[Element]:
     tags = [f"{{*}}{name}" for name in names]
     ended = etree.iterparse(io.BytesIO(xml), tag=tags, resolve_entities=False, remove_comments=True, remove_pis=True)
     for _, element in ended:
-        yield element
-        element.clear(keep_tail=True)
+        if not outside or next(element.iterancestors(f"{{*}}{outside}"), None) is None:
+            yield element
+            element.clear(keep_tail=True)
 
 
 def name_of(element: Element) -> str:

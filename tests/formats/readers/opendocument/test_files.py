@@ -96,7 +96,6 @@ def test_a_damaged_object_costs_only_itself():
         (with_content('<!DOCTYPE a [<!ENTITY b "c">]>' + MEMBERS["content.xml"]), "declares entities"),
         (document(paragraph("<text:span>" * 1500 + "</text:span>" * 1500)), "nested too deeply|cannot be read"),
         (document(table([cell("a", 'table:number-columns-repeated="999999999"')])), "table that is too large"),
-        (flat("", "spreadsheet"), "Save it as ODS"),
         (document(""), "holds no text"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -104,6 +103,17 @@ def test_a_damaged_object_costs_only_itself():
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(data, cause):
     with pytest.raises(BadInput, match=cause):
         readers.read(data, "a.odt")
+
+
+def test_a_flat_spreadsheet_does_not_take_a_charts_table_for_a_sheet():
+    values = table([cell("Spend")]).replace("<table:table", '<table:table table:name="local"', 1)
+    chart = frame(f"<draw:object><office:document>{values}</office:document></draw:object>")
+    sheet = table([cell("Item")], [cell("Rent")]).replace(
+        ">", f' table:name="Costs"><table:shapes>{chart}</table:shapes>', 1
+    )
+    parsed = readers.read(flat(sheet, "spreadsheet"), "a.fods")
+    assert [part.place for part in parsed.parts] == ["Costs"]
+    assert parsed.text.startswith("| Item |\n| --- |\n| Rent |")
 
 
 _TAGS = (
