@@ -112,10 +112,11 @@ def test_a_root_says_how_far_it_reaches():
     assert read(page + text(108, 700, "of it")).text == "Take √(a + 1) of it"
 
 
-def test_the_boxes_of_a_printed_form_show_what_is_ticked():
+@pytest.mark.parametrize("scale", [0.7, 1, 1.1])
+def test_the_boxes_of_a_printed_form_show_what_is_ticked(scale):
     page = "50 699 9 9 re S 52 703 m 54 701 l 58 707 l S 110 699 9 9 re S " + cells([["Paid", "Sent"]], 63, width=60)
     page += circle(54, 663, 4.5, "S") + circle(54, 663, 2.5, "f") + circle(114, 663, 4.5, "S")
-    parsed = read(page + cells([["Yes", "No"]], 63, 660, 60))
+    parsed = read(f"{scale} 0 0 {scale} 0 0 cm " + page + cells([["Yes", "No"]], 63, 660, 60))
     assert parsed.text.split() == ["☒", "Paid", "☐", "Sent", "☒", "Yes", "☐", "No"]
     assert not parsed.left_out
 

@@ -10,9 +10,11 @@ from cm_core.formats.readers.pdf.graphics import Graphics
 from cm_core.formats.readers.pdf.sheet import Sheet
 
 # In points.
-_SMALLEST = 7
+_SMALLEST = 5
 _LARGEST = 22
 _FARTHEST_LABEL = 30
+# In multiples of the label's size.
+_LARGEST_BULLET = 0.6
 _PIXELS_ACROSS = 24
 # More are a chart's points, or letters that were turned into outlines.
 _MOST = 400
@@ -23,7 +25,7 @@ _DARKEST_EMPTY = 225
 def drawn(sheet: Sheet, graphics: Graphics, grids: Sequence[Sequence[Box]], words: Nearby[Word]) -> Iterator[Field]:
     """Each small square or ring beside a text, if it is empty or has a mark in it."""
     frames = [around(rules) for rules in grids if len(rules) >= 4]
-    squares = [box for box in (*frames, *graphics.panels) if _is_small_square(box)]
+    squares = [box for box in (*frames, *graphics.frames, *graphics.panels) if _is_small_square(box)]
     rings = [box for box in graphics.rings if _is_small_square(box)]
     if len(squares) + len(rings) > _MOST:
         return
@@ -45,7 +47,8 @@ def _is_small_square(box: Box) -> bool:
 def _has_label(box: Box, words: Nearby[Word]) -> bool:
     y = box.centre[1]
     beside = words.touching(Box(box.left - _FARTHEST_LABEL, y, box.right + _FARTHEST_LABEL, y))
-    return bool(beside) and not any(word.box.touches(box.grown(-1.5)) for word in beside)
+    is_label = any(box.width > _LARGEST_BULLET * word.size for word in beside)
+    return is_label and not any(word.box.touches(box.grown(-1.5)) for word in beside)
 
 
 def _state(sheet: Sheet, box: Box) -> str:

@@ -45,6 +45,8 @@ class Graphics:
     white_rules: list[Box] = field(default_factory=list)
     # What may be part of a dashed or dotted line.
     dashes: list[Shape] = field(default_factory=list)
+    # Rectangles with a line around them, whose corners may be round.
+    frames: list[Box] = field(default_factory=list)
     # Coloured rectangles: a cell's shade, or a chart's bar.
     panels: list[Box] = field(default_factory=list)
     # Rectangles through which nothing shows.
@@ -177,6 +179,7 @@ def _add_path(graphics: Graphics, sheet: Sheet, drawn: Any, outer: PdfMatrix | N
                     (graphics.dots if has_colour else graphics.rings).append(box)
         else:
             if has_border:
+                graphics.frames.append(box)
                 graphics.rules += [Shape(edge, layer) for edge in outline.edges]
             if has_colour:
                 graphics.panels.append(box.within(sheet.box))
