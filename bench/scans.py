@@ -1,16 +1,14 @@
-"""How well scans are read, and how long PDFs take: python -m bench.scans DATA [--tuning]"""
+"""How well scans are read: python -m bench.scans [--tuning]"""
 
 import argparse
 import ctypes
 import io
-import re
 import resource
 import textwrap
 import time
 from collections import Counter
 from collections.abc import Callable
 from difflib import SequenceMatcher
-from pathlib import Path
 
 import numpy as np
 import pypdfium2
@@ -52,7 +50,6 @@ _TEXTS = {
 _FONTS = (b"Times-Roman", b"Helvetica", b"Courier")
 _DOTS_PER_INCH = 200
 _WIDTH, _HEIGHT = 595, 300
-_DOCUMENTS = ("test.pdf", "REPAIR-2022-INV-001_multipage.pdf")
 
 
 def _printed(text: str, font: bytes) -> Image.Image:
@@ -121,55 +118,10 @@ def measure_scans(is_tuning: bool) -> None:
             print_row(language, name, total["words"], share, total["unmarked"], f"{seconds:.1f}")
 
 
-def _bare_text(data: bytes) -> str:
-    """What the first release read: pdfium's characters, without the hyphens at the ends of lines."""
-    text = "\n".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(data))
-    return re.sub("[\x02\ufffe]", "", text)
-
-
-def _note_text(data: bytes) -> str:
-    return readers.read(data, "document.pdf").text
-
-
-def _seconds(read: Callable[[bytes], str], data: bytes) -> float:
-    """Of this process alone, and so without the OCR of pictures."""
-    times = []
-    for _ in range(3):
-        started = time.process_time()
-        read(data)
-        times.append(time.process_time() - started)
-    return min(times)
-
-
-def _repeated(data: bytes, times: int) -> bytes:
-    document = pypdfium2.PdfDocument.new()
-    for _ in range(times):
-        document.import_pages(pypdfium2.PdfDocument(data))
-    file = io.BytesIO()
-    document.save(file)
-    return file.getvalue()
-
-
-def measure_pdfs(folder: Path) -> None:
-    print_row("File", "Words in the bare text", "Not in the note", "Seconds, bare", "Seconds, note")
-    for name in _DOCUMENTS:
-        data = (folder / name).read_bytes()
-        bare, note = (Counter(re.findall(r"[^\W_¹²³]+", read(data))) for read in (_bare_text, _note_text))
-        seconds = [f"{_seconds(read, data):.3f}" for read in (_bare_text, _note_text)]
-        print_row(name, bare.total(), " ".join(bare - note), *seconds)
-    for pages in (10, 100):
-        data = _repeated((folder / _DOCUMENTS[0]).read_bytes(), pages)
-        print_row(f"{pages} pages", "", "", *(f"{_seconds(read, data):.3f}" for read in (_bare_text, _note_text)))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
     parser.add_argument("--tuning", action="store_true", help="Read only the texts that may be tuned on.")
-    arguments = parser.parse_args()
-    measure_scans(arguments.tuning)
-    if not arguments.tuning:
-        measure_pdfs(arguments.data / "documents")
+    measure_scans(parser.parse_args().tuning)
 
 
 if __name__ == "__main__":
