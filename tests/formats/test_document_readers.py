@@ -5,7 +5,8 @@ from datetime import date
 from email.message import EmailMessage
 
 import pytest
-from support import opendocument, samples
+from support import samples
+from support.documents import opendocument
 
 from cm_core.formats import readers
 

@@ -2,8 +2,8 @@ import json
 import os
 from contextlib import closing
 
-from support.printed import pdfs, scans
-from support.printed.scans import needs_tesseract, picture, saved
+from support.documents import pdfs, scans
+from support.documents.scans import needs_tesseract, picture, saved
 
 from cm_core.formats import readers
 from cm_core.formats.readers import ocr

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.printed import scans
-from support.printed.pdfs import cells, document, image, lines, rule, text
+from support.documents import scans
+from support.documents.pdfs import cells, document, image, lines, rule, text
 
 from cm_core.formats import readers
 from cm_core.model.errors import BadInput

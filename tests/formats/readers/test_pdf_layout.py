@@ -1,7 +1,7 @@
 """What word processors, browsers and TeX draw, cut down to the operators that matter."""
 
 import pytest
-from support.printed.pdfs import cells, document, lines, rule, text
+from support.documents.pdfs import cells, document, lines, rule, text
 
 from cm_core.formats import readers
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
-from support.printed import scans
-from support.printed.pdfs import document, image, lines, text
-from support.printed.scans import needs_tesseract, picture, saved
+from support.documents import scans
+from support.documents.pdfs import document, image, lines, text
+from support.documents.scans import needs_tesseract, picture, saved
 
 from cm_core.formats import readers
 from cm_core.model.errors import BadInput

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import samples, workbooks
-from support.workbooks import binary
+from support import samples
+from support.documents import workbooks
+from support.documents.workbooks import binary
 
 from cm_core.formats import readers
 from cm_core.model.errors import BadInput

@@ -2,7 +2,7 @@
 
 import pytest
 from support import samples
-from support.ooxml import line, xml
+from support.documents.ooxml import line, xml
 
 from cm_core.formats.readers.content.writer import Writer
 from cm_core.formats.readers.ooxml import charts

@@ -1,7 +1,7 @@
 """An equation becomes TeX, or a marker, and never another formula."""
 
 import pytest
-from support.ooxml import paragraph, word
+from support.documents.ooxml import paragraph, word
 
 from cm_core.formats import readers
 

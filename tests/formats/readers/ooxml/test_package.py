@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import samples
-from support.ooxml import paragraph, run, word, word_members
+from support.documents.ooxml import paragraph, run, word, word_members
 
 from cm_core import BadInput
 from cm_core.formats import readers

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import samples
-from support.ooxml import deck_members, line, shape, slide, xml
+from support.documents.ooxml import deck_members, line, shape, slide, xml
 
 from cm_core.formats import readers
 

@@ -2,8 +2,8 @@
 
 import pytest
 from support import samples
+from support.documents.ooxml import paragraph, run, style, value, word, word_members, xml
 from support.locations import ROOT
-from support.ooxml import paragraph, run, style, value, word, word_members, xml
 
 from cm_core.formats import readers
 

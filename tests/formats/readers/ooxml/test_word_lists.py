@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.ooxml import paragraph, style, value, word
+from support.documents.ooxml import paragraph, style, value, word
 
 from cm_core.formats import readers
 

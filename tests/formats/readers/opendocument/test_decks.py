@@ -1,8 +1,8 @@
 """An OpenDocument presentation's note has each slide as it is shown, as that of a PowerPoint file does."""
 
 import pytest
+from support.documents.opendocument import cell, document, frame, listed, paragraph, style, table, text_box, xml
 from support.locations import ROOT
-from support.opendocument import cell, document, frame, listed, paragraph, style, table, text_box, xml
 
 from cm_core.formats import readers
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.opendocument import cell, document, frame, members, paragraph, span, style, table, xml
+from support.documents.opendocument import cell, document, frame, members, paragraph, span, style, table, xml
 from support.samples import zipped
 
 from cm_core.formats import readers

@@ -1,8 +1,7 @@
 """An OpenDocument text's note says what the document shows, or what was left out, as that of a Word file does."""
 
 import pytest
-from support.locations import ROOT
-from support.opendocument import (
+from support.documents.opendocument import (
     cell,
     document,
     frame,
@@ -16,6 +15,7 @@ from support.opendocument import (
     table,
     text_box,
 )
+from support.locations import ROOT
 
 from cm_core.formats import readers
 

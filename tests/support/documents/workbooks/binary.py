@@ -2,7 +2,7 @@
 
 import struct
 
-from support.workbooks import VALUES, relationships, zipped
+from support.documents.workbooks import VALUES, relationships, zipped
 
 
 def showcase():

@@ -1,0 +1,1 @@
+"""Made-up documents: Office and OpenDocument files, workbooks, PDFs and scans."""

@@ -1,1 +1,0 @@
-"""Made-up PDFs and scans."""
