@@ -93,7 +93,7 @@ class _ExportReader:
 
 def _messages(spoken: list[Turn], conversation: str, title: object, time: str | None) -> Iterator[Said]:
     is_first = True
-    for turn in spoken:
+    for position, turn in enumerate(spoken):
         text = turn.text
         if not text.strip():
             continue
@@ -108,5 +108,7 @@ def _messages(spoken: list[Turn], conversation: str, title: object, time: str | 
             id=str(turn.id),
             at=time or None,
             metadata=metadata,
+            earlier_ids=tuple(str(earlier.id) for earlier in spoken[:position]) if turn.has_edit else (),
+            own_text=turn.own_text if turn.has_edit else "",
         )
         is_first = False

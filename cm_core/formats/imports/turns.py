@@ -17,6 +17,10 @@ _NOTE_ID_LENGTH = 10
 class ExportedMessage(Said):
     """We put its text together from several parts. An earlier version may have stored it with fewer of them."""
 
+    # If it shows a document that earlier messages have written: their ids, and its text with only its own changes.
+    earlier_ids: tuple[str, ...] = ()
+    own_text: str = ""
+
 
 class Gap(StrEnum):
     """What is counted as left out. Each makes its plural with an s."""
@@ -64,6 +68,10 @@ class Edit:
             return f"[{self.document.title}]\n{self.document.text}"
         return f"[{self.document.title}, changed part]\n{self.changed_part}"
 
+    @property
+    def own_text(self) -> str:
+        return f"[Changed part of a document]\n{self.changed_part}"
+
 
 @dataclass
 class Turn:
@@ -77,6 +85,16 @@ class Turn:
     @property
     def text(self) -> str:
         return "\n\n".join(str(paragraph) for paragraph in self.paragraphs if paragraph)
+
+    @property
+    def own_text(self) -> str:
+        """Without anything that other messages have written into a document."""
+        texts = [paragraph.own_text if isinstance(paragraph, Edit) else paragraph for paragraph in self.paragraphs]
+        return "\n\n".join(filter(None, texts))
+
+    @property
+    def has_edit(self) -> bool:
+        return any(isinstance(paragraph, Edit) for paragraph in self.paragraphs)
 
 
 def note(key: tuple[str, ...], title: str, text: str, source: str, created: str | None) -> NoteRecord:

@@ -1,5 +1,7 @@
 """Stores the messages and the steps of an import while its source is being read."""
 
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +21,7 @@ from cm_core.ops.conversations import messages
 from cm_core.ops.conversations.messages import Outcome
 from cm_core.ops.conversations.step_batch import StepBatch
 from cm_core.ops.exchange.import_writer import Tally
-from cm_core.store import steps
+from cm_core.store import dialogue, steps
 from cm_core.text.plural import counted
 
 # They are stored in batches, so that a large archive need not fit into memory.
@@ -125,8 +127,21 @@ class _Batch:
         self._steps.last_messages.clear()
         self._file = file
 
+    @cached_property
+    def _tombstones(self) -> set[str]:
+        return dialogue.tombstones(self._caller.workspace())
+
+    def _without_forgotten(self, message: Said) -> Said:
+        """The edit of a canvas or an artifact must not bring back what a forgotten message wrote into it."""
+        if not isinstance(message, ExportedMessage) or not message.earlier_ids:
+            return message
+        conversation = messages.checked_conversation(message.conversation, self._tally.draft)
+        if any(dialogue.has_tombstone(conversation, name, self._tombstones) for name in message.earlier_ids):
+            return replace(message, text=message.own_text)
+        return message
+
     def _add_message(self, file: str, position: int | None, unchecked: Said) -> None:
-        message = messages.check(unchecked, self._tally.draft)
+        message = messages.check(self._without_forgotten(unchecked), self._tally.draft)
         if message is None:
             return
         if self._steps.follow(message):

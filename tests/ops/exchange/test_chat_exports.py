@@ -162,6 +162,15 @@ def test_an_edit_that_cannot_be_repeated_shows_its_part(pattern):
     assert read(chatgpt(canvas("A", "a" * 99), update(pattern, "New")))[-1] == "[A, changed part]\nNew"
 
 
+def test_a_later_edit_does_not_bring_back_a_forgotten_canvas(memory, place):
+    created = canvas("Notes", "It is lupus. See Ada.")
+    file = write(place.folder / "conversations.json", json.dumps([chatgpt(said("Write", role="user"), created)]))
+    memory.import_(file)
+    memory.forget("c#1", yes=True)
+    memory.import_(write(file, json.dumps([chatgpt(said("Write", role="user"), created, update("Ada", "Bo"))])))
+    assert texts_of(memory) == ["Write", "[Changed part of a document]\nBo"]
+
+
 def test_the_latest_custom_instructions_become_one_note():
     def told(text, time):
         hidden = said(role="system", user_context_message_data={"about_user_message": text})
