@@ -12,17 +12,14 @@ from cm_core.store import workspace
 def workspace_of_project(caller: Caller, project: str) -> str:
     """Return the name of a project's workspace.
 
-    To the skill, "Web Shop" and "web_shop" were one project, so either finds the other. A new workspace is named as
-    typed, if it can be.
+    The skill kept "Web Shop" in the folder web_shop, so that is found if there is no workspace of the very name. A new
+    workspace is named as typed, if it can be.
     """
     existing = workspace.names(caller.home) + workspace.names_of_earlier_skill(caller.home)
     if project in existing:
         return project
     folder_name = _folder_name(project)
-    for name in existing:
-        if _folder_name(name) == folder_name:
-            return name
-    if not workspace.is_name(project) and workspace.is_name(folder_name):
+    if folder_name in existing or (not workspace.is_name(project) and workspace.is_name(folder_name)):
         return folder_name
     return project
 
