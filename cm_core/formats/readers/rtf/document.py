@@ -26,4 +26,6 @@ def read(data: bytes, name: str) -> Parsed:
     if file.has_more_after_its_end:
         gaps.append("The file goes on after the document's end, and that part was left out.")
     parsed = text_document.document(body, shared.margins, preamble.title(), preamble.day())
+    if "\ufffd" in parsed.text:
+        gaps.append("Some of its characters could not be decoded. To get them, save it as DOCX.")
     return replace(parsed, gaps=gaps)

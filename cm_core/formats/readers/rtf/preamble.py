@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from cm_core.formats.readers.parsed import day_of
 from cm_core.formats.readers.rtf.syntax import Group, Word
-from cm_core.model.errors import BadInput
 
 _USUAL_CODE_PAGE = 1252
 _LATIN_1 = 28591
@@ -108,9 +107,7 @@ class Preamble:
         words = entry.words()
         code_page = words.get("cpg") or _CODE_PAGES_BY_SET.get(words.get("fcharset", -1))
         name = entry.text(self.codec).partition(";")[0].strip()
-        # Programs in other scripts also name the Western set for fonts that they write in the document's code page.
-        is_its_own = code_page and code_page != _USUAL_CODE_PAGE
-        return Font(name, _codec(code_page) if code_page and is_its_own else self.codec)
+        return Font(name, _codec(code_page) if code_page and self.codec != "utf-8" else self.codec)
 
     def _paragraph_styles(self) -> Iterator[tuple[int, ParagraphStyle]]:
         for entry in self._root.group("stylesheet").groups():
@@ -123,11 +120,12 @@ class Preamble:
 
 def _code_page(words: dict[str, int]) -> int:
     by_word = [code_page for word, code_page in _CODE_PAGES_BY_WORD.items() if word in words]
-    return next(iter(by_word), words.get("ansicpg") or _USUAL_CODE_PAGE)
+    return words.get("ansicpg") or next(iter(by_word), _USUAL_CODE_PAGE)
 
 
 def _codec(code_page: int) -> str:
     try:
         return codecs.lookup(_CODECS.get(code_page, f"cp{code_page}")).name
     except LookupError:
-        raise BadInput(f"Its code page {code_page} is not known. Save it as DOCX.") from None
+        # The letters that depend on it come out as U+FFFD, which brings a warning.
+        return "ascii"
