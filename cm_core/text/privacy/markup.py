@@ -1,5 +1,6 @@
 """Shows a text as its reader sees it, so that `**DB\\_PASSWORD:** x` is found like `DB_PASSWORD: x`."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
@@ -15,19 +16,21 @@ _MARKUP_BY_CLUE = {
     " ==": r" (==)[^\s=][^\n=]*+(==)",
     "</": r"(</?(?:b|strong|i|em|u|s|del|ins|mark|code|kbd|tt)>)",
 }
+_CODE_SPAN = r"(?<!`)(?:(``+) |`)(?P<code>(?(1)\S++|[^`\n]++))(?(1) \1|`)"
+_NEEDS_PROTECTION = r"\A(?=\S++\Z).*?(?:[*\\&<]|~~|%%|__|!\[)"
 _PLAIN_FORMS = {'"': "„“”«»", "'": "‚‘’", " ": "\u00a0\u202f", ":": "："}
 
 
 class PlainView:
     """The text without emphasis, escapes and typographic quotes, and the way back to its positions."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, *, without_code_marks: bool = False) -> None:
         # For each gap: where it is in the view, and how many characters are missing up to its end.
         self._gaps = [0]
         self._missing = [0]
         pieces = []
         position = 0
-        for start, end in sorted(_markup_in(source)):
+        for start, end in sorted(_code_marks_and_markup_in(source) if without_code_marks else _markup_in(source)):
             if start < position:
                 continue
             pieces.append(source[position:start])
@@ -46,6 +49,29 @@ class PlainView:
     def _in_source(self, position: int) -> int:
         last_gap = max(0, bisect_right(self._gaps, position) - 1)
         return position + self._missing[last_gap]
+
+
+def views_of(text: str) -> Iterator[PlainView]:
+    """Backticks may quote a value. Or a document's reader has put them around a word such as -pS3*cret."""
+    yield PlainView(text)
+    if "`" in text and any(_protected_words(text)):
+        yield PlainView(text, without_code_marks=True)
+
+
+def _protected_words(text: str) -> Iterator[re.Match[str]]:
+    return (span for span in compiled(_CODE_SPAN).finditer(text) if compiled(_NEEDS_PROTECTION).search(span["code"]))
+
+
+def _code_marks_and_markup_in(text: str) -> Iterator[tuple[int, int]]:
+    """What stands between the marks is no markup."""
+    pieces = []
+    position = 0
+    for span in _protected_words(text):
+        yield span.start(), span.start("code")
+        yield span.end("code"), span.end()
+        pieces += [text[position : span.start()], "x" * len(span[0])]
+        position = span.end()
+    yield from _markup_in("".join(pieces) + text[position:])
 
 
 def _markup_in(text: str) -> Iterator[tuple[int, int]]:

@@ -187,8 +187,14 @@ def _columns_under(header: list[_Cell]) -> dict[int, _Content]:
     return dict.fromkeys(columns, "credentials")
 
 
+def is_heading_of_secrets(heading: str) -> bool:
+    return _content_of(heading) is not None
+
+
 def _content_of(heading: str) -> _Content | None:
     """What stands under or beside this heading, if that is a secret."""
+    # A document's comment or footnote follows in brackets.
+    heading = heading.partition(" [")[0]
     if len(heading) > _MAX_HEADING_LENGTH or not compiled(_CLUE).search(heading.lower()):
         return None
     name = compiled(_HEADING_END).sub("", heading.replace("<br>", " "))
@@ -244,7 +250,7 @@ def _find_in_cell(cell: _Cell, content: _Content) -> Iterator[Secret]:
     for gap in compiled(_BETWEEN_VALUES).finditer(cell.text):
         line = cell.text[position : gap.start()]
         # A remark in brackets stays.
-        value = line.partition(" (")[0].strip(" `")
+        value = line.partition(" (")[0].partition(" [")[0].strip(" `")
         start = cell.start + position + line.find(value)
         if _is_secret(value, content):
             yield password_at(start, value)

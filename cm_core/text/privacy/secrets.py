@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any
 
 from cm_core.text.privacy import command_secrets, secret_files, secret_rules, secret_values
-from cm_core.text.privacy.markup import PlainView
+from cm_core.text.privacy.markup import views_of
 from cm_core.text.privacy.secret_matching import CLUES, Secret, compiled, fold, value_in
 from cm_core.text.privacy.secret_values import shows
 
@@ -26,12 +26,12 @@ _RUN_OF_A_TOKEN = r"[A-Za-z0-9]{8}|A3-"
 
 def find(text: str) -> list[Secret]:
     """The secrets in order, none overlapping. Where two rules meet, the more specific one names the kind."""
-    view = PlainView(text)
     found = []
-    for secret in _find_in_plain_text(view.text):
-        is_kind_of_a_mask = view.text.endswith("[REDACTED:", 0, secret.start)
-        if not is_kind_of_a_mask:
-            found.append(Secret(secret.kind, *view.span_in_source(secret.start, secret.end)))
+    for view in views_of(text):
+        for secret in _find_in_plain_text(view.text):
+            is_kind_of_a_mask = view.text.endswith("[REDACTED:", 0, secret.start)
+            if not is_kind_of_a_mask:
+                found.append(Secret(secret.kind, *view.span_in_source(secret.start, secret.end)))
     return _merged(found)
 
 

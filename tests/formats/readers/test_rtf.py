@@ -81,6 +81,11 @@ def test_numbers_are_those_that_the_file_stores_or_else_are_counted():
     assert read(LISTS + counted).text == "3. a\n   - 3.a) b\n\nWait\n\n4. c\n1. d"
 
 
+def test_a_column_of_steps_keeps_its_numbers():
+    rows = [row([rf"{{\listtext {number}.\tab}}", action], r"\cellx9\cellx900") for number, action in enumerate("AB")]
+    assert read("".join(rows)).text.endswith("| 1. | B |")
+
+
 def test_each_value_stands_under_its_heading():
     rows = [
         row("ABC", r"\cellx1000\cellx2000\cellx3000"),
@@ -111,6 +116,11 @@ def test_the_margins_that_are_shown_the_title_and_the_day_are_given():
 
 def test_a_file_from_a_mac_has_its_fonts_in_one_group():
     assert read(r"\f0 \'8a\f1 \'e4", r"\mac{\fonttbl\f0\fcharset77 Geneva;\f1\fcharset204 Cyr;}").text == "äд"
+
+
+def test_a_fonts_character_set_comes_before_the_documents_code_page():
+    assert read(r"\f0 Gr\'fc\'dfe \f9 \'e4\'e0", r"\ansi\ansicpg1251" + FONTS).text == "Grüße да"
+    assert "not be decoded" in read(r"Gr\'fcn", r"\ansi\ansicpg1200").gaps[0]
 
 
 def test_outlooks_page_is_taken_out_of_its_wrapping():

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from cm_core.model.errors import BadInput
+from cm_core.text.privacy.secret_tables import is_heading_of_secrets
 
 # A longer text is not repeated in each cell that it covers.
 _LONGEST_REPEATED = 200
@@ -66,6 +67,24 @@ def markdown(rows: Iterable[Sequence[str]]) -> str:
         lines.append(_line(_escaped(row[column]) if column < len(row) else "" for column in columns))
     lines.insert(1, _line("---" for _ in columns))
     return "\n".join(lines)
+
+
+def in_one_line(rows: Sequence[Sequence[str]]) -> str:
+    """For a table within a cell or a footer. A secret follows its heading, without which it would not be masked."""
+    lines = []
+    for number, row in enumerate(rows):
+        line = ""
+        for column, cell in enumerate(row):
+            if not cell:
+                continue
+            if column and is_heading_of_secrets(row[column - 1]):
+                line += f": {cell}"
+            elif number and is_heading_of_secrets(rows[0][column]):
+                line += f", {rows[0][column]}: {cell}"
+            else:
+                line += f", {cell}"
+        lines.append(line.removeprefix(", "))
+    return "; ".join(filter(None, lines))
 
 
 def _place(text: str, rows: Sequence[dict[int, str]], columns: range) -> None:

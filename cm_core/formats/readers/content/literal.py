@@ -22,7 +22,7 @@ _LOOKS_LIKE_MARKUP = re.compile(
 )
 # A <private> tag is never part of a word, since in code it would not count.
 _TAG_OR_WORD = re.compile(r"<[^<>\n]{0,300}>|<?[^\s<]+")
-_PRIVATE_TAG = re.compile(r"(?i)</?private\b")
+PRIVATE_TAG = re.compile(r"(?i)</?private\b[^<>]*>")
 # A heading, a quotation, a fence, the line below a heading, and the definition of a link.
 _STARTS_A_BLOCK = re.compile(r"#{1,6}(?:\s|$)|>|```|(?:-+|=+)$|\[[^\]]+\]:")
 
@@ -32,7 +32,17 @@ def words(text: str) -> str:
     if not _LOOKS_LIKE_MARKUP.search(text):
         return text
     # Code spans that touch would run into one another.
-    return _TAG_OR_WORD.sub(_protected, text).replace("\0\0", " ").replace("\0", "")
+    protected = _TAG_OR_WORD.sub(_protected, text).replace("\0\0", " ")
+    return joined(protected.split("\0"))
+
+
+def joined(pieces: list[str]) -> str:
+    """A <private> tag that touches a code span on both sides would not count, so it gets a space."""
+    spaced = []
+    for before, piece, after in zip(["", *pieces], pieces, [*pieces[1:], ""], strict=False):
+        is_enclosed = before.endswith("`") and after.startswith("`") and PRIVATE_TAG.fullmatch(piece)
+        spaced.append(f" {piece}" if is_enclosed else piece)
+    return "".join(spaced)
 
 
 def lines(markdown: str) -> str:
@@ -55,6 +65,6 @@ def code(text: str) -> str:
 
 def _protected(match: re.Match[str]) -> str:
     word = match[0]
-    if _PRIVATE_TAG.match(word) or not _LOOKS_LIKE_MARKUP.search(word):
+    if PRIVATE_TAG.match(word) or not _LOOKS_LIKE_MARKUP.search(word):
         return word
     return f"\0{code(word)}\0"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from cm_core.formats.readers.content import symbol_fonts
+from cm_core.formats.readers.content import literal, symbol_fonts
 from cm_core.formats.readers.content.blocks import (
     Aside,
     Block,
@@ -50,7 +50,7 @@ def blocks(content: Content, style_name: str = "", level: int = 0, label: Label 
     line = inlines(content)
     if level:
         yield from _heading(level, label, line)
-    elif label and has_content(line):
+    elif label and (label.text or has_content(line)):
         yield ListItem([Paragraph(line)], label.text, label.depth)
     elif _CODE_STYLE.fullmatch(style_name) and all(map(_fits_in_code, line)):
         yield Code("".join(inline.text for inline in line if isinstance(inline, Text)))
@@ -85,8 +85,10 @@ def run(text: str, font: str, style: Style) -> list[Inline]:
 
 
 def hidden(content: Content) -> list[Inline]:
-    """What stands for content that is hidden. White space needs no marker."""
-    return [HIDDEN] if any(not isinstance(item, Text) or item.text.strip() for item in content) else []
+    """What stands for content that is hidden. White space needs no marker, and a hidden <private> tag still counts."""
+    if not any(not isinstance(item, Text) or item.text.strip() for item in content):
+        return []
+    return [HIDDEN, *map(Text, _private_tags(content))]
 
 
 def deleted(drawing: Content) -> Aside:
@@ -115,13 +117,20 @@ def with_listings_joined(found: Iterable[Block]) -> list[Block]:
 
 def _heading(level: int, label: Label | None, line: list[Inline]) -> Iterator[Block]:
     """A heading becomes the title of a note, so its comments and pictures go below it."""
-    words = [inline for inline in line if isinstance(inline, Text | Equation)]
+    words: list[Inline] = [inline for inline in line if isinstance(inline, Text | Equation)]
     others = [inline for inline in line if not isinstance(inline, Text | Equation)]
+    if _private_tags(words):
+        # Below the heading, they could be outside the tags.
+        words, others = line, []
     number = [Text(f"{label.text} ")] if label else []
     if has_content([*number, *words]):
         yield Heading(level, [*number, *words])
     if others:
         yield Paragraph(others)
+
+
+def _private_tags(content: Content) -> list[str]:
+    return literal.PRIVATE_TAG.findall("".join(item.text for item in content if isinstance(item, Text)))
 
 
 def _fits_in_code(inline: Inline) -> bool:

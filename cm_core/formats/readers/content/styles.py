@@ -59,7 +59,7 @@ def _characters(runs: Sequence[Text]) -> str:
         alike = list(group)
         text = "".join(run.text for run in alike).replace("\0", "")
         pieces.append(_as_shown(text, alike[0].style))
-    return "".join(pieces)
+    return literal.joined(pieces)
 
 
 def _as_shown(text: str, style: Style) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from cm_core.formats.readers.content import plain_text
-from cm_core.formats.readers.content.blocks import Aside, Block, Heading, Paragraph, Text
+from cm_core.formats.readers.content.blocks import Aside, Block, Heading, Paragraph, Table, Text
 from cm_core.formats.readers.content.writer import Writer
 from cm_core.formats.readers.parsed import Parsed, Part
 
@@ -41,7 +41,9 @@ def document(body: Sequence[Block], margins: Margins, title: str, day: str, comm
     text = writer.markdown(body)
     closing = writer.markdown(Paragraph([aside]) for aside in [*comments, *margins.asides.values()])
     # In a document that is split, the description is what its own note has of the headers and footers.
-    lines = dict.fromkeys(line for margin in margins.asides.values() for line in plain_text.lines(margin.blocks))
+    # Taken out of its table, a password could not be recognised.
+    blocks = [block for margin in margins.asides.values() for block in margin.blocks if not isinstance(block, Table)]
+    lines = dict.fromkeys(plain_text.lines(blocks))
     return Parsed(
         [Part("\n\n".join(filter(None, [opening, text, closing])))],
         title=title or _opening_heading(body),

@@ -86,11 +86,11 @@ class Writer:
             case Code(text):
                 return literal.code(" ".join(text.split())) if text.strip() else ""
             case Table(rows):
-                lines = [", ".join(filter(None, row)) for row in self._grid(rows)]
-                return "; ".join(filter(None, lines))
+                return grid.in_one_line(self._grid(rows))
             case ListItem(blocks, label):
                 text = self.line(blocks)
-                return f"{literal.words(label) or '•'} {text}" if text else ""
+                # A table's column of steps may have nothing but the numbers.
+                return f"{literal.words(label) or '•'} {text}" if text else literal.words(label)
             case Included():
                 return self._block(block)
 

@@ -6,6 +6,8 @@ from support.documents.ooxml import paragraph, run, style, value, word, word_mem
 from support.locations import ROOT
 
 from cm_core.formats import readers
+from cm_core.text.privacy import secrets
+from cm_core.text.privacy.private_spans import without_private
 
 STRUCK = "<w:strike/>"
 
@@ -248,3 +250,28 @@ def test_smart_art_gives_its_outline():
     model = xml("dgm:dataModel", f"<dgm:ptLst>{points}</dgm:ptLst><dgm:cxnLst>{links}</dgm:cxnLst>")
     body = paragraph("<w:r>" + drawing('<dgm:relIds r:dm="model"/>') + "</w:r>")
     assert read(body, files={"model.xml": model}).text == "[Left out: drawing]\n\n- Test\n  - Unit\n- Ship"
+
+
+COMMENT = '<w:r><w:commentReference w:id="1"/></w:r>'
+COMMENTS = f'<w:comment w:id="1">{paragraph("quokka")}</w:comment>'
+OPENING, CLOSING = "&lt;private&gt;", "&lt;/private&gt;"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        paragraph(run(OPENING, "<w:vanish/>"), "quokka", run(CLOSING, "<w:vanish/>")),
+        paragraph(f"Plan {OPENING}B", COMMENT, CLOSING, settings=value("outlineLvl", "0")),
+        paragraph(f"2*3{OPENING}4*quokka{CLOSING}"),
+    ],
+)
+def test_a_private_span_stays_one(body):
+    text = read(body, comments=COMMENTS if COMMENT in body else "").text
+    assert "quokka" in text
+    assert "quokka" not in without_private(text)
+
+
+def test_a_comment_on_a_heading_or_a_password_leaves_that_masked():
+    for heading, password in ((COMMENT, ""), ("", COMMENT)):
+        rows = [cell("User"), cell(paragraph("Password", heading))], [cell("ben"), cell(paragraph("otter", password))]
+        assert "otter" not in secrets.mask(read(table(*rows), comments=COMMENTS).text)[0]
