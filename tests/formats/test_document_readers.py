@@ -9,6 +9,7 @@ from support import samples
 from support.documents import opendocument
 
 from cm_core.formats import readers
+from cm_core.model.errors import BadInput
 
 
 def text_of(content, name):
@@ -116,3 +117,8 @@ def test_a_nested_attachment_is_read_and_a_key_file_is_not():
     assert "Inside terms.txt" in parsed.text
     assert "Inside .env" not in parsed.text
     assert "keys" in parsed.gaps[0]
+
+
+def test_an_old_workbook_that_is_cut_short_is_called_damaged():
+    with pytest.raises(BadInput, match="Excel file is damaged"):
+        readers.read(b"\xd0\xcf\x11\xe0" + bytes(600), "a.xls")

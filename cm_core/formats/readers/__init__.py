@@ -149,6 +149,8 @@ def _choose_reader(data: bytes, name: str) -> Reader:
     if data.startswith(_OLE_MAGIC):
         if b" EncryptedPackage " in fingerprint:
             raise BadInput(HAS_PASSWORD)
+        if fingerprint == b"ole" and by_name and by_name.is_binary:
+            raise BadInput(f"This {by_name.label} file is damaged or cut short.")
         raise BadInput("This older Office format is not read. Save it as DOCX, PPTX or PDF.")
     if data.startswith(zips.MAGIC):
         raise BadInput("This archive is no document. Unpack it, or if it is an export of chats, use cm import.")

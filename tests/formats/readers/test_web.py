@@ -124,6 +124,15 @@ def test_parts_of_a_mail_that_follow_one_another_are_all_read():
     assert "The list's footer" in text
 
 
+def test_an_attachment_is_read_in_the_charset_that_it_declares():
+    mail = EmailMessage()
+    mail.set_content("See attached")
+    mail.add_attachment("Miasto,Ilość\nŁódź,5\n", subtype="csv", charset="iso-8859-2", filename="a.csv")
+    parsed = readers.read(bytes(mail), "a.eml")
+    assert parsed.text.endswith("| Miasto | Ilość |\n| --- | --- |\n| Łódź | 5 |")
+    assert parsed.gaps == []
+
+
 def test_an_encrypted_mail_is_refused():
     with pytest.raises(BadInput, match="encrypted"):
         readers.read(b"From: a@example.com\nContent-Type: application/pkcs7-mime\n\nMIAGCS", "a.eml")

@@ -1,4 +1,4 @@
-"""OpenDocument spreadsheets. A cell is stored with the text that it shows, so no number format has to be applied."""
+"""OpenDocument spreadsheets. A cell is usually stored with the text that it shows."""
 
 import re
 from bisect import bisect_right
@@ -12,7 +12,7 @@ from cm_core.formats.readers.opendocument.shapes import is_shape
 from cm_core.formats.readers.opendocument.story import Story
 from cm_core.formats.readers.opendocument.styles import DEFINITIONS, PLAIN_LOOK, Styles
 from cm_core.formats.readers.parsed import Parsed
-from cm_core.formats.readers.sheets import cells, formulas, number_formats, page_margins, workbooks
+from cm_core.formats.readers.sheets import cells, formulas, number_formats, ods_formats, page_margins, workbooks
 from cm_core.formats.readers.sheets.cells import Font
 from cm_core.formats.readers.sheets.sheet import SPARKLINES, Area, Floating, Place, Sheet, Value, check_size
 from cm_core.formats.readers.sheets.xml_elements import Element, attribute, name_of, streamed
@@ -27,9 +27,10 @@ _SPANNED_COLUMNS = f"{_TABLE}number-columns-spanned"
 _SPANNED_ROWS = f"{_TABLE}number-rows-spanned"
 _FORMULA = f"{_TABLE}formula"
 _DATE = f"{_OFFICE}date-value"
+_TIME = f"{_OFFICE}time-value"
 _KIND = f"{_OFFICE}value-type"
 _NUMBER = f"{_OFFICE}value"
-_OTHER_VALUES = [f"{_OFFICE}{kind}-value" for kind in ("string", "date", "time", "boolean")]
+_OTHER_VALUES = [f"{_OFFICE}{kind}-value" for kind in ("string", "date", "boolean")]
 
 # In a flat file, a chart lies in this element with its own styles and its own table.
 _EMBEDDED = "object"
@@ -49,19 +50,24 @@ class _Reader:
         self._styles = Styles(has_emphasis=False)
         self._story = Story(file, self._styles, Review())
         self._fonts: dict[str, Font] = {}
+        self._format_codes: dict[str, str] = {}
         self._margins: dict[str, list[Aside]] = {}
         self._cell_count = 0
         self._begin_sheet()
 
     def sheets(self) -> Iterator[Sheet]:
-        for element in streamed(self._file.xml("styles.xml"), *DEFINITIONS, "master-page", outside=_EMBEDDED):
-            if name_of(element) in DEFINITIONS:
-                self._styles.add(element)
+        style_readers = {
+            **dict.fromkeys(DEFINITIONS, self._styles.add),
+            **dict.fromkeys(ods_formats.NUMBER_STYLES, self._read_number_style),
+        }
+        for element in streamed(self._file.xml("styles.xml"), *style_readers, "master-page", outside=_EMBEDDED):
+            if style_reader := style_readers.get(name_of(element)):
+                style_reader(element)
             else:
                 self._margins[attribute(element, "name")] = list(_page_margins(element))
 
         readers = {
-            **dict.fromkeys(DEFINITIONS, self._styles.add),
+            **style_readers,
             "forms": self._story.shapes.add_controls,
             "shapes": self._read_shapes,
             "sparkline-group": self._read_sparklines,
@@ -93,6 +99,9 @@ class _Reader:
         for condition in table.iter("{*}condition"):
             sheet.has_conditional_meaning |= self._font(attribute(condition, "apply-style-name")).style.struck
         return sheet
+
+    def _read_number_style(self, style: Element) -> None:
+        self._format_codes[attribute(style, "name")] = ods_formats.code_of(style)
 
     def _read_shapes(self, shapes: Element) -> None:
         self._sheet.floating += self._floating(shapes, place=None)
@@ -141,7 +150,10 @@ class _Reader:
             self._sheet.add_link_of_formula(Place(self._row, column), formula.partition("=")[2])
         if len(cell) == 1 and cell[0].tag == _PARAGRAPH and not len(cell[0]):
             text = cell[0].text
-            return font.applied(_shown(cell, text)) if text else _unshown(cell)
+            if not text:
+                return _unshown(cell)
+            # A script writes the bare number here.
+            return font.applied(self._stored(cell, style_name) if text == cell.get(_NUMBER) else _shown(cell, text))
 
         self._read_attached(cell, Place(self._row, column))
         if inlines := self._inlines(cell, style_name):
@@ -149,7 +161,18 @@ class _Reader:
         if formula and not cell.get(_KIND):
             self._sheet.formulas_without_result += 1
             return font.applied(formulas.of_open_document(formula))
-        return font.applied(_stored(cell))
+        return font.applied(self._stored(cell, style_name))
+
+    def _stored(self, cell: Element, style_name: str) -> str:
+        number = cell.get(_NUMBER)
+        if not number:
+            return ods_formats.time_of(cell.get(_TIME, "")) or next(filter(None, map(cell.get, _OTHER_VALUES)), "")
+        number_style = self._styles.settings("table-cell", style_name).get("data-style-name", "")
+        if code := self._format_codes.get(number_style):
+            return number_formats.shown(float(number), code)
+        if cell.get(_KIND) == "percentage":
+            return f"{number_formats.general(float(number) * 100)}%"
+        return f"{number} {cell.get(f'{_OFFICE}currency', '')}"
 
     def _font(self, style_name: str) -> Font:
         if style_name not in self._fonts:
@@ -192,24 +215,12 @@ def _shown(cell: Element, text: str) -> str:
             return day
         clock = (time or "00:00:00")[: len("12:00:00" if match["seconds"] else "12:00")]
         return f"{day} {clock}"
-    if text == cell.get(_NUMBER):
-        # A script writes the bare number here.
-        return _stored(cell)
     return text
 
 
 def _unshown(cell: Element) -> Value:
     """A format can hide any number. To hide zeros is only tidy."""
     return "" if cell.get(_NUMBER, "0") == "0" else cells.HIDDEN
-
-
-def _stored(cell: Element) -> str:
-    number = cell.get(_NUMBER)
-    if not number:
-        return next(filter(None, map(cell.get, _OTHER_VALUES)), "")
-    if cell.get(_KIND) == "percentage":
-        return f"{number_formats.general(float(number) * 100)}%"
-    return f"{number} {cell.get(f'{_OFFICE}currency', '')}"
 
 
 def _page_margins(page: Element) -> Iterator[Aside]:

@@ -116,6 +116,24 @@ def test_a_flat_spreadsheet_does_not_take_a_charts_table_for_a_sheet():
     assert parsed.text.startswith("| Item |\n| --- |\n| Rent |")
 
 
+@pytest.mark.parametrize(
+    ("kind", "parts", "value", "expected"),
+    [
+        ("percentage", "<number:text>%</number:text>", 'office:value="0.125"', "12.5%"),
+        ("currency", "<number:currency-symbol> CHF</number:currency-symbol>", 'office:value="90"', "90.0 CHF"),
+        ("number", "", 'office:time-value="PT37H30M00S"', "37:30"),
+    ],
+)
+def test_a_cell_that_a_script_has_left_without_text_is_shown_in_its_format(kind, parts, value, expected):
+    number = '<number:number number:decimal-places="1"/>'
+    styles = f'<number:{kind}-style style:name="N">{number}{parts}</number:{kind}-style>'
+    styles += style("C", "table-cell", "", 'style:data-style-name="N"')
+    stored = f'<table:table-cell office:value-type="float" {value} table:style-name="C"/>'
+    sheet = table([cell("Item"), cell("Value")], [cell("A"), stored]).replace(">", ' table:name="S">', 1)
+    data = flat(sheet, "spreadsheet").replace(b"</office:styles>", f"{styles}</office:styles>".encode())
+    assert readers.read(data, "a.fods").text.endswith(f"| A | {expected} |")
+
+
 _TAGS = (
     "text:p text:h text:span text:s text:list text:list-item text:numbered-paragraph text:note text:note-body "
     "text:change text:section office:annotation office:annotation-end table:table table:table-row table:table-cell "
