@@ -149,6 +149,10 @@ class Workspace:
         """Whether `cm forget` has left a tombstone for this id."""
         return os.path.exists(f"{self.path}/{TOMBSTONES}{note_id}")
 
+    def has_forgotten_any(self, id_prefix: str) -> bool:
+        """Whether there is a tombstone for any id that starts so."""
+        return any((self.path / TOMBSTONES).glob(f"{id_prefix}*"))
+
     def lock_history(self) -> AbstractContextManager[None]:
         """The lock for a sync, a forget or a backup. Take it before `lock`, so that a slow network holds up no save."""
         return files.locked(self.home.path / ".locks" / f".{self.name}.history")

@@ -137,10 +137,10 @@ def normal_tags(tags: str | Iterable[str]) -> list[str]:
 
 
 def body_tags(text: str) -> list[str]:
-    """The #tags in a note's prose. A number, as in #12, is none."""
+    """The #tags in a note's prose. A number, as in #12, is none. Nor is a spreadsheet's error, as in #N/A."""
     if "#" not in text:
         return []
-    tags = re.findall(r"(?<!\S)#([\w/-]+)", prose_only(text))
+    tags = re.findall(r"(?<!\S)#(?!N/A\b|(?:REF|DIV/0|VALUE|NUM|NULL|SPILL|CALC)!|NAME\?)([\w/-]+)", prose_only(text))
     return normal_tags(tag for tag in tags if not tag.isdigit())
 
 

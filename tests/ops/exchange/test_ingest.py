@@ -122,6 +122,51 @@ def test_what_the_first_release_misread_is_renewed_unless_it_was_edited(memory, 
     assert cm("ingest", "in", env=first)["nodes"] == []
 
 
+@pytest.mark.parametrize("act", ["forget", "private"])
+def test_a_renewal_that_cuts_at_other_headings_exposes_no_section(memory, place, act):
+    file = write(place.folder / "a.html", "<h2>Goals</h2>one<h2>Room<sup>3</sup></h2>quokka 10<sup>6</sup>")
+    # The first release's converter is not installed, so it gets the text that this made of the page.
+    text = write(place.folder / "a.md", "## Goals\n\none\n\n## Room3\n\nquokka 106\n")
+    first = first_release.installed() | {"CM_WORKSPACE": memory.init().workspace}
+    top, _, room = cm("ingest", text, "--split", "sections", env=first)["nodes"]
+    for note in map(Path, (top["path"], room["path"])):
+        write(note, note.read_text().replace(str(text), str(file)))
+    memory.forget(room["id"], yes=True) if act == "forget" else memory.update(room["id"], private=True)
+
+    result = memory.ingest(file)
+    assert result.nodes == []
+    assert "recognised better" in result.skipped[0].reason
+
+
+def test_a_section_can_be_added_after_a_renewal_that_kept_one_forgotten(memory, place):
+    file = write(place.folder / "a.md", "## Goals\n\none\n\n## Risks\n\nquokka\n")
+    first = first_release.installed() | {"CM_WORKSPACE": memory.init().workspace}
+    memory.forget(cm("ingest", file, "--split", "sections", env=first)["nodes"][2]["id"], yes=True)
+    memory.ingest(file)
+    result = memory.ingest(write(file, file.read_text() + "\n## Costs\n\ntwo\n"))
+    assert "a, Costs" in [note.title for note in result.nodes]
+    assert not holders_of("quokka", place.home)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "mysql -u root -pquokka12*x9Qz",
+        'DB_PASSWORD="quokka11*a b*c9"',
+        "Authorization: Bearer abcde~~x9Qzquokka12345678",
+        "<table><tr><th>Site<th>Logins<tr><td>A<td><table><tr><td>User<td>Password<tr><td>ben<td>quokka-77x</table>",
+    ],
+)
+def test_the_way_a_document_is_written_down_hides_no_secret_from_masking(memory, place, source):
+    assert memory.ingest(write(place.folder / "a.html", f"<p>{source}")).redacted
+    assert not holders_of("quokka", place.home)
+
+
+def test_a_sheets_errors_are_no_tags(memory, place):
+    [note] = memory.ingest(write(place.folder / "a.csv", "Item,Total\nA,#N/A\nB,#DIV/0!\nC,#urgent\n")).nodes
+    assert memory.get(note.id).tags == ["urgent"]
+
+
 def test_what_is_left_out_is_counted(memory, place):
     file = write(place.folder / "a.html", '<p>Sales <img src="a.png"> <img src="b.png"> <canvas></canvas>')
     result = memory.ingest(file)

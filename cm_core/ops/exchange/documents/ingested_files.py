@@ -51,6 +51,10 @@ class Revision:
         reading = f"{self.content_hash[:_HASH_LENGTH_IN_READING]}-v{_READERS_VERSION}"
         return f"{reading}-no-ocr" if lacked_ocr else reading
 
+    @staticmethod
+    def is_by_todays_readers(reading: str) -> bool:
+        return f"v{_READERS_VERSION}" in reading.split("-")
+
     def left_behind(self) -> Self:
         """A revision that matches no file, for a document of which some note could not be updated."""
         return replace(self, content_hash="behind")

@@ -1,7 +1,7 @@
 """Writes a document's notes: its main one, and one for each part."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from cm_core.formats.readers.splitting import Piece
@@ -13,10 +13,12 @@ from cm_core.ops.exchange.generated_notes import Run
 from cm_core.ops.reader import Reader, reading_in
 from cm_core.store import fields, note_ids, note_writing
 from cm_core.store.change import Change
+from cm_core.store.notefile import NoteFile
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 from cm_core.text.privacy.private_spans import is_open_after
 
+_ID_PREFIX = "ref"
 # What a document's note passes on to its parts, so that what a person sets for the document holds for them too.
 _INHERITED_BY_PARTS = ("type", "tags", "relevance", "private", "status", "valid_from", "valid_until")
 # How much of the document's title begins the title of each part.
@@ -24,6 +26,10 @@ _TITLE_CHARACTERS_IN_PARTS = 50
 
 _WOULD_REVIVE = "A part of it has been forgotten, and would come back in another note. Split it as it was."
 _WOULD_EXPOSE = "A part of it is private, and would land in a note that is not. Split it as it was, or make it private."
+_CUT_ANEW = (
+    "Its sections are now recognised better, so one that you have forgotten or made private could land in another "
+    "note. Its notes stay as they were, and may be wrong. To have them made anew, delete them and ingest it again."
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,9 @@ def write(caller: Caller, run: Run, change: Change, document: Document, given: d
         return
     if old and not (old.note.private or "private" in given) and _exposes_a_part(caller, change, document, parts):
         run.skip(document.values["source"], _WOULD_EXPOSE)
+        return
+    if old and _is_cut_anew_at_a_risk(reading_in(caller.as_owner(), change), change, old, parts):
+        run.skip(document.values["source"], _CUT_ANEW)
         return
 
     overrides = with_tags_added(given, old.note.tags if old else document.values["tags"])
@@ -96,6 +105,34 @@ def _exposes_a_part(caller: Caller, change: Change, document: Document, parts: d
     return False
 
 
+def _is_cut_anew_at_a_risk(reader: Reader, change: Change, old: NoteFile, parts: dict[str, Piece]) -> bool:
+    """Whether earlier readers cut the document at other headings, and a section may be private or forgotten.
+
+    They also worded it differently, so the texts cannot be compared. And a tombstone does not say whose part it was.
+    """
+    if Revision.is_by_todays_readers(str(old.header.values.get("source_reading"))):
+        return False
+    was_split = Revision.parse(str(old.header.values.get("source_revision"))).split != "single"
+    # Pages, slides and sheets are the same for any reader.
+    has_fixed_parts = any(piece.place.keys() - {"section"} for piece in parts.values())
+    if has_fixed_parts or not was_split:
+        return False
+    earlier_parts = list(_parts_below(reader, change, old.note.id))
+    wanted_ids = {note_id for note_id in parts if not change.workspace.has_forgotten(note_id)}
+    if wanted_ids == {file.note.id for file in earlier_parts}:
+        return False
+    has_private_part = not old.note.private and any(map(generated_notes.is_private_by_choice, earlier_parts))
+    return has_private_part or change.workspace.has_forgotten_any(f"{_ID_PREFIX}-")
+
+
+def _parts_below(reader: Reader, change: Change, document_id: str) -> Iterator[NoteFile]:
+    for child in reader.marked(f"parent:{document_id}"):
+        file = generated_notes.load(change, child.id)
+        # A child with a source_revision is no part, but another document that was ingested below this one.
+        if file and generated_notes.is_generated(file) and "source_revision" not in file.header.values:
+            yield file
+
+
 def _shares_a_line(document: Document, part_text: str) -> bool:
     texts = [document.body, *(piece.text for piece in document.pieces)]
     lines = {line for text in texts for line in text.split("\n")}
@@ -103,7 +140,7 @@ def _shares_a_line(document: Document, part_text: str) -> bool:
 
 
 def _part_id(document: Document, key: str) -> str:
-    return note_ids.stable_id("ref", document.id, key)
+    return note_ids.stable_id(_ID_PREFIX, document.id, key)
 
 
 def _write_parts(run: Run, change: Change, document: Document, main_note: Note, parts: dict[str, Piece]) -> bool:
@@ -136,12 +173,8 @@ def _write_parts(run: Run, change: Change, document: Document, main_note: Note, 
 def _remove_vanished_parts(
     reader: Reader, run: Run, change: Change, document_id: str, part_ids: Collection[str]
 ) -> None:
-    for child in reader.marked(f"parent:{document_id}"):
-        if child.id in part_ids:
-            continue
-        file = generated_notes.load(change, child.id)
-        # A child with a source_revision is no part, but another document that was ingested below this one.
-        if file and generated_notes.is_generated(file) and "source_revision" not in file.header.values:
+    for file in _parts_below(reader, change, document_id):
+        if file.note.id not in part_ids:
             run.remove(change, file)
 
 
@@ -153,11 +186,14 @@ def _record_revision(change: Change, document: Document, *, is_up_to_date: bool)
     revision = document.revision
     if is_up_to_date:
         values = {"source_revision": revision.render(), "source_reading": document.reading}
-    elif file.header.values.get("source_revision") != revision.render():
-        values = {"source_revision": revision.left_behind().render()}
     else:
-        return
+        values = {}
+        if file.header.values.get("source_revision") != revision.render():
+            values["source_revision"] = revision.left_behind().render()
+        if document.pieces:
+            # It matches no file, and says which readers have cut the parts.
+            values["source_reading"] = revision.left_behind().reading(lacked_ocr=False)
     # Not `change.edit`: a note whose text is the same must not look updated.
-    data = note_writing.edit(file, values)
+    data = note_writing.edit(file, values) if values else file.data
     if data != file.data:
         change.put(file.path, data, file)
