@@ -98,6 +98,12 @@ def test_a_book_has_its_own_styles_and_says_what_is_missing():
     assert parsed.gaps == ["The chapter O/text/b.xhtml is missing from the book."]
 
 
+def test_a_book_warns_once_of_what_its_chapters_share():
+    chapter = '<ol style="list-style: hebrew"><li>a</li></ol>'
+    [gap] = book(chapter, **{"O/text/b.xhtml": chapter}).gaps
+    assert gap.startswith("O/text/a 1.xhtml: Plain numbers")
+
+
 def test_an_encrypted_book_is_refused():
     listing = '<encryption><CipherReference URI="O/text/a%201.xhtml"/></encryption>'
     with pytest.raises(BadInput, match="DRM"):

@@ -1,159 +1,181 @@
-"""The few properties of CSS that change what a text says, such as whether it is struck or shown at all."""
+"""Gives each element the few properties of CSS that change what its text says, such as whether it is struck."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from cm_core.formats.readers.content.blocks import Style
+from cm_core.formats.readers.web import sheets
+from cm_core.formats.readers.web.leaves import attribute
+from cm_core.formats.readers.web.lengths import FontSize
+from cm_core.formats.readers.web.sheets import Declared, Properties, Rule
+from cm_core.formats.readers.web.variables import Variables
 
-Properties = dict[str, str]
-
-_SHORTHANDS = {"text-decoration": "text-decoration-line", "list-style": "list-style-type"}
-_WANTED = {"display", "visibility", "vertical-align", "font-weight", "font-style", "white-space", *_SHORTHANDS.values()}
 # What browsers do by themselves, and the usual names of classes, for a page that was saved without its style sheet.
 _DEFAULT_SHEET = """
     s, strike, del, .line-through, .text-decoration-line-through, .strikethrough, .strike
         { text-decoration: line-through }
     sup { vertical-align: super }
     sub { vertical-align: sub }
+    sup, sub, small { font-size: smaller }
+    h1 { font-size: 2em }
+    h2 { font-size: 1.5em }
     b, strong, dt { font-weight: bold }
     i, em { font-style: italic }
     pre, textarea, xmp, listing { white-space: pre }
+    q::before { content: open-quote }
+    q::after { content: close-quote }
+    address, article, aside, blockquote, body, center, dd, details, dialog, dir, div, dl, dt, fieldset, figcaption,
+    figure, footer, form, h1, h2, h3, h4, h5, h6, header, hgroup, hr, html, legend, main, menu, nav, ol, p, pre,
+    section, summary, table, ul { display: block }
+    li { display: list-item }
+    button, label { display: inline-block }
+    caption, thead, tbody, tfoot, tr, td, th { display: table-cell }
     [hidden]:not([hidden=until-found]), dialog:not([open]) { display: none }
 """
-# A page is read as a wide screen shows it.
-_OTHER_MEDIA = re.compile(r"(?i)\A(?!.*(?:screen|all))\s*(?:only )?(?:print|speech|amzn)|\bnot\b|max-|prefers-|<")
 _BOLD = re.compile(r"bold|[6-9]00")
+_KEEP_THEIR_CASE = ("content", "counter-reset", "counter-increment", "counter-set", "list-style-type")
+_TAG_AND_NAME = re.compile(r"([a-z][a-z\d]*)?([.#][\w-]+)?")
+_IN_BRACKETS = re.compile(r"[(\[].*[)\]]")
+_NAME = re.compile(r"(?<!\\)[.#][\w-]+(?![\w\\-])")
+# So many elements are quicker to ask one by one.
+_FEW = 8
 
 
-class _Rule(NamedTuple):
-    """Of two rules for one property, the one that sorts later wins."""
-
-    is_important: bool
-    is_authors: bool
-    specificity: tuple[int, int, int]
-    position: int
-    selector: str
+class Look(NamedTuple):
     properties: Properties
+    size: FontSize
+    variables: Variables
+
+    def get(self, name: str) -> str:
+        return self.properties.get(name, "")
 
 
 class Looks:
     """The properties that a page's style sheets and attributes give to each of its elements."""
 
-    def __init__(self, tree: LexborHTMLParser, sheets: Iterable[str]) -> None:
-        self._usual: dict[int, Properties] = {}
-        self._important: dict[int, Properties] = {}
-        rules = [*_default_rules(), *_rules("\n".join(sheets), is_authors=True)]
-        for rule in sorted(rules, key=lambda rule: rule[:4]):
-            by_element = self._important if rule.is_important else self._usual
-            for element in _matching(tree, rule.selector):
-                by_element.setdefault(element.mem_id, {}).update(rule.properties)
+    def __init__(self, tree: LexborHTMLParser, sheet: str) -> None:
+        # Rules that strike or add text, and of which it is not known where they hold.
+        self.unapplied: list[str] = []
+        self._tree = tree
+        self._named: dict[str, list[LexborNode]] = defaultdict(list)
+        elements = list(_elements(tree))
+        for element in elements:
+            for name in _names(element):
+                self._named[name].append(element)
+        self._names_in_lower_case = {name.lower() for name in self._named}
 
-    def of(self, element: LexborNode) -> Properties:
-        usual, important = _in_attribute(element.attrs.get("style") or "")
-        identity = element.mem_id
-        return self._usual.get(identity, {}) | usual | self._important.get(identity, {}) | important
+        self._rules: dict[tuple[int, str], list[Rule]] = defaultdict(list)
+        for rule in [*sheets.rules(_DEFAULT_SHEET), *sheets.rules(sheet)]:
+            for element in self._matching(rule):
+                self._rules[element.mem_id, rule.part].append(rule)
+
+        self._looks: dict[int, Look] = {}
+        for element in elements:
+            self._looks[element.mem_id] = self._computed(element)
+
+    def of(self, element: LexborNode | None) -> Look:
+        return self._looks.get(element.mem_id if element else 0) or Look({}, FontSize(), Variables())
+
+    def of_part(self, element: LexborNode, part: str) -> Look | None:
+        """The look of "before", "after" or "marker", if the styles give that any content."""
+        rules = self._rules.get((element.mem_id, part))
+        if not rules or not any("content" in rule.declared.properties for rule in rules):
+            return None
+        look = _look([rule.declared for rule in rules], self.of(element))
+        has_content = look.get("content").lower() not in ("", "none", "normal", "initial", "unset", "inherit")
+        return look if has_content and look.get("display") != "none" else None
+
+    def _computed(self, element: LexborNode) -> Look:
+        rules = self._rules.get((element.mem_id, ""), [])
+        declared = [rule.declared for rule in rules]
+        if style := element.attrs.get("style"):
+            usual, important = sheets.in_attribute(style)
+            declared.insert(sum(not rule.is_important for rule in rules), usual)
+            declared.append(important)
+        look = _look(declared, self.of(element.parent))
+        return look._replace(size=FontSize(look.size.own, look.size.own)) if element.tag == "html" else look
+
+    def _matching(self, rule: Rule) -> list[LexborNode]:
+        """A search of the whole tree is the last resort, since a page may have a rule for each of its elements."""
+        needed = _NAME.findall(_IN_BRACKETS.sub(" ", rule.selector).lower())
+        if not self._names_in_lower_case.issuperset(needed):
+            return []
+        found = self._selected(rule.selector)
+        if found is None or (found and rule.is_uncertain):
+            if _changes_the_text(rule):
+                self.unapplied.append(rule.selector)
+            return []
+        return found
+
+    def _selected(self, selector: str) -> list[LexborNode] | None:
+        if simple := _TAG_AND_NAME.fullmatch(selector):
+            tag, name = simple.groups()
+            if not name or name in self._named:
+                return [element for element in self._named.get(name or tag, []) if tag in (None, element.tag)]
+        # The names in its last part are those of the element itself.
+        last_part = re.split(r"[\s>+~]", _IN_BRACKETS.sub(" ", selector))[-1]
+        candidates = min((self._named.get(name, []) for name in _NAME.findall(last_part)), key=len, default=[])
+        try:
+            if 0 < len(candidates) <= _FEW:
+                return [one for one in candidates if any(found.mem_id == one.mem_id for found in one.css(selector))]
+            return self._tree.css(selector)
+        except SelectolaxError:
+            # Most are about a state that a page at rest is not in, or a part such as a scroll bar.
+            return None if re.search(r":(?:lang|dir)\(|::?first-l", selector) else []
 
 
-def is_hidden(properties: Properties) -> bool:
-    return properties.get("display") == "none" or properties.get("visibility") in ("hidden", "collapse")
+def is_hidden(element: LexborNode, look: Look) -> bool:
+    """A tab is only a click away. And pages hide an equation's MathML, to show a picture of it."""
+    if look.get("display") != "none" and look.get("visibility") not in ("hidden", "collapse"):
+        return False
+    return attribute(element, "role") != "tabpanel" and "mathml" not in attribute(element, "class")
 
 
-def styled(inherited: Style, properties: Properties) -> Style:
+def styled(inherited: Style, look: Look) -> Style:
     """A line through an element also runs through all that is in it, whatever those say."""
-    if not properties:
-        return inherited
     style = inherited
-    if "line-through" in properties.get("text-decoration-line", ""):
+    if "line-through" in look.get("text-decoration-line"):
         style = replace(style, struck=True)
-    if properties.get("vertical-align") == "super":
-        style = replace(style, raised=True)
-    if properties.get("vertical-align") == "sub":
-        style = replace(style, lowered=True)
-    if "font-weight" in properties:
-        style = replace(style, bold=bool(_BOLD.match(properties["font-weight"])))
-    if "font-style" in properties:
-        style = replace(style, italic=properties["font-style"] == "italic")
+    if weight := look.get("font-weight"):
+        style = replace(style, bold=bool(_BOLD.match(weight)))
+    if slant := look.get("font-style"):
+        style = replace(style, italic=slant == "italic")
     return style
 
 
-def suits_a_screen(media: str) -> bool:
-    return not _OTHER_MEDIA.search(media)
+def _elements(tree: LexborHTMLParser) -> Iterator[LexborNode]:
+    return (node for node in (tree.root.traverse() if tree.root else ()) if node.is_element_node)
 
 
-@cache
-def _default_rules() -> list[_Rule]:
-    return _rules(_DEFAULT_SHEET, is_authors=False)
+def _names(element: LexborNode) -> set[str]:
+    """The simplest selectors that it matches."""
+    classes = [f".{name}" for name in attribute(element, "class").split()]
+    return {(element.tag or "").lower(), f"#{attribute(element, 'id')}", *classes}
 
 
-# The chapters of a book share their style sheet.
-@lru_cache(maxsize=4)
-def _rules(sheet: str, *, is_authors: bool) -> list[_Rule]:
-    rules = []
-    parsed = tinycss2.parse_stylesheet(sheet, skip_comments=True, skip_whitespace=True)
-    for position, rule in enumerate(_applying(parsed)):
-        for is_important, properties in enumerate(_declared(rule.content)):
-            for selector in _selectors(rule.prelude) if properties else ():
-                specificity = _specificity(selector)
-                rules.append(_Rule(bool(is_important), is_authors, specificity, position, selector, properties))
-    return rules
+def _look(cascade: Iterable[Declared], inherited: Look) -> Look:
+    stated: Properties = {}
+    own_variables = []
+    for declared in cascade:
+        stated |= declared.properties
+        if declared.variables:
+            own_variables.append(declared.variables)
+    variables = Variables(own_variables, inherited.variables) if own_variables else inherited.variables
+
+    properties = {}
+    for name, value in stated.items():
+        if whole := variables.put_into(value):
+            properties[name] = whole if name in _KEEP_THEIR_CASE else whole.lower()
+    size = inherited.size.changed_to(properties["font-size"]) if "font-size" in properties else inherited.size
+    return Look(properties, size, variables)
 
 
-def _applying(rules: Iterable[Any]) -> Iterator[Any]:
-    """The plain rules, with those in the blocks that hold on a screen."""
-    for rule in rules:
-        if rule.type == "qualified-rule":
-            yield rule
-        elif rule.type == "at-rule" and rule.lower_at_keyword in ("media", "layer", "supports") and rule.content:
-            condition = tinycss2.serialize(rule.prelude)
-            if suits_a_screen(condition):
-                yield from _applying(tinycss2.parse_rule_list(rule.content, skip_comments=True, skip_whitespace=True))
-
-
-@lru_cache(maxsize=1000)
-def _in_attribute(declarations: str) -> tuple[Properties, Properties]:
-    return _declared(declarations)
-
-
-def _declared(declarations: Any) -> tuple[Properties, Properties]:
-    """The usual properties, and the important ones."""
-    usual: Properties = {}
-    important: Properties = {}
-    for declaration in tinycss2.parse_blocks_contents(declarations, skip_comments=True, skip_whitespace=True):
-        if declaration.type != "declaration":
-            continue
-        name = _SHORTHANDS.get(declaration.lower_name, declaration.lower_name)
-        if name in _WANTED:
-            properties = important if declaration.important else usual
-            properties[name] = tinycss2.serialize(declaration.value).strip().lower()
-    return usual, important
-
-
-def _selectors(prelude: Iterable[Any]) -> list[str]:
-    tokens_by_selector: list[list[Any]] = [[]]
-    for token in prelude:
-        if token == ",":
-            tokens_by_selector.append([])
-        else:
-            tokens_by_selector[-1].append(token)
-    return [tinycss2.serialize(tokens).strip() for tokens in tokens_by_selector]
-
-
-def _specificity(selector: str) -> tuple[int, int, int]:
-    ids = selector.count("#")
-    classes = len(re.findall(r"(?<!\\)[.\[:]", selector))
-    tags = len(re.findall(r"(?:^|[\s>+~])[A-Za-z]", selector))
-    return ids, classes, tags
-
-
-def _matching(tree: LexborHTMLParser, selector: str) -> list[LexborNode]:
-    try:
-        return tree.css(selector)
-    except SelectolaxError:
-        # Such as ::before, which is no element.
-        return []
+def _changes_the_text(rule: Rule) -> bool:
+    properties = rule.declared.properties
+    adds_words = re.search(r"""["']\s*\w|counter|attr""", properties.get("content", ""))
+    return bool(adds_words) or "line-through" in properties.get("text-decoration-line", "")

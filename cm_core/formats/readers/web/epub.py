@@ -28,11 +28,19 @@ def read(data: bytes, name: str) -> Parsed:
             raise BadInput("It is protected against copying (DRM), so its text is encrypted.")
         present = set(archive.namelist())
         writer = Writer()
-        texts = [writer.markdown(_chapter(archive, path)) for path in chapters if path in present]
+        texts = []
+        # Chapters share their styles, and so their doubts.
+        first_chapters: dict[str, str] = {}
+        gaps = [f"The chapter {path} is missing from the book." for path in chapters if path not in present]
+        for path in filter(present.__contains__, chapters):
+            blocks, doubts = _chapter(archive, path)
+            texts.append(writer.markdown(blocks))
+            for doubt in doubts:
+                first_chapters.setdefault(doubt, path)
+        gaps += [f"{path}: {doubt}" for doubt, path in first_chapters.items()]
 
     if not any(texts):
         raise BadInput("It holds no text.")
-    gaps = [f"The chapter {path} is missing from the book." for path in chapters if path not in present]
     text = "\n\n".join(filter(None, [writer.markdown(_facts(package)), *texts]))
     title = " ".join(_stated(package, "title")[:1])
     return Parsed([Part(text)], title=title, day=day_of(*_stated(package, "date")), left_out=writer.left_out, gaps=gaps)
@@ -55,13 +63,15 @@ def _encrypted_paths(archive: ZipFile) -> set[str]:
     return {unquote(reference.get("URI", "")) for reference in references}
 
 
-def _chapter(archive: ZipFile, path: str) -> list[Block]:
+def _chapter(archive: ZipFile, path: str) -> tuple[list[Block], list[str]]:
+    """Its blocks, and what may have been misread."""
     from cm_core.formats.readers.web import page
 
     data = archive.read(path)
     if path.lower().endswith((".jpg", ".jpeg", ".png", ".gif")):
-        return [Paragraph([Picture(data=data)])]
-    return page.read(html.from_xhtml(html.decoded(data)), partial(_fetch, archive, path)).blocks
+        return [Paragraph([Picture(data=data)])], []
+    chapter = page.read(html.from_xhtml(html.decoded(data)), partial(_fetch, archive, path))
+    return chapter.blocks, chapter.gaps
 
 
 def _fetch(archive: ZipFile, base_path: str, address: str) -> bytes:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from selectolax.lexbor import LexborNode
 
 from cm_core.formats.readers.content.blocks import (
+    PLAIN,
     Block,
     Code,
     Heading,
@@ -20,11 +21,13 @@ from cm_core.formats.readers.content.blocks import (
     Text,
 )
 from cm_core.formats.readers.web.leaves import Shown
+from cm_core.formats.readers.web.placement import Gap
 from cm_core.text.markdown import superscripts
 
 _SPACES = re.compile(r"[ \t\n\r\f\xa0]+")
 # A soft hyphen, and the spaces of no width with which newsletters are padded.
 _INVISIBLE = re.compile("[\xad\u200b\u034f\ufeff]")
+_CLOSING = re.compile(r"[.,;:!?)\]”’](?!\d)")
 _HIDDEN = LeftOut(Kind.HIDDEN_TEXT)
 
 
@@ -34,6 +37,10 @@ class Flow:
         self._inlines: list[Inline] = []
         self._ends_in_space = True
         self._ends_in_hidden = False
+        self._gap = Gap.NONE
+
+    def add_gap(self, gap: Gap) -> None:
+        self._gap = max(self._gap, gap)
 
     def add_text(self, text: str, style: Style, *, keeps_spaces: bool = False) -> None:
         text = _INVISIBLE.sub("", text)
@@ -42,6 +49,8 @@ class Flow:
         else:
             text = _SPACES.sub(" ", text)
             text = text.lstrip(" ") if self._ends_in_space else text
+        if text.strip() and self._gap:
+            text = self._after_gap(text, style)
         if text:
             self._inlines.append(Text(text, style))
             self._ends_in_space = text[-1].isspace()
@@ -73,10 +82,23 @@ class Flow:
             self._blocks.append(Paragraph(self._inlines))
         self._inlines = []
         self._ends_in_space = True
+        self._gap = Gap.NONE
 
     def finished(self) -> list[Block]:
         self.end_paragraph()
         return self._blocks
+
+    def _after_gap(self, text: str, style: Style) -> str:
+        """Writes the gap, and returns what is left of the text. With only a space, 12 and 500 would be one number."""
+        gap, self._gap = self._gap, Gap.NONE
+        last_runs = [run for run in self._inlines[-2:] if isinstance(run, Text)]
+        before = "".join(run.text for run in last_runs if not run.style.raised and not run.style.lowered)
+        if gap is Gap.WIDE and before.rstrip(" ")[-1:].isdecimal() and text.lstrip(" ")[:1].isdecimal():
+            self._inlines.append(Text("| " if self._ends_in_space else " | "))
+            return text.lstrip(" ")
+        if not (self._ends_in_space or text[0].isspace() or _CLOSING.match(text) or before.endswith(tuple("([“‘"))):
+            self._inlines.append(Text(" ", style if last_runs and last_runs[-1].style == style else PLAIN))
+        return text
 
 
 def as_code(blocks: Iterable[Block]) -> str:

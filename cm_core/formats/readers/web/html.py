@@ -24,10 +24,10 @@ def read(data: bytes, name: str) -> Parsed:
     source = decoded(data)
     if name.lower().endswith(".xhtml") or source.lstrip().startswith("<?xml"):
         source = from_xhtml(source)
-    title, blocks = page.read(source)
+    title, blocks, gaps = page.read(source)
     writer = Writer()
     day = day_of(*_DATE_IN_META.findall(source), *_DATE_IN_BODY.findall(source))
-    return Parsed([Part(writer.markdown(blocks))], title=title, day=day, left_out=writer.left_out)
+    return Parsed([Part(writer.markdown(blocks))], title=title, day=day, left_out=writer.left_out, gaps=gaps)
 
 
 def from_xhtml(source: str) -> str:

@@ -28,6 +28,7 @@ TAGS = {*_KINDS, "img", "svg", "math", "script", "input", "select", "progress", 
 
 # Spacers and the pixels that track a mail's reader.
 _INVISIBLE_SIZE = re.compile(r"[0-3](?:px)?")
+_INTEGER = re.compile(r"[+-]?\d{1,9}")
 _INLINE_PICTURE = re.compile(r"data:image/[\w+.-]+;base64,")
 
 
@@ -49,17 +50,22 @@ def shown(element: LexborNode, fetch: Fetch) -> Shown:
         case "progress" | "meter":
             return f" {attribute(element, 'value') or '?'} of {attribute(element, 'max') or 1} "
         case tag:
-            return LeftOut(_KINDS[tag or ""], _label(element))
+            return LeftOut(_KINDS[tag or ""], label_of(element))
 
 
 def attribute(element: LexborNode, name: str) -> str:
     return (element.attrs.get(name) or "").strip()
 
 
+def integer(element: LexborNode, name: str, default: int) -> int:
+    stated = _INTEGER.match(attribute(element, name))
+    return int(stated[0]) if stated else default
+
+
 def _picture(element: LexborNode, fetch: Fetch) -> Shown:
-    description = attribute(element, "alt") or _label(element)
+    description = attribute(element, "alt") or label_of(element)
     sizes = (attribute(element, "width"), attribute(element, "height"))
-    if _is_ornament(element) or any(_INVISIBLE_SIZE.fullmatch(size) for size in sizes):
+    if is_ornament(element) or any(_INVISIBLE_SIZE.fullmatch(size) for size in sizes):
         return ""
     if description and not any(map(str.isalnum, description)):
         # An emoji or a tick.
@@ -69,9 +75,9 @@ def _picture(element: LexborNode, fetch: Fetch) -> Shown:
 
 def _drawing(element: LexborNode, fetch: Fetch) -> Shown:
     is_icon_of_a_control = element.parent and element.parent.tag in ("a", "button", "label", "summary")
-    texts = [_label(element), *(part.text() for part in element.css("title, desc, text"))]
+    texts = [label_of(element), *(part.text() for part in element.css("title, desc, text"))]
     description = " ".join(filter(None, texts))
-    if _is_ornament(element) or (is_icon_of_a_control and not description):
+    if is_ornament(element) or (is_icon_of_a_control and not description):
         return ""
     if image := element.css_first("image"):
         # E-books wrap a page that is a picture like this.
@@ -80,11 +86,11 @@ def _drawing(element: LexborNode, fetch: Fetch) -> Shown:
     return LeftOut(Kind.DRAWING, description)
 
 
-def _is_ornament(element: LexborNode) -> bool:
+def is_ornament(element: LexborNode) -> bool:
     return attribute(element, "aria-hidden") == "true" or attribute(element, "role") in ("presentation", "none")
 
 
-def _label(element: LexborNode) -> str:
+def label_of(element: LexborNode) -> str:
     return attribute(element, "aria-label") or attribute(element, "title")
 
 
