@@ -1,7 +1,6 @@
 """Decides whether a hyphen at the end of a line belongs to the word, as in eu-west-1, or only divides it."""
 
 import re
-from collections.abc import Container
 from dataclasses import replace
 from functools import cache
 
@@ -19,6 +18,11 @@ _TECHNICAL = re.compile(r"^-|[\d_/\\=@]|\w\.\w")
 _CONJUNCTIONS = frozenset(("und", "oder", "bzw", "sowie", "and", "or"))
 # The dictionary has these as words, but after a hyphen they are more likely the end of one.
 _ENDINGS = frozenset(("able", "ably", "ally", "ate", "ion", "ions", "ing", "less", "ness", "ship", "ted", "ting"))
+# What makes another word of a word, as in "tokenizer" and "verschlagwortet".
+_SUFFIX = re.compile(r"(?:[a-z]?(?:i[sz](?:e|er|ed|ing|ation|able)|ing|ed|er|able|ability|ity|ion|ic|al|ment)|ly)s?")
+_GERMAN_PREFIX = re.compile(r"ab|an|auf|aus|be|bei|ein|ent|er|ge|mit|un|um|ver|vor|weg|zer|zu")
+_GERMAN_ENDING = re.compile(r"(?:ung|keit|heit|lich|isch|ig|bar|ier|iert|end|te|tet)(?:e[mnrs]?)?$|[äöüß]")
+_SHORTEST_PART = 4
 _MOST_ENGLISH = frozenset(("the", "and", "of", "to", "is", "with", "for"))
 _MOST_GERMAN = frozenset(("der", "die", "das", "und", "ist", "mit", "für", "wird", "den", "nicht", "ein", "eine"))
 _LONGEST_TOKEN = 200
@@ -30,6 +34,8 @@ class Hyphens:
     def __init__(self) -> None:
         self._words: set[str] = set()
         self._lead_of_english = 0
+        # Most programs divide no words, and end a line only at a hyphen that is there.
+        self._divides_words = False
 
     def learn(self, text: str) -> None:
         words = _WORD.findall(text.lower())
@@ -49,6 +55,7 @@ class Hyphens:
             line.append(Text(" ", last.style))
         elif last.text.endswith(SOFT_HYPHEN) or not self.belongs(start, end):
             line[-1] = replace(last, text=last.text[:-1])
+            self._divides_words = True
         line += following
         return True
 
@@ -71,7 +78,12 @@ class Hyphens:
         if is_capitalised and not is_english:
             # German writes a compound as one word, or else with a capital after the hyphen.
             return False
-        return _are_two_words(before, after, is_english=is_english, has_other_hyphens="-" in start + end)
+        if _are_two_words(before, after, is_english=is_english, has_other_hyphens="-" in start + end):
+            return True
+        if _may_be_one_word(before, after, is_english=is_english):
+            return False
+        starts_with_word = len(before) >= _SHORTEST_PART and before in _dictionary("en")
+        return not self._divides_words and (starts_with_word or start.islower())
 
     def _is_one_word(self, start: str, end: str) -> bool:
         word = (start + end).lower()
@@ -90,8 +102,22 @@ def _are_two_words(before: str, after: str, *, is_english: bool, has_other_hyphe
     return is_two and before + after not in _dictionary("de")
 
 
+def _may_be_one_word(before: str, after: str, *, is_english: bool) -> bool:
+    word = before + after
+    if word in _dictionary("en"):
+        return True
+    if is_english:
+        return after in _ENDINGS or bool(_SUFFIX.fullmatch(after))
+    german = _dictionary("de")
+    if word in german or _GERMAN_PREFIX.fullmatch(before) or _GERMAN_ENDING.search(word):
+        return True
+    # No dictionary has all compounds.
+    cuts = range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1)
+    return any(word[cut:] in german and {word[:cut], word[:cut].removesuffix("s")} & german for cut in cuts)
+
+
 @cache
-def _dictionary(language: str) -> Container[str]:
+def _dictionary(language: str) -> frozenset[str]:
     from spellchecker import SpellChecker
 
     return frozenset(SpellChecker(language=language).word_frequency.dictionary)
