@@ -2,6 +2,7 @@ import json
 import os
 from contextlib import closing
 
+from PIL import Image, ImageDraw, ImageFont
 from support.documents import pdfs, scans
 from support.documents.scans import needs_tesseract, picture, saved
 
@@ -33,12 +34,23 @@ def test_the_text_of_a_picture_in_a_document_is_marked_as_ocr():
     assert markdown == '[Left out: picture "Sign"] [Its text, read by OCR: Deliveries at gate 7]'
 
 
+@needs_tesseract
+def test_a_strike_in_a_picture_in_a_document_is_marked():
+    sign = Image.new("L", (900, 200), "white")
+    draw = ImageDraw.Draw(sign)
+    font = ImageFont.load_default(22)
+    draw.text((60, 60), "Delivery is on Monday Friday at noon", font=font)
+    start, end = (60 + font.getlength(words) for words in ("Delivery is on ", "Delivery is on Monday"))
+    draw.line((start, 76, end, 76))
+    assert "~~ Friday at noon]" in Writer().markdown([Paragraph([Picture(data=saved(sign))])])
+
+
 def test_equal_pictures_are_read_once_and_small_or_broken_ones_never(tmp_path, monkeypatch):
     calls = tmp_path / "calls"
     install_tesseract(tmp_path, monkeypatch, f"echo $OMP_THREAD_LIMIT >> {calls}; exit 1")
     pictures = ocr.Pictures()
     for data in (saved(picture("Logo")), saved(picture("Logo")), saved(picture("i", size=(40, 40))), b"\x89PNG"):
-        assert pictures.text_of(data) == ""
+        assert pictures.text_of(data) == []
     assert calls.read_text() == "1\n"
 
 

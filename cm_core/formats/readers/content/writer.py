@@ -24,6 +24,7 @@ from cm_core.formats.readers.content.blocks import (
     Paragraph,
     Picture,
     Quote,
+    Style,
     Table,
     Text,
 )
@@ -161,8 +162,9 @@ class Writer:
                 return f'[Left out: {kind} "{_short(description)}"]' if description.strip() else f"[Left out: {kind}]"
             case Picture(description, data):
                 marker = self._insertion(LeftOut(Kind.PICTURE, description))
-                text = self._pictures.text_of(data) if data else ""
-                return f"{marker} [Its text, read by OCR: {literal.words(' '.join(text.split()))}]" if text else marker
+                passages = self._pictures.text_of(data) if data else []
+                text = " ".join(styles.markdown([Text(words, Style(struck=struck))]) for words, struck in passages)
+                return f"{marker} [Its text, read by OCR: {text}]" if text else marker
 
 
 def _without_emphasis(inlines: Iterable[Inline]) -> list[Inline]:

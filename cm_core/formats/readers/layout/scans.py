@@ -10,7 +10,7 @@ from cm_core.formats.readers.layout import flow, ruled_tables
 from cm_core.formats.readers.layout.hyphens import Hyphens
 from cm_core.formats.readers.layout.items import ASCENT, DESCENT, Box, Placed, Word, around, clusters
 from cm_core.formats.readers.layout.rows import rows_of
-from cm_core.formats.readers.ocr.reading import ILLEGIBLE, UNSURE, WHOLLY_STRUCK, Reading
+from cm_core.formats.readers.ocr.reading import ILLEGIBLE, UNSURE, Reading, is_struck
 from cm_core.formats.readers.ocr.tesseract import Found
 
 # The limit is for the user's patience: so many take about an hour.
@@ -88,7 +88,7 @@ def _words(lines: Sequence[Sequence[Found]], scale: float) -> Iterator[Word]:
             is_bullet = (
                 word is line[0] and word.text.removesuffix(UNSURE) in _BULLETS and word.height * scale < 0.6 * size
             )
-            style = Style(struck=word.struck_share >= WHOLLY_STRUCK)
+            style = Style(struck=is_struck(word))
             yield Word("•" if is_bullet else word.text, box, baseline, size, order, style, is_estimated=True)
 
 

@@ -33,7 +33,12 @@ _MISREAD_EXPONENT = re.compile(r"(?:\d|\b[ck]?m)[°®?*][.,]?$")
 # So many unsure words are text that could not be read, and no longer the grain of a photo.
 _WORDS_OF_A_TEXT = 15
 # A word that is struck for less of its width is partly an old value and partly a new one.
-WHOLLY_STRUCK = 0.75
+_WHOLLY_STRUCK = 0.75
+
+
+class Passage(NamedTuple):
+    text: str
+    is_struck: bool
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,12 @@ class Reading:
     @property
     def text(self) -> str:
         return "\n".join(" ".join(word.text for word in line) for line in self.lines)
+
+    @property
+    def passages(self) -> list[Passage]:
+        """The text without its lines, cut where a strike begins or ends."""
+        groups = groupby((word for line in self.lines for word in line), is_struck)
+        return [Passage(" ".join(word.text for word in words), struck) for struck, words in groups]
 
 
 class _Attempt(NamedTuple):
@@ -73,6 +84,10 @@ def read(image: "Image", seconds: float = tesseract.SECONDS_PER_PAGE) -> Reading
     lines = [_marked(list(line)) for _, line in groupby(words, attrgetter("line"))]
     unread = strokes.unread_squares(words, bare)
     return Reading([line for line in lines if line], rules=rules, unread=unread, size=bare.size)
+
+
+def is_struck(word: Found) -> bool:
+    return word.struck_share >= _WHOLLY_STRUCK
 
 
 def _best_attempt(gray: "Image", seconds: float) -> _Attempt:
@@ -156,7 +171,7 @@ def _marked(line: list[Found]) -> list[Found]:
 
 
 def _with_mark(word: Found) -> Found:
-    is_suspect = 0 < word.struck_share < WHOLLY_STRUCK or _MISREAD_EXPONENT.search(word.text)
+    is_suspect = 0 < word.struck_share < _WHOLLY_STRUCK or _MISREAD_EXPONENT.search(word.text)
     if (word.confidence >= _SURE and not is_suspect) or not any(map(str.isalnum, word.text)):
         return word
     is_worth_showing = word.confidence >= _GUESSED or _REAL_WORD.search(word.text)
