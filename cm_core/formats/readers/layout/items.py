@@ -97,19 +97,21 @@ class Nearby(Generic[T]):
     def __init__(self, page: Box, things: Iterable[tuple[Box, T]] = ()) -> None:
         self._page = page
         self._side = max(page.width, page.height, 1) / _SQUARES_PER_SIDE
-        self._things: list[tuple[Box, T]] = []
+        self._things = list(things)
+        # Filled by the first search, since on most pages there is none.
         self._numbers: dict[tuple[int, int], list[int]] = defaultdict(list)
-        for box, thing in things:
-            self.add(box, thing)
+        self._indexed = 0
 
     def add(self, box: Box, thing: T) -> None:
-        for square in self._squares(box):
-            self._numbers[square].append(len(self._things))
         self._things.append((box, thing))
 
     def touching(self, box: Box) -> list[T]:
         if not self._things:
             return []
+        for number in range(self._indexed, len(self._things)):
+            for square in self._squares(self._things[number][0]):
+                self._numbers[square].append(number)
+        self._indexed = len(self._things)
         numbers: set[int] = set()
         for square in self._squares(box):
             numbers.update(self._numbers.get(square, ()))

@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from pypdfium2 import raw
@@ -108,13 +109,11 @@ def pieces(sheet: Sheet) -> list[Piece]:
         box = sheet.box_of(rectangle.left, rectangle.bottom, rectangle.right, rectangle.top)
         if not math.isfinite(sum(box)):
             continue
-        if follows_space or not _continues(found[-1], pen, box):
-            baseline = _baseline(sheet, index)
-        else:
-            baseline = found[-1].baseline + found[-1].pen.rise
+        is_new = follows_space or not _continues(found[-1], pen, box)
+        baseline = _baseline(sheet, index) if is_new else found[-1].baseline + found[-1].pen.rise
         if pen.is_level and character in _MAY_BE_RAISED:
             pen = _by_ink(sheet, index, character, pen, baseline)
-        if follows_space or not _continues(found[-1], pen, box) or found[-1].pen.rise != pen.rise:
+        if is_new or found[-1].pen.rise != pen.rise:
             found.append(Piece(pen, round(baseline - pen.rise, 2), follows_space))
         piece = found[-1]
         if pen.symbol_font and (is_unmapped or _is_private(character) or pen.symbol_font != "symbol"):
@@ -144,6 +143,7 @@ def has_styled_letters(text: str) -> bool:
     return not text.isascii() and any(letter == "\ud835" or ord(letter) in _STYLED_LETTERS for letter in text)
 
 
+@lru_cache(maxsize=4096)
 def _character(code: int, is_unmapped: bool) -> str:
     if code in _HYPHEN_MARKS and not is_unmapped:
         return "-"
@@ -164,8 +164,8 @@ def _symbol_font(name: str) -> str:
 def _continues(piece: Piece, pen: Pen, box: Box) -> bool:
     if piece.pen.address != pen.address:
         return False
-    last = piece.boxes[-1]
-    return not pen.is_level or max(box.left - last.right, last.left - box.right) < _GAP * pen.size
+    last, gap = piece.boxes[-1], _GAP * pen.size
+    return not pen.is_level or (box.left - last.right < gap and last.left - box.right < gap)
 
 
 def _baseline(sheet: Sheet, index: int) -> float:

@@ -19,6 +19,7 @@ _STRAIGHT = 0.6
 _THICKEST_DASH = 1.6
 _LONGEST_DASH = 6
 _WIDEST_GAP_IN_DASHES = 3
+_TALLEST_WAVE = 8
 _MOST_SEGMENTS = 5000
 _DEEPEST_NESTING = 15
 _ALMOST_WHITE = 250
@@ -45,6 +46,8 @@ class Graphics:
     white_rules: list[Box] = field(default_factory=list)
     # What may be part of a dashed or dotted line.
     dashes: list[Shape] = field(default_factory=list)
+    # Flat shapes that may be wavy lines. A browser draws one as a rectangle with a pattern.
+    waves: list[Shape] = field(default_factory=list)
     # Rectangles with a line around them, whose corners may be round.
     frames: list[Box] = field(default_factory=list)
     # Coloured rectangles: a cell's shade, or a chart's bar.
@@ -167,6 +170,8 @@ def _add_path(graphics: Graphics, sheet: Sheet, drawn: Any, outer: PdfMatrix | N
             continue
         if box.height <= _THICKEST_DASH and box.width <= _LONGEST_DASH and (has_colour or has_border):
             graphics.dashes.append(Shape(box, layer))
+        if not _is_thin(box) and box.height <= min(_TALLEST_WAVE, box.width / 1.5):
+            graphics.waves.append(Shape(box, layer))
         if _is_thin(box) and not (has_curves and is_filled):
             if has_colour or has_border:
                 graphics.rules.append(Shape(box, layer))

@@ -137,7 +137,8 @@ class Page:
         widgets = Nearby(page, ((field.box, field) for field in self._annotations.fields))
         boxes = list(checkboxes.drawn(self._sheet, self._graphics, grids, printed))
         level = level + fields.as_words([box for box in boxes if not widgets.touching(box.box)], printed, len(level))
-        drawn = self._graphics.without([box.box for box in boxes])
+        waves = [wave for wave in self._graphics.waves if wave.box in strikes]
+        drawn = self._graphics.without([*(box.box for box in boxes), *(wave.box for wave in waves)])
 
         level = fractions.on_one_line(page, level, [rules[0] for rules in groups if len(rules) == 1])
         items: list[Item] = [*figures.with_drawings(page, drawn, grids, equations.marked(level)), *remarks]

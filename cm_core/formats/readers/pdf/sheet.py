@@ -41,6 +41,9 @@ class Sheet:
         return self._top - y, self._right - x
 
     def box_of(self, left: float, bottom: float, right: float, top: float) -> Box:
+        if not self.turn and left <= right and bottom <= top:
+            # The usual case, which is met for each character.
+            return Box(left - self._left, self._top - top, right - self._left, self._top - bottom)
         x1, y1 = self.point(left, top)
         x2, y2 = self.point(right, bottom)
         return Box(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))

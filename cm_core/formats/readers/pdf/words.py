@@ -23,6 +23,7 @@ _HIDDEN = (LeftOut(Kind.HIDDEN_TEXT),)
 # How far above the baseline a line strikes the text, in multiples of the font's size. An underline is below it.
 _LOWEST_STRIKE = 0.12
 _HIGHEST_STRIKE = 0.58
+_TALLEST_WAVY_STRIKE = 0.6
 _TOP_LAYER = 1 << 60
 _LEAST_CONTRAST = 12
 _LIGHTEST_BLACK = 60
@@ -40,10 +41,13 @@ class Words:
 
     def __init__(self, sheet: Sheet, pieces: Sequence[Piece], graphics: Graphics, annotations: Annotations) -> None:
         self._sheet = sheet
+        self._page_and_beyond = sheet.box._replace(right=math.inf)
         self._pieces = pieces
         self._layers = graphics.layers
         lines = [rule for rule in graphics.rules if rule.box.width > rule.box.height]
         lines += [Shape(box, _TOP_LAYER) for box in annotations.lines]
+        self._texts = graphics.texts
+        self._waves = Nearby(sheet.box, ((wave.box, wave) for wave in graphics.waves))
         self._lines = Nearby(sheet.box, ((line.box, line) for line in lines))
         self._short_lines = Nearby(
             sheet.box, ((line.box, line.box) for line in lines if line.box.width < _LONGEST_UNDERSCORE)
@@ -52,6 +56,7 @@ class Words:
         self._patches = Nearby(sheet.box, ((box, box) for box in (*graphics.panels, *annotations.patches)))
         self._struck = Nearby(sheet.box, ((box, box) for box in annotations.struck))
         self._links = Nearby(sheet.box, ((link[0], link) for link in annotations.links))
+        self._is_plain = not (lines or graphics.waves or graphics.covers or annotations.struck or annotations.links)
         # The lines that strike text, and so are no rules of a table.
         self.strikes: set[Box] = set()
         self.level: list[Word] = []
@@ -74,7 +79,7 @@ class Words:
         pen = piece.pen
         styles: Sequence[Style | None]
         # A line that is too long for the page was not meant to be hidden.
-        if not box.touches(self._sheet.box._replace(right=math.inf)):
+        if not box.touches(self._page_and_beyond):
             styles = [None] * len(piece.boxes)
         elif pen.is_invisible and trusts_invisible_text:
             styles = [PLAIN] * len(piece.boxes)
@@ -105,11 +110,14 @@ class Words:
 
     def _styles(self, piece: Piece, box: Box) -> list[Style | None]:
         """Each character's style, or None if it is covered."""
+        if self._is_plain:
+            return [PLAIN] * len(piece.boxes)
         layer = self._layers.get(piece.pen.address, 0)
         covers = [cover.box for cover in self._covers.touching(box) if cover.layer > layer]
         struck = self._struck.touching(box)
         links = self._links.touching(box)
         lines = [line.box for line in self._lines.touching(box) if self._strikes(line, piece, layer)]
+        lines += [wave.box for wave in self._waves.touching(box) if self._is_wavy_strike(wave, piece, layer)]
         if not (covers or struck or links or lines):
             return [PLAIN] * len(piece.boxes)
         styles: list[Style | None] = []
@@ -135,6 +143,18 @@ class Words:
         ends = [Box(x - 1.5 * size, y, x + 1.5 * size, y) for x in (line.box.left, line.box.right)]
         return all(self._nearby_pieces.touching(end) for end in ends)
 
+    def _is_wavy_strike(self, wave: Shape, piece: Piece, layer: int) -> bool:
+        """Unlike a band of colour or a frame, a wave is now dark and now light along its middle."""
+        if wave.box.height > _TALLEST_WAVY_STRIKE * piece.pen.size or not self._strikes(wave, piece, layer):
+            return False
+        y = wave.box.centre[1]
+        tones = self._tones(Box(wave.box.left + 1.5, y, wave.box.right - 1.5, y), self._pixels_without_text)
+        return tones[-1] - tones[0] > _LEAST_CONTRAST
+
+    @cached_property
+    def _pixels_without_text(self) -> Image.Image:
+        return self._sheet.pixels(self._sheet.box, _SCALE, without=self._texts)
+
     @cached_property
     def _nearby_pieces(self) -> Nearby[Piece]:
         return Nearby(self._sheet.box, ((piece.box(), piece) for piece in self._pieces))
@@ -155,19 +175,19 @@ class Words:
         if not any(patch.holds(box.centre) for patch in self._patches.touching(box)):
             return False
         core = box.grown(-0.25 * min(box.width, box.height))
-        return any(map(str.isalnum, piece.text)) and self._tones(core)[-1] < _LIGHTEST_BLACK
+        return any(map(str.isalnum, piece.text)) and self._tones(core, self._pixels)[-1] < _LIGHTEST_BLACK
 
     def _shows_nothing(self, box: Box) -> bool:
-        tones = self._tones(box)
+        tones = self._tones(box, self._pixels)
         return tones[-1] - tones[0] < _LEAST_CONTRAST
 
-    def _tones(self, box: Box) -> list[int]:
+    def _tones(self, box: Box, pixels: Image.Image) -> list[int]:
         """Those that occur in this part of the page, from the darkest."""
         if not box.touches(self._sheet.box):
             return [WHITE]
-        scale = self._pixels.width / self._sheet.box.width
+        scale = pixels.width / self._sheet.box.width
         left, top, right, bottom = (round(edge * scale) for edge in box.within(self._sheet.box))
-        counts = self._pixels.crop((left, top, right + 1, bottom + 1)).histogram()
+        counts = pixels.crop((left, top, max(left, right) + 1, bottom + 1)).histogram()
         return [tone for tone, count in enumerate(counts) if count]
 
 
