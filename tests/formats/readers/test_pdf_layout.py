@@ -156,3 +156,74 @@ def test_a_note_in_the_margin_follows_its_whole_line():
     page = "BT /F 10 Tf 50 700 Td (10) Tj /F 7 Tf 5 Ts (6) Tj /F 10 Tf 0 Ts ( rows fit) Tj ET"
     note = "/Subtype /Text /Rect [10 695 30 715] /Contents (Sure?)"
     assert read(page, annotations=[note]).text == "10⁶ rows fit [Comment: Sure?]"
+
+
+def aligned(rows, head, body, y=700):
+    """Columns of 120 points. An alignment is the share of a cell's free room that lies left of its text."""
+    page = ""
+    for down, row in enumerate(rows):
+        for across, value in enumerate(row):
+            x = 50 + 120 * across + (body if down else head) * (110 - 6 * len(value))
+            page += text(x, y - 20 * down, value, font="Mono")
+    return page
+
+
+def rows_in(markdown):
+    table = [line for line in markdown.splitlines() if line.startswith("|") and "---" not in line]
+    return [[cell.strip() for cell in line[1:-1].split("|")] for line in table]
+
+
+@pytest.mark.parametrize("head", [0, 0.5, 1])
+@pytest.mark.parametrize("body", [0, 0.5, 1])
+@pytest.mark.parametrize("corner", ["Item", ""])
+@pytest.mark.parametrize("rules", ["", level_rules(694, 674, 654, right=405)], ids=["bare", "ruled"])
+def test_values_stand_under_their_heading_however_both_are_aligned(head, body, corner, rules):
+    rows = [[corner, "Debit", "Credit"], ["Tax", "9", ""], ["Insurance", "", "2500"], ["Food", "12000000", "7"]]
+    shown = read(aligned(rows, head, body) + rules).text
+    assert shown.startswith("|")
+    assert rows_in(shown) == rows
+
+
+def test_the_flush_side_of_values_tells_which_of_two_headings_has_none():
+    rows = [["Item", "Debit", "Credit"], ["Tax", "", "9"], ["Rent", "", "250"]]
+    assert rows_in(read(aligned(rows, 0.5, 0)).text) == rows
+
+
+def test_values_that_may_belong_to_either_heading_get_neither_and_a_warning():
+    page = cells([["Permission", "Guest", "Owner"]]) + cells([["Read", "yes"], ["Edit", "yes"]], 60, 680, 140)
+    shown = read(page).text
+    assert shown.startswith("[In this table, it is not clear")
+    assert rows_in(shown)[:2] == [["Permission", "Guest", "", "Owner"], ["Read", "", "yes", ""]]
+
+
+def test_an_empty_corner_does_not_take_the_heading_of_an_empty_column():
+    rows = [["", "Debit", "Credit"], ["Tax", "", "9"], ["Insurance", "", "250"]]
+    assert rows_in(read(aligned(rows, 0, 0)).text) == rows
+
+
+def test_a_header_of_two_levels_keeps_its_groups_and_a_sparse_last_row_and_not_the_next_table():
+    page = text(175, 720, "2024") + text(295, 720, "2025") + text(50, 709, "Team")
+    page += cells([["H1", "H2", "H1", "H2"], ["1", "", "3", "4"], ["", "6", "7", ""]], 150, 698, 60, 22)
+    page += text(50, 676, "Search") + text(50, 654, "Pay") + cells([["Name", "Port"], ["db", "80"]], y=616, width=190)
+    first, second = read(page).text.split("\n\n")
+    assert rows_in(first)[0] == ["Team", "2024", "2024", "2025", "2025"]
+    assert rows_in(first)[-1] == ["Pay", "", "6", "7", ""]
+    assert rows_in(second) == [["Name", "Port"], ["db", "80"]]
+
+
+def test_the_last_line_of_a_cell_stays_in_the_table_and_the_next_sentence_does_not():
+    page = cells([["Risk", "Owner"], ["Roof leaks", "Bo"], ["Power cut lasting more", "Cy"]], width=150)
+    page += text(50, 648, "than one day") + text(50, 628, "Ask Bo.")
+    assert read(page).text.endswith("| Power cut lasting more than one day | Cy |\n\nAsk Bo.")
+
+
+@pytest.mark.parametrize(
+    ("drawn", "shown"),
+    [
+        ("71 701 m " + "".join(f"{73 + 2 * n} {705 - 4 * (n % 2)} l " for n in range(14)) + "S", "~~4 May~~"),
+        ("1 1 0 rg 71 701 28 4 re f", "4 May"),
+    ],
+    ids=["wave", "band of colour"],
+)
+def test_a_wavy_line_strikes_too(drawn, shown):
+    assert read(f"q {drawn} Q " + text(50, 700, "Due 4 May 11 May")).text == f"Due {shown} 11 May"

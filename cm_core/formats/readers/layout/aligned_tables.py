@@ -4,45 +4,39 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from statistics import median
 
-from cm_core.formats.readers.content.blocks import Cell, Paragraph, Table
-from cm_core.formats.readers.layout import paragraphs, spanning_cells
+from cm_core.formats.readers.content.blocks import Block, Cell, Paragraph, Table, paragraph
+from cm_core.formats.readers.layout import headings, paragraphs, spanning_cells
 from cm_core.formats.readers.layout.hyphens import Hyphens
 from cm_core.formats.readers.layout.items import Box, Word, around
 from cm_core.formats.readers.layout.rows import Row
 from cm_core.formats.readers.layout.spanning_cells import Column, Entry, Grid
+from cm_core.formats.readers.layout.table_runs import FARTHEST_LINE_OF_A_CELL
 
-# Distances between baselines, in multiples of the font's size.
-_FARTHEST_ROW = 4.5
-_ROOMY_ROW = 1.8
-_FARTHEST_LINE_OF_A_CELL = 1.4
+# In multiples of the font's size.
 _WIDEST_STRETCHED_GAP = 3
 _MOST_SPANNING_SHARE = 0.25
 
-
-def runs(rows: Sequence[Row]) -> Iterator[tuple[Sequence[Row], bool]]:
-    """All rows in groups, each with whether it may be a table."""
-    done = 0
-    number = 0
-    while number < len(rows):
-        stop = _end_of_table(rows, number)
-        if stop - number < 2:
-            number += 1
-            continue
-        yield rows[done:number], False
-        yield rows[number:stop], True
-        done = number = stop
-    yield rows[done:], False
+_UNCLEAR = "[In this table, it is not clear whether values without a heading belong to the one on the left or right.]"
 
 
-def table(rows: Sequence[Row], hyphens: Hyphens, level_rules: Sequence[Box]) -> Table | None:
-    """None if the gaps in the rows do not line up after all."""
-    columns = _columns(rows)
+def blocks(rows: Sequence[Row], hyphens: Hyphens, level_rules: Sequence[Box]) -> list[Block]:
+    """The table, after a warning if it needs one. Nothing if the gaps in the rows do not line up after all."""
+    columns, is_unclear = headings.columns_of(rows)
+    if not (table := _table(rows, columns, hyphens, level_rules)):
+        return []
+    return [paragraph(_UNCLEAR), table] if is_unclear else [table]
+
+
+def _table(
+    rows: Sequence[Row], columns: Sequence[Column], hyphens: Hyphens, level_rules: Sequence[Box]
+) -> Table | None:
     if len(columns) < 2 or any(word.is_field for word in rows[0].words):
         # A form has no header, and reads well line by line.
         return None
     if _is_justified_text(rows):
         return None
     grid = [_cells(row, columns) for row in rows]
+    headings.spread(grid[0], rows, columns)
     cells = [cell for row in grid for cell in row]
     if sum(len(cell.columns) > 1 for cell in cells) > _MOST_SPANNING_SHARE * len(cells):
         return None
@@ -68,99 +62,15 @@ def _is_justified_text(rows: Sequence[Row]) -> bool:
     return len(set(edges)) > 0.8 * len(edges) and any(" " in phrase.text for row in rows for phrase in row.phrases)
 
 
-def _has_cells(row: Row) -> bool:
-    phrases = row.phrases
-    return len(phrases) > 2 or (len(phrases) == 2 and not paragraphs.is_label(phrases[0].text))
-
-
-def _end_of_table(rows: Sequence[Row], start: int) -> int:
-    if not _has_cells(rows[start]):
-        return start
-    fullest = latest = rows[start]
-    stop = start + 1
-    longest_step = 0.0
-    shortest_step = _ROOMY_ROW
-    is_set_off = False
-    for number in range(start + 1, len(rows)):
-        row = rows[number]
-        step = (row.baseline - rows[number - 1].baseline) / min(row.size, rows[number - 1].size)
-        is_set_off |= step > 1.7 * shortest_step
-        if step > _FARTHEST_ROW or (is_set_off and not _lines_up(row, [*fullest.phrases, *latest.phrases])):
-            break
-        if _has_cells(row):
-            stop = number + 1
-            latest = row
-            fullest = max(row, fullest, key=lambda row: len(row.phrases))
-            is_set_off = False
-        elif row.box.left < fullest.phrases[0].box.right and row.box.right > fullest.phrases[1].box.left:
-            break
-        elif stop == number and _may_be_last_row(row, fullest, step, longest_step):
-            stop = number + 1
-        elif row.size > 1.15 * fullest.size:
-            break
-        longest_step = max(longest_step, step)
-        shortest_step = min(shortest_step, max(step, 1.1))
-    return stop if sum(map(_has_cells, rows[start:stop])) >= 2 else start
-
-
-def _lines_up(row: Row, earlier: Sequence[Row]) -> bool:
-    """Whether the row's values stand flush with earlier ones, or centred below them. Only the first may be indented."""
-
-    def is_flush(box: Box) -> bool:
-        for other in (phrase.box for phrase in earlier):
-            offsets = (box.left - other.left, box.right - other.right, box.centre[0] - other.centre[0])
-            if min(map(abs, offsets)) < row.size:
-                return True
-        return False
-
-    is_in_first_column = row.box.left < earlier[0].box.right
-    return all(is_flush(phrase.box) for phrase in row.phrases[1 if is_in_first_column else 0 :])
-
-
-def _may_be_last_row(row: Row, fullest: Row, step: float, longest_step: float) -> bool:
-    """A value alone in a later column, such as a total or the rest of a cell's text."""
-    return row.box.left > fullest.phrases[0].box.right and step <= max(1.1 * longest_step, _FARTHEST_LINE_OF_A_CELL)
-
-
-def _columns(rows: Sequence[Row]) -> list[Column]:
-    """The fullest rows set the columns, so that a heading across two of them does not join them."""
-    columns: list[Column] = []
-    for row in sorted(rows, key=lambda row: -len(row.phrases)):
-        for phrase in row.phrases:
-            met = _met(phrase, columns)
-            if not met:
-                columns = sorted([*columns, (phrase.box.left, phrase.box.right)])
-            elif len(met) == 1:
-                left, right = columns[met[0]]
-                columns[met[0]] = (min(left, phrase.box.left), max(right, phrase.box.right))
-    return _with_headings_over_their_values(columns, rows)
-
-
 def _met(phrase: Row, columns: Sequence[Column]) -> list[int]:
-    box = phrase.box
-    return [number for number, (left, right) in enumerate(columns) if left <= box.right and box.left <= right]
-
-
-def _with_headings_over_their_values(columns: list[Column], rows: Sequence[Row]) -> list[Column]:
-    """A heading at the left of its column need not overlap the numbers at the right."""
-    headed = {number for phrase in rows[0].phrases for number in _met(phrase, columns)}
-    values = [_met(phrase, columns) for row in rows[1:] for phrase in row.phrases]
-    # A long text runs on below the next heading, and is no value of that.
-    filled = {met[0] for met in values if met}
-    joined = dict(enumerate(columns))
-    for number in sorted(headed - filled):
-        neighbours = [other for other in (number + 1, number - 1) if other in joined and other not in headed]
-        if neighbours:
-            edges = (*joined.pop(neighbours[0]), *joined[number])
-            joined[number] = (min(edges), max(edges))
-    return sorted(joined.values())
+    return headings.met(phrase.box, columns)
 
 
 def _cells(row: Row, columns: Sequence[Column]) -> list[Entry]:
     cells: list[Entry] = []
     for phrase in row.phrases:
         for part in _cut_at_columns(phrase, columns):
-            met = _met(part, columns) or [max(sum(right < part.box.left for _, right in columns) - 1, 0)]
+            met = _met(part, columns) or _on_both_sides(part, columns)
             if cells and cells[-1].columns.start < met[0] < cells[-1].columns.stop:
                 # The text before only juts into this column.
                 cells[-1].columns = range(cells[-1].columns.start, met[0])
@@ -170,6 +80,11 @@ def _cells(row: Row, columns: Sequence[Column]) -> list[Entry]:
                 met = [before.columns.start, max(met[-1], before.columns[-1])]
             cells.append(Entry(range(met[0], met[-1] + 1), [part]))
     return cells
+
+
+def _on_both_sides(phrase: Row, columns: Sequence[Column]) -> list[int]:
+    following = sum(right < phrase.box.left for _, right in columns)
+    return [max(following - 1, 0), min(following, len(columns) - 1)]
 
 
 def _cut_at_columns(phrase: Row, columns: Sequence[Column]) -> list[Row]:
@@ -197,14 +112,14 @@ def _with_wrapped_lines_joined(grid: Grid, columns: Sequence[Column]) -> Grid:
         above = {cell.columns: cell for cell in joined[-1]}
         is_closer = step < 0.85 * usual_step
         is_sparser = len(row) < len(above)
-        may_continue = step <= _FARTHEST_LINE_OF_A_CELL and all(cell.columns in above for cell in row)
+        may_continue = step <= FARTHEST_LINE_OF_A_CELL and all(cell.columns in above for cell in row)
         if may_continue and (is_closer or is_sparser) and _continues(row, above, columns, is_closer):
             for cell in row:
                 above[cell.columns].lines += cell.lines
             for cell in above.values():
                 # It stood between two lines of one row.
                 cell.rows = 1
-        elif len(joined) > 1 and step <= _FARTHEST_LINE_OF_A_CELL and _began_above(row, above, columns, is_closer):
+        elif len(joined) > 1 and step <= FARTHEST_LINE_OF_A_CELL and _began_above(row, above, columns, is_closer):
             for cell in row:
                 cell.lines[:0] = above[cell.columns].lines if cell.columns in above else []
             joined[-1] = row

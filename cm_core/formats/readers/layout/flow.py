@@ -5,7 +5,7 @@ from functools import partial
 from statistics import median
 
 from cm_core.formats.readers.content.blocks import Block, Paragraph, Text
-from cm_core.formats.readers.layout import aligned_tables, columns, paragraphs, ruled_tables
+from cm_core.formats.readers.layout import aligned_tables, columns, paragraphs, ruled_tables, table_runs
 from cm_core.formats.readers.layout.columns import Item
 from cm_core.formats.readers.layout.hyphens import Hyphens
 from cm_core.formats.readers.layout.items import Box, Nearby, Placed, Word, around
@@ -68,9 +68,9 @@ def _blocks_of_region(
         for block in item.blocks:
             yield item.box.top, block
     rows = rows_of(item for item in items if isinstance(item, Word))
-    for run, may_be_table in aligned_tables.runs(rows):
-        if may_be_table and (table := aligned_tables.table(run, hyphens, level_rules)):
-            yield run[0].box.top, table
+    for run, may_be_table in table_runs.runs(rows):
+        if may_be_table and (table := aligned_tables.blocks(run, hyphens, level_rules)):
+            yield from ((run[0].box.top, block) for block in table)
         else:
             yield from paragraphs.blocks(run, body_size, hyphens)
 
