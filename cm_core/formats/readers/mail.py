@@ -143,7 +143,9 @@ class _Document:
         if mail.html:
             from cm_core.formats.readers.web import page
 
-            text = self._writer.markdown(page.read(mail.html, mail.picture_at).blocks)
+            body = page.read(mail.html, mail.picture_at)
+            self._gaps += body.gaps
+            text = self._writer.markdown(body.blocks)
         elif mail.rich_text:
             try:
                 text = self._included(self._read(mail.rich_text, "body.rtf"), "Its text")

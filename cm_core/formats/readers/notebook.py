@@ -29,12 +29,13 @@ def read(data: bytes, name: str) -> Parsed:
     language = metadata.get("language_info", {}).get("name") or metadata.get("kernelspec", {}).get("language", "")
     writer = Writer()
     texts = []
+    gaps: list[str] = []
     for cell in stored["cells"]:
         texts.append(_source(cell, language, writer))
-        texts += [_output(output, writer) for output in cell.get("outputs", ())]
+        texts += [_output(output, writer, gaps) for output in cell.get("outputs", ())]
     content = "\n\n".join(filter(None, texts))
     title = metadata.get("title") or naming.first_heading(content, deepest=1) or ""
-    return Parsed([Part(content)], title=str(title), left_out=writer.left_out)
+    return Parsed([Part(content)], title=str(title), left_out=writer.left_out, gaps=list(dict.fromkeys(gaps)))
 
 
 def _source(cell: dict[str, Any], language: str, writer: Writer) -> str:
@@ -44,7 +45,7 @@ def _source(cell: dict[str, Any], language: str, writer: Writer) -> str:
     return fenced(source, language) if source else ""
 
 
-def _output(output: dict[str, Any], writer: Writer) -> str:
+def _output(output: dict[str, Any], writer: Writer, gaps: list[str]) -> str:
     """An output comes in several forms. The plain one is often only an object's name, such as <Figure size 640x480>."""
     forms = output.get("data", {})
     for pattern, kind in _KINDS.items():
@@ -56,7 +57,9 @@ def _output(output: dict[str, Any], writer: Writer) -> str:
     if "text/html" in forms:
         from cm_core.formats.readers.web import page
 
-        if text := writer.markdown(page.read(_joined(forms["text/html"])).blocks):
+        shown = page.read(_joined(forms["text/html"]))
+        gaps += shown.gaps
+        if text := writer.markdown(shown.blocks):
             return text
     return writer.markdown([_printed(output)])
 

@@ -93,10 +93,11 @@ def _in_hub_cache(name: str, revision: str | None, file: str) -> Path:
 def _fetch(name: str, revision: str | None, file: str, target: Path, report: Report) -> None:
     from huggingface_hub import is_offline_mode
 
+    cached = _in_hub_cache(name, revision, file) if is_offline_mode() else None
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f"{target.name}.part")
-    if is_offline_mode():
-        shutil.copyfile(_in_hub_cache(name, revision, file), partial)
+    if cached:
+        shutil.copyfile(cached, partial)
     else:
         _download_file(name, revision, file, partial, report)
     partial.replace(target)

@@ -130,6 +130,12 @@ def test_parts_of_a_mail_that_follow_one_another_are_all_read():
     assert "The list's footer" in text
 
 
+def test_a_mail_passes_on_what_its_styles_leave_in_doubt():
+    mail = EmailMessage()
+    mail.set_content('<p>10<span style="vertical-align: calc(1em - 5px)">6</span>', subtype="html")
+    assert readers.read(bytes(mail), "a.eml").gaps
+
+
 def test_an_attachment_is_read_in_the_charset_that_it_declares():
     mail = EmailMessage()
     mail.set_content("See attached")

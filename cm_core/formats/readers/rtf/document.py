@@ -13,14 +13,16 @@ def read(data: bytes, name: str) -> Parsed:
     file = syntax.parse(data)
     preamble = Preamble(file.root)
     shared = Shared(preamble, lists.read(file.root, preamble))
+    gaps = []
     if "fromhtml" in preamble.words:
         from cm_core.formats.readers.web import page
 
-        body = page.read(wrapped_html.page(file.root, preamble)).blocks
+        unwrapped = page.read(wrapped_html.page(file.root, preamble))
+        body = unwrapped.blocks
+        gaps += unwrapped.gaps
     else:
         body = Flow(shared).blocks(file.root)
 
-    gaps = []
     if file.is_cut_off:
         gaps.append("The file ends too early, so some of its text may be missing.")
     if file.has_more_after_its_end:

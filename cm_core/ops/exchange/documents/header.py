@@ -14,7 +14,7 @@ from cm_core.text.privacy.private_spans import has_private, without_private
 # The titles that programs put where nobody gave one. The first alternative matches an empty title.
 _PLACEHOLDER_TITLE = re.compile(
     r"(?i)|untitled.*|unbenannt.*|(word |powerpoint[ -])?(do[ck]ument|pr[eä]sentation)\d*|microsoft .*"
-    r"|\(anonymous\)"
+    r"|\(anonymous\)|unknown title"
 )
 # What a Markdown file's own header passes on to its note.
 _FROM_HEADER = ("title", "type", "tags", "relevance", "confidence", "status", "private", "valid_from", "valid_until")
