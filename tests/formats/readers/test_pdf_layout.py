@@ -227,3 +227,25 @@ def test_the_last_line_of_a_cell_stays_in_the_table_and_the_next_sentence_does_n
 )
 def test_a_wavy_line_strikes_too(drawn, shown):
     assert read(f"q {drawn} Q " + text(50, 700, "Due 4 May 11 May")).text == f"Due {shown} 11 May"
+
+
+def test_a_row_at_the_usual_distance_stays_although_it_is_the_first_to_fill_a_column():
+    rows = [["Item", "Debit", "Credit"], ["Tax", "9", ""], ["Rent", "", "250"], ["Food", "", "7"]]
+    page = text(220, 711, "Gross", font="Mono") + text(337, 711, "Annual", font="Mono") + aligned(rows, 0.5, 0)
+    assert rows_in(read(page).text)[-3:] == rows[1:]
+
+
+def test_a_cell_goes_on_with_a_capital_after_a_word_that_ends_no_sentence():
+    rows = [["Task", "Owner"], ["Call before the first of", "Bo"], ["November"], ["Pay", "Cy"]]
+    assert "| Call before the first of November | Bo |" in read(cells(rows, width=150, height=13)).text
+
+
+def test_a_long_heading_may_begin_above_the_others():
+    page = text(150, 712, "Amount that") + cells([["Item", "is still open"], ["Tax", "9"], ["Rent", "250"]])
+    assert read(page).text.startswith("| Item | Amount that is still open |\n| --- | --- |\n| Tax | 9 |")
+
+
+def test_a_wrapped_heading_over_an_empty_column_is_no_column_of_the_page():
+    page = cells([["Item", "Paid"]]) + lines("Amount", "that is", "still open", x=250)
+    page += cells([["Tax", "9"], ["Rent", "250"]], y=656)
+    assert read(page).text.startswith("| Item | Paid | Amount that is still open |")

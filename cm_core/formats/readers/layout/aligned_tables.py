@@ -10,7 +10,7 @@ from cm_core.formats.readers.layout.hyphens import Hyphens
 from cm_core.formats.readers.layout.items import Box, Word, around
 from cm_core.formats.readers.layout.rows import Row
 from cm_core.formats.readers.layout.spanning_cells import Column, Entry, Grid
-from cm_core.formats.readers.layout.table_runs import FARTHEST_LINE_OF_A_CELL
+from cm_core.formats.readers.layout.table_runs import FARTHEST_LINE_OF_A_CELL, runs_on
 
 # In multiples of the font's size.
 _WIDEST_STRETCHED_GAP = 3
@@ -113,13 +113,16 @@ def _with_wrapped_lines_joined(grid: Grid, columns: Sequence[Column]) -> Grid:
         is_closer = step < 0.85 * usual_step
         is_sparser = len(row) < len(above)
         may_continue = step <= FARTHEST_LINE_OF_A_CELL and all(cell.columns in above for cell in row)
+        # A heading above the others is more likely over a group, unless its wording runs on.
+        pairs = [(above[cell.columns].lines[-1], cell.lines[0]) for cell in row if cell.columns in above]
+        may_have_begun = (len(joined) > 1 or any(runs_on(*pair) for pair in pairs)) and step <= FARTHEST_LINE_OF_A_CELL
         if may_continue and (is_closer or is_sparser) and _continues(row, above, columns, is_closer):
             for cell in row:
                 above[cell.columns].lines += cell.lines
             for cell in above.values():
                 # It stood between two lines of one row.
                 cell.rows = 1
-        elif len(joined) > 1 and step <= FARTHEST_LINE_OF_A_CELL and _began_above(row, above, columns, is_closer):
+        elif may_have_begun and _began_above(row, above, columns, is_closer):
             for cell in row:
                 cell.lines[:0] = above[cell.columns].lines if cell.columns in above else []
             joined[-1] = row
@@ -144,7 +147,7 @@ def _continues(row: Sequence[Entry], above: dict[range, Entry], columns: Sequenc
     for cell in row:
         last, line = above[cell.columns].lines[-1], cell.lines[0]
         room = columns[cell.columns[-1]][1] - columns[cell.columns[0]][0] - last.box.width
-        is_running_text = last.text.count(" ") >= 2 and line.text[:1].islower()
+        is_running_text = last.text.count(" ") >= 2 and runs_on(last, line)
         are_two_values = line.text[:1].isdigit() and last.text[:1].isdigit()
         may_be_text = is_closer and not are_two_values and (" " in last.text or line.text[:1].islower())
         if room > line.words[0].box.width + line.size or not (may_be_text or is_running_text):

@@ -13,6 +13,8 @@ Item = Word | Placed
 
 _LEAST_LINES = 2
 _MOST_CUTS = 8
+# In characters.
+_LONGEST_CELL = 60
 _MOST_GUTTERS_TRIED = 12
 # Heights of empty strips across the page, in multiples of the font's size.
 _ENDS_COLUMNS = 3.5
@@ -159,7 +161,7 @@ def _are_columns(left_items: Sequence[Item], right_items: Sequence[Item]) -> boo
     """Whether to read one side after the other. A table is read across."""
     left, right = _text_rows(left_items), _text_rows(right_items)
     fewer_lines = min(len(left), len(right))
-    if fewer_lines < _LEAST_LINES:
+    if fewer_lines < _LEAST_LINES or _has_one_cell(left, right):
         return False
     crossings = _crossings(left, right)
     is_prose = _has_long_lines(left) and _has_long_lines(right)
@@ -174,6 +176,15 @@ def _are_columns(left_items: Sequence[Item], right_items: Sequence[Item]) -> boo
         shared_lines += _centred_lines(left, right) + _centred_lines(right, left)
     is_beside_running_text = any(_has_long_lines(side) and _flows(side) and _is_dense(side) for side in (left, right))
     return shared_lines < 0.6 * fewer_lines or (is_beside_running_text and fewer_lines > 4)
+
+
+def _has_one_cell(left: Sequence[Row], right: Sequence[Row]) -> bool:
+    """Whether the right side has only a short wrapped text, and the left a table's row at the same height."""
+    is_one_text = all(row.text[:1].islower() for row in right[1:])
+    if not is_one_text or sum(len(row.text) for row in right) > _LONGEST_CELL:
+        return False
+    top, bottom = right[0].box.top, right[-1].box.bottom
+    return any(len(row.phrases) > 1 and top <= row.box.centre[1] <= bottom for row in left)
 
 
 def _centred_lines(rows: Sequence[Row], others: Sequence[Row]) -> int:

@@ -19,6 +19,7 @@ _DEEPEST_INDENT = 4
 # In multiples of the distance between the rows around it.
 _WIDE_STEP = 1.4
 _ROWS_TO_COMPARE = 8
+_NEVER_LAST = frozenset(("the", "of", "and", "or", "for", "with", "der", "die", "das", "des", "und", "für", "von"))
 
 
 def runs(rows: Sequence[Row]) -> Iterator[tuple[Sequence[Row], bool]]:
@@ -30,10 +31,28 @@ def runs(rows: Sequence[Row]) -> Iterator[tuple[Sequence[Row], bool]]:
         if stop - number < 2:
             number += 1
             continue
+        if number > done and _begins_a_heading(rows[number - 1], rows[number : number + 2]):
+            number -= 1
         yield rows[done:number], False
         yield rows[number:stop], True
         done = number = stop
     yield rows[done:], False
+
+
+def _begins_a_heading(line: Row, header: Sequence[Row]) -> bool:
+    """Where headings are aligned at the middle or the foot, a long one begins above the others."""
+    if len(line.phrases) > 1 or line.box.left <= header[0].phrases[0].box.right:
+        return False
+    step = _step_between(line, header[0])
+    below = [phrase for phrase in header[0].phrases if _is_over(phrase, line)]
+    if not below:
+        return step < _LEAST_STEP_OF_A_LINE
+    return len(below) == 1 and step <= FARTHEST_LINE_OF_A_CELL and runs_on(line, below[0])
+
+
+def runs_on(before: Row, line: Row) -> bool:
+    """Whether the wording shows that a sentence goes on in this line."""
+    return line.text[:1].islower() or before.words[-1].text in _NEVER_LAST
 
 
 def _has_cells(row: Row) -> bool:
@@ -102,7 +121,13 @@ def _goes_on(above: Sequence[Row], row: Row, step: float, longest_step: float) -
     if _lines_up(row, [phrase for other in (fullest, *latest) for phrase in other.phrases]):
         return True
     # Values need not be aligned as their headings are.
-    return len(with_cells) > 1 and _is_header(above) and step < _FARTHEST_FROM_HEADER and _has_cells(row)
+    if len(above) < 2 or step > _FARTHEST_FROM_HEADER or not _has_cells(row):
+        return False
+    if not _has_cells(above[-1]) and above[-1].box.left <= above[0].phrases[0].box.right:
+        # It may be the caption of the next table.
+        return False
+    keeps_pace = abs(step - _step_between(*above[-2:])) < 0.05 * step
+    return keeps_pace or _is_header(above)
 
 
 def _is_header(rows: Sequence[Row]) -> bool:
@@ -138,7 +163,7 @@ def _is_rest_of_a_cell(row: Row, above: Sequence[Row], step: float) -> bool:
             is_close = row.baseline - before.baseline <= FARTHEST_LINE_OF_A_CELL * row.size
             if row.words[0].text.endswith(":"):
                 return False
-            goes_on = row.text[:1].islower() or _has_roomy_rows(above, step)
+            goes_on = runs_on(over[0], row) or _has_roomy_rows(above, step)
             return is_close and goes_on and " " in over[0].text and row.box.width < 1.5 * over[0].box.width
     return False
 
