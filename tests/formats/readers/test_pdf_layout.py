@@ -249,3 +249,8 @@ def test_a_wrapped_heading_over_an_empty_column_is_no_column_of_the_page():
     page = cells([["Item", "Paid"]]) + lines("Amount", "that is", "still open", x=250)
     page += cells([["Tax", "9"], ["Rent", "250"]], y=656)
     assert read(page).text.startswith("| Item | Paid | Amount that is still open |")
+
+
+def test_a_value_in_the_first_row_alone_is_no_part_of_its_heading():
+    rows = [["", "Guest", "Owner"], ["", "yes", "7"], ["Tax", "", "9"], ["Insurance", "", "250"]]
+    assert rows_in(read(aligned(rows, 0.5, 0.5)).text) == rows

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from cm_core.formats.readers.layout.items import Box
 from cm_core.formats.readers.layout.rows import Row
 from cm_core.formats.readers.layout.spanning_cells import Column, Entry
+from cm_core.formats.readers.layout.table_runs import FARTHEST_LINE_OF_A_CELL
 
 _MOST_HEADER_LINES = 4
 
@@ -82,8 +83,12 @@ def columns_of(rows: Sequence[Row]) -> Columns:
     least_lines = _second_level(rows) + 1 if groups else 1
     for header_lines in range(least_lines, max(min(_MOST_HEADER_LINES, len(rows) - 1), least_lines) + 1):
         stacks = [_Stack(edges, found, header_lines) for edges, found in zip(columns, texts, strict=True) if found]
-        attempts.append(_joined(stacks))
-    return min(attempts, key=lambda attempt: len(attempt.edges))
+        attempt = _joined(stacks)
+        last, before = rows[header_lines - 1], rows[header_lines - 2]
+        is_apart = header_lines > least_lines and last.baseline - before.baseline > FARTHEST_LINE_OF_A_CELL * last.size
+        # A line that is apart more likely has values, unless taking it for headings explains several columns.
+        attempts.append((len(attempt.edges) + is_apart, header_lines, attempt))
+    return min(attempts)[-1]
 
 
 def spread(header: Sequence[Entry], rows: Sequence[Row], columns: Sequence[Column]) -> None:
@@ -171,7 +176,8 @@ def _best_readings(stacks: Sequence[_Stack], usual_side: int) -> list[_Reading]:
     """The two least odd ones, for a table that has most headings on this side of their values."""
     whole = [stack for stack in stacks if stack.has_heading and stack.has_values]
     # Then no heading has values to its left.
-    are_headings_left = bool(whole) and all(stack.is_flush_left for stack in whole)
+    are_most_whole = 2 * len(whole) >= sum(stack.has_heading for stack in stacks)
+    are_headings_left = are_most_whole and all(stack.is_flush_left for stack in whole)
     before_last: list[_Reading] = []
     last = [_Reading(0, frozenset())]
     for number, stack in enumerate(stacks):

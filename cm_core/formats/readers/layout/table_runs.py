@@ -116,18 +116,24 @@ def _goes_on(above: Sequence[Row], row: Row, step: float, longest_step: float) -
     """Whether a row that is set off still belongs to the table. The lines within a row are closer than the rows."""
     with_cells = [other for other in above if _has_cells(other)]
     fullest = max(reversed(with_cells), key=lambda other: len(other.phrases))
+    is_captioned = _may_end_in_caption(above)
     # At the usual distance, a row may fill the columns that the latest ones have left empty.
-    latest = with_cells[-_ROWS_TO_COMPARE if step <= 1.1 * longest_step else -1 :]
+    latest = with_cells[-_ROWS_TO_COMPARE if step <= 1.1 * longest_step and not is_captioned else -1 :]
     if _lines_up(row, [phrase for other in (fullest, *latest) for phrase in other.phrases]):
         return True
     # Values need not be aligned as their headings are.
-    if len(above) < 2 or step > _FARTHEST_FROM_HEADER or not _has_cells(row):
+    if is_captioned or len(above) < 2 or step > _FARTHEST_FROM_HEADER or not _has_cells(row):
         return False
-    if not _has_cells(above[-1]) and above[-1].box.left <= above[0].phrases[0].box.right:
-        # It may be the caption of the next table.
-        return False
-    keeps_pace = abs(step - _step_between(*above[-2:])) < 0.05 * step
+    keeps_pace = any(abs(step - _step_between(*pair)) < 0.05 * step for pair in pairwise(above[-_ROWS_TO_COMPARE:]))
     return keeps_pace or _is_header(above)
+
+
+def _may_end_in_caption(rows: Sequence[Row]) -> bool:
+    """Whether the last line stands alone at the left, as the title of another table would."""
+    last = rows[-1]
+    if _has_cells(last) or last.box.left > rows[0].phrases[0].box.right:
+        return False
+    return not _is_rest_of_a_cell(last, rows[:-1], _step_between(rows[-2], last))
 
 
 def _is_header(rows: Sequence[Row]) -> bool:
