@@ -88,7 +88,7 @@ def _seconds(file: Path, split: str) -> float:
 
 
 def measure(folder: Path, data: Path, pages: int) -> None:
-    paragraphs = list(datasets.xquad(data, "en", "en").texts.values())
+    paragraphs = list(datasets.xquad(data / "xquad", "en", "en").texts.values())
     short, long = folder / str(pages), folder / str(pages * _GROWTH)
     for sized in (short, long):
         if not sized.exists():
