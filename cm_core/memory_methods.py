@@ -778,8 +778,8 @@ class MemoryMethods(ABC):
     def _workspace_of_project(self, project: str) -> str:
         """Return the name of a project's workspace.
 
-        To the skill, "Web Shop" and "web_shop" were one project, so either finds the other. A new workspace is named as
-        typed, if it can be.
+        The skill kept "Web Shop" in the folder web_shop, so that is found if there is no workspace of the very name. A new
+        workspace is named as typed, if it can be.
         """
         from cm_core.ops.health.earlier_projects import workspace_of_project as operation
 
