@@ -60,6 +60,9 @@ class Mirror:
         # Which catalog's changes the index has, and up to which number.
         self._seen_catalog: str | None = None
         self._seen_sequence = 0
+        # Notes whose file had another text than the catalog said, or was missing. If the file returns to what the
+        # catalog has, that reports no change, so they are read again in the next run.
+        self._unsettled: dict[str, Entry | None] = {}
 
     @property
     def name(self) -> str:
@@ -172,9 +175,13 @@ class Mirror:
         if from_start:
             # What only the index has, has been deleted.
             changes |= dict.fromkeys(partition.by_path.keys() - changes)
+        else:
+            changes = self._unsettled | changes
         stale = [(path, entry) for path, entry in changes.items() if _differs(partition, path, entry)]
         stale.sort(key=_time_of_change, reverse=True)
         self._index_keywords(source, partition, stale)
+        if not self.has_messages:
+            self._unsettled = {path: entry for path, entry in stale if _has_other_revision(partition, path, entry)}
         present = [partition.by_path[path] for path in changes if path in partition.by_path]
         queue.add(present, source)
         self._seen_catalog = catalog
@@ -213,6 +220,11 @@ def _time_of_change(change: tuple[str, Entry | None]) -> str:
     """A deletion counts as the latest, so that it reaches the index first."""
     _, entry = change
     return entry.note.updated if entry else _LATEST
+
+
+def _has_other_revision(partition: Partition, path: str, entry: Entry | None) -> bool:
+    document = partition.by_path.get(path)
+    return entry is not None and (document is None or document.note.revision != entry.note.revision)
 
 
 def _differs(partition: Partition, path: str, entry: Entry | None) -> bool:
