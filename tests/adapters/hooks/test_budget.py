@@ -16,7 +16,17 @@ from cm_core.config.home import Home
 from cm_core.config.settings import Settings
 from cm_core.ops.caller import Caller
 from cm_core.ops.health import doctor_checks
-from cm_core.store.local.work.budget import BRIEFING, DEFAULT_TOKENS, FILE, FIX, GUARD, PROMPT, RULE, Budget
+from cm_core.store.local.work.budget import (
+    BRIEFING,
+    DEFAULT_TOKENS,
+    FILE,
+    FIX,
+    GUARD,
+    PROMPT,
+    RULE,
+    Budget,
+    rough_tokens,
+)
 from cm_core.text import quoting
 
 
@@ -83,7 +93,8 @@ def test_every_hook_keeps_the_setting_and_the_status_says_what_has_arrived(shop,
     assert texts[-1] == ""
     budget = shop.status().budget
     assert (budget.tokens, budget.session) == (600, session.id)
-    assert sum(quoting.tokens(text) for text in texts) <= budget.used <= 600
+    # The hooks at a tool call have a quicker estimate, which can be a token below the other.
+    assert sum(min(quoting.tokens(text), rough_tokens(text)) for text in texts) <= budget.used <= 600
     assert budget.held_back > 0
     assert "Never use touch" in session.refusal_of("touch file")
 
