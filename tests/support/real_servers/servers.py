@@ -63,9 +63,10 @@ def llama_cpp():
 @contextmanager
 def ollama():
     program = _program("ollama", package="ollama")
-    chat = f"FROM {gguf_file(CHAT)}\nPARAMETER top_k 1\nPARAMETER repeat_penalty 1\nPARAMETER num_thread 1\n"
+    chat = f"FROM {gguf_file(CHAT)}\nPARAMETER top_k 1\nPARAMETER num_thread 1\n"
     recipes = {
-        "plain": f'{chat}TEMPLATE """{_PLAIN_GO}"""',
+        # With Ollama's usual penalty, so small a model never ends its JSON.
+        "plain": f'{chat}PARAMETER repeat_penalty 1\nTEMPLATE """{_PLAIN_GO}"""',
         "thinker": f'{chat}TEMPLATE """{_THINKING_GO}"""',
         "e5": f"FROM {gguf_file(EMBEDDER)}\nPARAMETER num_thread 1",
     }
