@@ -202,7 +202,8 @@ def _beyond_the_schema(words: list[str], subject: Subject) -> dict[str, Any]:
     if command == "restore":
         return {"to": subject.chance.choice([None, "HEAD", "HEAD~2", "HEAD~8"])}
     if command == "export":
-        return {"format": subject.chance.choice([*WRITERS, "all"])}
+        # Without a place, the file would land in the current folder, where nothing looks for leaks.
+        return {"format": subject.chance.choice([*WRITERS, "all"]), "output": f"{subject.folder}/output/"}
     return {}
 
 
