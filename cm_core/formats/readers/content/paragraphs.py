@@ -29,6 +29,7 @@ NOT_FILLED_IN = "Not filled in"
 # Word stores the English name in every language. Other programs store the translation.
 _HEADING_STYLE = re.compile(r"(?:heading|ü?berschrift) ?([1-9])")
 _TITLE_STYLES = ("title", "titel")
+_OUTLINE_LEVEL_OF_BODY = 9
 _CODE_STYLE = re.compile(r"(?:source ?)?code(?: ?block)?|html ?preformatted|preformatted ?text")
 _QUOTE_STYLE = re.compile(r"(?:intense ?|block ?)?quote|quotations")
 # With these, a search would not find the word.
@@ -78,6 +79,23 @@ def level_of_style(style_name: str) -> int:
     if match := _HEADING_STYLE.fullmatch(style_name):
         return int(match[1])
     return 1 if style_name in _TITLE_STYLES else 0
+
+
+def level_of_outline(outline_level: int | None) -> int:
+    """The level of heading, or 0. Word counts its outline from 0, and the last level is that of body text."""
+    if outline_level is None or not 0 <= outline_level < _OUTLINE_LEVEL_OF_BODY:
+        return 0
+    return outline_level + 1
+
+
+def index_shift(shift: int, size: int) -> int:
+    """Text that is moved off the line by hand is an index if it is moved by a fifth of its size or more. Else 0."""
+    return shift if 5 * abs(shift) >= size else 0
+
+
+def has_current_text(content: Content) -> bool:
+    """Whether any text is left that is not struck."""
+    return any(isinstance(item, Text) and item.text.strip() and not item.style.struck for item in content)
 
 
 def run(text: str, font: str, style: Style) -> list[Inline]:

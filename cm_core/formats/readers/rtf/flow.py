@@ -31,7 +31,6 @@ _MARGINS = {
 }
 _COMPUTED = {"chdate": "DATE", "chdpl": "DATE", "chdpa": "DATE", "chtime": "TIME"}
 _LINE_SEPARATORS = str.maketrans("\u2028\u2029", "\n\n")
-_BODY_TEXT_LEVEL = 9
 # Word's bullet of the second level is this letter.
 _HOLLOW_BULLET = "o"
 
@@ -146,9 +145,7 @@ class Flow:
         """A large first letter is a paragraph of its own. And a tracked change can join two paragraphs."""
         if current.paragraph.lines_of_first_letter:
             return True
-        if not current.characters.is_deleted:
-            return False
-        return any(isinstance(item, Text) and item.text.strip() and not item.style.struck for item in self._content)
+        return current.characters.is_deleted and paragraphs.has_current_text(self._content)
 
     def _end_paragraph(self, current: Formatting, depth: int) -> None:
         style_name = self._preamble.style(current.paragraph.style).name
@@ -165,8 +162,8 @@ class Flow:
         style = self._preamble.style(current.paragraph.style)
         if level := paragraphs.level_of_style(style.name):
             return level
-        outline = style.outline_level if current.paragraph.outline_level is None else current.paragraph.outline_level
-        return outline + 1 if outline is not None and 0 <= outline < _BODY_TEXT_LEVEL else 0
+        own_level = current.paragraph.outline_level
+        return paragraphs.level_of_outline(style.outline_level if own_level is None else own_level)
 
     def _label(self, current: Formatting) -> Label | None:
         """Most programs store the number that they show. If not, it is counted."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from cm_core.formats.readers.content.blocks import Style
+from cm_core.formats.readers.content.paragraphs import index_shift
 from cm_core.formats.readers.rtf.syntax import Word
 
 # By control word, the field that it switches on or off, or that gets its number.
@@ -76,14 +77,13 @@ class Formatting:
     @cached_property
     def style(self) -> Style:
         characters = self.characters
-        # As in a Word file, text that is moved by hand is an index if it is moved by a fifth of its height or more.
-        shift = characters.shift if 5 * abs(characters.shift) >= characters.size else 0
+        position = characters.position or index_shift(characters.shift, characters.size)
         return Style(
             bold=characters.is_bold,
             italic=characters.is_italic,
             struck=characters.is_struck or characters.is_struck_twice or self.is_deleted,
-            raised=(characters.position or shift) > 0,
-            lowered=(characters.position or shift) < 0,
+            raised=position > 0,
+            lowered=position < 0,
             link=self.link,
         )
 

@@ -10,7 +10,6 @@ from cm_core.formats.readers.content.blocks import (
     Block,
     Inline,
     Paragraph,
-    Text,
     has_content,
 )
 from cm_core.formats.readers.ooxml.package import Member
@@ -105,4 +104,4 @@ def _runs_into_next(paragraph: Node, content: list[Inline | Block]) -> bool:
         return True
     if not _mark(paragraph).all(*runs.DELETIONS):
         return False
-    return any(isinstance(item, Text) and item.text.strip() and not item.style.struck for item in content)
+    return paragraphs.has_current_text(content)

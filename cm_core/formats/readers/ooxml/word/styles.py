@@ -6,7 +6,6 @@ from cm_core.formats.readers.content import paragraphs
 from cm_core.formats.readers.content.blocks import Style
 from cm_core.formats.readers.ooxml.tree import MISSING, Node
 
-_BODY_TEXT_LEVEL = 9
 # Styles may be based on each other in a circle.
 _LONGEST_CHAIN = 30
 
@@ -60,8 +59,7 @@ class Styles:
         if level := paragraphs.level_of_style(self.name(style_id)):
             return level
         outline = paragraph.child("w:pPr", "w:outlineLvl") or self._settings(style_id, "w:pPr").get("w:outlineLvl")
-        level = outline.number("w:val", _BODY_TEXT_LEVEL) if outline else _BODY_TEXT_LEVEL
-        return level + 1 if 0 <= level < _BODY_TEXT_LEVEL else 0
+        return paragraphs.level_of_outline(outline.number("w:val", default=-1) if outline else None)
 
     def look(self, properties: Node, context: Context) -> Look:
         direct = _by_tag(properties)
@@ -111,6 +109,6 @@ def _font(layers: list[Settings]) -> str:
 
 
 def _shift(run: Settings, paragraph: Settings) -> int:
-    """Text can also be moved off the line by hand. It is an index if it is moved by a fifth of its height or more."""
     shift = run.get("w:position", MISSING).number("w:val") - paragraph.get("w:position", MISSING).number("w:val")
-    return shift if shift and 5 * abs(shift) >= run.get("w:sz", MISSING).number("w:val", 20) else 0
+    size = run.get("w:sz", MISSING).number("w:val", 20)
+    return paragraphs.index_shift(shift, size)
