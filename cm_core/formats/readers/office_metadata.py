@@ -5,7 +5,7 @@ import io
 import re
 
 from cm_core.formats import zips
-from cm_core.formats.readers.parsed import day_of
+from cm_core.formats.readers.parsed import latest_day
 
 _METADATA_DAY = re.compile(r"<(?:dcterms:created|dcterms:modified|dc:date|meta:creation-date)\b[^>]*>([^<]+)")
 _METADATA_TITLE = re.compile(r"<dc:title\b[^>/]*>([^<]+)")
@@ -14,12 +14,12 @@ _MAX_MEMBER_BYTES = 1_000_000
 
 
 def title_and_day(data: bytes) -> tuple[str, str]:
-    """What an Office or OpenDocument file states. The latest day counts: the first is often that of its template."""
+    """What an Office or OpenDocument file states."""
     metadata = _member_text(data, "docProps/core.xml") or _member_text(data, "meta.xml")
     stated_title = _METADATA_TITLE.search(metadata)
     title = html.unescape(stated_title[1]) if stated_title else ""
     days = _METADATA_DAY.findall(metadata)
-    return title, day_of(*sorted(days, reverse=True))
+    return title, latest_day(days)
 
 
 def _member_text(data: bytes, name: str) -> str:

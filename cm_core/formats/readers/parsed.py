@@ -1,6 +1,7 @@
 """What a reader makes of a document."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -70,3 +71,8 @@ def day_of(*candidates: object) -> str:
         if day.year >= _FIRST_REAL_YEAR:
             return day.isoformat()
     return ""
+
+
+def latest_day(times: Iterable[str]) -> str:
+    """Of the times that a document states, the latest counts: the first is often that of its template."""
+    return day_of(*sorted(times, reverse=True))

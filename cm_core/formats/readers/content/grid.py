@@ -34,8 +34,7 @@ def filled(rows: Sequence[Sequence[Span]]) -> list[list[str]]:
                 column += 1
             columns = range(column, column + min(max(span.columns, 1), _MAX_COLUMN_SPAN))
             width = max(width, columns.stop)
-            if width * len(rows) > _MAX_CELLS:
-                raise BadInput(f"It has a table that is too large, with more than {_MAX_CELLS:,} cells.")
+            check_size(width * len(rows))
             _place(span.text, placed[number : number + max(span.rows, 1)], columns)
             column = columns.stop
 
@@ -44,6 +43,11 @@ def filled(rows: Sequence[Sequence[Span]]) -> list[list[str]]:
         is_caption = len(row) == 1 and row[0].columns >= width
         grid.append([row[0].text] + [""] * (width - 1) if is_caption else _in_order(cells, width))
     return grid
+
+
+def check_size(cells: int, most: int = _MAX_CELLS) -> None:
+    if cells > most:
+        raise BadInput(f"It has a table that is too large, with more than {most:,} cells.")
 
 
 def repeated(text: str, *, is_below: bool) -> str:

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator
-from string import ascii_uppercase
 
 from cm_core.formats.readers.content import chart_values
 from cm_core.formats.readers.content.blocks import Block, paragraph
@@ -11,6 +10,7 @@ from cm_core.formats.readers.content.chart_values import Points, Series
 from cm_core.formats.readers.opendocument import tables
 from cm_core.formats.readers.opendocument.styles import Styles
 from cm_core.formats.readers.sheets import number_formats
+from cm_core.formats.readers.sheets.sheet import column_number
 from cm_core.formats.readers.sheets.xml_elements import Element, attribute, name_of
 
 _OWN_TABLE = "local-table."
@@ -84,18 +84,11 @@ class _Chart:
         return self._format(series) or ("" if is_share else self._format(axis))
 
     def _points(self, address: str, code: str = "") -> Points:
-        corners = [(int(row) - 1, _column_number(column)) for column, row in _CELL_ADDRESS.findall(address)]
+        corners = [(int(row) - 1, column_number(column)) for column, row in _CELL_ADDRESS.findall(address)]
         if not corners:
             return {}
         (top, left), (bottom, right) = corners[0], corners[-1]
         return _points([cell for row in self._rows[top : bottom + 1] for cell in row[left : right + 1]], code)
-
-
-def _column_number(letters: str) -> int:
-    number = 0
-    for letter in letters:
-        number = number * len(ascii_uppercase) + ascii_uppercase.index(letter) + 1
-    return number - 1
 
 
 def _points(cells: list[Element | None], code: str) -> Points:

@@ -7,7 +7,7 @@ from cm_core.formats import zips
 from cm_core.formats.readers.content.blocks import Picture
 from cm_core.formats.readers.ooxml import graphics
 from cm_core.formats.readers.ooxml.package import Package
-from cm_core.formats.readers.parsed import day_of
+from cm_core.formats.readers.parsed import latest_day
 from cm_core.formats.readers.sheets.xml_elements import Element, attribute
 from cm_core.model.errors import BadInput, reason
 
@@ -42,13 +42,12 @@ class File:
         return self._root("styles.xml") if self._package else self.content
 
     def title_and_day(self) -> tuple[str, str]:
-        """The latest day counts: the first is often that of its template."""
         try:
             root = self._root("meta.xml") if self._package else self.content
         except BadInput:
             return "", ""
         days = [root.findtext(f"{{*}}meta/{{*}}{name}", "") for name in ("date", "creation-date")]
-        return root.findtext("{*}meta/{*}title", ""), day_of(*sorted(days, reverse=True))
+        return root.findtext("{*}meta/{*}title", ""), latest_day(days)
 
     def picture(self, image: Element, description: str) -> Picture:
         """One that is only linked is never fetched."""

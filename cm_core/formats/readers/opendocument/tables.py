@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
+from cm_core.formats.readers.content import grid
 from cm_core.formats.readers.content.blocks import Block, Cell, Table
 from cm_core.formats.readers.opendocument import units
 from cm_core.formats.readers.sheets.xml_elements import Element, attribute, name_of
-from cm_core.model.errors import BadInput
 
 _ROW_GROUPS = ("table-header-rows", "table-rows", "table-row-group")
 _MAX_CELLS = 500_000
@@ -25,7 +25,7 @@ def table(element: Element, read_cell: ReadCell) -> Table:
         cells = _cells(row, len(rows), free_from, read_cell)
         repeats = _repeats(row, "number-rows-repeated", is_empty=not any(cell.blocks for cell in cells))
         cell_count += max(len(cells), 1) * repeats
-        _check_size(cell_count)
+        grid.check_size(cell_count, _MAX_CELLS)
         rows += [cells] * repeats
     return Table(rows)
 
@@ -44,7 +44,7 @@ def places_of(row: Element) -> Iterator[Element]:
     for cell in row.iterchildren("{*}table-cell", "{*}covered-table-cell"):
         repeats = _repeats(cell, "number-columns-repeated", is_empty=not len(cell))
         count += repeats
-        _check_size(count)
+        grid.check_size(count, _MAX_CELLS)
         yield from [cell] * repeats
 
 
@@ -66,8 +66,3 @@ def _cells(row: Element, row_number: int, free_from: dict[int, int], read_cell: 
 def _repeats(element: Element, name: str, *, is_empty: bool) -> int:
     repeats = max(units.number(element, name, 1), 1)
     return min(repeats, _MAX_EMPTY_REPEATS) if is_empty else repeats
-
-
-def _check_size(cell_count: int) -> None:
-    if cell_count > _MAX_CELLS:
-        raise BadInput(f"It has a table that is too large, with more than {_MAX_CELLS:,} cells.")

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cm_core.formats.readers.parsed import day_of
+from cm_core.formats.readers.parsed import latest_day
 from cm_core.formats.readers.rtf.syntax import Group, Word
 
 _USUAL_CODE_PAGE = 1252
@@ -84,12 +84,11 @@ class Preamble:
         return titles[-1] if titles else ""
 
     def day(self) -> str:
-        """The latest counts: the first is often that of its template."""
         days = []
         for time in self._root.group("info").groups("creatim", "revtim"):
             parts = time.words()
             days.append(f"{parts.get('yr', 0):04}-{parts.get('mo', 0):02}-{parts.get('dy', 0):02}")
-        return day_of(*sorted(days, reverse=True))
+        return latest_day(days)
 
     def _font_entries(self) -> Iterator[Group]:
         """Most programs put each font into a group. TextEdit writes one after the other."""

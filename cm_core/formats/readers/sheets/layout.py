@@ -8,7 +8,7 @@ from cm_core.formats.readers.content import grid, literal
 from cm_core.formats.readers.content.blocks import Aside, Block, Inline, Kind, LeftOut, Paragraph, Picture, Table, Text
 from cm_core.formats.readers.content.writer import Writer
 from cm_core.formats.readers.sheets import headers
-from cm_core.formats.readers.sheets.sheet import Area, Floating, Place, Sheet, Value, check_size, column_letters
+from cm_core.formats.readers.sheets.sheet import Area, Floating, Place, Sheet, Value, column_letters
 
 _HIDDEN_SHEET = "[Hidden sheet]"
 _HIDDEN_ROW = "[Hidden row]"
@@ -63,13 +63,13 @@ class _Extent:
         self.numbers = sorted(rows)
         self.columns = sorted(set[int]().union(*rows.values()))
         self._covered = 0
-        check_size(len(self.numbers) * len(self.columns))
+        grid.check_size(len(self.numbers) * len(self.columns))
 
     def places_in(self, area: Area) -> Iterator[Place]:
         numbers = _between(self.numbers, area.first.row, area.last.row)
         columns = _between(self.columns, area.first.column, area.last.column)
         self._covered += max(len(numbers), 1) * max(len(columns), 1)
-        check_size(self._covered)
+        grid.check_size(self._covered)
         return (Place(number, column) for number in numbers for column in columns)
 
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from cm_core.formats.readers.content import paragraphs
+from cm_core.formats.readers.content import grid, paragraphs
 from cm_core.formats.readers.content.blocks import Aside, Inline, Text
 from cm_core.formats.readers.opendocument.file import File
 from cm_core.formats.readers.opendocument.review import Review
@@ -14,7 +14,7 @@ from cm_core.formats.readers.opendocument.styles import DEFINITIONS, PLAIN_LOOK,
 from cm_core.formats.readers.parsed import Parsed
 from cm_core.formats.readers.sheets import cells, formulas, number_formats, ods_formats, page_margins, workbooks
 from cm_core.formats.readers.sheets.cells import Font
-from cm_core.formats.readers.sheets.sheet import SPARKLINES, Area, Floating, Place, Sheet, Value, check_size
+from cm_core.formats.readers.sheets.sheet import SPARKLINES, Area, Floating, Place, Sheet, Value
 from cm_core.formats.readers.sheets.xml_elements import Element, attribute, name_of, streamed
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -127,7 +127,7 @@ class _Reader:
             width = int(cell.get(_REPEATED_COLUMNS, "1"))
             if value := self._read_cell(cell, column, row_style):
                 self._cell_count += width * repeats
-                check_size(self._cell_count)
+                grid.check_size(self._cell_count)
                 values.update(dict.fromkeys(range(column, column + width), value))
             column += width
         # An empty row is often repeated to the end of the sheet.

@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cm_core.formats.readers.content.blocks import Aside, Block, Inline, Kind, LeftOut, Paragraph, paragraph
-from cm_core.model.errors import BadInput
 
-MAX_CELLS = 20_000_000
 MAX_COLUMNS = 16_384
 _LINK_FORMULA = re.compile(r'(?i)HYPERLINK\(\s*"([^"]+)"\s*[,;)]')
 _ADDRESS = re.compile(r"\$?([A-Za-z]{1,3})\$?(\d+)")
@@ -84,11 +82,6 @@ class Sheet:
 
 def check_box(label: str, *, is_checked: bool) -> Paragraph:
     return paragraph(f"{'☒' if is_checked else '☐'} {label}")
-
-
-def check_size(cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise BadInput(f"It has a table that is too large, with more than {MAX_CELLS:,} cells.")
 
 
 def column_letters(column: int) -> str:
