@@ -199,24 +199,29 @@ def _are_alternatives(message: "MIMEPart", *bodies: "MIMEPart") -> bool:
 def _attachment(part: "MIMEPart") -> _Attachment:
     content_id = str(part["Content-ID"] or "").strip("<> ")
     name = part.get_filename() or ("text.html" if part.get_content_type() == "text/html" else "attachment")
-    has_own_charset = part.get_content_maintype() == "text" and part.get_content_subtype() != "rtf"
-    if has_own_charset and not _bytes_of(part).isascii() and (text := _as_declared(part)):
-        # The mark overrules a charset that a page names within itself.
-        return _Attachment(name, text.encode("utf-8-sig"), content_id)
-    return _Attachment(name, _bytes_of(part), content_id)
+    data = _bytes_of(part)
+    is_text = part.get_content_maintype() == "text" and part.get_content_subtype() != "rtf"
+    if is_text and not data.isascii():
+        text = _decoded(data, part.get_content_charset("ascii"))
+        if text:
+            # The mark overrules a charset that a page names within itself.
+            data = text.encode("utf-8-sig")
+    return _Attachment(name, data, content_id)
 
 
 def _text_of(part: "MIMEPart") -> str:
     """The text in the charset that the part declares. If that is wrong, it is read like a text file."""
-    return _as_declared(part, "utf-8") or plain.decoded(_bytes_of(part))
+    data = _bytes_of(part)
+    return _decoded(data, part.get_content_charset("utf-8")) or plain.decoded(data)
 
 
-def _as_declared(part: "MIMEPart", default_charset: str = "ascii") -> str:
-    """Empty if the part's bytes do not fit its charset."""
+def _decoded(data: bytes, charset: str) -> str:
+    """Empty if the bytes do not fit the charset."""
     try:
-        return encoding.clean(_bytes_of(part).decode(part.get_content_charset(default_charset))).removeprefix("\ufeff")
+        text = data.decode(charset)
     except (LookupError, UnicodeDecodeError):
         return ""
+    return encoding.clean(text).removeprefix("\ufeff")
 
 
 def _bytes_of(part: "MIMEPart") -> bytes:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cm_core.text.privacy.secret_matching import compiled
 
@@ -24,13 +24,14 @@ _PLAIN_FORMS = {'"': "„“”«»", "'": "‚‘’", " ": "\u00a0\u202f", ":"
 class PlainView:
     """The text without emphasis, escapes and typographic quotes, and the way back to its positions."""
 
-    def __init__(self, source: str, *, without_code_marks: bool = False) -> None:
+    def __init__(self, source: str, markup: Iterable[tuple[int, int]]) -> None:
+        """`markup` has the start and the end of each thing that is left out."""
         # For each gap: where it is in the view, and how many characters are missing up to its end.
         self._gaps = [0]
         self._missing = [0]
         pieces = []
         position = 0
-        for start, end in sorted(_code_marks_and_markup_in(source) if without_code_marks else _markup_in(source)):
+        for start, end in sorted(markup):
             if start < position:
                 continue
             pieces.append(source[position:start])
@@ -53,20 +54,23 @@ class PlainView:
 
 def views_of(text: str) -> Iterator[PlainView]:
     """Backticks may quote a value. Or a document's reader has put them around a word such as -pS3*cret."""
-    yield PlainView(text)
-    if "`" in text and any(_protected_words(text)):
-        yield PlainView(text, without_code_marks=True)
+    yield PlainView(text, _markup_in(text))
+    if words := _protected_words(text):
+        yield PlainView(text, _code_marks_and_markup_in(text, words))
 
 
-def _protected_words(text: str) -> Iterator[re.Match[str]]:
-    return (span for span in compiled(_CODE_SPAN).finditer(text) if compiled(_NEEDS_PROTECTION).search(span["code"]))
+def _protected_words(text: str) -> list[re.Match[str]]:
+    if "`" not in text:
+        return []
+    code_spans = compiled(_CODE_SPAN).finditer(text)
+    return [span for span in code_spans if compiled(_NEEDS_PROTECTION).search(span["code"])]
 
 
-def _code_marks_and_markup_in(text: str) -> Iterator[tuple[int, int]]:
+def _code_marks_and_markup_in(text: str, words: list[re.Match[str]]) -> Iterator[tuple[int, int]]:
     """What stands between the marks is no markup."""
     pieces = []
     position = 0
-    for span in _protected_words(text):
+    for span in words:
         yield span.start(), span.start("code")
         yield span.end("code"), span.end()
         pieces += [text[position : span.start()], "x" * len(span[0])]
