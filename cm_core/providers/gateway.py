@@ -19,7 +19,7 @@ from cm_core.config.settings import CLAUDE_CODE, Role
 from cm_core.model.errors import ContextMemoryError, Unavailable, reason
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.providers import claude_program, cost_ledger, daily_calls, embedding_inputs, reply_schemas
+from cm_core.providers import claude_program, cost_ledger, daily_calls, embedding_inputs, pseudonym_key, reply_schemas
 from cm_core.providers.remote import Failure, Fault, Reply, cut_prompts
 from cm_core.text import dates, encoding, llm_replies
 from cm_core.text.privacy import secrets
@@ -41,9 +41,6 @@ _REMEDIES: dict[str, str] = {
     Fault.NOT_JSON: 'A small model may need force_json = true in [{role}], with provider = "openai"',
     Fault.ONLY_THOUGHT: "Name a model in [{role}] that can do without, or give the server a larger context",
 }
-
-_PSEUDONYM_KEY_FILE = ".pseudonym-key"
-_PSEUDONYM_KEY_BYTES = 32
 
 # Makes one request. It takes what gives access to the provider: the API key, or the path of Claude Code.
 _Send = Callable[[str], Reply]
@@ -188,7 +185,7 @@ class Gateway:
         """The text without private spans and secrets, and with pseudonyms for people."""
         if self._pseudonyms is None:
             with self._precaution("people's names cannot be hidden"):
-                self._pseudonyms = Pseudonyms(_pseudonym_key(self._home), self._people())
+                self._pseudonyms = Pseudonyms(pseudonym_key.of(self._home), self._people())
         return self._pseudonyms.hide(without_secrets(text))
 
     def _with_real_names(self, value: Any) -> Any:
@@ -383,27 +380,3 @@ def _tagged(name: str, text: str, attributes: str = "") -> str:
     # The text must not be able to close its tag.
     inert = text.replace(f"</{name}", "‹/")
     return f"<{name}{attributes}>\n{inert}\n</{name}>"
-
-
-def _pseudonym_key(home: Home) -> bytes:
-    """The home's secret, from which a name's pseudonym is derived. It is made on first use."""
-    file = home.path / _PSEUDONYM_KEY_FILE
-    if not file.exists():
-        _create_pseudonym_key(file)
-    key = file.read_bytes()
-    if len(key) != _PSEUDONYM_KEY_BYTES:
-        raise Unavailable(f"{file} is damaged. Delete it, and people get new pseudonyms")
-    return key
-
-
-def _create_pseudonym_key(file: Path) -> None:
-    from filelock import FileLock
-
-    with FileLock(f"{file}.lock", mode=0o600):
-        if file.exists():
-            # Another process was faster.
-            return
-        unfinished = f"{file}.new"
-        with open(unfinished, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-            stream.write(os.urandom(_PSEUDONYM_KEY_BYTES))
-        os.replace(unfinished, file)

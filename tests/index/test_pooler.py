@@ -6,21 +6,13 @@ from dataclasses import replace
 
 import psycopg
 import pytest
-from support import eventually, ids, temporary_place
-from support.platforms.shared_postgres import Postgres, pgbouncer
+from support import eventually, ids
+from support.platforms.shared_postgres import pgbouncer
 
 from cm_core import Memory, Unavailable
 from cm_core.config.home import Home
 from cm_core.index import pooler
 from cm_core.index.database import Broken, Database
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    with temporary_place() as server_place:
-        server = Postgres(server_place.folder)
-        yield server
-        server.control("stop")
 
 
 def open_database(url):

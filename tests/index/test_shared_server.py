@@ -7,7 +7,6 @@ import sys
 
 import pytest
 from support import eventually, folder_of, holders_of, ids, temporary_place, write
-from support.platforms.shared_postgres import Postgres
 
 from cm_core import Memory
 from tests.ops.search.test_search import *  # noqa: F403
@@ -16,14 +15,6 @@ from tests.store.test_hand_edits import (  # noqa: F401
     test_of_two_files_with_one_id_the_older_keeps_it,
     test_saving_by_rename_updates_one_note,
 )
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    with temporary_place() as server_place:
-        server = Postgres(server_place.folder)
-        yield server
-        server.control("stop")
 
 
 @pytest.fixture(scope="module")

@@ -51,14 +51,9 @@ def write(caller: Caller, run: Run, change: Change, document: Document, given: d
     reported_before = run.count_reported()
     old = generated_notes.load(change, document.id)
     parts = _parts_by_id(change, document)
-    if old and _revives_a_part(change, document, parts):
-        run.skip(document.values["source"], _WOULD_REVIVE)
-        return
-    if old and not (old.note.private or "private" in given) and _exposes_a_part(caller, change, document, parts):
-        run.skip(document.values["source"], _WOULD_EXPOSE)
-        return
-    if old and _is_cut_anew_at_a_risk(reading_in(caller.as_owner(), change), change, old, parts):
-        run.skip(document.values["source"], _CUT_ANEW)
+    refusal = _why_not_split_anew(caller, change, document, old, parts, given) if old else None
+    if refusal:
+        run.skip(document.values["source"], refusal)
         return
 
     overrides = with_tags_added(given, old.note.tags if old else document.values["tags"])
@@ -88,15 +83,30 @@ def _parts_by_id(change: Change, document: Document) -> dict[str, Piece]:
     return parts
 
 
+def _why_not_split_anew(
+    caller: Caller, change: Change, document: Document, old: NoteFile, parts: dict[str, Piece], given: dict[str, Value]
+) -> str | None:
+    """The reason, if these parts could bring to light what was forgotten or made private."""
+    if _revives_a_part(change, document, parts):
+        return _WOULD_REVIVE
+    reader = reading_in(caller.as_owner(), change)
+    will_be_private = old.note.private or "private" in given
+    if not will_be_private and _exposes_a_part(reader, change, document, parts):
+        return _WOULD_EXPOSE
+    if _is_cut_anew_at_a_risk(reader, change, old, parts):
+        return _CUT_ANEW
+    return None
+
+
 def _revives_a_part(change: Change, document: Document, parts: dict[str, Piece]) -> bool:
     """Whether the text of a forgotten part would now be in another note."""
     possible_ids = (_part_id(document, key) for key in document.possible_keys)
     return any(note_id not in parts and change.workspace.has_forgotten(note_id) for note_id in possible_ids)
 
 
-def _exposes_a_part(caller: Caller, change: Change, document: Document, parts: dict[str, Piece]) -> bool:
+def _exposes_a_part(reader: Reader, change: Change, document: Document, parts: dict[str, Piece]) -> bool:
     """Whether the text of a part that someone has made private would now be in another note."""
-    for note in reading_in(caller.as_owner(), change).marked(f"parent:{document.id}"):
+    for note in reader.marked(f"parent:{document.id}"):
         if note.id in parts or not note.private:
             continue
         file = generated_notes.load(change, note.id)
