@@ -8,6 +8,9 @@ from functools import partial
 
 from cm_core.config import process
 from cm_core.daemon import reembedding, upkeep, waiting
+from cm_core.daemon.chores.chore import Chore
+from cm_core.daemon.chores.listed import CHORES
+from cm_core.daemon.chores.runner import ChoreRunner
 from cm_core.daemon.indexer import similar_notes
 from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.indexer import Indexer
@@ -30,10 +33,11 @@ _KEEP_UNUSED_VECTORS_SECONDS = 10 * _MINUTE
 _KEEP_EARLIER_MODELS_VECTORS_SECONDS = 3
 # Upkeep waits this many times as long as it took, so that it stays a small share of the machine.
 _UPKEEP_PACE = 20
+_CHORE_PACE = 3
 _MOST_MINUTES_BETWEEN_MODEL_RUNS = 5
 
 
-def lanes(indexer: Indexer, models: ModelUse, backlog: Backlog) -> list[Lane]:
+def lanes(indexer: Indexer, models: ModelUse, backlog: Backlog, chores: ChoreRunner) -> list[Lane]:
     threads = models.background_threads
     commit_seconds = indexer.settings.daemon_commit_after_seconds
     return [
@@ -42,6 +46,8 @@ def lanes(indexer: Indexer, models: ModelUse, backlog: Backlog) -> list[Lane]:
         Lane(partial(_changing_models, indexer, threads), interval=0.5),
         Lane(partial(_caching, indexer), interval=1),
         Lane(partial(_comparing, indexer, backlog), interval=1),
+        # A lane for each, since one of them may have to download its model.
+        *(Lane(partial(_doing_chore, indexer, chores, chore), interval=2) for chore in CHORES),
         Lane(partial(_upkeep, indexer), interval=2),
         Lane(partial(_asking_the_model, indexer), interval=2),
     ]
@@ -107,6 +113,14 @@ def _comparing(indexer: Indexer, backlog: Backlog) -> Iterator[Job]:
         name = mirror.workspace.name
         if not mirror.has_messages and backlog.is_due(name):
             yield Job(f"{name}, rivals", partial(backlog.work_off, name), pause_after_failure=_MINUTE)
+
+
+def _doing_chore(indexer: Indexer, chores: ChoreRunner, chore: Chore) -> Iterator[Job]:
+    for mirror in indexer.mirrors():
+        name = mirror.workspace.name
+        if not mirror.has_messages and chores.is_due(chore, name):
+            run = partial(chores.run_if_ready, chore, name)
+            yield Job(f"{name}, {chore.name}", run, pace=_CHORE_PACE, pause_after_failure=10 * _MINUTE)
 
 
 def _upkeep(indexer: Indexer) -> Iterator[Job]:

@@ -17,6 +17,7 @@ from cm_core.config.home import Home, time_zone
 from cm_core.config.settings import Settings
 from cm_core.daemon import jobs
 from cm_core.daemon.accepting import ClientThreads
+from cm_core.daemon.chores.runner import ChoreRunner
 from cm_core.daemon.handlers.routes import routes
 from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.daemon.model_use import ModelUse
@@ -57,10 +58,11 @@ class Server:
         self._models = ModelUse(self._indexer)
         verdicts = Verdicts(self._indexer, self._models)
         self._backlog = Backlog(self._indexer, self._models, verdicts)
-        self._routes = routes(self._indexer, self._models, verdicts, self._backlog)
+        self._chores = ChoreRunner(self._indexer, self._models)
+        self._routes = routes(self._indexer, self._models, verdicts, self._backlog, self._chores)
 
     def run(self) -> NoReturn:
-        Scheduler(self._indexer.stopped).start(jobs.lanes(self._indexer, self._models, self._backlog))
+        Scheduler(self._indexer.stopped).start(jobs.lanes(self._indexer, self._models, self._backlog, self._chores))
         ClientThreads(self._listener, self._serve).start()
         try:
             self._wait_until_unneeded()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from cm_core.daemon import waiting
+from cm_core.daemon.chores.runner import ChoreRunner
 from cm_core.daemon.indexer import similar_notes
 from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
 from cm_core.daemon.indexer.indexer import Indexer
@@ -21,6 +22,7 @@ from cm_core.model.progress import Report
 from cm_core.model.results.daemon import DaemonStatus, Indexed
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading
+from cm_core.store.local import failed_chores
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class IndexHandlers:
     indexer: Indexer
     provider: ProviderVectors | None
     backlog: Backlog
+    chores: ChoreRunner
 
     def index(self, report: Report, *, workspace: str, rebuild: bool) -> Indexed:
         # If Postgres fails under the first attempt, the second starts it again.
@@ -80,9 +83,11 @@ class IndexHandlers:
             loading.get(math.inf, report)
         reembedded_before = self.indexer.reembedded
         warnings = self._finish_change_of_model(report)
-        queues = [_index_keywords(mirror, rebuild, report) for mirror in mirrors]
-        for queue in queues:
-            waiting.for_vectors(queue, math.inf, report, bulk_too=True)
+        queues = _index_all(mirrors, rebuild, report)
+        self.chores.run_all(queues, report)
+        warnings += failed_chores.warnings(queues[0].workspace)
+        # The chores may have changed notes.
+        queues = _index_all(mirrors, False, report)
         warnings += self._fetch_provider_vectors(workspace, queues, report)
         notes, *messages = queues
         waiting.for_work(partial(similar_notes.refresh, notes), "Finding neighbours", report)
@@ -139,6 +144,13 @@ class IndexHandlers:
                 mirror.queue.vectors.drop_unused()
                 mirror.queue.partition.drop_cache()
         return all(mirror.queue for mirror in mirrors)
+
+
+def _index_all(mirrors: list[Mirror], rebuild: bool, report: Report) -> list[EmbeddingQueue]:
+    queues = [_index_keywords(mirror, rebuild, report) for mirror in mirrors]
+    for queue in queues:
+        waiting.for_vectors(queue, math.inf, report, bulk_too=True)
+    return queues
 
 
 def _index_keywords(mirror: Mirror, rebuild: bool, report: Report) -> EmbeddingQueue:

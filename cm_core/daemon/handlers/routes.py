@@ -2,6 +2,7 @@
 
 from cm_core.client import protocol
 from cm_core.client.call import Route
+from cm_core.daemon.chores.runner import ChoreRunner
 from cm_core.daemon.handlers.indexing import IndexHandlers
 from cm_core.daemon.handlers.search import SearchHandlers
 from cm_core.daemon.handlers.similarity import SimilarityHandlers
@@ -12,13 +13,15 @@ from cm_core.daemon.rivals.backlog import Backlog
 from cm_core.daemon.rivals.verdicts import Verdicts
 
 
-def routes(indexer: Indexer, models: ModelUse, verdicts: Verdicts, backlog: Backlog) -> dict[str, Route]:
+def routes(
+    indexer: Indexer, models: ModelUse, verdicts: Verdicts, backlog: Backlog, chores: ChoreRunner
+) -> dict[str, Route]:
     """The server answers `pid`, `stop` and `attend` itself."""
     remote_embedder = indexer.settings.remote("embedder")
     provider = ProviderVectors(indexer.home, remote_embedder) if remote_embedder else None
     searching = SearchHandlers(indexer, models, provider, verdicts, backlog)
     comparing = SimilarityHandlers(indexer, models, verdicts)
-    indexing = IndexHandlers(indexer, provider, backlog)
+    indexing = IndexHandlers(indexer, provider, backlog, chores)
     return dict(
         [
             protocol.search.answered_by(searching.search),

@@ -142,6 +142,11 @@ def _passages(embedder: Embedder, texts: list[str], threads: Executor) -> Iterat
     return chain.from_iterable(threads.map(embed, parts))
 
 
+def state_of(queues: list[EmbeddingQueue]) -> object:
+    """It differs after any change of the index, and after the catalog has been made anew, which sets `changed_at`."""
+    return [(queue, queue.partition.version, queue.changed_at) for queue in queues]
+
+
 def _indexed_revision(document: Document, done: Container[int]) -> str | None:
     return document.note.revision if document.number in done else None
 

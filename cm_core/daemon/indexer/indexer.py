@@ -122,6 +122,18 @@ class Indexer:
         queues = [mirror.queue for mirror in self.mirrors()]
         return [queue for queue in queues if queue and queue.embedder and not queue.partition.database.failure]
 
+    def finished_queues(self, name: str) -> list[EmbeddingQueue]:
+        """That of a workspace's notes, and that of its messages if there is one. None that still lacks vectors.
+
+        The list is empty while those of the notes are missing.
+        """
+        queues = [queue for queue in self.usable_queues() if queue.workspace.name == name]
+        queues = [queue for queue in queues if queue.is_empty and queue.embedder is self.embedder.value]
+        queues.sort(key=lambda queue: queue.has_messages)
+        if not queues or queues[0].has_messages:
+            return []
+        return queues
+
     def follow_workspaces(self) -> None:
         """Drops the mirrors of workspaces that are gone, and adds those that are missing."""
         existing = names(self.home)

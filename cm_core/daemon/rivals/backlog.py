@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from concurrent.futures import Executor
 
-from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue
+from cm_core.daemon.indexer.embedding_queue import EmbeddingQueue, state_of
 from cm_core.daemon.indexer.indexer import Indexer
 from cm_core.daemon.model_use import ModelUse
 from cm_core.daemon.rivals.comparison import Comparison
@@ -33,7 +33,7 @@ class Backlog:
     def is_due(self, name: str) -> bool:
         """Whether the workspace's index has changed since all of it was compared. It opens no file."""
         queues = self._queues(name)
-        return bool(queues) and self._done_at.get(name) != _state_of(queues)
+        return bool(queues) and self._done_at.get(name) != state_of(queues)
 
     def work_off(self, name: str) -> None:
         """Returns when all has been compared. Raises Unavailable if the cross-encoder is needed and fails."""
@@ -72,7 +72,7 @@ class Backlog:
         queues = self._queues(name)
         if not queues:
             return 0
-        state = _state_of(queues)
+        state = state_of(queues)
         notes, *messages = queues
         assert notes.embedder is not None
         comparer = self._verdicts.comparer(notes.embedder, threads, deadline, report)
@@ -91,20 +91,7 @@ class Backlog:
         return count
 
     def _queues(self, name: str) -> list[EmbeddingQueue]:
-        """That of the notes, and that of the messages if there is one. Empty while vectors are missing."""
-        if not self._verdicts.are_possible:
-            return []
-        queues = [queue for queue in self._indexer.usable_queues() if queue.workspace.name == name]
-        queues = [queue for queue in queues if queue.is_empty and queue.embedder is self._indexer.embedder.value]
-        queues.sort(key=lambda queue: queue.has_messages)
-        if not queues or queues[0].has_messages:
-            return []
-        return queues
-
-
-def _state_of(queues: list[EmbeddingQueue]) -> object:
-    """It differs after any change of the index, and after the catalog has been made anew, which sets `changed_at`."""
-    return [(queue, queue.partition.version, queue.changed_at) for queue in queues]
+        return self._indexer.finished_queues(name) if self._verdicts.are_possible else []
 
 
 def _documents_at(queue: EmbeddingQueue, revisions: dict[str, str]) -> list[Document]:

@@ -21,7 +21,7 @@ from cm_core.ops.reader import Reader, reading
 from cm_core.store import scan
 from cm_core.store.git.repository import repositories
 from cm_core.store.history import erasing, erasing_messages
-from cm_core.store.local import bindings, eval_runs, forgotten_sentences, hook_state
+from cm_core.store.local import bindings, eval_runs, failed_chores, forgotten_sentences, hook_state
 from cm_core.store.workspace import Workspace
 
 _UNKNOWN = Notice(Code.UNKNOWN)
@@ -65,7 +65,7 @@ def status(caller: Caller, *, arrivals: bool = False) -> Status:
         hook_misses=hook_state.misses(workspace),
         problems=sorted(problems, key=lambda problem: (problem.path, problem.line or 0)),
         daemon=daemon,
-        warnings=eval_runs.alarm(workspace) + costs.budget_warnings(caller),
+        warnings=eval_runs.alarm(workspace) + failed_chores.warnings(workspace) + costs.budget_warnings(caller),
         budget=injected.budget(caller),
         arrivals=injected.arrivals(caller) if arrivals else None,
     )

@@ -1,0 +1,5 @@
+"""All chores, in the order in which `index` waits for them."""
+
+from cm_core.daemon.chores.chore import Chore
+
+CHORES: list[Chore] = []

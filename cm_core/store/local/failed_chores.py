@@ -1,0 +1,36 @@
+"""Remembers which background work of the local models has failed, so that `status` can say so without the daemon.
+
+Each failure is a file in `.cm/failed-chores/`, which stays until that work succeeds.
+"""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
+from cm_core.store import files
+from cm_core.store.workspace import Workspace
+
+
+def record(workspace: Workspace, name: str, consequence: str, reason: str) -> None:
+    if workspace.exists:
+        failure = {"consequence": consequence, "reason": reason}
+        files.write(_folder(workspace) / f"{name}.json", json.dumps(failure).encode())
+
+
+def clear(workspace: Workspace, name: str) -> None:
+    (_folder(workspace) / f"{name}.json").unlink(missing_ok=True)
+
+
+def warnings(workspace: Workspace) -> list[Notice]:
+    notices = []
+    for file in sorted(_folder(workspace).glob("*.json")):
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            failure = json.loads(file.read_bytes())
+            notices.append(Notice(Code.CHORE_FAILED, consequence=failure["consequence"], reason=failure["reason"]))
+    return notices
+
+
+def _folder(workspace: Workspace) -> Path:
+    return workspace.local / "failed-chores"
