@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import pytest
@@ -16,13 +16,15 @@ from cm_core.config.settings import Settings
 from cm_core.model.errors import Unavailable
 from cm_core.providers.local import conversion, hub, models, word_table
 from cm_core.providers.local.embedder import Embedder
+from cm_core.providers.local.entailment import Entailment
 from cm_core.providers.local.lean_tokenizer import LeanTokenizer
-from cm_core.providers.local.pins import PINS
+from cm_core.providers.local.pins import ENTAILMENT_MODEL, PINS
 
 EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
 # Special tokens, text that becomes one when it is normalised, the names of bytes, and runs with several best cuts.
 AWKWARD = ["<s>", "</s>", "<unk>", " <mask>", "＜unk＞", "<0x41>", "▁", " ", "  ", "\n", "0" * 23, "-" * 41, "aaaaa"]
 TEXTS = st.lists(st.text() | st.sampled_from(AWKWARD), max_size=8).map("".join)
+FIRST_RUN_MODELS = [name for name in PINS if name != ENTAILMENT_MODEL]
 
 
 def ignore(step):
@@ -43,7 +45,7 @@ def test_the_default_models_are_pinned():
     assert Settings().reranker_model in PINS
 
 
-@pytest.mark.parametrize("name", PINS)
+@pytest.mark.parametrize("name", [*FIRST_RUN_MODELS, pytest.param(ENTAILMENT_MODEL, marks=pytest.mark.thorough)])
 def test_the_conversion_gives_the_pinned_numbers(name, tmp_path):
     """Converts anew, since a model in the cache would hide a change to the converter."""
     conversion.convert_pinned(PINS[name], published_files(name), tmp_path)
@@ -77,6 +79,13 @@ def test_the_embedder_agrees_with_its_weights_in_full_precision():
         assert model.passage(text) @ vector > 0.995
 
 
+def test_the_nli_model_agrees_with_its_weights_in_full_precision():
+    # From the transformers library. The last premises are long enough for the wide buckets of distances.
+    model = Entailment(CACHE, ignore)
+    for case in json.loads((ROOT / "tests/data/reference_entailment.json").read_text()):
+        assert astuple(model.judge(case["premise"], case["claim"])) == pytest.approx(case["probabilities"], abs=0.05)
+
+
 def test_word_embeddings_are_the_same_after_their_memory_was_released():
     table = word_table.WordTable(models.prepare(EMBEDDER, CACHE, ignore).folder, width=384)
     before = table.look_up([5, 250_000])
@@ -85,7 +94,7 @@ def test_word_embeddings_are_the_same_after_their_memory_was_released():
     assert (table.look_up([5, 250_000]) == before).all()
 
 
-@pytest.mark.parametrize("name", PINS)
+@pytest.mark.parametrize("name", FIRST_RUN_MODELS)
 def test_the_lean_tokenizer_gives_the_ids_of_the_library(name):
     folder = models.prepare(name, CACHE, ignore).folder
     lean = LeanTokenizer(folder)

@@ -20,7 +20,7 @@ from cm_core.model.errors import BadInput
 from cm_core.providers.local import adapter, word_table
 
 # The domain of onnxruntime's own fused operators.
-_RUNTIME = "com.microsoft"
+RUNTIME = "com.microsoft"
 _OPSET = 17
 _IR_VERSION = 8
 # Seven bits: on CPUs without VNNI, products of full eight-bit weights overflow and spoil the result.
@@ -41,7 +41,7 @@ class LeanModel:
     graph_digest: bytes
 
 
-class _Graph:
+class Graph:
     """Collects the nodes of a graph. Its methods take and return the names of values in that graph.
 
     Names are serial numbers, so the order of the calls decides the file's bytes, and with them the model's fingerprint.
@@ -78,17 +78,17 @@ class _Graph:
         """Several layers on one input are computed as one, with their outputs side by side."""
         matrix = np.concatenate([self.weight(f"{name}.weight") for name in names])
         bias = np.concatenate([self.weight(f"{name}.bias") for name in names])
-        rows, scales = _quantised(matrix, _WEIGHT_RANGE)
+        rows, scales = quantised(matrix, _WEIGHT_RANGE)
         no_zero_point = ""
         inputs = (self.constant(rows.T.copy()), self.constant(scales), no_zero_point, self.constant(bias))
-        return self.node("DynamicQuantizeMatMul", value, *inputs, domain=_RUNTIME)
+        return self.node("DynamicQuantizeMatMul", value, *inputs, domain=RUNTIME)
 
     def normalise(self, value: str, residual: str, name: str) -> str:
         """Adds the residual to the value, and normalises the sum."""
         scale = self.constant(self.weight(f"{name}.weight"))
         shift = self.constant(self.weight(f"{name}.bias"))
         epsilon = float(self.config.get("layer_norm_eps", 1e-12))
-        return self.node("SkipLayerNormalization", value, residual, scale, shift, domain=_RUNTIME, epsilon=epsilon)
+        return self.node("SkipLayerNormalization", value, residual, scale, shift, domain=RUNTIME, epsilon=epsilon)
 
     def embeddings(self, words: str, any_input: str) -> str:
         """`any_input` has one number for each token, and tells how many there are."""
@@ -96,7 +96,7 @@ class _Graph:
         return self.normalise(words, positions_and_types, "embeddings.LayerNorm")
 
     def word_rows(self) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-        return _quantised(self.weight("embeddings.word_embeddings.weight"), _EMBEDDING_RANGE)
+        return quantised(self.weight("embeddings.word_embeddings.weight"), _EMBEDDING_RANGE)
 
     def word_embeddings(self) -> str:
         rows, scales = self.word_rows()
@@ -140,13 +140,13 @@ class _Graph:
     def attend(self, parts: list[str], residual: str, name: str) -> str:
         """`parts` are the queries, the keys and the values."""
         heads = self.config["num_attention_heads"]
-        attended = self.node("MultiHeadAttention", *parts, domain=_RUNTIME, num_heads=heads)
+        attended = self.node("MultiHeadAttention", *parts, domain=RUNTIME, num_heads=heads)
         output = self.linear(attended, f"{name}.output.dense")
         return self.normalise(output, residual, f"{name}.output.LayerNorm")
 
     def feed_forward(self, value: str, name: str) -> str:
         widened = self.widen(value, f"{name}.intermediate.dense")
-        activated = self.node("Gelu", widened, domain=_RUNTIME)
+        activated = self.node("Gelu", widened, domain=RUNTIME)
         output = self.linear(activated, f"{name}.output.dense")
         return self.normalise(output, self.adapted(value), f"{name}.output.LayerNorm")
 
@@ -170,7 +170,7 @@ class _Graph:
         outputs = [helper.make_tensor_value_info(result, TensorProto.FLOAT, None) for result in results]
         model = helper.make_model(
             helper.make_graph(self.nodes, "encoder", inputs + self.adapter_inputs, outputs, self.constants),
-            opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(_RUNTIME, 1)],
+            opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(RUNTIME, 1)],
             ir_version=_IR_VERSION,
         )
         return bytes(model.SerializeToString())
@@ -187,7 +187,7 @@ class _Graph:
         return digest.digest()
 
 
-class _LeanGraph(_Graph):
+class _LeanGraph(Graph):
     def widen(self, value: str, name: str) -> str:
         """Scales each token by itself, since the largest values of a text would leave the others only a few bits.
 
@@ -195,10 +195,10 @@ class _LeanGraph(_Graph):
         """
         if self.is_cross_encoder:
             return super().widen(value, name)
-        rows, scales = _quantised(self.weight(f"{name}.weight"), _WEIGHT_RANGE)
+        rows, scales = quantised(self.weight(f"{name}.weight"), _WEIGHT_RANGE)
         magnitudes = self.node("ReduceMax", self.node("Abs", value), axes=[-1])
         inputs = (self.node("Div", value, magnitudes), self.constant(rows.T.copy()), self.constant(scales))
-        product = self.node("Mul", self.node("DynamicQuantizeMatMul", *inputs, domain=_RUNTIME), magnitudes)
+        product = self.node("Mul", self.node("DynamicQuantizeMatMul", *inputs, domain=RUNTIME), magnitudes)
         return self.node("Add", product, self.constant(self.weight(f"{name}.bias")))
 
     def adapted(self, value: str) -> str:
@@ -225,7 +225,7 @@ def build(weights_file: Path, config: dict[str, Any], target: Path) -> None:
     if positions != "absolute":
         raise BadInput(f"it has no ONNX file, and its position_embedding_type {positions} cannot be converted")
     with safe_open(weights_file, framework="np") as weights:
-        graph = _Graph(weights, config)
+        graph = Graph(weights, config)
         value = graph.embeddings(graph.word_embeddings(), "input_ids")
         for number in range(config["num_hidden_layers"]):
             value = graph.layer(value, f"encoder.layer.{number}")
@@ -256,7 +256,7 @@ def _token_input(name: str) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
 
 
-def _quantised(matrix: NDArray[np.float32], largest: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+def quantised(matrix: NDArray[np.float32], largest: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     """Returns each row as integers of at most `largest`, and the factor that restores it."""
     # `abs` would copy a matrix of hundreds of megabytes.
     magnitudes = np.maximum(matrix.max(axis=1), -matrix.min(axis=1))

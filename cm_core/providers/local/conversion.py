@@ -52,12 +52,16 @@ def _copy_graph(file: Path, data_files: list[str], folder: Path) -> None:
 
 def convert_pinned(pin: Pin, source: Path, folder: Path) -> None:
     """Puts the lean form of a model into the folder. Raises Unavailable unless it comes out as pinned."""
-    from cm_core.providers.local import bert_graph, lean_tokenizer, word_table
+    from cm_core.providers.local import bert_graph, deberta_graph, lean_tokenizer, word_table
     from cm_core.store import files
 
     config = read_json(source / "config.json")
-    lean = bert_graph.build_lean(source / "model.safetensors", config)
-    contents = {word_table.FILE: lean.word_table} | lean_tokenizer.files_for(read_json(source / "tokenizer.json"))
+    is_deberta = config["model_type"] == "deberta-v2"
+    build_lean = deberta_graph.build_lean if is_deberta else bert_graph.build_lean
+    lean = build_lean(source / "model.safetensors", config)
+    contents = {word_table.FILE: lean.word_table}
+    if not is_deberta:
+        contents |= lean_tokenizer.files_for(read_json(source / "tokenizer.json"))
     about: dict[str, Any] = {"window": model_files.window(source), "pooling": model_files.pooling(source), "lean": True}
     digest = hashlib.sha256(json.dumps(about).encode() + lean.graph_digest)
     for data in contents.values():

@@ -24,13 +24,20 @@ _LOG_ONLY_ERRORS = 3
 _OTHER_INTEGER_TYPES = {"tensor(int32)": np.int32, "tensor(bool)": np.bool_}
 
 
-class _LibraryTokenizer:
+class LibraryTokenizer:
     def __init__(self, folder: Path) -> None:
         self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
 
     def encode(self, text: str | list[str]) -> Tokens:
         encoding = self._tokenizer.encode(text, padding=None, truncation=None)
         return Tokens(encoding.ids, encoding.type_ids)
+
+
+def open_session(model: Model) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = _LOG_ONLY_ERRORS
+    return onnxruntime.InferenceSession(model.folder / "model.onnx", options, ["CPUExecutionProvider"])
 
 
 class Encoder:
@@ -41,11 +48,8 @@ class Encoder:
     """
 
     def __init__(self, model: Model) -> None:
-        self.tokenizer = LeanTokenizer(model.folder) if model.is_lean else _LibraryTokenizer(model.folder)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = _LOG_ONLY_ERRORS
-        self._session = onnxruntime.InferenceSession(model.folder / "model.onnx", options, ["CPUExecutionProvider"])
+        self.tokenizer = LeanTokenizer(model.folder) if model.is_lean else LibraryTokenizer(model.folder)
+        self._session = open_session(model)
         self._inputs = [argument.name for argument in self._session.get_inputs()]
         self._outputs = [result.name for result in self._session.get_outputs()]
         self._input_types = {argument.name: argument.type for argument in self._session.get_inputs()}

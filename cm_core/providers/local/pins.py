@@ -13,6 +13,8 @@ class Pin:
     fingerprint: str
 
 
+ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+
 PINS = {
     "ibm-granite/granite-embedding-107m-multilingual": Pin(
         revision="d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
@@ -33,5 +35,14 @@ PINS = {
             "model.safetensors": "5daeca2481a76b5976a2bdc32f0a78532b6716da4f8cd3ff59460ef8d2f359b4",
         },
         fingerprint="2c08636c62b9274c8ef6cecea7a123d4af9044a0d5c8272938a2358be2e7ed4a",
+    ),
+    ENTAILMENT_MODEL: Pin(
+        revision="b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
+        files={
+            "config.json": "bc7b85f164a17c1b007d87fb99d3676f4a4d2e6511d2288dd3f5334dc0f34e6b",
+            "tokenizer.json": "e23095eb61ba944c7be3a5d3e8ec19e37ce7ced0daa03550bde03e83c21b3f8a",
+            "model.safetensors": "7c8e29f1115986d032e92b0fbaa0bdef1062a46f658b08705f237c05014a8541",
+        },
+        fingerprint="21ed4342e9824db93526321ac110e83fb9cbccb7365b6a86e98634474cb1ee24",
     ),
 }
