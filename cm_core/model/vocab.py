@@ -18,6 +18,8 @@ WAS_PRIVATE = ".private"
 # The properties of a note that was saved on a branch of a code repository other than the default one.
 BRANCH_KEY = "git_branch"
 COMMIT_KEY = "git_commit"
+# In any other state, a thread or a task is open and can come up again.
+ENDED_STATES = ("closed", "done", "resolved", "dropped", "archived", "erledigt", "geschlossen")
 RELEVANCES = ("critical", "high", "medium", "low")
 CONFIDENCES = ("high", "medium", "low", "unknown")
 

@@ -8,6 +8,7 @@ from cm_core.model.notice import Notice
 from cm_core.model.query import day_of
 from cm_core.model.results.conversations import Thread, Threads
 from cm_core.model.results.notes import Added
+from cm_core.model.vocab import ENDED_STATES
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.derived import grounding, reground
@@ -23,8 +24,6 @@ from cm_core.text import dates, naming
 from cm_core.text.markdown import links
 from cm_core.text.markdown.header import Value
 
-# In any other state, a thread is open and can come up again.
-_ENDED_STATES = ("closed", "done", "resolved", "dropped", "archived", "erledigt", "geschlossen")
 _THREAD_ID = re.compile(r"thr-[a-z0-9]+")
 
 
@@ -145,7 +144,7 @@ def open_candidates(reader: Reader) -> list[Note]:
 
 
 def is_open(thread: Thread) -> bool:
-    return thread.state not in _ENDED_STATES
+    return thread.state not in ENDED_STATES
 
 
 def is_due(thread: Thread, today: str) -> bool:

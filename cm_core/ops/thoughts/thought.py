@@ -12,8 +12,8 @@ from cm_core.ops.graph import relate
 from cm_core.ops.notes import add
 from cm_core.ops.reader import reading
 from cm_core.ops.thoughts import enrich
-from cm_core.text import thought_types
 from cm_core.text.privacy.private_spans import has_private, without_private
+from cm_core.text.thoughts import wording
 
 _MOST_ENTITIES = 10
 
@@ -25,10 +25,10 @@ def thought(caller: Caller, text: str) -> Thought:
     if caller.is_agent:
         # An agent is only passing on text that the user has marked as not to be kept.
         text = without_private(text)
-        added = add.add(caller, text, type=thought_types.classify(text))
+        added = add.add(caller, text, type=wording.classify(text))
     else:
         # A person's own words are kept whole.
-        added = add.add(caller, text, type=thought_types.classify(text), private=has_private_text)
+        added = add.add(caller, text, type=wording.classify(text), private=has_private_text)
     if has_private_text:
         added = _with_warning_about_private_text(caller, added)
     entities = _relate_to_named_entities(caller, added.id, without_private(text))

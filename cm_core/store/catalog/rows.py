@@ -17,6 +17,7 @@ called:<words>        the words of each name of an entity or a person
 entity:<label>:<name> the entity or person that it is
 path:<path>           each path of a code repository that it names, as it spells it
 branch:<name>:<id>    the branch on which it was saved, and the commit that was checked out
+open:<day> <time>     it is a date or a task, and not done. Both parts may be missing
 conflict              it is another machine's version of a note, and is still active
 copy                  its file is named like a copy
 critical              its relevance is critical
@@ -49,6 +50,7 @@ from cm_core.text.markdown import links
 from cm_core.text.paths import mentions
 from cm_core.text.privacy import secrets
 from cm_core.text.privacy.private_spans import values_without_private, without_private
+from cm_core.text.thoughts import schedule
 
 # The words with which a vault marks a note as being about a person.
 _PEOPLE = ("person", "people", "persons", "personen", "human", "mensch", "contact", "contacts", "kontakt", "kontakte")
@@ -132,6 +134,7 @@ def _fill_note(row: Row, file: NoteFile) -> None:
     row.marks.update(_marks_of_names(public_note, file.path, row.links))
     row.marks.update(_marks_of_note(public_note))
     row.marks.update(_marks_of_code(public_note))
+    row.marks.update(_marks_of_thought(public_note))
     row.marks.update(_marks_of_file(file))
 
 
@@ -184,6 +187,13 @@ def _marks_of_code(note: Note) -> list[str]:
     marks = [f"path:{path}" for path in mentions.paths_in(text)]
     if branch := note.properties.get(BRANCH_KEY):
         marks.append(f"branch:{branch}:{note.properties.get(COMMIT_KEY) or ''}")
+    return marks
+
+
+def _marks_of_thought(note: Note) -> list[str]:
+    marks = []
+    if note.type in schedule.TYPES and not schedule.is_done(note):
+        marks.append(f"open:{schedule.due_of(note) or ''}")
     return marks
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cm_core.text import thought_types
+from cm_core.text.thoughts import wording
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ from cm_core.text import thought_types
     ],
 )
 def test_thoughts_are_classified(text, kind):
-    assert thought_types.classify(text) == kind
+    assert wording.classify(text) == kind
 
 
 def test_a_thought_is_related_to_the_entities_that_it_names(memory):

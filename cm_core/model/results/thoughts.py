@@ -1,0 +1,19 @@
+"""Tasks and dates."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """An open task, or a date that has not passed. `type` says which, and `date` is the day on which it was said."""
+
+    id: str
+    title: str
+    type: str
+    date: str
+    due: str | None
+    # As 14:00, in the local time of whoever said it.
+    due_time: str | None
+    # Whether its day has come.
+    is_due: bool
+    workspace: str
