@@ -425,7 +425,7 @@ class MemoryMethods(ABC):
         """Return the original messages and notes behind a derived note. With `content`, save that as its next version.
 
         The old version is kept as superseded, and a record says when, why and from what the new one was written.
-        `source_ids` adds further sources.
+        `source_ids` adds further sources. Without it, a thread's summary gets some from each conversation that has joined.
         """
         from cm_core.ops.derived.reground import reground as operation
 

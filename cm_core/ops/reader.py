@@ -293,6 +293,10 @@ class Reader(Visibility):
         """Says why a derived note should be written again from its sources. None means that it still holds."""
         return self._grounding.objection(file)
 
+    def joined_since(self, summary: Note) -> list[str]:
+        """Returns the conversations that have joined a thread since this summary of it was written."""
+        return self._grounding.joined_since(summary)
+
     def other_versions(self, derived: Note) -> list[str]:
         """Returns the ids of other current versions of a derived note, which a sync has brought."""
         return self._grounding.rivals(derived)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cm_core.model.query import day_of
 from cm_core.model.results.search import Hit
 from cm_core.model.results.work import Card
-from cm_core.model.vocab import DELIMITER, SHORT_ID_LENGTH
+from cm_core.model.vocab import DELIMITER, NEEDS_REGROUNDING, SHORT_ID_LENGTH
 from cm_core.text.markdown import marked_spans, shown
 from cm_core.text.naming import one_line, shorten, without_cut
 from cm_core.text.paths import caveat_words
@@ -108,6 +108,8 @@ def of_hit(hit: Hit, among: Sequence[Hit]) -> tuple[str, str]:
     facts = [hit.type]
     if hit.status != "active":
         facts.append(hit.status)
+    if hit.status == NEEDS_REGROUNDING:
+        facts.append(renewal_mark(hit.id))
     if hit.instead_of:
         facts.append(f"replaces {hit.instead_of}")
     label = ", ".join(fact for fact in facts + marks if fact)
@@ -132,6 +134,15 @@ def rival_marks(rivals: Sequence[str] = (), *, replaced: Sequence[str] = ()) -> 
 def caveat_marks(caveats: "Caveats | Hit | FullNote") -> list[str]:
     """The words that mark a note or a card whose paths have left or moved, or whose branch is not merged."""
     return caveat_words.marks(caveats.missing_paths, caveats.moved_paths, caveats.unmerged_branch)
+
+
+def renewal(note_id: str) -> str:
+    """The command with which a derived note is written anew."""
+    return f"cm reground {note_id}"
+
+
+def renewal_mark(note_id: str) -> str:
+    return f"renew it with `{renewal(note_id)}`"
 
 
 def with_marks(label: str, marks: Sequence[str]) -> str:

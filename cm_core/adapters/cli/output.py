@@ -13,6 +13,7 @@ import click
 from cm_core.adapters.cli.wording import WORDING
 from cm_core.model.notice import code_of, worded
 from cm_core.model.notice_codes import Code
+from cm_core.model.vocab import NEEDS_REGROUNDING
 from cm_core.text import quoting
 from cm_core.text.control_characters import spelled_out
 from cm_core.text.plural import counted
@@ -144,6 +145,8 @@ def _note_hit(hit: Hit, *, with_workspace: bool) -> None:
     if not repeats_title:
         for text in hit.snippet.splitlines():
             line(" ", text)
+    if hit.status == NEEDS_REGROUNDING:
+        line(" ", styled("Behind its sources. To renew it:", fg="yellow"), quoting.renewal(hit.id))
     for other in hit.relations:
         neighbor(other, "  ")
 

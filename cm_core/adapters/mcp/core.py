@@ -128,12 +128,13 @@ def memory_update(
     add_tags: list[str] | None = None,
     status: Literal["active", "outdated"] | None = None,
     relevance: Relevance | None = None,
+    source: Annotated[str, Field(description="Where the knowledge comes from")] = "",
     supersedes: Annotated[str, Field(description="The id of an earlier note that this one replaces")] = "",
     if_revision: Annotated[str, Field(description="From memory_get; refuses if the note has changed since")] = "",
 ) -> Result:
     """Mend or extend a note, instead of storing another. Only what you give changes. If the fact itself has changed,
     use memory_store with supersedes."""
-    texts = {"content": content, "append": append, "title": title, "type": type}
+    texts = {"content": content, "append": append, "title": title, "type": type, "source": source}
     given = replies.without_empty(texts | {"supersedes": supersedes, "if_revision": if_revision})
     is_short_text = 0 < len(content) < _LONG_NOTE_CHARACTERS
     if is_short_text and _is_long_note(memory, id):

@@ -8,7 +8,9 @@ from cm_core.model.results.conversations import FullMessage, Message
 from cm_core.model.results.notes import FullNote
 from cm_core.model.results.search import Hit, Hits, Neighbor
 from cm_core.model.results.work import Card
+from cm_core.model.vocab import NEEDS_REGROUNDING
 from cm_core.text.naming import shorten
+from cm_core.text.quoting import renewal
 
 Result = dict[str, Any]
 
@@ -82,6 +84,8 @@ def surroundings_of_note(note: FullNote) -> Result:
     """Its dates, sources, relations and properties, as far as it has any."""
     reply = trimmed(note, "valid_from", "valid_until", "parent", "derived", "as_of", "needs_regrounding", "rivals")
     reply |= _caveats(note)
+    reply["source"] = short_title(note.source or "")
+    reply["to_renew"] = renewal(note.id) if note.needs_regrounding else None
     reply["source_ids"] = note.source_ids[:_MOST_SOURCES]
     reply["relations"] = [neighbor(other) for other in note.relations[:_MOST_RELATIONS]]
     properties_as_text = str(note.properties)
@@ -108,6 +112,7 @@ def _hit(hit: Hit) -> Result:
     optional = {
         "score": round(hit.score, 2),
         "status": None if hit.status == "active" else hit.status,
+        "to_renew": renewal(hit.id) if hit.status == NEEDS_REGROUNDING else None,
         "instead_of": hit.instead_of,
         "rivals": hit.rivals,
         "speaker": hit.speaker,

@@ -162,6 +162,8 @@ def update(
     if_revision: str | None = None,
     valid_until: str | None = None,
     supersedes: str | None = None,
+    source: str | None = None,
+    parent: str | None = None,
 ) -> Updated:
     """As cm update. A stale if_revision gives 409."""
     return memory.update(
@@ -176,6 +178,8 @@ def update(
         if_revision=if_revision,
         valid_until=valid_until,
         supersedes=supersedes,
+        source=source,
+        parent=parent,
     )
 
 

@@ -84,6 +84,8 @@ class Thread:
     resurface: str | None
     summary: str | None
     summary_id: str | None
+    # The conversations that have joined since the summary was written.
+    summary_behind: list[str] = field(default_factory=list)
     date: str
     warnings: list[Notice]
 

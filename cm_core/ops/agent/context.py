@@ -11,8 +11,9 @@ from cm_core.model.note import Note
 from cm_core.model.notice import Notice
 from cm_core.model.query import day_of, is_current
 from cm_core.model.results.agent import Context
+from cm_core.model.results.conversations import Thread
 from cm_core.model.results.search import Hit
-from cm_core.model.vocab import CONFLICT_COPY, RECORDS
+from cm_core.model.vocab import CONFLICT_COPY, NEEDS_REGROUNDING, RECORDS
 from cm_core.ops.agent import last_session
 from cm_core.ops.agent.context_block import MOST_PROPOSALS, Composed, Item, Section, fit_to_budget
 from cm_core.ops.caller import Caller
@@ -148,7 +149,15 @@ def _critical_notes(reader: Reader) -> list[Item]:
             items.append(replace(item, label=label_of(by_id[item.id], later), later=later_items))
         else:
             items.append(item)
-    return [_with_caveats(reader, item) for item in items]
+    return [_with_caveats(reader, _with_renewal(reader, item, by_id[item.id])) for item in items]
+
+
+def _with_renewal(reader: Reader, item: Item, note: Note) -> Item:
+    """Marks the item of a derived note that should be written anew."""
+    file = reader.file(note) if note.derived else None
+    if file is None or not reader.reason_to_reground(file):
+        return item
+    return replace(item, label=quoting.with_marks(item.label, [NEEDS_REGROUNDING, quoting.renewal_mark(note.id)]))
 
 
 def _with_caveats(reader: Reader, item: Item) -> Item:
@@ -206,8 +215,14 @@ def _due_threads(reader: Reader) -> list[Item]:
     for thread in threads.active_threads(reader):
         if threads.is_due(thread, reader.caller.today):
             text = quoting.joined(thread.title, thread.summary or "")
-            items.append(Item.with_text(thread.id, thread.resurface or thread.date, text))
+            items.append(Item.with_text(thread.id, thread.resurface or thread.date, text, _label_of_thread(thread)))
     return [_with_caveats(reader, item) for item in items]
+
+
+def _label_of_thread(thread: Thread) -> str:
+    if not thread.summary_id or not thread.summary_behind:
+        return ""
+    return quoting.with_marks("", ["its summary is behind", quoting.renewal_mark(thread.summary_id)])
 
 
 def _lessons(caller: Caller, query: str | None) -> list[Item]:

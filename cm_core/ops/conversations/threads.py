@@ -8,6 +8,7 @@ from cm_core.model.notice import Notice
 from cm_core.model.query import day_of
 from cm_core.model.results.conversations import Thread, Threads
 from cm_core.model.results.notes import Added
+from cm_core.model.threads import conversations_of, conversations_of_messages, joined_since
 from cm_core.model.vocab import ENDED_STATES
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
@@ -69,7 +70,7 @@ def thread(
         if space is not None:
             changes["parent"] = _space_id(caller, change, draft, space)
         added = [draft.text(conversation) for conversation in grounding.listed(conversations)]
-        added += _conversations_of_messages(cited_ids)
+        added += conversations_of_messages(cited_ids)
         if added:
             changes["conversations"] = with_conversations(file, added)
 
@@ -156,21 +157,8 @@ def is_due(thread: Thread, today: str) -> bool:
 
 def with_conversations(file: NoteFile | None, added: list[str]) -> list[str]:
     """Returns the conversations that a thread or session has so far, if it exists, and then the added ones."""
-    earlier = _conversations_of(file.note) if file else []
+    earlier = conversations_of(file.note) if file else []
     return list(dict.fromkeys(earlier + added))
-
-
-def _conversations_of(note: Note) -> list[str]:
-    value = note.properties.get("conversations") or []
-    # A person may have typed a single name in place of a list.
-    if isinstance(value, str):
-        return [value]
-    return [str(conversation) for conversation in value]
-
-
-def _conversations_of_messages(source_ids: list[str]) -> list[str]:
-    """Returns the conversation of each id that is a message's."""
-    return [source_id.partition("#")[0] for source_id in source_ids if "#" in source_id]
 
 
 def _state_changes(draft: Draft, state: str | None, resurface: Day) -> dict[str, Value]:
@@ -265,12 +253,13 @@ def _as_thread(reader: Reader, note: Note, warnings: list[Notice]) -> Thread:
         title=note.title,
         state=str(note.properties.get("state") or "open"),
         candidate=note.type == "candidate",
-        conversations=_conversations_of(note),
+        conversations=conversations_of(note),
         space=space_note.title if space_note else None,
         space_id=space_note.id if space_note else None,
         resurface=str(resurface) if resurface else None,
         summary=summary.content if summary else None,
         summary_id=summary.id if summary else None,
+        summary_behind=joined_since(summary, note) if summary else [],
         date=day_of(note.updated),
         warnings=warnings,
     )

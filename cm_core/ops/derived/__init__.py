@@ -5,4 +5,5 @@
 - `episodes` saves and finds the lessons of earlier tasks, and `reflect` rates an answer to get such a lesson.
 - `grounding` ties a note to its sources, and warns where the text strays from them.
 - `reground` writes a new version of a derived note from its original sources.
+- `joined_messages` picks the further sources of a thread's summary that is behind.
 """

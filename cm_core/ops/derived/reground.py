@@ -10,7 +10,7 @@ from cm_core.model.results.derived import Regrounded
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
-from cm_core.ops.derived import grounding
+from cm_core.ops.derived import grounding, joined_messages
 from cm_core.ops.derived.grounding import Ids
 from cm_core.ops.graph import relate
 from cm_core.ops.notes import add
@@ -45,7 +45,7 @@ def reground(
     """Return the original messages and notes behind a derived note. With `content`, save that as its next version.
 
     The old version is kept as superseded, and a record says when, why and from what the new one was written.
-    `source_ids` adds further sources.
+    `source_ids` adds further sources. Without it, a thread's summary gets some from each conversation that has joined.
     """
     workspace, file = lookup.find(caller, id)
     old = file.note
@@ -100,7 +100,8 @@ def _find_basis(reader: Reader, file: NoteFile, added_ids: Ids) -> _Basis:
         if successor_ids := reader.succession(source.id, SUPERSEDED_BY):
             ids.append(successor_ids[-1])
     present_ids = [source_id for source_id in ids if source_id not in cited.missing]
-    sources = grounding.resolve(reader, present_ids + grounding.listed(added_ids))
+    further_ids = grounding.listed(added_ids) or joined_messages.for_summary(reader, note)
+    sources = grounding.resolve(reader, present_ids + further_ids)
     return _Basis(sources, cited.missing, objection, other_version_ids)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from cm_core.model import vocab
+from cm_core.model import threads, vocab
 from cm_core.model.errors import BadInput, Conflict
 from cm_core.model.note import Note
 from cm_core.model.notice import Notice
@@ -120,7 +120,8 @@ def add(
 def create(caller: Caller, change: Change, header: Mapping[str, Value], body: str) -> NoteFile:
     """Writes a new note as part of a change. `header` must have a title, and must have been checked by a `Draft`."""
     if parent := header.get("parent"):
-        change.anchor(lookup.load_for_change(caller, change, str(parent)))
+        parent_file = change.anchor(lookup.load_for_change(caller, change, str(parent)))
+        header = {**header, **_coverage(header, parent_file.note)}
     # This also fixes the order of the keys in the file, which is why those with no default are here.
     defaults: dict[str, Value] = {
         "title": None,
@@ -153,6 +154,14 @@ def as_added(note: Note, *, created: bool, redacted: list[str], warnings: list[N
         redacted=redacted,
         warnings=warnings,
     )
+
+
+def _coverage(header: Mapping[str, Value], parent: Note) -> dict[str, Value]:
+    """A thread's new summary covers all the conversations that the thread has by now, also those it does not cite."""
+    source_ids = header.get("source_ids")
+    if header.get("type") != "summary" or parent.type != "thread" or not isinstance(source_ids, list):
+        return {}
+    return {threads.ALSO_COVERS: threads.uncited(parent, source_ids) or None}
 
 
 def _checked_header(

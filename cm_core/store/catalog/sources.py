@@ -8,17 +8,20 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from cm_core.config.home import short_hash
-from cm_core.model import vocab
+from cm_core.model import threads, vocab
 from cm_core.model.note import Note
 from cm_core.model.query import day_of
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES
 from cm_core.store import fields
 from cm_core.store.catalog.catalog import Catalog
 from cm_core.store.notefile import NoteFile
+from cm_core.text import naming
 
 # Most saves name no message, and are spared the import.
 if TYPE_CHECKING:
     from cm_core.model.results.conversations import Message
+
+_CONVERSATIONS_NAMED = 3
 
 
 @dataclass
@@ -116,7 +119,18 @@ class Grounding:
         recorded_revision = fields.ours(file.header.values).get("sources_revision")
         if recorded_revision is not None and recorded_revision != sources.revision:
             return "its sources have changed"
+        if joined := self.joined_since(file.note):
+            return f"it is behind its thread, which {naming.first_few(joined, _CONVERSATIONS_NAMED)} joined"
         return None
+
+    def joined_since(self, note: Note) -> list[str]:
+        """For a thread's summary, the conversations that have joined the thread since it was written."""
+        if note.type != "summary" or not note.parent:
+            return []
+        parent = self._catalog.load(note.parent, scan=False)
+        if parent is None or parent.note.type != "thread":
+            return []
+        return threads.joined_since(note, parent.note)
 
     def _find_message(self, source_id: str) -> Message | None:
         if "#" not in source_id:

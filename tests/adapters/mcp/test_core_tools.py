@@ -21,6 +21,8 @@ def test_a_client_stores_finds_mends_and_deletes_a_note(live, mode):
         assert hit["snippet"] == "We chose Postgres as our database."
         session.call("memory_update", id=stored["id"], content='{"port": 5432}', title=None)
         assert session.call("memory_get", id=stored["id"])["content"] == '{"port": 5432}'
+        session.call("memory_update", id=stored["id"], source="ADR 7")
+        assert session.call("memory_get", id=stored["id"])["source"] == "ADR 7"
         assert [hit["id"] for hit in session.call("memory_recent")["hits"]] == [stored["id"]]
         session.call("memory_delete", id=stored["id"])
         assert session.call("memory_status")["nodes"] == 0

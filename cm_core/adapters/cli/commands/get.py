@@ -7,6 +7,7 @@ from cm_core.memory import Memory
 from cm_core.model.results.conversations import FullMessage
 from cm_core.model.results.notes import FullNote
 from cm_core.model.results.work import Card
+from cm_core.text import quoting
 
 _FIELDS = ("type", "relevance", "date", "valid_from", "valid_until", "parent", "source", "revision", "path")
 
@@ -61,6 +62,7 @@ def _show_facts(note: FullNote) -> None:
     facts["sources"] = note.source_ids
     facts["may be replaced by"] = note.rivals
     facts["needs regrounding"] = note.needs_regrounding
+    facts["to renew it"] = quoting.renewal(note.id) if note.needs_regrounding else None
     for name, value in facts.items():
         if value:
             items = value if isinstance(value, list) else [value]

@@ -8,6 +8,7 @@ from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.adapters.cli.options import or_stdin, sources
 from cm_core.memory import Memory
 from cm_core.model.results.conversations import Thread, Threads
+from cm_core.text import quoting
 from cm_core.text.plural import counted
 
 
@@ -29,6 +30,9 @@ def _show_thread(thread: Thread) -> None:
     output.line(output.note_id(thread.id), output.styled(thread.title, bold=True), output.dim(" · ".join(facts)))
     if thread.summary:
         output.line(" ", output.note_id(thread.summary_id or ""), thread.summary)
+    if thread.summary_id and thread.summary_behind:
+        behind = f"The summary is behind by {counted(len(thread.summary_behind), 'conversation')}. To renew it:"
+        output.line(" ", output.styled(behind, fg="yellow"), quoting.renewal(thread.summary_id))
 
 
 @listed(Section.LAYERS, 6)
