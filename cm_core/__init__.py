@@ -97,6 +97,10 @@ __all__ = [
     "SessionBudget",
     "Setup",
     "Skipped",
+    "Space",
+    "SpaceEntry",
+    "SpaceState",
+    "SpaceThread",
     "Spending",
     "Stats",
     "Status",
@@ -191,9 +195,10 @@ if TYPE_CHECKING:
         Synced,
     )
     from cm_core.model.results.language_models import Answer, Costs, DailyCalls, Distilled, Reflection, Spending
-    from cm_core.model.results.notes import Added, Deleted, FullNote, Updated
+    from cm_core.model.results.notes import Added, Deleted, FullNote, Space, Updated
     from cm_core.model.results.review import Inbox, InboxAnswer, InboxAnswers, InboxItem, InboxStatement
     from cm_core.model.results.search import Hit, Hits, Neighbor
+    from cm_core.model.results.spaces import SpaceEntry, SpaceState, SpaceThread
     from cm_core.model.results.work import Card, Fix, WorkStep
 
 else:
@@ -288,12 +293,14 @@ else:
                 from cm_core.model.results import history as module
             case "Answer" | "Costs" | "DailyCalls" | "Distilled" | "Reflection" | "Spending":
                 from cm_core.model.results import language_models as module
-            case "Added" | "Deleted" | "FullNote" | "Updated":
+            case "Added" | "Deleted" | "FullNote" | "Space" | "Updated":
                 from cm_core.model.results import notes as module
             case "Inbox" | "InboxAnswer" | "InboxAnswers" | "InboxItem" | "InboxStatement":
                 from cm_core.model.results import review as module
             case "Hit" | "Hits" | "Neighbor":
                 from cm_core.model.results import search as module
+            case "SpaceEntry" | "SpaceState" | "SpaceThread":
+                from cm_core.model.results import spaces as module
             case "Card" | "Fix" | "WorkStep":
                 from cm_core.model.results import work as module
             case _:

@@ -279,12 +279,17 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, name, conversations=conversations, end=end, _started=_started)
 
-    def space(self, name: str) -> "cm_core.Added":
-        """Create a space for threads. If one with this name exists, return that."""
-        from cm_core.ops.conversations.threads import space as operation
+    def space(
+        self, name: str, *, add: str | Iterable[str] | None = None, remove: str | Iterable[str] | None = None
+    ) -> "cm_core.Space":
+        """Return the space with this name or id, with its threads, what has changed lately and what is due.
+
+        It is created if there is none. `add` puts notes and threads into it, by their ids, and `remove` takes them out.
+        """
+        from cm_core.ops.conversations.spaces import space as operation
 
         with self._calling() as caller:
-            return operation(caller, name)
+            return operation(caller, name, add=add, remove=remove)
 
     def thread(
         self,

@@ -259,6 +259,7 @@ class Code(Enum):
         "The note that superseded this one is gone. If it is true again: "
         'cm update {id} --status active --valid-until ""'
     )
+    LEFT_ITS_PARENT = "{id} is no longer below {parent}, since a note has only one parent."
     NEEDS_NEW_VERSION = "This needs a new version, because {objection}: cm reground {id}"
     CONFLICT_COPY_IN_GIT = (
         "This is a sync service's conflict copy, which git cannot use. Delete it, and keep .git out of that service."

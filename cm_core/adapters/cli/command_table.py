@@ -33,7 +33,7 @@ SECTIONS = {
         "episode": "Save how a task went, and the lesson in it.",
         "lessons": "Recall the lessons of the three most similar episodes.",
         "thread": "Keep a subject that runs across conversations, or list them.",
-        "space": "Create a space that groups threads, or list them.",
+        "space": "Show how things stand in a space, or list the spaces.",
         "handoff": "Record what a conversation handed on.",
         "thought": "Save a loose thought, which is sorted and linked for you.",
     },

@@ -84,6 +84,7 @@ def surroundings_of_note(note: FullNote) -> Result:
     """Its dates, sources, relations and properties, as far as it has any."""
     reply = trimmed(note, "valid_from", "valid_until", "parent", "derived", "as_of", "needs_regrounding", "rivals")
     reply |= _caveats(note)
+    reply["present_state"] = whole(note.present_state) if note.present_state else None
     reply["source"] = short_title(note.source or "")
     reply["to_renew"] = renewal(note.id) if note.needs_regrounding else None
     reply["source_ids"] = note.source_ids[:_MOST_SOURCES]

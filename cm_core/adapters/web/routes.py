@@ -21,7 +21,7 @@ from cm_core.model.results.exchange import Validated
 from cm_core.model.results.health import Status
 from cm_core.model.results.history import Forgotten, History, Review
 from cm_core.model.results.language_models import Answer, Costs
-from cm_core.model.results.notes import Added, Deleted, Updated
+from cm_core.model.results.notes import Added, Deleted, Space, Updated
 from cm_core.model.results.review import Inbox, InboxAnswer, InboxAnswers
 from cm_core.model.results.search import Hits
 from cm_core.model.results.web import Picture, Setting, Transcription, View
@@ -273,6 +273,12 @@ def messages(memory: Memory, conversation: str, limit: int | None = None) -> Mes
 def threads(memory: Memory, candidates: bool = False) -> Threads:
     """As cm thread."""
     return memory.threads(candidates=candidates)
+
+
+@_route("POST", "spaces")
+def space(memory: Memory, name: str, add: list[str] | None = None, remove: list[str] | None = None) -> Space:
+    """As cm space. To read one, ask notes/view for its id."""
+    return memory.space(name, add=add, remove=remove)
 
 
 @_route("GET", "working")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from cm_core.model.note import Note, Reference
 from cm_core.model.notice import Notice
 from cm_core.model.results.search import Neighbor
+from cm_core.model.results.spaces import SpaceState
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,8 @@ class FullNote(Note):
     moved_paths: dict[str, str] = field(default_factory=dict)
     # The branch on which it was learned, for as long as that is not merged.
     unmerged_branch: str | None = None
+    # Of a space: how things stand in it.
+    present_state: SpaceState | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +45,11 @@ class Added:
     rivals: list[Reference] = field(default_factory=list)
     redacted: list[str]
     warnings: list[Notice]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Space(Added):
+    present_state: SpaceState
 
 
 @dataclass(frozen=True, kw_only=True)

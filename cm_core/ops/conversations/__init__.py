@@ -5,5 +5,6 @@
 - `id_prefixes`: finds what a shortened id stands for.
 - `sessions`: a session is one stretch of work. When it ends, a checkpoint records where the work stood.
 - `checkpoints`: what a checkpoint says of the work.
-- `threads`: a thread is a subject that runs across conversations, and a space is a group of threads.
+- `threads`: a thread is a subject that runs across conversations.
+- `spaces`: a space groups threads and notes. `space_state` works out how things stand in one.
 """

@@ -1,4 +1,4 @@
-"""Threads and spaces. A thread is a subject that runs across conversations, and a space is a group of threads."""
+"""A thread is a subject that runs across conversations. It can be in a space."""
 
 import re
 
@@ -7,7 +7,6 @@ from cm_core.model.note import Note
 from cm_core.model.notice import Notice
 from cm_core.model.query import day_of
 from cm_core.model.results.conversations import Thread, Threads
-from cm_core.model.results.notes import Added
 from cm_core.model.threads import conversations_of, conversations_of_messages, joined_since
 from cm_core.model.vocab import ENDED_STATES
 from cm_core.ops.caller import Caller
@@ -51,7 +50,7 @@ def thread(
     workspace = caller.workspace()
     changes = _state_changes(draft, state, resurface)
     with changing(workspace, caller.client) as change:
-        title = _checked_title(draft, name)
+        title = checked_title(draft, name)
         file = _find_by_name(caller, change, title, types=("thread", "candidate"))
         old_summary = _current_summary(reading_in(caller, change), file.note) if file else None
         cited_ids = grounding.in_full(reading_in(caller, change), grounding.listed(source_ids))
@@ -89,7 +88,7 @@ def thread(
         warnings += _save_summary(caller, file.note, old_summary, summary, cited_ids)
     with reading(caller, workspace) as reader:
         note = next(reader.read([file.note]), file.note)
-        return _as_thread(reader, note, warnings)
+        return as_thread(reader, note, warnings)
 
 
 @operation
@@ -122,19 +121,10 @@ def threads(
     return Threads(matching)
 
 
-@operation
-def space(caller: Caller, name: str) -> Added:
-    """Create a space for threads. If one with this name exists, return that."""
-    draft = Draft(caller.today)
-    with changing(caller.workspace(), caller.client) as change:
-        note, created = _find_or_create_space(caller, change, _checked_title(draft, name))
-    return add.as_added(note, created=created, redacted=draft.redacted, warnings=change.warnings)
-
-
 def active_threads(reader: Reader, *, candidates: bool = False) -> list[Thread]:
     """Returns the threads, or the candidates, whose notes are active. That includes threads that have ended."""
     notes = open_candidates(reader) if candidates else reader.marked("type:thread")
-    return [_as_thread(reader, note, []) for note in reader.read(notes) if note.status == "active"]
+    return [as_thread(reader, note, []) for note in reader.read(notes) if note.status == "active"]
 
 
 def open_candidates(reader: Reader) -> list[Note]:
@@ -173,7 +163,7 @@ def _state_changes(draft: Draft, state: str | None, resurface: Day) -> dict[str,
     return changes
 
 
-def _checked_title(draft: Draft, name: str) -> str:
+def checked_title(draft: Draft, name: str) -> str:
     title = " ".join(draft.text(name).split())
     if not title:
         raise BadInput("A thread or a space needs a name.")
@@ -214,11 +204,11 @@ def _space_id(caller: Caller, change: Change, draft: Draft, name: str) -> str | 
     """Returns the id of the space with this name, and creates it if need be. An empty name means no space."""
     if not name:
         return None
-    note, _ = _find_or_create_space(caller, change, _checked_title(draft, name))
+    note, _ = find_or_create_space(caller, change, checked_title(draft, name))
     return note.id
 
 
-def _find_or_create_space(caller: Caller, change: Change, name: str) -> tuple[Note, bool]:
+def find_or_create_space(caller: Caller, change: Change, name: str) -> tuple[Note, bool]:
     """Returns the space's note, and whether it was created."""
     if file := _find_by_name(caller, change, name, types=("space",)):
         return file.note, False
@@ -244,7 +234,7 @@ def _save_summary(caller: Caller, thread_note: Note, old: Note | None, text: str
     return added.warnings
 
 
-def _as_thread(reader: Reader, note: Note, warnings: list[Notice]) -> Thread:
+def as_thread(reader: Reader, note: Note, warnings: list[Notice]) -> Thread:
     summary = _current_summary(reader, note)
     space_note = reader.note(note.parent)
     resurface = note.properties.get("resurface")

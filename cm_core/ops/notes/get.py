@@ -11,6 +11,7 @@ from cm_core.model.note import Note, Reference
 from cm_core.model.query import is_current, status_on
 from cm_core.model.results.conversations import FullMessage
 from cm_core.model.results.notes import FullNote
+from cm_core.model.results.spaces import SpaceState
 from cm_core.model.results.work import Card
 from cm_core.model.vocab import RULE_TYPE
 from cm_core.ops import lookup
@@ -115,8 +116,15 @@ def _full_note(reader: Reader, file: NoteFile) -> FullNote:
         topic=topic_centres[0] if topic_centres else None,
         needs_regrounding=reader.reason_to_reground(file),
         rivals=_rivals(reader, note),
+        present_state=_state_of_space(reader, note) if note.type == "space" else None,
         **vars(reader.caveats(note)),
     )
+
+
+def _state_of_space(reader: Reader, space: Note) -> SpaceState:
+    from cm_core.ops.conversations import space_state
+
+    return space_state.state_of(reader, space)
 
 
 def _rivals(reader: Reader, note: Note) -> list[str]:

@@ -97,7 +97,7 @@ def update(
         _check_new_dates(file.note, changes)
         _refuse_to_overwrite_a_secret(file, changes, content)
         if new_parent := changes.get("parent"):
-            _anchor_parent(caller, change, file.note, str(new_parent))
+            anchor_parent(caller, change, file.note, str(new_parent))
 
         appended = draft.body(append or "").strip("\n")
         edited = change.edit(file, changes, body=body, append=appended).note
@@ -230,7 +230,7 @@ def _count_masks(text: str) -> int:
     return len(secrets.MASK.findall(text))
 
 
-def _anchor_parent(caller: Caller, change: Change, note: Note, parent_id: str) -> None:
+def anchor_parent(caller: Caller, change: Change, note: Note, parent_id: str) -> None:
     """Makes sure that the new parent's id survives a rename, and that the note does not become its own ancestor."""
     parent = change.anchor(lookup.load_for_change(caller, change, parent_id)).note
     # The circle could run through a note that the caller may not see.

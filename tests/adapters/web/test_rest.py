@@ -178,6 +178,15 @@ def test_the_inbox_is_listed_answered_and_undone(server, live):
     call("review/accept", {"id": item["id"]}, 404)
 
 
+def test_a_note_gets_a_source_and_goes_into_a_space(server, live):
+    note = live.add("Deploys run on Tuesdays.")
+    server.call(f"notes/update?workspace={live.workspace}", {"id": note.id, "source": "The runbook"})
+    assert live.get(note.id).source == "The runbook"
+    space = server.call(f"spaces?workspace={live.workspace}", {"name": "Platform", "add": [note.id]})
+    viewed = server.call(f"notes/view?workspace={live.workspace}&id={space['id']}")["note"]
+    assert [entry["id"] for entry in viewed["present_state"]["changed"]] == [note.id]
+
+
 def test_the_background_models_actions_are_listed_and_undone(server, live):
     assert server.call(f"background?workspace={live.workspace}") == cm("background")
     server.call(f"background/undo?workspace={live.workspace}", {"id": "rival-unknown"}, 404)

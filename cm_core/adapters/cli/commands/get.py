@@ -3,6 +3,7 @@ import click
 from cm_core.adapters.cli import output
 from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
+from cm_core.adapters.cli.space_state import show_state
 from cm_core.memory import Memory
 from cm_core.model.results.conversations import FullMessage
 from cm_core.model.results.notes import FullNote
@@ -26,7 +27,10 @@ def show(note: FullNote | FullMessage | Card) -> None:
     _show_facts(note)
     output.caveats(note)
     output.line()
-    output.line(note.content)
+    if note.content or not note.present_state:
+        output.line(note.content)
+    if note.present_state:
+        show_state(note.present_state)
     _show_other_notes(note)
 
 
