@@ -118,12 +118,12 @@ def write_transcripts(project: Project, folder: Path) -> list[Path]:
         transcript = Transcript(folder, id=session.conversation, branch=session.branch, start=start.isoformat())
         chance = random.Random(session.id)
         for turn in session.turns:
-            _write_turn(transcript, turn, chance)
+            write_turn(transcript, turn, chance)
         files.append(transcript.file)
     return files
 
 
-def _write_turn(transcript: Transcript, turn: Turn, chance: random.Random) -> None:
+def write_turn(transcript: Transcript, turn: Turn, chance: random.Random) -> None:
     transcript.user(turn.prompt)
     if turn.read or turn.changed:
         transcript.assistant(chance.choice(_OPENINGS))

@@ -145,3 +145,14 @@ CREATE INDEX IF NOT EXISTS cards_by_last ON cards (last);
 -- The files of the code repository that each card names.
 CREATE TABLE IF NOT EXISTS card_files (file TEXT, path TEXT, stem TEXT, PRIMARY KEY (file, path)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS card_files_by_stem ON card_files (stem);
+
+-- The stretches of the latest segments and cards that have one subject each. The daemon works them out.
+CREATE TABLE IF NOT EXISTS passages (
+    path TEXT PRIMARY KEY,
+    basis TEXT,   -- the document's revision and the model
+    facts TEXT,   -- JSON: where each stands, and its keywords
+    vectors BLOB
+);
+
+-- The subjects that conversations return to, and the conversations that fit a thread, the most useful first.
+CREATE TABLE IF NOT EXISTS thread_proposals (kind TEXT, proposal TEXT);

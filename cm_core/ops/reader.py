@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from cm_core.store.catalog.named_paths import NamedPaths
     from cm_core.store.catalog.segments import Segments
     from cm_core.store.catalog.statistics import Statistics
+    from cm_core.store.catalog.subjects.proposals import ThreadProposals
     from cm_core.store.project.checkout import Checkout
 
 
@@ -314,6 +315,13 @@ class Reader(Visibility):
         from cm_core.store.catalog.cards import Cards
 
         return Cards(self._catalog)
+
+    @cached_property
+    def thread_proposals(self) -> "ThreadProposals":
+        """What the daemon has found in the conversations. Pass the id of a thread in it to `note` before showing it."""
+        from cm_core.store.catalog.subjects.proposals import ThreadProposals
+
+        return ThreadProposals(self._catalog)
 
     def tasks_of(self, conversation: str) -> list["TaskMessages"]:
         return self.cards.tasks_of(conversation)

@@ -6,5 +6,6 @@
 - `sessions`: a session is one stretch of work. When it ends, a checkpoint records where the work stood.
 - `checkpoints`: what a checkpoint says of the work.
 - `threads`: a thread is a subject that runs across conversations.
+- `thread_proposals`: which of the proposed threads are still open, and what accepting one does.
 - `spaces`: a space groups threads and notes. `space_state` works out how things stand in one.
 """

@@ -51,7 +51,7 @@ def thread(
     changes = _state_changes(draft, state, resurface)
     with changing(workspace, caller.client) as change:
         title = checked_title(draft, name)
-        file = _find_by_name(caller, change, title, types=("thread", "candidate"))
+        file = find_by_name(caller, change, title, types=("thread", "candidate"))
         old_summary = _current_summary(reading_in(caller, change), file.note) if file else None
         cited_ids = grounding.in_full(reading_in(caller, change), grounding.listed(source_ids))
 
@@ -76,7 +76,7 @@ def thread(
         if file is None and confirm:
             raise BadInput(f'There is no candidate "{title}" to confirm. cm thread --candidates lists them.')
         if file is None:
-            file = _create_thread(caller, change, title, changes, is_candidate=candidate)
+            file = create_thread(caller, change, title, changes, is_candidate=candidate)
         elif confirm and is_candidate:
             file = confirm_candidate(change, file, changes)
         else:
@@ -170,7 +170,7 @@ def checked_title(draft: Draft, name: str) -> str:
     return title
 
 
-def _find_by_name(caller: Caller, change: Change, name: str, *, types: tuple[str, ...]) -> NoteFile | None:
+def find_by_name(caller: Caller, change: Change, name: str, *, types: tuple[str, ...]) -> NoteFile | None:
     """Finds the note of one of these types that has this title or id."""
     for note in reading_in(caller, change).marked(f"title:{links.fold(name)}"):
         if note.type not in types:
@@ -180,7 +180,7 @@ def _find_by_name(caller: Caller, change: Change, name: str, *, types: tuple[str
     return None
 
 
-def _create_thread(
+def create_thread(
     caller: Caller, change: Change, title: str, changes: dict[str, Value], *, is_candidate: bool
 ) -> NoteFile:
     header: dict[str, Value] = {
@@ -210,7 +210,7 @@ def _space_id(caller: Caller, change: Change, draft: Draft, name: str) -> str | 
 
 def find_or_create_space(caller: Caller, change: Change, name: str) -> tuple[Note, bool]:
     """Returns the space's note, and whether it was created."""
-    if file := _find_by_name(caller, change, name, types=("space",)):
+    if file := find_by_name(caller, change, name, types=("space",)):
         return file.note, False
     header = {"id": note_ids.stable_id("spc", links.fold(name)), "title": name, "type": "space"}
     return add.create(caller, change, header, "").note, True

@@ -2,6 +2,7 @@
 
 inbox.py        lists the open items, each as a `Question`
 questions.py    what is asked about each kind of item, and what accepting it does
+thread_questions.py  the same for the threads that the daemon proposes
 answering.py    accepts and dismisses
 undo.py         lists the answers, and takes one back
 summary.py      the line with which the briefing mentions the inbox

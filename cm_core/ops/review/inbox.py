@@ -7,11 +7,12 @@ from cm_core.model.pair import DUPLICATE, RIVAL, Pair
 from cm_core.model.results.review import Inbox
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import threads
+from cm_core.ops.conversations.thread_proposals import THREAD
 from cm_core.ops.declaration import operation
 from cm_core.ops.reader import Reader, reading
-from cm_core.ops.review import near_copies, pairs, questions, stale
+from cm_core.ops.review import near_copies, pairs, questions, stale, thread_questions
 from cm_core.ops.review.near_copies import NearCopy
-from cm_core.ops.review.questions import THREAD, Question
+from cm_core.ops.review.questions import Question
 from cm_core.ops.review.stale import STALE
 from cm_core.ops.rules.proposals import open_proposals
 from cm_core.store import answers, scan
@@ -106,6 +107,7 @@ def _about_threads(reader: Reader, only: str | None = None) -> Iterator[Question
     for candidate in reader.read(threads.open_candidates(reader)):
         if only in (None, answers.item_id(THREAD, [candidate.id])):
             yield questions.about_candidate(candidate)
+    yield from thread_questions.about_proposals(reader, also_unlisted=only is not None)
 
 
 def _about_stale_notes(reader: Reader, only: str | None = None) -> Iterator[Question]:

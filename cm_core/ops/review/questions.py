@@ -18,6 +18,7 @@ from cm_core.model.vocab import RULE_TYPE
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import threads
+from cm_core.ops.conversations.thread_proposals import THREAD
 from cm_core.ops.graph import relate
 from cm_core.ops.notes import add, merge
 from cm_core.ops.reader import Reader
@@ -30,8 +31,6 @@ from cm_core.text.markdown import shown
 from cm_core.text.markdown.header import Value
 from cm_core.text.plural import counted
 from cm_core.text.stopwords import STOP_WORDS
-
-THREAD = "thread"
 
 _STATEMENT_CHARACTERS = 600
 _QUOTED_CHARACTERS = 200
@@ -73,7 +72,7 @@ def about_pair(reader: Reader, pair: Pair) -> Question | None:
 def about_proposal(reader: Reader, proposal: Proposal) -> Question:
     stated = InboxStatement(proposal.message_ids[0], proposal.date, proposal.text)
     statements = [stated]
-    text = f"A rule? {_quoted(stated)}"
+    text = f"A rule? {quoted(stated)}"
     effect = "It is saved as a convention."
     notes = []
     if proposal.times_said > 1:
@@ -81,7 +80,7 @@ def about_proposal(reader: Reader, proposal: Proposal) -> Question:
     if proposal.reverses:
         earlier = InboxStatement(proposal.reverses.id, proposal.reverses.date, _cut(proposal.reverses.text))
         statements = [earlier, stated]
-        text += f", reverses {_quoted(earlier)}"
+        text += f", reverses {quoted(earlier)}"
         convention = reader.note(earlier.id)
         if convention and proposal.reverses.is_superseded_by_accepting:
             notes = [convention]
@@ -110,7 +109,7 @@ def about_proposal(reader: Reader, proposal: Proposal) -> Question:
 
 def about_candidate(candidate: Note) -> Question:
     statement = _statement(candidate)
-    item = _item(THREAD, [statement], [candidate], f"A thread? {_quoted(statement)}", "It becomes a thread.")
+    item = _item(THREAD, [statement], [candidate], f"A thread? {quoted(statement)}", "It becomes a thread.")
     return Question(item=item, notes=[candidate.id], accept=partial(_confirm_thread, candidate.id))
 
 
@@ -120,7 +119,7 @@ def about_stale_note(reader: Reader, stale: StaleNote) -> Question | None:
     if note is None:
         return None
     statement = _statement(note)
-    text = f"Outdated? {_quoted(statement)} has not changed since {stale.since}"
+    text = f"Outdated? {quoted(statement)} has not changed since {stale.since}"
     item = _item(STALE, [statement], [note], text, "It is marked as outdated.")
     return Question(item=item, notes=[note.id], accept=partial(_mark_outdated, note.id))
 
@@ -132,7 +131,7 @@ def about_missing_paths(reader: Reader, stale: NoteWithMissingPaths) -> Question
         return None
     statement = _statement(note)
     (what_has_left,) = quoting.caveat_marks(Caveats(missing_paths=stale.paths))
-    text = f"Outdated? {_quoted(statement)}: {what_has_left}"
+    text = f"Outdated? {quoted(statement)}: {what_has_left}"
     # The page and the terminal show the statement and the effect, and not the text.
     effect = f"It is marked as outdated ({what_has_left})."
     item_id, *other_ids = stale.item_ids
@@ -190,7 +189,7 @@ def _about_duplicates(first: Note, second: Note) -> Question | None:
     # Every machine has to keep the same one. Another machine's version goes into the note that it is a version of.
     kept, merged = sorted([first, second], key=lambda note: (bool(note.conflict_of), note.date, note.created, note.id))
     statements = [_statement(kept), _statement(merged)]
-    text = f"{_quoted(statements[1])} repeats {_quoted(statements[0])}"
+    text = f"{quoted(statements[1])} repeats {quoted(statements[0])}"
     caution = "Only one is private, so agents will get neither." if kept.private != merged.private else ""
     item = _item(DUPLICATE, statements, [kept, merged], text, "The later is merged into the earlier.", caution)
     return Question(item=item, notes=[kept.id, merged.id], accept=partial(_merge, kept, merged))
@@ -239,14 +238,14 @@ def _cut(text: str) -> str:
     return naming.shorten(text, _STATEMENT_CHARACTERS)
 
 
-def _quoted(statement: InboxStatement) -> str:
+def quoted(statement: InboxStatement) -> str:
     one_line = " ".join(statement.text.split())
     return f'"{naming.shorten(one_line, _QUOTED_CHARACTERS)}" ({statement.date})'
 
 
 def _may_replace(statements: list[InboxStatement]) -> str:
     earlier, later = statements
-    return f"{_quoted(later)} may replace {_quoted(earlier)}"
+    return f"{quoted(later)} may replace {quoted(earlier)}"
 
 
 def _passage_about(note: Note, message: str) -> str:

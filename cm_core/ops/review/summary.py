@@ -2,7 +2,7 @@
 
 from cm_core.model.pair import DUPLICATE, RIVAL
 from cm_core.ops.caller import Caller
-from cm_core.ops.conversations import threads
+from cm_core.ops.conversations import thread_proposals, threads
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import pairs, stale
 from cm_core.ops.rules.proposals import open_proposals
@@ -31,7 +31,7 @@ def _waiting(reader: Reader) -> list[str]:
         "possible correction": kinds_of_pairs.count(RIVAL),
         "proposed rule": len(open_proposals(reader)),
         "duplicate": kinds_of_pairs.count(DUPLICATE),
-        "thread candidate": len(threads.open_candidates(reader)),
+        "thread candidate": len(threads.open_candidates(reader)) + len(thread_proposals.waiting(reader)),
     }
     waiting = [counted(count, noun) for noun, count in counts.items() if count]
     if waiting:

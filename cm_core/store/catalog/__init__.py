@@ -15,6 +15,7 @@ segments.py         conversations, in the pieces in which they are indexed
 segment_writer.py   stores a conversation as such pieces
 cards.py            the tasks of coding conversations
 statements.py       the rules that the user has stated in them
+subjects/           the threads that the daemon proposes
 topics.py           each note's nearest neighbours, and the topics that notes form
 statistics.py       counts and problems, for `status` and its like
 stored_problems.py  a file's problems as JSON
