@@ -47,7 +47,8 @@ def memory(place):
 def running():
     """The home whose daemon many tests share. It has the default models."""
     with temporary_place() as shared_place:
-        shared_place.configure("[daemon]\ncommit_after_seconds = 0.5\n")
+        # The NLI model would be loaded for every test that saves an insight. Its own tests have a daemon of their own.
+        shared_place.configure("[daemon]\ncommit_after_seconds = 0.5\n[fidelity]\nuse_model = false\n")
         yield shared_place
 
 

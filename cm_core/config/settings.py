@@ -106,6 +106,7 @@ class Settings:
     hooks_session_tokens: int = 10_000
     privacy_names: tuple[str, ...] = ()
     eval_log_searches: bool = True
+    fidelity_use_model: bool = True
     roles: tuple[Role, ...] = ()
 
     @classmethod

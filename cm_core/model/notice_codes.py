@@ -108,10 +108,11 @@ class Code(Enum):
     PRIVATE_BY_SPANS = "It has <private> text, so the note is private."
 
     # Derived notes and their sources
-    NOT_IN_SOURCES = "Fidelity: no source has {details}."
+    NOT_IN_SOURCES = 'Fidelity: no source has {details}, in "{sentence}".'
     NEGATION_DIFFERS = 'Fidelity: "{sentence}" and its source differ by a negation.'
     LOOKS_PADDED = "Density: the text looks padded; {why}."
     UNSUPPORTED_SENTENCE = 'Fidelity: no source says anything like "{sentence}".'
+    HIT_IS_UNSUPPORTED = 'The sources of {id} may not bear out "{sentence}". Read them before you rely on it.'
     MEANING_NOT_CHECKED = (
         'Fidelity: "{sentence}" shares few words with the sources. Its meaning was not checked: {reason}.'
     )

@@ -102,6 +102,8 @@ TYPES = {
     )
 }
 RECORDS = frozenset(kind.name for kind in TYPES.values() if kind.is_record)
+# These go beyond their sources by nature. They need none, and are derived only if they are saved with some.
+CONJECTURES = ("hypothesis", "pattern")
 RULE_TYPE = "convention"
 TYPE_OF_PLAIN_TEXT = "thought"
 TYPE_OF_UNTYPED_FILE = "reference"
@@ -109,6 +111,10 @@ TYPE_OF_UNTYPED_FILE = "reference"
 
 def type_named(name: str) -> NoteType:
     return TYPES.get(name) or NoteType(name, re.sub(r"[^a-z0-9]", "", name)[:8] or "own")
+
+
+def may_be_derived(type_name: str) -> bool:
+    return type_name in CONJECTURES or type_named(type_name).is_derived
 
 
 def id_prefix(type_name: str) -> str:

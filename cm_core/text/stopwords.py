@@ -16,4 +16,5 @@ uns unser unsere unserem unseren unserer unter vom von vor wann war waren warum 
 welches wem wen wenn wer werden weshalb wessen wie wieso wir wird wo wodurch wofür woher wohin womit worauf worden
 wurde wurden zu zum zur über
 """
+GERMAN_STOP_WORDS = frozenset(_GERMAN.split()) - frozenset(_ENGLISH.split())
 STOP_WORDS = frozenset((_ENGLISH + _GERMAN).split())

@@ -92,6 +92,10 @@ def is_negated(text: str) -> bool:
     return bool(_NEGATION.search(text))
 
 
+def without_negation(text: str) -> str:
+    return _NEGATION.sub("", text)
+
+
 def sketch(text_words: frozenset[str]) -> list[str]:
     """A few hashes, of which texts with nearly the same words share most."""
     hashes = (zlib.crc32(word.encode()) for word in _keywords(text_words))

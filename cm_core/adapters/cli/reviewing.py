@@ -20,6 +20,7 @@ _NOTHING_TO_REVIEW = "There is nothing to review."
 _QUESTIONS = {
     "rival": "Does the later replace the earlier?",
     "duplicate": "Do these say the same?",
+    "unsupported": "Its sources do not seem to bear this out. Is it wrong?",
     "rule": "Is this a rule?",
     "thread": "Is this a thread?",
     "stale": "Is this outdated?",

@@ -18,6 +18,8 @@ MOST_TAGS = 40
 _MOST_HITS = 20
 _MOST_RELATIONS = 10
 _MOST_PATHS = 10
+_MOST_SENTENCES = 5
+_SENTENCE_CHARACTERS = 300
 _MOST_SOURCES = 40
 _MOST_FILES_IN_HIT = 5
 _TITLE_CHARACTERS = 200
@@ -83,6 +85,7 @@ def surroundings_of_message(message: FullMessage) -> Result:
 def surroundings_of_note(note: FullNote) -> Result:
     """Its dates, sources, relations and properties, as far as it has any."""
     reply = trimmed(note, "valid_from", "valid_until", "parent", "derived", "as_of", "needs_regrounding", "rivals")
+    reply["unsupported"] = [shorten(sentence, _SENTENCE_CHARACTERS) for sentence in note.unsupported[:_MOST_SENTENCES]]
     reply |= _caveats(note)
     reply["present_state"] = whole(note.present_state) if note.present_state else None
     reply["source"] = short_title(note.source or "")

@@ -20,6 +20,8 @@ class FullNote(Note):
     # Why a derived note should be written anew from its sources, if it should.
     needs_regrounding: str | None
     kind: str = "note"
+    # The sentences of a derived note that its sources do not bear out.
+    unsupported: list[str] = field(default_factory=list)
     # The later notes and messages that may have replaced this one.
     rivals: list[str] = field(default_factory=list)
     # The paths that it names and that have left the code repository.

@@ -1,6 +1,7 @@
 """Ties a note to its sources, and warns where its text strays from them."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from cm_core.client import protocol
 from cm_core.model import vocab
@@ -15,9 +16,14 @@ from cm_core.store.change import Change
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 
+if TYPE_CHECKING:
+    from cm_core.text.fidelity.wording import SourceWording
+
 # Several ids, as a list or as one text with commas.
 Ids = str | Iterable[str] | None
 
+# Of a derived text, this many sentences are checked.
+MOST_CLAIMS = 60
 # A save waits this long for the daemon to compare sentences with their sources by meaning.
 _DAEMON_SECONDS = 0.3
 # As many as the model embeds in that time.
@@ -28,8 +34,9 @@ _SOURCE_CHARACTERS = 20_000
 _MIN_WORD_SUPPORT = 0.5
 _MIN_CLOSENESS = 0.35
 # How much a warning quotes.
+_MOST_WARNINGS = 5
 _DETAILS_SHOWN = 8
-_SENTENCE_CHARACTERS_SHOWN = 80
+_SENTENCE_CHARACTERS_SHOWN = 200
 
 
 def listed(ids: Ids) -> list[str]:
@@ -82,71 +89,75 @@ def header(sources: Sources, type_name: str) -> dict[str, Value]:
     values: dict[str, Value] = {"source_ids": sources.ids}
     if sources.is_private:
         values["private"] = True
-    if vocab.type_named(type_name).is_derived:
-        values["confidence"] = "medium"
+    if vocab.may_be_derived(type_name):
+        values["confidence"] = "low" if type_name == "hypothesis" else "medium"
         values["derived"] = True
         values["as_of"] = sources.as_of
         values["sources_revision"] = sources.revision
     return values
 
 
-def doubts(caller: Caller, text: str, sources: Sources) -> list[Notice]:
-    """Warns where a derived text adds to its sources, reverses them or is padded. The text is kept all the same."""
-    from cm_core.text import fidelity
+def doubts(caller: Caller, text: str, sources: Sources, *, is_conjecture: bool = False) -> list[Notice]:
+    """Warns where a derived text adds to its sources, reverses them or is padded. The text is kept all the same.
+
+    This is what can be told at once, and `model_check.py` does the rest later. A conjecture may add to its sources.
+    """
+    from cm_core.text.fidelity import padding, wording
+
+    claims = wording.claims(text)[:MOST_CLAIMS]
+    source_wording = wording_of(sources, caller.today)
+    warnings = []
+    for claim in claims:
+        missing = [] if is_conjecture else source_wording.missing_numbers(claim) + source_wording.missing_names(claim)
+        if missing:
+            details = ", ".join(missing[:_DETAILS_SHOWN])
+            warnings.append(Notice(Code.NOT_IN_SOURCES, details=details, sentence=shortened(claim)))
+        elif source_wording.is_reversed(claim):
+            warnings.append(Notice(Code.NEGATION_DIFFERS, sentence=shortened(claim)))
+    del warnings[_MOST_WARNINGS:]
+    if is_conjecture:
+        return warnings
 
     source_text = "\n".join(sources.texts)
-    warnings = []
-    if invented := fidelity.unsupported(text, _with_dates(caller, text, sources, source_text)):
-        warnings.append(Notice(Code.NOT_IN_SOURCES, details=", ".join(invented[:_DETAILS_SHOWN])))
-    if reversed_sentence := fidelity.reversal(text, source_text):
-        warnings.append(Notice(Code.NEGATION_DIFFERS, sentence=_shortened(reversed_sentence)))
-    if padding := fidelity.padding(text, source_text):
-        warnings.append(Notice(Code.LOOKS_PADDED, why=padding))
-
-    sentences = fidelity.sentences(text)
-    reworded = [sentence for sentence in sentences if fidelity.support(sentence, source_text) < _MIN_WORD_SUPPORT]
+    if why := padding.reason(text, source_text):
+        warnings.append(Notice(Code.LOOKS_PADDED, why=why))
+    reworded = [claim for claim in claims if wording.support(claim, source_text) < _MIN_WORD_SUPPORT]
     if reworded:
         warnings += _check_by_meaning(caller, reworded[:_MAX_SENTENCES], sources)
     return warnings
 
 
-def _with_dates(caller: Caller, text: str, sources: Sources, source_text: str) -> str:
-    """The sources' text, followed by their dates and today's if the derived text names one of those.
+def wording_of(sources: Sources, written_on: str) -> "SourceWording":
+    from cm_core.text.fidelity.wording import SourceWording
 
-    A note may well say on which day something was said, though no source spells that day out.
-    """
-    from cm_core.text import date_mentions
-
-    days = {caller.today}
-    days.update(day_of(message.at) for message in sources.messages)
-    days.update(note.date for note in sources.notes)
-    if any(period.first in days for period in date_mentions.stated(text)):
-        return " ".join([source_text, *days])
-    return source_text
+    days = [written_on, *(day_of(message.at) for message in sources.messages), *(note.date for note in sources.notes)]
+    return SourceWording("\n".join(sources.texts), days)
 
 
 def _check_by_meaning(caller: Caller, sentences: list[str], sources: Sources) -> list[Notice]:
     """Warns about each sentence that no passage of the sources comes close to."""
-    from cm_core.text import chunks, fidelity
+    from cm_core.text import chunks
+    from cm_core.text.fidelity import wording
 
     passages = []
     for source_text in sources.texts:
         passages += chunks.split(source_text[:_SOURCE_CHARACTERS])
     all_sentences = " ".join(sentences)
-    passages.sort(key=lambda passage: -fidelity.support(all_sentences, passage))
+    passages.sort(key=lambda passage: -wording.support(all_sentences, passage))
 
     try:
         request = protocol.closeness(texts=sentences, others=passages[:_MAX_PASSAGES])
         rows = caller.daemon.ask(request, seconds=_DAEMON_SECONDS)
     except ContextMemoryError as error:
-        return [Notice(Code.MEANING_NOT_CHECKED, sentence=_shortened(sentences[0]), reason=reason(error))]
+        return [Notice(Code.MEANING_NOT_CHECKED, sentence=shortened(sentences[0]), reason=reason(error))]
 
     warnings = []
     for sentence, closeness_to_passages in zip(sentences, rows, strict=True):
         if max(closeness_to_passages) < _MIN_CLOSENESS:
-            warnings.append(Notice(Code.UNSUPPORTED_SENTENCE, sentence=_shortened(sentence)))
+            warnings.append(Notice(Code.UNSUPPORTED_SENTENCE, sentence=shortened(sentence)))
     return warnings
 
 
-def _shortened(sentence: str) -> str:
-    return naming.shorten(sentence, _SENTENCE_CHARACTERS_SHOWN)
+def shortened(sentence: str) -> str:
+    """A sentence as a warning quotes it."""
+    return naming.shorten(naming.one_line(sentence).removesuffix("."), _SENTENCE_CHARACTERS_SHOWN)

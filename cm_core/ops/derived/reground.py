@@ -7,6 +7,7 @@ from cm_core.model.note import Note
 from cm_core.model.notice import Notice
 from cm_core.model.relations import SUPERSEDED_BY, SUPERSEDES
 from cm_core.model.results.derived import Regrounded
+from cm_core.model.vocab import CONJECTURES
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
@@ -68,7 +69,9 @@ def reground(
             _write_record(caller, change, old, latest, basis.sources, why)
             change.message = f"Reground {old.id} as {latest.id}: {latest.title}"
         previous_id = old.id
-        warnings = change.warnings + grounding.doubts(caller, body, basis.sources)
+        warnings = change.warnings + grounding.doubts(
+            caller, body, basis.sources, is_conjecture=old.type in CONJECTURES
+        )
 
     return Regrounded(
         id=latest.id,

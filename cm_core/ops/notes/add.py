@@ -105,8 +105,8 @@ def add(
     if not created:
         warnings += _warnings_about_repeat(note, header)
     warnings += _warnings_about_visibility(note, body, caller.today)
-    if sources and note_type.is_derived:
-        warnings += grounding.doubts(caller, body, sources)
+    if sources and vocab.may_be_derived(note_type.name):
+        warnings += grounding.doubts(caller, body, sources, is_conjecture=note_type.name in vocab.CONJECTURES)
 
     compared = similar.compare(caller, note, warnings) if created else Compared([], [])
     added = as_added(note, created=created, redacted=draft.redacted, warnings=warnings)

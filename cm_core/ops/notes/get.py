@@ -115,6 +115,7 @@ def _full_note(reader: Reader, file: NoteFile) -> FullNote:
         recalled_with=_current_references(reader, recalled_with_ids),
         topic=topic_centres[0] if topic_centres else None,
         needs_regrounding=reader.reason_to_reground(file),
+        unsupported=_unsupported(reader, note),
         rivals=_rivals(reader, note),
         present_state=_state_of_space(reader, note) if note.type == "space" else None,
         **vars(reader.caveats(note)),
@@ -125,6 +126,14 @@ def _state_of_space(reader: Reader, space: Note) -> SpaceState:
     from cm_core.ops.conversations import space_state
 
     return space_state.state_of(reader, space)
+
+
+def _unsupported(reader: Reader, note: Note) -> list[str]:
+    if not note.derived:
+        return []
+    from cm_core.ops.derived import unsupported
+
+    return unsupported.sentences_of(reader, note)
 
 
 def _rivals(reader: Reader, note: Note) -> list[str]:

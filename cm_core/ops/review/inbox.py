@@ -9,6 +9,8 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import threads
 from cm_core.ops.conversations.thread_proposals import THREAD
 from cm_core.ops.declaration import operation
+from cm_core.ops.derived import unsupported
+from cm_core.ops.derived.unsupported import UNSUPPORTED
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import near_copies, pairs, questions, stale, thread_questions
 from cm_core.ops.review.near_copies import NearCopy
@@ -20,7 +22,7 @@ from cm_core.store.answers import RULE
 from cm_core.store.local import usage
 
 # The most useful come first: a wrong fact misleads an agent, while a stale note only may.
-KINDS = (RIVAL, RULE, DUPLICATE, THREAD, STALE)
+KINDS = (RIVAL, UNSUPPORTED, RULE, DUPLICATE, THREAD, STALE)
 
 
 @operation
@@ -37,6 +39,7 @@ def review(caller: Caller) -> Inbox:
     with reading(caller, workspace, refresh=True) as reader:
         asked = list(_about_pairs(reader, is_compared=not warnings))
         asked += [*_about_rules(reader), *_about_threads(reader), *_about_stale_notes(reader)]
+        asked += _about_unsupported(reader)
     answered_along: set[str] = set()
     for question in asked:
         answered_along.update(question.other_ids)
@@ -50,6 +53,7 @@ def find(reader: Reader, item_id: str) -> Question | None:
     about_kind = {
         RIVAL: _about_pairs,
         DUPLICATE: _about_pairs,
+        UNSUPPORTED: _about_unsupported,
         RULE: _about_rules,
         THREAD: _about_threads,
         STALE: _about_stale_notes,
@@ -93,6 +97,12 @@ def _age(note: Note) -> tuple[str, str, float]:
     """Sorts the earlier note first. Of two that were saved in the same second, only their files' times tell."""
     stamp = scan.stamp_of(note.path)
     return note.date, note.created, scan.modified_at(stamp) if stamp else 0.0
+
+
+def _about_unsupported(reader: Reader, only: str | None = None) -> Iterator[Question]:
+    for note, sentences in unsupported.doubted_notes(reader):
+        if only in (None, unsupported.item_id(note)):
+            yield questions.about_unsupported(note, sentences)
 
 
 def _about_rules(reader: Reader, only: str | None = None) -> Iterator[Question]:

@@ -19,6 +19,7 @@ from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import threads
 from cm_core.ops.conversations.thread_proposals import THREAD
+from cm_core.ops.derived import unsupported
 from cm_core.ops.graph import relate
 from cm_core.ops.notes import add, merge
 from cm_core.ops.reader import Reader
@@ -111,6 +112,15 @@ def about_candidate(candidate: Note) -> Question:
     statement = _statement(candidate)
     item = _item(THREAD, [statement], [candidate], f"A thread? {quoted(statement)}", "It becomes a thread.")
     return Question(item=item, notes=[candidate.id], accept=partial(_confirm_thread, candidate.id))
+
+
+def about_unsupported(note: Note, sentences: list[str]) -> Question:
+    doubted = _cut(naming.one_line(" ".join(sentences)))
+    statement = InboxStatement(note.id, note.date, doubted)
+    text = f"Not borne out by its sources? {_quoted(statement)}"
+    effect = f"It is marked as outdated. To read its sources, or to correct it instead: cm reground {note.id}"
+    item = replace(_item(unsupported.UNSUPPORTED, [statement], [note], text, effect), id=unsupported.item_id(note))
+    return Question(item=item, notes=[note.id], accept=partial(_mark_outdated, note.id))
 
 
 def about_stale_note(reader: Reader, stale: StaleNote) -> Question | None:

@@ -3,6 +3,7 @@
 from cm_core.model.pair import DUPLICATE, RIVAL
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import thread_proposals, threads
+from cm_core.ops.derived import unsupported
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import pairs, stale
 from cm_core.ops.rules.proposals import open_proposals
@@ -29,6 +30,7 @@ def _waiting(reader: Reader) -> list[str]:
     kinds_of_pairs = [pair.kind for pair in pairs.open_pairs(reader)]
     counts = {
         "possible correction": kinds_of_pairs.count(RIVAL),
+        "doubtful insight": len(unsupported.doubted_notes(reader)),
         "proposed rule": len(open_proposals(reader)),
         "duplicate": kinds_of_pairs.count(DUPLICATE),
         "thread candidate": len(threads.open_candidates(reader)) + len(thread_proposals.waiting(reader)),

@@ -117,6 +117,7 @@ def search(
         count_as_recalled(scopes, hits)
 
     warnings += ranked.warnings
+    warnings += _warnings_about_fidelity(caller, scopes, hits[:_TOP_HITS])
     warnings += _warnings_about_substitutes(hits, checked_query.filter)
     return Hits(hits, warnings)
 
@@ -130,7 +131,7 @@ def targets_for(workspace: Workspace, scopes: list[Workspace], hit_filter: Filte
 
 def with_stale_marked(caller: Caller, scopes: list[Workspace], hits: list[Hit]) -> list[Hit]:
     """Returns the hits, with each derived note whose sources have changed marked as such and moved to the end."""
-    derived_hits = [hit for hit in hits if vocab.type_named(hit.type).is_derived]
+    derived_hits = [hit for hit in hits if vocab.may_be_derived(hit.type)]
     if not derived_hits:
         return hits
     from cm_core.ops.search import source_checks
@@ -195,6 +196,15 @@ def _rank_with_llm(caller: Caller, targets: SearchTargets, query: Query, log_in:
     wider_query = replace(query, limit=max(query.limit, llm_reranking.CANDIDATES))
     candidates = _rank_locally(caller, targets, wider_query, log_in)
     return llm_reranking.rerank(caller, query.text, candidates)
+
+
+def _warnings_about_fidelity(caller: Caller, scopes: list[Workspace], hits: list[Hit]) -> list[Notice]:
+    derived_hits = [hit for hit in hits if vocab.may_be_derived(hit.type)]
+    if not derived_hits:
+        return []
+    from cm_core.ops.search import source_checks
+
+    return source_checks.warn_of_unsupported(caller, scopes, derived_hits)
 
 
 def _warnings_about_substitutes(hits: list[Hit], hit_filter: Filter) -> list[Notice]:

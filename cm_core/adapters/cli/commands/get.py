@@ -31,6 +31,10 @@ def show(note: FullNote | FullMessage | Card) -> None:
         output.line(note.content)
     if note.present_state:
         show_state(note.present_state)
+    if note.unsupported:
+        output.line()
+    for sentence in note.unsupported:
+        output.line(output.styled("Not borne out by its sources:", fg="yellow"), sentence)
     _show_other_notes(note)
 
 
