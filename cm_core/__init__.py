@@ -107,6 +107,8 @@ __all__ = [
     "Step",
     "StoreError",
     "Synced",
+    "Task",
+    "Tasks",
     "Thought",
     "Thread",
     "Threads",
@@ -199,6 +201,7 @@ if TYPE_CHECKING:
     from cm_core.model.results.review import Inbox, InboxAnswer, InboxAnswers, InboxItem, InboxStatement
     from cm_core.model.results.search import Hit, Hits, Neighbor
     from cm_core.model.results.spaces import SpaceEntry, SpaceState, SpaceThread
+    from cm_core.model.results.thoughts import Task, Tasks
     from cm_core.model.results.work import Card, Fix, WorkStep
 
 else:
@@ -301,6 +304,8 @@ else:
                 from cm_core.model.results import search as module
             case "SpaceEntry" | "SpaceState" | "SpaceThread":
                 from cm_core.model.results import spaces as module
+            case "Task" | "Tasks":
+                from cm_core.model.results import thoughts as module
             case "Card" | "Fix" | "WorkStep":
                 from cm_core.model.results import work as module
             case _:

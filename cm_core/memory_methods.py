@@ -116,7 +116,7 @@ class MemoryMethods(ABC):
     def context(self, query: str | None = None, *, budget: int = 1500) -> "cm_core.Context":
         """Return what an agent should know now, as one text of at most `budget` tokens.
 
-        It has the critical notes, the rules, the working memory, due threads, lessons, the last checkpoint, and the best
+        It has the critical notes, the rules, the working memory, what is due, lessons, the last checkpoint, and the best
         hits for `query`. Nothing appears twice.
         """
         from cm_core.ops.agent.context import context as operation
@@ -1076,6 +1076,8 @@ class MemoryMethods(ABC):
         valid_from: str | date | None = None,
         valid_until: str | date | None = None,
         temporal_confidence: str | None = None,
+        due: str | date | None = None,
+        done: bool | None = None,
         supersedes: str | None = None,
         if_revision: str | None = None,
         allow_empty: bool = False,
@@ -1083,6 +1085,7 @@ class MemoryMethods(ABC):
     ) -> "cm_core.Updated":
         """Change the parts of a note that are given, and leave every other byte. An empty text removes a field.
 
+        `due` is the day of a task or a date, such as "2027-01-05" or "Friday 14:00". `done` ticks it off or reopens it.
         `supersedes` is the id of a note that this one replaces. That note's validity ends where this one's begins.
         With `if_revision`, the update is refused if the note has changed since it had that revision.
         """
@@ -1109,6 +1112,8 @@ class MemoryMethods(ABC):
                 valid_from=valid_from,
                 valid_until=valid_until,
                 temporal_confidence=temporal_confidence,
+                due=due,
+                done=done,
                 supersedes=supersedes,
                 if_revision=if_revision,
                 allow_empty=allow_empty,
@@ -1251,6 +1256,16 @@ class MemoryMethods(ABC):
                 _quiet=_quiet,
             )
 
+    def tasks(self, *, due: bool = False) -> "cm_core.Tasks":
+        """List the open tasks and the dates that have not passed, of this workspace and of `global`.
+
+        `due` lists only those whose day has come.
+        """
+        from cm_core.ops.thoughts.due import tasks as operation
+
+        with self._calling() as caller:
+            return operation(caller, due=due)
+
     def entity(
         self,
         name: str,
@@ -1268,7 +1283,7 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, name, label=label, content=content, properties=properties)
 
-    def _submit_thought(self, text: str, key: str | None) -> "Thought":
+    def _submit_thought(self, text: str, key: str | None, said_at: str | None = None) -> "Thought":
         """Save a thought. With a key, it is saved once however often it comes, even if its note has been deleted since.
 
         A receipt records each key. A crash between the note and its receipt does no harm, because the same text again
@@ -1277,7 +1292,7 @@ class MemoryMethods(ABC):
         from cm_core.ops.thoughts.submit import submit_thought as operation
 
         with self._calling() as caller:
-            return operation(caller, text, key)
+            return operation(caller, text, key, said_at)
 
     def _transcribe(self, audio: bytes, media_type: str) -> "Transcription":
         """Turn a recording into text. The audio is sent to the provider, and is not kept here."""
@@ -1286,9 +1301,13 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, audio, media_type)
 
-    def thought(self, text: str) -> "cm_core.Thought":
-        """Save any text as a note. Its type is guessed, and it is related to the known entities that it names."""
+    def thought(self, text: str, *, said_at: str | None = None) -> "cm_core.Thought":
+        """Save any text as a note. Its type is guessed, and it is related to the known entities that it names.
+
+        The type is a first guess, which the daemon improves. A task or a date gets the day that it names, counted from now
+        or from `said_at`, which is a time on the speaker's clock such as 2027-01-05T14:00+01:00.
+        """
         from cm_core.ops.thoughts.thought import thought as operation
 
         with self._calling() as caller:
-            return operation(caller, text)
+            return operation(caller, text, said_at=said_at)

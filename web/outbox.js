@@ -87,7 +87,15 @@ function send(thought) {
     signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
     workspace: thought.workspace,
   };
-  return post("capture/submit", { text: thought.text }, options);
+  return post("capture/submit", { text: thought.text, said_at: onLocalClock(thought.at) }, options);
+}
+
+/** Writes a time with this device's offset, so that "tomorrow" is counted from the day on which it was said. */
+function onLocalClock(milliseconds) {
+  const minutesAhead = -new Date(milliseconds).getTimezoneOffset();
+  const clock = new Date(milliseconds + minutesAhead * 60_000).toISOString().slice(0, "2027-01-05T14:00".length);
+  const offset = [Math.floor(Math.abs(minutesAhead) / 60), Math.abs(minutesAhead) % 60];
+  return `${clock}${minutesAhead < 0 ? "-" : "+"}${offset.map((part) => String(part).padStart(2, "0")).join(":")}`;
 }
 
 /** Stops sending a thought. It stays in the outbox until its writer has seen the reason. */

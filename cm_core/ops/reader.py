@@ -100,10 +100,10 @@ class Reader(Visibility):
         """Yields all notes except templates and bookkeeping records, such as sessions."""
         return (note for note in self.notes() if note.type not in RECORDS and not self.is_template(note))
 
-    def marked(self, *marks: str) -> list[Note]:
-        """Returns the notes that have any of these marks."""
+    def marked(self, *marks: str, limit: int | None = None) -> list[Note]:
+        """Returns the notes that have any of these marks. `limit` counts the hidden ones too."""
         self._catalog.ensure()
-        return list(self._visible_notes(self._catalog.marked(*marks)))
+        return list(self._visible_notes(self._catalog.marked(*marks, limit=limit)))
 
     def marked_as(self, prefix: str) -> list[tuple[str, Note]]:
         """Finds the marks that start with a prefix, such as "person:". Returns the rest of each mark, and its note."""

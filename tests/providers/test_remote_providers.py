@@ -305,17 +305,17 @@ def test_a_thought_is_saved_at_once_and_enriched_behind(remote):
     }
     with connected("--toolset", "thoughts") as session:
         added = session.call("capture_thought", content="Mira advises Acme now.")
-    eventually(lambda: memory.get(added["id"]).properties)
+    eventually(lambda: "enriched_by" in memory.get(added["id"]).properties)
     note = memory.get(added["id"])
     assert note.type == "idea"
     assert note.content == "Mira advises Acme now."
-    assert note.properties == {"enriched_by": "gpt-5.4-mini"}
+    assert note.properties == {"enriched_by": "gpt-5.4-mini", "guessed_type": "idea", "typed_by": "enricher"}
     assert {(relation.title, relation.properties["derived"]) for relation in note.relations} == {
         ("Mira", True),
         ("Acme", True),
     }
     later = [memory.thought(f"Number {n}.").id for n in range(10)]
-    eventually(lambda: all(memory.get(note_id).properties for note_id in later))
+    eventually(lambda: all("enriched_by" in memory.get(note_id).properties for note_id in later))
     told = ["advises" in request["text"].partition("<known-relations>")[2][:60] for request in server.requests]
     assert told == [False] * 10 + [True]
 

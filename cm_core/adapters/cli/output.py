@@ -135,7 +135,7 @@ def _message_hit(hit: Hit) -> None:
 def _note_hit(hit: Hit, *, with_workspace: bool) -> None:
     line(note_id(hit.id), mark(hit.status), styled(hit.title, bold=True))
     tags = " ".join(f"#{tag}" for tag in hit.tags[:_TAGS_SHOWN])
-    facts = [hit.type, hit.date, tags]
+    facts = [hit.type, hit.date, quoting.schedule_mark(hit), tags]
     if with_workspace:
         facts.append(hit.workspace)
     if hit.channels:

@@ -23,6 +23,7 @@ _QUESTIONS = {
     "unsupported": "Its sources do not seem to bear this out. Is it wrong?",
     "rule": "Is this a rule?",
     "thread": "Is this a thread?",
+    "type": "Is this more than a thought?",
     "stale": "Is this outdated?",
 }
 _LINES_SHOWN = 8

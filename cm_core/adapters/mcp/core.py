@@ -129,17 +129,19 @@ def memory_update(
     status: Literal["active", "outdated"] | None = None,
     relevance: Relevance | None = None,
     source: Annotated[str, Field(description="Where the knowledge comes from")] = "",
+    due: Annotated[str, Field(description="The day of a task or date, or none")] = "",
+    done: Annotated[bool | None, Field(description="Ticks a task off, or reopens it")] = None,
     supersedes: Annotated[str, Field(description="The id of an earlier note that this one replaces")] = "",
     if_revision: Annotated[str, Field(description="From memory_get; refuses if the note has changed since")] = "",
 ) -> Result:
     """Mend or extend a note, instead of storing another. Only what you give changes. If the fact itself has changed,
     use memory_store with supersedes."""
-    texts = {"content": content, "append": append, "title": title, "type": type, "source": source}
+    texts = {"content": content, "append": append, "title": title, "type": type, "due": due, "source": source}
     given = replies.without_empty(texts | {"supersedes": supersedes, "if_revision": if_revision})
     is_short_text = 0 < len(content) < _LONG_NOTE_CHARACTERS
     if is_short_text and _is_long_note(memory, id):
         raise BadInput("This note is longer than one page, and content replaces all of it. Append, or edit its file.")
-    updated = memory.update(id, tags=tags, add_tags=add_tags, status=status, relevance=relevance, **given)
+    updated = memory.update(id, tags=tags, add_tags=add_tags, status=status, relevance=relevance, done=done, **given)
     return trimmed(updated, "id", "path", "revision", "redacted", "warnings")
 
 
@@ -173,7 +175,7 @@ def memory_graph(memory: Memory, id: str, to: str = "", depth: int = 1, relation
 
 
 def memory_context(memory: Memory, query: str = "", budget: int = 1500) -> Result:
-    """Get what matters now, within a budget of tokens: critical notes, rules, working memory, due threads, lessons,
+    """Get what matters now, within a budget of tokens: critical notes, rules, working memory, what is due, lessons,
     the last checkpoint, and the best hits for the query."""
     return trimmed(memory.context(query, budget=min(budget, _MOST_TOKENS)), "text", "omitted", "warnings")
 

@@ -86,7 +86,7 @@ def surroundings_of_note(note: FullNote) -> Result:
     """Its dates, sources, relations and properties, as far as it has any."""
     reply = trimmed(note, "valid_from", "valid_until", "parent", "derived", "as_of", "needs_regrounding", "rivals")
     reply["unsupported"] = [shorten(sentence, _SENTENCE_CHARACTERS) for sentence in note.unsupported[:_MOST_SENTENCES]]
-    reply |= _caveats(note)
+    reply |= _caveats(note) | trimmed(note, "due", "due_time", "done")
     reply["present_state"] = whole(note.present_state) if note.present_state else None
     reply["source"] = short_title(note.source or "")
     reply["to_renew"] = renewal(note.id) if note.needs_regrounding else None
@@ -119,6 +119,9 @@ def _hit(hit: Hit) -> Result:
         "to_renew": renewal(hit.id) if hit.status == NEEDS_REGROUNDING else None,
         "instead_of": hit.instead_of,
         "rivals": hit.rivals,
+        "due": hit.due,
+        "due_time": hit.due_time,
+        "done": hit.done,
         "speaker": hit.speaker,
         "at": hit.at,
         "kind": hit.kind if hit.speaker else None,

@@ -15,7 +15,9 @@ _NEWEST_NOTES = 1000
 def capture_thought(memory: Memory, content: str) -> Result:
     """Keep a thought as it is. It is classified as thought, task, idea, reference, date or person, and linked to the
     known people and things that it names."""
-    return trimmed(memory.thought(content), "id", "type", "created", "entities", "redacted", "warnings")
+    saved = memory.thought(content)
+    day = replies.without_empty(trimmed(saved, "due", "due_time"))
+    return trimmed(saved, "id", "type", "created", "entities", "redacted", "warnings", **day)
 
 
 def retrieve_thoughts(
@@ -24,8 +26,12 @@ def retrieve_thoughts(
     order: Literal["relevance", "created_at"] = "relevance",
     type: str = "",
     limit: int = 10,
+    open_tasks: bool = False,
 ) -> Result:
-    """Find thoughts by their words and meaning. With no query, or with order=created_at, the newest come first."""
+    """Find thoughts by their words and meaning. With no query, or with order=created_at, the newest come first.
+    open_tasks lists instead the open tasks and the coming dates, the most pressing first."""
+    if open_tasks:
+        return _open_tasks(memory, type, replies.bounded_limit(limit))
     if not query:
         return replies.hits(memory.recent(limit=replies.bounded_limit(limit), type=type, order="created"))
     found = memory.search(query, limit=replies.bounded_limit(limit), kind="note", type=type)
@@ -34,6 +40,12 @@ def retrieve_thoughts(
         positions = {hit.id: position for position, hit in enumerate(newest)}
         found.hits.sort(key=lambda hit: positions.get(hit.id, _NEWEST_NOTES))
     return replies.hits(found)
+
+
+def _open_tasks(memory: Memory, type_name: str, limit: int) -> Result:
+    tasks = [task for task in memory.tasks().tasks if type_name in ("", task.type)]
+    hits = [replies.without_empty(replies.whole(task)) for task in tasks[:limit]]
+    return {"hits": hits, "total": len(tasks), "warnings": []}
 
 
 TOOLS = (Offer(capture_thought, "adds"), Offer(retrieve_thoughts, "reads"))

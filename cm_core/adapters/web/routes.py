@@ -24,6 +24,7 @@ from cm_core.model.results.language_models import Answer, Costs
 from cm_core.model.results.notes import Added, Deleted, Space, Updated
 from cm_core.model.results.review import Inbox, InboxAnswer, InboxAnswers
 from cm_core.model.results.search import Hits
+from cm_core.model.results.thoughts import Tasks
 from cm_core.model.results.web import Picture, Setting, Transcription, View
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -55,9 +56,15 @@ def setting(memory: Memory) -> Setting:
 
 
 @_route("POST", "capture/submit")
-def submit(memory: Memory, text: str, idempotency_key: Header | None = None) -> Thought:
-    """Save a thought. With the same key again, it is not saved again."""
-    return memory._submit_thought(text, idempotency_key)
+def submit(memory: Memory, text: str, said_at: str | None = None, idempotency_key: Header | None = None) -> Thought:
+    """Save a thought. Its day is counted from said_at. With the same key again, it is not saved again."""
+    return memory._submit_thought(text, idempotency_key, said_at)
+
+
+@_route("GET", "tasks")
+def tasks(memory: Memory, due: bool = False) -> Tasks:
+    """The open tasks and the coming dates, or only those that are due."""
+    return memory.tasks(due=due)
 
 
 @_route("POST", "capture/transcribe")
@@ -164,6 +171,8 @@ def update(
     supersedes: str | None = None,
     source: str | None = None,
     parent: str | None = None,
+    due: str | None = None,
+    done: bool | None = None,
 ) -> Updated:
     """As cm update. A stale if_revision gives 409."""
     return memory.update(
@@ -177,6 +186,8 @@ def update(
         private=private,
         if_revision=if_revision,
         valid_until=valid_until,
+        due=due,
+        done=done,
         supersedes=supersedes,
         source=source,
         parent=parent,

@@ -27,6 +27,7 @@ from cm_core.model.query import Query
 from cm_core.model.results.search import Hit, Hits
 from cm_core.model.vocab import GLOBAL
 from cm_core.ops.project import caveats
+from cm_core.ops.thoughts import due
 from cm_core.providers.local.reranker import Reranker
 from cm_core.search import hybrid, prompt_relevance
 from cm_core.search.meaning import texts_to_embed
@@ -183,10 +184,11 @@ class SearchHandlers:
 
     def _with_caveats(self, hits: list[Hit], query: Query, client: str) -> list[Hit]:
         """The client would have to open the catalog for this. Git may run, so the index must not be locked."""
+        caller = open_index.caller_for(self.indexer, query.filter)
+        hits = due.on_hits(caller, hits)
         if not query.folder:
             return hits
-        caller = replace(open_index.caller_for(self.indexer, query.filter), folder=Path(query.folder), client=client)
-        return caveats.on_hits_of_search(caller, hits)
+        return caveats.on_hits_of_search(replace(caller, folder=Path(query.folder), client=client), hits)
 
     def _catch_up(self, workspaces: list[str], most: int, deadline: float, report: Report) -> None:
         """A search goes ahead if that fails. `cm status` tells of a cross-encoder that cannot be loaded."""

@@ -27,6 +27,10 @@ class Regrounded:
 @dataclass(frozen=True, kw_only=True)
 class Thought(Added):
     entities: list[str]
+    # Of a task or a date: its day, its time as 14:00, and whether it is ticked off.
+    due: str | None = None
+    due_time: str | None = None
+    done: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -30,6 +30,10 @@ class FullNote(Note):
     moved_paths: dict[str, str] = field(default_factory=dict)
     # The branch on which it was learned, for as long as that is not merged.
     unmerged_branch: str | None = None
+    # Of a task or a date: its day, its time as 14:00, and whether it is ticked off.
+    due: str | None = None
+    due_time: str | None = None
+    done: bool = False
     # Of a space: how things stand in it.
     present_state: SpaceState | None = None
 

@@ -52,6 +52,10 @@ class Hit:
     moved_paths: dict[str, str] = field(default_factory=dict)
     # The branch on which it was learned, for as long as that is not merged.
     unmerged_branch: str | None = None
+    # Of a task or a date: its day, its time as 14:00, and whether it is ticked off.
+    due: str | None = None
+    due_time: str | None = None
+    done: bool = False
     relations: list[Neighbor] = field(default_factory=list)
     # With `explain`: what the score is the sum of.
     explanation: dict[str, float] | None = None

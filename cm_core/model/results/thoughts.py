@@ -17,3 +17,10 @@ class Task:
     # Whether its day has come.
     is_due: bool
     workspace: str
+
+
+@dataclass(frozen=True)
+class Tasks:
+    """Today's first, then the overdue from the latest back, then the coming ones, and last those with no day."""
+
+    tasks: list[Task]

@@ -25,6 +25,7 @@ from cm_core.ops.reader import Reader, reading
 from cm_core.ops.rules import preparing
 from cm_core.ops.rules.reminders import Collector, label_of
 from cm_core.ops.search import search
+from cm_core.ops.thoughts import due
 from cm_core.store.local import usage, working_memory_file
 from cm_core.store.local.prepared_rules import Reminder, Statement
 from cm_core.store.project import refs
@@ -43,13 +44,14 @@ CRITICAL = Section("Critical", share=0.35)
 RULES = Section("Rules", share=0.3)
 PROPOSALS = Section("Unconfirmed rules", share=0.15)
 _WORKING_MEMORY = Section("Working memory", share=0.15)
+_DUE_TASKS = Section("Due tasks and dates", share=0.15, tokens_per_item=70, most_items=8)
 _DUE_THREADS = Section("Due threads", share=0.1)
 _LESSONS = Section("Lessons", share=0.1)
 LAST_SESSION = Section("Where the last session left off", share=0.45, tokens_per_item=260)
 LAST_CHECKPOINT = Section("Last checkpoint", share=0.15, tokens_per_item=260)
 _BEST_HITS = Section("Best hits", share=0.5)
 # What holds whatever session came before. Sections are shown in the order in which they are asked for.
-STANDING = (CRITICAL, RULES, PROPOSALS, _WORKING_MEMORY, _DUE_THREADS, _LESSONS)
+STANDING = (CRITICAL, RULES, PROPOSALS, _WORKING_MEMORY, _DUE_TASKS, _DUE_THREADS, _LESSONS)
 
 
 def _is_no_proposal(reminder: Reminder) -> bool:
@@ -73,7 +75,7 @@ class Selection:
 def context(caller: Caller, query: str | None = None, *, budget: int = 1500) -> Context:
     """Return what an agent should know now, as one text of at most `budget` tokens.
 
-    It has the critical notes, the rules, the working memory, due threads, lessons, the last checkpoint, and the best
+    It has the critical notes, the rules, the working memory, what is due, lessons, the last checkpoint, and the best
     hits for `query`. Nothing appears twice.
     """
     if not 1 <= budget <= _MOST_BUDGET:
@@ -94,6 +96,8 @@ def compose(caller: Caller, selection: Selection, budget: int) -> Composed:
             reader = stack.enter_context(reading(caller, workspace, refresh=True))
             readers.append(reader)
             items[CRITICAL] += _critical_notes(reader)
+        if _DUE_TASKS in selection.sections:
+            items[_DUE_TASKS] = _due_tasks(readers)
         if _LESSONS in selection.sections:
             items[_LESSONS] = _lessons(caller, selection.query)
             if readers:
@@ -208,6 +212,20 @@ def _statement_item(statement: Statement) -> Item:
 def _working_memory(reader: Reader) -> list[Item]:
     entries = working_memory_file.load(reader.workspace)
     return [Item.with_text(entry.id, day_of(entry.used), entry.content) for entry in entries]
+
+
+def _due_tasks(readers: list[Reader]) -> list[Item]:
+    """An item has the day on which it is due. Its label keeps "tomorrow" in its text from misleading."""
+    by_workspace = {reader.workspace.name: reader for reader in readers}
+    items = []
+    for task in due.in_order([task for reader in readers for task in due.due_tasks(reader)]):
+        reader = by_workspace[task.workspace]
+        when = "today" if task.due == reader.caller.today else "overdue"
+        label = f"{task.type}, {when} {task.due_time or ''}".strip()
+        if note := reader.note(task.id):
+            read_text = cache(partial(_read_text, reader, note))
+            items.append(Item(task.id, task.due or task.date, read_text, f"{label}, said on {task.date}:"))
+    return items
 
 
 def _due_threads(reader: Reader) -> list[Item]:

@@ -21,6 +21,8 @@ class Section:
     # Its weight when the budget is divided among the sections that have items. What one leaves, the others get.
     share: float
     tokens_per_item: int = 140
+    # For a section that must not take all that the others leave.
+    most_items: int | None = None
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ class _Block:
     def fill(self, section: Section, waiting: deque[Item], allowance: float) -> None:
         """Moves items from `waiting` into the section, until the next one would exceed the allowance of tokens."""
         allowance = min(allowance, self.tokens_left)
-        while waiting:
+        while waiting and len(self._lines[section]) != section.most_items:
             new_items = self._not_yet_shown(waiting[0])
             proposals = [item.proposal for item in new_items.values() if item.proposal]
             if not new_items or self._proposal_count + len(proposals) > MOST_PROPOSALS:

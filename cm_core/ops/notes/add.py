@@ -23,6 +23,7 @@ from cm_core.ops.notes.drafts import Draft, Tags
 from cm_core.ops.project import branch_of_note
 from cm_core.ops.reader import reading_in
 from cm_core.ops.search.filters import Day
+from cm_core.ops.thoughts import retyping
 from cm_core.store import linking, notefile
 from cm_core.store.catalog.sources import Sources
 from cm_core.store.change import Change, changing
@@ -31,6 +32,7 @@ from cm_core.store.workspace import Workspace
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 from cm_core.text.privacy.private_spans import has_private
+from cm_core.text.thoughts.type_keys import GUESSED_TYPE
 
 
 @operation
@@ -207,7 +209,13 @@ def _save_unless_repeated(caller: Caller, change: Change, header: dict[str, Valu
     """Returns the note, and whether it was created."""
     if existing := _find_repeat(caller, change, header, body):
         return existing, False
-    return create(caller, change, header, body).note, True
+    return create(caller, change, _with_schedule(header, body), body).note, True
+
+
+def _with_schedule(header: dict[str, Value], body: str) -> dict[str, Value]:
+    """A task or a date gets the day that its text names."""
+    type_name = str(header.get("type") or naming.default_type(body))
+    return header | retyping.for_new_note(header, type_name, body)
 
 
 def _find_repeat(caller: Caller, change: Change, header: Mapping[str, Value], body: str) -> Note | None:
@@ -250,7 +258,7 @@ def save_as_successor(
         existing = None
 
     inherited = _inherited_header(caller, change, old, valid_from=header.get("source_date", caller.today))
-    note = existing or create(caller, change, inherited | header, body).note
+    note = existing or create(caller, change, _with_schedule(inherited | header, body), body).note
     change.anchor(lookup.load_for_change(caller, change, note.id))
     relate.mark_superseded(caller, change, note.id, old_id)
     linking.connect(change, note.id, SUPERSEDES, old_id)
@@ -279,6 +287,9 @@ def _warnings_about_repeat(existing: Note, header: Mapping[str, Value]) -> list[
     if existing.status != "active":
         warnings.append(Notice(Code.REPEATS_ENDED_NOTE, id=existing.id, status=existing.status))
     not_applied = [name for name, value in header.items() if not _has_value(existing, name, value)]
+    if GUESSED_TYPE in header:
+        # The caller has asked for neither.
+        not_applied = [name for name in not_applied if name not in ("type", "source_date")]
     if not_applied:
         warnings.append(Notice(Code.REPEAT_NOT_APPLIED, id=existing.id, fields=", ".join(not_applied)))
     return warnings

@@ -24,6 +24,7 @@ from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import pairs
 from cm_core.ops.rules import reversals
 from cm_core.ops.search import filters
+from cm_core.ops.thoughts import due
 from cm_core.store import dialogue
 from cm_core.store.local import usage
 from cm_core.store.notefile import NoteFile
@@ -119,6 +120,7 @@ def _full_note(reader: Reader, file: NoteFile) -> FullNote:
         rivals=_rivals(reader, note),
         present_state=_state_of_space(reader, note) if note.type == "space" else None,
         **vars(reader.caveats(note)),
+        **due.fields_of(note),
     )
 
 

@@ -13,6 +13,7 @@ from cm_core.ops.project import caveats
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.search import filters
 from cm_core.ops.search.filters import Day, Names
+from cm_core.ops.thoughts import due
 from cm_core.text import naming
 from cm_core.text.markdown import shown
 
@@ -43,7 +44,7 @@ def recent(
             notes = sorted(notes, key=lambda note: note.created, reverse=True)
         newest = reader.read(islice(notes, limit))
         hits = caveats.on_hits(reader, [listed_hit(note, caller.today) for note in newest])
-    return Hits(hits, [])
+    return Hits(due.on_hits(caller, hits), [])
 
 
 def _matching_notes(reader: Reader, note_filter: Filter) -> Iterator[Note]:

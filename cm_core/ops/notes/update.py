@@ -14,12 +14,14 @@ from cm_core.ops.notes import drafts
 from cm_core.ops.notes.drafts import Draft, Tags
 from cm_core.ops.reader import reading_in
 from cm_core.ops.search.filters import Day
+from cm_core.ops.thoughts import retyping
 from cm_core.store import fields, linking
 from cm_core.store.change import Change, changing
 from cm_core.store.notefile import NoteFile
 from cm_core.text import naming
 from cm_core.text.markdown.header import Value
 from cm_core.text.privacy import secrets
+from cm_core.text.thoughts import schedule
 
 
 @operation
@@ -44,6 +46,8 @@ def update(
     valid_from: Day = None,
     valid_until: Day = None,
     temporal_confidence: str | None = None,
+    due: Day = None,
+    done: bool | None = None,
     supersedes: str | None = None,
     if_revision: str | None = None,
     allow_empty: bool = False,
@@ -51,6 +55,7 @@ def update(
 ) -> Updated:
     """Change the parts of a note that are given, and leave every other byte. An empty text removes a field.
 
+    `due` is the day of a task or a date, such as "2027-01-05" or "Friday 14:00". `done` ticks it off or reopens it.
     `supersedes` is the id of a note that this one replaces. That note's validity ends where this one's begins.
     With `if_revision`, the update is refused if the note has changed since it had that revision.
     """
@@ -68,7 +73,7 @@ def update(
         "temporal_confidence": temporal_confidence,
     }
     is_retagged = any(value is not None for value in (tags, add_tags, remove_tags))
-    is_edited = any(value is not None for value in (content, append, private, *given.values()))
+    is_edited = any(value is not None for value in (content, append, private, due, done, *given.values()))
     if not (is_edited or is_retagged or supersedes or allow_secrets):
         raise BadInput("There is nothing to change. Give new text, a title, tags or another field.")
 
@@ -87,6 +92,9 @@ def update(
         if body and title is None and _has_default_title(file):
             # A title that only repeats the old text would go on stating the old fact.
             changes["title"] = draft.text(naming.default_title(body))
+        changes |= _changes_of_thought(caller, file.note, changes.get("type"), body, due, done)
+        if done is False and body is None and schedule.unticked(file.body) != file.body:
+            body = schedule.unticked(file.body)
         if is_retagged:
             changes["tags"] = _new_tags(change, file, draft, tags, add_tags, remove_tags)
         if private is not None and private != file.note.private:
@@ -121,6 +129,19 @@ def update(
         redacted=draft.redacted,
         warnings=change.warnings,
     )
+
+
+def _changes_of_thought(
+    caller: Caller, note: Note, new_type: Value, body: str | None, due: Day, done: bool | None
+) -> dict[str, Value]:
+    """Ends the guessing of a type that is given, and keeps the day of a task or a date in step."""
+    type_name = str(new_type or note.type)
+    changes = retyping.decided(note, type_name, is_agent=caller.is_agent) if new_type else {}
+    if body is not None:
+        changes |= retyping.for_new_text(note, type_name, body)
+    if due is not None or done is not None:
+        changes |= retyping.for_schedule(note, type_name, None if due is None else str(due), done)
+    return changes
 
 
 def _supersede(caller: Caller, change: Change, note: Note, old_id: str) -> Note:

@@ -9,5 +9,6 @@ summary.py      the line with which the briefing mentions the inbox
 
 pairs.py        the rivals and duplicates that the daemon has found
 near_copies.py  those that their wording gives away, which needs no daemon
+type_proposals.py  the older thoughts that read like a task, a date or an idea
 stale.py        the notes that name a path which has left the repository, or have not changed for long
 """

@@ -1,6 +1,7 @@
 """Lists all that waits for a decision: rivals, proposed rules, duplicates, thread candidates and stale notes."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from cm_core.model.note import Note
 from cm_core.model.pair import DUPLICATE, RIVAL, Pair
@@ -12,17 +13,18 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.derived import unsupported
 from cm_core.ops.derived.unsupported import UNSUPPORTED
 from cm_core.ops.reader import Reader, reading
-from cm_core.ops.review import near_copies, pairs, questions, stale, thread_questions
+from cm_core.ops.review import near_copies, pairs, questions, stale, thread_questions, type_proposals
 from cm_core.ops.review.near_copies import NearCopy
 from cm_core.ops.review.questions import Question
 from cm_core.ops.review.stale import STALE
+from cm_core.ops.review.type_proposals import TYPE
 from cm_core.ops.rules.proposals import open_proposals
 from cm_core.store import answers, scan
 from cm_core.store.answers import RULE
 from cm_core.store.local import usage
 
 # The most useful come first: a wrong fact misleads an agent, while a stale note only may.
-KINDS = (RIVAL, UNSUPPORTED, RULE, DUPLICATE, THREAD, STALE)
+KINDS = (RIVAL, UNSUPPORTED, RULE, DUPLICATE, THREAD, TYPE, STALE)
 
 
 @operation
@@ -38,8 +40,8 @@ def review(caller: Caller) -> Inbox:
     warnings = pairs.await_pairs(caller, workspace)
     with reading(caller, workspace, refresh=True) as reader:
         asked = list(_about_pairs(reader, is_compared=not warnings))
-        asked += [*_about_rules(reader), *_about_threads(reader), *_about_stale_notes(reader)]
         asked += _about_unsupported(reader)
+        asked += [*_about_rules(reader), *_about_threads(reader), *_about_types(reader), *_about_stale_notes(reader)]
     answered_along: set[str] = set()
     for question in asked:
         answered_along.update(question.other_ids)
@@ -56,6 +58,7 @@ def find(reader: Reader, item_id: str) -> Question | None:
         UNSUPPORTED: _about_unsupported,
         RULE: _about_rules,
         THREAD: _about_threads,
+        TYPE: _about_types,
         STALE: _about_stale_notes,
     }
     about = about_kind.get(answers.kind_of(item_id))
@@ -118,6 +121,11 @@ def _about_threads(reader: Reader, only: str | None = None) -> Iterator[Question
         if only in (None, answers.item_id(THREAD, [candidate.id])):
             yield questions.about_candidate(candidate)
     yield from thread_questions.about_proposals(reader, also_unlisted=only is not None)
+
+
+def _about_types(reader: Reader, only: str | None = None) -> Iterator[Question]:
+    asked = map(questions.about_type, type_proposals.open_proposals(reader))
+    return asked if only else islice(asked, type_proposals.MOST_LISTED)
 
 
 def _about_stale_notes(reader: Reader, only: str | None = None) -> Iterator[Question]:

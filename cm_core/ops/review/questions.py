@@ -24,7 +24,9 @@ from cm_core.ops.graph import relate
 from cm_core.ops.notes import add, merge
 from cm_core.ops.reader import Reader
 from cm_core.ops.review.stale import STALE, NoteWithMissingPaths, StaleNote
+from cm_core.ops.review.type_proposals import TYPE, TypeProposal
 from cm_core.ops.rules.proposals import Proposal, accept_proposal
+from cm_core.ops.thoughts import retyping
 from cm_core.store import answers, note_ids
 from cm_core.store.change import Change
 from cm_core.text import naming, passages, quoting, word_overlap
@@ -32,6 +34,7 @@ from cm_core.text.markdown import shown
 from cm_core.text.markdown.header import Value
 from cm_core.text.plural import counted
 from cm_core.text.stopwords import STOP_WORDS
+from cm_core.text.thoughts import type_keys
 
 _STATEMENT_CHARACTERS = 600
 _QUOTED_CHARACTERS = 200
@@ -117,10 +120,20 @@ def about_candidate(candidate: Note) -> Question:
 def about_unsupported(note: Note, sentences: list[str]) -> Question:
     doubted = _cut(naming.one_line(" ".join(sentences)))
     statement = InboxStatement(note.id, note.date, doubted)
-    text = f"Not borne out by its sources? {_quoted(statement)}"
+    text = f"Not borne out by its sources? {quoted(statement)}"
     effect = f"It is marked as outdated. To read its sources, or to correct it instead: cm reground {note.id}"
     item = replace(_item(unsupported.UNSUPPORTED, [statement], [note], text, effect), id=unsupported.item_id(note))
     return Question(item=item, notes=[note.id], accept=partial(_mark_outdated, note.id))
+
+
+def about_type(proposal: TypeProposal) -> Question:
+    note = proposal.note
+    statement = _statement(note)
+    named = f"{'an' if proposal.type == 'idea' else 'a'} {proposal.type}"
+    if proposal.due:
+        named += f", due {proposal.due}"
+    item = _item(TYPE, [statement], [note], f"Is this {named}? {quoted(statement)}", f"It becomes {named}.")
+    return Question(item=item, notes=[note.id], accept=partial(_set_type, note.id, proposal.type))
 
 
 def about_stale_note(reader: Reader, stale: StaleNote) -> Question | None:
@@ -301,6 +314,12 @@ def _merge(kept: Note, merged: Note, caller: Caller, change: Change) -> None:
 
 def _confirm_thread(note_id: str, caller: Caller, change: Change) -> None:
     threads.confirm_candidate(change, lookup.load_for_change(caller, change, note_id), {})
+
+
+def _set_type(note_id: str, type_name: str, caller: Caller, change: Change) -> None:
+    file = lookup.load_for_change(caller, change, note_id)
+    changes = retyping.decided(file.note, type_name, is_agent=caller.is_agent)
+    change.edit(file, changes | type_keys.decision(type_name, is_agent=caller.is_agent))
 
 
 def _mark_outdated(note_id: str, caller: Caller, change: Change) -> None:

@@ -17,6 +17,7 @@ from cm_core.ops.project import caveats
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import pairs
 from cm_core.ops.rules import reversals
+from cm_core.ops.thoughts import due
 from cm_core.store.project.work_tree import WorkTree
 from cm_core.store.workspace import Workspace
 from cm_core.text.paths import parts
@@ -75,7 +76,7 @@ def listed(caller: Caller, scopes: list[Workspace], subject: Subject, wanted: Fi
         hit = hit_of_card(card, scopes[0].name)
         if hit.id not in listed_ids:
             hits.append(replace(hit, channels=[CHANNEL]))
-    return caveats.on_hits_of_search(caller, hits[:limit])
+    return caveats.on_hits_of_search(caller, due.on_hits(caller, hits[:limit]))
 
 
 def _paths_meant(reader: Reader, typed: str) -> list[str]:

@@ -184,8 +184,10 @@ def _rank_locally(caller: Caller, targets: SearchTargets, query: Query, log_in: 
     except Unavailable as error:
         from cm_core.ops.project import caveats
         from cm_core.ops.search import file_search
+        from cm_core.ops.thoughts import due
 
         hits = file_search.search(caller, query, notes_of=targets.notes, messages_of=targets.messages)
+        hits = due.on_hits(caller, hits)
         return Hits(caveats.on_hits_of_search(caller, hits), [Notice(Code.SEARCHED_FILES, reason=reason(error))])
 
 

@@ -1,9 +1,32 @@
 """Lists the tasks and dates that are open, and those of them that are due."""
 
+from dataclasses import replace
+from typing import Any
+
+from cm_core.model.note import Note
 from cm_core.model.query import is_current
-from cm_core.model.results.thoughts import Task
-from cm_core.ops.reader import Reader
+from cm_core.model.results.derived import Thought
+from cm_core.model.results.notes import Added
+from cm_core.model.results.search import Hit
+from cm_core.model.results.thoughts import Task, Tasks
+from cm_core.ops.caller import Caller
+from cm_core.ops.declaration import operation
+from cm_core.ops.reader import Reader, reading
+from cm_core.store.workspace import Workspace
 from cm_core.text.thoughts import schedule
+
+
+@operation
+def tasks(caller: Caller, *, due: bool = False) -> Tasks:
+    """List the open tasks and the dates that have not passed, of this workspace and of `global`.
+
+    `due` lists only those whose day has come.
+    """
+    found = []
+    for workspace in caller.scopes():
+        with reading(caller, workspace, refresh=True) as reader:
+            found += due_tasks(reader) if due else open_tasks(reader)
+    return Tasks(in_order(found))
 
 
 def open_tasks(reader: Reader) -> list[Task]:
@@ -12,7 +35,7 @@ def open_tasks(reader: Reader) -> list[Task]:
     Today's come first, then the overdue from the latest back, then the coming ones, and last the tasks with no day.
     """
     today = reader.caller.today
-    tasks = []
+    found = []
     for due, note in reader.marked_as("open:"):
         day, _, time = due.partition(" ")
         has_passed = note.type == schedule.DATE and day < today
@@ -28,8 +51,8 @@ def open_tasks(reader: Reader) -> list[Task]:
             is_due=bool(day) and day <= today,
             workspace=note.workspace,
         )
-        tasks.append(task)
-    return in_order(tasks)
+        found.append(task)
+    return in_order(found)
 
 
 def due_tasks(reader: Reader) -> list[Task]:
@@ -43,3 +66,31 @@ def in_order(tasks: list[Task]) -> list[Task]:
     coming = [task for task in by_time if task.due and not task.is_due]
     without_day = sorted((task for task in by_time if not task.due), key=lambda task: task.date, reverse=True)
     return due + coming + without_day
+
+
+def fields_of(note: Note) -> dict[str, Any]:
+    """The fields `due`, `due_time` and `done` of a result, from a whole note."""
+    if note.type not in schedule.TYPES:
+        return {}
+    return schedule.due_keys(schedule.due_of(note)) | {"done": schedule.is_done(note)}
+
+
+def on_hits(caller: Caller, hits: list[Hit]) -> list[Hit]:
+    """Fills those fields in. It opens a reader only for a task or a date."""
+    filled = list(hits)
+    for name in {hit.workspace for hit in hits if hit.type in schedule.TYPES}:
+        with reading(caller, Workspace.open(caller.home, name)) as reader:
+            for position, hit in enumerate(hits):
+                if hit.workspace == name and hit.type in schedule.TYPES:
+                    filled[position] = replace(hit, **_fields_by_id(reader, hit.id))
+    return filled
+
+
+def as_thought(caller: Caller, added: Added, entities: list[str]) -> Thought:
+    with reading(caller, caller.workspace()) as reader:
+        return Thought(**vars(added), entities=entities, **_fields_by_id(reader, added.id))
+
+
+def _fields_by_id(reader: Reader, note_id: str) -> dict[str, Any]:
+    file = reader.load(note_id, scan=False)
+    return fields_of(file.note) if file else {}

@@ -21,16 +21,17 @@ from cm_core.ops import lookup, provider_access
 from cm_core.ops.caller import Caller
 from cm_core.ops.notes.drafts import Draft
 from cm_core.ops.reader import Reader, reading
-from cm_core.ops.thoughts import entity
+from cm_core.ops.thoughts import entity, retyping
 from cm_core.providers.gateway import Gateway, Passage
 from cm_core.store import files, linking
 from cm_core.store.change import Change, changing
 from cm_core.store.workspace import Workspace
 from cm_core.text import llm_replies, naming
 from cm_core.text.markdown import links
+from cm_core.text.markdown.header import Value
 from cm_core.text.privacy import secrets
+from cm_core.text.thoughts import type_keys
 
-_TYPES = ("thought", "task", "idea", "reference", "date", "person")
 # After this many failures a thought is given up, so that it is not paid for without end.
 _MOST_ATTEMPTS = 12
 _MOST_TEXT_CHARACTERS = 4000
@@ -103,7 +104,7 @@ def _enrich(caller: Caller, gateway: Gateway, note_id: str) -> None:
     masked_text, _ = secrets.mask(file.note.content)
     text = naming.shorten(masked_text, _MOST_TEXT_CHARACTERS)
     with reading(caller.as_agent(), workspace) as reader:
-        prompt_values = {"types": ", ".join(_TYPES)} | _vocabulary(reader, text)
+        prompt_values = {"types": ", ".join(type_keys.TYPES)} | _vocabulary(reader, text)
     reply = gateway.chat("enrich", "entities", prompt_values, [Passage(note_id, text, private=False)])
 
     credit = {"enriched_by": gateway.role.model}
@@ -111,11 +112,9 @@ def _enrich(caller: Caller, gateway: Gateway, note_id: str) -> None:
     edge_properties = {"derived": True, **credit}
     with changing(workspace, caller.client) as change:
         file = lookup.load_for_change(caller, change, note_id)
-        changes = dict(credit)
-        # If a person has edited the thought in the meantime, its type is theirs.
-        is_unedited = file.note.created == file.note.updated
-        if reply.get("type") in _TYPES and is_unedited:
-            changes["type"] = reply["type"]
+        changes: dict[str, Value] = dict(credit)
+        if reply.get("type") in type_keys.TYPES:
+            changes |= retyping.guessed(file.note, reply["type"], type_keys.ENRICHER)
         change.edit(file, changes)
         for entity_id in set(entity_ids.values()) - {note_id}:
             linking.connect(change, note_id, "related_to", entity_id, {"properties": edge_properties}, update=False)

@@ -12,6 +12,7 @@ from cm_core.ops import lookup, provider_access
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import internal_operation
 from cm_core.ops.notes import add
+from cm_core.ops.thoughts import due
 from cm_core.ops.thoughts.thought import thought
 from cm_core.store import files
 
@@ -20,14 +21,14 @@ _HASH_CHARACTERS = 24
 
 
 @internal_operation
-def submit_thought(caller: Caller, text: str, key: str | None) -> Thought:
+def submit_thought(caller: Caller, text: str, key: str | None, said_at: str | None = None) -> Thought:
     """Save a thought. With a key, it is saved once however often it comes, even if its note has been deleted since.
 
     A receipt records each key. A crash between the note and its receipt does no harm, because the same text again
     makes no new note.
     """
     if key is None:
-        return thought(caller, text)
+        return thought(caller, text, said_at=said_at)
     if not 0 < len(key) <= _MOST_KEY_CHARACTERS:
         raise BadInput(f"An Idempotency-Key has 1 to {_MOST_KEY_CHARACTERS} characters.")
     workspace = caller.workspace()
@@ -36,7 +37,7 @@ def submit_thought(caller: Caller, text: str, key: str | None) -> Thought:
     with files.locked(caller.home.path / ".locks" / f".{workspace.name}.receipts"):
         receipt = files.read(receipt_file)
         if not receipt:
-            saved = thought(caller, text)
+            saved = thought(caller, text, said_at=said_at)
             with suppress(OSError):
                 files.write(receipt_file, f"{saved.id} {digest}".encode())
             return saved
@@ -64,7 +65,7 @@ def _saved_earlier(caller: Caller, workspace_name: str, note_id: str) -> Thought
             entities=[],
         )
     added = add.as_added(file.note, created=False, redacted=[], warnings=[])
-    return Thought(**vars(added), entities=[])
+    return due.as_thought(caller, added, entities=[])
 
 
 @internal_operation

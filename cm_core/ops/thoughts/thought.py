@@ -1,7 +1,10 @@
 """Saves a loose thought, and relates it to the entities that it names."""
 
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 
+from cm_core.model.errors import BadInput
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.results.derived import Thought
@@ -11,30 +14,55 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.graph import relate
 from cm_core.ops.notes import add
 from cm_core.ops.reader import reading
-from cm_core.ops.thoughts import enrich
+from cm_core.ops.thoughts import due, enrich
 from cm_core.text.privacy.private_spans import has_private, without_private
-from cm_core.text.thoughts import wording
+from cm_core.text.thoughts import schedule, type_keys, wording
 
+_YEARS = range(1970, 3000)
 _MOST_ENTITIES = 10
 
 
 @operation
-def thought(caller: Caller, text: str) -> Thought:
-    """Save any text as a note. Its type is guessed, and it is related to the known entities that it names."""
+def thought(caller: Caller, text: str, *, said_at: str | None = None) -> Thought:
+    """Save any text as a note. Its type is guessed, and it is related to the known entities that it names.
+
+    The type is a first guess, which the daemon improves. A task or a date gets the day that it names, counted from now
+    or from `said_at`, which is a time on the speaker's clock such as 2027-01-05T14:00+01:00.
+    """
+    said = _checked_time(said_at) if said_at else datetime.now()
     has_private_text = has_private(text)
     if caller.is_agent:
         # An agent is only passing on text that the user has marked as not to be kept.
         text = without_private(text)
-        added = add.add(caller, text, type=wording.classify(text))
-    else:
-        # A person's own words are kept whole.
-        added = add.add(caller, text, type=wording.classify(text), private=has_private_text)
+    # A person's own words are kept whole.
+    added = _save(caller, text, said, private=has_private_text and not caller.is_agent)
     if has_private_text:
         added = _with_warning_about_private_text(caller, added)
     entities = _relate_to_named_entities(caller, added.id, without_private(text))
     if added.created:
         enrich.enqueue(caller, added.id)
-    return Thought(**vars(added), entities=entities)
+    return due.as_thought(caller, added, entities)
+
+
+def _checked_time(typed: str) -> datetime:
+    """A time in UTC says nothing of the speaker's zone, so that is taken to be this machine's."""
+    with suppress(ValueError, OverflowError):
+        said = datetime.fromisoformat(typed)
+        if said.year in _YEARS:
+            return said.astimezone() if typed.endswith("Z") else said
+    raise BadInput("said_at is no time. Write it as 2027-01-05T14:00+01:00.")
+
+
+def _save(caller: Caller, text: str, said: datetime, *, private: bool) -> Added:
+    type_name = wording.classify(text)
+    properties = {
+        type_keys.GUESSED_TYPE: type_name,
+        type_keys.TYPED_BY: type_keys.WORDING,
+        schedule.SAID_AT: schedule.stamp(said),
+    }
+    day = said.date().isoformat()
+    earlier_day = day if day < caller.today else None
+    return add.add(caller, text, type=type_name, private=private, source_date=earlier_day, properties=properties)
 
 
 def _with_warning_about_private_text(caller: Caller, added: Added) -> Added:

@@ -204,10 +204,10 @@ class Catalog:
 
     # By their marks, which `rows.py` lists
 
-    def marked(self, *marks: str) -> list[Entry]:
+    def marked(self, *marks: str, limit: int | None = None) -> list[Entry]:
         """The notes that carry any of these marks, the most recently changed first."""
         marked_paths = "SELECT path FROM marks WHERE mark IN (SELECT value FROM json_each(?))"
-        return list(self._entries(f"path IN ({marked_paths}) {_NEWEST_FIRST}", json.dumps(marks)))
+        return list(self._entries(f"path IN ({marked_paths}) {_NEWEST_FIRST} LIMIT ?", json.dumps(marks), limit or -1))
 
     def marked_as(self, kind: str) -> list[tuple[str, Entry]]:
         """For a kind such as `person:`, the value of each mark of that kind, and the note that carries it."""

@@ -20,14 +20,17 @@ branch:<name>:<id>    the branch on which it was saved, and the commit that was 
 open:<day> <time>     it is a date or a task, and not done. Both parts may be missing
 conflict              it is another machine's version of a note, and is still active
 copy                  its file is named like a copy
+corrected             it is a thought whose type someone has set
 critical              its relevance is critical
 derived               it is derived, active, and no record
 earlier               its header has `earlier_history`
 generated             its header has `generated_revision`
 followed              it follows a file of a coding agent's own memory
+guessed               its type is still the guess from its wording
 identified            its header has an id
 spans                 it has text in <private> tags
 undated               it has only its file's time for a date
+unsorted              it has the type thought, and was not saved as a loose thought
 """
 
 import json
@@ -40,7 +43,7 @@ from cm_core.model.note import Note
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.problem import Problem
-from cm_core.model.vocab import BRANCH_KEY, COMMIT_KEY, RECORDS
+from cm_core.model.vocab import BRANCH_KEY, COMMIT_KEY, RECORDS, TYPE_OF_PLAIN_TEXT
 from cm_core.store import notefile, scan
 from cm_core.store.catalog import stored_problems
 from cm_core.store.notefile import NoteFile
@@ -50,7 +53,7 @@ from cm_core.text.markdown import links
 from cm_core.text.paths import mentions
 from cm_core.text.privacy import secrets
 from cm_core.text.privacy.private_spans import values_without_private, without_private
-from cm_core.text.thoughts import schedule
+from cm_core.text.thoughts import schedule, type_keys
 
 # The words with which a vault marks a note as being about a person.
 _PEOPLE = ("person", "people", "persons", "personen", "human", "mensch", "contact", "contacts", "kontakt", "kontakte")
@@ -194,6 +197,12 @@ def _marks_of_thought(note: Note) -> list[str]:
     marks = []
     if note.type in schedule.TYPES and not schedule.is_done(note):
         marks.append(f"open:{schedule.due_of(note) or ''}")
+    if type_keys.guesser(note) == type_keys.WORDING:
+        marks.append("guessed")
+    elif type_keys.is_correction(note):
+        marks.append("corrected")
+    elif note.type == TYPE_OF_PLAIN_TEXT and type_keys.TYPED_BY not in note.properties:
+        marks.append("unsorted")
     return marks
 
 

@@ -8,6 +8,7 @@ from cm_core.model import relations, vocab
 from cm_core.model.relations import Entry
 from cm_core.text import encoding
 from cm_core.text.markdown import header
+from cm_core.text.thoughts import schedule, type_keys
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -23,6 +24,8 @@ _SAFER_VALUE: dict[str, Callable[[str, str], str]] = {
 }
 # These get their ids from their names, so two machines can each have made the same one.
 _TYPES_WITH_IDS_FROM_NAMES = ("entity", "thread", "space")
+_KEYS_OF_TYPE = ("type", "cm_type", type_keys.GUESSED_TYPE, type_keys.TYPED_BY)
+_KEYS_OF_SCHEDULE = (schedule.DUE, schedule.DUE_TIME, schedule.DONE)
 
 
 class _Clash(Exception):
@@ -214,7 +217,7 @@ def _merge_headers(base: _Side, ours: _Side, theirs: _Side) -> tuple[str, bool]:
                 clashing_keys.append(key)
         return our_entry
 
-    entries = _merge_by_key(base.header_entries(), ours.header_entries(), theirs.header_entries(), resolve)
+    entries = _merge_by_key(base.header_entries(), *_with_one_type(base, ours, theirs), resolve)
     lines = "".join(entries.values())
     if not lines:
         return "", not clashing_keys
@@ -222,6 +225,28 @@ def _merge_headers(base: _Side, ours: _Side, theirs: _Side) -> tuple[str, bool]:
         return header.splice(f"---\n{lines}---\n", merged_values), not clashing_keys
     except header.BrokenHeader:
         return ours.text[: ours.head.body], False
+
+
+def _with_one_type(base: _Side, ours: _Side, theirs: _Side) -> tuple[dict[str, str], dict[str, str]]:
+    """Our entries and theirs. If both have retyped a thought, a guess yields to a better one or to a decision."""
+    before, our_entries, their_entries = (side.header_entries() for side in (base, ours, theirs))
+    are_both_retyped = all(
+        any(entries.get(key) != before.get(key) for key in _KEYS_OF_TYPE) for entries in (our_entries, their_entries)
+    )
+    if not are_both_retyped:
+        return our_entries, their_entries
+    if type_keys.authority(theirs.head.values) > type_keys.authority(ours.head.values):
+        return _yielding(our_entries, their_entries, before), their_entries
+    if type_keys.is_guess(theirs.head.values):
+        return our_entries, _yielding(their_entries, our_entries, before)
+    return our_entries, their_entries
+
+
+def _yielding(entries: dict[str, str], winner: dict[str, str], before: dict[str, str]) -> dict[str, str]:
+    """The entries with the winner's type, and with its day and its tick as far as it has changed those."""
+    taken = [*_KEYS_OF_TYPE, *(key for key in _KEYS_OF_SCHEDULE if winner.get(key) != before.get(key))]
+    merged = entries | {key: winner.get(key, "") for key in taken}
+    return {key: entry for key, entry in merged.items() if entry or key not in taken}
 
 
 def _merge_values(key: str, base: Any, ours: Any, theirs: Any) -> header.Value:

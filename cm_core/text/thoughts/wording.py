@@ -25,6 +25,12 @@ _ROLE = (
 )
 # How much of a thought's start decides its type.
 _SAMPLE_LENGTH = 500
+_LABEL = re.compile(
+    r"(?P<task>to-?do\b|(?:to do|task|aufgabe) ?:|[-*] \[[ x]\])|(?P<idea>(?:idea|idee) ?:)"
+    r"|(?P<thought>(?:thought|gedanke) ?:)"
+    r"|(?P<reference>(?:reference|referenz|link|quelle) ?:)|(?P<date>(?:date|termin) ?:)|(?P<person>person ?:)",
+    re.IGNORECASE,
+)
 # A type, and a pattern for the text in lower case. The first that matches wins.
 _RULES = (
     (
@@ -51,6 +57,12 @@ _RULES = (
     ),
     ("date", _WHEN),
 )
+
+
+def labelled_type(text: str) -> str | None:
+    """The type that a thought gives itself, as "Idee: …" does."""
+    match = _LABEL.match(text.lstrip())
+    return match.lastgroup if match else None
 
 
 def classify(text: str) -> str:

@@ -66,6 +66,7 @@ def test_the_thought_tools(live, mode):
         assert session.call("retrieve_thoughts", query="groceries, milk")["hits"][0]["id"] == task["id"]
         newest_first = session.call("retrieve_thoughts", order="created_at")["hits"]
         assert [hit["id"] for hit in newest_first] == [idea["id"], task["id"]]
+        assert [hit["id"] for hit in session.call("retrieve_thoughts", open_tasks=True)["hits"]] == [task["id"]]
 
 
 def test_all_has_every_tool_and_core_gives_context_and_messages(live):
@@ -73,6 +74,9 @@ def test_all_has_every_tool_and_core_gives_context_and_messages(live):
     first, second = (live.log(text, conversation="chat").id for text in ("The zeppelin has landed.", "Good."))
     with connected("--toolset", "all") as session:
         assert len(session.tools()) == 24
+        task = live.add("Renew the lease", type="task")
+        session.call("memory_update", id=task.id, due="2025-03-04", done=True)
+        assert session.call("memory_get", id=task.id).items() >= {"due": "2025-03-04", "done": True}.items()
         assert "Never release" in session.call("memory_context")["text"]
         hit = session.call("memory_search", query="zeppelin", kind="message")["hits"][0]
         assert hit["id"] == first

@@ -24,12 +24,21 @@ def server(running):
         yield shared_server
 
 
+def test_a_task_that_is_delivered_late_is_due_until_it_is_ticked_off(server, live):
+    path = f"?workspace={live.workspace}"
+    saved = server.call(f"capture/submit{path}", {"text": "Call Ada tomorrow", "said_at": "2025-03-03T23:30-08:00"})
+    assert [task["due"] for task in server.call(f"tasks{path}&due=true")["tasks"]] == ["2025-03-04"]
+    server.call(f"notes/update{path}", {"id": saved["id"], "done": True})
+    assert server.call(f"tasks{path}")["tasks"] == []
+
+
 def test_capture_and_search_answer_as_the_commands_do(server, live):
     path = f"?workspace={live.workspace}"
     saved = server.call(f"capture/submit{path}", {"text": f"Wir nutzen Valkey als Cache. {KEY}"})
     assert saved.keys() >= cm("add", "Something else.").keys()
     assert saved["redacted"]
     assert not holders_of(KEY, Path(saved["path"]).parent)
+    live.index()
     results = server.call(f"retrieval/search{path}", {"query": "Which cache?", "limit": 1})
     assert results == cm("search", "Which cache?", "--limit", "1")
     assert results["hits"][0]["id"] == saved["id"]

@@ -23,7 +23,7 @@ def show(result: Context) -> None:
 def context(memory: Memory, query: tuple[str, ...], budget: int) -> Context:
     """Print what an agent should know now.
 
-    That is critical notes, rules, working memory, due threads, lessons, the last checkpoint, and the query's best hits.
+    That is critical notes, rules, working memory, what is due, lessons, the last checkpoint, and the query's best hits.
 
     \b
     Examples:

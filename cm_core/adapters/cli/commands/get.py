@@ -66,6 +66,9 @@ def _show_facts(note: FullNote) -> None:
     facts["tags"] = note.tags
     facts["private"] = "yes" if note.private else None
     facts |= note.properties
+    facts["due"] = facts.get("due") or note.due
+    if note.done:
+        facts["done"] = "true"
     facts["derived, as of"] = note.as_of if note.derived else None
     facts["sources"] = note.source_ids
     facts["may be replaced by"] = note.rivals

@@ -26,6 +26,8 @@ def show(updated: Updated) -> None:
 @click.option("--remove-tags", metavar="A,B", multiple=True, callback=joined, help="Take these tags away.")
 @click.option("--status", metavar="|".join(vocab.STATUSES), help="Only active notes are found by default.")
 @click.option("--private/--no-private", default=None, help="Keep it from agents and providers, or not.")
+@click.option("--due", metavar="DAY", help='The day of a task or date, such as 2027-01-05 or "Friday 14:00".')
+@click.option("--done/--reopen", default=None, help="Tick a task off, or open it again.")
 @click.option("--supersedes", metavar="ID", help="The note that was true until this one.")
 @click.option("--if-revision", metavar="R", help="Refuse if the note has changed since get showed this revision.")
 @click.option("--allow-empty", is_flag=True, help="Accept an empty text.")
@@ -39,5 +41,6 @@ def update(memory: Memory, id: str, **changes: Any) -> Updated:
       cm update dec-7k3m9q --append "Also true for staging."
       cm update dec-7k3m9q --add-tags storage --relevance high
       cm update dec-7k3m9q --supersedes dec-2xw4ab
+      cm update task-4n8p2r --done
     """
     return memory.update(id, **changes)

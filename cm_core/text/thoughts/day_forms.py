@@ -1,0 +1,460 @@
+"""The ways to name a day in German and English, each with the day that it means. The text is in lower case."""
+
+import calendar
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from enum import IntEnum
+
+from cm_core.text.dates import MONTHS
+from cm_core.text.thoughts.number_words import CARDINALS, ORDINALS, any_of
+
+
+@dataclass(frozen=True)
+class Standpoint:
+    """From where a day is counted."""
+
+    now: datetime
+    # A task has time until the end of a week or a month, while a date begins with it.
+    is_task: bool
+    # Whether the words around it tell of the past.
+    looks_back: bool
+    # A day with no year that lies at most so many days back is that one, and not next year's.
+    days_of_grace: int
+
+    @property
+    def today(self) -> date:
+        return self.now.date()
+
+
+class Precision(IntEnum):
+    HOLIDAY = 0
+    PERIOD = 1
+    WEEKDAY = 2
+    DAY = 3
+
+
+# It returns a datetime where the words give the time too. It raises ValueError if they name no day after all.
+Resolver = Callable[[re.Match[str], Standpoint], date]
+
+
+@dataclass(frozen=True)
+class Form:
+    pattern: re.Pattern[str]
+    precision: Precision
+    resolve: Resolver
+
+
+# The first that matches a part of the text takes it.
+FORMS: list[Form] = []
+
+
+def _numbered(*spellings: str) -> dict[str, int]:
+    return {word: number for number, words in enumerate(spellings) for word in words.split()}
+
+
+_WEEKDAYS = _numbered(
+    "monday montag",
+    "tuesday tues tue dienstag",
+    "wednesday weds wed wensday mittwoch",
+    "thursday thurs thur thu donnerstag",
+    "friday fri freitag",
+    "saturday samstag sonnabend",
+    "sunday sonntag",
+)
+# These are ordinary words too.
+_SHORT_WEEKDAYS = _numbered("mon mo", "di", "mi", "do", "fr", "sat sa", "sun so")
+_DAYS_AHEAD = {
+    **dict.fromkeys(["day before yesterday", "vorgestern"], -2),
+    **dict.fromkeys(["yesterday", "last night", "gestern"], -1),
+    **dict.fromkeys(["today", "tonight", "this morning", "this afternoon", "this evening", "heute", "nachher"], 0),
+    **dict.fromkeys(["eod", "end of day", "end of the day", "heut"], 0),
+    **dict.fromkeys(["tomorrow", "tomorow", "tommorow", "tommorrow", "tmrw", "tmr", "morgen"], 1),
+    **dict.fromkeys(["day after tomorrow", "übermorgen", "uebermorgen"], 2),
+}
+_COUNTS = {
+    **CARDINALS,
+    **dict.fromkeys(["a", "an", "einem", "einer", "eines", "ein", "eine", "nem", "ner"], 1),
+    **dict.fromkeys(["a couple of", "a couple"], 2),
+    **dict.fromkeys(["a few", "ein paar"], 3),
+}
+_HOLIDAYS = {
+    **dict.fromkeys(["christmas eve", "heiligabend", "weihnachten"], (12, 24)),
+    **dict.fromkeys(["christmas day", "christmas", "xmas"], (12, 25)),
+    **dict.fromkeys(["new year's eve", "new years eve", "silvester"], (12, 31)),
+    **dict.fromkeys(["new year's day", "neujahr"], (1, 1)),
+    **dict.fromkeys(["valentine's day", "valentinstag"], (2, 14)),
+    "halloween": (10, 31),
+    "nikolaus": (12, 6),
+}
+_DAYS_AFTER_EASTER = {
+    **dict.fromkeys(["good friday", "karfreitag"], -2),
+    **dict.fromkeys(["easter", "easter sunday", "ostern", "ostersonntag"], 0),
+    **dict.fromkeys(["easter monday", "ostermontag"], 1),
+    "himmelfahrt": 39,
+    "pfingsten": 49,
+    "pfingstmontag": 50,
+}
+_FRIDAY = 4
+_SATURDAY = 5
+_SUNDAY = 6
+_MIDDLE_OF_MONTH = 15
+# February 29 comes back within so many years.
+_YEARS_SEARCHED = 8
+
+_WEEKDAY = rf"(?P<weekday>{any_of(_WEEKDAYS)})(?:s|(?=morgen|früh|(?:vor|nach)?mittag|abend|nacht)\w+)?"
+_MONTH = rf"(?P<month>{any_of(MONTHS)})"
+_ORDINAL = rf"(?P<day>\d\d?(?:st|nd|rd|th|\.|ten)?|{any_of(ORDINALS)})"
+_RANGE_END = r"(?: ?(?:-|–|to|bis|bis zum|and|und|/) ?\d\d?(?:st|nd|rd|th|\.)?)?"
+_YEAR = r"(?:\.?,? (?P<year>(?:19|20)\d\d))?"
+_COUNT = rf"(?P<count>\d{{1,3}}|{any_of(_COUNTS)})"
+_UNIT = r"(?P<unit>day|tag|week|wk|woche|fortnight|month|monat|year|jahr)(?:s|n|en|e|es)?"
+_WHICH = (
+    r"(?P<which>this|coming|next|last|(?:diese|kommende|übernächste|nächste|naechste|letzte|vorige|vergangene)[mnrs]?)"
+)
+_PART = r"(?P<part>end|ende|late|beginning|start|early|anfang|middle|mid|mitte)(?: of)?(?: the| des| der)?[ -]"
+_NTH = r"(?P<nth>first|second|third|fourth|last|(?:erste|zweite|dritte|vierte|letzte)[nrs]?)"
+_BEFORE_DAY = re.compile(r"\b(?:am|bis|ab|zum|den|vom|dem|on|by|due|until|next|this|spätestens|frist|deadline):? $")
+_WEEKDAY_BEFORE = re.compile(rf"\b(?:{any_of(_WEEKDAYS | _SHORT_WEEKDAYS)})\.?,? $")
+_NUMBERED_THING = re.compile(
+    r"(?:\b(?:version|v|release|to|python|node|ios|kapitel|kap\.|abschnitt|punkt|chapter|section|nr\.|raum|room|um|at)"
+    r"|§) ?$"
+)
+_UPGRADE = re.compile(r"upgrad|updat|aktualisier|migr|\bbump|install")
+
+
+def _form(pattern: str, precision: Precision = Precision.DAY) -> Callable[[Resolver], Resolver]:
+    def register(resolve: Resolver) -> Resolver:
+        FORMS.append(Form(re.compile(rf"(?<![\w/])(?<!\d[.:,])(?:{pattern})(?!\w)"), precision, resolve))
+        return resolve
+
+    return register
+
+
+# Days of the calendar.
+
+
+@_form(r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)(?:t(?P<hour>\d\d):(?P<minute>\d\d)(?::\d\d)?)?")
+def _iso(match: re.Match[str], _: Standpoint) -> date:
+    year, month, day = int(match["year"]), int(match["month"]), int(match["day"])
+    if match["hour"]:
+        return datetime(year, month, day, int(match["hour"]), int(match["minute"]))
+    return date(year, month, day)
+
+
+@_form(rf"{_NTH} (?:{_WEEKDAY}|(?P<weekend>weekend|wochenende)) (?:of|in|im|des) (?:{_MONTH}|the month|monats?)")
+def _nth_weekday(match: re.Match[str], standpoint: Standpoint) -> date:
+    weekday = _SATURDAY if match["weekend"] else _WEEKDAYS[match["weekday"]]
+    nth = ORDINALS.get(match["nth"].removesuffix("s"), 0)
+
+    def in_month(first: date) -> date:
+        days = [week[weekday] for week in calendar.Calendar().monthdayscalendar(first.year, first.month)]
+        return first.replace(day=[day for day in days if day][nth - 1])
+
+    if match["month"]:
+        return _nearest(standpoint, lambda years: in_month(_in_year(standpoint, years, MONTHS[match["month"]], 1)))
+    return _nearest(standpoint, lambda months: in_month(_months_later(standpoint.today.replace(day=1), months)))
+
+
+@_form(rf"{_MONTH}\.? (?:the )?{_ORDINAL}(?![:.]\d| ?(?:[ap]m|uhr)\b){_RANGE_END}{_YEAR}")
+@_form(rf"(?:the )?{_ORDINAL}{_RANGE_END}(?: of)? ?(?!may (?:be|have|not)\b){_MONTH}{_YEAR}")
+def _with_month_name(match: re.Match[str], standpoint: Standpoint) -> date:
+    return _day_of_year(standpoint, _day_number(match["day"]), MONTHS[match["month"]], match["year"])
+
+
+@_form(
+    r"(?P<day>\d\d?)\.(?: ?(?:-|–|bis) ?\d\d?\.)?(?P<month>\d\d?)(?:\.(?P<year>(?:19|20)?\d\d)?)?"
+    r"(?!\.?\d| ?(?:uhr|[ap]m(?! \w)|h)\b)"
+)
+def _with_dots(match: re.Match[str], standpoint: Standpoint) -> date:
+    """Versions, sections, prices and times look the same, so the shortest form needs a word such as "am"."""
+    before = _before(match)
+    is_announced = _BEFORE_DAY.search(before)
+    has_long_year = len(match["year"] or "") == 4
+    if not is_announced and not has_long_year:
+        is_whole = match["year"] or match[0].endswith(".")
+        if not is_whole or _NUMBERED_THING.search(before) or _UPGRADE.search(match.string):
+            raise ValueError
+    return _day_of_year(standpoint, int(match["day"]), int(match["month"]), match["year"])
+
+
+@_form(r"(?P<first>\d\d?)/(?P<second>\d\d?)(?:/(?P<year>(?:20)?\d\d))?(?!/)")
+def _with_slashes(match: re.Match[str], standpoint: Standpoint) -> date:
+    """Where either number could be the month, no day is better than a wrong one."""
+    month, day = sorted([int(match["first"]), int(match["second"])])
+    before = _before(match)
+    is_announced = match["year"] or _BEFORE_DAY.search(before) or _WEEKDAY_BEFORE.search(before)
+    if month < day <= 12 or match[0] == "24/7" or (standpoint.is_task and not is_announced):
+        raise ValueError
+    return _day_of_year(standpoint, day, month, match["year"])
+
+
+@_form(
+    r"(?:(?<=\bthe )|(?<=\bam )|(?<=\bzum )|(?<=\bdem )|(?<=\bden )|(?<=\bbis ))"
+    rf"(?P<day>\d\d?(?:st|nd|rd|th|\.)|{any_of(ORDINALS)})(?: (?:of )?(?:the |des )?{_WHICH}? ?(?:month|monats))?"
+    r"(?= *$|[,.;!?)]| (?:at|um|ab|from|von|gegen|in|im|is|ist|and|und|for|für|with|mit|bei|beim|not|nicht|to|\d+)\b"
+    r"|(?P<goes_on> ))"
+)
+def _day_of_month(match: re.Match[str], standpoint: Standpoint) -> date:
+    counts_things = re.match(
+        r" (?:floor|stock|etage|\w*tag|day|time|mal|kapitel|chapter|versuch|attempt|platz|place|edition|draft"
+        r"|advent)\b",
+        match.string[match.end() :],
+    )
+    is_in_digits = match["day"][0].isdigit()
+    is_announced = re.search(
+        r"\b(?:am|zum|bis|vor dem|für den|auf den|(?:on|by|before|until|for|due) the) $", _before(match)
+    )
+    if counts_things or (match["goes_on"] and not (is_in_digits and is_announced)):
+        raise ValueError
+    if not is_in_digits and not is_announced:
+        raise ValueError
+    day = _day_number(match["day"])
+    first = standpoint.today.replace(day=1)
+    if match["which"]:
+        return _months_later(first, _steps(match["which"])).replace(day=day)
+    return _nearest(standpoint, lambda months: _months_later(first, months).replace(day=day))
+
+
+@_form("|".join(sorted([*_HOLIDAYS, *_DAYS_AFTER_EASTER], key=len, reverse=True)), Precision.HOLIDAY)
+def _holiday(match: re.Match[str], standpoint: Standpoint) -> date:
+    name = match[0]
+    if name in _HOLIDAYS:
+        return _nearest(standpoint, lambda years: _in_year(standpoint, years, *_HOLIDAYS[name]))
+    return _nearest(
+        standpoint, lambda years: _easter(standpoint.today.year + years) + timedelta(_DAYS_AFTER_EASTER[name])
+    )
+
+
+# Days that are counted from today.
+
+
+@_form(rf"{_COUNT} (?:weeks?) (?:from|on) (?:{_WEEKDAY}|(?P<word>today|tomorrow|now))")
+@_form(rf"(?:{_WEEKDAY}|(?P<word>heute|morgen|today|tomorrow)) in {_COUNT} (?:wochen?|weeks?)")
+def _weeks_from(match: re.Match[str], standpoint: Standpoint) -> date:
+    if match["weekday"]:
+        days = (_WEEKDAYS[match["weekday"]] - standpoint.today.weekday()) % 7
+    else:
+        days = _DAYS_AHEAD.get(match["word"], 0)
+    return standpoint.today + timedelta(days=days, weeks=_count(match))
+
+
+@_form(rf"(?:{_WEEKDAY},? (?:of |in der )?){_WHICH} (?:week|woche)")
+@_form(rf"{_WHICH} (?:week|woche),? (?:on |am )?(?:{_WEEKDAY}|(?P<short>{any_of(_SHORT_WEEKDAYS)})(?=\.| \d|$))")
+def _weekday_of_week(match: re.Match[str], standpoint: Standpoint) -> date:
+    weekday = _WEEKDAYS[match["weekday"]] if match["weekday"] else _SHORT_WEEKDAYS[match["short"]]
+    return _monday(standpoint, _steps(match["which"])) + timedelta(weekday)
+
+
+@_form(rf"in (?:{_COUNT}|(?P<half>half an|einer halben)) ?(?P<unit>hours?|stunden?|std|h|minutes?|minuten|mins?)")
+def _hours_ahead(match: re.Match[str], standpoint: Standpoint) -> date:
+    count = 0.5 if match["half"] else _count(match)
+    return standpoint.now + timedelta(minutes=count if match["unit"].startswith("min") else 60 * count)
+
+
+@_form(r"in (?:half a year|einem halben jahr)")
+def _half_a_year_ahead(_: re.Match[str], standpoint: Standpoint) -> date:
+    return _months_later(standpoint.today, 6)
+
+
+@_form(rf"{_COUNT} {_UNIT} from (?:now|today)")
+@_form(
+    rf"(?:in|within|innerhalb|innerhalb von|binnen) (?:about |etwa |ca\.? |the next |den nächsten )?{_COUNT} {_UNIT}"
+)
+def _ahead(match: re.Match[str], standpoint: Standpoint) -> date:
+    return _moved(standpoint.today, match["unit"], _count(match))
+
+
+@_form(rf"{_COUNT} {_UNIT} ago")
+@_form(rf"vor {_COUNT} {_UNIT}")
+def _ago(match: re.Match[str], standpoint: Standpoint) -> date:
+    return _moved(standpoint.today, match["unit"], -_count(match))
+
+
+@_form(rf"(?P<word>{any_of(_DAYS_AHEAD)})(?: morgen|früh|abend|(?:vor|nach)?mittag)?")
+def _named_day(match: re.Match[str], standpoint: Standpoint) -> date:
+    is_morning = re.search(rf"\b(?:jeden|guten|am|den|der|einen|diesen|nächsten|{any_of(_WEEKDAYS)}) $", _before(match))
+    if match["word"] == "morgen" and is_morning:
+        raise ValueError
+    return standpoint.today + timedelta(_DAYS_AHEAD[match["word"]])
+
+
+@_form(rf"(?:{_WHICH} )?{_WEEKDAY}(?P<after_next> after next)?", Precision.WEEKDAY)
+def _weekday(match: re.Match[str], standpoint: Standpoint) -> date:
+    """Next Friday is the first Friday after today."""
+    weekday = _WEEKDAYS[match["weekday"]]
+    steps = 2 if match["after_next"] else _steps(match["which"] or "this")
+    if steps > 0:
+        return _coming(standpoint.today + timedelta(1), weekday) + timedelta(weeks=steps - 1)
+    if steps < 0 or standpoint.looks_back:
+        return _coming(standpoint.today - timedelta(weeks=1), weekday)
+    return _coming(standpoint.today, weekday)
+
+
+@_form(rf"(?P<short>{any_of(_SHORT_WEEKDAYS)})\.?", Precision.WEEKDAY)
+def _short_weekday(match: re.Match[str], standpoint: Standpoint) -> date:
+    after = match.string[match.end() :]
+    has_time = re.match(r",? (?:um |at |ab )?\d\d?(?:[:.]\d\d| ?(?:uhr|h|[ap]m)\b|$)", after)
+    follows_time = not after and re.search(r"(?:\d ?[ap]m|uhr|\d:\d\d),? $", _before(match))
+    is_announced = re.search(r"\b(?:am|bis|on|by|this|next|until) $", _before(match))
+    if not (has_time or follows_time or (is_announced and (match["short"] not in ("so", "do") or not after))):
+        raise ValueError
+    return _coming(standpoint.today, _SHORT_WEEKDAYS[match["short"]])
+
+
+# Weeks, months and years.
+
+
+@_form(rf"(?:{_WHICH}|am|the|zum|übers|ans) (?:weekend|wochenende)(?P<after_next> after next)?", Precision.PERIOD)
+def _weekend(match: re.Match[str], standpoint: Standpoint) -> date:
+    steps = 2 if match["after_next"] else _steps(match["which"] or ("last" if standpoint.looks_back else "this"))
+    if steps > 0 and standpoint.today.weekday() < _FRIDAY and match["which"] != "next":
+        steps -= 1
+    saturday = _monday(standpoint, steps) + timedelta(_SATURDAY)
+    return max(saturday, standpoint.today) if steps == 0 else saturday
+
+
+@_form(r"(?:kw|cw|kalenderwoche|calendar week) ?(?P<week>\d\d?)", Precision.PERIOD)
+def _calendar_week(match: re.Match[str], standpoint: Standpoint) -> date:
+    year = standpoint.today.isocalendar().year
+    friday = _nearest(standpoint, lambda years: date.fromisocalendar(year + years, int(match["week"]), _FRIDAY + 1))
+    return _within(friday - timedelta(_FRIDAY), friday, None, standpoint)
+
+
+@_form(rf"(?:{_PART})?(?:{_WHICH} )?(?:week|woche)(?P<after_next> after next)?|(?P<eow>eow)", Precision.PERIOD)
+def _week(match: re.Match[str], standpoint: Standpoint) -> date:
+    if not any(match.groups()):
+        raise ValueError
+    steps = 2 if match["after_next"] else _steps(match["which"] or "this")
+    monday = _monday(standpoint, steps)
+    is_weekend_now = steps == 0 and standpoint.today.weekday() > _FRIDAY
+    return _within(monday, monday + timedelta(_SUNDAY if is_weekend_now else _FRIDAY), match["part"], standpoint)
+
+
+@_form(r"(?P<part>monats|month[ -]|jahres|year[ -]|quartals|quarter[ -])ende?|(?P<short>eom|eoy)", Precision.PERIOD)
+def _end_of_period(match: re.Match[str], standpoint: Standpoint) -> date:
+    unit = match["part"] or {"eom": "month", "eoy": "year"}[match["short"]]
+    return _period(standpoint.today, unit, 0)[1]
+
+
+@_form(rf"(?:{_PART})?(?:{_WHICH} )?(?P<unit>month|monat|quarter|quartal|year|jahr)(?:s|es)?", Precision.PERIOD)
+def _month_or_year(match: re.Match[str], standpoint: Standpoint) -> date:
+    if not match["part"] and not match["which"]:
+        raise ValueError
+    first, last = _period(standpoint.today, match["unit"], _steps(match["which"] or "this"))
+    day = _within(first, last, match["part"], standpoint)
+    if day < standpoint.today and not match["which"] and not standpoint.looks_back:
+        return _within(*_period(standpoint.today, match["unit"], 1), match["part"], standpoint)
+    return day
+
+
+@_form(
+    rf"(?:{_PART}|(?<=\bin )|(?<=\bim )|(?<=\bby )|(?<=\bbis )|(?<=\buntil )|(?<=\bnext )){_MONTH}{_YEAR}",
+    Precision.PERIOD,
+)
+def _named_month(match: re.Match[str], standpoint: Standpoint) -> date:
+    if match["month"] == "jan" and not match["part"] and not match["year"]:
+        # That is more often a name.
+        raise ValueError
+    month = MONTHS[match["month"]]
+    if match["year"]:
+        inside = date(int(match["year"]), month, 1)
+    else:
+        inside = _nearest(standpoint, lambda years: _period(_in_year(standpoint, years, month, 1), "month", 0)[1])
+    return _within(*_period(inside, "month", 0), match["part"], standpoint)
+
+
+# Counting.
+
+
+def _before(match: re.Match[str]) -> str:
+    return match.string[max(match.start() - 30, 0) : match.start()]
+
+
+def _count(match: re.Match[str]) -> int:
+    return _COUNTS.get(match["count"]) or int(match["count"])
+
+
+def _day_number(typed: str) -> int:
+    return ORDINALS.get(typed) or int(re.sub(r"\D", "", typed))
+
+
+def _steps(which: str) -> int:
+    """How many weeks or months ahead "next" and its like lie."""
+    if which.startswith(("this", "diese")):
+        return 0
+    if which.startswith(("last", "letzte", "vorige", "vergangene")):
+        return -1
+    return 2 if which.startswith("über") else 1
+
+
+def _nearest(standpoint: Standpoint, occurrence: Callable[[int], date], days_of_grace: int = 0) -> date:
+    """The next occurrence, or looking back the last. `occurrence` gives the one so many periods from this one."""
+    days = []
+    for steps in range(-_YEARS_SEARCHED, _YEARS_SEARCHED + 1):
+        with suppress(ValueError):
+            days.append(occurrence(steps))
+    if standpoint.looks_back:
+        return max(day for day in days if day <= standpoint.today)
+    return min(day for day in days if day >= standpoint.today - timedelta(days_of_grace))
+
+
+def _in_year(standpoint: Standpoint, years_ahead: int, month: int, day: int) -> date:
+    return date(standpoint.today.year + years_ahead, month, day)
+
+
+def _day_of_year(standpoint: Standpoint, day: int, month: int, year: str | None) -> date:
+    if year:
+        return date(int(year if len(year) == 4 else f"20{year}"), month, day)
+    return _nearest(standpoint, lambda years: _in_year(standpoint, years, month, day), standpoint.days_of_grace)
+
+
+def _coming(earliest: date, weekday: int) -> date:
+    return earliest + timedelta((weekday - earliest.weekday()) % 7)
+
+
+def _monday(standpoint: Standpoint, weeks_ahead: int) -> date:
+    return standpoint.today + timedelta(days=-standpoint.today.weekday(), weeks=weeks_ahead)
+
+
+def _months_later(day: date, months: int) -> date:
+    year, month = divmod(12 * day.year + day.month - 1 + months, 12)
+    _, length = calendar.monthrange(year, month + 1)
+    return date(year, month + 1, min(day.day, length))
+
+
+def _moved(day: date, unit: str, count: int) -> date:
+    if unit in ("month", "monat", "year", "jahr"):
+        return _months_later(day, count if unit.startswith("mon") else 12 * count)
+    return day + timedelta(count * {"day": 1, "tag": 1, "fortnight": 14}.get(unit, 7))
+
+
+def _period(inside: date, unit: str, steps: int) -> tuple[date, date]:
+    """The first and the last day of a month, a quarter or a year."""
+    months = {"m": 1, "q": 3}.get(unit[0], 12)
+    first = _months_later(inside.replace(day=1), steps * months - (inside.month - 1) % months)
+    return first, _months_later(first, months) - timedelta(1)
+
+
+def _within(first: date, last: date, part: str | None, standpoint: Standpoint) -> date:
+    """The day that stands for a period, or for its beginning, middle or end."""
+    if part is None:
+        if standpoint.is_task:
+            return last
+        return standpoint.today if first <= standpoint.today <= last else first
+    if part in ("end", "ende", "late"):
+        return last
+    if part.startswith("mi"):
+        is_month = first.day == 1 and first.month == last.month and last.day > _MIDDLE_OF_MONTH
+        return first.replace(day=_MIDDLE_OF_MONTH) if is_month else first + (last - first) / 2
+    return first
+
+
+def _easter(year: int) -> date:
+    """Easter Sunday, by Gauss's rule, for the years 1900 to 2099."""
+    days_to_full_moon = (19 * (year % 19) + 24) % 30
+    if days_to_full_moon >= 28:
+        days_to_full_moon -= 1
+    return _coming(date(year, 3, 22) + timedelta(days_to_full_moon), _SUNDAY)
