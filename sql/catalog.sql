@@ -128,7 +128,7 @@ CREATE TABLE IF NOT EXISTS statements (
 );
 CREATE INDEX IF NOT EXISTS statements_by_segment ON statements (segment);
 
--- The tasks of coding conversations. Raise this number when their cards come out differently: 1.
+-- The tasks of coding conversations. Raise this number when their cards come out differently: 2.
 CREATE TABLE IF NOT EXISTS cards (
     path TEXT PRIMARY KEY,
     stem TEXT,

@@ -125,10 +125,5 @@ def id_prefix(type_name: str) -> str:
 CODING = "coding conversation"
 CARD = "card"
 
-# The speakers of a conversation with an agent, and all those that are no person.
-USER = "user"
-ASSISTANT = "assistant"
+# The speaker of a subagent's report. `speakers.py` tells the other speakers apart.
 SUBAGENT = "subagent"
-MACHINE_SPEAKERS = (ASSISTANT, SUBAGENT, "system", "tool")
-# These say what part someone has, and name nobody.
-ROLES = (USER, "human", *MACHINE_SPEAKERS)

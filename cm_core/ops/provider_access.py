@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from cm_core.config.home import Home
+from cm_core.model import speakers
 from cm_core.model.note import Note
 from cm_core.model.results.search import Hit
-from cm_core.model.vocab import GLOBAL, ROLES
+from cm_core.model.vocab import GLOBAL
 from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading
 from cm_core.providers.gateway import Gateway, Passage
@@ -15,8 +16,6 @@ from cm_core.text import naming, quoting
 from cm_core.text.markdown import marked_spans, plain_text, shown
 from cm_core.text.privacy import secrets
 
-# Speakers that are not a person's name, and so need no pseudonym.
-_GENERIC_SPEAKERS = (*ROLES, "ai", "bot", "claude", "agent")
 # This many characters of a snippet are enough to find its place in the whole text.
 _SNIPPET_START = 60
 
@@ -92,5 +91,5 @@ def _names_of_people(home: Home, workspace_name: str) -> Iterator[str]:
             for name, _ in reader.marked_as("person:"):
                 yield name
             for speaker in reader.dialogue.speakers():
-                if speaker.lower() not in _GENERIC_SPEAKERS:
+                if not speakers.names_nobody(speaker):
                     yield speaker

@@ -7,9 +7,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from cm_core.model import speakers
 from cm_core.model.note import Note
 from cm_core.model.query import day_of
-from cm_core.model.vocab import ROLES
 from cm_core.search.documents import Floats, file_stem
 from cm_core.text import date_mentions, naming, terms, word_overlap
 from cm_core.text.pasted import log_lines
@@ -57,7 +57,7 @@ class QueryCues:
             first_name = next(iter(word_overlap.sequence(speaker)), "")
             is_in_query = first_name in self._plain_words or f"{first_name}s" in self._plain_words
             # In a query, a role such as "user" is an ordinary word.
-            self._is_named_by_speaker[speaker] = is_in_query and first_name not in ROLES
+            self._is_named_by_speaker[speaker] = is_in_query and not speakers.is_role(first_name)
         return self._is_named_by_speaker[speaker]
 
     def is_name_of(self, note: Note) -> bool:

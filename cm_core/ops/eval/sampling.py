@@ -4,12 +4,12 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 
+from cm_core.model import speakers
 from cm_core.model.errors import BadInput
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.results.conversations import Message
 from cm_core.model.results.eval import EvalQueries, EvalQuery
-from cm_core.model.vocab import MACHINE_SPEAKERS
 from cm_core.ops.caller import Caller
 from cm_core.ops.conversations import messages
 from cm_core.ops.declaration import operation
@@ -66,7 +66,7 @@ def _usable_messages(caller: Caller, seen_texts: set[str], randomness: random.Ra
     names = [summary.conversation for summary in messages.conversations(caller).conversations]
     for name in randomness.sample(names, len(names)):
         usable = []
-        for message in messages.messages(caller, name).messages:
+        for message in _by_people(messages.messages(caller, name).messages):
             if not _could_be_a_query(message):
                 continue
             folded = terms.fold(message.text)
@@ -77,8 +77,19 @@ def _usable_messages(caller: Caller, seen_texts: set[str], randomness: random.Ra
             yield randomness.sample(usable, len(usable))
 
 
+def _by_people(conversation: list[Message]) -> list[Message]:
+    """Whoever talks with "the user" is taken for an assistant, since that can have any name."""
+    by_user = [message for message in conversation if speakers.is_user(message.speaker)]
+    return [message for message in by_user or conversation if not _is_by_machine(message)]
+
+
+def _is_by_machine(message: Message) -> bool:
+    """An imported message may have a role beside its speaker."""
+    return speakers.is_machine(message.speaker) or speakers.is_machine(str(message.metadata.get("role", "")))
+
+
 def _could_be_a_query(message: Message) -> bool:
-    if message.speaker in MACHINE_SPEAKERS or len(message.text) > _MAX_CHARACTERS:
+    if len(message.text) > _MAX_CHARACTERS:
         return False
     return len(terms.query_words(message.text)) >= _MIN_WORDS
 

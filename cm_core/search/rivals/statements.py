@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from cm_core.model import vocab
+from cm_core.model import speakers, vocab
 from cm_core.model.note import Note
 from cm_core.model.query import day_of
 from cm_core.search.corpus import Corpus
@@ -50,7 +50,7 @@ class Place:
         """Whether it is in a message that a person wrote."""
         turn = self.turn
         # What a machine says is often a guess, an example or an echo.
-        return turn is not None and turn.speaker.lower() not in vocab.MACHINE_SPEAKERS
+        return turn is not None and not speakers.is_machine(turn.speaker)
 
 
 @dataclass(frozen=True, eq=False)

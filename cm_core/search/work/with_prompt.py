@@ -7,9 +7,9 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
+from cm_core.model import speakers
 from cm_core.model.query import Query
 from cm_core.model.task_messages import TaskMessages
-from cm_core.model.vocab import USER
 from cm_core.search import query_words
 from cm_core.search.corpus import Corpus
 from cm_core.search.meaning import Meaning
@@ -105,7 +105,7 @@ class PromptCards:
         is_certain = message.strength >= (_CERTAIN_FOR_REPORT if self._is_report else _CERTAIN_FOR_REQUEST)
         is_near = margin >= (0 if self._is_report else -_ALLOWANCE_FOR_MESSAGE)
         # "Is it still happening?" matches a follow-up in any task, and is about none of them.
-        is_asked_about = is_question and message.turn is not None and message.turn.speaker != USER
+        is_asked_about = is_question and message.turn is not None and not speakers.is_user(message.turn.speaker)
         card = self._tasks.result_for(task) if is_asked_about or is_certain or is_near else None
         if card is None:
             return None

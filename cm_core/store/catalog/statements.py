@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from cm_core.model import speakers
 from cm_core.model.results.conversations import Message
 from cm_core.store import answers
 from cm_core.store.catalog import tables
@@ -18,8 +19,6 @@ from cm_core.store.catalog.catalog import Catalog
 if TYPE_CHECKING:
     from cm_core.text.rules.stance import Stance
 
-# A speaker with a name may be anybody.
-_USERS = ("user", "human")
 # This fact is set while the columns `rule` and `opposed` are up to date.
 _GROUPED = "statements_grouped"
 _IN_ORDER = "ORDER BY at, stem, position, number"
@@ -95,7 +94,7 @@ def rules(catalog: Catalog) -> dict[int, StatedRule]:
 def _rows(segment: str, start: int, messages: Iterable[Message]) -> Iterator[tuple[object, ...]]:
     stem, _, _ = segment.partition("#")
     for position, message in enumerate(messages, start):
-        if message.speaker.lower() not in _USERS:
+        if not speakers.is_user(message.speaker):
             continue
         from cm_core.text.rules import detection
 

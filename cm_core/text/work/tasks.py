@@ -12,7 +12,8 @@ from itertools import pairwise, zip_longest
 
 from cm_core.model.results.conversations import Message
 from cm_core.model.results.work import CHANGE, WorkStep
-from cm_core.model.vocab import ASSISTANT, SUBAGENT, USER
+from cm_core.model.speakers import is_assistant, is_user
+from cm_core.model.vocab import SUBAGENT
 from cm_core.text import word_overlap
 from cm_core.text.pasted import harness, sentences
 from cm_core.text.work import cues, narration
@@ -188,10 +189,10 @@ def without_filler(messages: Sequence[Message]) -> list[Message]:
     """Leaves out the agent's narration, and the client's own lines that the first release kept as the user's."""
     kept = []
     for message, following in zip_longest(messages, messages[1:]):
-        if message.speaker == USER:
+        if is_user(message.speaker):
             is_filler = not harness.without_harness(message.text) or bool(_BARE_COMMAND.fullmatch(message.text))
         else:
-            is_midway = message.speaker == ASSISTANT and following is not None and following.speaker == ASSISTANT
+            is_midway = is_assistant(message.speaker) and following is not None and is_assistant(following.speaker)
             is_filler = _is_narration(message) or (is_midway and _is_slight(message))
         if not is_filler:
             kept.append(message)
@@ -199,7 +200,8 @@ def without_filler(messages: Sequence[Message]) -> list[Message]:
 
 
 def _is_narration(message: Message) -> bool:
-    return message.speaker in (ASSISTANT, SUBAGENT) and narration.is_narration(message.text)
+    is_by_agent = is_assistant(message.speaker) or message.speaker == SUBAGENT
+    return is_by_agent and narration.is_narration(message.text)
 
 
 def _is_slight(reply: Message) -> bool:
@@ -222,7 +224,7 @@ def asks_for_fact(text: str) -> bool:
 
 def has_used_tools(messages: Sequence[Message]) -> bool:
     """Whether the messages show that by themselves: the assistant announces a step, and then speaks again."""
-    return any(later.speaker == ASSISTANT and _is_narration(earlier) for earlier, later in pairwise(messages))
+    return any(is_assistant(later.speaker) and _is_narration(earlier) for earlier, later in pairwise(messages))
 
 
 def _exchanges(messages: Sequence[Message], steps: Sequence[WorkStep]) -> list[Exchange]:
@@ -230,7 +232,7 @@ def _exchanges(messages: Sequence[Message], steps: Sequence[WorkStep]) -> list[E
     exchange_of: dict[str | None, Exchange] = {}
     telling_ids = {message.id for message in without_filler(messages)}
     for message in messages:
-        is_prompt = message.speaker == USER and message.id in telling_ids
+        is_prompt = is_user(message.speaker) and message.id in telling_ids
         if is_prompt or not exchanges:
             exchanges.append(Exchange(message if is_prompt else None))
         exchanges[-1].messages.append(message)
