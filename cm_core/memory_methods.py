@@ -437,8 +437,19 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, id, content, reason=reason, source_ids=source_ids)
 
+    def eval_calibrate(self, *, apply: bool = False) -> "cm_core.Calibration":
+        """Find the ranking weights that do best on the calibration set, and test them on the golden set.
+
+        Where the judges have scored a query's results, they also score what the other weights find. With `apply`, the
+        weights are written to the workspace's settings.
+        """
+        from cm_core.ops.eval.calibration import eval_calibrate as operation
+
+        with self._calling() as caller:
+            return operation(caller, apply=apply)
+
     def eval_drift(self) -> "cm_core.Drift":
-        """Run the golden set now, and compare its precision@5 with the mean of the last seven days. The run is saved."""
+        """Run the golden set now, and compare it with the last seven days. The run is saved."""
         from cm_core.ops.eval.drift import eval_drift as operation
 
         with self._calling() as caller:
@@ -464,7 +475,8 @@ class MemoryMethods(ABC):
     def eval_judge(self) -> "cm_core.Judged":
         """Have the two judges score the first five results of each query.
 
-        Scores that exist are kept. A call that fails leaves no score, so the next run tries it again.
+        The first run downloads the second judge. Scores that exist are kept. A call that fails leaves no score, so the
+        next run tries it again.
         """
         from cm_core.ops.eval.judging import eval_judge as operation
 
@@ -508,16 +520,6 @@ class MemoryMethods(ABC):
 
         with self._calling() as caller:
             return operation(caller, ids)
-
-    def eval_calibrate(self, *, apply: bool = False) -> "cm_core.Calibration":
-        """Find the ranking weights that do best on the calibration set, and test them on the golden set.
-
-        With `apply`, they are written to the workspace's settings.
-        """
-        from cm_core.ops.eval.runs import eval_calibrate as operation
-
-        with self._calling() as caller:
-            return operation(caller, apply=apply)
 
     def eval_run(
         self, *, split: str | None = None, deep: bool = False, beir: str | PathLike[str] | None = None

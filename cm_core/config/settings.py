@@ -149,16 +149,13 @@ class Settings:
         switches = {"rivals": self.background_rivals, "distill": self.background_distill}
         return [kind for kind, is_on in switches.items() if is_on]
 
-    def judge(self, which: str) -> Role:
-        """Judge "a" or "b". By default, "a" is the local cross-encoder and "b" the local embedder's similarity."""
-        name = f"judge_{which}"
-        configured = self._role_named(name)
-        if configured and configured.model:
-            return configured
-        if configured or which == "a":
-            # A local judge that names no model is the cross-encoder.
-            return Role(name=name, provider="local", model=self.reranker_model)
-        return Role(name=name, provider="local", model=self.embedder_model)
+    def judge_model(self, which: str) -> str | None:
+        """The model of judge "a" or "b". None if that judge is not set."""
+        configured = self._role_named(f"judge_{which}")
+        if configured is None:
+            return None
+        # A local judge that names no model is the cross-encoder.
+        return configured.model or self.reranker_model
 
     def _role_named(self, name: str) -> Role | None:
         return next((role for role in self.roles if role.name == name), None)

@@ -26,7 +26,7 @@ class Code(Enum):
     VECTOR_DOES_NOT_FIT = "The query's vector does not fit the configured model, so the text was embedded."
     NOT_RERANKED = "The hits were not reranked, because the cross-encoder is not ready: {reason}."
     RIVALS_NOT_LOOKED_FOR = "Later statements that replace earlier ones may have been missed: {reason}."
-    CHORE_FAILED = "{consequence}, because {reason}. cm index tries again."
+    CHORE_FAILED = "{consequence}, because {reason}. {retry} tries again."
     RERANKED_LOCALLY = "The hits were reranked locally only, because {reason}."
     SEARCHED_WITH_LOCAL_MODEL = "Searched with the local model, because {reason}."
     PROVIDER_VECTORS_BEHIND = "Only the local vectors are current, because {reason}."
@@ -213,11 +213,51 @@ class Code(Enum):
     FEW_MESSAGES = "There are few {length} messages."
     PRIVATE_NOTES_NOT_JUDGED = "Private notes are not shown to a provider. Label those yourself."
     JUDGE_FAILED = "Some results have no score, because {reason}. Judge again later."
+    JUDGE_REPLACED = (
+        "The second judge is search's own embedder, which says little, because the NLI model is missing: {reason}. "
+        "Judge again later, or give your labels with cm eval label."
+    )
     JUDGE_GAVE_NO_SCORE = "Some results have no score, because a judge gave none from 0 to 1."
-    WEIGHTS_NOT_BETTER = "On the golden set, these weights are {verdict}."
-    QUERIES_WITHOUT_LABEL = "Queries with no relevant label are left out: {count}."
+    WEIGHTS_NOT_BETTER = (
+        "On the golden set, these weights are {verdict}. Keep the current ones, or get more evidence with "
+        "cm eval sample and cm eval label."
+    )
+    QUERIES_WITHOUT_LABEL = (
+        "Queries with no relevant label are left out: {count}. If search has missed their answers, the figures are too "
+        "high. Label them with cm eval label."
+    )
+    FEW_QUERIES = (
+        "The figures rest on too few queries: {count}, where it takes {enough}. "
+        "Get more with cm eval sample, and label them with cm eval label."
+    )
+    MANY_HITS_DISPUTED = (
+        "{share:.0%} of the hits have no label, mostly because the judges disagree, and count as not relevant. "
+        "Break the ties with cm eval label."
+    )
+    MANY_HITS_UNLABELLED = (
+        "{share:.0%} of the hits have no label, and count as not relevant. "
+        "Have them judged with cm eval judge, or label them with cm eval label."
+    )
+    RECALL_OF_FOUND_ONLY = (
+        "Recall and nDCG are upper limits: for {count} of the queries, only what search has found has a label. "
+        "Name the answers that it misses with cm eval label QUERY_ID ID yes."
+    )
+    JUDGES_AGREE_LITTLE = (
+        "The judges agree too little to label by themselves (kappa {kappa:.2f}). Give your labels with cm eval label."
+    )
+    JUDGES_NOT_CHECKED = (
+        "Judges alone can compare two rankings, but cannot say how good one is. "
+        "Check them on {enough} results on which they agree, with cm eval label."
+    )
+    JUDGES_DIFFER_FROM_USER = (
+        "The judges' labels differ too much from yours to stand in for them (kappa {kappa:.2f}). "
+        "Label the rest with cm eval label."
+    )
+    JUDGE_ALSO_RANKS = (
+        "The judge {judge} also ranks these hits, so its labels flatter them. Give your labels with cm eval label."
+    )
     SEARCH_GOT_WORSE = (
-        "Search has got worse: precision@5 on the golden set is {now:.2f}, "
+        "Search has got worse: {measure} on the golden set is {now:.2f}, "
         "against {before:.2f} over the last seven days. Changed since: {changed}. See cm eval drift."
     )
     DRIFT_NOT_MEASURED = "The golden set was not run. {error}"

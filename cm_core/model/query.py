@@ -98,7 +98,7 @@ class Query:
     explain: bool = False
     # The shares of the vector, keyword and graph channels, where a caller sets them.
     mix: tuple[float, ...] = ()
-    # Their weights, in place of the workspace's settings.
+    # Their weights, and then those of the bonuses, in place of the workspace's settings.
     weights: tuple[float, ...] = ()
     # The caller's own vector for the text. It is used only if it fits the model.
     vector: tuple[float, ...] = ()

@@ -186,10 +186,7 @@ def _weights(workspace: SearchedWorkspace, query: Query) -> Weights:
     """The workspace's weights, with what the query sets in their place."""
     table = workspace.settings().get("ranking", {})
     weights = Weights.of(table, workspace.path).mixed(query.mix)
-    if query.weights:
-        vector, keyword, graph = query.weights
-        return replace(weights, vector=vector, keyword=keyword, graph=graph)
-    return weights
+    return weights.with_numbers(query.weights) if query.weights else weights
 
 
 def _pick_and_score(

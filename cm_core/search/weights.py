@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 from cm_core.model.errors import BadInput
 
@@ -46,6 +47,15 @@ class Weights:
         for name, value in settings.items():
             _check_setting(name, value, workspace / "memory.toml")
         return cls(**settings)
+
+    def numbers(self) -> dict[str, float]:
+        """All settings but `fusion`, in the order in which a query gives them."""
+        return {name: value for name, value in vars(self).items() if name != "fusion"}
+
+    def with_numbers(self, values: Sequence[float]) -> "Weights":
+        """Replaces the first of the `numbers`."""
+        changed: dict[str, Any] = dict(zip(self.numbers(), values, strict=False))
+        return replace(self, **changed)
 
     def mixed(self, shares: Sequence[float]) -> "Weights":
         """Returns weights that give these shares to the vector, keyword and graph channels, in that order."""

@@ -8,14 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 from support import CACHE, cm, eventually, first_release, ids
-from support.places import SMALL_EMBEDDER, SMALL_RERANKER
+from support.places import SMALL_EMBEDDER, SMALL_RERANKER, arrive, go_offline
 
 from cm_core import Memory
 from cm_core.config.home import Home
 from cm_core.config.settings import FIRST_RELEASE_EMBEDDER, Settings
 from cm_core.daemon import reembedding
 from cm_core.daemon.indexer.indexer import Indexer
-from cm_core.index.postgres import binaries, cluster
+from cm_core.index.postgres import cluster
 from cm_core.model.notice_codes import Code
 from cm_core.providers.local import models
 
@@ -30,21 +30,6 @@ def ignore(step):
 
 def configure(place, embedder, reranker=SMALL_RERANKER):
     place.configure(f'[embedder]\nmodel = "{embedder}"\n[reranker]\nmodel = "{reranker}"\n')
-
-
-def go_offline(place, monkeypatch, prepared):
-    """Moves to a cache that has only these models, and no hub."""
-    place.stop()
-    monkeypatch.setenv("CM_POSTGRES_BIN", str(binaries.folder(Home.find(), ignore)))
-    monkeypatch.setenv("CM_CACHE", str(place.folder / "cache"))
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    (place.folder / "cache/models").mkdir(parents=True)
-    for model in prepared:
-        arrive(place, model)
-
-
-def arrive(place, model):
-    (place.folder / "cache/models" / model.folder.name).symlink_to(model.folder)
 
 
 def changes(memory):

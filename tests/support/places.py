@@ -11,6 +11,7 @@ import tomlkit
 
 from cm_core.client.daemon import Daemon
 from cm_core.config.home import Home, make_folder
+from cm_core.index.postgres import binaries
 from support import quick_postgres
 from support.commands import cm
 from support.locations import BYTECODE, CACHE, ROOT, bytecode_of
@@ -93,6 +94,21 @@ def clear_users_variables(monkeypatch):
 
 def stop_daemon(home, state):
     Daemon(Home(home, state, CACHE, None, None), print).stop()
+
+
+def go_offline(place, monkeypatch, prepared):
+    """Moves to a cache that has only these models, and no hub."""
+    place.stop()
+    monkeypatch.setenv("CM_POSTGRES_BIN", str(binaries.folder(Home.find(), print)))
+    monkeypatch.setenv("CM_CACHE", str(place.folder / "cache"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    (place.folder / "cache/models").mkdir(parents=True)
+    for model in prepared:
+        arrive(place, model)
+
+
+def arrive(place, model):
+    (place.folder / "cache/models" / model.folder.name).symlink_to(model.folder)
 
 
 def postgres_pid(place):

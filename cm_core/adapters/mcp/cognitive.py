@@ -10,6 +10,7 @@ from cm_core.adapters.mcp.replies import Result, trimmed
 from cm_core.adapters.mcp.server import Offer
 from cm_core.memory import Memory
 from cm_core.model.errors import BadInput, NotFound
+from cm_core.model.results.as_json import warning_codes
 from cm_core.text.naming import shorten
 
 ADVICE = (
@@ -100,12 +101,15 @@ class Doc(BaseModel):
 def store_dual_judge_scores(memory: Memory, query_id: str | int, query: str, docs: list[Doc]) -> Result:
     """Have two independent judges score how relevant each text is to a query, and keep the scores."""
     judged = memory._judge_texts(str(query_id), query, {str(doc.id): doc.content for doc in docs})
-    return trimmed(judged, "judges", "scores", "kappa", "pairs", "mode", "warnings")
+    return trimmed(
+        judged, "judges", "scores", "kappa", "pairs", "mode", "warnings", warning_codes=warning_codes(judged)
+    )
 
 
 def get_golden_test_results(memory: Memory) -> Result:
     """Run the golden set: precision@5 and more, and whether search has got worse over the last seven days."""
-    return replies.whole(memory.eval_drift())
+    drift = memory.eval_drift()
+    return replies.whole(drift) | {"warning_codes": warning_codes(drift)}
 
 
 def graph_add_node(

@@ -19,8 +19,12 @@ def as_reply(result: Any, wording: Wording) -> Any:
     """What `--json` and REST send: the result in the adapter's words, with the code of each warning."""
     reply = reworded(as_json(result), wording)
     if "warnings" in reply:
-        reply["warning_codes"] = [warning.code.json_name for warning in result.warnings]
+        reply["warning_codes"] = warning_codes(result)
     return reply
+
+
+def warning_codes(result: Any) -> list[str]:
+    return [warning.code.json_name for warning in result.warnings]
 
 
 def reworded(data: Any, wording: Wording) -> Any:

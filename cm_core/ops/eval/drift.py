@@ -15,8 +15,11 @@ from cm_core.model.query import day_of
 from cm_core.model.results.eval import Drift, Drifts
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
+from cm_core.ops.eval import metrics
+from cm_core.ops.eval.baseline import Baseline, EarlierRun, mean
 from cm_core.ops.eval.eval_set import EvalSet
-from cm_core.ops.eval.measuring import measure_split
+from cm_core.ops.eval.measuring import Measured, measure_split
+from cm_core.ops.eval.snapshot import Snapshot
 from cm_core.ops.health import indexing
 from cm_core.ops.reader import reading
 from cm_core.search import documents
@@ -25,17 +28,18 @@ from cm_core.store.local import eval_runs
 from cm_core.store.workspace import Workspace
 from cm_core.version import VERSION
 
-# Search has drifted when its precision@5 is more than this far below that of the last days.
+# Search has drifted when its precision@5 or its nDCG@10 is more than this far below that of the last days.
 _TOLERATED_DROP = 0.05
 _DAYS_COMPARED = 7
 
-# A run as its file has it: the fields of a `Drift`, each query's precision, and the state that was measured.
+# A run as its file has it: the fields of a `Drift`, each query's precision, the state that was measured, and the
+# name of its snapshot.
 _StoredRun = dict[str, Any]
 
 
 @operation
 def eval_drift(caller: Caller) -> Drift:
-    """Run the golden set now, and compare its precision@5 with the mean of the last seven days. The run is saved."""
+    """Run the golden set now, and compare it with the last seven days. The run is saved."""
     # Whoever asks, search is measured as the owner sees it. The figures name no note.
     caller = caller.as_owner()
     eval_set = EvalSet(caller)
@@ -45,27 +49,29 @@ def eval_drift(caller: Caller) -> Drift:
         raise Unavailable(f"The run is not kept, because search was not whole. {measured.search_warnings[0]}")
 
     evaluation = measured.evaluation
-    precisions = measured.values["precision_at_5"]
+    workspace = eval_set.workspace
     state = _state_hashes(eval_set)
-    recent_runs = _runs_in_days_before(eval_set.workspace, evaluation.at)
-    drop = _mean_drop(recent_runs, precisions)
+    snapshot = Snapshot.take(caller, measured.rankings)
+    recent_runs = _runs_in_days_before(workspace, evaluation.at)
+    earlier_runs = [_as_earlier(workspace, run) for run in _first_of_each_day(recent_runs)]
+    baseline = Baseline(eval_set, measured, snapshot, earlier_runs)
     changed = _changed_since_last_good_run(recent_runs, state)
 
-    baseline = None
-    drifted = False
-    if drop is not None:
-        baseline = round(evaluation.precision_at_5 + drop, 4)
-        # Rounded, so that a drop of exactly the tolerated size is not tipped over by floating point.
-        drifted = round(drop, 6) > _TOLERATED_DROP
-    if drifted:
-        causes = ", ".join(changed) or "nothing that is known"
-        alarm = Notice(Code.SEARCH_GOT_WORSE, now=evaluation.precision_at_5, before=baseline or 0, changed=causes)
+    alarm = _alarm(baseline, changed)
+    if alarm:
         # It must come first, since that is where `status` and the daily run look for it.
         evaluation = replace(evaluation, warnings=[alarm, *evaluation.warnings])
+    precision_before = _precision_before(baseline, measured)
+    result = Drift(**vars(evaluation), baseline=precision_before, drifted=alarm is not None, changed=changed)
 
-    result = Drift(**vars(evaluation), baseline=baseline, drifted=drifted, changed=changed)
-    with changing(eval_set.workspace, caller.client) as change:
-        eval_runs.add(change, asdict(result) | {"precisions": precisions, "state": state})
+    run = asdict(result) | {
+        "notices": [warning.to_json() for warning in result.warnings],
+        "precisions": measured.values["precision_at_5"],
+        "state": state,
+    }
+    with changing(workspace, caller.client) as change:
+        run["snapshot"] = eval_runs.keep_snapshot(workspace, snapshot.to_json(), still_compared=recent_runs)
+        eval_runs.add(change, run)
         change.message = "Run the golden set"
     return result
 
@@ -78,7 +84,7 @@ def eval_history(caller: Caller) -> Drifts:
     for run in eval_runs.load(caller.workspace()):
         if all(name in run for name in field_names):
             values = {name: run[name] for name in field_names}
-            values["warnings"] = [Notice(Code.STORED_WARNING, text=text) for text in run["warnings"]]
+            values["warnings"] = eval_runs.warnings_of(run)
             drifts.append(Drift(**values))
     return Drifts(drifts)
 
@@ -110,22 +116,41 @@ def _runs_in_days_before(workspace: Workspace, now: str) -> list[_StoredRun]:
     return [run for run in eval_runs.load(workspace) if since <= run["at"] <= now]
 
 
-def _mean_drop(recent_runs: list[_StoredRun], precisions: dict[str, float]) -> float | None:
-    """How far precision has fallen, on average over the recent days. None if there is nothing to compare with."""
+def _first_of_each_day(recent_runs: list[_StoredRun]) -> list[_StoredRun]:
     # Runs that drifted count only when no others are left, so a drop is reported until it is a week old.
     good_runs = [run for run in recent_runs if not run["drifted"]]
     first_run_by_day: dict[str, _StoredRun] = {}
     for run in good_runs or recent_runs:
         first_run_by_day.setdefault(day_of(run["at"]), run)
+    return list(first_run_by_day.values())
 
-    daily_drops = []
-    for run in first_run_by_day.values():
-        # Only the queries that both runs have are compared.
-        earlier = run["precisions"]
-        drops = [earlier[query_id] - precisions[query_id] for query_id in earlier if query_id in precisions]
-        if drops:
-            daily_drops.append(fmean(drops))
-    return fmean(daily_drops) if daily_drops else None
+
+def _as_earlier(workspace: Workspace, run: _StoredRun) -> EarlierRun:
+    return EarlierRun(run["precisions"], Snapshot.from_json(eval_runs.snapshot_of(workspace, run)))
+
+
+def _alarm(baseline: Baseline, changed: list[str]) -> Notice | None:
+    """Where a query has one answer, precision@5 is at most 0.2 and hardly moves, so nDCG@10 is watched too."""
+    for metric, title in (("precision_at_5", "precision@5"), ("ndcg_at_10", "nDCG@10")):
+        changes = list(baseline.changes(metric).values())
+        if not changes:
+            continue
+        overall = mean(changes)
+        # Rounded, so that a drop of exactly the tolerated size is not tipped over by floating point.
+        if round(overall.drop, 6) <= _TOLERATED_DROP:
+            continue
+        least_drop, _ = metrics.interval([change.drop for change in changes])
+        if metric == "precision_at_5" or least_drop > 0:
+            causes = ", ".join(changed) or "nothing that is known"
+            return Notice(Code.SEARCH_GOT_WORSE, measure=title, now=overall.now, before=overall.before, changed=causes)
+    return None
+
+
+def _precision_before(baseline: Baseline, measured: Measured) -> float | None:
+    """What the earlier runs would have had on today's queries. None if there is nothing to compare with."""
+    precisions = measured.values["precision_at_5"]
+    drops = [change.before - precisions[query_id] for query_id, change in baseline.changes("precision_at_5").items()]
+    return round(measured.evaluation.precision_at_5 + fmean(drops), 4) if drops else None
 
 
 def _changed_since_last_good_run(recent_runs: list[_StoredRun], state: dict[str, str]) -> list[str]:

@@ -1,44 +1,15 @@
-"""The two judges' scores, and what follows from them: their verdicts, and how far they agree."""
+"""The judges' stored scores, and the verdicts that follow from them."""
 
-from collections import Counter
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from cm_core.config.home import Home
-from cm_core.model.results.eval import Agreement
-from cm_core.ops.eval import metrics
+from cm_core.ops.eval.judge_pair import JudgePair
+from cm_core.providers.local.pins import ENTAILMENT_MODEL
 
 # As in the settings [judge_a] and [judge_b].
 JUDGE_LETTERS = ("a", "b")
-
-# In dual mode both judges score every result. In single mode the second one only makes spot checks.
-Mode = Literal["dual", "single"]
-
-# A score at or above a judge's threshold means "relevant".
-_USUAL_THRESHOLD = 0.5
-# Below this kappa the judges agree too little, so both are needed and their thresholds are recalibrated.
-_AGREEING_KAPPA = 0.70
-# From this kappa on, one judge is enough.
-_INTERCHANGEABLE_KAPPA = 0.85
-# The mode goes by this many of the latest results that both judges have scored.
-_WINDOW = 100
-# A judge is calibrated against the user once it has scored this many relevant results, and as many others.
-_MIN_LABELS_OF_EACH_KIND = 5
-_SIGNIFICANCE_LEVEL = 0.05
-
-
-@dataclass(frozen=True)
-class _ScoredByBoth:
-    query_id: str
-    result_id: str
-    first_score: float
-    second_score: float
-    at: str
-
-    def verdicts(self, thresholds: list[float]) -> tuple[bool, bool]:
-        return self.first_score >= thresholds[0], self.second_score >= thresholds[1]
 
 
 class Judgements:
@@ -50,163 +21,64 @@ class Judgements:
         self._labels = labels
 
     @cached_property
-    def judges(self) -> list[str]:
-        """The names of the two models."""
-        return [self._home.settings().judge(letter).model for letter in JUDGE_LETTERS]
+    def pairs(self) -> list[JudgePair]:
+        """The two judges. If the second is not set, another pair follows, in which the embedder stands in for it.
+
+        That pair judges when the NLI model is missing, and it has given the scores of earlier releases.
+        """
+        settings = self._home.settings()
+        first, second = (settings.judge_model(letter) for letter in JUDGE_LETTERS)
+        first = first or settings.reranker_model
+        seconds = [second] if second else [ENTAILMENT_MODEL, settings.embedder_model]
+        return [JudgePair([first, other], self.stored, self._labels) for other in seconds]
+
+    @property
+    def pair_in_use(self) -> JudgePair:
+        """The first of the pairs that has scored anything."""
+        return next((pair for pair in self.pairs if pair.has_scored), self.pairs[0])
+
+    def pair_for(self, query_id: str, result_id: str) -> JudgePair | None:
+        """The first of the pairs that has done its part on a result."""
+        return next((pair for pair in self.pairs if pair.verdicts(query_id, result_id)), None)
 
     def results_of(self, query_id: str) -> list[str]:
-        """The ids of the query's results that have been judged."""
+        """The ids of the query's results that have been judged, or wait for that."""
         return list(self.stored.get(query_id, {}))
+
+    def has_judged(self, query_id: str) -> bool:
+        return any(entry["scores"] for entry in self.stored.get(query_id, {}).values())
 
     def scores(self, query_id: str, result_id: str) -> dict[str, float]:
         """A result's scores, by the name of the model."""
-        return dict(self._entry(query_id, result_id).get("scores", {}))
+        return self.pairs[0].scores(query_id, result_id)
 
-    def add_score(self, query_id: str, result_id: str, judge: str, score: float) -> None:
+    def add_result(self, query_id: str, result_id: str) -> dict[str, Any]:
+        """Notes in memory that a result needs a label, and returns its entry."""
+        entries = self.stored.setdefault(query_id, {})
+        entry: dict[str, Any] = entries.setdefault(result_id, {"scores": {}, "at": _now()})
+        return entry
+
+    def add_score(self, query_id: str, result_id: str, judge: str, score: float, *, alone: bool) -> None:
         """Adds a score in memory. Call `recompute` once all of a query's scores are in."""
-        entry = self.stored.setdefault(query_id, {}).setdefault(result_id, {"scores": {}})
+        entry = self.add_result(query_id, result_id)
         entry["scores"][judge] = round(score, 4)
-        is_single = self.mode == "single"
-        entry["at"] = datetime.now(UTC).isoformat()
-        entry["alone"] = is_single
+        entry["at"] = _now()
+        entry["alone"] = alone
 
     def recompute(self) -> None:
         """Drops what was computed from the scores, so that new ones are taken into account."""
-        for name in ("mode", "_scored_by_both", "_thresholds"):
-            vars(self).pop(name, None)
+        vars(self).pop("pairs", None)
 
     def verdict(self, query_id: str, result_id: str) -> bool | None:
         """Whether the judges find a result relevant. None if they disagree, or have not decided yet."""
-        verdicts = self._verdicts(query_id, result_id)
+        pair = self.pair_for(query_id, result_id)
+        verdicts = pair.verdicts(query_id, result_id) if pair else set()
         return verdicts.pop() if len(verdicts) == 1 else None
 
     def needs_tiebreak(self, query_id: str, result_id: str) -> bool:
         """Whether the judges disagree on a result that the user has not labelled."""
-        if result_id in self._labels.get(query_id, {}):
-            return False
-        return self._verdicts(query_id, result_id) == {True, False}
-
-    def agreement(self) -> Agreement:
-        pairs = self._scored_by_both
-        kappa = self._kappa_at([_USUAL_THRESHOLD, _USUAL_THRESHOLD])
-        recalibrated_kappa = None
-        wilcoxon_p = None
-        lenient_judge = None
-        if kappa is not None and kappa < _AGREEING_KAPPA:
-            recalibrated_kappa = self._kappa_at(self._thresholds)
-            differences = [round(pair.first_score - pair.second_score, 6) for pair in pairs]
-            wilcoxon_p = metrics.wilcoxon(differences)
-            if wilcoxon_p is not None and wilcoxon_p < _SIGNIFICANCE_LEVEL:
-                first_judge, second_judge = self.judges
-                lenient_judge = second_judge if sum(differences) < 0 else first_judge
-
-        kappa_with_user = []
-        for judge, threshold in zip(self.judges, self._thresholds, strict=True):
-            verdicts_and_labels = [(score >= threshold, label) for score, label in self._scores_with_labels(judge)]
-            kappa_with_user.append(metrics.kappa(verdicts_and_labels))
-        tiebreaks = [pair for pair in pairs if self.needs_tiebreak(pair.query_id, pair.result_id)]
-
-        return Agreement(
-            judges=self.judges,
-            pairs=len(pairs),
-            kappa=kappa,
-            mode=self.mode,
-            thresholds=self._thresholds,
-            recalibrated_kappa=recalibrated_kappa,
-            wilcoxon_p=wilcoxon_p,
-            lenient_judge=lenient_judge,
-            tiebreaks=len(tiebreaks),
-            kappa_with_user=kappa_with_user,
-        )
-
-    @cached_property
-    def mode(self) -> Mode:
-        """Whether one judge is enough. It is worked out by replaying all scores, so that no file has to hold it."""
-        verdicts = [pair.verdicts([_USUAL_THRESHOLD, _USUAL_THRESHOLD]) for pair in self._scored_by_both]
-        mode: Mode = "dual"
-        window: Counter[tuple[bool, bool]] = Counter()
-        for position, verdict in enumerate(verdicts):
-            window[verdict] += 1
-            if position >= _WINDOW:
-                window[verdicts[position - _WINDOW]] -= 1
-            if window.total() < _WINDOW:
-                continue
-            kappa = metrics.kappa(window)
-            if kappa is None:
-                continue
-            # Between the two limits the mode stays as it is, so that it does not flip back and forth.
-            if kappa >= _INTERCHANGEABLE_KAPPA:
-                mode = "single"
-            elif kappa < _AGREEING_KAPPA:
-                mode = "dual"
-        return mode
-
-    def _entry(self, query_id: str, result_id: str) -> dict[str, Any]:
-        entry: dict[str, Any] = self.stored.get(query_id, {}).get(result_id, {})
-        return entry
-
-    def _verdicts(self, query_id: str, result_id: str) -> set[bool]:
-        """The different verdicts on a result. One judge's counts only if it is the first's, given in single mode."""
-        scores = self.scores(query_id, result_id)
-        verdicts = set()
-        for judge, threshold in zip(self.judges, self._thresholds, strict=True):
-            if judge in scores:
-                verdicts.add(scores[judge] >= threshold)
-        first_judge, second_judge = self.judges
-        is_meant_to_be_alone = self._entry(query_id, result_id).get("alone")
-        if first_judge in scores and (second_judge in scores or is_meant_to_be_alone):
-            return verdicts
-        return set()
-
-    @cached_property
-    def _scored_by_both(self) -> list[_ScoredByBoth]:
-        """The results that both judges have scored, in the order in which that happened."""
-        first_judge, second_judge = self.judges
-        pairs = []
-        for query_id, entries in self.stored.items():
-            for result_id, entry in entries.items():
-                scores = entry["scores"]
-                if first_judge in scores and second_judge in scores:
-                    first_score = float(scores[first_judge])
-                    second_score = float(scores[second_judge])
-                    pairs.append(_ScoredByBoth(query_id, result_id, first_score, second_score, str(entry["at"])))
-        return sorted(pairs, key=lambda pair: pair.at)
-
-    @cached_property
-    def _thresholds(self) -> list[float]:
-        """Each judge's threshold. If the judges agree too little, each is moved to where it best matches the user.
-
-        Without enough labels, the first judge keeps the usual threshold, and the second is matched to the first.
-        """
-        usual = [_USUAL_THRESHOLD, _USUAL_THRESHOLD]
-        kappa = self._kappa_at(usual)
-        if kappa is None or kappa >= _AGREEING_KAPPA:
-            return usual
-
-        first_judge, second_judge = self.judges
-        first_examples = self._scores_with_labels(first_judge)
-        first_threshold = _USUAL_THRESHOLD
-        if _has_enough_labels(first_examples):
-            first_threshold = _fit_threshold(first_examples)
-
-        second_examples = self._scores_with_labels(second_judge)
-        if not _has_enough_labels(second_examples):
-            pairs = self._scored_by_both
-            second_examples = [(pair.second_score, pair.first_score >= first_threshold) for pair in pairs]
-        return [first_threshold, _fit_threshold(second_examples)]
-
-    def _scores_with_labels(self, judge: str) -> list[tuple[float, bool]]:
-        """The judge's score and the user's label, for each result that has both."""
-        examples = []
-        for query_id, labels in self._labels.items():
-            for result_id, label in labels.items():
-                scores = self.scores(query_id, result_id)
-                if judge in scores:
-                    examples.append((scores[judge], bool(label)))
-        return examples
-
-    def _kappa_at(self, thresholds: list[float]) -> float | None:
-        return metrics.kappa([pair.verdicts(thresholds) for pair in self._scored_by_both])
+        pair = self.pair_for(query_id, result_id)
+        return pair is not None and pair.needs_tiebreak(query_id, result_id)
 
 
 def is_valid_entry(entry: Any) -> bool:
@@ -217,12 +89,5 @@ def is_valid_entry(entry: Any) -> bool:
     return isinstance(scores, dict) and all(isinstance(score, int | float) for score in scores.values())
 
 
-def _has_enough_labels(examples: list[tuple[float, bool]]) -> bool:
-    labels = [label for _, label in examples]
-    return min(labels.count(True), labels.count(False)) >= _MIN_LABELS_OF_EACH_KIND
-
-
-def _fit_threshold(examples: list[tuple[float, bool]]) -> float:
-    scores = [score for score, _ in examples]
-    truths = [truth for _, truth in examples]
-    return metrics.best_threshold(scores, truths, _USUAL_THRESHOLD)
+def _now() -> str:
+    return datetime.now(UTC).isoformat()

@@ -1,15 +1,22 @@
 """Asks the user which results are relevant to the evaluation's queries, and stores the answers."""
 
-from cm_core.model.errors import BadInput
+from contextlib import suppress
+
+from cm_core.model.errors import BadInput, NotFound
 from cm_core.model.progress import Progress
 from cm_core.model.results.eval import EvalQuery, Judged, Labelling, Unlabelled
+from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
+from cm_core.ops.conversations import messages
 from cm_core.ops.declaration import operation
 from cm_core.ops.eval import queries
 from cm_core.ops.eval.eval_set import RESULTS_PER_QUERY, EvalSet
 from cm_core.ops.search import filters
 from cm_core.store import eval_files
 from cm_core.store.change import changing
+from cm_core.text import passages
+
+_EXCERPT_CHARACTERS = 400
 
 
 @operation
@@ -36,7 +43,7 @@ def eval_pending(caller: Caller, *, limit: int = 20) -> Labelling:
     still_to_label = 0
     queries_done = 0
     for query in ordered:
-        estimate = max(RESULTS_PER_QUERY - query.labels, 0)
+        estimate = max(RESULTS_PER_QUERY - query.labels, len(_open_ids(eval_set, query)))
         unlabelled = unlabelled_counts.get(query.id, estimate)
         labelled += query.labels
         still_to_label += unlabelled
@@ -67,7 +74,7 @@ def eval_label(caller: Caller, query_id: str, id: str, relevant: bool) -> Judged
     eval_set.labels[query.id] = labels
 
     scores = {result_id: eval_set.judgements.scores(query.id, result_id)}
-    agreement = eval_set.judgements.agreement()
+    agreement = eval_set.judgements.pair_in_use.agreement()
     return Judged(**vars(agreement), judged=0, scores=scores, warnings=change.warnings)
 
 
@@ -78,22 +85,41 @@ def _most_urgent_first(eval_set: EvalSet) -> list[EvalQuery]:
     def order(query: EvalQuery) -> tuple[bool, bool]:
         judged_ids = judgements.results_of(query.id)
         has_tiebreak = any(judgements.needs_tiebreak(query.id, result_id) for result_id in judged_ids)
-        has_enough_labels = query.labels >= RESULTS_PER_QUERY
+        has_enough_labels = query.labels >= RESULTS_PER_QUERY and not _open_ids(eval_set, query)
         return not has_tiebreak, has_enough_labels
 
     return sorted(eval_set.reviewed, key=order)
 
 
+def _open_ids(eval_set: EvalSet, query: EvalQuery) -> list[str]:
+    """The results that any weights have found, and on which neither the user nor the judges have decided."""
+    gains = eval_set.gains(query.id)
+    return [result_id for result_id in eval_set.judgements.results_of(query.id) if result_id not in gains]
+
+
 def _unlabelled_results(eval_set: EvalSet, query: EvalQuery) -> list[Unlabelled]:
-    labels = eval_set.labels.get(query.id, {})
+    """The first hits, and then the open results that are not among them."""
+    shown = {hit.id: (hit.title, hit.snippet) for hit in eval_set.hits(query, RESULTS_PER_QUERY)}
+    for result_id in _open_ids(eval_set, query):
+        if result_id not in shown:
+            with suppress(NotFound, BadInput):
+                title, text = _title_and_text(eval_set.caller, result_id)
+                shown[result_id] = title, passages.closest(text, query.text, _EXCERPT_CHARACTERS)
+
     results = []
-    for hit in eval_set.hits(query, RESULTS_PER_QUERY):
-        if hit.id in labels:
+    for result_id, (title, text) in shown.items():
+        if result_id in eval_set.labels.get(query.id, {}):
             continue
-        tiebreak = eval_set.judgements.needs_tiebreak(query.id, hit.id)
+        tiebreak = eval_set.judgements.needs_tiebreak(query.id, result_id)
         results.append(
-            Unlabelled(
-                query_id=query.id, query=query.text, id=hit.id, title=hit.title, text=hit.snippet, tiebreak=tiebreak
-            )
+            Unlabelled(query_id=query.id, query=query.text, id=result_id, title=title, text=text, tiebreak=tiebreak)
         )
     return results
+
+
+def _title_and_text(caller: Caller, result_id: str) -> tuple[str, str]:
+    if "#" in result_id:
+        message = messages.get(caller, result_id)
+        return message.title, message.text
+    _, file = lookup.find(caller, result_id)
+    return file.note.title, file.note.content

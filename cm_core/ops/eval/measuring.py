@@ -12,19 +12,19 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.progress import Progress, Report
 from cm_core.model.results.eval import Evaluation
-from cm_core.model.results.search import Hits
-from cm_core.ops.eval import metrics
-from cm_core.ops.eval.eval_set import EvalSet
+from cm_core.model.results.search import Hit, Hits
+from cm_core.ops.eval import caveats, metrics
+from cm_core.ops.eval.eval_set import ALL_SPLITS, RESULTS_PER_QUERY, EvalSet, labelled_id
 from cm_core.ops.eval.metrics import Gains
+from cm_core.search.weights import Weights
 from cm_core.text import dates
 
 # As many hits as the deepest metric looks at.
 HITS_MEASURED = 10
-ALL_SPLITS = "all"
 
 _TARGET_PRECISION = 0.75
 _DECIMALS = 4
-_METRICS: dict[str, Callable[[Sequence[str], Gains], float]] = {
+METRICS: dict[str, Callable[[Sequence[str], Gains], float]] = {
     "precision_at_5": partial(metrics.precision, k=5),
     "recall_at_5": partial(metrics.recall, k=5),
     "mrr": metrics.reciprocal_rank,
@@ -47,34 +47,37 @@ class Measured:
     evaluation: Evaluation
     # By metric, and then by query id.
     values: dict[str, dict[str, float]]
+    # The hits, and the ids by which they were scored. Both are by query id.
+    hits: dict[str, list[Hit]]
+    rankings: dict[str, list[str]]
     # The searches' own warnings, such as that they had to do without a model.
     search_warnings: list[Notice]
 
 
 @dataclass
 class _Searches:
-    # The ids of the hits, by query id.
+    hits: dict[str, list[Hit]] = field(default_factory=dict)
     rankings: dict[str, list[str]] = field(default_factory=dict)
     milliseconds: list[float] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
 
 
-def measure_split(eval_set: EvalSet, split: str, *, deep: bool = False, weights: tuple[float, ...] = ()) -> Measured:
+def measure_split(eval_set: EvalSet, split: str, *, deep: bool = False, weights: Weights | None = None) -> Measured:
     """Measures search on the queries of a split that have at least one relevant result."""
-    queries = [query for query in eval_set.reviewed if split in (ALL_SPLITS, query.split)]
     cases = {}
-    for query in queries:
-        gains = eval_set.gains(query.id)
-        if any(gains.values()):
-            cases[query.id] = Case(gains, partial(eval_set.hits, query, HITS_MEASURED, deep=deep, weights=weights))
-    if not cases:
-        where = "" if split == ALL_SPLITS else f" of the {split} set"
-        raise BadInput(f"No query{where} has a relevant label yet. Run cm eval sample, then cm eval label or judge.")
-
+    for query_id, gains in answerable(eval_set, split).items():
+        search = partial(eval_set.hits, eval_set.query(query_id), HITS_MEASURED, deep=deep, weights=weights)
+        cases[query_id] = Case(gains, search)
     measured = measure(cases, split, eval_set.caller.report)
+
     warnings = list(measured.evaluation.warnings)
-    if len(cases) < len(queries):
-        warnings.append(Notice(Code.QUERIES_WITHOUT_LABEL, count=len(queries) - len(cases)))
+    if left_out := len(eval_set.in_split(split)) - len(cases):
+        warnings.append(Notice(Code.QUERIES_WITHOUT_LABEL, count=left_out))
+    first_hits = {query_id: hits[:RESULTS_PER_QUERY] for query_id, hits in measured.hits.items()}
+    warnings += caveats.on_count(len(cases))
+    warnings += caveats.on_labels(eval_set, first_hits, deep=deep)
+    warnings += caveats.on_recall(eval_set, cases)
+
     all_labels = sum(len(case.gains) for case in cases.values())
     user_labels = sum(eval_set.queries[query_id].labels for query_id in cases)
     evaluation = replace(
@@ -83,13 +86,34 @@ def measure_split(eval_set: EvalSet, split: str, *, deep: bool = False, weights:
     return replace(measured, evaluation=evaluation)
 
 
+def answerable(eval_set: EvalSet, split: str) -> dict[str, Gains]:
+    """The labels of the split's queries that have a relevant result, by query id. There must be at least one."""
+    gains_by_query: dict[str, Gains] = {}
+    for query in eval_set.in_split(split):
+        gains = eval_set.gains(query.id)
+        if any(gains.values()):
+            gains_by_query[query.id] = gains
+    if not gains_by_query:
+        raise nothing_labelled(split)
+    return gains_by_query
+
+
+def nothing_labelled(split: str) -> BadInput:
+    where = "" if split == ALL_SPLITS else f" of the {split} set"
+    return BadInput(f"No query{where} has a relevant label yet. Run cm eval sample, then cm eval label or judge.")
+
+
+def labelled_ids(hits: Sequence[Hit], gains: Gains) -> list[str]:
+    return [labelled_id(hit, gains) for hit in hits]
+
+
 def measure(cases: dict[str, Case], split: str, report: Report) -> Measured:
     """Runs each case's search, and scores the hits. All labels are counted as made by people."""
     searches = _run_searches(cases, report)
     values = {}
     means = {}
     intervals = {}
-    for metric, score in _METRICS.items():
+    for metric, score in METRICS.items():
         by_query = {query_id: score(searches.rankings[query_id], case.gains) for query_id, case in cases.items()}
         low, high = metrics.interval(list(by_query.values()))
         values[metric] = by_query
@@ -114,7 +138,7 @@ def measure(cases: dict[str, Case], split: str, report: Report) -> Measured:
         unlabelled=round(_unlabelled_share(cases, searches.rankings), _DECIMALS),
         warnings=list(searches.warnings),
     )
-    return Measured(evaluation, values, searches.warnings)
+    return Measured(evaluation, values, searches.hits, searches.rankings, searches.warnings)
 
 
 def _run_searches(cases: dict[str, Case], report: Report) -> _Searches:
@@ -123,7 +147,8 @@ def _run_searches(cases: dict[str, Case], report: Report) -> _Searches:
         report(Progress("Searching", done, len(cases)))
         began = time.perf_counter()
         hits = case.search()
-        searches.rankings[query_id] = [hit.id for hit in hits]
+        searches.hits[query_id] = hits.hits
+        searches.rankings[query_id] = labelled_ids(hits.hits, case.gains)
         seconds = time.perf_counter() - began
         searches.milliseconds.append(round(1000 * seconds, 1))
         for warning in hits.warnings:

@@ -1,6 +1,7 @@
 """Adds, lists and removes the queries of the evaluation."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from cm_core.model.errors import BadInput
 from cm_core.model.results.eval import EvalQueries, EvalQuery
@@ -62,7 +63,9 @@ def store(eval_set: EvalSet, entries: list[dict[str, str]], relevant_ids: Sequen
         for entry in entries:
             query_id = entry.pop("id", None) or note_ids.stable_id("q", entry.get("message") or entry["text"])
             earlier = eval_files.read(change, "queries", query_id)
-            query = {"split": _smaller_split(eval_set)} | earlier | entry
+            query: dict[str, Any] = {"split": _smaller_split(eval_set)} | earlier | entry
+            if relevant_ids:
+                query["answers_named"] = True
             eval_files.write(change, "queries", query_id, query)
             if not earlier:
                 eval_set.splits.append(query["split"])

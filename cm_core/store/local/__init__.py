@@ -25,5 +25,5 @@ prepared_rules.py       the rules and guards, ready for the hook before a tool c
 `work/` has what the hooks and the imports keep about an agent's work. `file_stamps.py` tells whether such a cache
 still holds.
 
-`eval_runs.py` is the exception. Its files are in git, and it picks those of this machine.
+`eval_runs.py` is the exception. Its runs are in git, and it picks those of this machine. Their snapshots are in `.cm/`.
 """

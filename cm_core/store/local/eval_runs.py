@@ -1,13 +1,17 @@
 """This machine's runs of the golden set. Another machine has another index, so its runs do not compare."""
 
+import json
+from contextlib import suppress
 from datetime import date
+from pathlib import Path
 from typing import Any
 
+from cm_core.config.home import short_hash
 from cm_core.model.errors import StoreError
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_of
-from cm_core.store import eval_files
+from cm_core.store import eval_files, files
 from cm_core.store.change import Change
 from cm_core.store.local import machine_name
 from cm_core.store.workspace import Workspace
@@ -32,6 +36,36 @@ def add(change: Change, run: dict[str, Any]) -> None:
     eval_files.write(change, "runs", f"{time}-{len(same_second)}-{machine}", run)
 
 
+def warnings_of(run: dict[str, Any]) -> list[Notice]:
+    """With their codes, if the release that made the run has stored those."""
+    try:
+        stored = zip(run["warnings"], run["notices"], strict=True)
+        return [Notice.from_json(sentence, name, facts) for sentence, (name, facts) in stored]
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return [Notice(Code.STORED_WARNING, text=text) for text in run["warnings"]]
+
+
+def keep_snapshot(workspace: Workspace, snapshot: dict[str, Any], still_compared: list[dict[str, Any]]) -> str:
+    """Keep what is too bulky for a run's file in `.cm/`, and return its name. Those of other runs are removed."""
+    text = json.dumps(snapshot)
+    name = short_hash(text)
+    needed_names = [run.get("snapshot") for run in still_compared]
+    for file in _snapshots(workspace).glob("*.json"):
+        if file.stem not in needed_names:
+            file.unlink(missing_ok=True)
+    files.write(_snapshots(workspace) / f"{name}.json", text.encode())
+    return name
+
+
+def snapshot_of(workspace: Workspace, run: dict[str, Any]) -> Any:
+    """None if the run has none, or it is gone."""
+    name = str(run.get("snapshot"))
+    with suppress(OSError, ValueError):
+        if eval_files.NAME.fullmatch(name):
+            return json.loads((_snapshots(workspace) / f"{name}.json").read_bytes())
+    return None
+
+
 def has_run_today(workspace: Workspace) -> bool:
     return any(day_of(run["at"]) == date.today().isoformat() for run in load(workspace))
 
@@ -48,6 +82,10 @@ def alarm(workspace: Workspace) -> list[Notice]:
     if last_run["drifted"] and last_run["warnings"]:
         return [Notice(Code.LAST_RUN_GOT_WORSE, alarm=last_run["warnings"][0])]
     return []
+
+
+def _snapshots(workspace: Workspace) -> Path:
+    return workspace.local / "eval-snapshots"
 
 
 def _is_complete(run: dict[str, Any]) -> bool:

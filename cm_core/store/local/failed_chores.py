@@ -12,10 +12,13 @@ from cm_core.model.notice_codes import Code
 from cm_core.store import files
 from cm_core.store.workspace import Workspace
 
+_USUAL_RETRY = "cm index"
 
-def record(workspace: Workspace, name: str, consequence: str, reason: str) -> None:
+
+def record(workspace: Workspace, name: str, consequence: str, reason: str, *, retry: str = _USUAL_RETRY) -> None:
+    """`retry` is the command that tries again."""
     if workspace.exists:
-        failure = {"consequence": consequence, "reason": reason}
+        failure = {"consequence": consequence, "reason": reason, "retry": retry}
         files.write(_folder(workspace) / f"{name}.json", json.dumps(failure).encode())
 
 
@@ -28,7 +31,7 @@ def warnings(workspace: Workspace) -> list[Notice]:
     for file in sorted(_folder(workspace).glob("*.json")):
         with suppress(OSError, ValueError, KeyError, TypeError):
             failure = json.loads(file.read_bytes())
-            notices.append(Notice(Code.CHORE_FAILED, consequence=failure["consequence"], reason=failure["reason"]))
+            notices.append(Notice(Code.CHORE_FAILED, **({"retry": _USUAL_RETRY} | failure)))
     return notices
 
 

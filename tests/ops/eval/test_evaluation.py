@@ -9,12 +9,14 @@ from collections import Counter
 from itertools import product
 
 import pytest
-from support import KEY, cm, data, folder_of, holders_of, run, write
+from support import CACHE, KEY, cm, data, folder_of, holders_of, run, write
 from support.claude_code import Conversation
 from support.mcp_client import connected
 
 from bench import datasets
 from cm_core import BadInput, Memory
+from cm_core.providers.local import models
+from cm_core.providers.local.pins import ENTAILMENT_MODEL
 
 
 def talk(memory, place, conversations=6):
@@ -46,6 +48,19 @@ def test_a_sample_is_stratified_split_and_holds_no_dialogue(memory, place):
     run("eval", "remove", drawn[0].id, "-w", "project")
     memory.forget(drawn[1].message, yes=True)
     assert len(memory.eval_queries().queries) == 25
+
+
+@pytest.mark.parametrize(
+    ("person", "machine", "more"),
+    [("Ada", "ChatGPT", {}), ("Ada", "CLAUDE", {}), ("User", "Jarvis", {}), ("Ada", "Jarvis", {"role": "assistant"})],
+)
+def test_an_assistants_words_are_never_drawn(memory, place, person, machine, more):
+    lines = []
+    for number in range(4):
+        lines.append({"conversation": "c", "speaker": person, "text": f"Which port has server {number}?"})
+        lines.append({"conversation": "c", "speaker": machine, "text": f"Server {number} listens on port 80."} | more)
+    memory.import_(write(place.folder / "talk.jsonl", "\n".join(map(json.dumps, lines))))
+    assert [query.text[:5] for query in memory.eval_sample().queries] == ["Which"] * 4
 
 
 def test_labels_come_from_the_terminal_and_a_querys_own_message_is_no_hit(live, place):
@@ -144,6 +159,7 @@ def test_a_day_of_commands_with_no_provider_opens_no_outside_connection(live, pl
     live.add("Anything.")
     # The downloads.
     live.search("anything", deep=True)
+    models.prepare(ENTAILMENT_MODEL, CACHE, print)
     place.enter(monkeypatch)
     talk(Memory(), place, 1)
     write(place.folder / "a.html", "<p>Staging listens on 8443.</p>")
