@@ -84,7 +84,9 @@ def test_a_workspace_of_format_1_opens_whole(live, running, way):
     assert memory.threads().threads[0].summary
     assert memory.lessons().lessons
     assert memory.eval_run().mrr == 1
-    assert memory.eval_judge().pairs
+    assert memory.eval_run().model_labels
+    if way == "folder":
+        assert memory.eval_judge().pairs
     if way != "export":
         assert "forgotten" in run("get", "tho-erased", "-w", name).stderr
 

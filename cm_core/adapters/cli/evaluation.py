@@ -67,7 +67,7 @@ def judged(result: Judged) -> None:
     output.line(f"Judged {counted(result.judged, 'result')}, by {' and '.join(result.judges)}.")
     kappa = "not defined yet" if result.kappa is None else f"{result.kappa:.2f}"
     output.line(f"Cohen's kappa over {counted(result.pairs, 'pair')}: {kappa}.")
-    if result.recalibrated_kappa is not None:
+    if result.recalibrated_kappa not in (None, result.kappa):
         first, second = result.thresholds
         output.line(
             f"That is below 0.70. With the thresholds {first} and {second}, it is {result.recalibrated_kappa:.2f}."

@@ -1,6 +1,6 @@
 """Says where the labels cannot support a figure, and asks for those that would.
 
-The limits follow from what `bench.layers.judges` measures. docs/evaluation.md lists them.
+The limits follow from what `bench.layers.evaluation.judges` measures. docs/evaluation.md lists them.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -15,7 +15,7 @@ from cm_core.ops.eval.judge_pair import JudgePair
 _ENOUGH_QUERIES = 30
 # A fault that concerns no more than this share of the hits or the queries is not mentioned.
 _SLIGHT_SHARE = 0.2
-_LEAST_KAPPA_BETWEEN_JUDGES = 0.3
+_LEAST_KAPPA_BETWEEN_JUDGES = 0.4
 _LEAST_KAPPA_WITH_USER = 0.6
 # The judges count as checked once the user has labelled this many of the results on which they agree.
 _ENOUGH_CHECKS = 30

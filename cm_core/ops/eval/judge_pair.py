@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from cm_core.model.results.eval import Agreement
 from cm_core.ops.eval import metrics
+from cm_core.providers.local.pins import ENTAILMENT_MODEL
 
 # In dual mode both judges score every result. In single mode the second one only makes spot checks.
 Mode = Literal["dual", "single"]
@@ -153,6 +154,7 @@ class JudgePair:
         """Each judge's threshold. If the judges agree too little, each is moved to where it best matches the user.
 
         Without enough labels, the first judge keeps the usual threshold, and the second is matched to the first.
+        The NLI model is not: its scale has been set by measurement, and matching would cost it its independence.
         """
         usual = [_USUAL_THRESHOLD, _USUAL_THRESHOLD]
         kappa = self._kappa_at(usual)
@@ -167,6 +169,8 @@ class JudgePair:
 
         second_examples = self._scores_with_labels(second_judge)
         if not _has_enough_labels(second_examples):
+            if second_judge == ENTAILMENT_MODEL:
+                return [first_threshold, _USUAL_THRESHOLD]
             pairs = self._scored_by_both
             second_examples = [(pair.second_score, pair.first_score >= first_threshold) for pair in pairs]
         return [first_threshold, _fit_threshold(second_examples)]

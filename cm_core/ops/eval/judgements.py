@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from cm_core.config.home import Home
+from cm_core.config.settings import FIRST_RELEASE_EMBEDDER
 from cm_core.ops.eval.judge_pair import JudgePair
 from cm_core.providers.local.pins import ENTAILMENT_MODEL
 
@@ -32,14 +33,21 @@ class Judgements:
         seconds = [second] if second else [ENTAILMENT_MODEL, settings.embedder_model]
         return [JudgePair([first, other], self.stored, self._labels) for other in seconds]
 
+    @cached_property
+    def _first_release_pair(self) -> JudgePair:
+        """It judges no more, but its scores still count."""
+        first, _ = self.pairs[0].judges
+        return JudgePair([first, FIRST_RELEASE_EMBEDDER], self.stored, self._labels)
+
     @property
     def pair_in_use(self) -> JudgePair:
         """The first of the pairs that has scored anything."""
         return next((pair for pair in self.pairs if pair.has_scored), self.pairs[0])
 
     def pair_for(self, query_id: str, result_id: str) -> JudgePair | None:
-        """The first of the pairs that has done its part on a result."""
-        return next((pair for pair in self.pairs if pair.verdicts(query_id, result_id)), None)
+        """The first pair that has done its part on a result."""
+        pairs = [*self.pairs, self._first_release_pair] if len(self.pairs) > 1 else self.pairs
+        return next((pair for pair in pairs if pair.verdicts(query_id, result_id)), None)
 
     def results_of(self, query_id: str) -> list[str]:
         """The ids of the query's results that have been judged, or wait for that."""

@@ -86,7 +86,9 @@ def judge_pool(eval_set: EvalSet, pool: Mapping[str, Sequence[Hit]]) -> list[Not
     if not judged_ids:
         return []
 
-    with closing(_JudgingRun(eval_set, judgements.pair_in_use)) as run:
+    # Only `eval_judge` downloads the NLI model, so the stand-in goes on until that has been run.
+    pair = judgements.pairs[0] if judgements.pairs[0].has_scored else judgements.pairs[-1]
+    with closing(_JudgingRun(eval_set, pair)) as run:
         for done, query_id in enumerate(judged_ids):
             eval_set.caller.report(Progress("Judging", done, len(judged_ids)))
             run.score_hits(eval_set.query(query_id), pool[query_id])
