@@ -61,8 +61,11 @@ def on_labels(eval_set: EvalSet, hits_by_query: Mapping[str, Sequence[Hit]], *, 
     slight = _SLIGHT_SHARE * total
     warnings = []
     if disputed + unlabelled > slight:
-        code = Code.MANY_HITS_DISPUTED if disputed > unlabelled else Code.MANY_HITS_UNLABELLED
-        warnings.append(Notice(code, share=(disputed + unlabelled) / total))
+        share = (disputed + unlabelled) / total
+        if disputed > unlabelled:
+            warnings.append(Notice(Code.MANY_HITS_DISPUTED, share=share))
+        else:
+            warnings.append(Notice(Code.MANY_HITS_UNLABELLED, share=share))
     if len(by_judges) + disputed > slight:
         warnings += _on_judges_that_rank(eval_set, by_judges, slight, deep)
         warnings += on_agreement(judgements.pair_in_use)

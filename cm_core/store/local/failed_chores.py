@@ -12,10 +12,8 @@ from cm_core.model.notice_codes import Code
 from cm_core.store import files
 from cm_core.store.workspace import Workspace
 
-_USUAL_RETRY = "cm index"
 
-
-def record(workspace: Workspace, name: str, consequence: str, reason: str, *, retry: str = _USUAL_RETRY) -> None:
+def record(workspace: Workspace, name: str, consequence: str, reason: str, *, retry: str = "cm index") -> None:
     """`retry` is the command that tries again."""
     if workspace.exists:
         failure = {"consequence": consequence, "reason": reason, "retry": retry}
@@ -31,7 +29,8 @@ def warnings(workspace: Workspace) -> list[Notice]:
     for file in sorted(_folder(workspace).glob("*.json")):
         with suppress(OSError, ValueError, KeyError, TypeError):
             failure = json.loads(file.read_bytes())
-            notices.append(Notice(Code.CHORE_FAILED, **({"retry": _USUAL_RETRY} | failure)))
+            consequence, reason, retry = failure["consequence"], failure["reason"], failure["retry"]
+            notices.append(Notice(Code.CHORE_FAILED, consequence=consequence, reason=reason, retry=retry))
     return notices
 
 
