@@ -62,13 +62,41 @@ CREATE TABLE IF NOT EXISTS links (
 CREATE INDEX IF NOT EXISTS links_by_name ON links (name);
 CREATE INDEX IF NOT EXISTS links_by_resolved ON links (resolved);
 
--- Relations and links together, between notes that exist.
+-- What the daemon has read in each note, without its private text. Raise this number when that comes out differently: 1.
+CREATE TABLE IF NOT EXISTS readings (
+    path TEXT PRIMARY KEY,
+    revision TEXT,
+    linked INTEGER,  -- set once its mentions have been worked out
+    names TEXT,      -- JSON
+    words TEXT
+);
+CREATE INDEX IF NOT EXISTS readings_by_revision ON readings (path, revision);
+
+-- The entities that each note mentions.
+CREATE TABLE IF NOT EXISTS mentions (
+    path TEXT,
+    revision TEXT,
+    entity TEXT,   -- its id
+    removal TEXT,  -- the path of the file which, if it exists, says that the user has removed this link
+    PRIMARY KEY (path, entity)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS mentions_by_entity ON mentions (entity);
+
+-- Relations, links and mentions together, between notes that exist. A mention gives way to a relation or a link.
+-- A + keeps SQLite from going through all relations of an entity for each of its mentions.
 CREATE VIEW IF NOT EXISTS edges AS
 SELECT source, relation, target, weight, note, properties FROM relations
 WHERE EXISTS (SELECT 1 FROM files WHERE id = source) AND EXISTS (SELECT 1 FROM files WHERE id = target)
 UNION ALL
 SELECT here.id, 'links_to', there.id, 1.0, property, '{}'
-FROM links JOIN files here ON here.path = links.path JOIN files there ON there.path = resolved;
+FROM links JOIN files here ON here.path = links.path JOIN files there ON there.path = resolved
+UNION ALL
+SELECT here.id, 'mentions', entity, 1.0, '', '{}'
+FROM mentions JOIN files here USING (path, revision) JOIN files there ON there.id = entity
+WHERE NOT EXISTS (SELECT 1 FROM files WHERE path = removal AND stamp IS NOT NULL)
+AND NOT EXISTS (SELECT 1 FROM relations WHERE source = here.id AND +target = entity)
+AND NOT EXISTS (SELECT 1 FROM relations WHERE +source = entity AND target = here.id)
+AND NOT EXISTS (SELECT 1 FROM links WHERE links.path = here.path AND +resolved = there.path);
 
 -- Each note's nearest neighbours by meaning. The daemon works them out from the vectors.
 CREATE TABLE IF NOT EXISTS nearest (

@@ -13,6 +13,8 @@ FOLDER = "relations/"
 SUPERSEDES = "supersedes"
 SUPERSEDED_BY = "superseded_by"
 LINKS_TO = "links_to"
+MENTIONS = "mentions"
+MENTIONED_IN = "mentioned_in"
 
 _PAIRS = (
     ("depends_on", "required_by"),
@@ -41,7 +43,8 @@ def _both_ways(pairs: tuple[tuple[str, str], ...]) -> dict[str, str]:
 
 # Each known name, with how it reads from the other end.
 KNOWN = _both_ways(_PAIRS)
-_INVERSES = KNOWN | {LINKS_TO: "linked_from", "linked_from": LINKS_TO}
+# Those that follow from a note's text.
+_INVERSES = KNOWN | _both_ways(((LINKS_TO, "linked_from"), (MENTIONS, MENTIONED_IN)))
 # How a relation of one's own reads from its target.
 _INVERSE = "inverse:"
 _LARGEST_WEIGHT = 1e300

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from cm_core.model.task_messages import TaskMessages
     from cm_core.store.catalog.cards import Cards
     from cm_core.store.catalog.named_paths import NamedPaths
+    from cm_core.store.catalog.names import Names
     from cm_core.store.catalog.segments import Segments
     from cm_core.store.catalog.statistics import Statistics
     from cm_core.store.catalog.subjects.proposals import ThreadProposals
@@ -242,6 +243,9 @@ class Reader(Visibility):
         """Returns all of the note's edges, in both directions."""
         return self._catalog.edges.around(note_id)
 
+    def has_more_edges(self, note_id: str, count: int) -> bool:
+        return self._catalog.edges.are_more_than(note_id, count)
+
     def related(self, note_id: str, relation: str) -> list[str]:
         """Returns the ids of the notes to which this relation leads."""
         return self._catalog.edges.related(note_id, relation)
@@ -269,6 +273,13 @@ class Reader(Visibility):
         if renew:
             topics.refresh(self._catalog)
         return topics.members(self._catalog)
+
+    @cached_property
+    def names(self) -> "Names":
+        """The names in each note, private ones too. Use only those of the notes that the caller may see."""
+        from cm_core.store.catalog.names import Names
+
+        return Names(self._catalog)
 
     @cached_property
     def statistics(self) -> "Statistics":

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from cm_core.model import relations
@@ -22,6 +24,9 @@ _FEW_EDGES = 5
 _NEW_NEIGHBOURS_PER_SEED = 20
 # A neighbour moves at most this share of the way to its seed, so it stays behind it whatever the settings are.
 _LARGEST_PULL = 0.95
+# A hit also lifts the other notes about this many of its entities, unless an entity has more edges than so many.
+_ENTITIES_PER_SEED = 3
+_MOST_EDGES_OF_A_BRIDGE = 30
 
 
 class _Pull(NamedTuple):
@@ -37,6 +42,7 @@ class Expansion:
 
     def __init__(self, scorer: Scorer, lookup: NoteLookup, note_filter: Filter, results: list[Scored]) -> None:
         self.lookup = lookup
+        self._edges_of = cache(lookup.linked)
         self._scorer = scorer
         self._filter = note_filter
         self.results: dict[str, Scored] = {}
@@ -64,11 +70,15 @@ class Expansion:
         """Lifts the notes that are linked to a strong hit, or to an entity that the query names.
 
         A neighbour's score moves part of the way towards its seed's, so it never passes the hit that brought it.
-        Of several seeds, the one that lifts it furthest counts. `best_score` is the highest of all workspaces.
+        A note about the same entity as a hit counts as its neighbour: "Our landlord is Müller" leads to "Müller is
+        away". Of several seeds, the one that lifts a note furthest counts. `best_score` is the highest of all
+        workspaces.
         """
         pulls: list[_Pull] = []
         for seed_id, seed_score in self._seeds(query, best_score).items():
             pulls += self._pulls(seed_id, seed_score)
+            for entity_id in self._entities_of(seed_id):
+                pulls += self._pulls(entity_id, seed_score)
         scores_before = {pull.neighbour: pull.neighbour.score for pull in pulls}
         for neighbour, seed_score, share in pulls:
             before = scores_before[neighbour]
@@ -87,6 +97,18 @@ class Expansion:
             seeds.setdefault(entity.id, least_score)
         return seeds
 
+    def _entities_of(self, note_id: str) -> list[str]:
+        """The ids of the entities that a note is about, without those that very many notes are."""
+        linked_ids = [edge.other for edge in self._edges_of(note_id) if edge.outgoing and edge.weight > 0]
+        documents = filter(None, map(self._scorer.corpus.by_id.get, linked_ids))
+        entities = [document.note for document in documents if document.note.type in ("entity", "person")]
+        telling = (
+            entity.id
+            for entity in entities
+            if not self.lookup.has_more_edges(entity.id, _MOST_EDGES_OF_A_BRIDGE) and self.lookup.still_shows(entity)
+        )
+        return list(islice(telling, _ENTITIES_PER_SEED))
+
     def _pulls(self, seed_id: str, seed_score: float) -> list[_Pull]:
         """Brings a seed's neighbours into the results, and returns how it pulls at each."""
         edge_weights = self._edge_weights(seed_id)
@@ -100,10 +122,13 @@ class Expansion:
         return pulls
 
     def _edge_weights(self, note_id: str) -> dict[str, float]:
-        """The weight, up to 1, of a note's first edge to each neighbour. Succession is for `replace_superseded`."""
+        """The weight, up to 1, of a note's first edge to each neighbour.
+
+        Succession is for `replace_superseded`. An entity that the note only mentions says nothing by itself.
+        """
         weights: dict[str, float] = {}
-        for edge in self.lookup.linked(note_id):
-            if edge.weight > 0 and not edge.relation.startswith("supersede"):
+        for edge in self._edges_of(note_id):
+            if edge.weight > 0 and not edge.relation.startswith("supersede") and edge.relation != relations.MENTIONS:
                 weights.setdefault(edge.other, min(edge.weight, 1))
         return weights
 

@@ -47,6 +47,9 @@ class NoteLookup(Protocol):
     def linked(self, note_id: str) -> list[Edge]:
         """The note's edges, in both directions."""
 
+    def has_more_edges(self, note_id: str, count: int) -> bool:
+        """Whether the note has more than so many edges. It does not read them all."""
+
     def related(self, note_id: str, relation: str) -> list[str]:
         """The ids of the notes to which this relation leads."""
 

@@ -198,7 +198,9 @@ def _ids_that_go(change: Change, reversals: list[Reversal]) -> set[str]:
 
 def _paths_referring_to(change: Change, note_id: str) -> set[str]:
     paths = {entry.path for entry in change.catalog.marked(f"source:{note_id}", f"parent:{note_id}")}
-    paths.update(relations.path_of(source) for source in change.catalog.edges.sources(note_id))
+    for source in change.catalog.edges.sources(note_id):
+        if any(entry["to"] == note_id for entry in change.relations(source)):
+            paths.add(relations.path_of(source))
     if change.relations(note_id):
         paths.add(relations.path_of(note_id))
     return paths

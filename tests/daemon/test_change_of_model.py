@@ -92,7 +92,8 @@ def test_an_offline_home_keeps_its_models_and_changes_over_when_the_new_ones_arr
     new_note = memory.add("The printer is on the third floor.")
     assert_found_by_meaning(memory, "laserjet location", new_note.id)
     eventually(lambda: changes(memory) == [Code.EARLIER_MODEL_KEPT] * 2)
-    assert [warning.code for warning in memory.index().warnings] == [Code.EARLIER_MODEL_KEPT]
+    # Names are found only with the default embedder.
+    assert [warning.code for warning in memory.index().warnings] == [Code.EARLIER_MODEL_KEPT, Code.CHORE_FAILED]
     assert f"{SMALL_EMBEDDER} stays in use" in json.dumps(cm("doctor", "-w", "project"))
 
     # Nobody asks for the new attempt.

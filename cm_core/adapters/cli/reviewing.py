@@ -24,11 +24,21 @@ _QUESTIONS = {
     "rule": "Is this a rule?",
     "thread": "Is this a thread?",
     "type": "Is this more than a thought?",
+    "entity": "Is this one person, organisation, place or system?",
     "stale": "Is this outdated?",
 }
 _LINES_SHOWN = 8
+_IDS_SHOWN = 5
 _ESCAPE = "\x1b"
 _END_OF_INPUT = ("", "\x04")
+
+
+def notes_of(answer: InboxAnswer) -> str:
+    """An entity may have hundreds. The last is the one that accepting has made."""
+    ids = answer.notes
+    if len(ids) > _IDS_SHOWN:
+        ids = [*ids[: _IDS_SHOWN - 1], "…", ids[-1]]
+    return output.dim(" ".join(ids))
 
 
 def show_inbox(inbox: Inbox) -> None:
@@ -42,7 +52,7 @@ def show_inbox(inbox: Inbox) -> None:
 
 def show_answer(answer: InboxAnswer) -> None:
     done = "Kept the earlier of" if answer.verdict == "reversed" else answer.verdict.capitalize()
-    output.line(done, output.note_id(answer.id), output.dim(" ".join(answer.notes)))
+    output.line(done, output.note_id(answer.id), notes_of(answer))
 
 
 def show_undone(answer: InboxAnswer) -> None:

@@ -16,7 +16,7 @@ class InboxStatement:
 
 @dataclass(frozen=True, kw_only=True)
 class InboxItem:
-    """Something that waits for a decision. `kind` is rival, duplicate, rule, thread or stale."""
+    """Something that waits for a decision. `kind` is rival, duplicate, rule, thread, entity or stale."""
 
     id: str
     kind: str

@@ -132,7 +132,7 @@ def most_telling(reader: Reader, note_id: str, limit: int) -> list[Neighbor]:
 
     def order(edge: Edge) -> tuple[bool, bool]:
         is_important = edge.relation in _IMPORTANT_RELATIONS
-        is_link = edge.relation.startswith("link")
+        is_link = edge.relation.startswith(("link", "mention"))
         return not is_important, is_link
 
     edges = sorted(reader.linked(note_id), key=order)

@@ -66,6 +66,9 @@ def unrelate(caller: Caller, source: str, relation: str | None, target: str) -> 
 
     One of the two notes may be gone, so that you can remove a dangling relation that `cleanup` has reported.
     """
+    # Imported here, since saving a note needs this module, and not that one.
+    from cm_core.ops.entities import mentions
+
     name = relations.normal(relation) if relation else None
     try:
         workspace, _ = lookup.find(caller, source)
@@ -78,11 +81,13 @@ def unrelate(caller: Caller, source: str, relation: str | None, target: str) -> 
             if caller.is_agent or not vocab.ID.fullmatch(note_id):
                 lookup.load_for_change(caller, change, note_id)
         removed = linking.disconnect(change, source, target, name)
+        removed = removed or mentions.between(reading_in(caller, change), source, target, name)
         if not removed:
             raise NotFound(
                 f"There is no {name or 'relation'} from {source} to {target}. cm neighbors shows what there is. "
                 "A wikilink is removed by editing the text."
             )
+        mentions.keep_apart(change, source, target)
         if SUPERSEDES in removed:
             _reinstate(caller, change, old=target, former_successor=source)
         if SUPERSEDED_BY in removed:

@@ -1,4 +1,4 @@
-"""Lists all that waits for a decision: rivals, proposed rules, duplicates, thread candidates and stale notes."""
+"""Lists all that waits for a decision: rivals, rules, duplicates, threads, entities and stale notes."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -12,6 +12,8 @@ from cm_core.ops.conversations.thread_proposals import THREAD
 from cm_core.ops.declaration import operation
 from cm_core.ops.derived import unsupported
 from cm_core.ops.derived.unsupported import UNSUPPORTED
+from cm_core.ops.entities.proposals import ENTITY
+from cm_core.ops.entities.question import about_names
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import near_copies, pairs, questions, stale, thread_questions, type_proposals
 from cm_core.ops.review.near_copies import NearCopy
@@ -24,15 +26,15 @@ from cm_core.store.answers import RULE
 from cm_core.store.local import usage
 
 # The most useful come first: a wrong fact misleads an agent, while a stale note only may.
-KINDS = (RIVAL, UNSUPPORTED, RULE, DUPLICATE, THREAD, TYPE, STALE)
+KINDS = (RIVAL, UNSUPPORTED, RULE, DUPLICATE, THREAD, TYPE, ENTITY, STALE)
 
 
 @operation
 def review(caller: Caller) -> Inbox:
     """List all that waits for a decision, the most useful first.
 
-    That is: rivals, proposed rules, duplicates, thread candidates and stale notes. Without the daemon, it lists what
-    is known, and warns.
+    That is: rivals, proposed rules, duplicates, thread candidates, names that recur and stale notes. Without the
+    daemon, it lists what is known, and warns.
     """
     workspace = caller.workspace()
     if not workspace.exists:
@@ -42,6 +44,7 @@ def review(caller: Caller) -> Inbox:
         asked = list(_about_pairs(reader, is_compared=not warnings))
         asked += _about_unsupported(reader)
         asked += [*_about_rules(reader), *_about_threads(reader), *_about_types(reader), *_about_stale_notes(reader)]
+        asked += about_names(reader)
     answered_along: set[str] = set()
     for question in asked:
         answered_along.update(question.other_ids)
@@ -59,6 +62,7 @@ def find(reader: Reader, item_id: str) -> Question | None:
         RULE: _about_rules,
         THREAD: _about_threads,
         TYPE: _about_types,
+        ENTITY: about_names,
         STALE: _about_stale_notes,
     }
     about = about_kind.get(answers.kind_of(item_id))

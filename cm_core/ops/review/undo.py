@@ -7,6 +7,8 @@ from cm_core.model.pair import RIVAL
 from cm_core.model.results.review import InboxAnswer, InboxAnswers
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
+from cm_core.ops.entities import mentions
+from cm_core.ops.entities.proposals import ENTITY
 from cm_core.ops.reader import Reader, reading, reading_in
 from cm_core.ops.review.answering import as_answered, may_see, shown_id
 from cm_core.store import answer_changes, answers, asked
@@ -48,6 +50,8 @@ def undo_in(caller: Caller, change: Change, item_id: str) -> Answer:
     given = answers.to_item(change.workspace, answer.item)
     if caller.is_agent and any(other.by == answers.PERSON for other in given):
         raise Conflict(f"The user has answered {answer.item}, and only they can undo that.")
+    if answer.kind == ENTITY and answer.changed:
+        mentions.detach_thoughts(reading_in(caller.as_owner(), change), change, entity_id=answer.notes[-1])
     _put_files_back(reader, change, given)
     for stored in given + answers.parts_of(change.workspace, answer.item):
         answer_changes.remove(change, stored)

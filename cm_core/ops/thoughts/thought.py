@@ -11,6 +11,7 @@ from cm_core.model.results.derived import Thought
 from cm_core.model.results.notes import Added
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
+from cm_core.ops.entities import known
 from cm_core.ops.graph import relate
 from cm_core.ops.notes import add
 from cm_core.ops.reader import reading
@@ -78,7 +79,7 @@ def _with_warning_about_private_text(caller: Caller, added: Added) -> Added:
 def _relate_to_named_entities(caller: Caller, note_id: str, text: str) -> list[str]:
     """Returns the ids of the entities to which it has related the note."""
     with reading(caller, caller.workspace()) as reader:
-        named = [note for note in reader.named_in(text) if note.id != note_id]
+        named = [note for note in known.named_in_thought(reader, text) if note.id != note_id]
     entities = []
     for entity in named[:_MOST_ENTITIES]:
         relation = relate.relate(caller, note_id, "related_to", entity.id)

@@ -76,8 +76,11 @@ class Statement:
 def states_facts(document: Document) -> bool:
     """Whether a note can be in a pair. Threads, episodes and summaries have their own ways of being renewed.
 
-    Of a note with text in <private> tags, only the document without that text is compared.
+    Of a note with text in <private> tags, only the document without that text is compared. An entity
+    without text is only a name.
     """
+    if document.note.type == "entity" and document.chunks <= max(document.body, 1):
+        return False
     return not vocab.type_named(document.note.type).is_layer and not document.path.endswith(WITH_SPANS)
 
 

@@ -8,6 +8,7 @@ row_writer.py       stores those rows
 shared_ids.py       decides which file keeps an id that several claim
 tables.py           the queries that those modules share
 edges.py            relations and links between notes
+names.py            the names in each note, and the entities that it mentions
 named_paths.py      the paths of a code repository that notes name
 privacy.py          works out which notes are private
 sources.py          follows a derived note to the originals that it rests on

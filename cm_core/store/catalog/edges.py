@@ -1,4 +1,4 @@
-"""The graph of notes in the catalog: the relations from the files in `relations/`, and the links in the notes."""
+"""The graph of notes in the catalog: the relations from `relations/`, and the notes' links and mentions."""
 
 import sqlite3
 from collections.abc import Collection, Iterator
@@ -33,6 +33,10 @@ class Edges:
             edge = Edge(other, seen_as, bool(outgoing), weight, note, properties)
             edges.setdefault((other, seen_as.lower()), edge)
         return sorted(edges.values(), key=lambda edge: (-edge.weight, not edge.outgoing, edge.other, edge.relation))
+
+    def are_more_than(self, note_id: str, count: int) -> bool:
+        """Whether a note has more than so many edges. A hub's are not all read."""
+        return self._database.execute(f"{_AROUND} LIMIT 1 OFFSET ?2", (note_id, count)).fetchone() is not None
 
     def related(self, note_id: str, relation: str) -> list[str]:
         """The ids to which a note has this relation, whichever end holds it. Their notes may be missing."""

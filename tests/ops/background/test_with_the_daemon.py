@@ -6,6 +6,8 @@ import pytest
 from support import eventually
 from support.background import as_rivals
 
+from cm_core.model.notice_codes import Code
+
 pytestmark = pytest.mark.small_models
 
 DECISION = "We keep the sessions in Redis, because Postgres locked up under load."
@@ -37,7 +39,8 @@ def test_the_daemon_has_claude_code_settle_a_rival_and_distil_a_session(memory, 
     assert by_kind["insight"].sources[0].startswith(session.id)
     assert by_kind["superseded"].model == "haiku"
     assert memory.get(old).status == "superseded"
-    assert memory.index().warnings == []
+    # Names are not found with the small embedder.
+    assert [warning.code for warning in memory.index().warnings] == [Code.CHORE_FAILED]
     assert len([request for request in claude.model.requests if not request.tools]) == 2
     assert [listed.conversation for listed in memory.conversations().conversations] == [session.id]
 

@@ -76,7 +76,7 @@ def show_answers(result: InboxAnswers) -> None:
     if not result.answers:
         output.line("Nothing has been answered yet.")
     for answer in result.answers:
-        about = output.dim(" ".join(answer.notes))
+        about = reviewing.notes_of(answer)
         output.line(output.note_id(answer.id), output.local_time(answer.at), f"{answer.verdict} by {answer.by}", about)
 
 
