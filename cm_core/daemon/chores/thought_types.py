@@ -33,7 +33,7 @@ _TASK = "Sorting thoughts"
 _MOST_CORRECTIONS = 500
 _MOST_OLDER_NOTES = 200
 _THOUGHTS_PER_COMMIT = 50
-_LEAST_CONFIDENCE_TO_PROPOSE = 0.9
+_LEAST_CONFIDENCE_TO_PROPOSE = 0.93
 
 # Those of corrections, which each new thought needs again. By a hash of the text, so that none stays after a forget.
 _readings: dict[bytes, Reading] = {}

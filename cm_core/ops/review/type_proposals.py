@@ -1,5 +1,6 @@
 """Finds the notes of the type thought that read like a task, a date or an idea. The daemon has made the guesses."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -18,6 +19,12 @@ TYPES = ("task", "date", "idea")
 MOST_LISTED = 5
 
 _LONGEST_TEXT = 300
+# Neither has a day on which it is over.
+_QUESTION_OR_ROUTINE = re.compile(
+    r"\?\s*$|\b(?:every|each|always|daily|weekly|monthly|jede[nmrs]?"
+    r"|immer|täglich|wöchentlich|monatlich|\w+days|\w+tags)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,8 @@ class TypeProposal:
 
 
 def is_worth_a_look(note: Note) -> bool:
-    return len(note.content) <= _LONGEST_TEXT and not note.source_ids and not note.conflict_of
+    is_loose = len(note.content) <= _LONGEST_TEXT and not note.source_ids and not note.conflict_of
+    return is_loose and not _QUESTION_OR_ROUTINE.search(note.content)
 
 
 def open_proposals(reader: Reader) -> Iterator[TypeProposal]:

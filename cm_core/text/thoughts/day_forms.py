@@ -70,7 +70,7 @@ _DAYS_AHEAD = {
     **dict.fromkeys(["day before yesterday", "vorgestern"], -2),
     **dict.fromkeys(["yesterday", "last night", "gestern"], -1),
     **dict.fromkeys(["today", "tonight", "this morning", "this afternoon", "this evening", "heute", "nachher"], 0),
-    **dict.fromkeys(["eod", "end of day", "end of the day", "heut"], 0),
+    "heut": 0,
     **dict.fromkeys(["tomorrow", "tomorow", "tommorow", "tommorrow", "tmrw", "tmr", "morgen"], 1),
     **dict.fromkeys(["day after tomorrow", "übermorgen", "uebermorgen"], 2),
 }
@@ -165,7 +165,8 @@ def _with_month_name(match: re.Match[str], standpoint: Standpoint) -> date:
 
 
 @_form(
-    r"(?P<day>\d\d?)\.(?: ?(?:-|–|bis) ?\d\d?\.)?(?P<month>\d\d?)(?:\.(?P<year>(?:19|20)?\d\d)?)?"
+    r"(?P<day>\d\d?)\.(?: ?(?:-|–|bis) ?\d\d?\.)?(?: (?=\d\d?\.(?!\d\d\b)))?"
+    r"(?P<month>\d\d?)(?:\.(?P<year>(?:19|20)?\d\d)?)?"
     r"(?!\.?\d| ?(?:uhr|[ap]m(?! \w)|h)\b)"
 )
 def _with_dots(match: re.Match[str], standpoint: Standpoint) -> date:
@@ -254,6 +255,16 @@ def _hours_ahead(match: re.Match[str], standpoint: Standpoint) -> date:
     return standpoint.now + timedelta(minutes=count if match["unit"].startswith("min") else 60 * count)
 
 
+@_form(rf"(?:in|within|binnen) {_COUNT} (?:(?:working|business) days?|(?:werk|arbeits)tage?n?)")
+def _working_days_ahead(match: re.Match[str], standpoint: Standpoint) -> date:
+    day = standpoint.today
+    for _ in range(_count(match)):
+        day += timedelta(1)
+        if day.weekday() > _FRIDAY:
+            day = _coming(day, 0)
+    return day
+
+
 @_form(r"in (?:half a year|einem halben jahr)")
 def _half_a_year_ahead(_: re.Match[str], standpoint: Standpoint) -> date:
     return _months_later(standpoint.today, 6)
@@ -305,6 +316,18 @@ def _short_weekday(match: re.Match[str], standpoint: Standpoint) -> date:
 
 
 # Weeks, months and years.
+
+
+@_form(r"eod|cob|end of (?:the )?day|feierabend(?<=bis feierabend)", Precision.PERIOD)
+def _end_of_day(_: re.Match[str], standpoint: Standpoint) -> date:
+    return standpoint.today
+
+
+@_form(rf"(?:{_PART}|(?<=\bin )|(?<=\bim )|(?<=\bby )|(?<=\bbis ))q(?P<quarter>[1-4]){_YEAR}", Precision.PERIOD)
+def _quarter(match: re.Match[str], standpoint: Standpoint) -> date:
+    last_month = 3 * int(match["quarter"])
+    inside = _day_of_year(standpoint, 30, last_month, match["year"])
+    return _within(*_period(inside, "quarter", 0), match["part"], standpoint)
 
 
 @_form(rf"(?:{_WHICH}|am|the|zum|übers|ans) (?:weekend|wochenende)(?P<after_next> after next)?", Precision.PERIOD)

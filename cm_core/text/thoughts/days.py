@@ -13,19 +13,29 @@ _CHARACTERS_READ = 1500
 _BLANK = "\0"
 # A time or a second name belongs to a day if no more characters than this lie between them.
 _NEAR = 12
+_LONGEST_CLAUSE = 80
 # A missed deadline is noted later than a past event is.
 _DAYS_OF_GRACE_FOR_TASK = 30
 _DAYS_OF_GRACE_FOR_DATE = 7
 
 _NO_PROSE = re.compile(r"\w+://\S+|`[^`]*`|\S+@\S+\.\w+")
-_CLAUSE_END = re.compile(r"[;!?\n]|(?<=[^\W\d]{4})\. |, (?=\D+ \D+ )| (?:but|aber|because|weil|and|und) | [-–] ")
+_CLAUSE_END = re.compile(r"[;!?\n]|: |(?<=[^\W\d]{4})\. |, (?=\D+ \D+ )| (?:but|aber|because|weil|and|und) | [-–] ")
 _PAST = re.compile(
     r"\b(?:were|went|had|saw|met|took place|happened|did|came|attended|visited|missed|expired|ended|started|arrived"
     r"|war|waren|hatten?|gewesen|fand|kam|kamen|ging|lief|traf|getroffen|gehabt|stattgefunden|verpasst|abgelaufen)\b"
     r"|\bwas\b(?<!^was)(?= (?:on|at|in|last|due|held|the|a|great|good|\w+day|\w+ \d|\d)|\s*$)"
 )
+# "Talked to Tom", "we launched", "habe mit Tom gesprochen".
+_PAST_BY_FORM = re.compile(
+    r"(?:^|\b(?:i|we) )(?:just )?\w{2,}[^e\W]ed (?:to|with|the|on|at|in|a|my|our)\b"
+    r"|\b(?:habe?|haben|hat|bin|sind)\b.* (?:(?:an|ab|auf|aus|ein|mit|vor|zu)?ge\w{2,7}(?:t|en)"
+    r"|\w+iert|(?:be|unter|ver)\w+(?:ieben|ochen|ucht))\W*$"
+)
+_BEFORE_PLANNED_DAY = re.compile(r"\b(?:for|für|auf|to|until|bis|zum|ab)(?: (?:the|den|dem))? $")
 _PLANNED = re.compile(
-    r"\b(?:will|is|are|be|going to|scheduled|planned|booked|wird|ist am|soll|geplant|muss|need|have to|must)\b"
+    r"\b(?:will|is|are|be|going to|scheduled|planned|booked|invited|confirmed|closed|gebucht|reserviert"
+    r"|eingeladen|ausgemacht"
+    r"|geschlossen|geöffnet|geburtstag|wird|ist am|soll|geplant|muss|need|have to|must)\b"
 )
 _MOVED = re.compile(r"\b(?:moved?|postponed?|rescheduled?|pushed|verschoben|verschieben|verlegt|verlegen|now|jetzt)\b")
 _BEFORE_NEW_DAY = re.compile(r"\b(?:to|auf|until|now|jetzt)(?: (?:the|den|on|am|is))* $")
@@ -39,6 +49,7 @@ _BEFORE_ORIGIN = re.compile(r"\b(?:from|vom|von|of|about|über)(?: the)? $")
 _UNREAD_DAY = re.compile(
     r"\d[./]\d|\d(?:st|nd|rd|th|\. )|\d ?(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])"
 )
+_JOINT = re.compile(r"[ ,.(]*(?:(?:the|den|dem|der|am|on) )?")
 _YEARLY = re.compile(r"birthday|bday|anniversary|geburtstag|hochzeitstag|jahrestag")
 
 
@@ -54,7 +65,7 @@ class _DayMention:
     end: int
     when: When
     precision: Precision
-    # The text before it.
+    # The words before it.
     lead: str
 
 
@@ -92,7 +103,7 @@ def _day_mentions(text: str, said: datetime, *, is_task: bool) -> tuple[list[_Da
             except (ValueError, OverflowError):
                 continue
             when = When(day.date(), day.time()) if isinstance(day, datetime) else When(day)
-            found.append(_DayMention(start, end, when, form.precision, text[:start]))
+            found.append(_DayMention(start, end, when, form.precision, text[max(start - _LONGEST_CLAUSE, 0) : start]))
             rest = rest[:start] + _BLANK * (end - start) + rest[end:]
     return sorted(found, key=lambda mention: mention.start), rest
 
@@ -104,10 +115,13 @@ def _with_words_of_days(rest: str, text: str) -> str:
 
 def _tells_of_past(text: str, position: int, *, is_task: bool) -> bool:
     """Whether the clause around this position does. A task lies ahead, unless it says that it was due."""
-    clause = _CLAUSE_END.split(text[:position])[-1] + _CLAUSE_END.split(text[position:])[0]
+    lead = _CLAUSE_END.split(text[max(position - _LONGEST_CLAUSE, 0) : position])[-1]
+    clause = lead + _CLAUSE_END.split(text[position : position + _LONGEST_CLAUSE])[0]
     if is_task and not re.search(r"\b(?:due|fällig|deadline|frist)\b", clause):
         return False
-    return bool(_PAST.search(clause)) and not _PLANNED.search(clause) and not _MOVED.search(clause)
+    if _PLANNED.search(clause) or _MOVED.search(clause) or _BEFORE_PLANNED_DAY.search(lead):
+        return False
+    return bool(_PAST.search(clause) or _PAST_BY_FORM.search(clause))
 
 
 def _choose(days: list[_DayMention], text: str, today: date, *, is_task: bool) -> _DayMention | None:
@@ -123,11 +137,17 @@ def _choose(days: list[_DayMention], text: str, today: date, *, is_task: bool) -
 
 def _has_exact_name(day: _DayMention, days: list[_DayMention]) -> bool:
     """As the Friday in "Friday, 8 January" has."""
-    return any(other.precision > day.precision and _distance(day, other) <= len(", den ") for other in days)
+    return any(other.precision > day.precision and _are_joined(day, other) for other in days)
+
+
+def _are_joined(one: _DayMention, other: _DayMention) -> bool:
+    gap = _distance(one, other)
+    later = one if one.start > other.start else other
+    return gap <= _NEAR and bool(_JOINT.fullmatch(later.lead[len(later.lead) - gap :]))
 
 
 def _is_deadline(day: _DayMention, days: list[_DayMention], text: str) -> bool:
-    names = [other for other in days if _distance(day, other) <= len(", den ")]
+    names = [other for other in days if other is day or _are_joined(day, other)]
     is_announced = any(_BEFORE_DEADLINE.search(name.lead) for name in names)
     return is_announced or text.startswith(" fällig", day.end)
 
