@@ -32,6 +32,7 @@ import cm_core.ops.search.source_checks
 import cm_core.store.project.branches
 import cm_core.store.project.whereabouts
 import cm_core.text.pasted.outline
+import cm_core.text.thoughts.days
 import cm_core.text.work.cards
 from cm_core.adapters.cli import command_table
 from cm_core.adapters.standby import handover

@@ -16,24 +16,22 @@ _NO_QUANTITY = (
     r"(?![.,:/]?\d|\.? ?(?:%|€|\$|°)|\.\s*\w| (?:euros?|dollars?|percent|prozent|grad|degrees|kg|km|cm|mm|gb|min\w*"
     r"|days?|weeks?|months?|hours?|tage?n?|wochen?|monate?n?|stunden?|people|leute|\w+ (?:street|road))\b)"
 )
-# Each form, and the minutes that it adds to its hour. The first that matches a part of the text takes it.
-_FORMS = [
-    (re.compile(rf"(?<![\w:.,/]){form}"), minutes)
-    for form, minutes in (
-        (rf"(?:dreiviertel|viertel vor|quarter to) {_HOUR}\b", -15),
-        (rf"(?:viertel nach|quarter past) {_HOUR}\b", 15),
-        (rf"halb {_HOUR}\b", -30),
-        (rf"(?:half past|at half) {_HOUR}\b(?: ?{_HALF_OF_DAY})?", 30),
-        (rf"at {_HOUR}[ -]thirty\b", 30),
-        (rf"{_HOUR}(?:[:.]{_MINUTE})?(?P<until>{_UNTIL})?{_NO_GERMAN_AM} ?{_HALF_OF_DAY}", 0),
-        (rf"{_HOUR}(?:[:.]{_MINUTE})?{_UNTIL}? ?(?P<exact>uhr)\b(?: (?P<late_minute>[0-5]\d)\b(?!\.\d))?", 0),
-        (rf"{_HOUR}:{_MINUTE}(?!\d){_UNTIL}?", 0),
-        (rf"(?:at|um|gegen|ab|around) {_HOUR}\.{_MINUTE}(?!\.?\d)", 0),
-        (rf"{_HOUR} ?(?:o'?clock|ish)\b", 0),
-        (rf"(?:between|zwischen|from|von) {_HOUR}{_UNTIL}\b{_NO_QUANTITY}", 0),
-        (rf"(?<!look )(?:at|um|gegen|@) ?{_HOUR}(?:h\b|\b{_NO_QUANTITY})", 0),
-    )
-]
+# Each form's sign, without which it is not even compiled, its pattern, and the minutes that it adds to its hour.
+# The first that matches a part of the text takes it.
+_FORMS = (
+    ("viertel|quarter", rf"(?:dreiviertel|viertel vor|quarter to) {_HOUR}\b", -15),
+    ("viertel|quarter", rf"(?:viertel nach|quarter past) {_HOUR}\b", 15),
+    ("halb", rf"halb {_HOUR}\b", -30),
+    ("half", rf"(?:half past|at half) {_HOUR}\b(?: ?{_HALF_OF_DAY})?", 30),
+    ("thirty", rf"at {_HOUR}[ -]thirty\b", 30),
+    (r"[ap]\.?m\b", rf"{_HOUR}(?:[:.]{_MINUTE})?(?P<until>{_UNTIL})?{_NO_GERMAN_AM} ?{_HALF_OF_DAY}", 0),
+    ("uhr", rf"{_HOUR}(?:[:.]{_MINUTE})?{_UNTIL}? ?(?P<exact>uhr)\b(?: (?P<late_minute>[0-5]\d)\b(?!\.\d))?", 0),
+    (":", rf"{_HOUR}:{_MINUTE}(?!\d){_UNTIL}?", 0),
+    (r"\.\d", rf"(?:at|um|gegen|ab|around) {_HOUR}\.{_MINUTE}(?!\.?\d)", 0),
+    ("clock|ish", rf"{_HOUR} ?(?:o'?clock|ish)\b", 0),
+    ("between|zwischen|from|von", rf"(?:between|zwischen|from|von) {_HOUR}{_UNTIL}\b{_NO_QUANTITY}", 0),
+    (r"\b(?:at|um|gegen)|@", rf"(?<!look )(?:at|um|gegen|@) ?{_HOUR}(?:h\b|\b{_NO_QUANTITY})", 0),
+)
 # Right after a day, a number alone is a time too.
 _AFTER_DAY = re.compile(
     rf",? (?P<hour>\d\d?)(?:\.{_MINUTE}\b(?!\.\d)|h(?P<late_minute>[0-5]\d)?\b"
@@ -65,9 +63,10 @@ def mentions(text: str, ends_of_days: list[int]) -> list[TimeMention]:
         if clock is not None and not is_taken:
             found.append(TimeMention(match.start(), match.end(), clock))
 
-    for form, minutes in _FORMS:
-        for match in form.finditer(text):
-            add(match, _time_of(match, minutes))
+    for sign, pattern, minutes in _FORMS:
+        if re.search(sign, text):
+            for match in re.finditer(rf"(?<![\w:.,/]){pattern}", text):
+                add(match, _time_of(match, minutes))
     for end in ends_of_days:
         if after_day := _AFTER_DAY.match(text, end):
             add(after_day, _time_of(after_day, 0))

@@ -42,9 +42,14 @@ Resolver = Callable[[re.Match[str], Standpoint], date]
 
 @dataclass(frozen=True)
 class Form:
-    pattern: re.Pattern[str]
+    pattern: str
+    # A short pattern that is in every text which has the form. Compiling all the long ones would slow a save down.
+    sign: str
     precision: Precision
     resolve: Resolver
+
+    def matches(self, text: str) -> list[re.Match[str]]:
+        return list(re.finditer(self.pattern, text)) if re.search(self.sign, text) else []
 
 
 # The first that matches a part of the text takes it.
@@ -116,6 +121,9 @@ _WHICH = (
 )
 _PART = r"(?P<part>end|ende|late|beginning|start|early|anfang|middle|mid|mitte)(?: of)?(?: the| des| der)?[ -]"
 _NTH = r"(?P<nth>first|second|third|fourth|last|(?:erste|zweite|dritte|vierte|letzte)[nrs]?)"
+_MONTH_SIGN = rf"(?<![a-z])(?:{'|'.join(sorted({name[:3] for name in MONTHS}))})"
+_WEEK_SIGN = "week|woche"
+_UNIT_SIGN = " (?:day|tag|week|wk|woche|fortnight|mon[at]|year|jahr)"
 _BEFORE_DAY = re.compile(r"\b(?:am|bis|ab|zum|den|vom|dem|on|by|due|until|next|this|spätestens|frist|deadline):? $")
 _WEEKDAY_BEFORE = re.compile(rf"\b(?:{any_of(_WEEKDAYS | _SHORT_WEEKDAYS)})\.?,? $")
 _NUMBERED_THING = re.compile(
@@ -125,9 +133,9 @@ _NUMBERED_THING = re.compile(
 _UPGRADE = re.compile(r"upgrad|updat|aktualisier|migr|\bbump|install")
 
 
-def _form(pattern: str, precision: Precision = Precision.DAY) -> Callable[[Resolver], Resolver]:
+def _form(pattern: str, precision: Precision = Precision.DAY, *, sign: str = "") -> Callable[[Resolver], Resolver]:
     def register(resolve: Resolver) -> Resolver:
-        FORMS.append(Form(re.compile(rf"(?<![\w/])(?<!\d[.:,])(?:{pattern})(?!\w)"), precision, resolve))
+        FORMS.append(Form(rf"(?<![\w/])(?<!\d[.:,])(?:{pattern})(?!\w)", sign, precision, resolve))
         return resolve
 
     return register
@@ -136,7 +144,7 @@ def _form(pattern: str, precision: Precision = Precision.DAY) -> Callable[[Resol
 # Days of the calendar.
 
 
-@_form(r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)(?:t(?P<hour>\d\d):(?P<minute>\d\d)(?::\d\d)?)?")
+@_form(r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)(?:t(?P<hour>\d\d):(?P<minute>\d\d)(?::\d\d)?)?", sign=r"\d-\d")
 def _iso(match: re.Match[str], _: Standpoint) -> date:
     year, month, day = int(match["year"]), int(match["month"]), int(match["day"])
     if match["hour"]:
@@ -144,7 +152,10 @@ def _iso(match: re.Match[str], _: Standpoint) -> date:
     return date(year, month, day)
 
 
-@_form(rf"{_NTH} (?:{_WEEKDAY}|(?P<weekend>weekend|wochenende)) (?:of|in|im|des) (?:{_MONTH}|the month|monats?)")
+@_form(
+    rf"{_NTH} (?:{_WEEKDAY}|(?P<weekend>weekend|wochenende)) (?:of|in|im|des) (?:{_MONTH}|the month|monats?)",
+    sign="first|second|third|fourth|last|erste|zweite|dritte|vierte|letzte",
+)
 def _nth_weekday(match: re.Match[str], standpoint: Standpoint) -> date:
     weekday = _SATURDAY if match["weekend"] else _WEEKDAYS[match["weekday"]]
     nth = ORDINALS.get(match["nth"].removesuffix("s"), 0)
@@ -158,8 +169,8 @@ def _nth_weekday(match: re.Match[str], standpoint: Standpoint) -> date:
     return _nearest(standpoint, lambda months: in_month(_months_later(standpoint.today.replace(day=1), months)))
 
 
-@_form(rf"{_MONTH}\.? (?:the )?{_ORDINAL}(?![:.]\d| ?(?:[ap]m|uhr)\b){_RANGE_END}{_YEAR}")
-@_form(rf"(?:the )?{_ORDINAL}{_RANGE_END}(?: of)? ?(?!may (?:be|have|not)\b){_MONTH}{_YEAR}")
+@_form(rf"{_MONTH}\.? (?:the )?{_ORDINAL}(?![:.]\d| ?(?:[ap]m|uhr)\b){_RANGE_END}{_YEAR}", sign=_MONTH_SIGN)
+@_form(rf"(?:the )?{_ORDINAL}{_RANGE_END}(?: of)? ?(?!may (?:be|have|not)\b){_MONTH}{_YEAR}", sign=_MONTH_SIGN)
 def _with_month_name(match: re.Match[str], standpoint: Standpoint) -> date:
     return _day_of_year(standpoint, _day_number(match["day"]), MONTHS[match["month"]], match["year"])
 
@@ -167,7 +178,8 @@ def _with_month_name(match: re.Match[str], standpoint: Standpoint) -> date:
 @_form(
     r"(?P<day>\d\d?)\.(?: ?(?:-|–|bis) ?\d\d?\.)?(?: (?=\d\d?\.(?!\d\d\b)))?"
     r"(?P<month>\d\d?)(?:\.(?P<year>(?:19|20)?\d\d)?)?"
-    r"(?!\.?\d| ?(?:uhr|[ap]m(?! \w)|h)\b)"
+    r"(?!\.?\d| ?(?:uhr|[ap]m(?! \w)|h)\b)",
+    sign=r"\d\.",
 )
 def _with_dots(match: re.Match[str], standpoint: Standpoint) -> date:
     """Versions, sections, prices and times look the same, so the shortest form needs a word such as "am"."""
@@ -181,7 +193,7 @@ def _with_dots(match: re.Match[str], standpoint: Standpoint) -> date:
     return _day_of_year(standpoint, int(match["day"]), int(match["month"]), match["year"])
 
 
-@_form(r"(?P<first>\d\d?)/(?P<second>\d\d?)(?:/(?P<year>(?:20)?\d\d))?(?!/)")
+@_form(r"(?P<first>\d\d?)/(?P<second>\d\d?)(?:/(?P<year>(?:20)?\d\d))?(?!/)", sign=r"\d/")
 def _with_slashes(match: re.Match[str], standpoint: Standpoint) -> date:
     """Where either number could be the month, no day is better than a wrong one."""
     month, day = sorted([int(match["first"]), int(match["second"])])
@@ -196,7 +208,8 @@ def _with_slashes(match: re.Match[str], standpoint: Standpoint) -> date:
     r"(?:(?<=\bthe )|(?<=\bam )|(?<=\bzum )|(?<=\bdem )|(?<=\bden )|(?<=\bbis ))"
     rf"(?P<day>\d\d?(?:st|nd|rd|th|\.)|{any_of(ORDINALS)})(?: (?:of )?(?:the |des )?{_WHICH}? ?(?:month|monats))?"
     r"(?= *$|[,.;!?)]| (?:at|um|ab|from|von|gegen|in|im|is|ist|and|und|for|für|with|mit|bei|beim|not|nicht|to|\d+)\b"
-    r"|(?P<goes_on> ))"
+    r"|(?P<goes_on> ))",
+    sign=r"(?:the|am|zum|dem|den|bis) (?:\d|twenty|thirty|\w+(?:st|nd|rd|th|te[nr]?)\b)",
 )
 def _day_of_month(match: re.Match[str], standpoint: Standpoint) -> date:
     counts_things = re.match(
@@ -232,8 +245,8 @@ def _holiday(match: re.Match[str], standpoint: Standpoint) -> date:
 # Days that are counted from today.
 
 
-@_form(rf"{_COUNT} (?:weeks?) (?:from|on) (?:{_WEEKDAY}|(?P<word>today|tomorrow|now))")
-@_form(rf"(?:{_WEEKDAY}|(?P<word>heute|morgen|today|tomorrow)) in {_COUNT} (?:wochen?|weeks?)")
+@_form(rf"{_COUNT} (?:weeks?) (?:from|on) (?:{_WEEKDAY}|(?P<word>today|tomorrow|now))", sign=_WEEK_SIGN)
+@_form(rf"(?:{_WEEKDAY}|(?P<word>heute|morgen|today|tomorrow)) in {_COUNT} (?:wochen?|weeks?)", sign=_WEEK_SIGN)
 def _weeks_from(match: re.Match[str], standpoint: Standpoint) -> date:
     if match["weekday"]:
         days = (_WEEKDAYS[match["weekday"]] - standpoint.today.weekday()) % 7
@@ -242,20 +255,29 @@ def _weeks_from(match: re.Match[str], standpoint: Standpoint) -> date:
     return standpoint.today + timedelta(days=days, weeks=_count(match))
 
 
-@_form(rf"(?:{_WEEKDAY},? (?:of |in der )?){_WHICH} (?:week|woche)")
-@_form(rf"{_WHICH} (?:week|woche),? (?:on |am )?(?:{_WEEKDAY}|(?P<short>{any_of(_SHORT_WEEKDAYS)})(?=\.| \d|$))")
+@_form(rf"(?:{_WEEKDAY},? (?:of |in der )?){_WHICH} (?:week|woche)", sign=_WEEK_SIGN)
+@_form(
+    rf"{_WHICH} (?:week|woche),? (?:on |am )?(?:{_WEEKDAY}|(?P<short>{any_of(_SHORT_WEEKDAYS)})(?=\.| \d|$))",
+    sign=_WEEK_SIGN,
+)
 def _weekday_of_week(match: re.Match[str], standpoint: Standpoint) -> date:
     weekday = _WEEKDAYS[match["weekday"]] if match["weekday"] else _SHORT_WEEKDAYS[match["short"]]
     return _monday(standpoint, _steps(match["which"])) + timedelta(weekday)
 
 
-@_form(rf"in (?:{_COUNT}|(?P<half>half an|einer halben)) ?(?P<unit>hours?|stunden?|std|h|minutes?|minuten|mins?)")
+@_form(
+    rf"in (?:{_COUNT}|(?P<half>half an|einer halben)) ?(?P<unit>hours?|stunden?|std|h|minutes?|minuten|mins?)",
+    sign=r"hour|stunde|std|min|[\d ]h\b",
+)
 def _hours_ahead(match: re.Match[str], standpoint: Standpoint) -> date:
     count = 0.5 if match["half"] else _count(match)
     return standpoint.now + timedelta(minutes=count if match["unit"].startswith("min") else 60 * count)
 
 
-@_form(rf"(?:in|within|binnen) {_COUNT} (?:(?:working|business) days?|(?:werk|arbeits)tage?n?)")
+@_form(
+    rf"(?:in|within|binnen) {_COUNT} (?:(?:working|business) days?|(?:werk|arbeits)tage?n?)",
+    sign="work|business|werk|arbeit",
+)
 def _working_days_ahead(match: re.Match[str], standpoint: Standpoint) -> date:
     day = standpoint.today
     for _ in range(_count(match)):
@@ -265,21 +287,22 @@ def _working_days_ahead(match: re.Match[str], standpoint: Standpoint) -> date:
     return day
 
 
-@_form(r"in (?:half a year|einem halben jahr)")
+@_form(r"in (?:half a year|einem halben jahr)", sign="hal[fb]")
 def _half_a_year_ahead(_: re.Match[str], standpoint: Standpoint) -> date:
     return _months_later(standpoint.today, 6)
 
 
-@_form(rf"{_COUNT} {_UNIT} from (?:now|today)")
+@_form(rf"{_COUNT} {_UNIT} from (?:now|today)", sign=_UNIT_SIGN)
 @_form(
-    rf"(?:in|within|innerhalb|innerhalb von|binnen) (?:about |etwa |ca\.? |the next |den nächsten )?{_COUNT} {_UNIT}"
+    rf"(?:in|within|innerhalb|innerhalb von|binnen) (?:about |etwa |ca\.? |the next |den nächsten )?{_COUNT} {_UNIT}",
+    sign=_UNIT_SIGN,
 )
 def _ahead(match: re.Match[str], standpoint: Standpoint) -> date:
     return _moved(standpoint.today, match["unit"], _count(match))
 
 
-@_form(rf"{_COUNT} {_UNIT} ago")
-@_form(rf"vor {_COUNT} {_UNIT}")
+@_form(rf"{_COUNT} {_UNIT} ago", sign="ago|vor ")
+@_form(rf"vor {_COUNT} {_UNIT}", sign="ago|vor ")
 def _ago(match: re.Match[str], standpoint: Standpoint) -> date:
     return _moved(standpoint.today, match["unit"], -_count(match))
 
@@ -318,19 +341,27 @@ def _short_weekday(match: re.Match[str], standpoint: Standpoint) -> date:
 # Weeks, months and years.
 
 
-@_form(r"eod|cob|end of (?:the )?day|feierabend(?<=bis feierabend)", Precision.PERIOD)
+@_form(r"eod|cob|end of (?:the )?day|feierabend(?<=bis feierabend)", Precision.PERIOD, sign="eod|cob|day|feier")
 def _end_of_day(_: re.Match[str], standpoint: Standpoint) -> date:
     return standpoint.today
 
 
-@_form(rf"(?:{_PART}|(?<=\bin )|(?<=\bim )|(?<=\bby )|(?<=\bbis ))q(?P<quarter>[1-4]){_YEAR}", Precision.PERIOD)
+@_form(
+    rf"(?:{_PART}|(?<=\bin )|(?<=\bim )|(?<=\bby )|(?<=\bbis ))q(?P<quarter>[1-4]){_YEAR}",
+    Precision.PERIOD,
+    sign=r"q\d",
+)
 def _quarter(match: re.Match[str], standpoint: Standpoint) -> date:
     last_month = 3 * int(match["quarter"])
     inside = _day_of_year(standpoint, 30, last_month, match["year"])
     return _within(*_period(inside, "quarter", 0), match["part"], standpoint)
 
 
-@_form(rf"(?:{_WHICH}|am|the|zum|übers|ans) (?:weekend|wochenende)(?P<after_next> after next)?", Precision.PERIOD)
+@_form(
+    rf"(?:{_WHICH}|am|the|zum|übers|ans) (?:weekend|wochenende)(?P<after_next> after next)?",
+    Precision.PERIOD,
+    sign=_WEEK_SIGN,
+)
 def _weekend(match: re.Match[str], standpoint: Standpoint) -> date:
     steps = 2 if match["after_next"] else _steps(match["which"] or ("last" if standpoint.looks_back else "this"))
     if steps > 0 and standpoint.today.weekday() < _FRIDAY and match["which"] != "next":
@@ -339,14 +370,18 @@ def _weekend(match: re.Match[str], standpoint: Standpoint) -> date:
     return max(saturday, standpoint.today) if steps == 0 else saturday
 
 
-@_form(r"(?:kw|cw|kalenderwoche|calendar week) ?(?P<week>\d\d?)", Precision.PERIOD)
+@_form(r"(?:kw|cw|kalenderwoche|calendar week) ?(?P<week>\d\d?)", Precision.PERIOD, sign="kw|cw|[ck]alend")
 def _calendar_week(match: re.Match[str], standpoint: Standpoint) -> date:
     year = standpoint.today.isocalendar().year
     friday = _nearest(standpoint, lambda years: date.fromisocalendar(year + years, int(match["week"]), _FRIDAY + 1))
     return _within(friday - timedelta(_FRIDAY), friday, None, standpoint)
 
 
-@_form(rf"(?:{_PART})?(?:{_WHICH} )?(?:week|woche)(?P<after_next> after next)?|(?P<eow>eow)", Precision.PERIOD)
+@_form(
+    rf"(?:{_PART})?(?:{_WHICH} )?(?:week|woche)(?P<after_next> after next)?|(?P<eow>eow)",
+    Precision.PERIOD,
+    sign="week|woche|eow",
+)
 def _week(match: re.Match[str], standpoint: Standpoint) -> date:
     if not any(match.groups()):
         raise ValueError
@@ -356,13 +391,21 @@ def _week(match: re.Match[str], standpoint: Standpoint) -> date:
     return _within(monday, monday + timedelta(_SUNDAY if is_weekend_now else _FRIDAY), match["part"], standpoint)
 
 
-@_form(r"(?P<part>monats|month[ -]|jahres|year[ -]|quartals|quarter[ -])ende?|(?P<short>eom|eoy)", Precision.PERIOD)
+@_form(
+    r"(?P<part>monats|month[ -]|jahres|year[ -]|quartals|quarter[ -])ende?|(?P<short>eom|eoy)",
+    Precision.PERIOD,
+    sign="end|eo[my]",
+)
 def _end_of_period(match: re.Match[str], standpoint: Standpoint) -> date:
     unit = match["part"] or {"eom": "month", "eoy": "year"}[match["short"]]
     return _period(standpoint.today, unit, 0)[1]
 
 
-@_form(rf"(?:{_PART})?(?:{_WHICH} )?(?P<unit>month|monat|quarter|quartal|year|jahr)(?:s|es)?", Precision.PERIOD)
+@_form(
+    rf"(?:{_PART})?(?:{_WHICH} )?(?P<unit>month|monat|quarter|quartal|year|jahr)(?:s|es)?",
+    Precision.PERIOD,
+    sign="mon[at]|quart|year|jahr",
+)
 def _month_or_year(match: re.Match[str], standpoint: Standpoint) -> date:
     if not match["part"] and not match["which"]:
         raise ValueError
@@ -376,6 +419,7 @@ def _month_or_year(match: re.Match[str], standpoint: Standpoint) -> date:
 @_form(
     rf"(?:{_PART}|(?<=\bin )|(?<=\bim )|(?<=\bby )|(?<=\bbis )|(?<=\buntil )|(?<=\bnext )){_MONTH}{_YEAR}",
     Precision.PERIOD,
+    sign=_MONTH_SIGN,
 )
 def _named_month(match: re.Match[str], standpoint: Standpoint) -> date:
     if match["month"] == "jan" and not match["part"] and not match["year"]:

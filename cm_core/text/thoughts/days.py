@@ -95,7 +95,7 @@ def _day_mentions(text: str, said: datetime, *, is_task: bool) -> tuple[list[_Da
     found = []
     rest = text
     for form in FORMS:
-        for match in form.pattern.finditer(rest):
+        for match in form.matches(rest):
             start, end = match.span()
             looks_back = _tells_of_past(text, start, is_task=is_task)
             try:
