@@ -16,7 +16,7 @@ class InboxStatement:
 
 @dataclass(frozen=True, kw_only=True)
 class InboxItem:
-    """Something that waits for a decision. `kind` is rival, duplicate, rule, thread, entity or stale."""
+    """Something that waits for a decision. `kind` is rival, duplicate, rule, thread, entity, type or stale."""
 
     id: str
     kind: str
