@@ -38,7 +38,7 @@ CREATE TABLE IF NOT EXISTS departed (
 );
 
 -- What a note can be looked up by, besides its id. cm_core/store/catalog/rows.py lists the marks.
--- Raise this number when they are made in another way: 4.
+-- Raise this number when they are made in another way: 5.
 CREATE TABLE IF NOT EXISTS marks (mark TEXT, path TEXT, PRIMARY KEY (mark, path)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS marks_by_path ON marks (path);
 

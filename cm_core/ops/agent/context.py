@@ -13,6 +13,7 @@ from cm_core.model.query import day_of, is_current
 from cm_core.model.results.agent import Context
 from cm_core.model.results.conversations import Thread
 from cm_core.model.results.search import Hit
+from cm_core.model.results.thoughts import Task
 from cm_core.model.vocab import CONFLICT_COPY, NEEDS_REGROUNDING, RECORDS
 from cm_core.ops.agent import last_session
 from cm_core.ops.agent.context_block import MOST_PROPOSALS, Composed, Item, Section, fit_to_budget
@@ -222,10 +223,14 @@ def _due_tasks(readers: list[Reader]) -> list[Item]:
         reader = by_workspace[task.workspace]
         when = "today" if task.due == reader.caller.today else "overdue"
         label = f"{task.type}, {when} {task.due_time or ''}".strip()
-        if note := reader.note(task.id):
-            read_text = cache(partial(_read_text, reader, note))
-            items.append(Item(task.id, task.due or task.date, read_text, f"{label}, said on {task.date}:"))
+        read_text = cache(partial(_text_of_task, reader, task))
+        items.append(Item(task.id, task.due or task.date, read_text, f"{label}, said on {task.date}:"))
     return items
+
+
+def _text_of_task(reader: Reader, task: Task) -> str:
+    note = reader.note(task.id)
+    return _read_text(reader, note) if note else task.title
 
 
 def _due_threads(reader: Reader) -> list[Item]:

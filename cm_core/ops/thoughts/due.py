@@ -15,6 +15,8 @@ from cm_core.ops.reader import Reader, reading
 from cm_core.store.workspace import Workspace
 from cm_core.text.thoughts import schedule
 
+_FIRST_DIGIT_OF_YEAR = "2"
+
 
 @operation
 def tasks(caller: Caller, *, due: bool = False) -> Tasks:
@@ -34,13 +36,25 @@ def open_tasks(reader: Reader) -> list[Task]:
 
     Today's come first, then the overdue from the latest back, then the coming ones, and last the tasks with no day.
     """
+    dates = _marked(reader, schedule.DATE)
+    coming_dates = [task for task in dates if task.due and task.due >= reader.caller.today]
+    return in_order(_marked(reader, schedule.TASK) + coming_dates)
+
+
+def due_tasks(reader: Reader) -> list[Task]:
+    """The open tasks whose day has come, and today's dates. Past dates and tasks with no day cost nothing."""
+    with_day = _marked(reader, schedule.TASK, _FIRST_DIGIT_OF_YEAR)
+    todays_dates = _marked(reader, schedule.DATE, reader.caller.today)
+    return in_order([task for task in with_day if task.is_due] + todays_dates)
+
+
+def _marked(reader: Reader, type_name: str, start_of_due: str = "") -> list[Task]:
     today = reader.caller.today
     found = []
-    for due, note in reader.marked_as("open:"):
-        day, _, time = due.partition(" ")
-        has_passed = note.type == schedule.DATE and day < today
-        if has_passed or note.conflict_of or not is_current(note, today) or reader.is_template(note):
+    for rest_of_due, note in reader.marked_as(f"open:{type_name}:{start_of_due}"):
+        if note.conflict_of or not is_current(note, today) or reader.is_template(note):
             continue
+        day, _, time = (start_of_due + rest_of_due).partition(" ")
         task = Task(
             id=note.id,
             title=note.title,
@@ -52,12 +66,7 @@ def open_tasks(reader: Reader) -> list[Task]:
             workspace=note.workspace,
         )
         found.append(task)
-    return in_order(found)
-
-
-def due_tasks(reader: Reader) -> list[Task]:
-    """The open tasks whose day has come, and today's dates."""
-    return [task for task in open_tasks(reader) if task.is_due]
+    return found
 
 
 def in_order(tasks: list[Task]) -> list[Task]:

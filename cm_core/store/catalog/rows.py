@@ -17,7 +17,7 @@ called:<words>        the words of each name of an entity or a person
 entity:<label>:<name> the entity or person that it is
 path:<path>           each path of a code repository that it names, as it spells it
 branch:<name>:<id>    the branch on which it was saved, and the commit that was checked out
-open:<day> <time>     it is a date or a task, and not done. Both parts may be missing
+open:<type>:<due>     it is a date or a task, and not done. The day and the time may be missing
 conflict              it is another machine's version of a note, and is still active
 copy                  its file is named like a copy
 corrected             it is a thought whose type someone has set
@@ -196,7 +196,7 @@ def _marks_of_code(note: Note) -> list[str]:
 def _marks_of_thought(note: Note) -> list[str]:
     marks = []
     if note.type in schedule.TYPES and not schedule.is_done(note):
-        marks.append(f"open:{schedule.due_of(note) or ''}")
+        marks.append(f"open:{note.type}:{schedule.due_of(note) or ''}")
     if type_keys.guesser(note) == type_keys.WORDING:
         marks.append("guessed")
     elif type_keys.is_correction(note):
