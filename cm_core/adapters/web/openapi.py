@@ -69,8 +69,9 @@ def _reply(endpoint: Endpoint, shared_schemas: dict[str, Schema]) -> Schema:
     if endpoint.result_type is Response:
         return {"*/*": {}}
     schema = _schema_of(endpoint.result_type, shared_schemas)
-    if "warnings" in schema["properties"]:
-        schema["properties"]["warning_codes"] = {"type": "array", "items": _TEXT}
+    for each in (schema, *shared_schemas.values()):
+        if "warnings" in each.get("properties", {}):
+            each["properties"]["warning_codes"] = {"type": "array", "items": _TEXT}
     return _as_json(schema)
 
 

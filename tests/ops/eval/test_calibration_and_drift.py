@@ -7,6 +7,7 @@ import pytest
 from support import folder_of, write
 
 from cm_core.model.notice_codes import Code
+from cm_core.model.results.as_json import as_reply
 
 # No question has a word of its answer, so only the vectors find it.
 ANSWERS = {
@@ -99,7 +100,7 @@ def test_additions_are_no_drift_until_they_are_labelled_and_hide_no_damage(live,
 
     set_weights(live, "vector = 0")
     assert codes(live.eval_drift())[0] is Code.SEARCH_GOT_WORSE
-    assert codes(live.eval_history().runs[-1]) == [Code.SEARCH_GOT_WORSE, Code.FEW_QUERIES]
+    assert as_reply(live.eval_history(), {})["runs"][-1]["warning_codes"] == ["search_got_worse", "few_queries"]
     set_weights(live, "")
     assert not live.eval_drift().drifted
 
