@@ -260,6 +260,10 @@ class Code(Enum):
         "Search has got worse: {measure} on the golden set is {now:.2f}, "
         "against {before:.2f} over the last seven days. Changed since: {changed}. See cm eval drift."
     )
+    DROP_WITHIN_NOISE = (
+        "The golden set is too small to say whether other queries have got worse too. "
+        "Get more with cm eval sample, and label them with cm eval label."
+    )
     DRIFT_NOT_MEASURED = "The golden set was not run. {error}"
     # The files of earlier runs hold only the sentences.
     LAST_RUN_GOT_WORSE = "{alarm}"

@@ -18,6 +18,7 @@ _CHECKED_QUESTIONS = 80
 def main() -> None:
     parser = trial.arguments(__doc__, queries=40)
     parser.add_argument("--labels", choices=["public", "judges"], action="append", help="default: both")
+    parser.add_argument("--weights", choices=list(_BAD_WEIGHTS), action="append", help="default: all")
     options = parser.parse_args()
     print_row("Set", "Labels", "Weights", "Default", "Bad", "Calibrated", "Chosen", "Reported gain", "Warnings")
     with trial.home_with_kept_scores(options.keep):
@@ -27,7 +28,8 @@ def main() -> None:
             seen = collection.questions[: options.queries]
             unseen = collection.questions[options.queries :][:_CHECKED_QUESTIONS]
             default = place.true_ndcg(unseen)
-            for title, weights in _BAD_WEIGHTS.items():
+            for title in options.weights or _BAD_WEIGHTS:
+                weights = _BAD_WEIGHTS[title]
                 place.set_weights(weights)
                 bad = place.true_ndcg(unseen)
                 for labels in options.labels or ["public", "judges"]:

@@ -26,6 +26,8 @@ _WEIGHTS: dict[str, dict[str, float]] = {
     "drowned by a bonus": {"vector": 0.01, "keyword": 0, "speaker": 9},
 }
 _WRONG_PREFIX = '[embedder]\nquery_prefix = "A recipe for plum cake with yeast, butter and cinnamon. "\n'
+# The limit for an alarm was chosen with the first one in view.
+_CONVERSATION = 1
 _DAYS = 30
 _EVERY_NTH_ANSWER_LOST = 3
 
@@ -116,7 +118,7 @@ def main() -> None:
     print_row("Set", "Labels", "Change", "Loss", "Alarm", "Cause")
     with trial.home_with_kept_scores(options.keep):
         for name in options.sets or trial.SETS:
-            collection = trial.collection_of(name, options)
+            collection = trial.collection_of(name, options, _CONVERSATION)
             for labels in options.labels or ["public", "judges"]:
                 if options.only != "month":
                     _damage(name, Trial(collection), collection.questions[: options.queries], labels)

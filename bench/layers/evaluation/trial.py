@@ -37,13 +37,13 @@ def _absolute(path: str) -> Path:
     return Path(path).absolute()
 
 
-def collection_of(name: str, options: argparse.Namespace) -> Collection:
-    """XQuAD in one language, or the first LoCoMo conversation of the part. The questions are in a random order."""
+def collection_of(name: str, options: argparse.Namespace, conversation: int = 0) -> Collection:
+    """XQuAD in one language, or one of the part's LoCoMo conversations. The questions are in a random order."""
     held_out = tomllib.loads(_HELD_OUT.read_text(encoding="utf-8"))
     if name == "locomo":
-        names = [f"{conversation}-messages" for conversation in held_out["locomo"]]
+        names = [f"{each}-messages" for each in held_out["locomo"]]
         conversations = datasets.locomo_messages(options.data / "locomo")
-        collection = next(each for each in conversations if (each.name in names) != options.tuning)
+        collection = [each for each in conversations if (each.name in names) != options.tuning][conversation]
         questions = collection.questions
     else:
         collection = datasets.xquad(options.data / "xquad", name, name)

@@ -31,6 +31,9 @@ from cm_core.version import VERSION
 # Search has drifted when its precision@5 or its nDCG@10 is more than this far below that of the last days.
 _TOLERATED_DROP = 0.05
 _DAYS_COMPARED = 7
+# Each metric with its title, and the least number of queries that must have got worse. Where a query has one answer,
+# precision@5 is at most 0.2 and hardly moves. nDCG@10 does, but also when just two hits change places.
+_WATCHED = (("precision_at_5", "precision@5", 1), ("ndcg_at_10", "nDCG@10", 3))
 
 # A run as its file has it: the fields of a `Drift`, each query's precision, the state that was measured, and the
 # name of its snapshot.
@@ -57,12 +60,11 @@ def eval_drift(caller: Caller) -> Drift:
     baseline = Baseline(eval_set, measured, snapshot, earlier_runs)
     changed = _changed_since_last_good_run(recent_runs, state)
 
-    alarm = _alarm(baseline, changed)
-    if alarm:
-        # It must come first, since that is where `status` and the daily run look for it.
-        evaluation = replace(evaluation, warnings=[alarm, *evaluation.warnings])
+    alarms = _alarms(baseline, changed)
+    # They must come first, since that is where `status` and the daily run look for them.
+    evaluation = replace(evaluation, warnings=alarms + evaluation.warnings)
     precision_before = _precision_before(baseline, measured)
-    result = Drift(**vars(evaluation), baseline=precision_before, drifted=alarm is not None, changed=changed)
+    result = Drift(**vars(evaluation), baseline=precision_before, drifted=bool(alarms), changed=changed)
 
     run = asdict(result) | {
         "notices": [warning.to_json() for warning in result.warnings],
@@ -129,21 +131,22 @@ def _as_earlier(workspace: Workspace, run: _StoredRun) -> EarlierRun:
     return EarlierRun(run["precisions"], Snapshot.from_json(eval_runs.snapshot_of(workspace, run)))
 
 
-def _alarm(baseline: Baseline, changed: list[str]) -> Notice | None:
-    """Where a query has one answer, precision@5 is at most 0.2 and hardly moves, so nDCG@10 is watched too."""
-    for metric, title in (("precision_at_5", "precision@5"), ("ndcg_at_10", "nDCG@10")):
+def _alarms(baseline: Baseline, changed: list[str]) -> list[Notice]:
+    """Nothing, or that search has got worse, perhaps with a doubt."""
+    for metric, title, least_queries in _WATCHED:
         changes = list(baseline.changes(metric).values())
-        if not changes:
+        drops = [change.drop for change in changes]
+        if sum(drop > 0 for drop in drops) < least_queries:
             continue
         overall = mean(changes)
         # Rounded, so that a drop of exactly the tolerated size is not tipped over by floating point.
         if round(overall.drop, 6) <= _TOLERATED_DROP:
             continue
-        least_drop, _ = metrics.interval([change.drop for change in changes])
-        if metric == "precision_at_5" or least_drop > 0:
-            causes = ", ".join(changed) or "nothing that is known"
-            return Notice(Code.SEARCH_GOT_WORSE, measure=title, now=overall.now, before=overall.before, changed=causes)
-    return None
+        causes = ", ".join(changed) or "nothing that is known"
+        alarm = Notice(Code.SEARCH_GOT_WORSE, measure=title, now=overall.now, before=overall.before, changed=causes)
+        least_drop, _ = metrics.interval(drops)
+        return [alarm] if least_drop > 0 else [alarm, Notice(Code.DROP_WITHIN_NOISE)]
+    return []
 
 
 def _precision_before(baseline: Baseline, measured: Measured) -> float | None:

@@ -109,6 +109,19 @@ def test_additions_are_no_drift_until_they_are_labelled_and_hide_no_damage(live,
     assert live.eval_drift().drifted
 
 
+def test_answers_that_slip_within_the_first_five_are_a_drift(live, notes):
+    live.add("Hund, Zug, Kuchen: drei Wörter für das Kreuzworträtsel.")
+    for question in list(notes)[:3]:
+        live.eval_add(question, relevant=[notes[question]], split="golden")
+    set_weights(live, "keyword = 0")
+    before = live.eval_drift()
+    set_weights(live, "keyword = 10")
+    after = live.eval_drift()
+    assert after.precision_at_5 == before.precision_at_5
+    assert after.drifted
+    assert "nDCG@10" in after.warnings[0]
+
+
 def test_other_labels_are_no_drift_and_a_run_without_its_snapshot_still_counts(live, notes):
     question, other_question, *_ = notes
     (query,) = live.eval_add(question, relevant=[notes[question], notes[other_question]], split="golden").queries
