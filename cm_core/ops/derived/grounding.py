@@ -32,7 +32,8 @@ _MAX_PASSAGES = 6
 _SOURCE_CHARACTERS = 20_000
 # A sentence is supported if enough of its words are in the sources, or else if a passage is close enough in meaning.
 _MIN_WORD_SUPPORT = 0.5
-_MIN_CLOSENESS = 0.35
+# Only a sentence on quite another subject falls short, since a good paraphrase can score as little as 0.15.
+_MIN_CLOSENESS = 0.13
 # How much a warning quotes.
 _MOST_WARNINGS = 5
 _DETAILS_SHOWN = 8
