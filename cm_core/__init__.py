@@ -41,6 +41,7 @@ __all__ = [
     "EvalQuery",
     "Evaluation",
     "Exported",
+    "Extract",
     "Finding",
     "Fix",
     "Flaw",
@@ -196,7 +197,15 @@ if TYPE_CHECKING:
         Review,
         Synced,
     )
-    from cm_core.model.results.language_models import Answer, Costs, DailyCalls, Distilled, Reflection, Spending
+    from cm_core.model.results.language_models import (
+        Answer,
+        Costs,
+        DailyCalls,
+        Distilled,
+        Extract,
+        Reflection,
+        Spending,
+    )
     from cm_core.model.results.notes import Added, Deleted, FullNote, Space, Updated
     from cm_core.model.results.review import Inbox, InboxAnswer, InboxAnswers, InboxItem, InboxStatement
     from cm_core.model.results.search import Hit, Hits, Neighbor
@@ -294,7 +303,7 @@ else:
                 | "Synced"
             ):
                 from cm_core.model.results import history as module
-            case "Answer" | "Costs" | "DailyCalls" | "Distilled" | "Reflection" | "Spending":
+            case "Answer" | "Costs" | "DailyCalls" | "Distilled" | "Extract" | "Reflection" | "Spending":
                 from cm_core.model.results import language_models as module
             case "Added" | "Deleted" | "FullNote" | "Space" | "Updated":
                 from cm_core.model.results import notes as module

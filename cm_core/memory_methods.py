@@ -1192,15 +1192,18 @@ class MemoryMethods(ABC):
         with self._calling() as caller:
             return operation(caller, rule, commands=commands, paths=paths, off=off, dry_run=dry_run, trying=trying)
 
-    def ask(self, question: str) -> "cm_core.Answer":
-        """Answer a question from the memory, in a text that cites its sources by id.
+    def ask(self, question: str, *, earlier: str | Sequence[str] | None = None) -> "cm_core.Answer":
+        """Answer a question from the memory. `extract` is the sentence that holds the answer, or None if there is none.
 
-        That needs a language model as the `answerer`. Without one, or when it fails, only the best passages are returned.
+        With a language model as the `answerer`, `answer` is a text that cites its sources by id.
+
+        A follow-up, such as "and who decided that?", is read together with the `earlier` questions, the oldest first.
+        By default those are the ones that you have just asked. An empty list makes any question stand alone.
         """
         from cm_core.ops.search.ask import ask as operation
 
         with self._calling() as caller:
-            return operation(caller, question)
+            return operation(caller, question, earlier=earlier)
 
     def search(
         self,

@@ -67,6 +67,11 @@ def judge(*, model: str, query: str, passages: list[str]) -> list[float]:
 
 
 @Call
+def logits(*, queries: list[str], passages: list[str], patience: float | None) -> list[float]:
+    """The cross-encoder's logit for each query and its passage. It waits `patience` seconds for the model to load."""
+
+
+@Call
 def index(*, workspace: str, rebuild: bool) -> Indexed:
     """Returns once the index has everything that the workspace's files hold."""
 

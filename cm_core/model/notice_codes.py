@@ -35,6 +35,11 @@ class Code(Enum):
 
     # Answers and language models
     PRIVATE_HITS_WITHHELD = "Private notes among the hits were not shown to the model."
+    READ_AS_FOLLOW_UP = 'This was read as a follow-up to "{question}".'
+    EXTRACT_IS_UNSURE = "This is the closest sentence, and may not answer the question."
+    EXTRACT_MAY_BE_REPLACED = 'A later statement may have replaced this: "{text}" ({id}, {date}).'
+    EXTRACT_MAY_REPLACE = 'An earlier statement may say otherwise: "{text}" ({id}, {date}).'
+    NO_SENTENCE_PICKED = "No sentence was picked as the answer, because the cross-encoder is not ready: {reason}."
     PASSAGES_ONLY = "These are only the best passages, because {reason}."
     ANSWER_CITES_NOTHING = "The model gave an answer that cites nothing that was retrieved, so it is not shown."
     CITATIONS_LEFT_OUT = "The model also cited passages that were not retrieved. Those citations are left out."

@@ -4,7 +4,7 @@ import re
 
 from cm_core.text.dates import MONTHS
 
-_POSSIBLE_END = re.compile(r"[.!?][\"”“»«)’'*_]{0,3}(?P<gap>\s+)|[。！？](?P<narrow>\s*)|(?P<line>\n\s*)")
+_POSSIBLE_END = re.compile(r"[.!?][\"”“»«)’'*_~]{0,3}(?P<gap>\s+)|[。！？](?P<narrow>\s*)|(?P<line>\n\s*)")
 # Enough of the text on either side of a gap to judge it.
 _CONTEXT = 80
 _ABBREVIATION = re.compile(

@@ -212,6 +212,8 @@ def test_an_answer_cites_only_what_was_retrieved(remote):
     assert answer.confidence == 0.8
     assert "not retrieved" in answer.warnings[0]
     assert "Look it up first." in server.requests[-1]["text"]
+    assert memory.ask("And since when?").citations == [note.id]
+    assert r"<earlier-questions>\nWhich port does staging use?" in server.requests[-1]["text"]
     server.usual = {"answer": None}
     assert "The memory has no answer" in run("ask", "Which port is next?").stdout
     server.usual = {"answer": "Made up [7].", "citations": [7]}

@@ -6,9 +6,11 @@ import { hitList } from "../hits.js";
 import { facts, loadedLater, noteLink, notePath, placeholder, warnings } from "../parts.js";
 
 const MAX_PASSAGES = 3;
+const MAX_EARLIER = 10;
 
 // The chat is kept while the tab is open, so that following a citation does not end it.
 const chat = h("div.chat", { "aria-live": "polite" });
+const questions = [];
 
 export async function show() {
   const hasAnswerer = setting.roles.includes("answerer");
@@ -18,7 +20,7 @@ export async function show() {
 function setupHint() {
   return h(
     "p.quiet",
-    "No language model is set up, so you get the best passages. For answers, add ",
+    "No language model is set up, so you get the sentence that holds the answer. For written answers, add ",
     h("code", "[answerer]"),
     " to ",
     h("code", "config.toml"),
@@ -42,23 +44,29 @@ function questionForm() {
 
 function addToChat(question) {
   const questionElement = h("p.question", question);
-  const replyElement = loadedLater(() => replyTo(question));
+  const earlier = questions.slice(-MAX_EARLIER);
+  questions.push(question);
+  const replyElement = loadedLater(() => replyTo(question, earlier));
   chat.append(questionElement, replyElement);
   questionElement.scrollIntoView({ behavior: "smooth" });
 }
 
-/** Returns the language model's answer, or the best passages if there is none. */
-async function replyTo(question) {
-  const reply = await post("retrieval/ask", { question });
-  if (reply.answer === null) {
-    return [warnings(reply.warnings), bestPassages(reply.hits, question)];
-  }
-  return [writtenAnswer(reply), warnings(reply.warnings)];
+/** Returns the language model's answer, or else the sentence that holds the answer. */
+async function replyTo(question, earlier) {
+  const reply = await post("retrieval/ask", { question, earlier });
+  if (reply.answer !== null) return [writtenAnswer(reply), warnings(reply.warnings)];
+  if (reply.extract !== null) return [extractedAnswer(reply), warnings(reply.warnings)];
+  return [placeholder("No answer was found."), warnings(reply.warnings), closestPassages(reply.hits, question)];
 }
 
-function bestPassages(hits, question) {
-  if (hits.length === 0) return placeholder("Nothing found.");
-  return hitList(hits.slice(0, MAX_PASSAGES), question);
+function extractedAnswer({ extract, hits }) {
+  const source = hits.find((hit) => hit.id === extract.id);
+  return h("div", h("p.answer", extract.text), h("p.quiet", "From ", noteLink(source), `, ${source.date}`));
+}
+
+function closestPassages(hits, question) {
+  if (hits.length === 0) return null;
+  return h("details", h("summary", "The closest passages"), hitList(hits.slice(0, MAX_PASSAGES), question));
 }
 
 function writtenAnswer(reply) {

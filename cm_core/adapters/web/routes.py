@@ -119,9 +119,9 @@ def recent(memory: Memory, limit: int = 10, type: str = "", tag: str = "", all: 
 
 
 @_route("POST", "retrieval/ask")
-def ask(memory: Memory, question: str) -> Answer:
-    """As cm ask."""
-    return memory.ask(question)
+def ask(memory: Memory, question: str, earlier: list[str] | None = None) -> Answer:
+    """As cm ask. `earlier` are the questions before this one."""
+    return memory.ask(question, earlier=earlier)
 
 
 @_route("GET", "notes/view")

@@ -32,6 +32,7 @@ def routes(
             protocol.rivals_of_message.answered_by(comparing.rivals_of_message),
             protocol.closeness.answered_by(comparing.closeness),
             protocol.judge.answered_by(comparing.judge),
+            protocol.logits.answered_by(comparing.logits),
             protocol.index.answered_by(indexing.index),
             protocol.purge.answered_by(indexing.purge),
             protocol.start.answered_by(indexing.start),

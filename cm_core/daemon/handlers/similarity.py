@@ -85,6 +85,11 @@ class SimilarityHandlers:
         logits = self.models.logits(cross_encoder, query, passages)
         return [1 / (1 + math.exp(-logit)) for logit in logits]
 
+    def logits(self, report: Report, *, queries: list[str], passages: list[str], patience: float | None) -> list[float]:
+        deadline = math.inf if patience is None else time.monotonic() + patience
+        reranker = self.models.reranker(deadline, report)
+        return self.models.pair_logits(reranker, list(zip(queries, passages, strict=True)))
+
     def _ready_queues(self, workspaces: list[str]) -> tuple[Embedder, list[EmbeddingQueue]]:
         embedder = self.indexer.embedder.value
         mirrors = [self.indexer.mirror(name) for name in workspaces]

@@ -6,16 +6,30 @@ from cm_core.model.note import Reference
 from cm_core.model.notice import Notice
 from cm_core.model.results.search import Hit
 
+NO_ANSWER = "The memory has no answer to this."
+
+
+@dataclass(frozen=True)
+class Extract:
+    """A sentence, and the id of the note or message in which it stands."""
+
+    text: str
+    id: str
+
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
-    """`answer` is None where no language model has answered. `answered` is false too where the memory has none."""
+    """`answer` is None where no language model has answered. `answered` is false too where the memory has none.
+
+    `extract` is the sentence that holds the answer, and needs no language model. It is None if the memory has none.
+    """
 
     answer: str | None
     answered: bool
     citations: list[str]
     confidence: float | None
     hits: list[Hit]
+    extract: Extract | None = None
     warnings: list[Notice]
 
 

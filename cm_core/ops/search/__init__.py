@@ -7,4 +7,5 @@ The daemon does the searching, with the algorithms in `cm_core.search`. The othe
 - `file_search` searches the files directly when the daemon cannot.
 - `llm_reranking` lets a language model reorder the hits of a deep search.
 - `source_checks` marks the derived notes whose sources have changed.
+- `extracting` finds the sentence that answers a question, and `written_answer` has a language model write one.
 """

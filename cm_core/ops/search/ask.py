@@ -1,131 +1,75 @@
 """Answers a question from what the memory holds."""
 
-import re
-from typing import Any
+from dataclasses import replace
 
-from cm_core.model.errors import Unavailable, reason
+from cm_core.model.errors import BadInput
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
-from cm_core.model.results.language_models import Answer
-from cm_core.model.results.search import Hit
+from cm_core.model.results.language_models import NO_ANSWER, Answer
 from cm_core.ops import provider_access
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
-from cm_core.ops.derived.episodes import lessons
-from cm_core.ops.search import search
-from cm_core.providers.gateway import Gateway, Passage, TooLong
-from cm_core.text import llm_replies
+from cm_core.ops.search import extracting, search, written_answer
+from cm_core.ops.search.filters import Names
+from cm_core.search.answers import follow_ups
+from cm_core.search.answers.follow_ups import Asked
+from cm_core.store.local import search_log
+from cm_core.text import naming
 
-_MOST_HITS = 8
-_PASSAGE_CHARACTERS = 1200
-_NO_ANSWER = "The memory has no answer to this."
-# The model cites passages by their numbers, as in "[2]" or "[1, 3]".
-_CITATION = re.compile(r" ?(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\]")
+# After a longer pause, a question is not taken to follow the one before.
+_FOLLOW_UP_SECONDS = 30 * 60
+# A longer text is no question to follow up on, and is cut.
+_EARLIER_CHARACTERS = 500
+_MOST_EARLIER = 100
 
 
 @operation
-def ask(caller: Caller, question: str) -> Answer:
-    """Answer a question from the memory, in a text that cites its sources by id.
+def ask(caller: Caller, question: str, *, earlier: Names = None) -> Answer:
+    """Answer a question from the memory. `extract` is the sentence that holds the answer, or None if there is none.
 
-    That needs a language model as the `answerer`. Without one, or when it fails, only the best passages are returned.
+    With a language model as the `answerer`, `answer` is a text that cites its sources by id.
+
+    A follow-up, such as "and who decided that?", is read together with the `earlier` questions, the oldest first.
+    By default those are the ones that you have just asked. An empty list makes any question stand alone.
     """
-    results = search.search(caller, question, limit=_MOST_HITS)
+    question = search.checked_text(question)
+    asked = Asked.after(_earlier_questions(caller, question, earlier), question)
+    found = extracting.find(caller, asked)
+    _remember(caller, question)
+
+    results = found.results
+    if found.asked.earlier:
+        results.warnings.append(Notice(Code.READ_AS_FOLLOW_UP, question=found.asked.earlier[0]))
     gateway = provider_access.gateway(caller.home, caller.workspace().name, "answerer")
-    if gateway is None:
-        return _hits_only(results.hits, results.warnings)
+    if gateway:
+        answer = written_answer.write(caller, gateway, found.asked, results)
+    else:
+        answer = written_answer.hits_only(results.hits, results.warnings)
 
-    hits = results.hits + _hits_on_lessons(caller, question, results.hits)
-    if not hits:
-        return _no_answer(hits, results.warnings)
-    all_passages = provider_access.passages(caller, hits, _PASSAGE_CHARACTERS)
-    passages = [passage for passage in all_passages if not passage.private]
-    has_private_hits = len(passages) < len(hits)
-    warnings = list(results.warnings)
-    if has_private_hits:
-        warnings.append(Notice(Code.PRIVATE_HITS_WITHHELD))
-    if not passages:
-        return _hits_only(results.hits, warnings)
-
-    found_count = len(passages)
-    try:
-        reply, passages = _ask_with_those_that_fit(gateway, {"question": question, "today": caller.today}, passages)
-    except Unavailable as error:
-        return _hits_only(results.hits, [*results.warnings, Notice(Code.PASSAGES_ONLY, reason=reason(error))])
-    warnings += gateway.warnings
-    if len(passages) < found_count:
-        warnings.append(Notice(Code.FEWER_PASSAGES, shown=len(passages), found=found_count))
-
-    text = reply["answer"]
-    if not isinstance(text, str) or not text.strip():
-        if len(passages) < len(hits):
-            # A passage that the model has not seen may have the answer, so we cannot say that the memory has none.
-            return _hits_only(results.hits, warnings)
-        return _no_answer(hits, warnings)
-
-    cited, invented_count = llm_replies.positions(_cited_numbers(text, reply), len(passages))
-    if not cited:
-        warnings.append(Notice(Code.ANSWER_CITES_NOTHING))
-        return _hits_only(results.hits, warnings)
-    if invented_count:
-        warnings.append(Notice(Code.CITATIONS_LEFT_OUT))
-    return Answer(
-        answer=_with_citations_as_ids(text, passages),
-        answered=True,
-        citations=[passages[position].id for position in cited],
-        confidence=llm_replies.number(reply.get("confidence"), 0, 1),
-        hits=hits,
-        warnings=warnings,
-    )
+    if answer.answer is None:
+        return replace(answer, extract=found.extract, warnings=answer.warnings + found.warnings)
+    # The language model has read more than one sentence, and so knows better.
+    return answer if answer.answer == NO_ANSWER else replace(answer, extract=found.extract)
 
 
-def _ask_with_those_that_fit(
-    gateway: Gateway, texts: dict[str, str], passages: list[Passage]
-) -> tuple[dict[str, Any], list[Passage]]:
-    """Returns the reply, and the passages that the model has seen. If they are too long, the worse half is left out."""
-    try:
-        return gateway.chat("ask", "answer", texts, passages), passages
-    except TooLong:
-        if len(passages) == 1:
-            raise
-        return _ask_with_those_that_fit(gateway, texts, passages[: len(passages) // 2])
+def _earlier_questions(caller: Caller, question: str, given: Names) -> list[str]:
+    if given is None:
+        if not follow_ups.may_be_follow_up(question):
+            return []
+        logged = search_log.questions(caller.workspace(), _asker(caller), most_seconds_apart=_FOLLOW_UP_SECONDS)
+        given = logged[-_MOST_EARLIER:]
+    texts = [given] if isinstance(given, str) else given
+    if len(texts) > _MOST_EARLIER:
+        raise BadInput(f"Give at most {_MOST_EARLIER} earlier questions, and not {len(texts):,}.")
+    return [naming.shorten(search.checked_text(text), _EARLIER_CHARACTERS) for text in texts if text.strip()]
 
 
-def _hits_only(hits: list[Hit], warnings: list[Notice]) -> Answer:
-    """Returns a result with no text, from which the caller has to work out the answer."""
-    return Answer(answer=None, answered=False, citations=[], confidence=None, hits=hits, warnings=warnings)
+def _remember(caller: Caller, question: str) -> None:
+    workspace = caller.workspace()
+    if workspace.exists and caller.home.settings().eval_log_searches:
+        search_log.record(workspace, question, asked_by=_asker(caller))
 
 
-def _no_answer(hits: list[Hit], warnings: list[Notice]) -> Answer:
-    """Returns the result which says that the memory does not have the answer."""
-    return Answer(answer=_NO_ANSWER, answered=False, citations=[], confidence=0.0, hits=hits, warnings=warnings)
-
-
-def _hits_on_lessons(caller: Caller, question: str, known_hits: list[Hit]) -> list[Hit]:
-    """Returns a hit for each lesson from a similar task that is not among the known hits."""
-    lesson_ids = {lesson.id for lesson in lessons(caller, question).lessons}
-    missing_ids = lesson_ids - {hit.id for hit in known_hits}
-    if not missing_ids:
-        return []
-    episodes = search.search(caller, question, type="episode", _quiet=True)
-    return [hit for hit in episodes if hit.id in missing_ids]
-
-
-def _cited_numbers(text: str, reply: dict[str, Any]) -> list[Any]:
-    """Returns the passage numbers that the model has cited in its text or in its list. They are not checked yet."""
-    numbers = []
-    for citation in _CITATION.findall(text):
-        numbers += citation.split(",")
-    listed = reply.get("citations")
-    if isinstance(listed, list):
-        numbers += listed
-    return numbers
-
-
-def _with_citations_as_ids(text: str, passages: list[Passage]) -> str:
-    """Replaces "[2]" with the id of the second passage. A number that stands for no passage is removed."""
-
-    def as_ids(citation: re.Match[str]) -> str:
-        positions, _ = llm_replies.positions(citation[1].split(","), len(passages))
-        return "".join(f" [{passages[position].id}]" for position in positions)
-
-    return _CITATION.sub(as_ids, text).strip()
+def _asker(caller: Caller) -> str:
+    """An agent must not be shown a person's questions."""
+    return f"{caller.client}, agent" if caller.is_agent else caller.client

@@ -76,7 +76,7 @@ def search(
     path = _checked_path(file or "")
     hit_filter = filters.build(caller, types=type, tags=tag, since=since, until=until, include_ended=all, as_of=as_of)
     checked_query = Query(
-        text="" if path and not query.strip() else _checked_text(query),
+        text="" if path and not query.strip() else checked_text(query),
         limit=filters.checked_limit(limit),
         filter=replace(hit_filter, kind=kind or None),
         also=_checked_rewordings(also),
@@ -236,7 +236,7 @@ def _check_mix(mix: Sequence[float]) -> None:
         raise BadInput("The weights must be 0 or more, and not all 0.")
 
 
-def _checked_text(query: str) -> str:
+def checked_text(query: str) -> str:
     if len(query) > vocab.MAX_QUERY_CHARACTERS:
         raise BadInput(
             f"A query holds at most {vocab.MAX_QUERY_CHARACTERS:,} characters, and this one has {len(query):,}. "
@@ -257,7 +257,7 @@ def _checked_path(file: str | os.PathLike[str]) -> str:
 def _checked_rewordings(also: Names) -> tuple[str, ...]:
     if isinstance(also, str):
         also = [also]
-    rewordings = [_checked_text(text) for text in also or () if text.strip()]
+    rewordings = [checked_text(text) for text in also or () if text.strip()]
     if len(rewordings) > _MOST_REWORDINGS:
         raise BadInput(f"A search takes at most {_MOST_REWORDINGS} rewordings, and this one has {len(rewordings)}.")
     return tuple(rewordings)

@@ -1,9 +1,14 @@
-"""What was searched for, so that evaluation can use real queries. It stays on this machine, in `.cm/`."""
+"""What was searched for and asked, so that evaluation can use real queries and `ask` can understand a follow-up.
+
+It stays on this machine, in `.cm/`.
+"""
 
 import json
 import os
 import time
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import BinaryIO
 
 from cm_core.store import files
@@ -15,8 +20,15 @@ FILE = "searches.jsonl"
 _MAX_BYTES = 2_000_000
 
 
-def record(workspace: Workspace, query: str) -> None:
-    """Log a query, without its private text and its secrets. This never fails."""
+@dataclass(frozen=True)
+class _Entry:
+    at: float
+    query: str
+    asked_by: str | None
+
+
+def record(workspace: Workspace, query: str, *, asked_by: str | None = None) -> None:
+    """Log a query, without its private text and its secrets. `asked_by` marks a question to `ask`. This never fails."""
     with suppress(OSError):
         workspace.local.mkdir(mode=0o700, exist_ok=True)
         with open(workspace.local / FILE, "a+b", buffering=0, opener=files.owner_only) as log:
@@ -24,22 +36,40 @@ def record(workspace: Workspace, query: str) -> None:
                 _drop_older_half(log)
             now = int(time.time())
             masked_query, _ = secrets.mask(without_private(query))
-            line = json.dumps({"at": now, "query": masked_query}) + "\n"
+            entry = {"at": now, "query": masked_query}
+            if asked_by:
+                entry["asked_by"] = asked_by
+            line = json.dumps(entry) + "\n"
             log.write(line.encode())
 
 
 def queries(workspace: Workspace) -> list[str]:
     """Each logged query once, the oldest first."""
-    logged = []
-    with suppress(OSError), (workspace.local / FILE).open("rb") as lines:
-        for line in lines:
-            with suppress(ValueError, KeyError, TypeError):
-                logged.append(str(json.loads(line)["query"]))
-    return list(dict.fromkeys(logged))
+    return list(dict.fromkeys(entry.query for entry in _entries(workspace)))
+
+
+def questions(workspace: Workspace, asked_by: str, *, most_seconds_apart: float) -> list[str]:
+    """The questions that someone has just been asking, the oldest first. A longer pause ends such a run."""
+    latest_first: list[str] = []
+    later = time.time()
+    for entry in reversed([entry for entry in _entries(workspace) if entry.asked_by == asked_by]):
+        if abs(later - entry.at) > most_seconds_apart:
+            break
+        latest_first.append(entry.query)
+        later = entry.at
+    return latest_first[::-1]
 
 
 def clear(workspace: Workspace) -> None:
     (workspace.local / FILE).unlink(missing_ok=True)
+
+
+def _entries(workspace: Workspace) -> Iterator[_Entry]:
+    with suppress(OSError), (workspace.local / FILE).open("rb") as lines:
+        for line in lines:
+            with suppress(ValueError, KeyError, TypeError):
+                logged = json.loads(line)
+                yield _Entry(float(logged["at"]), str(logged["query"]), logged.get("asked_by"))
 
 
 def _drop_older_half(log: BinaryIO) -> None:

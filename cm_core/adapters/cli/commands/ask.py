@@ -4,25 +4,45 @@ from cm_core.adapters.cli import output
 from cm_core.adapters.cli.command import command
 from cm_core.adapters.cli.declaration import Section, listed
 from cm_core.memory import Memory
-from cm_core.model.results.language_models import Answer
-from cm_core.model.results.search import Hits
+from cm_core.model.notice_codes import Code
+from cm_core.model.results.language_models import NO_ANSWER, Answer, Extract
+from cm_core.model.results.search import Hit, Hits
 
 _PASSAGES_SHOWN = 3
 
 
 def show(result: Answer) -> None:
-    if result.answer is None:
-        output.line(output.dim("No language model has answered. These are the best passages.\n"))
+    if result.answer is not None:
+        _show_written(result)
+    elif result.extract:
+        _show_extract(result.extract, result.hits)
+    elif result.hits and any(warning.code is Code.NO_SENTENCE_PICKED for warning in result.warnings):
+        output.line(output.dim("These are the best passages.\n"))
         output.hits(Hits(result.hits[:_PASSAGES_SHOWN], []))
-        return
-    output.line(result.answer)
+    else:
+        output.line(NO_ANSWER)
+
+
+def _show_extract(extract: Extract, hits: list[Hit]) -> None:
+    output.line(extract.text)
+    for hit in hits:
+        if hit.id == extract.id:
+            _show_source(hit)
+
+
+def _show_source(hit: Hit) -> None:
+    output.line(output.note_id(hit.id), hit.title, output.dim(hit.date))
+    output.caveats(hit, indent=" ")
+
+
+def _show_written(result: Answer) -> None:
+    output.line(result.answer or "")
     if not result.answered:
         return
     output.line()
     for hit in result.hits:
         if hit.id in result.citations:
-            output.line(output.note_id(hit.id), hit.title, output.dim(hit.date))
-            output.caveats(hit, indent=" ")
+            _show_source(hit)
     confidence = "" if result.confidence is None else f"The model's confidence: {result.confidence:.0%}"
     output.line(output.dim(confidence))
 
@@ -30,11 +50,13 @@ def show(result: Answer) -> None:
 @listed(Section.QUALITY, 2)
 @command(show)
 @click.argument("question", nargs=-1, required=True)
-def ask(memory: Memory, question: tuple[str, ...]) -> Answer:
-    """Answer from the memory, with citations. With no language model, show the best passages.
+@click.option("--earlier", metavar="QUESTION", multiple=True, help="A question before this one. Default: your last.")
+def ask(memory: Memory, question: tuple[str, ...], earlier: tuple[str, ...]) -> Answer:
+    """Answer from the memory, with citations. With no language model, show the sentence that holds the answer.
 
     \b
     Examples:
       cm ask "Why did we leave Redis?"
+      cm ask "And who decided that?"
     """
-    return memory.ask(" ".join(question))
+    return memory.ask(" ".join(question), earlier=earlier or None)
