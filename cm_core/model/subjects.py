@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 # A subject recurs once this many conversations speak of it.
 LEAST_CONVERSATIONS = 3
+# A title can have a second phrase after this.
+TITLE_SEPARATOR = ", "
 
 
 @dataclass(frozen=True, kw_only=True)

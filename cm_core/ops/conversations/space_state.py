@@ -10,6 +10,7 @@ from cm_core.ops.reader import Reader
 from cm_core.ops.thoughts import due
 from cm_core.store import dialogue
 from cm_core.text import naming, quoting
+from cm_core.text.plural import counted
 
 _MOST_THREADS = 15
 _MOST_CHANGES = 10
@@ -20,7 +21,7 @@ _LEAST_WORDS = 8
 
 
 def state_of(reader: Reader, space: Note) -> SpaceState:
-    reader.refresh()
+    """The reader must have been refreshed, or a note that was put into the space by hand may be missing."""
     notes = _notes_in(reader, space)
     thread_notes = reader.read(note for note in notes.values() if note.type == "thread")
     own_threads = [threads.as_thread(reader, note, []) for note in thread_notes]
@@ -47,6 +48,17 @@ def state_of(reader: Reader, space: Note) -> SpaceState:
         due=due_entries[:_MOST_DUE],
         omitted={name: count for name, count in surplus.items() if count > 0},
     )
+
+
+def in_one_line(state: SpaceState) -> str:
+    """For a list of spaces."""
+    thread_count = len(state.threads) + state.omitted.get("threads", 0)
+    due_count = len(state.due) + state.omitted.get("due", 0)
+    line = f"{counted(thread_count, 'thread')}, {due_count:,} due"
+    if not state.changed:
+        return line
+    latest = state.changed[0]
+    return f"{line}, last changed on {latest.date} in {quoting.short_id(latest.id)}"
 
 
 def _notes_in(reader: Reader, space: Note) -> dict[str, Note]:

@@ -41,7 +41,7 @@ def space(caller: Caller, name: str, *, add: Ids = None, remove: Ids = None) -> 
         for member_id in dict.fromkeys(grounding.listed(remove)):
             _take_out(change, note, lookup.load_for_change(caller, change, member_id))
         change.message = change.message or f"Keep the space {note.id}: {note.title}"
-    with reading(caller, workspace) as reader:
+    with reading(caller, workspace, refresh=True) as reader:
         state = space_state.state_of(reader, note)
     added = as_added(note, created=created, redacted=draft.redacted, warnings=change.warnings)
     return Space(**vars(added), present_state=state)

@@ -9,7 +9,7 @@ from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from cm_core.model.note import Note
-from cm_core.model.subjects import LEAST_CONVERSATIONS, Fit, Mention, Subject
+from cm_core.model.subjects import LEAST_CONVERSATIONS, TITLE_SEPARATOR, Fit, Mention, Subject
 from cm_core.model.threads import conversations_of
 from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
@@ -43,7 +43,7 @@ def waiting(reader: Reader) -> list[Subject | tuple[Fit, Note]]:
 
 def open_subjects(reader: Reader) -> Iterator[Subject]:
     answered = answers.answered(reader.workspace)
-    for subject in reader.thread_proposals.subjects():
+    for subject in _with_namesakes_merged(reader.thread_proposals.subjects()):
         unanswered = [mention for mention in subject.mentions if not _is_answered(mention, answered)]
         is_settled = len(subject.mentions) - len(unanswered) >= _ANSWERED_TO_SETTLE
         if not is_settled and len(unanswered) >= LEAST_CONVERSATIONS:
@@ -85,6 +85,17 @@ def start_thread(subject: Subject, caller: Caller, change: Change) -> str:
 def join_thread(fit: Fit, caller: Caller, change: Change) -> None:
     file = lookup.load_for_change(caller, change, fit.thread_id)
     change.edit(file, {"conversations": threads.with_conversations(file, [fit.mention.conversation])})
+
+
+def _with_namesakes_merged(subjects: list[Subject]) -> list[Subject]:
+    """Two subjects whose titles begin with the same phrase are one."""
+    by_phrase: dict[str, Subject] = {}
+    for subject in subjects:
+        phrase = subject.title.partition(TITLE_SEPARATOR)[0].casefold()
+        first = by_phrase.get(phrase, subject)
+        mentions = {mention.conversation: mention for mention in [*subject.mentions, *first.mentions]}
+        by_phrase[phrase] = replace(first, mentions=sorted(mentions.values(), key=lambda mention: mention.at))
+    return list(by_phrase.values())
 
 
 def _is_answered(mention: Mention, answered: Container[str]) -> bool:

@@ -127,6 +127,7 @@ def _full_note(reader: Reader, file: NoteFile) -> FullNote:
 def _state_of_space(reader: Reader, space: Note) -> SpaceState:
     from cm_core.ops.conversations import space_state
 
+    reader.refresh()
     return space_state.state_of(reader, space)
 
 

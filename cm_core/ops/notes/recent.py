@@ -43,8 +43,17 @@ def recent(
         if drafts.choice("order", order, ("changed", "created")) == "created":
             notes = sorted(notes, key=lambda note: note.created, reverse=True)
         newest = reader.read(islice(notes, limit))
-        hits = caveats.on_hits(reader, [listed_hit(note, caller.today) for note in newest])
+        hits = caveats.on_hits(reader, [_hit(reader, note) for note in newest])
     return Hits(due.on_hits(caller, hits), [])
+
+
+def _hit(reader: Reader, note: Note) -> Hit:
+    """A space with no text of its own says how things stand in it."""
+    if note.type != "space" or note.content.strip():
+        return listed_hit(note, reader.caller.today)
+    from cm_core.ops.conversations import space_state
+
+    return hit_of(note, reader.caller.today, space_state.in_one_line(space_state.state_of(reader, note)))
 
 
 def _matching_notes(reader: Reader, note_filter: Filter) -> Iterator[Note]:

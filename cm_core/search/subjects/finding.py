@@ -70,14 +70,11 @@ class Finder:
     def subjects(self, earlier: Sequence[Subject]) -> list[Subject]:
         """The subjects that have no thread. An `earlier` one with just the same passages is not worded again."""
         known = {_passages_of(subject.mentions): subject for subject in earlier}
-        by_first_phrase: dict[str, Subject] = {}
+        subjects = []
         for group in self._best_groups():
-            subject = known.get(frozenset(self._passages[row].name for row in group)) or self._subject(group)
-            first_phrase = subject.title.partition(titles.SEPARATOR)[0].casefold()
-            if namesake := by_first_phrase.get(first_phrase):
-                subject = Subject(title=namesake.title, mentions=_merged(namesake.mentions, subject.mentions))
-            by_first_phrase[first_phrase] = subject
-        return list(by_first_phrase.values())
+            names = frozenset(self._passages[row].name for row in group)
+            subjects.append(known.get(names) or self._subject(group))
+        return subjects
 
     def _assign_to_threads(self) -> dict[int, KnownThread]:
         """A passage belongs to the thread that it fits best, if it fits any."""
@@ -95,9 +92,8 @@ class Finder:
     def _best_groups(self) -> list[list[int]]:
         """The strongest and the most recent take turns, so that a large import does not bury what is going on now."""
         free_rows = [row for row in range(len(self._passages)) if row not in self._thread_of]
-        likeness = self._likeness[np.ix_(free_rows, free_rows)]
-        found = grouping.groups(likeness, [self._passages[row] for row in free_rows], self._least_link)
-        strongest_first = [tuple(free_rows[position] for position in group) for group in found]
+        found = grouping.groups(self._likeness, self._passages, free_rows, self._least_link)
+        strongest_first = [tuple(group) for group in found]
         latest_first = sorted(strongest_first, key=lambda rows: rows[-LEAST_CONVERSATIONS], reverse=True)
         in_turns = dict.fromkeys(chain.from_iterable(zip_longest(latest_first, strongest_first)))
         return [list(rows) for rows in in_turns][:_MOST_SUBJECTS]
@@ -133,7 +129,7 @@ class Finder:
         texts: dict[str, str] = defaultdict(str)
         for passage in passages:
             texts[passage.conversation] += "".join(f"{said.without_names}\n" for said in self._read(passage))
-        centre = unit(self._background.meanings(passages).mean(axis=0))
+        centre = unit(np.mean([self._background.meaning(passage) for passage in passages], axis=0))
 
         def closeness(words: str) -> float:
             return float(self._embed(words) @ centre)
@@ -143,8 +139,3 @@ class Finder:
 
 def _passages_of(mentions: list[Mention]) -> frozenset[str]:
     return frozenset(name for mention in mentions for name in mention.passages)
-
-
-def _merged(first: list[Mention], second: list[Mention]) -> list[Mention]:
-    by_conversation = {mention.conversation: mention for mention in [*second, *first]}
-    return sorted(by_conversation.values(), key=lambda mention: mention.at)

@@ -1,7 +1,6 @@
 """Finds the groups of passages that are about one subject, in several conversations."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +8,8 @@ from numpy.typing import NDArray
 
 from cm_core.model.subjects import LEAST_CONVERSATIONS
 from cm_core.search.documents import Floats
-from cm_core.search.subjects.passages import Passage
+from cm_core.search.subjects.likeness import zeros
+from cm_core.search.subjects.passages import Passage, keywords_by_conversations
 
 # Two groups become one while their passages are alike enough on average. Among many passages, more are alike by
 # chance, so the bar rises with their number. Between these points, it follows the logarithm.
@@ -31,10 +31,12 @@ def least_link(passages: int) -> float:
     return float(np.interp(math.log(passages), np.log(counts), bars))
 
 
-def groups(likeness: Floats, passages: Sequence[Passage], least: float) -> list[list[int]]:
-    """The sorted rows of each group. The one with the most conversations, and the most alike, comes first."""
+def groups(likeness: Floats, passages: Sequence[Passage], free_rows: list[int], least: float) -> list[list[int]]:
+    """The sorted rows of each group among the free ones. The largest and most alike comes first."""
     names = np.array([passage.conversation for passage in passages])
-    clusters = [sorted(rows) for rows in _clusters(likeness, least) if _recurs([passages[row] for row in rows])]
+    clusters = [
+        sorted(rows) for rows in _clusters(likeness, free_rows, least) if _recurs([passages[row] for row in rows])
+    ]
     clusters.sort(key=lambda rows: _strength(likeness, names, rows), reverse=True)
     kept: list[list[int]] = []
     for rows in clusters:
@@ -43,11 +45,13 @@ def groups(likeness: Floats, passages: Sequence[Passage], least: float) -> list[
     return kept
 
 
-def _clusters(likeness: Floats, least: float) -> list[list[int]]:
+def _clusters(likeness: Floats, rows: list[int], least: float) -> list[list[int]]:
     """Clusters by average linkage. It follows a path of nearest neighbours until two are each other's."""
-    links = likeness.copy()
+    links = zeros(*likeness.shape)
+    links[:] = likeness
+    links[:, sorted(set(range(len(links))).difference(rows))] = -np.inf
     np.fill_diagonal(links, -np.inf)
-    open_clusters = {row: [row] for row in range(len(links))}
+    open_clusters = {row: [row] for row in rows}
     finished = []
     path: list[int] = []
     while open_clusters:
@@ -73,8 +77,7 @@ def _recurs(group: list[Passage]) -> bool:
     conversations = {passage.conversation for passage in group}
     if len(conversations) < LEAST_CONVERSATIONS:
         return False
-    uses = {(word, passage.conversation) for passage in group for word in passage.keywords}
-    most_shared = max(Counter(word for word, _ in uses).values())
+    most_shared = max(keywords_by_conversations(group).values())
     return most_shared >= _LEAST_SHARE_WITH_KEYWORD * len(conversations)
 
 

@@ -5,14 +5,15 @@ between the same friends, are not alike for that reason.
 """
 
 import math
+import mmap
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from cm_core.search.documents import Floats
 from cm_core.search.ranking import unit
-from cm_core.search.subjects.passages import Passage
+from cm_core.search.subjects.passages import Passage, keywords_by_conversations
 
 _SHARE_OF_WORDS = 0.5
 # A workspace is treated as if it had this many more conversations about anything. Otherwise, the subject of its first
@@ -24,11 +25,7 @@ class Background:
     """What is usual among a workspace's passages."""
 
     def __init__(self, passages: Sequence[Passage]) -> None:
-        conversations_by_word: dict[str, set[str]] = defaultdict(set)
-        for passage in passages:
-            for word in passage.keywords:
-                conversations_by_word[word].add(passage.conversation)
-        self._frequencies = Counter({word: len(names) for word, names in conversations_by_word.items()})
+        self._frequencies = keywords_by_conversations(passages)
         self._conversations = _count_conversations(passages) + _IMAGINED_CONVERSATIONS
         self._usual = _usual_among(passages, otherwise=np.zeros_like(passages[0].vector))
         by_speakers = defaultdict(list)
@@ -39,40 +36,43 @@ class Background:
     def rarity(self, word: str) -> float:
         return math.log(self._conversations / (1 + self._frequencies[word]))
 
-    def meanings(self, passages: Sequence[Passage]) -> Floats:
-        """A row for each passage: its vector without what is usual for its speakers, at length 1."""
-        usual = [self._usual_by_speakers.get(passage.speakers, self._usual) for passage in passages]
-        return unit(np.stack([passage.vector for passage in passages]) - np.stack(usual))
+    def meaning(self, passage: Passage) -> Floats:
+        """Its vector without what is usual for its speakers, at length 1."""
+        return unit(passage.vector - self._usual_by_speakers.get(passage.speakers, self._usual))
 
     def likeness(self, passages: Sequence[Passage]) -> Floats:
-        """A row and a column for each passage. Unrelated ones get about 0, and the same 1."""
-        meanings = self.meanings(passages)
-        by_words = self._shared_words([passage.keywords for passage in passages])
-        likeness: Floats = (1 - _SHARE_OF_WORDS) * (meanings @ meanings.T) + _SHARE_OF_WORDS * by_words
+        """A row and a column for each passage. Unrelated ones get about 0, and two of the same words nearly 1.
+
+        It is the weighted sum of two cosines: that of their meanings, and that of their keywords' TF-IDF weights.
+        """
+        uses = Counter(word for passage in passages for word in passage.keywords)
+        shared_words = [word for word, count in uses.items() if count > 1]
+        dimensions = len(self._usual)
+        column_of = {word: column for column, word in enumerate(shared_words, start=dimensions)}
+        features = zeros(len(passages), dimensions + len(shared_words))
+        for row, passage in enumerate(passages):
+            features[row, :dimensions] = math.sqrt(1 - _SHARE_OF_WORDS) * self.meaning(passage)
+            weights = {word: (1 + math.log(count)) * self.rarity(word) for word, count in passage.keywords.items()}
+            length = math.hypot(*weights.values())
+            for word in weights.keys() & column_of.keys():
+                features[row, column_of[word]] = math.sqrt(_SHARE_OF_WORDS) * weights[word] / length
+        likeness = zeros(len(passages), len(passages))
+        np.matmul(features, features.T, out=likeness)
         return likeness
 
-    def _shared_words(self, counts: Sequence[Mapping[str, int]]) -> Floats:
-        """The cosines of TF-IDF vectors, worked out word by word, since most words are in few passages."""
-        weights_by_word: dict[str, dict[int, float]] = defaultdict(dict)
-        for row, words in enumerate(counts):
-            weights = {word: (1 + math.log(count)) * self.rarity(word) for word, count in words.items()}
-            length = math.hypot(*weights.values())
-            for word, weight in weights.items():
-                weights_by_word[word][row] = weight / length
-        cosines = np.zeros((len(counts), len(counts)), np.float32)
-        for weights_by_row in weights_by_word.values():
-            if len(weights_by_row) > 1:
-                rows = list(weights_by_row)
-                column = np.array(list(weights_by_row.values()), np.float32)
-                cosines[np.ix_(rows, rows)] += np.outer(column, column)
-        return cosines
+
+def zeros(rows: int, columns: int) -> Floats:
+    """A matrix whose memory goes back to the system with it. Of an ordinary one, the daemon would keep megabytes."""
+    memory = mmap.mmap(-1, rows * columns * np.dtype(np.float32).itemsize)
+    return np.frombuffer(memory, np.float32).reshape(rows, columns)
 
 
 def _usual_among(passages: Sequence[Passage], otherwise: Floats) -> Floats:
     """Their mean vector. The fewer conversations they are from, the closer it stays to `otherwise`."""
     conversations = _count_conversations(passages)
     trust = np.float32(conversations / (conversations + _IMAGINED_CONVERSATIONS))
-    usual: Floats = trust * np.mean([passage.vector for passage in passages], axis=0) + (1 - trust) * otherwise
+    mean = sum(passage.vector for passage in passages) / np.float32(len(passages))
+    usual: Floats = trust * mean + (1 - trust) * otherwise
     return usual
 
 

@@ -8,6 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 
@@ -99,6 +101,14 @@ def of_description(texts: Sequence[str], vectors: Floats, scale: Scale) -> Passa
     counts = Counter(keywords.of("\n".join(texts)))
     vector = unit(scale.without_programming(scale.centred(vectors)).sum(axis=0))
     return Passage(vector=vector, keywords=dict(counts.most_common(_MOST_KEYWORDS)))
+
+
+def keywords_by_conversations(passages: Sequence[Passage]) -> Counter[str]:
+    """For each keyword, the number of conversations that have it."""
+    counts: Counter[str] = Counter()
+    for _, own in groupby(sorted(passages, key=attrgetter("conversation")), key=attrgetter("conversation")):
+        counts.update({word for passage in own for word in passage.keywords})
+    return counts
 
 
 def most_in(document: Document) -> int:

@@ -6,9 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from cm_core.model.subjects import TITLE_SEPARATOR
 from cm_core.search.subjects import keywords
-
-SEPARATOR = ", "
 
 _MOST_WORDS_IN_PHRASE = 3
 # A phrase of several words must be in this share of the conversations.
@@ -58,7 +57,7 @@ def of(texts: Sequence[str], rarity: Callable[[str], float], closeness: Callable
         if len(best) == 1 and is_good and not any(stem in best[0] or best[0] in stem for stem in stems):
             phrases.append(spellings[stems])
             break
-    title = SEPARATOR.join(phrases)
+    title = TITLE_SEPARATOR.join(phrases)
     return title[0].upper() + title[1:]
 
 

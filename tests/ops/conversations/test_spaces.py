@@ -32,6 +32,7 @@ def test_a_space_shows_its_threads_what_changed_and_what_is_due_each_with_its_so
     ]
     assert ids(state.due) == [overdue.id, thread.id]
     assert set(ids(state.changed)) == {said.id, thread.id, thread.summary_id, overdue.id, later.id, insight.id}
+    assert memory.recent(type="space")[0].snippet.startswith("1 thread, 2 due, last changed on ")
     printed = run("get", space.id, "-w", memory.workspace).stdout
     assert all(text in printed for text in (said.id, overdue.id, f"cm reground {thread.summary_id}"))
 

@@ -16,7 +16,7 @@ from cm_core.search.subjects import passages
 from cm_core.search.subjects.finding import Finder, KnownThread
 
 # Raise this when the same passages would give other proposals.
-_RECIPE = 1
+_RECIPE = 2
 # The most recently changed are taken.
 _MOST_THREADS = 200
 _MOST_CHUNKS_OF_NOTE = 8

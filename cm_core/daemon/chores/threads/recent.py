@@ -1,6 +1,7 @@
 """The passages of a workspace's latest conversations. Those that the catalog lacks are cut from the index."""
 
 import json
+import sys
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -88,8 +89,13 @@ def _pack(basis: str, cut: list[Passage]) -> Packed:
 
 
 def _unpack(packed: Packed) -> list[Passage]:
-    facts = json.loads(packed.facts)
+    facts = json.loads(packed.facts, object_pairs_hook=_with_shared_keys)
     if not facts:
         return []
     vectors = np.frombuffer(packed.vectors, np.float16).reshape(len(facts), -1).astype(np.float32)
     return [Passage(vector=vector, **own) for vector, own in zip(vectors, facts, strict=True)]
+
+
+def _with_shared_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """Most keywords are in many passages, and one copy of each takes a fraction of the memory."""
+    return {sys.intern(key): value for key, value in pairs}
