@@ -72,6 +72,7 @@ def test_a_long_conversation_adds_only_its_closest_messages(memory, thread):
     assert len(source_ids) == 13
 
 
+@pytest.mark.thorough
 def test_a_conversation_that_joins_on_another_machine_counts_after_a_sync(machines):
     a, b = machines
     for machine in machines:
