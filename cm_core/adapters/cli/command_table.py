@@ -10,7 +10,7 @@ SECTIONS = {
         "get": "Print one note in full, a message with its neighbours, or the card of a conversation.",
         "update": "Mend or extend a note.",
         "recent": "List the notes that changed last.",
-        "review": "Settle rivals, proposed rules, duplicates, thread candidates and stale notes.",
+        "review": "Settle rivals, proposed rules, duplicates, threads, entities and stale notes.",
     },
     "Conversations": {
         "log": "Append an original message, or with no text, read them.",

@@ -4,6 +4,7 @@ from cm_core.daemon.chores.chore import Chore, Workplace
 from cm_core.ops.entities import finding, known, mentions, proposals
 from cm_core.ops.reader import reading
 from cm_core.providers.local.name_tagger import NameTagger
+from cm_core.text.names import words
 
 
 def _work(place: Workplace) -> None:
@@ -17,6 +18,8 @@ def _work(place: Workplace) -> None:
             finding.read_notes(reader, unread, lambda passage: threads.submit(tagger.names, passage).result())
         reader.names.drop_outdated()
         mentions.link(reader)
+    # So that no word of a note stays in memory after it has been forgotten.
+    words.key.cache_clear()
 
 
 CHORE = Chore(

@@ -42,8 +42,8 @@ class Contents:
     current: set[str]
     # The entries of the files in relations/, each with "from" added.
     relations: list[dict[str, Any]]
-    # The ids of the linking and the linked note.
-    links: list[tuple[str, str]]
+    # The edges that follow from the notes' text: links and mentions.
+    links: list[Edge]
     # For each note, the most central one of its community.
     topics: dict[str, str]
     messages: Callable[[], Iterator[Message]]
@@ -67,7 +67,7 @@ class Contents:
     def edges(self) -> list[Edge]:
         """The relations, links and parents that have both ends in `knowledge`."""
         edges = [Edge(entry["from"], entry["relation"], entry["to"]) for entry in self.relations]
-        edges += [Edge(source, "links_to", target) for source, target in self.links]
+        edges += self.links
         edges += [Edge(page.note.id, "parent", page.note.parent) for page in self.pages if page.note.parent]
         distinct = dict.fromkeys(edges)
         return [edge for edge in distinct if edge.source in self.knowledge and edge.target in self.knowledge]

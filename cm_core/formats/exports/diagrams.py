@@ -34,7 +34,7 @@ def mermaid(contents: Contents) -> Iterator[str]:
             title += f" ({status})"
         yield f'    {names[note.id]}["{_mermaid_label(title)}<br>{_mermaid_label(note.id)}"]\n'
     for source, relation, target in contents.edges:
-        arrow = "-.->" if relation in ("parent", "links_to") else "-->"
+        arrow = "-.->" if relation in ("parent", "links_to", "mentions") else "-->"
         yield f'    {names[source]} {arrow}|"{_mermaid_label(relation)}"| {names[target]}\n'
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from cm_core.formats.exports.contents import Contents, Page
+from cm_core.formats.exports.contents import Contents, Edge, Page
 from cm_core.model import graph, relations, vocab
 from cm_core.model.errors import BadInput, reason
 from cm_core.model.notice import Notice
@@ -23,6 +23,8 @@ from cm_core.text import dates, encoding
 from cm_core.text.markdown import header
 from cm_core.text.privacy import secrets
 from cm_core.text.privacy.private_spans import values_without_private
+
+_FROM_TEXT = (relations.LINKS_TO, relations.MENTIONS)
 
 
 class MessageStream:
@@ -75,7 +77,7 @@ def collect(
         pages=pages,
         current={page.note.id for page in pages if wanted.is_in_time(page.note)},
         relations=entries,
-        links=[(source, target) for source, name, target, _ in reader.edges() if name == relations.LINKS_TO],
+        links=[Edge(source, name, target) for source, name, target, _ in reader.edges() if name in _FROM_TEXT],
         topics=graph.centres(reader.topics(renew=renew_topics)),
         messages=messages.read,
         steps=messages.read_steps,

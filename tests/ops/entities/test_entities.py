@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from support import contents, folder_of, holders_of, write
 from support.inbox import only_item
@@ -59,6 +61,7 @@ def test_an_entity_made_by_hand_gets_its_mentions_and_a_removed_link_stays_away(
     entity = live.entity("Postgres", label="Database").id
     live.index()
     (second,) = linked(live, entity) - {first}
+    assert "mentions" in Path(live.export("mermaid").path).read_text()
     assert (folder_of(live) / "orders.md").read_text() == "We keep the orders in PostgreSQL."
 
     assert [step.relation for step in live.unrelate(first, None, entity).removed] == ["mentions"]

@@ -14,7 +14,7 @@ _IF_REVISION = click.option("--if-revision", metavar="R", help="Refuse if it has
 @listed(Section.EVERY_DAY, 6)
 @click.group("review", cls=CommandGroup, default="ask")
 def group() -> None:
-    """Settle rivals, proposed rules, duplicates, thread candidates and stale notes.
+    """Settle rivals, proposed rules, duplicates, threads, entities and stale notes.
 
     On a terminal, it asks about each item, and one key answers. Otherwise it lists them. Every answer can be undone.
 
