@@ -12,7 +12,7 @@ from cm_core.ops.caller import Caller
 from cm_core.ops.reader import reading
 from cm_core.providers.gateway import Gateway, Passage
 from cm_core.store.workspace import Workspace
-from cm_core.text import naming, quoting
+from cm_core.text import naming, own_properties, quoting
 from cm_core.text.markdown import marked_spans, plain_text, shown
 from cm_core.text.privacy import secrets
 
@@ -52,7 +52,7 @@ def _passage(caller: Caller, hit: Hit, characters: int) -> Passage:
 
 def _note_passage(note: Note, hit: Hit, characters: int) -> Passage:
     content = shown.of(note.content)
-    text = "\n".join([*plain_text.properties(note.properties), content])
+    text = "\n".join([*plain_text.properties(own_properties.of(note)), content])
     # Secrets are masked before the text is cut, since half a secret is not recognised.
     text, _ = secrets.mask(text)
     # A title that was taken from the text is left out for the same reason: it may have been cut anywhere.

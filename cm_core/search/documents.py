@@ -23,12 +23,12 @@ from numpy.typing import NDArray
 from cm_core.model.note import Note
 from cm_core.model.query import day_of
 from cm_core.model.results.conversations import Message
-from cm_core.model.vocab import BRANCH_KEY, CARD, CODING, COMMIT_KEY
-from cm_core.text import chunks, date_mentions, terms
+from cm_core.model.vocab import CARD, CODING
+from cm_core.text import chunks, date_mentions, own_properties, terms
 from cm_core.text.markdown import marked_spans, shown
 
 # Raise this when chunks, terms or postings come out differently. Keywords are then indexed again.
-RECIPE = 7
+RECIPE = 8
 # Ends the path of a note's second document, which has the text in <private> tags too.
 WITH_SPANS = "#private"
 
@@ -336,8 +336,7 @@ def _title_chunks(note: Note) -> list[str]:
 
 def _property_chunks(note: Note) -> list[str]:
     """The properties that a person gave the note, and its source, as the chunks of a list."""
-    # All notes of one branch would otherwise look alike.
-    properties = {name: value for name, value in note.properties.items() if name not in (BRANCH_KEY, COMMIT_KEY)}
+    properties = own_properties.of(note)
     if note.source:
         properties["source"] = note.source
     lines = []

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cm_core.formats.exports.contents import Contents
 from cm_core.model import relations
 from cm_core.model.note import Note
-from cm_core.text import chunks, control_characters
+from cm_core.text import chunks, control_characters, own_properties
 from cm_core.text.markdown import plain_text, structure
 
 _MAX_CHUNK_LENGTH = 1200
@@ -78,7 +78,7 @@ def _facts(note: Note, status: str) -> str:
 
 def _chunk_texts(note: Note, status: str) -> Iterator[str]:
     title = plain_text.of(_one_line(note.title))
-    properties = "\n".join(plain_text.properties(note.properties))
+    properties = "\n".join(plain_text.properties(own_properties.of(note)))
     text = plain_text.of(f"{properties}\n\n{note.content}")
     opening = f"As of {note.as_of or note.date}: "
     if status != "active":

@@ -19,14 +19,13 @@ from cm_core.ops.derived.unsupported import Verdict
 from cm_core.ops.reader import reading
 from cm_core.providers.local.entailment import Entailment
 from cm_core.store.catalog.sources import Sources
-from cm_core.text import naming
+from cm_core.text import naming, own_properties
 from cm_core.text.fidelity import evidence
 from cm_core.text.fidelity.evidence import Source
 from cm_core.text.fidelity.verdict import Checker
 from cm_core.text.markdown import plain_text
 
 _NICENESS = 10
-_BOOKKEEPING = (vocab.BRANCH_KEY, vocab.COMMIT_KEY)
 
 
 def main() -> None:
@@ -77,8 +76,7 @@ def _check(owner: Caller, model: Entailment, listed: Note) -> Verdict | None:
 def _as_evidence(sources: Sources) -> list[Source]:
     found = [Source(message.text, message.speaker) for message in sources.messages]
     for note in sources.notes:
-        properties = {name: value for name, value in note.properties.items() if name not in _BOOKKEEPING}
-        text = "\n".join([note.content, "", *plain_text.properties(properties)])
+        text = "\n".join([note.content, "", *plain_text.properties(own_properties.of(note))])
         if naming.without_cut(note.title) not in naming.one_line(note.content):
             text = f"# {note.title}\n{text}"
         found.append(Source(text))

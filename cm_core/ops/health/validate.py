@@ -14,6 +14,7 @@ from cm_core.ops.declaration import operation
 from cm_core.ops.reader import Reader, reading
 from cm_core.store import answers
 from cm_core.store.notefile import NoteFile
+from cm_core.text import own_properties
 from cm_core.text.markdown import links, plain_text
 
 _FULL_SCORE = 100
@@ -112,7 +113,7 @@ def _references(reader: Reader, notes: dict[str, Note], ids: set[str]) -> list[R
 def _checks_failed_by(reader: Reader, file: NoteFile) -> Iterator[str]:
     """The checks that concern one note alone."""
     note = file.note
-    text = note.content.strip() + "".join(plain_text.properties(note.properties))
+    text = note.content.strip() + "".join(plain_text.properties(own_properties.of(note)))
     if any(problem.message.code in (Code.HEADER_BROKEN, Code.HEADER_MISPLACED) for problem in file.problems):
         yield "broken_header"
     if len(text) < _MIN_CHARACTERS and note.type not in _TYPES_WITHOUT_TEXT:

@@ -21,6 +21,10 @@ from cm_core.text import naming
 from cm_core.text.markdown import links
 from cm_core.text.markdown.header import Value
 from cm_core.text.privacy.private_spans import is_open_after
+from cm_core.text.thoughts import schedule, type_keys
+
+# With these, the kept note would count as a guess and be retyped.
+_ABOUT_ONE_THOUGHT = (type_keys.GUESSED_TYPE, type_keys.TYPED_BY, schedule.SAID_AT)
 
 
 @operation
@@ -144,6 +148,8 @@ def _properties_to_take_over(change: Change, kept: NoteFile, removed: Note) -> d
     """Returns the removed note's own properties that the kept note lacks. Each one that is lost gets a warning."""
     properties: dict[str, Value] = {}
     for key, value in removed.properties.items():
+        if key in _ABOUT_ONE_THOUGHT:
+            continue
         is_new_and_flat = key not in kept.header.values and _is_text_or_list_of_texts(value)
         if is_new_and_flat and key.isidentifier() and not fields.is_ours(key):
             properties[key] = value

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from cm_core.model import speakers
 from cm_core.model.note import Note
 from cm_core.model.results.search import Hit
-from cm_core.model.vocab import BRANCH_KEY, COMMIT_KEY
-from cm_core.text import naming, sentences
+from cm_core.text import naming, own_properties, sentences
 from cm_core.text.markdown import marked_spans, plain_text, shown, structure
 
 _MOST_CHARACTERS = 300_000
@@ -62,8 +61,7 @@ def of_note(hit: Hit, note: Note) -> list[Line]:
     is_title_from_text = naming.without_cut(note.title) in naming.one_line(text)
     title = "" if is_title_from_text else note.title
     lines = [Line(title, hit)] if title and not text.strip() else []
-    properties = {name: value for name, value in note.properties.items() if name not in (BRANCH_KEY, COMMIT_KEY)}
-    lines += [Line(item, hit, note.title) for item in plain_text.properties(properties)]
+    lines += [Line(item, hit, note.title) for item in plain_text.properties(own_properties.of(note))]
 
     top_heading = heading = opening = previous = ""
     table_head = ""
