@@ -244,8 +244,9 @@ class Code(Enum):
         "Have them judged with cm eval judge, or label them with cm eval label."
     )
     RECALL_OF_FOUND_ONLY = (
-        "Recall and nDCG are upper limits: for {count} of the queries, only what search has found has a label. "
-        "Name the answers that it misses with cm eval label QUERY_ID ID yes."
+        "Recall and nDCG may be too high: for {count} of the queries, only what search has found has a label. "
+        "Name the answers that it misses with cm eval label QUERY_ID ID yes, or add queries with their answers "
+        "with cm eval add."
     )
     JUDGES_AGREE_LITTLE = (
         "The judges agree too little to label by themselves (kappa {kappa:.2f}). Give your labels with cm eval label."
