@@ -252,7 +252,7 @@ class Code(Enum):
         "The judges agree too little to label by themselves (kappa {kappa:.2f}). Give your labels with cm eval label."
     )
     JUDGES_NOT_CHECKED = (
-        "Judges alone can compare two rankings, but cannot say how good one is. "
+        "Judges alone can show a large difference, but not a small one, nor how good search is. "
         "Check them on {enough} results on which they agree, with cm eval label."
     )
     JUDGES_DIFFER_FROM_USER = (
