@@ -69,7 +69,9 @@ def main() -> None:
     parser.add_argument("--held-out", action="store_true", help="for the final figures only")
     parser.add_argument("--without-model", action="store_true", help="as where the NLI model is missing")
     arguments = parser.parse_args()
-    file = _SETS / ("held-out.toml" if arguments.held_out else "tuning.toml")
+    cases = []
+    for file in sorted(_SETS.glob("held-out*.toml" if arguments.held_out else "tuning*.toml")):
+        cases += tomllib.loads(file.read_text(encoding="utf-8"))["case"]
 
     with temporary_home() as folder:
         if arguments.without_model:
@@ -78,7 +80,7 @@ def main() -> None:
         memory = Memory("fidelity")
         memory.start_daemon()
         insights = []
-        for number, case in enumerate(tomllib.loads(file.read_text(encoding="utf-8"))["case"]):
+        for number, case in enumerate(cases):
             insights += save_case(memory, f"case-{number}", case)
         for warning in memory.index().warnings:
             print(warning)

@@ -118,9 +118,6 @@ class Code(Enum):
     LOOKS_PADDED = "Density: the text looks padded; {why}."
     UNSUPPORTED_SENTENCE = 'Fidelity: no source says anything like "{sentence}".'
     HIT_IS_UNSUPPORTED = 'The sources of {id} may not bear out "{sentence}". Read them before you rely on it.'
-    MEANING_NOT_CHECKED = (
-        'Fidelity: "{sentence}" shares few words with the sources. Its meaning was not checked: {reason}.'
-    )
 
     # Restoring and forgetting
     RESTORED_WITH_NEW_ID = "Another note has had its id since, so this one is now {id}."

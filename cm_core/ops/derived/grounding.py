@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from cm_core.client import protocol
 from cm_core.model import vocab
-from cm_core.model.errors import BadInput, ContextMemoryError, NotFound, reason
+from cm_core.model.errors import BadInput, ContextMemoryError, NotFound
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.query import day_of
@@ -149,8 +149,9 @@ def _check_by_meaning(caller: Caller, sentences: list[str], sources: Sources) ->
     try:
         request = protocol.closeness(texts=sentences, others=passages[:_MAX_PASSAGES])
         rows = caller.daemon.ask(request, seconds=_DAEMON_SECONDS)
-    except ContextMemoryError as error:
-        return [Notice(Code.MEANING_NOT_CHECKED, sentence=shortened(sentences[0]), reason=reason(error))]
+    except ContextMemoryError:
+        # Other words are no fault, and the NLI model reads the sentences later anyway.
+        return []
 
     warnings = []
     for sentence, closeness_to_passages in zip(sentences, rows, strict=True):

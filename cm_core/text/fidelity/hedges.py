@@ -8,11 +8,11 @@ _GUESS = re.compile(
     r"|(?i:\b(?:might|perhaps|possibl[ey]|probabl[ey]|likely|presumably|apparently|supposedly|allegedly|reportedly"
     r"|could (?:be|have|come|well|also|explain|mean)|must have|suspect\w*|suspicion|guess(?:es|ed|ing)?|hunch|theory"
     r"|rumou?r\w*|thinks?|believes?|reckons?|assum\w+|suppose|wonder\w*|seem(?:s|ed)?|appears? to|looks? like"
-    r"|(?:not|n['’]t) (?:sure|certain)|unsure|unclear|unconfirmed|my (?:bet|money|gut|feeling)|i['’]d (?:say|bet)"
+    r"|(?:not|n['’]t) (?:sure|certain)|unsure|unclear|unconfirmed|my (?:bet|money|gut|feeling)|to bet|likeliest|imagine|i['’]d (?:say|bet)"
     r"|i(?:['’]ve)? heard"
     r"|vielleicht|vllt|evtl|eventuell|möglich(?:erweise)?|womöglich|wahrscheinlich|vermut\w+|wohl|angeblich|anscheinend"
     r"|offenbar|scheint|scheinen|könnten?|dürften?|verdacht|gerücht\w*|glaub[et]?|denk[et]|tipp[et]|schätz[et]"
-    r"|kann (?:gut |auch )?sein|nicht sicher|unklar|unsicher|nehme an|bauchgefühl|spekul\w+)\b)"
+    r"|kann (?:gut |auch )?sein|nicht sicher|unklar|unsicher|nehme an|bauchgefühl|vorstellen, dass|spekul\w+)\b)"
 )
 # In a derived text: it leaves room for doubt, or says whose word it is.
 _RESERVE = re.compile(

@@ -32,6 +32,9 @@ _FACTORS = {
     **dict.fromkeys(["k", "thousand", "grand", "tsd", "tausend"], 1000),
     **dict.fromkeys(["m", "million", "mio", "millionen"], 1_000_000),
 }
+_FRACTION = re.compile(r"(?i)\b(?:hal[fv]\w*|quarter (?:of|past|to)|halb\w*|\w+(?:t|ein)halb|hälfte|\w*viertel\w*)\b")
+# As minutes, as percentages and as decimals.
+_OF_FRACTIONS = {"15", "30", "45", "90", "25", "50", "75", ".5", "1.5", "2.5"}
 # A smaller number in words is often a count of things that the sources name one by one.
 _LEAST_CHECKED_WORD = 13
 
@@ -46,9 +49,10 @@ def _values_of_words() -> dict[str, int]:
 
 
 _WORDS = _values_of_words()
-_PART_OF_WORD = re.compile("|".join(sorted([*_WORDS, "hundert", "tausend"], key=len, reverse=True)))
+_GERMAN_PARTS = f"{_GERMAN} {_GERMAN_TENS} eins erste dritte siebte beide hundert tausend".casefold().split()
+_PART_OF_WORD = re.compile("|".join(sorted(_GERMAN_PARTS, key=len, reverse=True)))
 # As in "dreihundertzwanzig", "zweimal" and "vierten".
-_GERMAN_COMPOUND = re.compile(rf"(?:{_PART_OF_WORD.pattern}|und){{1,8}}(?:mal|fach|s?te)?(?:e?[mnrs]|e)?")
+_GERMAN_COMPOUND = re.compile(rf"(?:{_PART_OF_WORD.pattern}|und){{1,8}}(?:mal|fach|s?te|tel)?(?:e?[mnrs]|e)?")
 
 
 def unknown(sentence: str, known: set[str]) -> list[str]:
@@ -76,6 +80,10 @@ def all_values(text: str) -> set[str]:
         if value < _NOON:
             # "At three" can be 15:00.
             values.add(str(value + _NOON))
+    if _FRACTION.search(text):
+        values |= _OF_FRACTIONS
+        # "Halb zwölf" is 11:30.
+        values |= {str(int(value) - 1) for value in values if value.isdecimal() and len(value) <= len("24")}
     values.update(str(MONTHS[word]) for word in word_overlap.sequence(text) if word in MONTHS)
     return values
 
@@ -122,7 +130,7 @@ def _value(words: list[str]) -> int:
     total = 0
     group = 0
     for word in words:
-        for part in [word] if word in _FACTORS else _PART_OF_WORD.findall(word):
+        for part in [word] if word in _FACTORS or word in _WORDS else _PART_OF_WORD.findall(word):
             if part in _WORDS:
                 group += _WORDS[part]
             elif _FACTORS[part] < _FACTORS["thousand"]:

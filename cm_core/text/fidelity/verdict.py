@@ -1,5 +1,6 @@
 """Puts each sentence of a derived text to the NLI model, together with what the sources say about it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -8,8 +9,10 @@ from cm_core.text.fidelity import evidence, hedges
 from cm_core.text.fidelity.evidence import Statement
 from cm_core.text.fidelity.wording import SourceWording, support
 
-# These were chosen on bench/layers/fidelity_sets/tuning.toml.
-_LEAST_FOLLOWING = 0.25
+# These two were fitted on the tuning sets of `python -m bench.layers.fidelity`.
+_BACKWARDS_SHARE = 0.27
+_LEAST_ODDS = -1.65
+_SMALLEST_PROBABILITY = 0.0025
 _LEAST_CONTRADICTING = 0.9
 # The model reads about this much well, and its time grows with the length.
 _PREMISE_CHARACTERS = 800
@@ -54,11 +57,11 @@ class Checker:
         ranked = _ranked(statements, bearings)
         if not ranked:
             return False
-        # Other sentences can mislead the model, so the closest one alone gets a second chance.
-        for places in (_with_context(statements, ranked), ranked[:1]):
-            if self._judged(claim, [statements[place] for place in places]).follows >= _LEAST_FOLLOWING:
-                return True
-        return False
+        forwards = self._judged(claim, [statements[place] for place in _with_context(statements, ranked)])
+        # Where the model stumbles over a paraphrase, it often still sees that the original follows from it.
+        backwards = self.judge(evidence.tidy(claim), statements[ranked[0]].text)
+        odds = (1 - _BACKWARDS_SHARE) * _odds(forwards.follows) + _BACKWARDS_SHARE * _odds(backwards.follows)
+        return odds >= _LEAST_ODDS
 
     def _is_contradicted(self, claim: str, bearings: list[float]) -> bool:
         places = _with_context(self.statements, _ranked(self.statements, bearings))
@@ -69,10 +72,10 @@ class Checker:
         return self.judge(" ".join([*dates, evidence.as_premise(chosen)]), evidence.tidy(claim))
 
     def _bearings(self, claims: list[str]) -> list[list[float]]:
-        """For each claim, how much each statement has to do with it: by its words, and in long sources by meaning."""
+        """For each claim, how much each statement has to do with it, by its words and by its meaning."""
         texts = [statement.text for statement in self.statements]
         rows = [[support(claim, text) for text in texts] for claim in claims]
-        if not claims or sum(map(len, texts)) <= _PREMISE_CHARACTERS:
+        if not claims or len(texts) <= 1:
             return rows
         by_best_support = sorted(range(len(texts)), key=lambda place: -max(row[place] for row in rows))
         compared = by_best_support[:_MOST_COMPARED]
@@ -80,6 +83,12 @@ class Checker:
             for place, closeness in zip(compared, closenesses, strict=True):
                 row[place] += max(closeness, 0)
         return rows
+
+
+def _odds(probability: float) -> float:
+    """Their logarithm. Beyond a point, the model's certainty says nothing more."""
+    bounded = min(max(probability, _SMALLEST_PROBABILITY), 1 - _SMALLEST_PROBABILITY)
+    return math.log(bounded / (1 - bounded))
 
 
 def _ranked(statements: list[Statement], bearings: list[float]) -> list[int]:
