@@ -62,6 +62,11 @@ def closeness(*, texts: list[str], others: list[str]) -> list[list[float]]:
 
 
 @Call
+def vector(*, text: str) -> list[float]:
+    """What the embedder makes of a short text."""
+
+
+@Call
 def judge(*, model: str, query: str, passages: list[str]) -> list[float]:
     """How well each passage fits the query, from 0 to 1. `model` is the embedder or a cross-encoder."""
 

@@ -7,13 +7,15 @@ why it failed.
 import json
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any
 
 from cm_core.config.home import PACKAGE
 from cm_core.model.errors import Unavailable, reason
 from cm_core.model.progress import Progress, Report
 
-_running_tasks: set[subprocess.Popen[str]] = set()
+_running_tasks: set[subprocess.Popen[bytes]] = set()
 
 
 def python_command(module: str, *arguments: str) -> list[str]:
@@ -25,25 +27,53 @@ def python_command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-c", code, *arguments]
 
 
-def run_task(module: str, *arguments: str, report: Report) -> None:
+def run_task(module: str, *arguments: str, report: Report, given: Iterable[object] | None = None) -> None:
     """Runs `main()` of a module in another process, and waits for it. Raises Unavailable if it fails.
 
-    It is for downloads and conversions, so that the daemon keeps neither their memory nor their libraries.
+    It is for downloads and conversions, so that the daemon keeps neither their memory nor their libraries. A task
+    that is `given` some values must begin by reading them all, with `given_to_task`.
     """
     command = python_command(module, *arguments)
+    stdin = subprocess.DEVNULL if given is None else subprocess.PIPE
     failure = None
     # What it writes goes to the shared cache, which the account that runs Postgres must read.
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL, text=True, umask=0o022) as task:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stdin=stdin, umask=0o022) as task:
         _running_tasks.add(task)
+        if given is not None:
+            _hand_over(task, given)
         assert task.stdout is not None
         for line in task.stdout:
-            if line.startswith("["):
+            if line.startswith(b"["):
                 report(Progress(*json.loads(line)))
-            elif line.startswith('"'):
+            elif line.startswith(b'"'):
                 failure = json.loads(line)
     _running_tasks.discard(task)
     if task.returncode:
         raise Unavailable(failure or f"{module} ended with status {task.returncode}")
+
+
+def _hand_over(task: subprocess.Popen[bytes], values: Iterable[object]) -> None:
+    import pickle
+
+    assert task.stdin is not None
+    try:
+        # A task that has ended says why on its output.
+        with suppress(BrokenPipeError), task.stdin:
+            for value in values:
+                pickle.dump(value, task.stdin)
+    except BaseException:
+        task.kill()
+        _running_tasks.discard(task)
+        raise
+
+
+def given_to_task() -> Iterator[Any]:
+    """In a process that `run_task` has started, the values that it was given."""
+    import pickle
+
+    with suppress(EOFError):
+        while True:
+            yield pickle.load(sys.stdin.buffer)
 
 
 def end_tasks() -> None:

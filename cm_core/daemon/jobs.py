@@ -120,7 +120,9 @@ def _doing_chore(indexer: Indexer, chores: ChoreRunner, chore: Chore) -> Iterato
         name = mirror.workspace.name
         if not mirror.has_messages and chores.is_due(chore, name):
             run = partial(chores.run_if_ready, chore, name)
-            yield Job(f"{name}, {chore.name}", run, pace=_CHORE_PACE, pause_after_failure=10 * _MINUTE)
+            yield Job(
+                f"{name}, {chore.name}", run, pause=chore.pause, pace=_CHORE_PACE, pause_after_failure=10 * _MINUTE
+            )
 
 
 def _upkeep(indexer: Indexer) -> Iterator[Job]:

@@ -114,7 +114,11 @@ class Partition:
 
     def texts(self, numbers: Collection[int]) -> dict[int, list[str]]:
         """The texts of the chunks of these documents. The caller holds the lock."""
-        return self.cache.texts.get(numbers, self._fetch_texts)
+        return self.cache.texts.get(numbers, self.fetch_texts)
+
+    def fetch_texts(self, numbers: list[int]) -> dict[int, list[str]]:
+        """Like `texts`, but it keeps nothing in memory."""
+        return dict(self._fetch("texts", numbers=numbers))
 
     @property
     def wants_cache_filled(self) -> bool:
@@ -144,9 +148,6 @@ class Partition:
 
     def _fetch_postings(self, terms: list[str]) -> dict[str, bytes]:
         return dict(self._fetch("postings", terms=terms))
-
-    def _fetch_texts(self, numbers: list[int]) -> dict[int, list[str]]:
-        return dict(self._fetch("texts", numbers=numbers))
 
     def _fetch(self, query_name: str, **values: object) -> list[Any]:
         with self.database.connection() as connection:

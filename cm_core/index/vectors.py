@@ -7,6 +7,7 @@ Searches read a copy in memory, which has the documents that have a centroid.
 """
 
 from collections.abc import Collection, Iterable
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from cm_core.index.database import Database, stored_query
 from cm_core.index.partition import Partition
 from cm_core.index.read_cache import CachedVectors
 from cm_core.index.vector_copy import VectorCopy
-from cm_core.search.documents import Floats
+from cm_core.search.documents import Floats, number_of
 
 # The copy in memory is loaded in steps of about this many chunks.
 _CHUNKS_PER_STEP = 4000
@@ -47,6 +48,12 @@ class Vectors:
     def load_step(self) -> int:
         """Does a little of the work of `in_memory`. Returns how many documents are still to be loaded."""
         return self._load_step(self._cached())
+
+    def fetch_chunks(self, numbers: list[int]) -> dict[int, Floats]:
+        """For each document a row for each chunk, of zeros where it is not embedded yet. It keeps nothing in memory."""
+        rows = sorted(self._run(stored_query("chunk_vectors"), numbers=numbers))
+        by_document = groupby(rows, key=lambda row: number_of(row[0]))
+        return {number: self._matrix(vector for _, vector in own) for number, own in by_document}
 
     def nearest_documents(self, vector: Floats, limit: int) -> list[tuple[int, float]]:
         """The numbers and cosines of the documents whose centroids are nearest, the nearest first."""

@@ -34,3 +34,5 @@ class Chore:
     without_it: str
     # Does all that is waiting. It raises Unavailable if a model is missing.
     work: Callable[[Workplace], None]
+    # The least seconds between two runs that nobody waits for.
+    pause: float = 0

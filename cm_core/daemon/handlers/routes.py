@@ -31,6 +31,7 @@ def routes(
             protocol.compare_new.answered_by(comparing.compare_new),
             protocol.rivals_of_message.answered_by(comparing.rivals_of_message),
             protocol.closeness.answered_by(comparing.closeness),
+            protocol.vector.answered_by(comparing.vector),
             protocol.judge.answered_by(comparing.judge),
             protocol.logits.answered_by(comparing.logits),
             protocol.index.answered_by(indexing.index),

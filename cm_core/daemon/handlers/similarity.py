@@ -76,6 +76,11 @@ class SimilarityHandlers:
             rows.append([round(value, 3) for value in row])
         return rows
 
+    def vector(self, report: Report, *, text: str) -> list[float]:
+        embedder = self.indexer.embedder.get(math.inf, report)
+        values: list[float] = embedder.passage(text[:_CHARACTERS_COMPARED]).tolist()
+        return values
+
     def judge(self, report: Report, *, model: str, query: str, passages: list[str]) -> list[float]:
         if model == self.indexer.settings.embedder_model:
             self.indexer.embedder.get(math.inf, report)

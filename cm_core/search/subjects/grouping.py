@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from cm_core.model.subjects import LEAST_CONVERSATIONS
 from cm_core.search.documents import Floats
-from cm_core.search.subjects.likeness import zeros
 from cm_core.search.subjects.passages import Passage, keywords_by_conversations
 
 # Two groups become one while their passages are alike enough on average. Among many passages, more are alike by
@@ -47,8 +46,7 @@ def groups(likeness: Floats, passages: Sequence[Passage], free_rows: list[int], 
 
 def _clusters(likeness: Floats, rows: list[int], least: float) -> list[list[int]]:
     """Clusters by average linkage. It follows a path of nearest neighbours until two are each other's."""
-    links = zeros(*likeness.shape)
-    links[:] = likeness
+    links = likeness.copy()
     links[:, sorted(set(range(len(links))).difference(rows))] = -np.inf
     np.fill_diagonal(links, -np.inf)
     open_clusters = {row: [row] for row in rows}

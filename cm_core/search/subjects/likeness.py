@@ -5,7 +5,6 @@ between the same friends, are not alike for that reason.
 """
 
 import math
-import mmap
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -49,22 +48,15 @@ class Background:
         shared_words = [word for word, count in uses.items() if count > 1]
         dimensions = len(self._usual)
         column_of = {word: column for column, word in enumerate(shared_words, start=dimensions)}
-        features = zeros(len(passages), dimensions + len(shared_words))
+        features = np.zeros((len(passages), dimensions + len(shared_words)), np.float32)
         for row, passage in enumerate(passages):
             features[row, :dimensions] = math.sqrt(1 - _SHARE_OF_WORDS) * self.meaning(passage)
             weights = {word: (1 + math.log(count)) * self.rarity(word) for word, count in passage.keywords.items()}
             length = math.hypot(*weights.values())
             for word in weights.keys() & column_of.keys():
                 features[row, column_of[word]] = math.sqrt(_SHARE_OF_WORDS) * weights[word] / length
-        likeness = zeros(len(passages), len(passages))
-        np.matmul(features, features.T, out=likeness)
+        likeness: Floats = features @ features.T
         return likeness
-
-
-def zeros(rows: int, columns: int) -> Floats:
-    """A matrix whose memory goes back to the system with it. Of an ordinary one, the daemon would keep megabytes."""
-    memory = mmap.mmap(-1, rows * columns * np.dtype(np.float32).itemsize)
-    return np.frombuffer(memory, np.float32).reshape(rows, columns)
 
 
 def _usual_among(passages: Sequence[Passage], otherwise: Floats) -> Floats:

@@ -7,7 +7,6 @@ import numpy as np
 
 from cm_core.search.documents import Floats
 from cm_core.search.ranking import unit
-from cm_core.text.thoughts import features
 from cm_core.text.thoughts.type_keys import TYPES
 
 FILE = Path(__file__).with_name("head.npz")
@@ -56,6 +55,8 @@ class Head:
 
     def read(self, text: str, vector: Floats) -> Reading:
         """`vector` is that of the text's `features.opening`."""
+        from cm_core.text.thoughts import features
+
         names = features.of(text)
         centred = vector - self.mean_vector
         rows = sorted(self.rows[name] for name in names if name in self.rows)

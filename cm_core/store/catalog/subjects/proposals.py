@@ -56,8 +56,6 @@ class ThreadProposals:
             self._database.execute("DELETE FROM thread_proposals")
             self._database.executemany("INSERT INTO thread_proposals VALUES (?, ?)", rows)
             self._database.execute("REPLACE INTO facts VALUES (?, ?)", (_BASIS, basis))
-        # The daemon keeps its connection open, which would go on holding the pages of all passages.
-        self._database.execute("PRAGMA shrink_memory")
 
     def _stored(self, kind: str) -> Iterator[dict[str, Any]]:
         query = "SELECT proposal FROM thread_proposals WHERE kind = ? ORDER BY rowid"
