@@ -198,6 +198,15 @@ def test_a_pasted_query_is_masked_before_it_is_cut_into_parts(remote, query, sec
     assert secret not in server.received
 
 
+def test_a_follow_up_sends_nothing_private_of_the_question_or_the_answer_before_it(remote):
+    server, memory = remote
+    memory.add("The vault is in the cellar. <private>The code of the vault is platypus.</private>")
+    server.usual = {"answer": None}
+    memory.ask("And who chose it?", earlier="What is the code of the vault <private>at the wombat's</private>?")
+    assert "who chose" in server.received
+    assert not re.search("platypus|wombat", server.received)
+
+
 def test_an_answer_cites_only_what_was_retrieved(remote):
     server, memory = remote
     note = memory.add("Staging listens on port 8443.")

@@ -4,7 +4,6 @@ A thought is retyped at most once, and only while it has the guess that it was s
 differently do not take turns at it.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -24,10 +23,9 @@ from cm_core.search.documents import text_hash
 from cm_core.store.change import changing
 from cm_core.store.local import type_guesses
 from cm_core.store.local.type_guesses import Look
-from cm_core.text.privacy.private_spans import without_private
+from cm_core.text.privacy.private_spans import without_private, without_tags
 from cm_core.text.thoughts import type_keys, wording
 
-_PRIVATE_TAG = re.compile(r"</?private>", re.IGNORECASE)
 _TASK = "Sorting thoughts"
 # Only the latest so many count. An older task is seldom still to be done.
 _MOST_CORRECTIONS = 500
@@ -142,7 +140,7 @@ def _retype(place: Workplace, types: list[tuple[Note, str]]) -> dict[str, Look]:
 
 def _text_of(note: Note) -> str:
     """The type of a note that agents see must not come from its text in <private> tags."""
-    return _PRIVATE_TAG.sub("", note.content) if note.private else without_private(note.content)
+    return without_tags(note.content) if note.private else without_private(note.content)
 
 
 CHORE = Chore(name="thought-types", task=_TASK, without_it="Thoughts are sorted by their wording only", work=_work)

@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cm_core.text.privacy.private_spans import has_private, without_private
 from cm_core.text.stopwords import STOP_WORDS
 
 _WORD = re.compile(r"\w(?:[\w'’.-]*\w)?")
-_OPENING = re.compile(r"(?i)^\W*(?:(?:ok(?:ay)?|and|but|so|und|aber|also)\b\W*)+")
+# It leaves the start of a <private> tag alone.
+_OPENING = re.compile(r"(?i)^[^\w<]*(?:(?:ok(?:ay)?|and|but|so|und|aber|also)\b[^\w<]*)+")
 # The same is asked about another thing.
 _SAME_FOR = re.compile(r"(?i)^(?:what about|how about|was ist mit|wie (?:ist|sieht|steht)(?: es|['’]s) (?:mit|bei))\b")
 _POINTING = re.compile(
@@ -81,16 +83,22 @@ class Asked:
 
     @property
     def completed(self) -> str:
-        """The question with the subject of the earlier ones, for search and the cross-encoder."""
+        """The question with the subject of the earlier ones, for search and the cross-encoder.
+
+        It may be sent to a provider, so no word is taken out of its <private> tags.
+        """
         if not self.earlier:
             return self.text
         if self.repeats_previous:
-            return f"{self.own_words}: {self.previous.completed}"
-        subject = " ".join(dict.fromkeys(_own_words(" ".join(self.earlier))))
+            other_thing = self.text if has_private(self.text) else self.own_words
+            return f"{other_thing}: {self.previous.completed}"
+        subject = " ".join(dict.fromkeys(_own_words(" ".join(map(without_private, self.earlier)))))
         return f"{subject}: {self.text}"
 
 
 def is_follow_up(question: str) -> bool:
+    if not _WORD.search(question):
+        return False
     text = _OPENING.sub("", question)
     own_words = _own_words(text)
     if _SAME_FOR.match(text) or not own_words or _AND.match(question):

@@ -9,6 +9,7 @@ from cm_core.model.note import Note
 from cm_core.model.results.search import Hit
 from cm_core.text import naming, own_properties, sentences
 from cm_core.text.markdown import marked_spans, plain_text, shown, structure
+from cm_core.text.privacy.private_spans import without_tags
 
 _MOST_CHARACTERS = 300_000
 _HEADING = re.compile(r"#{1,6}\s+")
@@ -57,7 +58,7 @@ class Line:
 
 
 def of_note(hit: Hit, note: Note) -> list[Line]:
-    text = shown.of(note.content[:_MOST_CHARACTERS])
+    text = shown.of(without_tags(note.content[:_MOST_CHARACTERS]))
     is_title_from_text = naming.without_cut(note.title) in naming.one_line(text)
     title = "" if is_title_from_text else note.title
     lines = [Line(title, hit)] if title and not text.strip() else []

@@ -44,8 +44,8 @@ def record(workspace: Workspace, query: str, *, asked_by: str | None = None) -> 
 
 
 def queries(workspace: Workspace) -> list[str]:
-    """Each logged query once, the oldest first."""
-    return list(dict.fromkeys(entry.query for entry in _entries(workspace)))
+    """Each logged query once, the oldest first. For a question it is what was searched, and not a bare "why?"."""
+    return list(dict.fromkeys(entry.query for entry in _entries(workspace) if not entry.asked_by))
 
 
 def questions(workspace: Workspace, asked_by: str, *, most_seconds_apart: float) -> list[str]:

@@ -18,6 +18,11 @@ def only_private(text: str) -> str:
     return "\n".join(part for part, is_hidden in _parts(text) if is_hidden)
 
 
+def without_tags(text: str) -> str:
+    """The whole text, for someone who may read it all."""
+    return _TAG.sub("", text)
+
+
 def after_cut_span(text: str) -> str:
     """What follows the last closing tag that nothing has opened, as in an output whose start has been cut off."""
     depth = 0

@@ -4,7 +4,10 @@ import pytest
 from support import cm, run
 
 from cm_core import BadInput, Extract, Memory
+from cm_core.config.home import Home
 from cm_core.model.notice_codes import Code
+from cm_core.store.local import search_log
+from cm_core.store.workspace import Workspace
 
 REDIS = "We left Redis in March because its licence changed."
 DECIDER = "Marta made that decision after a week of load tests."
@@ -33,6 +36,8 @@ def test_a_follow_up_leans_on_the_same_askers_last_question(live):
     followed = cm("ask", "and who decided that?")
     assert followed["extract"]["text"] == DECIDER
     assert "Why did we leave Redis?" in followed["warnings"][0]
+    searched = search_log.queries(Workspace.open(Home.find(), live.workspace))
+    assert searched == ["Why did we leave Redis?", "leave Redis: who decided that?"]
     assert not any("Redis" in warning for warning in cm("ask", "--agent", "and who decided that?")["warnings"])
 
     assert live.ask("Who decided that?", earlier=["What may the offsite cost?"]).extract.text == BUDGET
@@ -51,6 +56,7 @@ def test_a_reply_answers_the_question_before_it(live):
     answer = live.ask("When is the customer demo?")
     assert answer.extract == Extract("Thursday at three.", reply.id)
     assert reply.id in [hit.id for hit in answer.hits]
+    assert run("ask", "When is the customer demo?").stdout.count(answer.hits[0].date) == 1
 
 
 def test_what_is_private_struck_or_replaced_is_no_answer(live):

@@ -31,7 +31,9 @@ def _show_extract(extract: Extract, hits: list[Hit]) -> None:
 
 
 def _show_source(hit: Hit) -> None:
-    output.line(output.note_id(hit.id), hit.title, output.dim(hit.date))
+    # A message's title has its date.
+    date = "" if hit.kind == "message" else output.dim(hit.date)
+    output.line(output.note_id(hit.id), hit.title, date)
     output.caveats(hit, indent=" ")
 
 
