@@ -43,6 +43,20 @@ def for_new_text(note: Note, type_name: str, text: str) -> dict[str, Value]:
     return schedule.due_keys(schedule.read(text, type_name, now)) | {SAID_AT: schedule.stamp(now)}
 
 
+def said_again(note: Note, said: datetime) -> dict[str, Value]:
+    """A thought that is said again is to be done again, and its "tomorrow" is counted from then."""
+    first_said = schedule.said_at(note)
+    is_thought = note.type in schedule.TYPES and type_keys.TYPED_BY in note.properties
+    if not is_thought or note.status != "active" or said.date() < first_said.date():
+        return {}
+    is_reopened = schedule.is_done(note) and schedule.unticked(note.content) == note.content
+    changes = schedule.reopening(note) if is_reopened else {}
+    due = schedule.read(note.content, note.type, said)
+    if is_reopened or due != schedule.read(note.content, note.type, first_said):
+        changes |= schedule.due_keys(due) | {SAID_AT: schedule.stamp(said) if due else None}
+    return changes
+
+
 def for_schedule(note: Note, type_name: str, due: str | None, done: bool | None) -> dict[str, Value]:
     """The changes for a typed day, which "none" or an empty text removes, and for ticking off or reopening."""
     changes: dict[str, Value] = {}
@@ -70,7 +84,8 @@ def for_new_note(header: Mapping[str, Value], type_name: str, text: str) -> dict
     said = datetime.now()
     with suppress(ValueError):
         said = datetime.fromisoformat(str(header.get(SAID_AT) or header.get("source_date")))
-    keys: dict[str, Value] = {SAID_AT: None}
+    # A thought comes with `said_at`, and keeps it only if there is a day to count.
+    keys: dict[str, Value] = {SAID_AT: None} if type_keys.GUESSED_TYPE in header else {}
     if DUE not in header and schedule.names_a_day(text, said):
         keys = schedule.due_keys(schedule.read(text, type_name, said)) | {SAID_AT: schedule.stamp(said)}
     if type_name == TASK and DONE not in header:

@@ -9,13 +9,15 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.results.derived import Thought
 from cm_core.model.results.notes import Added
+from cm_core.ops import lookup
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.entities import known
 from cm_core.ops.graph import relate
 from cm_core.ops.notes import add
 from cm_core.ops.reader import reading
-from cm_core.ops.thoughts import due, enrich
+from cm_core.ops.thoughts import due, enrich, retyping
+from cm_core.store.change import changing
 from cm_core.text.privacy.private_spans import has_private, without_private
 from cm_core.text.thoughts import schedule, type_keys, wording
 
@@ -28,7 +30,8 @@ def thought(caller: Caller, text: str, *, said_at: str | None = None) -> Thought
     """Save any text as a note. Its type is guessed, and it is related to the known entities that it names.
 
     The type is a first guess, which the daemon improves. A task or a date gets the day that it names, counted from now
-    or from `said_at`, which is a time on the speaker's clock such as 2027-01-05T14:00+01:00.
+    or from `said_at`, which is a time on the speaker's clock such as 2027-01-05T14:00+01:00. One that is said again is open
+    again, and its day is counted anew.
     """
     said = _checked_time(said_at) if said_at else datetime.now()
     has_private_text = has_private(text)
@@ -37,6 +40,8 @@ def thought(caller: Caller, text: str, *, said_at: str | None = None) -> Thought
         text = without_private(text)
     # A person's own words are kept whole.
     added = _save(caller, text, said, private=has_private_text and not caller.is_agent)
+    if not added.created:
+        added = _renew(caller, added, said)
     if has_private_text:
         added = _with_warning_about_private_text(caller, added)
     entities = _relate_to_named_entities(caller, added.id, without_private(text))
@@ -64,6 +69,18 @@ def _save(caller: Caller, text: str, said: datetime, *, private: bool) -> Added:
     day = said.date().isoformat()
     earlier_day = day if day < caller.today else None
     return add.add(caller, text, type=type_name, private=private, source_date=earlier_day, properties=properties)
+
+
+def _renew(caller: Caller, added: Added, said: datetime) -> Added:
+    """Without this, a task that was done last month would swallow the same task of today."""
+    with changing(caller.workspace(), caller.client) as change:
+        file = lookup.load_for_change(caller, change, added.id)
+        changes = retyping.said_again(file.note, said)
+        if not changes:
+            return added
+        change.edit(file, changes)
+        change.message = f"Renew {added.id}"
+    return replace(added, warnings=[*added.warnings, *change.warnings, Notice(Code.THOUGHT_RENEWED, id=added.id)])
 
 
 def _with_warning_about_private_text(caller: Caller, added: Added) -> Added:

@@ -7,6 +7,7 @@ import pytest
 from support import cm
 
 from cm_core import BadInput
+from cm_core.model.notice_codes import Code
 from cm_core.ops.reader import reading
 from cm_core.ops.thoughts import due
 
@@ -117,3 +118,25 @@ def test_the_context_has_only_a_few_and_nothing_private(memory):
     context = memory.context(budget=5000)
     assert (len(context.items), context.omitted) == (8, 2)
     assert "Call" not in context.text
+
+
+def test_a_thought_that_is_said_again_is_open_again_and_counted_anew(memory):
+    task = memory.thought("Call the bank tomorrow", said_at=f"{day(-9)}T09:00").id
+    memory.update(task, done=True)
+    again = memory.thought("Call the bank tomorrow")
+    assert (again.id, again.due, again.done) == (task, day(1), False)
+    assert [warning.code for warning in again.warnings] == [Code.THOUGHT_RENEWED]
+
+    memory.update(task, due=day(4))
+    assert memory.thought("Call the bank tomorrow").due == day(4)
+    assert memory.thought("Call the bank tomorrow", said_at=f"{day(-9)}T09:00").due == day(4)
+
+
+def test_a_thought_reopens_no_note_of_ones_own(memory):
+    memory.add("Call the bank", type="task", properties={"done": True})
+    assert memory.thought("Call the bank").done
+
+
+def test_a_task_keeps_a_property_that_is_called_said_at(memory):
+    task = memory.add("Call the bank", type="task", properties={"said_at": "the retro"})
+    assert memory.get(task.id).properties["said_at"] == "the retro"
