@@ -19,6 +19,7 @@ from cm_core.search.rivals import of_notes
 from cm_core.search.rivals.verdict import Comparer
 from cm_core.store.catalog import pairs
 from cm_core.store.catalog.catalog import open_catalog
+from cm_core.text.thoughts import type_keys
 
 # The save waits for the comparison, so only the start of a long text counts.
 _CHUNKS_COMPARED = 6
@@ -33,12 +34,13 @@ class NewNote:
     analysis: Analysis
     embedder: Embedder
     vectors: Floats
+    is_thought: bool
 
     @classmethod
     def of(cls, note: Note, embedder: Embedder) -> "NewNote":
         analysis = documents.analyse(0, "", note)
         vectors = [embedder.passage(text) for text in analysis.texts[:_CHUNKS_COMPARED]]
-        return cls(analysis, embedder, np.stack(vectors))
+        return cls(analysis, embedder, np.stack(vectors), is_thought=type_keys.guesser(note) is not None)
 
     @property
     def id(self) -> str:
@@ -66,7 +68,7 @@ def rivals(
         own = of_notes.statements_of_new(new.analysis, comparer.scale.centred(new.vectors))
         matches = comparison.matches_of_new(own)
         try:
-            named = of_notes.worth_naming(comparison.judge_new(matches))
+            named = of_notes.worth_naming(comparison.judge_new(matches), is_thought=new.is_thought)
         except Unavailable:
             named = of_notes.worth_naming_unread(matches)
     with reading(open_index.caller_for(indexer, wanted), queue.workspace) as reader:

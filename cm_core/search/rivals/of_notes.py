@@ -163,10 +163,14 @@ def _is_named_in(statement: Statement, other: Statement) -> bool:
     return word_overlap.share_kept(statement.title, other.with_title) == 1
 
 
-def worth_naming(judged: Sequence[Judged]) -> list[Note]:
-    """The earlier notes that a save names as its rivals, the likeliest first."""
+def worth_naming(judged: Sequence[Judged], *, is_thought: bool = False) -> list[Note]:
+    """The earlier notes that a save names as its rivals, the likeliest first.
+
+    Loose thoughts are fragments, any two of which have a small chance, and whoever jots one down decides nothing.
+    """
+    least = _WORTH_KEEPING if is_thought else _WORTH_NAMING
     likeliest_first = sorted(judged, key=lambda judgement: -judgement.chances.ends)
-    return [match.earlier.place.document.note for match, chances in likeliest_first if chances.ends >= _WORTH_NAMING]
+    return [match.earlier.place.document.note for match, chances in likeliest_first if chances.ends >= least]
 
 
 def worth_naming_unread(matches: Sequence[Match]) -> list[Note]:
