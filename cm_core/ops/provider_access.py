@@ -61,6 +61,8 @@ def _note_passage(note: Note, hit: Hit, characters: int) -> Passage:
     facts = [hit.type, hit.date]
     if hit.status != "active":
         facts.append(hit.status)
+    if schedule_mark := quoting.schedule_mark(hit):
+        facts.append(schedule_mark)
     facts += quoting.caveat_marks(hit)
     heading = f"{title} ({', '.join(facts)})".lstrip()
     return Passage(hit.id, f"{heading}\n{_excerpt(text, hit.snippet, characters)}", private=False)

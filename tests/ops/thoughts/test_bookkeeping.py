@@ -13,12 +13,17 @@ def test_a_thought_is_only_its_text_to_the_index_to_ask_and_to_a_provider(live):
     assert {"typed_by", "said_at", "due"} <= set(note.properties)
     assert documents.analyse(1, note.path, note).texts == [text]
     assert [line.text for line in lines.of_note(hit, note)] == [text]
-    assert provider_access._note_passage(note, hit, 1000).text.splitlines()[1:] == [text]
+    with live._calling() as caller:
+        (passage,) = provider_access.passages(caller, [hit], 1000)
+    assert passage.text == f"(date, {note.date}, due {note.due})\n{text}"
 
 
 def test_unrelated_thoughts_are_no_rivals(live):
     live.thought("Frau Berger will das Angebot bis Freitag")
     live.thought("Termin mit Jürgen Müller am Montag")
+    live.thought("Henrike nach den Belegen fragen")
+    live.index()
+    assert live.thought("Ottilie anrufen").rivals == []
     live.index()
     assert live.review().items == []
 
