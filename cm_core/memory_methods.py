@@ -1310,7 +1310,8 @@ class MemoryMethods(ABC):
         """Save any text as a note. Its type is guessed, and it is related to the known entities that it names.
 
         The type is a first guess, which the daemon improves. A task or a date gets the day that it names, counted from now
-        or from `said_at`, which is a time on the speaker's clock such as 2027-01-05T14:00+01:00.
+        or from `said_at`, which is a time on the speaker's clock such as 2027-01-05T14:00+01:00. One that is said again is
+        reopened, and its day is counted anew.
         """
         from cm_core.ops.thoughts.thought import thought as operation
 

@@ -84,6 +84,7 @@ class Code(Enum):
     SUCCESSOR_REMOVED = '{id} stays superseded. If it is true again: cm update {id} --status active --valid-until ""'
     ACTIVE_AGAIN = "{id} is active again, with no last day."
     ACTIVE_AGAIN_UNTIL = "{id} is active again, until {day}."
+    THOUGHTS_UNSORTED = "Some thoughts are sorted only by their wording so far, so tasks may be missing. Run cm index."
     THOUGHT_RENEWED = "{id} has this text. It is open again, and any day in it is counted anew."
     SAVED_AND_REMOVED = "It was saved earlier, and has been removed since."
     HEADER_LEFT_BROKEN = "{path}, {fault}. The header was left as it is."

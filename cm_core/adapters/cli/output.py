@@ -185,9 +185,11 @@ def mark(status: str) -> str:
     return "" if status == "active" else styled(f"[{status}]", fg="red")
 
 
-def added(note: Added) -> None:
+def added(note: Added, mark: str = "") -> None:
     line("Saved" if note.created else "Already saved as", note_id(note.id), note.title)
     line(" ", dim(f"{note.type} · {note.path}"))
+    if mark:
+        line(" ", mark)
     redacted(note.redacted)
     for other in note.similar:
         if other not in note.rivals:

@@ -43,9 +43,10 @@ def retrieve_thoughts(
 
 
 def _open_tasks(memory: Memory, type_name: str, limit: int) -> Result:
-    tasks = [task for task in memory.tasks().tasks if type_name in ("", task.type)]
+    listed = memory.tasks()
+    tasks = [task for task in listed.tasks if type_name in ("", task.type)]
     hits = [replies.without_empty(replies.whole(task)) for task in tasks[:limit]]
-    return {"hits": hits, "total": len(tasks), "warnings": []}
+    return trimmed(listed, "warnings", hits=hits, total=len(tasks))
 
 
 TOOLS = (Offer(capture_thought, "adds"), Offer(retrieve_thoughts, "reads"))

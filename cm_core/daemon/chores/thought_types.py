@@ -143,4 +143,4 @@ def _text_of(note: Note) -> str:
     return without_tags(note.content) if note.private else without_private(note.content)
 
 
-CHORE = Chore(name="thought-types", task=_TASK, without_it="Thoughts are sorted by their wording only", work=_work)
+CHORE = Chore(name=type_guesses.CHORE, task=_TASK, without_it="Thoughts are sorted by their wording only", work=_work)

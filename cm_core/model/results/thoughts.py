@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from cm_core.model.notice import Notice
+
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
@@ -24,3 +26,4 @@ class Tasks:
     """Today's first, then the overdue from the latest back, then the coming ones, and last those with no day."""
 
     tasks: list[Task]
+    warnings: list[Notice]

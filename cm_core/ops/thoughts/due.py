@@ -4,6 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from cm_core.model.note import Note
+from cm_core.model.notice import Notice
+from cm_core.model.notice_codes import Code
 from cm_core.model.query import is_current
 from cm_core.model.results.derived import Thought
 from cm_core.model.results.notes import Added
@@ -12,6 +14,7 @@ from cm_core.model.results.thoughts import Task, Tasks
 from cm_core.ops.caller import Caller
 from cm_core.ops.declaration import operation
 from cm_core.ops.reader import Reader, reading
+from cm_core.store.local import failed_chores, type_guesses
 from cm_core.store.workspace import Workspace
 from cm_core.text.thoughts import schedule
 
@@ -25,10 +28,20 @@ def tasks(caller: Caller, *, due: bool = False) -> Tasks:
     `due` lists only those whose day has come.
     """
     found = []
+    are_all_sorted = True
     for workspace in caller.scopes():
         with reading(caller, workspace, refresh=True) as reader:
             found += due_tasks(reader) if due else open_tasks(reader)
-    return Tasks(in_order(found))
+            are_all_sorted = are_all_sorted and not _has_unsorted_thoughts(reader)
+    return Tasks(in_order(found), [] if are_all_sorted else [Notice(Code.THOUGHTS_UNSORTED)])
+
+
+def _has_unsorted_thoughts(reader: Reader) -> bool:
+    """Saving starts no daemon, so they may wait for long. If the daemon cannot sort them, `status` says so."""
+    if failed_chores.has_failed(reader.workspace, type_guesses.CHORE):
+        return False
+    looks = type_guesses.load(reader.workspace)
+    return any(note.id not in looks for note in reader.marked("guessed"))
 
 
 def open_tasks(reader: Reader) -> list[Task]:

@@ -30,8 +30,8 @@ def thought(caller: Caller, text: str, *, said_at: str | None = None) -> Thought
     """Save any text as a note. Its type is guessed, and it is related to the known entities that it names.
 
     The type is a first guess, which the daemon improves. A task or a date gets the day that it names, counted from now
-    or from `said_at`, which is a time on the speaker's clock such as 2027-01-05T14:00+01:00. One that is said again is open
-    again, and its day is counted anew.
+    or from `said_at`, which is a time on the speaker's clock such as 2027-01-05T14:00+01:00. One that is said again is
+    reopened, and its day is counted anew.
     """
     said = _checked_time(said_at) if said_at else datetime.now()
     has_private_text = has_private(text)

@@ -17,11 +17,15 @@ def record(workspace: Workspace, name: str, consequence: str, reason: str, *, re
     """`retry` is the command that tries again."""
     if workspace.exists:
         failure = {"consequence": consequence, "reason": reason, "retry": retry}
-        files.write(_folder(workspace) / f"{name}.json", json.dumps(failure).encode())
+        files.write(_file(workspace, name), json.dumps(failure).encode())
 
 
 def clear(workspace: Workspace, name: str) -> None:
-    (_folder(workspace) / f"{name}.json").unlink(missing_ok=True)
+    _file(workspace, name).unlink(missing_ok=True)
+
+
+def has_failed(workspace: Workspace, name: str) -> bool:
+    return _file(workspace, name).exists()
 
 
 def warnings(workspace: Workspace) -> list[Notice]:
@@ -32,6 +36,10 @@ def warnings(workspace: Workspace) -> list[Notice]:
             consequence, reason, retry = failure["consequence"], failure["reason"], failure["retry"]
             notices.append(Notice(Code.CHORE_FAILED, consequence=consequence, reason=reason, retry=retry))
     return notices
+
+
+def _file(workspace: Workspace, name: str) -> Path:
+    return _folder(workspace) / f"{name}.json"
 
 
 def _folder(workspace: Workspace) -> Path:

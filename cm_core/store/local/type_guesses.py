@@ -11,6 +11,9 @@ from typing import NamedTuple
 from cm_core.store import files
 from cm_core.store.workspace import Workspace
 
+# The name of the chore that makes the guesses.
+CHORE = "thought-types"
+
 
 class Look(NamedTuple):
     """`proposal` is empty if there is nothing to ask."""

@@ -140,3 +140,8 @@ def test_a_thought_reopens_no_note_of_ones_own(memory):
 def test_a_task_keeps_a_property_that_is_called_said_at(memory):
     task = memory.add("Call the bank", type="task", properties={"said_at": "the retro"})
     assert memory.get(task.id).properties["said_at"] == "the retro"
+
+
+def test_the_list_says_when_thoughts_have_not_been_sorted(memory):
+    memory.thought("Descale the kettle")
+    assert [warning.code for warning in memory.tasks().warnings] == [Code.THOUGHTS_UNSORTED]

@@ -27,9 +27,11 @@ def test_a_thought_is_retyped_and_gets_its_day_from_when_it_was_said(live):
     assert sorted_as(live, "Sabine mag keinen Fisch", "Idee: Milch kaufen") == ["person", "idea"]
     note = live.get(saved.id)
     assert (note.type, note.due, note.properties["typed_by"]) == ("task", last_week.isoformat(), "embedder")
+    assert live.tasks().warnings == []
     assert [hit.due for hit in live.search("Stundenzettel", limit=1)] == [note.due]
     assert f"[{note.id}, {note.due}] task, overdue" in live._briefing("one", is_new=True)[0]
-    assert live.thought("Heute noch Stundenzettel unterschreiben").warnings == []
+    again = live.thought("Heute noch Stundenzettel unterschreiben")
+    assert [warning.code for warning in again.warnings] == [Code.THOUGHT_RENEWED]
 
 
 def test_a_type_that_was_set_stays_and_similar_thoughts_follow_it(live):
@@ -102,5 +104,6 @@ def test_a_correction_reaches_another_machine(machines):
 @pytest.mark.small_models
 def test_with_another_embedder_the_wording_decides_and_status_says_so(memory):
     assert sorted_as(memory, "Return the library books") == ["thought"]
+    assert memory.tasks().warnings == []
     warnings = [str(warning) for warning in memory.status().warnings if warning.code is Code.CHORE_FAILED]
     assert any("Thoughts are sorted by their wording only" in warning for warning in warnings)

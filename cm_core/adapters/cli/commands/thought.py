@@ -14,9 +14,7 @@ def show(result: Thought | Tasks) -> None:
     if isinstance(result, Tasks):
         _show_tasks(result)
         return
-    output.added(result)
-    if mark := quoting.schedule_mark(result):
-        output.line(" ", mark)
+    output.added(result, quoting.schedule_mark(result))
     if result.entities:
         output.line("Related to", *map(output.note_id, result.entities))
 
