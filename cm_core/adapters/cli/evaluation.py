@@ -82,7 +82,7 @@ def judged(result: Judged) -> None:
 
 
 def figures(result: Evaluation) -> None:
-    by = f"{result.user_labels} given labels and {result.model_labels} by models"
+    by = f"{counted(result.user_labels, 'given label')} and {result.model_labels} by models"
     output.line(f"Queries: {result.queries} ({result.split}), with {by}.")
     for name, title in _NAMES.items():
         low, high = result.intervals[name]

@@ -31,7 +31,7 @@ METRICS: dict[str, Callable[[Sequence[str], Gains], float]] = {
     "ndcg_at_10": partial(metrics.ndcg, k=10),
 }
 # These warnings say nothing about how well search was working.
-_WARNINGS_ABOUT_ONE_HIT = (Code.SHOWN_AS_OF_DAY, Code.SHOWN_SUCCESSOR)
+_WARNINGS_ABOUT_ONE_HIT = (Code.SHOWN_AS_OF_DAY, Code.SHOWN_SUCCESSOR, Code.HIT_IS_UNSUPPORTED)
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,8 @@ def test_the_model_names_each_sentence_that_does_not_follow(memory):
     (warning,) = memory.search("larger runner, disk full", type="insight", limit=1).warnings
     assert CAUSE.rstrip(".") in warning
     assert "disk" not in (Path(memory.status().path) / ".cm/fidelity.json").read_text()
+    assert memory.eval_add("Was the disk full?", relevant=[source]).queries[0].split == "golden"
+    assert Code.HIT_IS_UNSUPPORTED not in [warning.code for warning in memory.eval_drift().warnings]
 
     items = {item.ids[0]: item.id for item in memory.review().items if item.kind == "unsupported"}
     assert items.keys() == {wrong, probing}
