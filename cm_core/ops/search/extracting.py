@@ -113,13 +113,14 @@ def _lines_in(caller: Caller, hits: list[Hit]) -> list[Line]:
 
 
 def _lines_of_note(caller: Caller, hit: Hit) -> list[Line]:
-    """What is known to be in doubt is left out."""
+    """A derived note that is in doubt has none, since its doubted sentences would speak for those beside them."""
     with reading(caller, Workspace.open(caller.home, hit.workspace)) as reader:
         file = reader.load(hit.id, scan=False)
         if file is None or hit.status == NEEDS_REGROUNDING or reader.is_template(hit):
             return []
-        doubted = unsupported.sentences_of(reader, file.note, by_wording=False)
-    return [line for line in lines.of_note(hit, file.note) if line.text not in doubted]
+        if unsupported.sentences_of(reader, file.note):
+            return []
+    return lines.of_note(hit, file.note)
 
 
 def _lines_of_message(caller: Caller, hit: Hit, all_hits: list[Hit]) -> list[Line]:

@@ -59,6 +59,14 @@ def test_a_reply_answers_the_question_before_it(live):
     assert run("ask", "When is the customer demo?").stdout.count(answer.hits[0].date) == 1
 
 
+def test_no_sentence_of_an_insight_that_its_sources_do_not_bear_out_is_the_answer(live):
+    source = live.add("The roofer has made an offer for the garage.")
+    wrong = live.insight("The roofer wants 9,900 euros. He has made an offer.", source.id)
+    answer = live.ask("Does the roofer want 9,900 euros?")
+    assert wrong.id in [hit.id for hit in answer.hits]
+    assert answer.extract is None or answer.extract.id == source.id
+
+
 def test_what_is_private_struck_or_replaced_is_no_answer(live):
     live.add("The office is on Canal Street. <private>The door code of the office is 4711.</private>")
     assert "4711" in live.ask("What is the door code of the office?").extract.text
