@@ -42,7 +42,8 @@ def test_capture_and_search_answer_as_the_commands_do(server, live):
     results = server.call(f"retrieval/search{path}", {"query": "Which cache?", "limit": 1})
     assert results == cm("search", "Which cache?", "--limit", "1")
     assert results["hits"][0]["id"] == saved["id"]
-    assert live.history(saved["id"]).changes[0].author == "web"
+    # The daemon may have retyped it since.
+    assert live.history(saved["id"]).changes[-1].author == "web"
 
 
 def test_a_key_saves_a_thought_once_however_often_it_is_sent(server, live):
