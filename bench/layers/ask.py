@@ -115,10 +115,10 @@ def main() -> None:
                 cases = xquad_cases(memory, arguments.data / "xquad", language, is_held_out=arguments.held_out)
                 measure(f"XQuAD, {language}", memory, cases)
         if "everyday" in arguments.sets:
-            side = "held-out" if arguments.held_out else "tuning"
-            for described in tomllib.loads((_SETS / f"{side}.toml").read_text(encoding="utf-8"))["memory"]:
-                memory = Memory(f"{side}-{described['language']}")
-                measure(f"Everyday, {described['language']}", memory, everyday_cases(memory, described))
+            for file in sorted(_SETS.glob("held-out*.toml" if arguments.held_out else "tuning*.toml")):
+                for described in tomllib.loads(file.read_text(encoding="utf-8"))["memory"]:
+                    memory = Memory(f"everyday-{file.stem}-{described['language']}")
+                    measure(f"{file.stem}, {described['language']}", memory, everyday_cases(memory, described))
 
 
 if __name__ == "__main__":

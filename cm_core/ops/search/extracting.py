@@ -45,23 +45,28 @@ class Found:
         return Extract(naming.shorten(self.line.plain, _EXTRACT_CHARACTERS), self.line.hit.id)
 
 
-def find(caller: Caller, asked: Asked, *, quiet: bool = False) -> Found:
-    """What only looks like a follow-up is asked once more by itself."""
-    last_answer = find(caller, asked.previous, quiet=True).line if asked.earlier else None
-    found = _find(caller, asked, last_answer, quiet)
+def find(caller: Caller, asked: Asked, *, is_earlier: bool = False) -> Found:
+    """What only looks like a follow-up is asked once more by itself.
+
+    `is_earlier` marks a question that is only answered again for the sake of its follow-up.
+    """
+    last_answer = find(caller, asked.previous, is_earlier=True).line if asked.earlier else None
+    found = _find(caller, asked, last_answer, is_earlier)
     stays_on_subject = found.line is not None and found.line.stands_with(last_answer)
     if asked.is_in_doubt and not stays_on_subject:
-        return _find(caller, Asked(asked.text), None, quiet)
+        return _find(caller, Asked(asked.text), None, is_earlier)
     if found.line is None and asked.may_stand_alone:
-        alone = _find(caller, Asked(asked.text), None, quiet)
+        alone = _find(caller, Asked(asked.text), None, is_earlier)
         return alone if alone.line and not alone.warnings else found
     return found
 
 
-def _find(caller: Caller, asked: Asked, last_answer: Line | None, quiet: bool) -> Found:
-    results = _search(caller, asked, last_answer, quiet)
+def _find(caller: Caller, asked: Asked, last_answer: Line | None, is_earlier: bool) -> Found:
+    results = _search(caller, asked, last_answer, is_earlier)
     try:
-        chosen = choice.choose(asked, _lines_in(caller, results.hits), last_answer, partial(_logits, caller))
+        chosen = choice.choose(
+            asked, _lines_in(caller, results.hits), last_answer, partial(_logits, caller), is_lenient=is_earlier
+        )
     except ContextMemoryError as error:
         return Found(asked, results, warnings=[Notice(Code.NO_SENTENCE_PICKED, reason=reason(error))])
     if chosen is None:
@@ -71,15 +76,15 @@ def _find(caller: Caller, asked: Asked, last_answer: Line | None, quiet: bool) -
     return Found(asked, results, chosen.line, _warnings_about(chosen))
 
 
-def _search(caller: Caller, asked: Asked, last_answer: Line | None, quiet: bool) -> Hits:
+def _search(caller: Caller, asked: Asked, last_answer: Line | None, is_earlier: bool) -> Hits:
     """A follow-up may be about what the last answer has named, or about what stands beside that."""
     if last_answer is None:
-        return search.search(caller, asked.completed, limit=_MOST_HITS, _quiet=quiet)
+        return search.search(caller, asked.completed, limit=_MOST_HITS, _quiet=is_earlier)
     rewordings = []
     # A query may be sent to a provider.
     if last_answer.text in [line.text for line in _lines_in(caller.as_agent(), [last_answer.hit])]:
         rewordings.append(f"{naming.shorten(last_answer.plain, _QUOTED_CHARACTERS)} {asked.text}")
-    results = search.search(caller, asked.completed, limit=_MOST_HITS, also=rewordings, _quiet=quiet)
+    results = search.search(caller, asked.completed, limit=_MOST_HITS, also=rewordings, _quiet=is_earlier)
     if last_answer.hit.id not in [hit.id for hit in results]:
         results.hits.append(replace(last_answer.hit, score=min((hit.score for hit in results), default=0)))
     return results

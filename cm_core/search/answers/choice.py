@@ -17,11 +17,11 @@ _READ_ALONE = 14
 _READ_IN_CONTEXT = 5
 # On the scale of `_odds`.
 _LEAST_ODDS = -0.5
+_LEAST_LENIENT_ODDS = -2.0
 _SURE_ODDS = 1.5
 # A follow-up's hits owe much of their score to the earlier questions' words.
 _MOST_SCORE_OF_FOLLOW_UP = 0.75
-# How much less a logit says for a follow-up if it needs the earlier questions' words.
-_DISCOUNT_FOR_COMPLETION = 3
+_BONUS_BESIDE_LAST_ANSWER = 2.5
 # A later statement talks of the change more than of the question, so its logit may be lower by this much.
 _ALLOWANCE_FOR_LATER = 5
 
@@ -35,8 +35,13 @@ class Choice:
     earlier: Line | None = None
 
 
-def choose(asked: Asked, lines: list[Line], last_answer: Line | None, logits: Logits) -> Choice | None:
-    """`last_answer` is that to the question before a follow-up. Returns None if no sentence answers."""
+def choose(
+    asked: Asked, lines: list[Line], last_answer: Line | None, logits: Logits, *, is_lenient: bool = False
+) -> Choice | None:
+    """`last_answer` is that to the question before a follow-up. Returns None if no sentence answers.
+
+    `is_lenient` is for such an earlier question, whose answer only says where to look.
+    """
     if not lines:
         return None
     readings = sorted(by_words(asked, lines, last_answer), key=_promise, reverse=True)
@@ -47,9 +52,10 @@ def choose(asked: Asked, lines: list[Line], last_answer: Line | None, logits: Lo
 
     best = max(shortlist, key=partial(_final_score, asked))
     odds = _odds(asked, best)
-    if odds < _LEAST_ODDS or _fits_only_earlier_question(asked, best):
+    if odds < (_LEAST_LENIENT_ODDS if is_lenient else _LEAST_ODDS) or _fits_only_earlier_question(asked, best):
         return None
-    is_sure = odds >= _SURE_ODDS
+    lacks_the_other_thing = asked.repeats_previous and best.words == 0
+    is_sure = odds >= _SURE_ODDS and not lacks_the_other_thing
     later_readings = [reading for reading in readings if reading.line.hit.id in best.line.hit.rivals]
     if later_readings:
         later = _read_alone(asked, later_readings[:_READ_IN_CONTEXT], logits)[0]
@@ -82,10 +88,11 @@ def _first_score(reading: Reading) -> float:
 
 
 def _final_score(asked: Asked, reading: Reading) -> float:
-    by_model = 0.4 * reading.logit + 0.35 * reading.logit_in_context
-    by_search = 1.75 * reading.words + 3 * reading.words_in_context + 3.7 * reading.behind_best
-    is_about_other_thing = asked.repeats_previous and reading.is_last_answer
-    return by_model + by_search + 1.7 * reading.kind_fit - 2 * is_about_other_thing
+    by_model = 0.4 * reading.logit + 0.4 * reading.logit_in_context
+    by_search = 1.1 * reading.words + 2.4 * reading.words_in_context + 4.6 * reading.behind_best
+    # It fits the earlier questions' words best, and a follow-up mostly asks for something else.
+    repetition = reading.is_last_answer * (5 if asked.repeats_previous else 2)
+    return by_model + by_search + 1.5 * reading.kind_fit - repetition
 
 
 def _fits_only_earlier_question(asked: Asked, reading: Reading) -> bool:
@@ -101,10 +108,15 @@ def _fits_only_earlier_question(asked: Asked, reading: Reading) -> bool:
 
 def _odds(asked: Asked, reading: Reading) -> float:
     """The logarithm of the odds that the memory has an answer, if this is its best sentence."""
-    logit = reading.logit
     score = reading.line.hit.score
     if asked.earlier:
-        logit = max(logit, reading.logit_in_context - _DISCOUNT_FOR_COMPLETION)
         score = min(score, _MOST_SCORE_OF_FOLLOW_UP)
+    # A high logit for the sentence alone speaks for an answer, and a low one for it in its context against.
+    by_model = 0.9 * max(reading.logit, 0) + 0.17 * min(reading.logit, 0) + 0.5 * min(reading.logit_in_context, 0)
+    by_search = 3.1 * score + 1.3 * reading.words
     lacks_wanted_kind = reading.kind_fit < 0
-    return 0.53 * logit + 0.15 * reading.logit_in_context + 5.3 * score - lacks_wanted_kind - 1.6
+    odds = by_model + by_search - 2.2 * lacks_wanted_kind - 0.6
+    # The cross-encoder makes little of "why?", but what stands beside the last answer is likely to be meant.
+    if reading.is_near_last_answer and not reading.is_last_answer:
+        return max(odds, min(odds + _BONUS_BESIDE_LAST_ANSWER, _LEAST_ODDS))
+    return odds

@@ -21,7 +21,7 @@ _ASKS_FOR_REASON = re.compile(r"(?i)\b(?:why|how come|reason|warum|wieso|weshalb
 _TIME = re.compile(
     rf"(?i)\d|\b(?:{'|'.join(month for month in MONTHS if len(month) > 3)}|(?-i:May|Mai)|\w*(?:days?|tags?|tage?n?)"
     r"|mittwochs?|tomorrow|tonight|morning|evening|night\w*|noon|daily|week\w*|month\w*|year\w*|century|hour\w*"
-    r"|spring|summer|autumn|winter|after|before|during|until|once|twice|heute|gestern|\w*morgens?|\w*abends?|\w*nachts?"
+    r"|spring|summer|autumn|winter|after|before|during|until|once|twice|every|jede\w?|heute|gestern|\w*morgens?|\w*abends?|\w*nachts?"
     r"|täglich|\w*woche\w*|wöchentlich|\w*monat\w*|\w*jahr\w*|jährlich|frühling|sommer|herbst|nachdem|bevor|während)\b"
 )
 _REASON = re.compile(
