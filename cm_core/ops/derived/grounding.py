@@ -119,10 +119,11 @@ def doubts(caller: Caller, text: str, sources: Sources, *, is_conjecture: bool =
     if is_conjecture:
         return warnings
 
-    source_text = "\n".join(sources.texts)
-    if why := padding.reason(text, source_text):
+    if why := padding.reason(text, "\n".join(sources.texts)):
         warnings.append(Notice(Code.LOOKS_PADDED, why=why))
-    reworded = [claim for claim in claims if wording.support(claim, source_text) < _MIN_WORD_SUPPORT]
+    # One sentence of several may well lean on the others for its subject.
+    is_reworded = source_wording.support(text) < _MIN_WORD_SUPPORT
+    reworded = [claim for claim in claims if is_reworded and source_wording.support(claim) == 0]
     if reworded:
         warnings += _check_by_meaning(caller, reworded[:_MAX_SENTENCES], sources)
     return warnings

@@ -11,7 +11,8 @@ _DIGITS = re.compile(r"\d+(?:[.,:]\d+)*")
 _WITH_UNIT = re.compile(rf"(?i)({_DIGITS.pattern})(?: ?([^\W\d]+)\b)?")
 _THOUSANDS_SEPARATOR = re.compile(r"[.,](?=\d{3}(?!\d))")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(?!\d))")
-_LONGEST_NUMBER = 20
+_PLAIN_NUMBER = re.compile(r"\d{1,15}|\d{0,15}\.\d{1,6}")
+_DAY_AND_MONTH = re.compile(r"\d\d?\.\d\d?\.(?:\d{2,4}|(?! [A-ZÄÖÜ]|$))")
 _NOON = 12
 
 _ENGLISH = (
@@ -55,17 +56,31 @@ _PART_OF_WORD = re.compile("|".join(sorted(_GERMAN_PARTS, key=len, reverse=True)
 _GERMAN_COMPOUND = re.compile(rf"(?:{_PART_OF_WORD.pattern}|und){{1,8}}(?:mal|fach|s?te|tel)?(?:e?[mnrs]|e)?")
 
 
-def unknown(sentence: str, known: set[str]) -> list[str]:
+def unknown(sentence: str, known: set[str], *, in_any_words: bool = False) -> list[str]:
     """The numbers of the sentence that are not among these `all_values`, as they are written there."""
     missing = []
-    for match in _WITH_UNIT.finditer(_SPACED_THOUSANDS.sub(",", sentence)):
+    sentence = _SPACED_THOUSANDS.sub(",", sentence)
+    for match in _WITH_UNIT.finditer(sentence):
         digits, unit = match.groups("")
-        if not any(reading <= known for reading in _readings(digits, unit.lower())):
+        readings = _readings(digits, unit.lower())
+        if _DAY_AND_MONTH.match(sentence, match.start()):
+            readings.append({_normal(part) for part in digits.split(".")})
+        if not any(reading <= known for reading in readings):
             missing.append(digits)
-    for words, value in _spelled(sentence):
-        if value >= _LEAST_CHECKED_WORD and str(value) not in known:
-            missing.append(words)
+    for start, end, value in _spelled(sentence):
+        if (in_any_words or value >= _LEAST_CHECKED_WORD) and str(value) not in known:
+            missing.append(sentence[start:end])
     return missing
+
+
+def quantities(text: str) -> list[tuple[int, int, Decimal]]:
+    """Where each plain number starts and ends, and its value. Times, dates, versions and the word for one are none."""
+    found = [(start, end, Decimal(value)) for start, end, value in _spelled(text) if value > 1]
+    for match in _DIGITS.finditer(text):
+        value = _normal(match.group())
+        if _PLAIN_NUMBER.fullmatch(value) and not _DAY_AND_MONTH.match(text, match.start()):
+            found.append((match.start(), match.end(), Decimal(value)))
+    return sorted(found)
 
 
 def all_values(text: str) -> set[str]:
@@ -75,7 +90,7 @@ def all_values(text: str) -> set[str]:
         for digits, unit in _WITH_UNIT.findall(version):
             values.update(*_readings(digits, unit.lower()))
             values.update(_normal(part) for part in re.split("[.,:]", digits))
-    for _, value in _spelled(text):
+    for _, _, value in _spelled(text):
         values.add(str(value))
         if value < _NOON:
             # "At three" can be 15:00.
@@ -92,13 +107,14 @@ def _readings(digits: str, unit: str) -> list[set[str]]:
     """What the digits can stand for. Each reading has one value, or the parts of a time or a date."""
     value = _normal(digits)
     readings = [{value}]
-    if unit in _FACTORS and re.fullmatch(r"\d+(?:\.\d+)?", value) and len(value) <= _LONGEST_NUMBER:
+    if unit in _FACTORS and _PLAIN_NUMBER.fullmatch(value):
         readings.append({f"{(Decimal(value) * _FACTORS[unit]).normalize():f}"})
     if time := re.fullmatch(r"(\d\d?)(?:[:.](\d\d))?", digits):
         hour, minute = int(time[1]), _normal(time[2] or "0")
         if ":" in digits or unit in ("pm", "p", "uhr", "o"):
             readings += [{str(hour), minute}, {str((hour + _NOON) % (2 * _NOON)), minute}]
-    if re.fullmatch(r"\d\d?\.\d\d?\.\d{2,4}", digits) or re.fullmatch(r"\d\d\.\d\d?|\d\.\d\d", digits):
+    # A date at the end of a sentence. "2.3" is more likely a version.
+    if re.fullmatch(r"\d\d\.\d\d?|\d\.\d\d", digits):
         readings.append({_normal(part) for part in digits.split(".")})
     return readings
 
@@ -109,15 +125,19 @@ def _normal(digits: str) -> str:
     return plain.removesuffix(".00").lstrip("0") or "0"
 
 
-def _spelled(text: str) -> Iterator[tuple[str, int]]:
-    """The numbers that are written in words, each with its value."""
+def _spelled(text: str) -> Iterator[tuple[int, int, int]]:
+    """Where each number that is written in words starts and ends, and its value."""
     run: list[str] = []
-    for word in [*re.findall(r"\w+|[,.;]", text.casefold()), ""]:
+    start = end = 0
+    for match in re.finditer(r"\w+|[,.;]|$", text):
+        word = match.group().casefold()
         is_number = word in _WORDS or bool(_GERMAN_COMPOUND.fullmatch(word) and _PART_OF_WORD.match(word))
         if run and (not is_number or not _goes_on(run[-1], word)) and word not in _FACTORS:
-            yield " ".join(run), _value(run)
+            yield start, end, _value(run)
             run = []
         if is_number or (word in _FACTORS and (run or word in ("dozen", "dutzend", "hundred"))):
+            start = start if run else match.start()
+            end = match.end()
             run.append(word)
 
 

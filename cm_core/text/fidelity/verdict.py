@@ -1,17 +1,21 @@
 """Puts each sentence of a derived text to the NLI model, together with what the sources say about it."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from cm_core.text import word_overlap
 from cm_core.text.fidelity import evidence, hedges
 from cm_core.text.fidelity.evidence import Statement
 from cm_core.text.fidelity.wording import SourceWording, support
 
-# These two were fitted on the tuning sets of `python -m bench.layers.fidelity`.
-_BACKWARDS_SHARE = 0.27
-_LEAST_ODDS = -1.65
+# This and the weights below were fitted on the tuning sets of `python -m bench.layers.fidelity`.
+_LEAST_ODDS = -1.5
+# With more, a claim that has nothing to do with the sources could pass.
+_MOST_BENEFIT = 2.0
+_SECOND_CLAUSE = re.compile(r"[,;]| and | und ")
 _SMALLEST_PROBABILITY = 0.0025
 _LEAST_CONTRADICTING = 0.9
 # The model reads about this much well, and its time grows with the length.
@@ -50,6 +54,7 @@ class Checker:
         return doubted
 
     def _follows(self, claim: str, bearings: list[float]) -> bool:
+        claim = self.wording.with_their_amounts(claim)
         statements = self.statements
         if not hedges.has_reserve(claim):
             # What is stated as a fact has to follow from what the sources know.
@@ -60,8 +65,11 @@ class Checker:
         forwards = self._judged(claim, [statements[place] for place in _with_context(statements, ranked)])
         # Where the model stumbles over a paraphrase, it often still sees that the original follows from it.
         backwards = self.judge(evidence.tidy(claim), statements[ranked[0]].text)
-        odds = (1 - _BACKWARDS_SHARE) * _odds(forwards.follows) + _BACKWARDS_SHARE * _odds(backwards.follows)
-        return odds >= _LEAST_ODDS
+        by_model = (
+            0.55 * _odds(forwards.follows) + 0.16 * _odds(backwards.follows) - 0.11 * _odds(backwards.contradicts)
+        )
+        # It is seldom wrong about a claim in the sources' own words.
+        return by_model + _benefit_of_doubt(claim) - 1.8 * self.wording.support(claim) >= _LEAST_ODDS
 
     def _is_contradicted(self, claim: str, bearings: list[float]) -> bool:
         places = _with_context(self.statements, _ranked(self.statements, bearings))
@@ -83,6 +91,13 @@ class Checker:
             for place, closeness in zip(compared, closenesses, strict=True):
                 row[place] += max(closeness, 0)
         return rows
+
+
+def _benefit_of_doubt(claim: str) -> float:
+    """The model often fails to see that a claim follows if that is hedged, is negated or says two things."""
+    has_clauses = bool(_SECOND_CLAUSE.search(claim))
+    benefit = 1.9 * hedges.has_reserve(claim) + 1.1 * word_overlap.is_negated(claim) + 0.85 * has_clauses
+    return min(benefit, _MOST_BENEFIT)
 
 
 def _odds(probability: float) -> float:

@@ -7,6 +7,7 @@ from functools import cached_property
 from cm_core.text import date_mentions, sentences, word_overlap
 from cm_core.text.dates import MONTHS
 from cm_core.text.fidelity import hedges, numbers
+from cm_core.text.fidelity.amounts import WorkedOut
 from cm_core.text.markdown import structure
 from cm_core.text.stopwords import GERMAN_STOP_WORDS, STOP_WORDS
 
@@ -45,6 +46,7 @@ class SourceWording:
         self._text = text
         self._days = set(days)
         self._numbers = numbers.all_values(text)
+        self._worked_out = WorkedOut(text[:_CHARACTERS_COMPARED])
         self._words = set(word_overlap.sequence(text))
         self._stems = _stems(self._words)
         self._is_german = is_german(text)
@@ -52,14 +54,22 @@ class SourceWording:
     def doubts(self, claim: str) -> bool:
         return bool(self.missing_numbers(claim) or self.missing_names(claim)) or self.is_reversed(claim)
 
+    def support(self, claim: str) -> float:
+        return _share_of_stems(claim, self._stems)
+
     def days_named_in(self, claim: str) -> list[str]:
         return [period.first for period in date_mentions.stated(claim) if period.first in self._days]
+
+    def with_their_amounts(self, claim: str) -> str:
+        """The claim without what it has worked out from the sources' numbers, which the NLI model cannot follow."""
+        several = "mehrere" if is_german(claim) else "several"
+        return self._worked_out.as_in_sources(_STEP_NUMBER.sub("", claim), several)
 
     def missing_numbers(self, claim: str) -> list[str]:
         known = self._numbers
         if days := self.days_named_in(claim):
             known = known | numbers.all_values(" ".join(days))
-        return numbers.unknown(_STEP_NUMBER.sub("", claim), known)
+        return numbers.unknown(self.with_their_amounts(claim), known)
 
     def missing_names(self, claim: str) -> list[str]:
         """The names and identifiers that no source has."""
@@ -103,8 +113,11 @@ def claims(text: str) -> list[str]:
 
 def support(sentence: str, source: str) -> float:
     """The share of the sentence's words that the source has too, by their stems and without stop words."""
+    return _share_of_stems(sentence, _stems(word_overlap.words(source) - STOP_WORDS))
+
+
+def _share_of_stems(sentence: str, source_stems: set[str]) -> float:
     sentence_stems = _stems(word_overlap.words(sentence) - STOP_WORDS)
-    source_stems = _stems(word_overlap.words(source) - STOP_WORDS)
     if not sentence_stems:
         return 1.0
     return len(sentence_stems & source_stems) / len(sentence_stems)
