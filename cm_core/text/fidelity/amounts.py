@@ -31,8 +31,8 @@ _ROUGHLY = re.compile(
     r"|etwa|rund|ca|circa|ungefähr|knapp|fast|gut|über|unter|mehr als|weniger als)\W{1,3}$"
 )
 _CHANGE = re.compile(
-    r"(?i)\b(?:by|more|less|fewer|extra|total|altogether|together|combined|sav\w+|\w{3,}er than|faster|longer|later|earlier"
-    r"|um|mehr|weniger|insgesamt|zusammen|spar\w+|\w{3,}er als|schneller|länger|später|früher)\b"
+    r"(?i)\b(?:by|more|less|fewer|extra|total|altogether|together|combined|sav\w+|\w{3,}er than"
+    r"|faster|longer|later|earlier|um|mehr|weniger|insgesamt|zusammen|spar\w+|\w{3,}er als|schneller|länger|später|früher)\b"
 )
 _TIME_OF_DAY = re.compile(r"\b(\d\d?)(?::(\d\d)|(?= uhr))", re.IGNORECASE)
 _ROUNDING = Decimal("0.08")
@@ -76,7 +76,7 @@ class WorkedOut:
         self._combined = {result for a, b in _pairs(values) for result in (a + b, abs(a - b))}
 
     def as_in_sources(self, claim: str, several: str) -> str:
-        """The claim with each such amount as the sources have it, or with the word `several` for a sum or difference."""
+        """The claim with each such amount as the sources have it, or with `several` for a sum or difference."""
         for amount in reversed(in_text(claim)):
             if numbers.unknown(amount.written, self._known, in_any_words=True):
                 replacement = self._restated(amount, claim, several)

@@ -13,7 +13,8 @@ from cm_core.text.fidelity.wording import SourceWording, support
 
 # This and the weights below were fitted on the tuning sets of `python -m bench.layers.fidelity`.
 _LEAST_ODDS = -1.5
-# With more, a claim that has nothing to do with the sources could pass.
+# A claim that has less to do with the sources gets no benefit of the doubt.
+_LEAST_BEARING = 0.35
 _MOST_BENEFIT = 2.0
 _SECOND_CLAUSE = re.compile(r"[,;]| and | und ")
 _SMALLEST_PROBABILITY = 0.0025
@@ -68,8 +69,9 @@ class Checker:
         by_model = (
             0.55 * _odds(forwards.follows) + 0.16 * _odds(backwards.follows) - 0.11 * _odds(backwards.contradicts)
         )
+        benefit = _benefit_of_doubt(claim) if bearings[ranked[0]] >= _LEAST_BEARING else 0
         # It is seldom wrong about a claim in the sources' own words.
-        return by_model + _benefit_of_doubt(claim) - 1.8 * self.wording.support(claim) >= _LEAST_ODDS
+        return by_model + benefit - 1.8 * self.wording.support(claim) >= _LEAST_ODDS
 
     def _is_contradicted(self, claim: str, bearings: list[float]) -> bool:
         places = _with_context(self.statements, _ranked(self.statements, bearings))
@@ -83,7 +85,7 @@ class Checker:
         """For each claim, how much each statement has to do with it, by its words and by its meaning."""
         texts = [statement.text for statement in self.statements]
         rows = [[support(claim, text) for text in texts] for claim in claims]
-        if not claims or len(texts) <= 1:
+        if not claims or not texts:
             return rows
         by_best_support = sorted(range(len(texts)), key=lambda place: -max(row[place] for row in rows))
         compared = by_best_support[:_MOST_COMPARED]
