@@ -32,7 +32,8 @@ _ROUGHLY = re.compile(
 )
 _CHANGE = re.compile(
     r"(?i)\b(?:by|more|less|fewer|extra|total|altogether|together|combined|sav\w+|\w{3,}er than"
-    r"|faster|longer|later|earlier|um|mehr|weniger|insgesamt|zusammen|spar\w+|\w{3,}er als|schneller|länger|später|früher)\b"
+    r"|faster|longer|later|earlier"
+    r"|um|mehr|weniger|insgesamt|zusammen|spar\w+|\w{3,}er als|schneller|länger|später|früher)\b"
 )
 _TIME_OF_DAY = re.compile(r"\b(\d\d?)(?::(\d\d)|(?= uhr))", re.IGNORECASE)
 _ROUNDING = Decimal("0.08")

@@ -13,8 +13,8 @@ from cm_core.text.fidelity.wording import SourceWording, support
 
 # This and the weights below were fitted on the tuning sets of `python -m bench.layers.fidelity`.
 _LEAST_ODDS = -1.5
-# A claim that has less to do with the sources gets no benefit of the doubt.
-_LEAST_BEARING = 0.35
+# A claim that has less to do with the sources has to follow clearly.
+_LEAST_BEARING = 0.45
 _MOST_BENEFIT = 2.0
 _SECOND_CLAUSE = re.compile(r"[,;]| and | und ")
 _SMALLEST_PROBABILITY = 0.0025
@@ -64,14 +64,15 @@ class Checker:
         if not ranked:
             return False
         forwards = self._judged(claim, [statements[place] for place in _with_context(statements, ranked)])
+        if bearings[ranked[0]] < _LEAST_BEARING:
+            return _odds(forwards.follows) > 0
         # Where the model stumbles over a paraphrase, it often still sees that the original follows from it.
         backwards = self.judge(evidence.tidy(claim), statements[ranked[0]].text)
         by_model = (
             0.55 * _odds(forwards.follows) + 0.16 * _odds(backwards.follows) - 0.11 * _odds(backwards.contradicts)
         )
-        benefit = _benefit_of_doubt(claim) if bearings[ranked[0]] >= _LEAST_BEARING else 0
         # It is seldom wrong about a claim in the sources' own words.
-        return by_model + benefit - 1.8 * self.wording.support(claim) >= _LEAST_ODDS
+        return by_model + _benefit_of_doubt(claim) - 1.8 * self.wording.support(claim) >= _LEAST_ODDS
 
     def _is_contradicted(self, claim: str, bearings: list[float]) -> bool:
         places = _with_context(self.statements, _ranked(self.statements, bearings))
