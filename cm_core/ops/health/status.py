@@ -53,6 +53,9 @@ def status(caller: Caller, *, arrivals: bool = False) -> Status:
             counts = _count(reader, problems)
     daemon = _daemon_status(caller, workspace, problems)
     capture_setting = bindings.load(caller.home)["capture"].get(workspace.name)
+    warnings = eval_runs.alarm(workspace) + failed_chores.warnings(workspace) + costs.budget_warnings(caller)
+    if daemon.reranker.code is Code.FAILED:
+        warnings.append(Notice(Code.RERANKER_FAILED, reason=daemon.reranker.facts["reason"]))
     return Status(
         workspace=workspace.name,
         path=str(workspace.notes_path),
@@ -65,7 +68,7 @@ def status(caller: Caller, *, arrivals: bool = False) -> Status:
         hook_misses=hook_state.misses(workspace),
         problems=sorted(problems, key=lambda problem: (problem.path, problem.line or 0)),
         daemon=daemon,
-        warnings=eval_runs.alarm(workspace) + failed_chores.warnings(workspace) + costs.budget_warnings(caller),
+        warnings=warnings,
         budget=injected.budget(caller),
         arrivals=injected.arrivals(caller) if arrivals else None,
     )

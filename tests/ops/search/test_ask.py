@@ -67,6 +67,16 @@ def test_no_sentence_of_an_insight_that_its_sources_do_not_bear_out_is_the_answe
     assert answer.extract is None or answer.extract.id == source.id
 
 
+@pytest.mark.thorough
+def test_without_the_reranker_there_are_passages_and_status_says_why(memory, place):
+    place.configure(f'[reranker]\nmodel = "{place.folder / "no-model"}"\n')
+    note = memory.add(REDIS)
+    answer = memory.ask("Why did we leave Redis?")
+    assert (answer.extract, answer.hits[0].id) == (None, note.id)
+    assert Code.NO_SENTENCE_PICKED in codes(answer)
+    assert codes(memory.status()) == [Code.RERANKER_FAILED]
+
+
 def test_what_is_private_struck_or_replaced_is_no_answer(live):
     live.add("The office is on Canal Street. <private>The door code of the office is 4711.</private>")
     assert "4711" in live.ask("What is the door code of the office?").extract.text
