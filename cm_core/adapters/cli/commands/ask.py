@@ -21,6 +21,8 @@ def show(result: Answer) -> None:
         output.hits(Hits(result.hits[:_PASSAGES_SHOWN], []))
     else:
         output.line(NO_ANSWER)
+        if result.hits:
+            output.line(output.dim("An answer in quite other words can be missed. cm search shows what comes closest."))
 
 
 def _show_extract(extract: Extract, hits: list[Hit]) -> None:
