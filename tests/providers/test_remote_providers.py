@@ -173,7 +173,7 @@ def test_no_provider_ever_receives_a_name_a_secret_or_a_private_note(remote):
     memory.eval_judge()
     memory._judge_texts("q1", "deploy", {hidden.id: "The platypus.", derived.id: "The platypus.", "other": "Amazing"})
     thought = memory.thought("Tell Ada about the deploy.")
-    eventually(lambda: memory.get(thought.id).properties)
+    eventually(lambda: "enriched_by" in memory.get(thought.id).properties)
     purposes = {spending.purpose for spending in memory.costs().spending}
     assert purposes >= {"ask", "rerank", "reflect", "distill", "judge", "enrich", "embed"}
     planted = rf"(?i)\bada\b|lovelace|grace|hopper|amazing|zaphod|linus|example\.com|234 ?5678|priya|platypus|{KEY}"

@@ -32,7 +32,10 @@ def test_the_thresholds_tell_rewordings_from_other_facts(name):
     look_alike = (statements @ other_facts.T).diagonal()
     copied = (statements @ near_copies.T).diagonal()
 
-    for related in (grounding._MIN_CLOSENESS, episodes._MIN_SIMILARITY, topics._MIN_SIMILARITY):
+    # A save must hardly ever doubt a rewording, and may leave some unrelated sentences to the NLI model.
+    assert np.mean(reworded >= grounding._MIN_CLOSENESS) > 0.95
+    assert np.mean(unrelated >= grounding._MIN_CLOSENESS) < 0.25
+    for related in (episodes._MIN_SIMILARITY, topics._MIN_SIMILARITY):
         assert np.mean(reworded >= related) > 0.9
         assert np.mean(unrelated >= related) < 0.02
     assert np.mean(reworded >= similarity._SIMILAR) > 0.55
