@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
@@ -107,6 +108,7 @@ class Writes(RuleBasedStateMachine):
             assert self.answers() == live
 
 
+@pytest.mark.thorough
 def test_the_live_index_always_equals_one_rebuilt_from_the_files(live):
     examples = int(os.environ.get("CM_TEST_EXAMPLES", "5"))
     phases = [Phase.generate]

@@ -87,6 +87,7 @@ def test_a_note_that_goes_during_the_look_for_similar_ones_is_left_out(memory):
         assert [entry.note.id for entry in files.most_marked(marks_and_then_a_deletion(), 10)] == [staying.id]
 
 
+@pytest.mark.thorough
 def test_sixteen_writers_beside_an_editor_and_a_checkout(live, place):
     folder = folder_of(live)
     stop = threading.Event()

@@ -38,6 +38,7 @@ def test_recall_on_technical_notes(live):
         assert recall_at[5] >= least_among_five, kind
 
 
+@pytest.mark.thorough
 def test_recall_on_the_messages_of_one_conversation(live):
     collection = datasets.locomo_messages(data("locomo"))[0]
     assert mean_recalls(recalls(replace(collection, name=live.workspace)))[10] >= 0.75

@@ -140,6 +140,7 @@ def test_cmignore_and_dot_folders_hide_files(memory):
     assert titles(memory.recent()) == ["Seen"]
 
 
+@pytest.mark.thorough
 def test_a_real_vault_is_searchable_and_no_byte_of_it_changes(live, place):
     vault = Path(shutil.copytree(data("vault"), place.folder / "My vault"))
     git(vault, "init")

@@ -152,6 +152,7 @@ def test_an_mcp_client_works_over_http_and_sees_no_private_note(server, running,
     assert results == [saved]
 
 
+@pytest.mark.thorough
 def test_schemathesis_finds_no_server_error(running, live, place):
     live.add("Something to find.", supersedes=live.add("Something older.").id)
     live.log("Something said.", conversation="0")

@@ -15,6 +15,7 @@ def reasons(result):
     return {Path(skipped.path).name: skipped.reason for skipped in result.skipped}
 
 
+@pytest.mark.thorough
 def test_every_real_document_is_found_by_a_phrase_from_inside_it(live):
     result = live.ingest(data("documents"))
     assert ["scan" in skipped.reason for skipped in result.skipped] == ([] if ocr.is_available() else [True])

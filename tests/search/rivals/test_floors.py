@@ -24,6 +24,7 @@ def test_changed_notes(live):
     assert mean(outcomes["review: duplicates listed"]) >= 0.5
 
 
+@pytest.mark.thorough
 def test_values_that_change_in_conversations(live):
     outcomes = rivals.measure_chats(one_for_tuning(changed_facts.talks(), "talks-tuning-1", live))
     assert mean(outcomes["the latest is ahead of the earlier ones"]) >= 0.3

@@ -45,6 +45,7 @@ def test_in_whole_conversations_most_proposals_are_rules():
     assert len(right) >= 0.85 * len(proposed)
 
 
+@pytest.mark.thorough
 def test_the_weights_are_those_that_the_tuning_data_gives():
     """If this fails, run `python -m devtools.fit_rules`."""
     fitted = fit_rules.fit(fit_rules.examples())
