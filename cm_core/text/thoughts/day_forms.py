@@ -3,30 +3,14 @@
 import calendar
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from enum import IntEnum
 
 from cm_core.text.dates import MONTHS
+from cm_core.text.thoughts import counting
+from cm_core.text.thoughts.counting import Standpoint
 from cm_core.text.thoughts.number_words import CARDINALS, ORDINALS, any_of
-
-
-@dataclass(frozen=True)
-class Standpoint:
-    """From where a day is counted."""
-
-    now: datetime
-    # A task has time until the end of a week or a month, while a date begins with it.
-    is_task: bool
-    # Whether the words around it tell of the past.
-    looks_back: bool
-    # A day with no year that lies at most so many days back is that one, and not next year's.
-    days_of_grace: int
-
-    @property
-    def today(self) -> date:
-        return self.now.date()
 
 
 class Precision(IntEnum):
@@ -104,10 +88,6 @@ _DAYS_AFTER_EASTER = {
 }
 _FRIDAY = 4
 _SATURDAY = 5
-_SUNDAY = 6
-_MIDDLE_OF_MONTH = 15
-# February 29 comes back within so many years.
-_YEARS_SEARCHED = 8
 
 _WEEKDAY = rf"(?P<weekday>{any_of(_WEEKDAYS)})(?:s|(?=morgen|früh|(?:vor|nach)?mittag|abend|nacht)\w+)?"
 _MONTH = rf"(?P<month>{any_of(MONTHS)})"
@@ -165,14 +145,18 @@ def _nth_weekday(match: re.Match[str], standpoint: Standpoint) -> date:
         return first.replace(day=[day for day in days if day][nth - 1])
 
     if match["month"]:
-        return _nearest(standpoint, lambda years: in_month(_in_year(standpoint, years, MONTHS[match["month"]], 1)))
-    return _nearest(standpoint, lambda months: in_month(_months_later(standpoint.today.replace(day=1), months)))
+        return counting.nearest(
+            standpoint, lambda years: in_month(counting.in_year(standpoint, years, MONTHS[match["month"]], 1))
+        )
+    return counting.nearest(
+        standpoint, lambda months: in_month(counting.months_later(standpoint.today.replace(day=1), months))
+    )
 
 
 @_form(rf"{_MONTH}\.? (?:the )?{_ORDINAL}(?![:.]\d| ?(?:[ap]m|uhr)\b){_RANGE_END}{_YEAR}", sign=_MONTH_SIGN)
 @_form(rf"(?:the )?{_ORDINAL}{_RANGE_END}(?: of)? ?(?!may (?:be|have|not)\b){_MONTH}{_YEAR}", sign=_MONTH_SIGN)
 def _with_month_name(match: re.Match[str], standpoint: Standpoint) -> date:
-    return _day_of_year(standpoint, _day_number(match["day"]), MONTHS[match["month"]], match["year"])
+    return counting.day_of_year(standpoint, _day_number(match["day"]), MONTHS[match["month"]], match["year"])
 
 
 @_form(
@@ -190,7 +174,7 @@ def _with_dots(match: re.Match[str], standpoint: Standpoint) -> date:
         is_whole = match["year"] or match[0].endswith(".")
         if not is_whole or _NUMBERED_THING.search(before) or _UPGRADE.search(match.string):
             raise ValueError
-    return _day_of_year(standpoint, int(match["day"]), int(match["month"]), match["year"])
+    return counting.day_of_year(standpoint, int(match["day"]), int(match["month"]), match["year"])
 
 
 @_form(r"(?P<first>\d\d?)/(?P<second>\d\d?)(?:/(?P<year>(?:20)?\d\d))?(?!/)", sign=r"\d/")
@@ -201,7 +185,7 @@ def _with_slashes(match: re.Match[str], standpoint: Standpoint) -> date:
     is_announced = match["year"] or _BEFORE_DAY.search(before) or _WEEKDAY_BEFORE.search(before)
     if month < day <= 12 or match[0] == "24/7" or (standpoint.is_task and not is_announced):
         raise ValueError
-    return _day_of_year(standpoint, day, month, match["year"])
+    return counting.day_of_year(standpoint, day, month, match["year"])
 
 
 @_form(
@@ -228,17 +212,17 @@ def _day_of_month(match: re.Match[str], standpoint: Standpoint) -> date:
     day = _day_number(match["day"])
     first = standpoint.today.replace(day=1)
     if match["which"]:
-        return _months_later(first, _steps(match["which"])).replace(day=day)
-    return _nearest(standpoint, lambda months: _months_later(first, months).replace(day=day))
+        return counting.months_later(first, _steps(match["which"])).replace(day=day)
+    return counting.nearest(standpoint, lambda months: counting.months_later(first, months).replace(day=day))
 
 
 @_form("|".join(sorted([*_HOLIDAYS, *_DAYS_AFTER_EASTER], key=len, reverse=True)), Precision.HOLIDAY)
 def _holiday(match: re.Match[str], standpoint: Standpoint) -> date:
     name = match[0]
     if name in _HOLIDAYS:
-        return _nearest(standpoint, lambda years: _in_year(standpoint, years, *_HOLIDAYS[name]))
-    return _nearest(
-        standpoint, lambda years: _easter(standpoint.today.year + years) + timedelta(_DAYS_AFTER_EASTER[name])
+        return counting.nearest(standpoint, lambda years: counting.in_year(standpoint, years, *_HOLIDAYS[name]))
+    return counting.nearest(
+        standpoint, lambda years: counting.easter(standpoint.today.year + years) + timedelta(_DAYS_AFTER_EASTER[name])
     )
 
 
@@ -262,7 +246,7 @@ def _weeks_from(match: re.Match[str], standpoint: Standpoint) -> date:
 )
 def _weekday_of_week(match: re.Match[str], standpoint: Standpoint) -> date:
     weekday = _WEEKDAYS[match["weekday"]] if match["weekday"] else _SHORT_WEEKDAYS[match["short"]]
-    return _monday(standpoint, _steps(match["which"])) + timedelta(weekday)
+    return counting.monday(standpoint, _steps(match["which"])) + timedelta(weekday)
 
 
 @_form(
@@ -283,13 +267,13 @@ def _working_days_ahead(match: re.Match[str], standpoint: Standpoint) -> date:
     for _ in range(_count(match)):
         day += timedelta(1)
         if day.weekday() > _FRIDAY:
-            day = _coming(day, 0)
+            day = counting.coming(day, 0)
     return day
 
 
 @_form(r"in (?:half a year|einem halben jahr)", sign="hal[fb]")
 def _half_a_year_ahead(_: re.Match[str], standpoint: Standpoint) -> date:
-    return _months_later(standpoint.today, 6)
+    return counting.months_later(standpoint.today, 6)
 
 
 @_form(rf"{_COUNT} {_UNIT} from (?:now|today)", sign=_UNIT_SIGN)
@@ -298,13 +282,13 @@ def _half_a_year_ahead(_: re.Match[str], standpoint: Standpoint) -> date:
     sign=_UNIT_SIGN,
 )
 def _ahead(match: re.Match[str], standpoint: Standpoint) -> date:
-    return _moved(standpoint.today, match["unit"], _count(match))
+    return counting.moved(standpoint.today, match["unit"], _count(match))
 
 
 @_form(rf"{_COUNT} {_UNIT} ago", sign="ago|vor ")
 @_form(rf"vor {_COUNT} {_UNIT}", sign="ago|vor ")
 def _ago(match: re.Match[str], standpoint: Standpoint) -> date:
-    return _moved(standpoint.today, match["unit"], -_count(match))
+    return counting.moved(standpoint.today, match["unit"], -_count(match))
 
 
 @_form(rf"(?P<word>{any_of(_DAYS_AHEAD)})(?: morgen|früh|abend|(?:vor|nach)?mittag)?")
@@ -321,10 +305,10 @@ def _weekday(match: re.Match[str], standpoint: Standpoint) -> date:
     weekday = _WEEKDAYS[match["weekday"]]
     steps = 2 if match["after_next"] else _steps(match["which"] or "this")
     if steps > 0:
-        return _coming(standpoint.today + timedelta(1), weekday) + timedelta(weeks=steps - 1)
+        return counting.coming(standpoint.today + timedelta(1), weekday) + timedelta(weeks=steps - 1)
     if steps < 0 or standpoint.looks_back:
-        return _coming(standpoint.today - timedelta(weeks=1), weekday)
-    return _coming(standpoint.today, weekday)
+        return counting.coming(standpoint.today - timedelta(weeks=1), weekday)
+    return counting.coming(standpoint.today, weekday)
 
 
 @_form(rf"(?P<short>{any_of(_SHORT_WEEKDAYS)})\.?", Precision.WEEKDAY)
@@ -335,7 +319,7 @@ def _short_weekday(match: re.Match[str], standpoint: Standpoint) -> date:
     is_announced = re.search(r"\b(?:am|bis|on|by|this|next|until) $", _before(match))
     if not (has_time or follows_time or (is_announced and (match["short"] not in ("so", "do") or not after))):
         raise ValueError
-    return _coming(standpoint.today, _SHORT_WEEKDAYS[match["short"]])
+    return counting.coming(standpoint.today, _SHORT_WEEKDAYS[match["short"]])
 
 
 # Weeks, months and years.
@@ -353,8 +337,8 @@ def _end_of_day(_: re.Match[str], standpoint: Standpoint) -> date:
 )
 def _quarter(match: re.Match[str], standpoint: Standpoint) -> date:
     last_month = 3 * int(match["quarter"])
-    inside = _day_of_year(standpoint, 30, last_month, match["year"])
-    return _within(*_period(inside, "quarter", 0), match["part"], standpoint)
+    inside = counting.day_of_year(standpoint, 30, last_month, match["year"])
+    return counting.within(*counting.period(inside, "quarter", 0), match["part"], standpoint)
 
 
 @_form(
@@ -366,15 +350,17 @@ def _weekend(match: re.Match[str], standpoint: Standpoint) -> date:
     steps = 2 if match["after_next"] else _steps(match["which"] or ("last" if standpoint.looks_back else "this"))
     if steps > 0 and standpoint.today.weekday() < _FRIDAY and match["which"] != "next":
         steps -= 1
-    saturday = _monday(standpoint, steps) + timedelta(_SATURDAY)
+    saturday = counting.monday(standpoint, steps) + timedelta(_SATURDAY)
     return max(saturday, standpoint.today) if steps == 0 else saturday
 
 
 @_form(r"(?:kw|cw|kalenderwoche|calendar week) ?(?P<week>\d\d?)", Precision.PERIOD, sign="kw|cw|[ck]alend")
 def _calendar_week(match: re.Match[str], standpoint: Standpoint) -> date:
     year = standpoint.today.isocalendar().year
-    friday = _nearest(standpoint, lambda years: date.fromisocalendar(year + years, int(match["week"]), _FRIDAY + 1))
-    return _within(friday - timedelta(_FRIDAY), friday, None, standpoint)
+    friday = counting.nearest(
+        standpoint, lambda years: date.fromisocalendar(year + years, int(match["week"]), _FRIDAY + 1)
+    )
+    return counting.within(friday - timedelta(_FRIDAY), friday, None, standpoint)
 
 
 @_form(
@@ -386,9 +372,11 @@ def _week(match: re.Match[str], standpoint: Standpoint) -> date:
     if not any(match.groups()):
         raise ValueError
     steps = 2 if match["after_next"] else _steps(match["which"] or "this")
-    monday = _monday(standpoint, steps)
+    monday = counting.monday(standpoint, steps)
     is_weekend_now = steps == 0 and standpoint.today.weekday() > _FRIDAY
-    return _within(monday, monday + timedelta(_SUNDAY if is_weekend_now else _FRIDAY), match["part"], standpoint)
+    return counting.within(
+        monday, monday + timedelta(counting.SUNDAY if is_weekend_now else _FRIDAY), match["part"], standpoint
+    )
 
 
 @_form(
@@ -398,7 +386,7 @@ def _week(match: re.Match[str], standpoint: Standpoint) -> date:
 )
 def _end_of_period(match: re.Match[str], standpoint: Standpoint) -> date:
     unit = match["part"] or {"eom": "month", "eoy": "year"}[match["short"]]
-    return _period(standpoint.today, unit, 0)[1]
+    return counting.period(standpoint.today, unit, 0)[1]
 
 
 @_form(
@@ -409,10 +397,10 @@ def _end_of_period(match: re.Match[str], standpoint: Standpoint) -> date:
 def _month_or_year(match: re.Match[str], standpoint: Standpoint) -> date:
     if not match["part"] and not match["which"]:
         raise ValueError
-    first, last = _period(standpoint.today, match["unit"], _steps(match["which"] or "this"))
-    day = _within(first, last, match["part"], standpoint)
+    first, last = counting.period(standpoint.today, match["unit"], _steps(match["which"] or "this"))
+    day = counting.within(first, last, match["part"], standpoint)
     if day < standpoint.today and not match["which"] and not standpoint.looks_back:
-        return _within(*_period(standpoint.today, match["unit"], 1), match["part"], standpoint)
+        return counting.within(*counting.period(standpoint.today, match["unit"], 1), match["part"], standpoint)
     return day
 
 
@@ -429,11 +417,13 @@ def _named_month(match: re.Match[str], standpoint: Standpoint) -> date:
     if match["year"]:
         inside = date(int(match["year"]), month, 1)
     else:
-        inside = _nearest(standpoint, lambda years: _period(_in_year(standpoint, years, month, 1), "month", 0)[1])
-    return _within(*_period(inside, "month", 0), match["part"], standpoint)
+        inside = counting.nearest(
+            standpoint, lambda years: counting.period(counting.in_year(standpoint, years, month, 1), "month", 0)[1]
+        )
+    return counting.within(*counting.period(inside, "month", 0), match["part"], standpoint)
 
 
-# Counting.
+# The parts of a match.
 
 
 def _before(match: re.Match[str]) -> str:
@@ -455,73 +445,3 @@ def _steps(which: str) -> int:
     if which.startswith(("last", "letzte", "vorige", "vergangene")):
         return -1
     return 2 if which.startswith("über") else 1
-
-
-def _nearest(standpoint: Standpoint, occurrence: Callable[[int], date], days_of_grace: int = 0) -> date:
-    """The next occurrence, or looking back the last. `occurrence` gives the one so many periods from this one."""
-    days = []
-    for steps in range(-_YEARS_SEARCHED, _YEARS_SEARCHED + 1):
-        with suppress(ValueError):
-            days.append(occurrence(steps))
-    if standpoint.looks_back:
-        return max(day for day in days if day <= standpoint.today)
-    return min(day for day in days if day >= standpoint.today - timedelta(days_of_grace))
-
-
-def _in_year(standpoint: Standpoint, years_ahead: int, month: int, day: int) -> date:
-    return date(standpoint.today.year + years_ahead, month, day)
-
-
-def _day_of_year(standpoint: Standpoint, day: int, month: int, year: str | None) -> date:
-    if year:
-        return date(int(year if len(year) == 4 else f"20{year}"), month, day)
-    return _nearest(standpoint, lambda years: _in_year(standpoint, years, month, day), standpoint.days_of_grace)
-
-
-def _coming(earliest: date, weekday: int) -> date:
-    return earliest + timedelta((weekday - earliest.weekday()) % 7)
-
-
-def _monday(standpoint: Standpoint, weeks_ahead: int) -> date:
-    return standpoint.today + timedelta(days=-standpoint.today.weekday(), weeks=weeks_ahead)
-
-
-def _months_later(day: date, months: int) -> date:
-    year, month = divmod(12 * day.year + day.month - 1 + months, 12)
-    _, length = calendar.monthrange(year, month + 1)
-    return date(year, month + 1, min(day.day, length))
-
-
-def _moved(day: date, unit: str, count: int) -> date:
-    if unit in ("month", "monat", "year", "jahr"):
-        return _months_later(day, count if unit.startswith("mon") else 12 * count)
-    return day + timedelta(count * {"day": 1, "tag": 1, "fortnight": 14}.get(unit, 7))
-
-
-def _period(inside: date, unit: str, steps: int) -> tuple[date, date]:
-    """The first and the last day of a month, a quarter or a year."""
-    months = {"m": 1, "q": 3}.get(unit[0], 12)
-    first = _months_later(inside.replace(day=1), steps * months - (inside.month - 1) % months)
-    return first, _months_later(first, months) - timedelta(1)
-
-
-def _within(first: date, last: date, part: str | None, standpoint: Standpoint) -> date:
-    """The day that stands for a period, or for its beginning, middle or end."""
-    if part is None:
-        if standpoint.is_task:
-            return last
-        return standpoint.today if first <= standpoint.today <= last else first
-    if part in ("end", "ende", "late"):
-        return last
-    if part.startswith("mi"):
-        is_month = first.day == 1 and first.month == last.month and last.day > _MIDDLE_OF_MONTH
-        return first.replace(day=_MIDDLE_OF_MONTH) if is_month else first + (last - first) / 2
-    return first
-
-
-def _easter(year: int) -> date:
-    """Easter Sunday, by Gauss's rule, for the years 1900 to 2099."""
-    days_to_full_moon = (19 * (year % 19) + 24) % 30
-    if days_to_full_moon >= 28:
-        days_to_full_moon -= 1
-    return _coming(date(year, 3, 22) + timedelta(days_to_full_moon), _SUNDAY)

@@ -6,7 +6,8 @@ from datetime import date, datetime, time, timedelta
 
 from cm_core.text.thoughts import clock
 from cm_core.text.thoughts.clock import TimeMention
-from cm_core.text.thoughts.day_forms import FORMS, Precision, Standpoint
+from cm_core.text.thoughts.counting import Standpoint
+from cm_core.text.thoughts.day_forms import FORMS, Precision
 
 _CHARACTERS_READ = 1500
 # Stands where a part of the text has been used up.
