@@ -43,13 +43,19 @@ def run_task(module: str, *arguments: str, report: Report, given: Iterable[objec
             _hand_over(task, given)
         assert task.stdout is not None
         for line in task.stdout:
-            if line.startswith(b"["):
-                report(Progress(*json.loads(line)))
-            elif line.startswith(b'"'):
-                failure = json.loads(line)
+            failure = read_task_line(line.decode(errors="replace"), report) or failure
     _running_tasks.discard(task)
     if task.returncode:
         raise Unavailable(failure or f"{module} ended with status {task.returncode}")
+
+
+def read_task_line(line: str, report: Report) -> str | None:
+    """Passes on the progress in a line of a task's output. Returns why the task has failed, if the line says that."""
+    if line.startswith("["):
+        report(Progress(*json.loads(line)))
+    elif line.startswith('"'):
+        return str(json.loads(line))
+    return None
 
 
 def _hand_over(task: subprocess.Popen[bytes], values: Iterable[object]) -> None:

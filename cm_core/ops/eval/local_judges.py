@@ -11,7 +11,6 @@ from contextlib import suppress
 from cm_core.client import protocol
 from cm_core.config import process
 from cm_core.model.errors import Unavailable
-from cm_core.model.progress import Progress
 from cm_core.ops.caller import Caller
 from cm_core.providers.local.pins import ENTAILMENT_MODEL
 
@@ -49,9 +48,6 @@ class LocalJudges:
         for line in self._nli.stdout:
             if line.startswith("{"):
                 return [float(score) for score in json.loads(line)["scores"]]
-            if line.startswith("["):
-                self._caller.report(Progress(*json.loads(line)))
-            elif line.startswith('"'):
-                failure = json.loads(line)
+            failure = process.read_task_line(line, self._caller.report) or failure
         self.close()
         raise Unavailable(failure)
