@@ -36,11 +36,15 @@ def sentences_of(reader: Reader, note: Note, *, by_wording: bool = True) -> list
 
     Without `by_wording`, only the model's verdict counts, which spares reading the sources.
     """
-    if not note.derived or note.type in RECORDS:
+    if not _is_checked(note):
         return []
-    doubted = _doubted_by_model(reader, note)
+    doubted = _doubted_by_model(reader, note, verdicts(reader.workspace).get(note.id))
     if doubted is None:
         doubted = _doubted_by_wording(reader, note) if by_wording else []
+    return _unless_dismissed(reader, note, doubted)
+
+
+def _unless_dismissed(reader: Reader, note: Note, doubted: list[str]) -> list[str]:
     answer = answers.standing(reader.workspace, item_id(note)) if doubted else None
     if answer and answer.verdict == answers.DISMISSED:
         return []
@@ -53,7 +57,10 @@ def doubted_notes(reader: Reader) -> list[tuple[Note, list[str]]]:
     for note_id, verdict in verdicts(reader.workspace).items():
         listed = reader.note(note_id) if verdict.positions else None
         file = reader.file(listed) if listed and listed.status == "active" else None
-        if file and (sentences := sentences_of(reader, file.note, by_wording=False)):
+        if file is None or not _is_checked(file.note):
+            continue
+        by_model = _doubted_by_model(reader, file.note, verdict) or []
+        if sentences := _unless_dismissed(reader, file.note, by_model):
             doubted.append((file.note, sentences))
     return doubted
 
@@ -95,9 +102,12 @@ def save_verdicts(workspace: Workspace, by_id: dict[str, Verdict]) -> None:
         files.write(_file(workspace), json.dumps(by_id, default=vars).encode())
 
 
-def _doubted_by_model(reader: Reader, note: Note) -> list[str] | None:
+def _is_checked(note: Note) -> bool:
+    return note.derived and note.type not in RECORDS
+
+
+def _doubted_by_model(reader: Reader, note: Note, verdict: Verdict | None) -> list[str] | None:
     """None if it has not read the note as it is now."""
-    verdict = verdicts(reader.workspace).get(note.id)
     if verdict is None or verdict.state != state_of(reader, note):
         return None
     return [claim for position, claim in enumerate(claims_of(note)) if position in verdict.positions]
