@@ -68,11 +68,12 @@ class Checker:
             return _odds(forwards.follows) > 0
         # Where the model stumbles over a paraphrase, it often still sees that the original follows from it.
         backwards = self.judge(evidence.tidy(claim), statements[ranked[0]].text)
-        by_model = (
-            0.55 * _odds(forwards.follows) + 0.16 * _odds(backwards.follows) - 0.11 * _odds(backwards.contradicts)
-        )
+        forwards_odds = 0.55 * _odds(forwards.follows)
+        backwards_odds = 0.16 * _odds(backwards.follows) - 0.11 * _odds(backwards.contradicts)
         # It is seldom wrong about a claim in the sources' own words.
-        return by_model + _benefit_of_doubt(claim) - 1.8 * self.wording.support(claim) >= _LEAST_ODDS
+        strictness = 1.8 * self.wording.support(claim)
+        odds = forwards_odds + backwards_odds + _benefit_of_doubt(claim) - strictness
+        return odds >= _LEAST_ODDS
 
     def _is_contradicted(self, claim: str, bearings: list[float]) -> bool:
         places = _with_context(self.statements, _ranked(self.statements, bearings))
