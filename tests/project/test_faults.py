@@ -39,8 +39,11 @@ def under(wrapper, *arguments):
 
 
 def doctors_findings():
+    """The worst state of each part that is not in order. A part can have several findings."""
     checks = json.loads(run("doctor", "--json", "-w", "project").stdout)["checks"]
-    return {check["name"]: check["state"] for check in checks if check["state"] in ("warning", "broken")}
+    warned = {check["name"]: "warning" for check in checks if check["state"] == "warning"}
+    broken = {check["name"]: "broken" for check in checks if check["state"] == "broken"}
+    return warned | broken
 
 
 def test_a_short_run_of_kills_loses_nothing():
