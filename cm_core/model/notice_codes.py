@@ -27,6 +27,7 @@ class Code(Enum):
     NOT_RERANKED = "The hits were not reranked, because the cross-encoder is not ready: {reason}."
     RIVALS_NOT_LOOKED_FOR = "Later statements that replace earlier ones may have been missed: {reason}."
     CHORE_FAILED = "{consequence}, because {reason}. {retry} tries again."
+    CHORE_NOT_POSSIBLE = "{consequence}, because {reason}."
     RERANKER_FAILED = "The reranker is missing, so a question gets passages and no sentence: {reason}."
     RERANKED_LOCALLY = "The hits were reranked locally only, because {reason}."
     SEARCHED_WITH_LOCAL_MODEL = "Searched with the local model, because {reason}."

@@ -93,7 +93,8 @@ def test_an_offline_home_keeps_its_models_and_changes_over_when_the_new_ones_arr
     assert_found_by_meaning(memory, "laserjet location", new_note.id)
     eventually(lambda: changes(memory) == [Code.EARLIER_MODEL_KEPT] * 2)
     # Names are found only with the default embedder.
-    assert [warning.code for warning in memory.index().warnings] == [Code.EARLIER_MODEL_KEPT, Code.CHORE_FAILED]
+    kept, without_names = memory.index().warnings
+    assert (kept.code, without_names.code) == (Code.EARLIER_MODEL_KEPT, Code.CHORE_NOT_POSSIBLE)
     assert f"{SMALL_EMBEDDER} stays in use" in json.dumps(cm("doctor", "-w", "project"))
 
     # Nobody asks for the new attempt.

@@ -16,6 +16,7 @@ from cm_core.index.database import Broken
 from cm_core.model.errors import ContextMemoryError, reason
 from cm_core.model.progress import Progress, Report
 from cm_core.ops.caller import Caller
+from cm_core.providers.local.embedder import NeedsDefaultEmbedder
 from cm_core.store.local import failed_chores
 
 
@@ -67,8 +68,9 @@ class ChoreRunner:
             except Broken:
                 raise
             except ContextMemoryError as error:
+                retry = None if isinstance(error, NeedsDefaultEmbedder) else "cm index"
                 with suppress(OSError):
-                    failed_chores.record(workspace, chore.name, chore.without_it, reason(error))
+                    failed_chores.record(workspace, chore.name, chore.without_it, reason(error), retry=retry)
                 raise
             finally:
                 self._progress.pop(key, None)

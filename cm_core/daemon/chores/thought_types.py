@@ -9,14 +9,14 @@ from contextlib import suppress
 from functools import cached_property
 
 from cm_core.daemon.chores.chore import Chore, Workplace
-from cm_core.model.errors import Conflict, Unavailable
+from cm_core.model.errors import Conflict
 from cm_core.model.note import Note
 from cm_core.model.progress import Progress
 from cm_core.model.query import is_current
 from cm_core.ops.reader import Reader, reading
 from cm_core.ops.review import type_proposals
 from cm_core.ops.thoughts import retyping
-from cm_core.providers.local.embedder import Embedder
+from cm_core.providers.local.embedder import Embedder, NeedsDefaultEmbedder
 from cm_core.providers.local.thought_types.corrections import Correction, followed_type
 from cm_core.providers.local.thought_types.head import Head, Reading
 from cm_core.search.documents import text_hash
@@ -110,7 +110,7 @@ def _sorter(place: Workplace, reader: Reader, *, is_needed: bool) -> _Sorter | N
     if head.fingerprint == place.embedder.fingerprint:
         return _Sorter(reader, place.embedder, head)
     if is_needed:
-        raise Unavailable("that needs the default embedder")
+        raise NeedsDefaultEmbedder
     return None
 
 

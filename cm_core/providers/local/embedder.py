@@ -9,7 +9,7 @@ import numpy as np
 
 from cm_core.config.home import short_hash
 from cm_core.config.settings import Settings, prefix
-from cm_core.model.errors import BadInput
+from cm_core.model.errors import BadInput, Unavailable
 from cm_core.model.progress import Report
 from cm_core.providers.local import models
 from cm_core.providers.local.encoder import Encoder
@@ -29,6 +29,13 @@ _MOST_SCORES = 3
 _PROBE_PARAGRAPHS = Path(__file__).with_name("probe_paragraphs.txt")
 # These say what any programmer asks for or answers, and nothing about a certain program.
 _PROBE_TASKS = Path(__file__).with_name("probe_tasks.txt")
+
+
+class NeedsDefaultEmbedder(Unavailable):
+    """What was trained on the default embedder fits no other, so trying again does not help."""
+
+    def __init__(self) -> None:
+        super().__init__("that needs the default embedder")
 
 
 class Embedder:

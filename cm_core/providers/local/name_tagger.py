@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cm_core.model.errors import Unavailable
+from cm_core.providers.local.embedder import NeedsDefaultEmbedder
 from cm_core.providers.local.encoder import Encoder
 from cm_core.providers.local.models import Model
 from cm_core.providers.local.pins import PINS
@@ -37,7 +37,7 @@ class WordReader:
 
     def __init__(self, model: Model) -> None:
         if model.fingerprint != PINS[EMBEDDER].fingerprint:
-            raise Unavailable(f"names can be found only with the embedder {EMBEDDER}")
+            raise NeedsDefaultEmbedder
         self._encoder = Encoder(model, _STATES)
         tokenizer = self._encoder.tokenizer
         self._opening, self._closing = tokenizer.encode("").ids
@@ -66,7 +66,7 @@ class WordReader:
 
 class NameTagger:
     def __init__(self, model: Model) -> None:
-        """Raises Unavailable unless this is the embedder on which the network was trained."""
+        """Raises NeedsDefaultEmbedder unless this is the embedder on which the network was trained."""
         self._reader = WordReader(model)
         with np.load(FILE) as stored:
             self._weights = {name: stored[name].astype(np.float32) for name in stored.files}

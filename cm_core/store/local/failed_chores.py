@@ -13,8 +13,8 @@ from cm_core.store import files
 from cm_core.store.workspace import Workspace
 
 
-def record(workspace: Workspace, name: str, consequence: str, reason: str, *, retry: str = "cm index") -> None:
-    """`retry` is the command that tries again."""
+def record(workspace: Workspace, name: str, consequence: str, reason: str, *, retry: str | None) -> None:
+    """`retry` is the command that tries again, or None if no command can help."""
     if workspace.exists:
         failure = {"consequence": consequence, "reason": reason, "retry": retry}
         files.write(_file(workspace, name), json.dumps(failure).encode())
@@ -33,9 +33,14 @@ def warnings(workspace: Workspace) -> list[Notice]:
     for file in sorted(_folder(workspace).glob("*.json")):
         with suppress(OSError, ValueError, KeyError, TypeError):
             failure = json.loads(file.read_bytes())
-            consequence, reason, retry = failure["consequence"], failure["reason"], failure["retry"]
-            notices.append(Notice(Code.CHORE_FAILED, consequence=consequence, reason=reason, retry=retry))
+            notices.append(_notice(failure["consequence"], failure["reason"], failure["retry"]))
     return notices
+
+
+def _notice(consequence: str, reason: str, retry: str | None) -> Notice:
+    if retry is None:
+        return Notice(Code.CHORE_NOT_POSSIBLE, consequence=consequence, reason=reason)
+    return Notice(Code.CHORE_FAILED, consequence=consequence, reason=reason, retry=retry)
 
 
 def _file(workspace: Workspace, name: str) -> Path:

@@ -40,7 +40,7 @@ def test_the_daemon_has_claude_code_settle_a_rival_and_distil_a_session(memory, 
     assert by_kind["superseded"].model == "haiku"
     assert memory.get(old).status == "superseded"
     # Names are not found with the small embedder.
-    assert [warning.code for warning in memory.index().warnings] == [Code.CHORE_FAILED]
+    assert [warning.code for warning in memory.index().warnings] == [Code.CHORE_NOT_POSSIBLE]
     assert len([request for request in claude.model.requests if not request.tools]) == 2
     assert [listed.conversation for listed in memory.conversations().conversations] == [session.id]
 

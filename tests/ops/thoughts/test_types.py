@@ -105,5 +105,6 @@ def test_a_correction_reaches_another_machine(machines):
 def test_with_another_embedder_the_wording_decides_and_status_says_so(memory):
     assert sorted_as(memory, "Return the library books") == ["thought"]
     assert memory.tasks().warnings == []
-    warnings = [str(warning) for warning in memory.status().warnings if warning.code is Code.CHORE_FAILED]
-    assert any("Thoughts are sorted by their wording only" in warning for warning in warnings)
+    # It names no command to try again, since none would help.
+    warning = "Thoughts are sorted by their wording only, because that needs the default embedder."
+    assert memory.status().warnings == [warning]
