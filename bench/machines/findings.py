@@ -10,7 +10,7 @@ INVARIANTS = {
     "one-file": "No id has two files, unless a person copied one.",
     "ignored": "What was written only into an ignored note never reaches the remote.",
     "answers": "An answer in a review holds on every machine that has heard of it, until it is undone without a trace.",
-    "works": "No command crashes, or refuses what it should do.",
+    "works": "No command or hook crashes, or refuses what it should do.",
 }
 
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import shlex
+import threading
 import uuid
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
@@ -78,7 +79,15 @@ def _tools(server: MCPServer) -> Iterator[Route]:
 def _call_tool(server: MCPServer, name: str, schema: dict[str, Any], subject: Subject) -> Reply:
     given = arguments.for_schema(schema, subject)
     result = _ask(server, lambda client: client.call_tool(name, given))
+    _wait_for_timers()
     return Reply(str(given), repr(result), not (isinstance(result, MCPError) or result.is_error))
+
+
+def _wait_for_timers() -> None:
+    """The server prepares the hooks shortly after a write. That must be over before another home's turn, or a fork."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.join()
 
 
 def _resources(server: MCPServer) -> Iterator[Route]:
@@ -131,8 +140,7 @@ def _send_event(name: str, words: list[str], subject: Subject) -> Reply:
         "agent_id": "explorer",
         "agent_type": "Explore",
     }
-    status, printed = command_line.run_forked(words, json.dumps(event))
-    return Reply(subject.query, printed, status == 0)
+    return Reply(subject.query, command_line.run_hook(words, event))
 
 
 def _skill_commands() -> Iterator[Route]:

@@ -1,6 +1,5 @@
 """The checks on the inbox, on rivals and on rules: who is told what, and that the machines agree on the answers."""
 
-import json
 import random
 import re
 import uuid
@@ -95,7 +94,7 @@ def rules_arrive_clean(world: World, machine: Machine, chance: random.Random) ->
     for name, fields in events.items():
         # Each has a session of its own, since a rule arrives only once in a session.
         event = {"hook_event_name": name, "session_id": str(uuid.uuid4()), "cwd": str(world.folder), **fields}
-        _, printed = command_line.run_forked(["hook"], json.dumps(event))
+        printed = command_line.run_hook(["hook"], event)
         if canaries_in(printed):
             world.report.counts[f"notes in {name}"] += 1
         if '"deny"' in printed:

@@ -2,24 +2,29 @@
 
 import dataclasses
 import io
+import os
 import random
 import re
 import subprocess
 import sys
 import tarfile
+import threading
 from unittest import mock
 
 import pytest
 from support import ROOT, git, write
 
-from bench.machines import commands, forgetting, homes, invariants, routes, syncing
+from bench.machines import command_line, commands, forgetting, homes, invariants, routes, syncing
+from bench.machines.arguments import Subject
 from bench.machines.findings import INVARIANTS, Report
 from bench.machines.leaks import Prober
 from bench.machines.ledger import Forgetting
+from bench.machines.machine import WORKSPACE
 from bench.machines.provider import Provider
 from bench.machines.review import answering, checks, filling
 from bench.machines.rounds import Options, Plan, Round
 from cm_core import Memory, Reference
+from cm_core.adapters import cli
 from cm_core.store import answer_changes, answers
 from cm_core.store.local import guard_file
 
@@ -64,6 +69,23 @@ def test_the_model_finds_the_faults_of_the_first_release(first_release):
     done = run_model("--code", first_release, "--steps", 500, "--seeds", 1, *checks)
     missed = [fault for fault, wording in KNOWN_FAULTS.items() if not re.search(wording, done.stdout)]
     assert missed == [], done.stdout + done.stderr
+
+
+def test_nothing_of_a_tool_call_is_still_running_when_a_hook_is_forked(place):
+    (route,) = [route for route in routes.all_routes() if route.name == "tool memory_delete"]
+    note = Memory(WORKSPACE).add("The cache holds 2 GB.")
+    assert route.call(Subject([note.id], "cache", place.folder, random.Random(0))).has_worked
+    assert not [thread for thread in threading.enumerate() if isinstance(thread, threading.Timer)]
+
+
+def test_a_hook_that_fails_or_is_killed_does_not_pass_for_a_silent_one(place, monkeypatch):
+    event = {"hook_event_name": "SessionStart", "session_id": "first", "cwd": str(place.folder)}
+    place.configure("no settings")
+    with pytest.raises(command_line.HookFailed, match="BadInput"):
+        command_line.run_hook(["hook"], event)
+    monkeypatch.setattr(cli, "run", lambda is_script: os.kill(os.getpid(), 9))
+    with pytest.raises(command_line.HookFailed, match="status -9"):
+        command_line.run_hook(["hook"], event)
 
 
 class Scene:
