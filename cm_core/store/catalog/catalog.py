@@ -12,6 +12,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from cm_core.config import spellings
 from cm_core.model.errors import BadInput, StoreError, reason
@@ -20,7 +23,7 @@ from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
 from cm_core.model.problem import Problem
 from cm_core.model.progress import Progress, Report
-from cm_core.store import notefile, scan
+from cm_core.store import notefile, scan, sqlite_cache
 from cm_core.store.catalog import rows, sqlite_file, stored_problems, tables
 from cm_core.store.catalog.edges import Edges
 from cm_core.store.catalog.row_writer import RowWriter
@@ -75,6 +78,8 @@ class Catalog:
         self.database = database
         self.edges = Edges(database)
         self._writer = RowWriter(workspace, database, self.edges)
+        # For each query of `stream`, the list that takes its remaining rows.
+        self._streams: WeakKeyDictionary[sqlite3.Cursor, list[Any]] = WeakKeyDictionary()
 
     @property
     def identity(self) -> str | None:
@@ -83,9 +88,17 @@ class Catalog:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        self.database.execute("BEGIN IMMEDIATE")
-        with self.database:
+        """Every write needs one. SQLite refuses to write while a query is half read, if another process has written."""
+        for cursor, remaining_rows in self._streams.items():
+            remaining_rows += cursor.fetchall()
+        with sqlite_cache.transaction(self.database):
             yield
+
+    def stream(self, query: str, *values: object) -> Iterator[Any]:
+        """Reads each row only when its turn comes. Unlike with a cursor, there may be a transaction in between."""
+        cursor = self._execute(query, *values)
+        remaining_rows = self._streams[cursor] = []
+        return chain(cursor, remaining_rows)
 
     def announce_change(self) -> None:
         """Discard what has been prepared from the catalog. Call this after the transaction that changed it."""
@@ -109,7 +122,8 @@ class Catalog:
         self.workspace.check()
         self._read_again(stale_paths, listing, report)
         if not self.identity:
-            tables.ensure_identity(self.database, "identity")
+            with self.transaction():
+                tables.ensure_identity(self.database, "identity")
         return listing.problems
 
     def freshen(self, paths: Iterable[str]) -> None:
@@ -258,11 +272,13 @@ class Catalog:
         return row[0] if row else None
 
     def record_departure(self, name: str, is_private: bool, moved_to: str | None = None) -> None:
-        tables.record_departure(self.database, name, is_private, moved_to)
+        with self.transaction():
+            tables.record_departure(self.database, name, is_private, moved_to)
 
     def drop_public_departures(self) -> None:
         """Call this after new commits, which may show that a departed note was private after all."""
-        self._execute("DELETE FROM departed WHERE NOT private")
+        with self.transaction():
+            self._execute("DELETE FROM departed WHERE NOT private")
 
     # For the indexer
 
@@ -346,7 +362,7 @@ class Catalog:
         return self.database.execute(query, values)
 
     def _entries(self, condition: str, *values: object) -> Iterator[Entry]:
-        matches = self._execute(f"SELECT path, id, note FROM files WHERE {condition}", *values)
+        matches = self.stream(f"SELECT path, id, note FROM files WHERE {condition}", *values)
         return (_entry(path, note_id, note) for path, note_id, note in matches)
 
 

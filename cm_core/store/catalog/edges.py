@@ -62,13 +62,12 @@ class Edges:
         """The source, relation, target and weight of every edge between notes that exist."""
         return self._database.execute("SELECT source, relation, target, weight FROM edges")
 
-    def dangling(self) -> Iterator[tuple[str, str, str]]:
+    def dangling(self) -> list[tuple[str, str, str]]:
         """The source, relation and target of every relation of which an end is missing."""
-        return self._database.execute("""
-            SELECT source, relation, target FROM relations
-            WHERE NOT EXISTS (SELECT 1 FROM files WHERE id = source)
-               OR NOT EXISTS (SELECT 1 FROM files WHERE id = target)
-        """)
+        query = """SELECT source, relation, target FROM relations
+                   WHERE NOT EXISTS (SELECT 1 FROM files WHERE id = source)
+                      OR NOT EXISTS (SELECT 1 FROM files WHERE id = target)"""
+        return self._database.execute(query).fetchall()
 
     def unresolved(self) -> list[tuple[str, str]]:
         """Each link that leads nowhere, as its note's id and its target."""

@@ -41,9 +41,10 @@ class Names:
             self._database.executemany("REPLACE INTO readings VALUES (?, ?, NULL, ?, ?)", rows)
 
     def drop_outdated(self) -> None:
-        for table in ("readings", "mentions"):
-            current = f"SELECT 1 FROM files WHERE path = {table}.path AND revision = {table}.revision"
-            self._database.execute(f"DELETE FROM {table} WHERE NOT EXISTS ({current})")
+        with self._catalog.transaction():
+            for table in ("readings", "mentions"):
+                current = f"SELECT 1 FROM files WHERE path = {table}.path AND revision = {table}.revision"
+                self._database.execute(f"DELETE FROM {table} WHERE NOT EXISTS ({current})")
 
     def found(self) -> dict[str, list[Name]]:
         """The names in each note that has any, by its id."""
@@ -84,9 +85,8 @@ class Names:
         )
 
     def _readings(self, condition: str) -> Iterator[tuple[str, Reading]]:
-        for note_id, words, names in self._database.execute(
-            f"SELECT id, words, names FROM {_CURRENT} WHERE {condition}"
-        ):
+        query = f"SELECT id, words, names FROM {_CURRENT} WHERE {condition}"
+        for note_id, words, names in self._catalog.stream(query):
             yield note_id, Reading(words, _names(names))
 
 

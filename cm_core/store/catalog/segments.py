@@ -64,7 +64,8 @@ class Segments:
                 report(Progress("Reading conversations", done, len(stale_stems)))
             self.store(stem, files_by_stem[stem], step_files.get(stem, []))
         if not self.identity:
-            tables.ensure_identity(self._database, "dialogue")
+            with self._catalog.transaction():
+                tables.ensure_identity(self._database, "dialogue")
 
     def store(self, stem: str, paths: list[Path], step_paths: list[Path] | None = None) -> None:
         """Read one conversation from these files, and replace what the catalog has of it."""

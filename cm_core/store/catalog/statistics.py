@@ -33,7 +33,7 @@ class Statistics:
         return self._catalog.touched()
 
     def dangling(self) -> list[tuple[str, str, str]]:
-        return list(self._catalog.edges.dangling())
+        return self._catalog.edges.dangling()
 
     def unresolved_links(self) -> list[tuple[str, str]]:
         return self._catalog.edges.unresolved()
