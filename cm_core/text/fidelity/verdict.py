@@ -12,7 +12,7 @@ from cm_core.text.fidelity.evidence import Statement
 from cm_core.text.fidelity.wording import SourceWording, support
 
 # This and the weights below were fitted on the tuning sets of `python -m bench.layers.fidelity`.
-_LEAST_ODDS = -1.5
+_LEAST_ODDS = -1.3
 # A claim that has less to do with the sources has to follow clearly.
 _LEAST_BEARING = 0.45
 _MOST_BENEFIT = 2.0
@@ -63,15 +63,17 @@ class Checker:
         ranked = _ranked(statements, bearings)
         if not ranked:
             return False
-        forwards = self._judged(claim, [statements[place] for place in _with_context(statements, ranked)])
+        in_context = self._judged(claim, [statements[place] for place in _with_context(statements, ranked)])
         if bearings[ranked[0]] < _LEAST_BEARING:
-            return _odds(forwards.follows) > 0
+            return _odds(in_context.follows) > 0
+        # The context can also distract the model from a plain match.
+        by_closest = self._judged(claim, [statements[place] for place in sorted(ranked[:2])])
         # Where the model stumbles over a paraphrase, it often still sees that the original follows from it.
         backwards = self.judge(evidence.tidy(claim), statements[ranked[0]].text)
-        forwards_odds = 0.55 * _odds(forwards.follows)
-        backwards_odds = 0.16 * _odds(backwards.follows) - 0.11 * _odds(backwards.contradicts)
+        forwards_odds = 0.49 * _odds(max(in_context.follows, by_closest.follows))
+        backwards_odds = 0.13 * _odds(backwards.follows) - 0.09 * _odds(backwards.contradicts)
         # It is seldom wrong about a claim in the sources' own words.
-        strictness = 1.8 * self.wording.support(claim)
+        strictness = 2.0 * self.wording.support(claim)
         odds = forwards_odds + backwards_odds + _benefit_of_doubt(claim) - strictness
         return odds >= _LEAST_ODDS
 
