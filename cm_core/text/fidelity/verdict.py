@@ -63,14 +63,18 @@ class Checker:
         ranked = _ranked(statements, bearings)
         if not ranked:
             return False
-        in_context = self._judged(claim, [statements[place] for place in _with_context(statements, ranked)])
+        context = _with_context(statements, ranked)
+        follows = self._judged(claim, [statements[place] for place in context]).follows
         if bearings[ranked[0]] < _LEAST_BEARING:
-            return _odds(in_context.follows) > 0
+            return _odds(follows) > 0
         # The context can also distract the model from a plain match.
-        by_closest = self._judged(claim, [statements[place] for place in sorted(ranked[:2])])
+        closest = [place for place in context if place in ranked[:2]]
+        if closest != context:
+            by_closest = self._judged(claim, [statements[place] for place in closest])
+            follows = max(follows, by_closest.follows)
         # Where the model stumbles over a paraphrase, it often still sees that the original follows from it.
         backwards = self.judge(evidence.tidy(claim), statements[ranked[0]].text)
-        forwards_odds = 0.49 * _odds(max(in_context.follows, by_closest.follows))
+        forwards_odds = 0.49 * _odds(follows)
         backwards_odds = 0.13 * _odds(backwards.follows) - 0.09 * _odds(backwards.contradicts)
         # It is seldom wrong about a claim in the sources' own words.
         strictness = 2.0 * self.wording.support(claim)
