@@ -110,7 +110,7 @@ def _sorter(place: Workplace, reader: Reader, *, is_needed: bool) -> _Sorter | N
     if head.fingerprint == place.embedder.fingerprint:
         return _Sorter(reader, place.embedder, head)
     if is_needed:
-        raise NeedsDefaultEmbedder
+        raise NeedsDefaultEmbedder("sorting by meaning")
     return None
 
 

@@ -34,8 +34,8 @@ _PROBE_TASKS = Path(__file__).with_name("probe_tasks.txt")
 class NeedsDefaultEmbedder(Unavailable):
     """What was trained on the default embedder fits no other, so trying again does not help."""
 
-    def __init__(self) -> None:
-        super().__init__("that needs the default embedder")
+    def __init__(self, work: str) -> None:
+        super().__init__(f"{work} needs the default embedder")
 
 
 class Embedder:

@@ -37,7 +37,7 @@ class WordReader:
 
     def __init__(self, model: Model) -> None:
         if model.fingerprint != PINS[EMBEDDER].fingerprint:
-            raise NeedsDefaultEmbedder
+            raise NeedsDefaultEmbedder("finding names")
         self._encoder = Encoder(model, _STATES)
         tokenizer = self._encoder.tokenizer
         self._opening, self._closing = tokenizer.encode("").ids

@@ -106,5 +106,5 @@ def test_with_another_embedder_the_wording_decides_and_status_says_so(memory):
     assert sorted_as(memory, "Return the library books") == ["thought"]
     assert memory.tasks().warnings == []
     # It names no command to try again, since none would help.
-    warning = "Thoughts are sorted by their wording only, because that needs the default embedder."
+    warning = "Thoughts are sorted by their wording only, because sorting by meaning needs the default embedder."
     assert memory.status().warnings == [warning]
