@@ -30,7 +30,7 @@ def run(words: list[str]) -> tuple[int, str]:
 
 
 def run_hook(words: list[str], event: Mapping[str, object]) -> str:
-    """Returns what the hook printed. One that fails prints nothing, and would so pass every check for leaks."""
+    """Returns what the hook printed. Raises HookFailed if it failed, since its silence would pass every check."""
     earlier_count = len(_hook_failures())
     status, printed = _run_forked(words, json.dumps(event))
     failures = _hook_failures()[earlier_count:]

@@ -71,7 +71,7 @@ class Entry:
 
 
 class Catalog:
-    """The catalog of one workspace. Get one from `opened`."""
+    """The catalog of one workspace. Get one from `open_catalog`."""
 
     def __init__(self, workspace: Workspace, database: sqlite3.Connection) -> None:
         self.workspace = workspace
@@ -88,14 +88,18 @@ class Catalog:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Every write needs one. SQLite refuses to write while a query is half read, if another process has written."""
+        """Every write needs one, and they cannot be nested.
+
+        It first reads each open `stream` to its end. If another process has written since a half-read query began,
+        SQLite refuses to write, and does not wait.
+        """
         for cursor, remaining_rows in self._streams.items():
             remaining_rows += cursor.fetchall()
         with sqlite_cache.transaction(self.database):
             yield
 
     def stream(self, query: str, *values: object) -> Iterator[Any]:
-        """Reads each row only when its turn comes. Unlike with a cursor, there may be a transaction in between."""
+        """Reads each row only when its turn comes. Unlike with a cursor, the caller may write in between."""
         cursor = self._execute(query, *values)
         remaining_rows = self._streams[cursor] = []
         return chain(cursor, remaining_rows)
