@@ -13,6 +13,7 @@ FOLDER = "relations/"
 SUPERSEDES = "supersedes"
 SUPERSEDED_BY = "superseded_by"
 LINKS_TO = "links_to"
+RELATED_TO = "related_to"
 MENTIONS = "mentions"
 MENTIONED_IN = "mentioned_in"
 
@@ -28,7 +29,7 @@ _PAIRS = (
     ("extends", "extended_by"),
     ("precedes", "follows"),
     ("blocks", "blocked_by"),
-    ("related_to", "related_to"),
+    (RELATED_TO, RELATED_TO),
     ("contradicts", "contradicts"),
 )
 

@@ -52,6 +52,10 @@ class Reader(Visibility):
         """Whether the note is a template, or is among the files that Obsidian is told to exclude."""
         return self._template_rule(note.path)
 
+    def is_knowledge(self, note: Note) -> bool:
+        """Whether the note is neither a template nor a bookkeeping record, such as a session."""
+        return note.type not in RECORDS and not self.is_template(note)
+
     # One note. The result is None if there is no such note, or if the caller may not see it.
 
     def note(self, note_id: str | None) -> Note | None:
@@ -98,8 +102,7 @@ class Reader(Visibility):
         return self._visible_notes(self._catalog.entries())
 
     def knowledge(self) -> Iterator[Note]:
-        """Yields all notes except templates and bookkeeping records, such as sessions."""
-        return (note for note in self.notes() if note.type not in RECORDS and not self.is_template(note))
+        return filter(self.is_knowledge, self.notes())
 
     def marked(self, *marks: str, limit: int | None = None) -> list[Note]:
         """Returns the notes that have any of these marks. `limit` counts the hidden ones too."""

@@ -14,7 +14,7 @@ from cm_core.model.results.agent import Context
 from cm_core.model.results.conversations import Thread
 from cm_core.model.results.search import Hit
 from cm_core.model.results.thoughts import Task
-from cm_core.model.vocab import CONFLICT_COPY, NEEDS_REGROUNDING, RECORDS
+from cm_core.model.vocab import CONFLICT_COPY, NEEDS_REGROUNDING
 from cm_core.ops.agent import last_session
 from cm_core.ops.agent.context_block import MOST_PROPOSALS, Composed, Item, Section, fit_to_budget
 from cm_core.ops.caller import Caller
@@ -141,7 +141,7 @@ def _items_of_own_workspace(reader: Reader, selection: Selection) -> dict[Sectio
 def _critical_notes(reader: Reader) -> list[Item]:
     """Returns the critical notes, the most used first."""
     used = usage.load(reader.workspace)
-    notes = [note for note in reader.marked("critical") if note.type not in RECORDS and not reader.is_template(note)]
+    notes = [note for note in reader.marked("critical") if reader.is_knowledge(note)]
     notes.sort(key=lambda note: used.relative_salience(note.id), reverse=True)
     collector = Collector(reader)
     by_id = {note.id: note for note in notes}

@@ -4,7 +4,6 @@ from cm_core.model.note import Note
 from cm_core.model.query import day_of, is_current
 from cm_core.model.results.conversations import Conversation, Thread
 from cm_core.model.results.spaces import SpaceEntry, SpaceState, SpaceThread
-from cm_core.model.vocab import RECORDS
 from cm_core.ops.conversations import threads
 from cm_core.ops.reader import Reader
 from cm_core.ops.thoughts import due
@@ -81,7 +80,7 @@ def _notes_citing(reader: Reader, conversations: set[str]) -> dict[str, Note]:
 
 
 def _counts(reader: Reader, note: Note) -> bool:
-    return is_current(note, reader.caller.today) and note.type not in RECORDS and not reader.is_template(note)
+    return is_current(note, reader.caller.today) and reader.is_knowledge(note)
 
 
 def _stored(reader: Reader, names: set[str]) -> list[Conversation]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from cm_core.model import vocab
 from cm_core.model.note import Note
 from cm_core.model.progress import Progress
 from cm_core.ops.reader import Reader
@@ -30,8 +29,7 @@ def read_notes(reader: Reader, note_ids: list[str], tagger: Tagger) -> None:
         listed = filter(None, map(reader.note, note_ids[done : done + _NOTES_PER_TRANSACTION]))
         readings = {}
         for note in reader.read(listed):
-            is_knowledge = note.type not in vocab.RECORDS and not reader.is_template(note)
-            reading = read(_text_of(note), tagger) if is_knowledge else Reading("", [])
+            reading = read(_text_of(note), tagger) if reader.is_knowledge(note) else Reading("", [])
             readings[reader.workspace.relative(note.path), note.revision] = reading
         reader.names.store(readings)
 

@@ -4,7 +4,7 @@ from functools import partial
 from itertools import chain
 
 from cm_core.config.home import short_hash
-from cm_core.model.relations import MENTIONED_IN, MENTIONS
+from cm_core.model.relations import MENTIONED_IN, MENTIONS, RELATED_TO
 from cm_core.ops.entities import known
 from cm_core.ops.reader import Reader
 from cm_core.store import asked, linking
@@ -14,8 +14,6 @@ from cm_core.text.names import things
 from cm_core.text.names.directory import Directory
 
 _FINGERPRINT_LENGTH = 16
-# How `thought` relates a thought to an entity.
-_RELATED = "related_to"
 
 
 def link(reader: Reader) -> None:
@@ -59,7 +57,7 @@ def keep_apart(change: Change, first: str, second: str) -> None:
 def detach_thoughts(reader: Reader, change: Change, entity_id: str) -> None:
     """Before accepting an entity is undone, removes the relations that later thoughts got by naming it."""
     for edge in reader.linked(entity_id):
-        is_plain = edge.relation == _RELATED and not edge.outgoing and not edge.note
+        is_plain = edge.relation == RELATED_TO and not edge.outgoing and not edge.note
         file = reader.load(edge.other, scan=False) if is_plain else None
         if file and any(entity.id == entity_id for entity in reader.named_in(file.note.content)):
-            linking.disconnect(change, edge.other, entity_id, _RELATED)
+            linking.disconnect(change, edge.other, entity_id, RELATED_TO)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from cm_core.model.note import Note
 from cm_core.model.pair import DUPLICATE, RIVAL
 from cm_core.model.query import is_current
-from cm_core.model.vocab import RECORDS
 from cm_core.ops.reader import Reader
 from cm_core.store import answers
 from cm_core.text import word_overlap
@@ -85,7 +84,7 @@ def _keywords(text: str) -> set[str]:
 def _current_knowledge(reader: Reader, ids: Iterable[str]) -> Iterator[Note]:
     for note_id in ids:
         note = reader.note(note_id)
-        if note is None or note.type in RECORDS or reader.is_template(note):
+        if note is None or not reader.is_knowledge(note):
             continue
         if is_current(note, reader.caller.today):
             yield note

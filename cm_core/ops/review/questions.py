@@ -262,7 +262,7 @@ def _cut(text: str) -> str:
 
 
 def quoted(statement: InboxStatement) -> str:
-    one_line = " ".join(statement.text.split())
+    one_line = naming.one_line(statement.text)
     return f'"{naming.shorten(one_line, _QUOTED_CHARACTERS)}" ({statement.date})'
 
 

@@ -6,7 +6,6 @@ from datetime import date, timedelta
 
 from cm_core.model.note import Note
 from cm_core.model.query import day_of, is_current
-from cm_core.model.vocab import RECORDS
 from cm_core.ops.reader import Reader
 from cm_core.store import answers
 
@@ -62,7 +61,7 @@ def stale_notes(reader: Reader, last_day: str) -> Iterator[StaleNote]:
 
 
 def _is_reviewed(reader: Reader, note: Note) -> bool:
-    return note.type not in RECORDS and not reader.is_template(note) and is_current(note, reader.caller.today)
+    return reader.is_knowledge(note) and is_current(note, reader.caller.today)
 
 
 def _item_id(note: Note, path: str) -> str:

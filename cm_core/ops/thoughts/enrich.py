@@ -17,6 +17,7 @@ from cm_core.config import process
 from cm_core.config.home import Home
 from cm_core.model import relations
 from cm_core.model.errors import BadInput, ContextMemoryError, NotFound
+from cm_core.model.relations import RELATED_TO
 from cm_core.ops import lookup, provider_access
 from cm_core.ops.caller import Caller
 from cm_core.ops.notes.drafts import Draft
@@ -117,7 +118,7 @@ def _enrich(caller: Caller, gateway: Gateway, note_id: str) -> None:
             changes |= retyping.guessed(file.note, reply["type"], type_keys.ENRICHER)
         change.edit(file, changes)
         for entity_id in set(entity_ids.values()) - {note_id}:
-            linking.connect(change, note_id, "related_to", entity_id, {"properties": edge_properties}, update=False)
+            linking.connect(change, note_id, RELATED_TO, entity_id, {"properties": edge_properties}, update=False)
         _relate_entities(caller, change, reply.get("relations"), entity_ids, edge_properties | {"source": note_id})
         change.message = f"Enrich {note_id}"
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from cm_core.model.errors import BadInput
 from cm_core.model.notice import Notice
 from cm_core.model.notice_codes import Code
+from cm_core.model.relations import RELATED_TO
 from cm_core.model.results.derived import Thought
 from cm_core.model.results.notes import Added
 from cm_core.ops import lookup
@@ -99,6 +100,6 @@ def _relate_to_named_entities(caller: Caller, note_id: str, text: str) -> list[s
         named = [note for note in known.named_in_thought(reader, text) if note.id != note_id]
     entities = []
     for entity in named[:_MOST_ENTITIES]:
-        relation = relate.relate(caller, note_id, "related_to", entity.id)
+        relation = relate.relate(caller, note_id, RELATED_TO, entity.id)
         entities.append(relation.to)
     return entities
