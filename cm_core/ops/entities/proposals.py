@@ -123,9 +123,9 @@ def _only_word(thing: Thing) -> str:
 def _proposal(thing: Thing, notes: list[Note], found: Mapping[str, Sequence[Name]]) -> Proposal:
     """An entity that agents will see gets no spelling from a private note."""
     public = {name for note in notes if not note.private for name in found.get(note.id, ()) if name in thing.uses}
-    public_texts = {name.text: name for name in sorted(public) if spellings.key(name) == spellings.key(thing.name)}
-    is_private = not public_texts
-    name = thing.name if is_private else public_texts.get(thing.name.text) or next(iter(public_texts.values()))
+    public_name = _public_name(thing, public)
+    is_private = public_name is None
+    name = public_name or thing.name
     title = _written(name._replace(label=thing.name.label))
     aliases = {title.casefold(): title}
     for other in sorted(thing.uses if is_private else public, key=lambda other: (-len(other.text), other)):
@@ -140,6 +140,14 @@ def _proposal(thing: Thing, notes: list[Note], found: Mapping[str, Sequence[Name
         notes=sorted(notes, key=lambda note: (note.date, note.created, note.id)),
         is_private=is_private,
     )
+
+
+def _public_name(thing: Thing, public: set[Name]) -> Name | None:
+    """The thing's main name as a public note has it: in its usual spelling if there is one, or else in another."""
+    main_key = spellings.key(thing.name)
+    by_text = {name.text: name for name in sorted(public) if spellings.key(name) == main_key}
+    any_spelling = next(iter(by_text.values()), None)
+    return by_text.get(thing.name.text, any_spelling)
 
 
 def _written(name: Name) -> str:

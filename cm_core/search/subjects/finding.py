@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain
 
 import numpy as np
 
@@ -95,8 +95,9 @@ class Finder:
         found = grouping.groups(self._likeness, self._passages, free_rows, self._least_link)
         strongest_first = [tuple(group) for group in found]
         latest_first = sorted(strongest_first, key=lambda rows: rows[-LEAST_CONVERSATIONS], reverse=True)
-        in_turns = dict.fromkeys(chain.from_iterable(zip_longest(latest_first, strongest_first)))
-        return [list(rows) for rows in in_turns][:_MOST_SUBJECTS]
+        in_turns = chain.from_iterable(zip(latest_first, strongest_first, strict=True))
+        each_once = [list(rows) for rows in dict.fromkeys(in_turns)]
+        return each_once[:_MOST_SUBJECTS]
 
     def _subject(self, group: list[int]) -> Subject:
         topical = Counter(word for row in group for word in self._passages[row].keywords)

@@ -76,13 +76,13 @@ def _title_before(passage: Sequence[str], start: int) -> str:
     first = start
     for position in reversed(range(start)):
         word = words.key(passage[position])
+        word_before = words.key(passage[position - 1]) if position > 0 else ""
         # In "seine Frau Anna", it is no title.
-        is_owned = position > 0 and words.key(passage[position - 1]) in spellings.POSSESSIVES
+        is_owned = word_before in spellings.POSSESSIVES
+        ends_short_title = passage[position] == "." and word_before in spellings.SHORT_TITLES
         if word in spellings.TITLES and not (is_owned and word == "frau"):
             first = position
-        elif (
-            passage[position] != "." or position == 0 or words.key(passage[position - 1]) not in spellings.SHORT_TITLES
-        ):
+        elif not ends_short_title:
             break
     return " ".join(passage[first:start]).replace(" .", ".").title().replace("Herrn", "Herr")
 
