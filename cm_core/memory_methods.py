@@ -1128,8 +1128,9 @@ class MemoryMethods(ABC):
         """Accept an item of the inbox. `review_undo` takes that back.
 
         The later of two rivals supersedes the earlier, or with `keep_earlier` the other way round. Duplicates are merged,
-        a rule becomes a convention, a candidate becomes a thread, a name becomes an entity, and a stale note is marked as
-        outdated. With `if_revision`, it is refused if the item has changed since it was listed with that revision.
+        a rule becomes a convention, a candidate becomes a thread, a thought gets the proposed type, and a name becomes an
+        entity. A doubtful insight or a stale note is marked as outdated. With `if_revision`, it is refused if the item has
+        changed since it was listed with that revision.
         """
         from cm_core.ops.review.answering import review_accept as operation
 
@@ -1146,8 +1147,8 @@ class MemoryMethods(ABC):
     def review(self) -> "cm_core.Inbox":
         """List all that waits for a decision, the most useful first.
 
-        That is: rivals, proposed rules, duplicates, thread candidates, names that recur and stale notes. Without the
-        daemon, it lists what is known, and warns.
+        That is: rivals, doubtful insights, proposed rules, duplicates, thread candidates, thoughts that read like another
+        type, names that recur and stale notes. Without the daemon, it lists what is known, and warns.
         """
         from cm_core.ops.review.inbox import review as operation
 

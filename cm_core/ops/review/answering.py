@@ -28,8 +28,9 @@ def review_accept(
     """Accept an item of the inbox. `review_undo` takes that back.
 
     The later of two rivals supersedes the earlier, or with `keep_earlier` the other way round. Duplicates are merged,
-    a rule becomes a convention, a candidate becomes a thread, a name becomes an entity, and a stale note is marked as
-    outdated. With `if_revision`, it is refused if the item has changed since it was listed with that revision.
+    a rule becomes a convention, a candidate becomes a thread, a thought gets the proposed type, and a name becomes an
+    entity. A doubtful insight or a stale note is marked as outdated. With `if_revision`, it is refused if the item has
+    changed since it was listed with that revision.
     """
     return _give_when_compared(caller, id.strip(), REVERSED if keep_earlier else ACCEPTED, if_revision)
 

@@ -1,4 +1,4 @@
-"""Lists all that waits for a decision: rivals, rules, duplicates, threads, entities and stale notes."""
+"""Lists all that waits for a decision. `KINDS` has the kinds of items."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -33,8 +33,8 @@ KINDS = (RIVAL, UNSUPPORTED, RULE, DUPLICATE, THREAD, TYPE, ENTITY, STALE)
 def review(caller: Caller) -> Inbox:
     """List all that waits for a decision, the most useful first.
 
-    That is: rivals, proposed rules, duplicates, thread candidates, names that recur and stale notes. Without the
-    daemon, it lists what is known, and warns.
+    That is: rivals, doubtful insights, proposed rules, duplicates, thread candidates, thoughts that read like another
+    type, names that recur and stale notes. Without the daemon, it lists what is known, and warns.
     """
     workspace = caller.workspace()
     if not workspace.exists:
